@@ -4,7 +4,27 @@ project('net_verbs', 'c', version: '0.1.0', license: 'BSD-3-Clause', meson_versi
 
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', language: 'c')
+# devtools/setup.sh makes these errors with --werror; packagers and parent projects choose.
+add_project_arguments(cc.get_supported_arguments(
+        '-Wformat=2', '-Wno-format-nonliteral', '-Wmissing-prototypes', '-Wstrict-prototypes',
+        '-Wold-style-definition', '-Wundef', '-Wwrite-strings',
+), language: 'c')
+
+ibverbs_dep = dependency('libibverbs', include_type: 'system')
+mlx5_dep = dependency('libmlx5', include_type: 'system')
+if get_option('tests')
+    cmocka_dep = dependency('cmocka', include_type: 'system')
+endif
+
+subdir('buildtools')
+subdir('drivers/net/verbs')
 
 if get_option('simulator')
     subdir('app/verbs-sim')
+endif
+
+# The tests and the benchmark run on the simulator.
+if get_option('tests') and get_option('simulator')
+    subdir('app/verbs-bench')
+    subdir('app/test')
 endif

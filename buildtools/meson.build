@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+# Without a name this is the interpreter that runs meson, which sees the system's modules.
+python = import('python').find_installation(modules: ['elftools'])
+
+# Usage: pmd_info OUTPUT.c OBJECT...
+pmd_info = [python, files('pmd_info.py')]
+
+dpdk_dep = dependency('libdpdk', method: 'pkg-config', static: false, include_type: 'system',
+        version: '>= 22.11')
+
+driver_headers = run_command(python, files('driver_headers.py'),
+        '--dpdk-version', dpdk_dep.version(),
+        '--installed', dpdk_dep.get_variable(pkgconfig: 'includedir'),
+        '--source', get_option('dpdk_source'),
+        '--work', meson.project_build_root(),
+        check: false)
+if driver_headers.returncode() != 0
+    error(driver_headers.stderr().strip())
+endif
+driver_headers_dir = driver_headers.stdout().strip()
+summary('Version', dpdk_dep.version(), section: 'DPDK')
+summary('Driver headers', driver_headers_dir, section: 'DPDK')
+
+# libdpdk.pc lists no bus among its shared libraries.
+bus_vdev_dep = cc.find_library('rte_bus_vdev', dirs: dpdk_dep.get_variable(pkgconfig: 'libdir'))
+
+dpdk_driver_dep = declare_dependency(
+        dependencies: [dpdk_dep, bus_vdev_dep],
+        compile_args: [
+                '-DALLOW_INTERNAL_API',
+                '-DALLOW_EXPERIMENTAL_API',
+                '-idirafter' + driver_headers_dir,
+        ])
