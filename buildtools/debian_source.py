@@ -71,7 +71,12 @@ def download(version: str, folder: Path) -> Path:
     for name in ("sources", "lists/partial", "cache"):
         (folder / name).mkdir(parents=True)
     write_private_sources(folder / "sources")
-    options = [f"-oDir::Etc::SourceList={os.devnull}", f"-oDir::Etc::SourceParts={folder}/sources",
+    # The hooks of an update act on the system's own caches.
+    (folder / "apt.conf").write_text("".join(
+        f"#clear APT::Update::{hook};\n"
+        for hook in ("Pre-Invoke", "Post-Invoke", "Post-Invoke-Success")))
+    options = ["-c", f"{folder}/apt.conf",
+               f"-oDir::Etc::SourceList={os.devnull}", f"-oDir::Etc::SourceParts={folder}/sources",
                f"-oDir::State::Lists={folder}/lists", f"-oDir::Cache={folder}/cache",
                "-oAcquire::Retries=3", "-oAcquire::Languages=none"]
 

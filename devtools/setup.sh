@@ -1,0 +1,87 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+
+# Usage: devtools/setup.sh [--minimal] [-DOPTION=VALUE]...
+# Installs the Debian packages that are missing, gets DPDK's driver headers, and builds into
+# build/, or into the folder that NET_VERBS_BUILD names.
+#   --minimal   only what it takes to run the driver on the simulator
+
+# shellcheck source=devtools/common.sh
+. "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
+
+RUN_PACKAGES=(
+	dpdk
+	dpdk-dev
+	gcc
+	ibverbs-providers
+	libc6-dev
+	libcmocka-dev
+	libdpdk-dev
+	libibverbs-dev
+	libpcap-dev
+	meson
+	ninja-build
+	pkgconf
+	python3
+	python3-pexpect
+	python3-pyelftools
+)
+TEST_PACKAGES=(
+	clang-format
+	clang-tidy
+	flake8
+	ibverbs-utils
+	iproute2
+	mypy
+	python3-pytest
+	python3-scapy
+	shellcheck
+	valgrind
+)
+
+missing_packages() {
+	local package installed
+	installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null) || true
+	for package; do
+		grep -qxF "installed $package" <<<"$installed" || echo "$package"
+	done
+}
+
+install_missing() {
+	local missing apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -oDPkg::Lock::Timeout=600)
+	mapfile -t missing < <(missing_packages "$@")
+	((${#missing[@]})) || return 0
+
+	local remedy="as root, run: apt-get update && apt-get install ${missing[*]}"
+	if ((EUID != 0)); then
+		if ! command -v sudo >/dev/null || ! sudo true; then
+			die "packages are missing and sudo is not available; $remedy"
+		fi
+		apt=(sudo "${apt[@]}")
+	fi
+	echo "Installing ${missing[*]}" >&2
+	# An unreachable archive matters only if the packages are in it.
+	quietly "${apt[@]}" update || true
+	quietly "${apt[@]}" install -y --no-install-recommends "${missing[@]}" </dev/null ||
+		die "apt could not install the packages; mend what it reports, or $remedy"
+}
+
+help_if_asked "$@"
+packages=("${RUN_PACKAGES[@]}" "${TEST_PACKAGES[@]}")
+build_arguments=()
+for argument; do
+	case $argument in
+	--minimal)
+		packages=("${RUN_PACKAGES[@]}")
+		build_arguments+=(runtime)
+		;;
+	-D*) build_arguments+=("$argument") ;;
+	*) die "unknown argument '$argument'; see --help" ;;
+	esac
+done
+
+# Elsewhere than on Debian and its kin, meson names what is missing.
+if command -v dpkg-query >/dev/null; then
+	(flock 9 && install_missing "${packages[@]}") 9<"$ROOT/devtools/setup.sh"
+fi
+build "$BUILD" "${build_arguments[@]}" || die "the build failed, for the reason above"

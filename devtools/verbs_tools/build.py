@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Where the build folder and its products are."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("NET_VERBS_BUILD") or ROOT / "build").resolve()
+DRIVER = BUILD / "drivers/net/verbs/librte_net_verbs.so"
+VERBS_SIM = BUILD / "app/verbs-sim/verbs-sim"
+VERBS_BENCH = BUILD / "app/verbs-bench/verbs-bench"
+
+
+def introspect(topic: str) -> Any:
+    return json.loads((BUILD / f"meson-info/intro-{topic}.json").read_text())
+
+
+def dpdk_source() -> str:
+    """The dpdk_source option that gives another build folder the same headers, offline."""
+    chosen = next(option["value"] for option in introspect("buildoptions")
+                  if option["name"] == "dpdk_source")
+    downloaded = BUILD / "dpdk-source"
+    return chosen or (str(downloaded) if downloaded.is_dir() else "")
+
+
+def meson_suites() -> str:
+    """The suites of all meson tests, each between colons."""
+    return "".join(f":{suite}:" for test in introspect("tests") for suite in test["suite"])
+
+
+def main(arguments: list[str]) -> None:
+    print({"dpdk-source": dpdk_source, "test-suites": meson_suites}[arguments[0]]())
