@@ -18,6 +18,7 @@ RUN_PACKAGES=(
 	libcmocka-dev
 	libdpdk-dev
 	libibverbs-dev
+	libmnl-dev
 	libpcap-dev
 	meson
 	ninja-build

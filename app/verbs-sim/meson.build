@@ -1,1 +1,86 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+sim_includes = include_directories('.', 'include')
+sim_pcap = dependency('libpcap')
+# The layouts come from rdma-core's headers, but the simulator sits below its libraries.
+sim_verbs_headers = dependency('libmlx5').partial_dependency(compile_args: true, includes: true)
+sim_deps = [sim_pcap, sim_verbs_headers, dependency('threads'), cc.find_library('dl')]
+
+# Everything but main() and the interposed libc calls, so that tests can call a part on its own.
+sim_parts = static_library('verbs-sim-parts',
+        files(
+                'check/fault.c',
+                'check/violation.c',
+                'common/board.c',
+                'common/fields.c',
+                'common/names.c',
+                'common/spec.c',
+                'common/util.c',
+                'device/clock.c',
+                'device/context.c',
+                'device/device.c',
+                'device/memory.c',
+                'device/object.c',
+                'device/queue.c',
+                'device/thread.c',
+                'engine/cq.c',
+                'engine/doorbell.c',
+                'engine/ring.c',
+                'engine/rq.c',
+                'engine/sq.c',
+                'engine/wqe.c',
+                'launcher/options.c',
+                'packet/checksum.c',
+                'packet/parse.c',
+                'packet/rss.c',
+                'packet/steering.c',
+                'packet/tso.c',
+                'uverbs/context.c',
+                'uverbs/cq.c',
+                'uverbs/dispatch.c',
+                'uverbs/flow.c',
+                'uverbs/mr.c',
+                'uverbs/qp.c',
+                'uverbs/query.c',
+                'uverbs/request.c',
+                'uverbs/wq.c',
+                'wire/fifo.c',
+                'wire/inbox.c',
+                'wire/interface.c',
+                'wire/receive.c',
+                'wire/send.c',
+        ),
+        include_directories: sim_includes,
+        dependencies: sim_deps,
+        gnu_symbol_visibility: 'hidden',
+        pic: true)
+sim_parts_dep = declare_dependency(link_with: sim_parts, include_directories: sim_includes,
+        dependencies: sim_deps)
+
+sim_library = shared_library('verbs-sim', files('preload/api.c', 'preload/interpose.c'),
+        dependencies: sim_parts_dep,
+        gnu_symbol_visibility: 'hidden',
+        install: true)
+verbs_sim_dep = declare_dependency(link_with: sim_library,
+        include_directories: include_directories('include'))
+install_headers('include/verbs_sim.h')
+
+verbs_sim = executable('verbs-sim',
+        files(
+                'launcher/control.c',
+                'launcher/ctl.c',
+                'launcher/environment.c',
+                'launcher/launch.c',
+                'launcher/main.c',
+                'launcher/network.c',
+                'launcher/replay.c',
+                'launcher/sysfs.c',
+        ),
+        c_args: [
+                '-DSIM_VERSION="@0@"'.format(meson.project_version()),
+                '-DSIM_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
+        ],
+        dependencies: [sim_parts_dep, dependency('libmnl')],
+        # Building the launcher builds the library that it preloads.
+        link_depends: sim_library,
+        install: true)

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Faults that a test asks for. They are the device's doing, so none is a violation. */
+
+#ifndef SIM_FAULT_H
+#define SIM_FAULT_H
+
+#include "common/names.h"
+#include "common/util.h"
+
+enum fault_kind {
+	FAULT_RX_ERROR,
+	FAULT_TX_ERROR,
+	FAULT_RX_OPCODE,
+	FAULT_TX_OPCODE,
+	FAULT_CALL_ERROR,
+	FAULT_KIND_COUNT,
+};
+
+struct fault {
+	bool armed;
+	uint32_t after;
+	uint32_t count; /* firings left; 0 is for ever */
+	uint32_t value; /* a syndrome, an opcode or an errno */
+	enum call call; /* CALL_COUNT is any call that destroys nothing */
+};
+
+struct faults {
+	struct fault pending[FAULT_KIND_COUNT];
+	bool link_cut;
+	bool unplugged;
+};
+
+/* Changes nothing when it fails. */
+int faults_arm(struct faults *faults, const char *text, struct message *why);
+
+/* Counts one occasion for the fault, and says whether it strikes on this one. */
+static inline bool
+fault_strikes(struct fault *fault)
+{
+	if (!fault->armed)
+		return false;
+	if (fault->after > 0) {
+		fault->after--;
+		return false;
+	}
+	if (fault->count > 0 && --fault->count == 0)
+		fault->armed = false;
+	return true;
+}
+
+#endif

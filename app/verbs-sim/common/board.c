@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/board.h"
+#include "common/fields.h"
+
+/* Tells a board from any other file, and from the board of most other builds. */
+#define LAYOUT (UINT64_C(0x7673696d) << 32 | sizeof(struct board))
+
+static struct board *
+map(int fd)
+{
+	void *memory = mmap(NULL, sizeof(struct board), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+struct board *
+board_create(int fd)
+{
+	struct board *board = ftruncate(fd, sizeof(*board)) == 0 ? map(fd) : NULL;
+	pthread_mutexattr_t attributes;
+
+	if (board == NULL)
+		return NULL;
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+	pthread_mutex_init(&board->lock, &attributes);
+	pthread_mutexattr_destroy(&attributes);
+	sched_getaffinity(0, sizeof(board->cpus), &board->cpus);
+	board->started_ns = time_ns(CLOCK_MONOTONIC);
+	board->layout = LAYOUT;
+	return board;
+}
+
+struct board *
+board_map(int fd)
+{
+	uint64_t layout;
+
+	if (pread(fd, &layout, sizeof(layout), 0) != sizeof(layout) || layout != LAYOUT) {
+		errno = EPROTO;
+		return NULL;
+	}
+	return map(fd);
+}
+
+void
+board_lock(struct board *board)
+{
+	int ret = pthread_mutex_trylock(&board->lock);
+
+	if (ret == EBUSY) {
+		__atomic_add_fetch(&board->waiters, 1, __ATOMIC_RELAXED);
+		ret = pthread_mutex_lock(&board->lock);
+		__atomic_sub_fetch(&board->waiters, 1, __ATOMIC_RELAXED);
+	}
+	/* A holder that was killed leaves at worst a counter half updated. */
+	if (ret == EOWNERDEAD)
+		pthread_mutex_consistent(&board->lock);
+}
+
+void
+board_unlock(struct board *board)
+{
+	pthread_mutex_unlock(&board->lock);
+}
+
+bool
+board_is_wanted(const struct board *board)
+{
+	return __atomic_load_n(&board->waiters, __ATOMIC_RELAXED) != 0;
+}
+
+int
+board_find(const struct board *board, const char *name, struct message *why)
+{
+	const char *names[CARDS_MAX] = {NULL};
+
+	for (unsigned int i = 0; i < board->card_count; i++)
+		names[i] = board->cards[i].spec.name;
+	return choose("NIC", name, names, board->card_count, why);
+}
+
+bool
+card_has_receiver(const struct card *card)
+{
+	return card->receiver != 0 && (kill(card->receiver, 0) == 0 || errno != ESRCH);
+}

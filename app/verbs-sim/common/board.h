@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The board is the memory that the launcher, `ctl` and every process of the command share:
+ * the cards with their settings, faults and counters. Verbs objects point into a program's
+ * memory, so they live in the process that made them (device/device.h).
+ */
+
+#ifndef SIM_BOARD_H
+#define SIM_BOARD_H
+
+#include <net/ethernet.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/types.h>
+
+#include "check/fault.h"
+#include "common/names.h"
+#include "common/spec.h"
+#include "wire/inbox.h"
+
+#define BOARD_VARIABLE "VERBS_SIM_BOARD"
+#define CARDS_MAX 32
+#define NO_CABLE (-1)
+#define CAPTURE_SNAP_LENGTH 65535
+
+/* The numbers that Linux gives /dev/infiniband/uverbsN. */
+#define UVERBS_MAJOR 231
+#define UVERBS_FIRST_MINOR 192
+
+struct card {
+	struct nic_spec spec;
+	uint8_t mac[ETH_ALEN];
+	uint8_t guid[8];
+	/* The kernel interface, and the veth peer that gives it a carrier. Empty without pci=. */
+	char interface[16];
+	char carrier[16];
+	bool carrier_lost;
+	int cable; /* the card at the other end */
+
+	struct faults faults;
+	uint32_t changes;      /* of faults and settings */
+	uint32_t changes_seen; /* by the receiver */
+	pid_t receiver;	       /* the process that takes this card's frames, or 0 */
+	bool steered;	       /* has had a rule since the receiver opened it */
+	bool destroy_failed;   /* by a fault, after which objects outlive their turn */
+
+	uint64_t counters[COUNTER_COUNT];
+	uint32_t undestroyed[OBJECT_TYPE_COUNT];
+	struct inbox inbox;
+};
+
+struct board {
+	uint64_t layout;
+	pthread_mutex_t lock;
+	unsigned int waiters;
+	cpu_set_t cpus;
+	uint64_t started_ns;
+	uint32_t violations;
+	bool output_lost;
+	unsigned int card_count;
+	struct card cards[CARDS_MAX];
+};
+
+/* Sizes the empty file and sets a board up in it. NULL with errno on failure. */
+struct board *board_create(int fd);
+
+/* Maps a board that exists. NULL with errno on failure. */
+struct board *board_map(int fd);
+
+/* One lock guards the board, and each process's objects with it. */
+void board_lock(struct board *board);
+void board_unlock(struct board *board);
+
+/* Whether someone waits for the lock, whom a busy holder should let in. */
+bool board_is_wanted(const struct board *board);
+
+/* The card's index, or a failure that lists the names. */
+int board_find(const struct board *board, const char *name, struct message *why);
+
+bool card_has_receiver(const struct card *card);
+
+/* Counts a frame that came in on the wire: as RX_DELIVERED, or under the cause of its drop. */
+static inline void
+card_count_arrival(struct card *card, enum counter outcome)
+{
+	card->counters[RX_OFFERED]++;
+	card->counters[outcome]++;
+	if (outcome != RX_DELIVERED)
+		card->counters[RX_DROPPED]++;
+}
+
+#endif

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What a --nic SPEC says, and the card models that it can name. */
+
+#ifndef SIM_SPEC_H
+#define SIM_SPEC_H
+
+#include <limits.h>
+
+#include "common/util.h"
+
+/* Without the FCS. The largest is ConnectX's MTU of 9978, the header and one VLAN tag. */
+#define FRAME_MIN 60
+#define FRAME_OVERHEAD 18
+#define FRAME_MAX (9978 + FRAME_OVERHEAD)
+
+#define SESSION_DEFAULT 64
+#define SESSION_MAX 1024
+
+enum capability {
+	CAP_EMPW,
+	CAP_COMPRESSION,
+	CAP_CSUM,
+	CAP_TSO,
+	CAP_RSS,
+	CAP_TIMESTAMP,
+	CAP_VLAN_STRIP,
+	CAP_TUNNEL,
+	CAP_RAW_ACCESS,
+	CAPABILITY_COUNT,
+};
+
+enum model_id {
+	MODEL_CX4,
+	MODEL_CX5,
+	MODEL_CX6DX,
+};
+
+struct model {
+	uint16_t pci_device;
+	uint16_t firmware[3];
+	uint32_t clock_khz;
+	uint32_t lacks; /* bits numbered by enum capability */
+	uint8_t inline_header;
+	bool inserts_vlan;
+	bool compresses_wide_cqes;
+};
+
+enum flush_mode {
+	FLUSH_EACH,
+	FLUSH_ONE,
+	FLUSH_NONE,
+};
+
+enum {
+	HOLD_RX = 1,
+	HOLD_TX = 2,
+};
+
+/* The part of a SPEC that may change while the command runs. */
+struct settings {
+	enum model_id model;
+	enum flush_mode flush;
+	uint32_t without; /* bits numbered by enum capability */
+	uint32_t hold;
+	uint32_t keep_sent;
+	uint32_t session_wrap;
+	uint32_t session_max;
+	uint32_t check_old_state;
+};
+
+struct nic_spec {
+	char name[64];
+	char pci[sizeof("0000:00:00.0")];
+	char tx_path[PATH_MAX];
+	struct settings settings;
+};
+
+int spec_parse(const char *text, struct nic_spec *spec, struct message *why);
+
+/* Applies all of the comma-separated settings, or none. */
+int settings_apply(struct settings *settings, const char *text, struct message *why);
+
+const struct model *settings_model(const struct settings *settings);
+bool settings_have(const struct settings *settings, enum capability capability);
+
+#endif

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* An open /dev/infiniband/uverbsN, and the objects made through it. */
+
+#ifndef SIM_CONTEXT_H
+#define SIM_CONTEXT_H
+
+#include <sys/stat.h>
+
+#include <infiniband/verbs.h>
+
+#include "device/device.h"
+
+#define PORT_NUMBER 1
+#define UARS_MAX 256
+#define OBJECT_USES_MAX 4
+
+/* Pages of the descriptor. libmlx5 computes the first two; we tell it of the rest. */
+enum {
+	PAGE_CLOCK = 0x500,
+	PAGE_CLOCK_INFO = 0x700,
+	PAGE_FIRST_UAR = 0x900,
+	PAGE_COUNT = PAGE_FIRST_UAR + UARS_MAX,
+};
+
+/* The first member of every verbs object. */
+struct object {
+	TAILQ_ENTRY(object) link;
+	struct context *context;
+	enum object_type type;
+	uint32_t handle;
+	uint32_t users;
+	struct object *uses[OBJECT_USES_MAX];
+	void (*release)(struct object *object); /* undoes what the creator did, except memory */
+};
+
+struct context {
+	TAILQ_ENTRY(context) link;
+	struct nic *nic;
+	dev_t file_device;
+	ino_t file_inode;
+	uint8_t *pages;
+	size_t page_size;
+	bool ready;	  /* GET_CONTEXT has succeeded */
+	int refusal;	  /* why it failed, for libmlx5's retries */
+	int event_writer; /* -1 until the program asks for events */
+	int event_reader;
+	bool uar_in_use[UARS_MAX];
+
+	TAILQ_HEAD(object_list, object) objects; /* oldest first */
+	struct handle *handles;
+	uint32_t handle_count;
+	uint32_t first_free_handle;
+};
+
+/* Returns the program's descriptor, or a negative errno. */
+int context_open(struct nic *nic, bool close_on_exec);
+
+/* The context that a descriptor with this status belongs to, or NULL. */
+struct context *context_find(const struct stat *status);
+
+/* Releases the context if the process has no descriptor of it left. */
+void context_closed(struct context *context);
+
+/* Destroys the objects on the kernel's behalf, as a removal does. */
+void context_destroy_objects(struct context *context);
+
+/* Returns the descriptor from which the program reads async events, or a negative errno. */
+int context_open_events(struct context *context);
+bool context_post_event(struct context *context, enum ibv_event_type type, uint64_t element);
+
+/* Takes back the unread events about this element, and returns how many there were. */
+unsigned int context_recall_events(struct context *context, uint64_t element);
+
+static inline uint8_t *
+context_page(const struct context *context, unsigned int page)
+{
+	return context->pages + page * context->page_size;
+}
+
+/* A zeroed object of this size with a handle, or NULL. */
+void *object_create(struct context *context, enum object_type type, size_t size);
+
+/* NULL unless the handle names an object of this type. */
+void *object_find(const struct context *context, enum object_type type, uint32_t handle);
+
+/* Keeps `used`, if it is not NULL, from being destroyed before `user`. */
+void object_use(struct object *user, struct object *used);
+
+/* -EBUSY, and a violation, while another object uses this one. */
+int object_check_unused(const struct object *object);
+
+void object_destroy(struct object *object);
+
+/* For what the program left when it closed its context, which stays in the report. */
+void object_abandon(struct object *object);
+
+#endif

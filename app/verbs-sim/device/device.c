@@ -1,0 +1,269 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "device/clock.h"
+#include "device/context.h"
+#include "device/device.h"
+#include "engine/engine.h"
+#include "wire/wire.h"
+
+struct device device;
+
+static __thread bool holding_lock __attribute__((tls_model("initial-exec")));
+
+/* NOLINTBEGIN(readability-identifier-naming) */
+void AnnotateIgnoreWritesBegin(const char *file, int line) __attribute__((weak));
+void AnnotateIgnoreWritesEnd(const char *file, int line) __attribute__((weak));
+/* NOLINTEND(readability-identifier-naming) */
+
+void
+dma_begin(void)
+{
+	if (AnnotateIgnoreWritesBegin != NULL)
+		AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+}
+
+void
+dma_end(void)
+{
+	cq_end_sessions();
+	if (AnnotateIgnoreWritesEnd != NULL)
+		AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+}
+
+static void
+init_nics(void)
+{
+	device.pid = getpid();
+	device.context_count = 0;
+	FOR_EACH_NIC(nic) {
+		struct card *card = &device.board->cards[nic - device.nics];
+
+		nic->card = card;
+		nic->settings = &card->spec.settings;
+		nic->counters = card->counters;
+		nic->peer = card->cable == NO_CABLE ? NULL : &device.nics[card->cable];
+		nic->interface =
+			(struct interface_state){.up = true, .mtu = FRAME_MAX - FRAME_OVERHEAD};
+		TAILQ_INIT(&nic->contexts);
+		TAILQ_INIT(&nic->send_queues);
+		TAILQ_INIT(&nic->receive_queues);
+		if (card->interface[0] != '\0' && device.interface_socket < 0)
+			device.interface_socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	}
+}
+
+/* A child has copies of its parent's rings, which no card knows of: it starts with no objects. */
+static void
+start_afresh_in_child(void)
+{
+	FOR_EACH_NIC(nic) {
+		if (nic->steering.groups != NULL)
+			memset(&nic->steering, 0, sizeof(nic->steering));
+		nic->capture = NULL;
+		nic->capture_dirty = false;
+	}
+	init_nics();
+	device_forget_thread();
+	holding_lock = false;
+}
+
+static void
+unlock_in_parent(void)
+{
+	device_unlock();
+}
+
+bool
+device_attach_board(struct board *board)
+{
+	device.nics = calloc(board->card_count, sizeof(*device.nics));
+	if (device.nics == NULL)
+		return false;
+	device.nic_count = board->card_count;
+	device.interface_socket = -1;
+	device.board = board;
+	init_nics();
+	pthread_atfork(device_lock, unlock_in_parent, start_afresh_in_child);
+	return true;
+}
+
+static void
+attach_once(void)
+{
+	const char *path = secure_getenv(BOARD_VARIABLE);
+	struct board *board = NULL;
+	int fd;
+
+	if (path == NULL || device.board != NULL)
+		return;
+	fd = openat(AT_FDCWD, path, O_RDWR | O_CLOEXEC);
+	if (fd >= 0)
+		board = board_map(fd);
+	if (board == NULL || !device_attach_board(board))
+		report("cannot attach to %s: %s; run the program as the user who started "
+		       "verbs-sim, "
+		       "and before that exits",
+		       path, strerror(errno));
+	if (fd >= 0)
+		close(fd);
+}
+
+bool
+device_attach(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, attach_once);
+	return device.board != NULL;
+}
+
+void
+device_lock(void)
+{
+	board_lock(device.board);
+	holding_lock = true;
+	device.now_ns = time_ns(CLOCK_MONOTONIC);
+	FOR_EACH_NIC(nic)
+		clock_advance(nic);
+}
+
+void
+device_unlock(void)
+{
+	FOR_EACH_NIC(nic) {
+		clock_publish(nic);
+		wire_flush_capture(nic);
+	}
+	holding_lock = false;
+	board_unlock(device.board);
+}
+
+bool
+device_is_calling(void)
+{
+	return holding_lock;
+}
+
+void
+nic_read_interface(struct nic *nic)
+{
+	/* An interface that was renamed or moved keeps the state that it had. */
+	if (nic->card->interface[0] != '\0')
+		interface_read(device.interface_socket, nic->card, &nic->interface);
+}
+
+static bool
+gives_light(const struct nic *nic)
+{
+	return nic->interface.up && !nic->card->faults.link_cut && !nic->card->faults.unplugged;
+}
+
+static void
+sync_link(struct nic *nic)
+{
+	struct card *card = nic->card;
+	bool carrier = !card->faults.link_cut && !card->faults.unplugged &&
+		       (nic->peer == NULL || gives_light(nic->peer));
+	bool up = carrier && nic->interface.up;
+	struct context *context;
+
+	if (card->interface[0] != '\0' && card->carrier_lost == carrier) {
+		card->carrier_lost = !carrier;
+		if (interface_set_carrier(device.interface_socket, card, carrier) != 0)
+			report("%s: cannot change the carrier of %s: %s; keep CAP_NET_ADMIN",
+			       card->spec.name, card->interface, strerror(errno));
+	}
+	if (up == nic->link_up)
+		return;
+	nic->link_up = up;
+	TAILQ_FOREACH(context, &nic->contexts, link)
+		if (!nic->unplugged)
+			context_post_event(context, up ? IBV_EVENT_PORT_ACTIVE : IBV_EVENT_PORT_ERR,
+					   PORT_NUMBER);
+}
+
+/* The kernel destroys every object; the program's contexts stay open, and useless. */
+static void
+unplug(struct nic *nic)
+{
+	struct context *context;
+
+	nic->unplugged = true;
+	TAILQ_FOREACH(context, &nic->contexts, link) {
+		context_destroy_objects(context);
+		context_post_event(context, IBV_EVENT_DEVICE_FATAL, 0);
+	}
+}
+
+void
+device_sync(bool read_interfaces)
+{
+	FOR_EACH_NIC(nic)
+		if (read_interfaces)
+			nic_read_interface(nic);
+	FOR_EACH_NIC(nic) {
+		if (nic->card->faults.unplugged && !nic->unplugged)
+			unplug(nic);
+		sync_link(nic);
+		if (nic->card->receiver == device.pid)
+			nic->card->changes_seen = nic->card->changes;
+	}
+}
+
+void
+nic_update_gauges(struct nic *nic)
+{
+	struct rq *rq;
+
+	if (nic->card->receiver != device.pid && nic->card->receiver != 0)
+		return;
+	nic->counters[RX_POSTED] = 0;
+	TAILQ_FOREACH(rq, &nic->receive_queues, link)
+		nic->counters[RX_POSTED] += ring_outstanding(&rq->ring);
+}
+
+unsigned int
+device_run(unsigned int *wqes)
+{
+	unsigned int work = 0;
+	struct sq *sq;
+	struct rq *rq;
+
+	dma_begin();
+	FOR_EACH_NIC(nic) {
+		TAILQ_FOREACH(rq, &nic->receive_queues, link)
+			rq_run(rq);
+		TAILQ_FOREACH(sq, &nic->send_queues, link)
+			work += sq_run(sq);
+	}
+	*wqes += work;
+	FOR_EACH_NIC(nic) {
+		work += wire_take_waiting(nic);
+		nic_update_gauges(nic);
+	}
+	dma_end();
+	return work;
+}
+
+void
+nic_claim(struct nic *nic)
+{
+	if (nic->card->receiver != device.pid)
+		nic->card->steered = false;
+	nic->card->receiver = device.pid;
+}
+
+void
+nic_release(struct nic *nic)
+{
+	if (nic->card->receiver != device.pid)
+		return;
+	nic_update_gauges(nic);
+	nic->card->receiver = 0;
+}

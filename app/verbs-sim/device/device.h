@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* This process's view of the cards. Everything here needs device_lock(), unless it says not. */
+
+#ifndef SIM_DEVICE_H
+#define SIM_DEVICE_H
+
+#include <sys/queue.h>
+
+#include "common/board.h"
+#include "packet/steering.h"
+#include "wire/fifo.h"
+#include "wire/interface.h"
+
+struct nic {
+	struct card *card;
+	const struct settings *settings;
+	uint64_t *counters;
+	struct nic *peer; /* at the other end of the cable */
+
+	TAILQ_HEAD(, context) contexts;
+	TAILQ_HEAD(, sq) send_queues;
+	TAILQ_HEAD(, rq) receive_queues;
+	struct steering steering;
+
+	struct interface_state interface;
+	bool link_up;
+	bool unplugged;
+
+	uint64_t ticks; /* the clock's last reading */
+	uint64_t clock_info_ns;
+
+	struct fifo sent, held;
+	struct pcap_dumper *capture;
+	bool capture_dirty, capture_failed;
+};
+
+struct device {
+	struct board *board;
+	struct nic *nics;
+	unsigned int nic_count;
+	unsigned int context_count; /* may be read without the lock, atomically */
+	pid_t pid;
+	int interface_socket;
+	bool stepped;
+	uint64_t now_ns; /* when the lock was taken */
+};
+
+extern struct device device;
+
+#define FOR_EACH_NIC(nic)                                                                          \
+	for (struct nic *nic = device.nics; nic < device.nics + device.nic_count; nic++)
+
+/* Whether the process runs under the launcher. Needs no lock. */
+bool device_attach(void);
+
+/* Takes over a board without a launcher, as a test or a fuzzer does. Needs no lock. */
+bool device_attach_board(struct board *board);
+
+void device_lock(void);
+
+/* Ends compression sessions, publishes the clocks and writes captures out, then unlocks. */
+void device_unlock(void);
+
+/* Whether the caller holds the lock, and so is the simulator calling libc for itself. */
+bool device_is_calling(void);
+
+/* Catches up with faults and cables, and with the kernel interfaces if asked. */
+void device_sync(bool read_interfaces);
+
+/* Plays the hardware once. Returns how much it did, and adds the send WQEs among that to *wqes. */
+unsigned int device_run(unsigned int *wqes);
+
+/* Has a thread call device_run() whenever the device is not stepped. */
+int device_start_thread(void);
+void device_forget_thread(void);
+
+/* A card's memory accesses are invisible to ThreadSanitizer, so ours are hidden between these. */
+void dma_begin(void);
+void dma_end(void);
+
+void nic_read_interface(struct nic *nic);
+void nic_update_gauges(struct nic *nic);
+
+/* Makes this process the one that takes the card's frames, or stops being it. */
+void nic_claim(struct nic *nic);
+void nic_release(struct nic *nic);
+
+static inline bool
+nic_has(const struct nic *nic, enum capability capability)
+{
+	return settings_have(nic->settings, capability);
+}
+
+/* Counts one occasion for the fault. Returns it if it strikes, or else NULL. */
+static inline const struct fault *
+nic_fault(struct nic *nic, enum fault_kind kind)
+{
+	struct fault *fault = &nic->card->faults.pending[kind];
+
+	if (!fault_strikes(fault))
+		return NULL;
+	nic->counters[FAULTS_FIRED]++;
+	return fault;
+}
+
+#endif

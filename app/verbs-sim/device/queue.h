@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Queue pairs, work queues and indirection tables, and the moves between their states. */
+
+#ifndef SIM_QUEUE_H
+#define SIM_QUEUE_H
+
+#include "engine/engine.h"
+
+struct wq {
+	struct object object;
+	struct rq rq;
+};
+
+struct table {
+	struct object object;
+	uint32_t size;
+	struct wq *wqs[];
+};
+
+/* Where a rule sends its packets: a card's transport interface for receiving. */
+struct tir {
+	struct rq *rq; /* or else the table */
+	const struct table *table;
+	uint64_t hash_fields;
+	bool tunnel_offloads;
+	struct toeplitz toeplitz;
+};
+
+struct qp {
+	struct object object;
+	uint32_t number;
+	enum ibv_qp_state state; /* as the kernel believes */
+	struct ibv_qp_cap capacity;
+	bool signal_all;
+	bool has_sq, has_rq;
+	struct sq sq;
+	struct rq rq;
+	struct tir tir;
+};
+
+struct qp_move {
+	uint32_t mask;
+	uint32_t state;
+	uint8_t port;
+};
+
+int qp_modify(struct qp *qp, const struct qp_move *move);
+
+/* Refreshes the kernel's belief about the rings, and returns the state that it reports. */
+enum ibv_qp_state qp_query_state(struct qp *qp);
+
+/* States are enum ibv_wq_state. */
+int wq_modify(struct wq *wq, uint32_t current_state, uint32_t state);
+
+#endif

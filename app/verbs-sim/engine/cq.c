@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <infiniband/mlx5dv.h>
+
+#include "check/violation.h"
+#include "engine/engine.h"
+
+#define INDEX_MASK 0xffffffU
+#define FORMAT_COMPRESSED (3 << 2)
+#define MINIS_PER_SLOT (CQE_SIZE / sizeof(struct mini_cqe))
+
+_Static_assert(sizeof(struct cqe) == CQE_SIZE, "a CQE has 64 bytes");
+_Static_assert(offsetof(struct cqe, verdicts) == offsetof(struct mlx5_cqe64, hds_ip_ext), "");
+_Static_assert(offsetof(struct cqe, byte_count) == offsetof(struct mlx5_cqe64, byte_cnt), "");
+_Static_assert(offsetof(struct cqe, syndrome) == offsetof(struct mlx5_err_cqe, syndrome), "");
+
+static struct cq *cqs_in_session;
+
+uint32_t
+cq_consumed(const struct cq *cq)
+{
+	return be32toh(__atomic_load_n(cq->record, __ATOMIC_ACQUIRE)) & INDEX_MASK;
+}
+
+uint32_t
+cq_backlog(const struct cq *cq)
+{
+	return (cq->produced + cq->session_length - cq_consumed(cq)) & INDEX_MASK;
+}
+
+/* A 128-byte entry has the CQE in its second half. */
+static uint8_t *
+slot(const struct cq *cq, uint32_t index)
+{
+	return cq->entries + ((size_t)(index & (cq->count - 1)) + 1) * cq->entry_size - CQE_SIZE;
+}
+
+/* The byte with the owner bit comes last: it is what hands the entry over. */
+static void
+publish(struct cq *cq, const struct cqe *cqe, uint32_t slots)
+{
+	uint8_t *entry = slot(cq, cq->produced);
+	uint8_t owner = (cq->produced & cq->count) != 0;
+
+	memcpy(entry, cqe, offsetof(struct cqe, op_own));
+	__atomic_store_n(entry + offsetof(struct cqe, op_own), cqe->op_own | owner,
+			 __ATOMIC_RELEASE);
+	cq->produced += slots;
+}
+
+/*
+ * A session takes one slot for each packet. Arrays of eight mini-CQEs stand 1, 8, 16... slots
+ * after the title, and the other slots keep what they held.
+ */
+static void
+end_session(struct cq *cq)
+{
+	uint64_t *counters = cq->object.context->nic->counters;
+	uint32_t length = cq->session_length;
+
+	if (length == 0)
+		return;
+	cq->session_length = 0;
+	if (length > 1) {
+		memset(&cq->minis[length], 0, (-length % MINIS_PER_SLOT) * sizeof(cq->minis[0]));
+		for (uint32_t first = 0; first < length; first += MINIS_PER_SLOT)
+			memcpy(slot(cq, cq->produced + MAX(first, 1)), &cq->minis[first], CQE_SIZE);
+		cq->title.byte_count = htobe32(length);
+		cq->title.op_own |= FORMAT_COMPRESSED;
+		counters[RX_SESSIONS]++;
+		counters[RX_COMPRESSED] += length;
+	}
+	publish(cq, &cq->title, length);
+}
+
+void
+cq_end_sessions(void)
+{
+	for (; cqs_in_session != NULL; cqs_in_session = cqs_in_session->next_in_session) {
+		end_session(cqs_in_session);
+		cqs_in_session->listed = false;
+	}
+}
+
+static bool
+has_room(struct cq *cq, const struct cqe *cqe)
+{
+	uint8_t opcode = cqe->op_own >> 4;
+	uint32_t backlog = cq_backlog(cq);
+
+	if (cq->failed)
+		return false;
+	/* net_mlx5 keeps only 16 bits of a send CQ's consumer index, and cards accept that. */
+	if ((opcode == MLX5_CQE_REQ || opcode == MLX5_CQE_REQ_ERR) && cq->count <= UINT16_MAX)
+		backlog &= UINT16_MAX;
+	if (backlog < cq->count || cq->ignore_overrun)
+		return true;
+	violation(cq->object.context->nic, "cq-overrun",
+		  "CQ 0x%x, CQE %u: the doorbell record says that %u are consumed, in a ring of %u",
+		  cq->number, (cq->produced + cq->session_length) & INDEX_MASK, cq_consumed(cq),
+		  cq->count);
+	cq->failed = true;
+	cq->events_posted +=
+		context_post_event(cq->object.context, IBV_EVENT_CQ_ERR, cq->user_handle);
+	return false;
+}
+
+void
+cq_write(struct cq *cq, const struct cqe *cqe)
+{
+	end_session(cq);
+	if (has_room(cq, cqe))
+		publish(cq, cqe, 1);
+}
+
+/* Whether the title says all of the packet that a mini-CQE does not. */
+static bool
+is_alike(const struct cqe *title, const struct cqe *cqe)
+{
+	return title->tunnel_flags == cqe->tunnel_flags && title->hash_type == cqe->hash_type &&
+	       title->verdicts == cqe->verdicts && title->header_types == cqe->header_types &&
+	       title->vlan_tci == cqe->vlan_tci && title->user_index == cqe->user_index &&
+	       title->tag_or_queue == cqe->tag_or_queue;
+}
+
+void
+cq_write_packet(struct cq *cq, const struct cqe *cqe)
+{
+	const struct settings *settings = cq->object.context->nic->settings;
+
+	if (!cq->compress) {
+		cq_write(cq, cqe);
+		return;
+	}
+	if (!is_alike(&cq->title, cqe))
+		end_session(cq);
+	if (!has_room(cq, cqe))
+		return;
+	if (cq->session_length == 0)
+		cq->title = *cqe;
+	cq->minis[cq->session_length++] = (struct mini_cqe){cqe->hash, cqe->byte_count};
+	if (!cq->listed) {
+		cq->listed = true;
+		cq->next_in_session = cqs_in_session;
+		cqs_in_session = cq;
+	}
+	if (cq->session_length >= MIN(settings->session_max, cq->count) ||
+	    (!settings->session_wrap &&
+	     ((cq->produced + cq->session_length) & (cq->count - 1)) == 0))
+		end_session(cq);
+}

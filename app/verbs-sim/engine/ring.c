@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What send and receive rings have in common. */
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include <infiniband/mlx5dv.h>
+
+#include "check/violation.h"
+#include "device/clock.h"
+#include "engine/engine.h"
+
+#define FIRST_NUMBER 0x140U
+#define LAST_NUMBER 0xffffffU
+
+/* Vendor syndromes are not public. This one only lets a test see that it reaches a log. */
+#define VENDOR_SYNDROME 0x5a
+
+static uint32_t next_number = FIRST_NUMBER;
+static uint32_t highest_number;
+
+uint32_t
+ring_next_number(void)
+{
+	uint32_t number = next_number;
+
+	next_number = number < LAST_NUMBER ? number + 1 : FIRST_NUMBER;
+	highest_number = MAX(highest_number, number);
+	return number;
+}
+
+bool
+ring_number_was_given(uint32_t number)
+{
+	return number >= FIRST_NUMBER && number <= highest_number;
+}
+
+uint32_t
+ring_outstanding(const struct ring *ring)
+{
+	uint16_t posted = ring_is_live(ring) ? ring_record(ring) - ring->head : 0;
+
+	return MIN(posted, ring->count);
+}
+
+bool
+ring_check_record(struct ring *ring, uint16_t record)
+{
+	if ((uint16_t)(record - ring->head) <= ring->count)
+		return true;
+	ring_violation(ring, ring->head, "queue-overrun",
+		       "the doorbell record says %u, which is %u ahead in a ring of %u", record,
+		       (uint16_t)(record - ring->head), ring->count);
+	ring->overrun = true;
+	ring->state = RING_ERROR;
+	return false;
+}
+
+void
+ring_violation(const struct ring *ring, uint16_t index, const char *rule, const char *format, ...)
+{
+	va_list arguments;
+	char detail[400];
+
+	va_start(arguments, format);
+	(void)vsnprintf(detail, sizeof(detail), format, arguments);
+	va_end(arguments);
+	violation(ring->nic, rule, "%s 0x%x, WQE %u: %s", ring->kind, ring->number, index, detail);
+}
+
+uint8_t *
+ring_translate(const struct ring *ring, uint32_t key, uint64_t address, uint32_t length, bool write)
+{
+	const char *problem = NULL;
+	uint8_t *memory = key_translate(ring->pd, key, address, length, write, &problem);
+
+	if (memory == NULL)
+		ring_violation(ring, ring->head, "bad-key",
+			       "for %u bytes at 0x%" PRIx64 ", key 0x%x %s", length, address, key,
+			       problem);
+	return memory;
+}
+
+struct cqe
+ring_cqe(struct ring *ring, uint16_t index, uint8_t opcode, uint8_t wqe_opcode, uint8_t syndrome)
+{
+	struct cqe cqe = {
+		.user_index = htobe32(ring->user_index),
+		.tag_or_queue = htobe32((uint32_t)wqe_opcode << 24 | ring->number),
+		.wqe_counter = htobe16(index),
+		.op_own = opcode << 4,
+	};
+
+	if (opcode == MLX5_CQE_REQ_ERR || opcode == MLX5_CQE_RESP_ERR) {
+		cqe.syndrome = syndrome;
+		cqe.vendor_syndrome = VENDOR_SYNDROME;
+	} else if (nic_has(ring->nic, CAP_TIMESTAMP)) {
+		cqe.timestamp = htobe64(clock_stamp(ring->nic));
+	}
+	return cqe;
+}
+
+void
+ring_set_state(struct ring *ring, enum ring_state state)
+{
+	ring->state = state;
+	if (state == RING_RESET) {
+		ring->head = 0;
+		ring->overrun = false;
+	}
+}
+
+static bool
+lies_in(const void *start, size_t length, struct span memory)
+{
+	return ranges_overlap((uintptr_t)start, length, memory.start, memory.length);
+}
+
+/* A card keeps its rings' pages pinned, out of the program's sight; we just stop using them. */
+void
+ring_forget_memory(struct ring *ring, struct span memory)
+{
+	const struct cq *cq = ring->cq;
+
+	if (lies_in(ring->wqes, (size_t)ring->count * ring->stride, memory) ||
+	    lies_in(ring->record, sizeof(*ring->record), memory) ||
+	    lies_in(cq->entries, (size_t)cq->count * cq->entry_size, memory) ||
+	    lies_in(cq->record, sizeof(*cq->record), memory))
+		ring->unmapped = true;
+}

@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <infiniband/mlx5dv.h>
+
+#include "engine/engine.h"
+#include "engine/wqe.h"
+#include "wire/wire.h"
+
+#define NO_ERROR (-1)
+
+uint16_t
+sq_wqe_blocks(const struct sq *sq, uint16_t index, uint16_t end)
+{
+	struct wqe_control control;
+	uint16_t blocks;
+
+	wqe_decode_control(ring_wqe(&sq->ring, index), &control);
+	blocks =
+		howmany(MIN(control.segments, WQE_SEGMENTS_MAX) * WQE_SEGMENT_SIZE, WQE_BLOCK_SIZE);
+	return MIN(MAX(blocks, 1), (uint16_t)(end - index));
+}
+
+/* A copy, since a WQE may wrap the ring, and must not change between its check and its use. */
+static size_t
+fetch(const struct sq *sq, uint16_t index, uint16_t blocks, uint8_t bytes[WQE_BYTES_MAX])
+{
+	for (uint16_t i = 0; i < blocks; i++)
+		memcpy(bytes + (size_t)i * WQE_BLOCK_SIZE, ring_wqe(&sq->ring, index + i),
+		       WQE_BLOCK_SIZE);
+	return (size_t)blocks * WQE_BLOCK_SIZE;
+}
+
+static struct wqe_limits
+limits_of(const struct nic *nic)
+{
+	return (struct wqe_limits){
+		.empw = nic_has(nic, CAP_EMPW),
+		.tso = nic_has(nic, CAP_TSO),
+		.checksum = nic_has(nic, CAP_CSUM),
+		.insert_vlan = settings_model(nic->settings)->inserts_vlan,
+		.inline_header = settings_model(nic->settings)->inline_header,
+	};
+}
+
+/* Turns every pointer piece into bytes, so that nothing of a WQE with a bad key is sent. */
+static bool
+resolve(const struct sq *sq, struct send_wqe *wqe)
+{
+	for (uint32_t i = 0; i < wqe->piece_count; i++) {
+		struct wqe_piece *piece = &wqe->pieces[i];
+
+		if (piece->bytes == NULL)
+			piece->bytes = ring_translate(&sq->ring, piece->key, piece->address,
+						      piece->length, false);
+		if (piece->bytes == NULL)
+			return false;
+	}
+	return true;
+}
+
+static uint32_t
+gather(const struct wqe_piece *pieces, uint32_t count, uint8_t *frame)
+{
+	uint32_t length = 0;
+
+	for (uint32_t i = 0; i < count; i++) {
+		memcpy(frame + length, pieces[i].bytes, pieces[i].length);
+		length += pieces[i].length;
+	}
+	return length;
+}
+
+static void
+send_frame(struct nic *nic, const struct send_wqe *wqe, const struct wqe_piece *pieces,
+	   uint32_t count)
+{
+	static uint8_t buffer[VLAN_TAG_SIZE + FRAME_MAX];
+	uint8_t *frame = buffer + VLAN_TAG_SIZE;
+	uint32_t length = gather(pieces, count, frame);
+
+	if (wqe->checksum_flags != 0)
+		checksum_fill(frame, length, wqe->checksum_flags);
+	if (wqe->insert_vlan) {
+		frame = memmove(buffer, frame, MAC_PAIR_SIZE);
+		store_be16(frame + MAC_PAIR_SIZE, ETH_P_8021Q);
+		store_be16(frame + MAC_PAIR_SIZE + 2, wqe->vlan_tci);
+		length += VLAN_TAG_SIZE;
+	}
+	wire_send(nic, frame, length);
+}
+
+static int
+send_segments(struct sq *sq, const struct send_wqe *wqe)
+{
+	static uint8_t whole[WQE_BYTES_MAX + TSO_BYTES_MAX], frame[FRAME_MAX];
+	struct tso tso = {
+		.data = whole,
+		.length = gather(wqe->pieces, wqe->piece_count, whole),
+		.header_length = wqe->header_length,
+		.mss = wqe->mss,
+		.inner = (wqe->checksum_flags & (CHECKSUM_INNER_L3 | CHECKSUM_INNER_L4)) != 0,
+	};
+	uint32_t count = tso_prepare(&tso);
+
+	if (count == 0) {
+		ring_violation(&sq->ring, sq->ring.head, "malformed-wqe",
+			       "the %u inline bytes of a TSO do not end with its TCP header",
+			       wqe->header_length);
+		return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t length = tso_segment(&tso, i, frame);
+
+		checksum_fill(frame, length, wqe->checksum_flags);
+		wire_send(sq->ring.nic, frame, length);
+	}
+	return NO_ERROR;
+}
+
+/* Returns a syndrome, or NO_ERROR. */
+static int
+execute(struct sq *sq, const uint8_t *bytes, size_t size, struct send_wqe *wqe)
+{
+	struct ring *ring = &sq->ring;
+	struct wqe_limits limits = limits_of(ring->nic);
+	const struct fault *fault;
+	struct wqe_error error;
+
+	if (!wqe_decode(bytes, size, &limits, wqe, &error)) {
+		ring_violation(ring, ring->head, error.rule, "%s", error.why.text);
+		return error.syndrome;
+	}
+	if (wqe->control.index != ring->head || wqe->control.queue_number != ring->number) {
+		ring_violation(ring, ring->head, "malformed-wqe",
+			       "it says that it is WQE %u of SQ 0x%x", wqe->control.index,
+			       wqe->control.queue_number);
+		return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+	}
+	if (!resolve(sq, wqe))
+		return MLX5_CQE_SYNDROME_LOCAL_PROT_ERR;
+	fault = nic_fault(ring->nic, FAULT_TX_ERROR);
+	if (fault != NULL)
+		return (int)fault->value;
+	if (wqe->control.opcode == MLX5_OPCODE_TSO)
+		return send_segments(sq, wqe);
+	if (wqe->control.opcode == MLX5_OPCODE_SEND)
+		send_frame(ring->nic, wqe, wqe->pieces, wqe->piece_count);
+	else
+		for (uint32_t i = 0; i < wqe->piece_count; i++)
+			send_frame(ring->nic, wqe, &wqe->pieces[i], 1);
+	return NO_ERROR;
+}
+
+static void
+write_error(struct sq *sq, uint16_t index, const struct wqe_control *control, uint8_t syndrome)
+{
+	struct cqe cqe = ring_cqe(&sq->ring, index, MLX5_CQE_REQ_ERR, control->opcode, syndrome);
+
+	sq->error_reported = true;
+	cq_write(sq->ring.cq, &cqe);
+}
+
+static void
+write_completion(struct ring *ring, const struct wqe_control *control)
+{
+	struct cqe cqe = ring_cqe(ring, ring->head, MLX5_CQE_REQ, control->opcode, 0);
+	const struct fault *fault = nic_fault(ring->nic, FAULT_TX_OPCODE);
+
+	if (fault != NULL)
+		cqe.op_own = fault->value << 4;
+	ring->nic->counters[TX_COMPLETIONS]++;
+	cq_write(ring->cq, &cqe);
+}
+
+static void
+run_one(struct sq *sq)
+{
+	struct ring *ring = &sq->ring;
+	uint16_t blocks = sq_wqe_blocks(sq, ring->head, sq->announced);
+	uint8_t bytes[WQE_BYTES_MAX];
+	struct send_wqe wqe;
+	int syndrome = execute(sq, bytes, fetch(sq, ring->head, blocks, bytes), &wqe);
+
+	ring->nic->counters[TX_WQES]++;
+	ring->nic->counters[TX_DESCRIPTOR_BYTES] += (uint64_t)blocks * WQE_BLOCK_SIZE;
+	if (syndrome != NO_ERROR) {
+		ring->nic->counters[TX_ERRORS]++;
+		ring->state = RING_ERROR;
+		write_error(sq, ring->head, &wqe.control, syndrome);
+	} else if (wqe.control.mode >= COMPLETE_ALWAYS) {
+		write_completion(ring, &wqe.control);
+	}
+	ring->head += blocks;
+}
+
+static void
+flush(struct sq *sq)
+{
+	struct ring *ring = &sq->ring;
+	enum flush_mode mode = ring->nic->settings->flush;
+
+	while (mode != FLUSH_NONE && ring->head != sq->announced) {
+		uint16_t index = ring->head;
+		struct wqe_control control;
+
+		wqe_decode_control(ring_wqe(ring, index), &control);
+		ring->head += sq_wqe_blocks(sq, index, sq->announced);
+		ring->nic->counters[TX_FLUSHED]++;
+		if (mode == FLUSH_ONE
+			    ? ring->head == sq->announced
+			    : control.mode != COMPLETE_ON_FIRST_ERROR || !sq->error_reported)
+			write_error(sq, index, &control, MLX5_CQE_SYNDROME_WR_FLUSH_ERR);
+	}
+}
+
+unsigned int
+sq_run(struct sq *sq)
+{
+	struct ring *ring = &sq->ring;
+	unsigned int executed = 0;
+
+	doorbell_watch(sq);
+	if (!ring_is_live(ring) || (ring->nic->settings->hold & HOLD_TX) != 0)
+		return 0;
+	for (; ring->state == RING_READY && ring->head != sq->announced; executed++)
+		run_one(sq);
+	if (ring->state == RING_ERROR)
+		flush(sq);
+	return executed;
+}
+
+/* When stepped, work that no step has seen is still in flight: that is how a test leaves some. */
+void
+sq_catch_up(struct sq *sq)
+{
+	if (device.stepped)
+		doorbell_watch(sq);
+	else
+		sq_run(sq);
+}
+
+void
+sq_move(struct sq *sq, enum ring_state state)
+{
+	ring_set_state(&sq->ring, state);
+	if (state == RING_ERROR) {
+		sq_run(sq);
+	} else if (state == RING_RESET) {
+		sq->seen = 0;
+		sq->announced = 0;
+		sq->error_reported = false;
+		doorbell_forget(sq);
+	}
+}
+
+bool
+sq_addresses(const struct sq *sq, struct span memory)
+{
+	const struct wqe_limits limits = limits_of(sq->ring.nic);
+	uint16_t end = sq->ring.head + ring_outstanding(&sq->ring);
+	uint8_t bytes[WQE_BYTES_MAX];
+	struct wqe_error error;
+	struct send_wqe wqe;
+	uint16_t blocks;
+
+	for (uint16_t index = sq->ring.head; index != end; index += blocks) {
+		blocks = sq_wqe_blocks(sq, index, end);
+		/* Of a malformed WQE, the pieces before the flaw still count. */
+		wqe_decode(bytes, fetch(sq, index, blocks, bytes), &limits, &wqe, &error);
+		for (const struct wqe_piece *piece = wqe.pieces;
+		     piece < wqe.pieces + wqe.piece_count; piece++)
+			if (piece->bytes == NULL &&
+			    key_reaches(piece->key, piece->address, piece->length, memory))
+				return true;
+	}
+	return false;
+}

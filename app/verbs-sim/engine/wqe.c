@@ -1,0 +1,196 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <net/ethernet.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include <infiniband/mlx5dv.h>
+
+#include "common/spec.h"
+#include "engine/wqe.h"
+
+#define ETHERNET_SEGMENT_AT WQE_SEGMENT_SIZE
+#define INLINE_HEADER_AT (ETHERNET_SEGMENT_AT + offsetof(struct mlx5_wqe_eth_seg, inline_hdr_start))
+#define INSERT_VLAN 0x8000
+#define CHECKSUM_FLAGS 0xf0
+#define TSO_MSS_MAX 0x3fff
+
+static bool PRINTF_LIKE(4, 5)
+	refuse(struct wqe_error *error, const char *rule, uint8_t syndrome, const char *format, ...)
+{
+	va_list arguments;
+
+	error->rule = rule;
+	error->syndrome = syndrome;
+	va_start(arguments, format);
+	(void)vsnprintf(error->why.text, sizeof(error->why.text), format, arguments);
+	va_end(arguments);
+	return false;
+}
+
+#define MALFORMED(...)                                                                             \
+	refuse(error, "malformed-wqe", MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR, __VA_ARGS__)
+#define BAD_LENGTH(...)                                                                            \
+	refuse(error, "frame-length", MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR, __VA_ARGS__)
+
+void
+wqe_decode_control(const uint8_t *bytes, struct wqe_control *control)
+{
+	control->modifier = bytes[0];
+	control->index = load_be16(bytes + 1);
+	control->opcode = bytes[3];
+	control->queue_number = load_be32(bytes + 4) >> 8;
+	control->segments = bytes[7];
+	control->mode = bytes[offsetof(struct mlx5_wqe_ctrl_seg, fm_ce_se)] >> 2 & 3;
+}
+
+static void
+add_piece(struct send_wqe *wqe, struct wqe_piece piece)
+{
+	wqe->pieces[wqe->piece_count++] = piece;
+	wqe->length += piece.length;
+}
+
+static bool
+decode_ethernet(const uint8_t *bytes, uint32_t end, const struct wqe_limits *limits,
+		struct send_wqe *wqe, struct wqe_error *error)
+{
+	const uint8_t *segment = bytes + ETHERNET_SEGMENT_AT;
+	uint16_t inline_field;
+
+	if (end < ETHERNET_SEGMENT_AT + WQE_SEGMENT_SIZE)
+		return MALFORMED("it has no Ethernet segment");
+	wqe->checksum_flags = segment[offsetof(struct mlx5_wqe_eth_seg, cs_flags)];
+	wqe->mss = load_be16(segment + offsetof(struct mlx5_wqe_eth_seg, mss));
+	inline_field = load_be16(segment + offsetof(struct mlx5_wqe_eth_seg, inline_hdr_sz));
+	if (load_be32(segment) != 0 || segment[offsetof(struct mlx5_wqe_eth_seg, rsvd1)] != 0)
+		return MALFORMED("it has software parser offsets or flags, which the device lacks");
+	if ((wqe->checksum_flags & ~(limits->checksum ? CHECKSUM_FLAGS : 0)) != 0)
+		return MALFORMED("the device lacks checksum flags 0x%02x", wqe->checksum_flags);
+	if (inline_field == INSERT_VLAN) {
+		wqe->insert_vlan = true;
+		wqe->vlan_tci = load_be16(bytes + INLINE_HEADER_AT);
+		return limits->insert_vlan || MALFORMED("the device does not insert VLAN tags");
+	}
+	if (INLINE_HEADER_AT + inline_field > end)
+		return MALFORMED("an inline header of %u bytes does not fit in %u segments",
+				 inline_field, wqe->control.segments);
+	wqe->header_length = inline_field;
+	if (inline_field != 0)
+		add_piece(wqe, (struct wqe_piece){.bytes = bytes + INLINE_HEADER_AT,
+						  .length = inline_field});
+	return true;
+}
+
+static bool
+decode_data(const uint8_t *bytes, uint32_t end, struct send_wqe *wqe, struct wqe_error *error)
+{
+	uint32_t offset = roundup(INLINE_HEADER_AT + wqe->header_length, WQE_SEGMENT_SIZE);
+
+	while (offset < end) {
+		const uint8_t *segment = bytes + offset;
+		uint32_t count = load_be32(segment);
+		struct wqe_piece piece = {.length = count & ~MLX5_INLINE_SEG};
+
+		if ((count & MLX5_INLINE_SEG) != 0) {
+			if (piece.length > end - offset - sizeof(count))
+				return MALFORMED("%u inline bytes at segment %u run past its end",
+						 piece.length, offset / WQE_SEGMENT_SIZE);
+			piece.bytes = segment + sizeof(count);
+			offset += roundup(sizeof(count) + piece.length, WQE_SEGMENT_SIZE);
+		} else {
+			if (piece.length == 0 || piece.length > TSO_BYTES_MAX)
+				return BAD_LENGTH(
+					"segment %u has a byte count of %u (0 means 2 GiB)",
+					offset / WQE_SEGMENT_SIZE, piece.length);
+			piece.key = load_be32(segment + offsetof(struct mlx5_wqe_data_seg, lkey));
+			piece.address =
+				load_be64(segment + offsetof(struct mlx5_wqe_data_seg, addr));
+			offset += WQE_SEGMENT_SIZE;
+		}
+		add_piece(wqe, piece);
+	}
+	return true;
+}
+
+static bool
+check_frame_length(uint32_t length, struct wqe_error *error)
+{
+	return (length >= ETH_HLEN && length <= FRAME_MAX) ||
+	       BAD_LENGTH("a frame has %u bytes; the device sends %d to %d", length, ETH_HLEN,
+			  FRAME_MAX);
+}
+
+static bool
+check_empw(const struct send_wqe *wqe, struct wqe_error *error)
+{
+	if (wqe->header_length != 0 || wqe->insert_vlan || wqe->mss != 0)
+		return MALFORMED("an eMPW takes no inline header, VLAN tag or MSS");
+	if (wqe->piece_count == 0)
+		return MALFORMED("an eMPW has no packet");
+	for (uint32_t i = 0; i < wqe->piece_count; i++)
+		if (!check_frame_length(wqe->pieces[i].length, error))
+			return false;
+	return true;
+}
+
+static bool
+check_tso(const struct send_wqe *wqe, struct wqe_error *error)
+{
+	if (wqe->mss == 0 || wqe->mss > TSO_MSS_MAX || wqe->header_length == 0)
+		return MALFORMED("TSO needs inline headers and an MSS, and has %u and %u bytes",
+				 wqe->header_length, wqe->mss);
+	if (wqe->length - wqe->header_length > TSO_BYTES_MAX)
+		return BAD_LENGTH("a TSO payload has %u bytes; the device takes %u",
+				  wqe->length - wqe->header_length, TSO_BYTES_MAX);
+	return check_frame_length(MIN(wqe->header_length + wqe->mss, wqe->length), error);
+}
+
+static bool
+check_send(const struct send_wqe *wqe, const struct wqe_limits *limits, struct wqe_error *error)
+{
+	if (wqe->mss != 0)
+		return MALFORMED("a SEND has an MSS of %u", wqe->mss);
+	if (!check_frame_length(wqe->length, error))
+		return false;
+	if (wqe->header_length < MIN(limits->inline_header, wqe->length))
+		return refuse(error, "inline-header", MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR,
+			      "it inlines %u bytes of the frame; this model needs %u",
+			      wqe->header_length, limits->inline_header);
+	return true;
+}
+
+bool
+wqe_decode(const uint8_t *bytes, size_t size, const struct wqe_limits *limits, struct send_wqe *wqe,
+	   struct wqe_error *error)
+{
+	const struct wqe_control *control = &wqe->control;
+	uint32_t end;
+
+	memset(wqe, 0, offsetof(struct send_wqe, pieces));
+	if (size < WQE_SEGMENT_SIZE)
+		return MALFORMED("it has no control segment");
+	wqe_decode_control(bytes, &wqe->control);
+	end = control->segments * WQE_SEGMENT_SIZE;
+	if (control->segments == 0 || control->segments > WQE_SEGMENTS_MAX)
+		return MALFORMED("it has %u segments; the device takes 1 to %d", control->segments,
+				 WQE_SEGMENTS_MAX);
+	if (end > size)
+		return MALFORMED("its %u segments run past the doorbell record", control->segments);
+	if (control->modifier != 0)
+		return MALFORMED("it has opcode modifier 0x%02x", control->modifier);
+	if (control->opcode == MLX5_OPCODE_NOP)
+		return true;
+	if (control->opcode != MLX5_OPCODE_SEND &&
+	    !(control->opcode == MLX5_OPCODE_TSO && limits->tso) &&
+	    !(control->opcode == OPCODE_ENHANCED_MPSW && limits->empw))
+		return MALFORMED("this device has no opcode 0x%02x for Ethernet", control->opcode);
+	if (!decode_ethernet(bytes, end, limits, wqe, error) ||
+	    !decode_data(bytes, end, wqe, error))
+		return false;
+	if (control->opcode == OPCODE_ENHANCED_MPSW)
+		return check_empw(wqe, error);
+	if (control->opcode == MLX5_OPCODE_TSO)
+		return check_tso(wqe, error);
+	return check_send(wqe, limits, error);
+}

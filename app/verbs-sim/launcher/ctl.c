@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* `verbs-sim ctl`: works on the board of a simulator that runs. */
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "common/fields.h"
+#include "launcher/launcher.h"
+
+#define CHANGE_PATIENCE_NS (2 * NS_PER_S)
+
+enum action {
+	ACTION_REPLAY,
+	ACTION_FAULT,
+	ACTION_SET,
+	ACTION_COUNTERS,
+};
+
+static const char *const action_names[] = {"replay", "fault", "set", "counters"};
+static const char *const action_operands[] = {"NIC FILE", "NIC FAULT", "NIC KEY=VALUE", "NIC"};
+
+/* Returns once the program can see the change; a program that steps sees it at its next step. */
+static int
+change(struct board *board, struct card *card, enum action action, const char *text,
+       struct message *why)
+{
+	uint64_t deadline = time_ns(CLOCK_MONOTONIC) + CHANGE_PATIENCE_NS;
+	int ret;
+
+	board_lock(board);
+	ret = action == ACTION_FAULT ? faults_arm(&card->faults, text, why)
+				     : settings_apply(&card->spec.settings, text, why);
+	if (ret == 0)
+		card->changes++;
+	while (ret == 0 && card_has_receiver(card) && card->changes_seen != card->changes &&
+	       time_ns(CLOCK_MONOTONIC) < deadline) {
+		board_unlock(board);
+		sleep_ns(NS_PER_MS);
+		board_lock(board);
+	}
+	board_unlock(board);
+	return ret;
+}
+
+static int
+print_counters(struct board *board, const struct card *card)
+{
+	uint64_t counters[COUNTER_COUNT];
+
+	board_lock(board);
+	memcpy(counters, card->counters, sizeof(counters));
+	board_unlock(board);
+	for (int i = 0; i < COUNTER_COUNT; i++)
+		printf("%s %" PRIu64 "\n", counter_names[i], counters[i]);
+	return 0;
+}
+
+static int
+act(int argc, char **argv, struct message *why)
+{
+	struct board *board;
+	int action, fd, card;
+
+	if (argc < 2)
+		return fail(why, "ctl needs a socket and an action: see verbs-sim --help");
+	action = choose("action", argv[1], action_names, ARRAY_SIZE(action_names), why);
+	if (action < 0)
+		return action;
+	if (argc != (action == ACTION_COUNTERS ? 3 : 4))
+		return fail(why, "wrong number of arguments: write verbs-sim ctl SOCKET %s %s",
+			    argv[1], action_operands[action]);
+	fd = control_connect(argv[0], why);
+	if (fd < 0)
+		return fd;
+	board = board_map(fd);
+	if (board == NULL)
+		return fail(why,
+			    "cannot attach to the simulator on %s: %s; use the same verbs-sim "
+			    "program for both",
+			    argv[0], strerror(errno));
+	card = board_find(board, argv[2], why);
+	if (card < 0)
+		return card;
+	if (action == ACTION_REPLAY)
+		return replay(board, fd, card, argv[3], why);
+	if (action == ACTION_COUNTERS)
+		return print_counters(board, &board->cards[card]);
+	return change(board, &board->cards[card], action, argv[3], why);
+}
+
+int
+ctl(int argc, char **argv)
+{
+	struct message why;
+
+	if (act(argc, argv, &why) == 0)
+		return 0;
+	report("%s", why.text);
+	return EXIT_BAD_INPUT;
+}

@@ -1,0 +1,301 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Builds the board, runs the command, and removes every trace afterwards. */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <pcap/pcap.h>
+
+#include "launcher/launcher.h"
+
+struct run {
+	const struct options *options;
+	char directory[PATH_MAX];
+	struct board *board;
+	int board_fd;
+	int listener;
+	int signals;
+	sigset_t first_mask;
+	bool made_capture[CARDS_MAX];
+	bool started;
+};
+
+/* The MAC is a locally administered one; the GUID is made from it as a ConnectX's is. */
+static void
+describe_card(struct card *card, const struct options *options, unsigned int index)
+{
+	const uint8_t mac[ETH_ALEN] = {0x02, 0x56, 0x53, 0x00, 0x00, index + 1};
+
+	card->spec = options->nics[index];
+	card->cable = options->cables[index];
+	card->faults = options->faults[index];
+	memcpy(card->mac, mac, sizeof(mac));
+	memcpy(card->guid, mac, 3);
+	card->guid[3] = 0x03;
+	memcpy(card->guid + 5, mac + 3, 3);
+	if (card->spec.pci[0] != '\0') {
+		(void)snprintf(card->interface, sizeof(card->interface), "sim%u", index);
+		(void)snprintf(card->carrier, sizeof(card->carrier), "carrier%u", index);
+	}
+}
+
+static int
+create_board(struct run *run, struct message *why)
+{
+	const char *variable = getenv("TMPDIR");
+	const char *parent = variable != NULL && variable[0] == '/' ? variable : "/tmp";
+	char board_path[PATH_MAX + 8], sysfs[PATH_MAX + 8];
+
+	(void)snprintf(run->directory, sizeof(run->directory), "%s/verbs-sim.XXXXXX", parent);
+	/* libibverbs keeps a device's sysfs path in 256 bytes. */
+	if (strlen(parent) > 128 || mkdtemp(run->directory) == NULL) {
+		run->directory[0] = '\0';
+		return fail(why,
+			    "cannot make a folder in %.128s: set TMPDIR to a writable folder "
+			    "with a path of at most 128 bytes",
+			    parent);
+	}
+	(void)snprintf(board_path, sizeof(board_path), "%s/board", run->directory);
+	(void)snprintf(sysfs, sizeof(sysfs), "%s/sys", run->directory);
+	run->board_fd = open(board_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (run->board_fd >= 0 && control_mark_running(run->board_fd) == 0)
+		run->board = board_create(run->board_fd);
+	if (run->board == NULL)
+		return fail(why, "cannot create %s: %s; set TMPDIR to another folder", board_path,
+			    strerror(errno));
+	run->board->card_count = run->options->nic_count;
+	for (unsigned int i = 0; i < run->board->card_count; i++)
+		describe_card(&run->board->cards[i], run->options, i);
+	if (sysfs_create(sysfs, run->board, why) < 0)
+		return -EINVAL;
+	return environment_prepare(board_path, sysfs, why);
+}
+
+/* Proves that the file can be written, without yet destroying what it holds. */
+static int
+reserve_capture(struct run *run, unsigned int index, struct message *why)
+{
+	const char *path = run->options->nics[index].tx_path;
+	char *absolute = run->board->cards[index].spec.tx_path;
+	struct stat status;
+	bool existed = stat(path, &status) == 0;
+	int fd;
+
+	if (existed && !S_ISREG(status.st_mode) && !S_ISCHR(status.st_mode))
+		return fail(why, "tx=%s is not a plain file: name one", path);
+	fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+	if (fd >= 0) {
+		close(fd);
+		run->made_capture[index] = !existed;
+	}
+	if (fd < 0 || realpath(path, absolute) == NULL)
+		return fail(why, "cannot write tx=%s: %s; name a file in a writable folder", path,
+			    strerror(errno));
+	if (existed && S_ISCHR(status.st_mode))
+		return 0;
+	for (unsigned int other = 0; other < index; other++)
+		if (strcmp(run->board->cards[other].spec.tx_path, absolute) == 0)
+			return fail(why, "two NICs write to %s: give each its own file", path);
+	return 0;
+}
+
+static int
+start_capture(const char *path, struct message *why)
+{
+	pcap_t *format = pcap_open_dead(DLT_EN10MB, CAPTURE_SNAP_LENGTH);
+	pcap_dumper_t *file = format != NULL ? pcap_dump_open(format, path) : NULL;
+	int ret = 0;
+
+	if (file == NULL || pcap_dump_flush(file) != 0)
+		ret = fail(why, "cannot write tx=%s: %s; name another file", path, strerror(errno));
+	if (file != NULL)
+		pcap_dump_close(file);
+	if (format != NULL)
+		pcap_close(format);
+	return ret;
+}
+
+static int
+prepare(struct run *run, struct message *why)
+{
+	const struct options *options = run->options;
+
+	if (create_board(run, why) < 0)
+		return -EINVAL;
+	for (unsigned int i = 0; i < options->nic_count; i++)
+		if (options->nics[i].tx_path[0] != '\0' && reserve_capture(run, i, why) < 0)
+			return -EINVAL;
+	if (network_create(run->board, why) < 0)
+		return -EINVAL;
+	if (options->control != NULL) {
+		run->listener = control_listen(options->control, why);
+		if (run->listener < 0)
+			return -EINVAL;
+	}
+	for (unsigned int i = 0; i < options->nic_count; i++)
+		if (options->nics[i].tx_path[0] != '\0' &&
+		    start_capture(run->board->cards[i].spec.tx_path, why) < 0)
+			return -EINVAL;
+	return 0;
+}
+
+/* Returns the child's id, or the negative errno of fork or exec. */
+static pid_t
+start_command(const struct run *run)
+{
+	int exec_result[2];
+	int error = 0;
+	pid_t child;
+
+	if (pipe2(exec_result, O_CLOEXEC) != 0)
+		return -errno;
+	child = fork();
+	if (child == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		sigprocmask(SIG_SETMASK, &run->first_mask, NULL);
+		execvp(run->options->command[0], run->options->command);
+		error = errno;
+		_exit(write(exec_result[1], &error, sizeof(error)) < 0 ? EXIT_CANNOT_RUN : 0);
+	}
+	if (child < 0)
+		error = errno;
+	close(exec_result[1]);
+	if (read(exec_result[0], &error, sizeof(error)) > 0)
+		waitpid(child, NULL, 0);
+	close(exec_result[0]);
+	return error != 0 ? -error : child;
+}
+
+static int
+wait_for_command(const struct run *run, pid_t child)
+{
+	struct pollfd sources[] = {{run->signals, POLLIN, 0}, {run->listener, POLLIN, 0}};
+	struct signalfd_siginfo caught;
+	int status;
+
+	while (waitpid(child, &status, WNOHANG) != child) {
+		if (poll(sources, ARRAY_SIZE(sources), -1) <= 0)
+			continue;
+		if (sources[1].revents != 0)
+			control_serve(run->listener, run->board_fd);
+		if (sources[0].revents == 0 || read(run->signals, &caught, sizeof(caught)) <= 0)
+			continue;
+		/* The terminal's own signals have reached the command already. */
+		if (caught.ssi_signo != SIGCHLD &&
+		    (caught.ssi_code != SI_KERNEL || caught.ssi_signo == SIGHUP))
+			kill(child, (int)caught.ssi_signo);
+	}
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static bool
+report_undestroyed(const struct card *card)
+{
+	char list[256] = "";
+
+	for (int type = 0; type < OBJECT_TYPE_COUNT; type++) {
+		uint32_t count = card->undestroyed[type];
+		size_t used = strlen(list);
+
+		if (count != 0)
+			(void)snprintf(list + used, sizeof(list) - used, "%s%u %s%s",
+				       used == 0 ? "" : ", ", count, object_names[type],
+				       count == 1 ? "" : "s");
+	}
+	if (list[0] != '\0')
+		report("%s: left alive at exit: %s", card->spec.name, list);
+	return list[0] != '\0';
+}
+
+static int
+judge(const struct run *run, int status)
+{
+	const struct board *board = run->board;
+	bool failed = board->violations != 0 || board->output_lost;
+
+	for (unsigned int i = 0; i < board->card_count; i++)
+		if (report_undestroyed(&board->cards[i]) && run->options->strict_exit)
+			failed = true;
+	if (board->violations != 0)
+		report("device rules broken: %u", board->violations);
+	return status == 0 && failed ? EXIT_RULE_BROKEN : status;
+}
+
+static int
+run_command(struct run *run)
+{
+	pid_t child = start_command(run);
+
+	if (child < 0) {
+		report("cannot run %s: %s; check its name and PATH", run->options->command[0],
+		       strerror(-child));
+		return child == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+	}
+	run->started = true;
+	return judge(run, wait_for_command(run, child));
+}
+
+static int
+remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
+{
+	(void)status;
+	(void)type;
+	(void)position;
+	(void)remove(path);
+	return 0;
+}
+
+static void
+clean_up(const struct run *run)
+{
+	if (run->listener >= 0)
+		unlink(run->options->control);
+	for (unsigned int i = 0; i < CARDS_MAX; i++)
+		if (run->made_capture[i] && !run->started)
+			unlink(run->options->nics[i].tx_path);
+	if (run->directory[0] != '\0')
+		nftw(run->directory, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+/* From here on a signal goes to the command, and the launcher lives to clean up. */
+static int
+catch_signals(struct run *run, struct message *why)
+{
+	static const int caught[] = {SIGCHLD, SIGHUP,  SIGINT,	SIGQUIT, SIGTERM,
+				     SIGUSR1, SIGUSR2, SIGPIPE, SIGALRM};
+	sigset_t mask;
+
+	sigemptyset(&mask);
+	for (size_t i = 0; i < ARRAY_SIZE(caught); i++)
+		sigaddset(&mask, caught[i]);
+	(void)signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &mask, &run->first_mask);
+	run->signals = signalfd(-1, &mask, SFD_CLOEXEC);
+	return run->signals >= 0 ? 0 : fail(why, "cannot catch signals: %s", strerror(errno));
+}
+
+int
+launch(const struct options *options)
+{
+	struct run run = {.options = options, .listener = -1};
+	int status = EXIT_BAD_INPUT;
+	struct message why;
+
+	if (catch_signals(&run, &why) == 0 && prepare(&run, &why) == 0)
+		status = run_command(&run);
+	else
+		report("%s", why.text);
+	clean_up(&run);
+	return status;
+}

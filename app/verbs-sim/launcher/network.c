@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Gives each card with pci= a real kernel interface: one end of a veth pair. */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <linux/if_link.h>
+#include <linux/rtnetlink.h>
+#include <linux/veth.h>
+#include <net/if.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <libmnl/libmnl.h>
+
+#include "launcher/launcher.h"
+#include "wire/interface.h"
+
+static int
+write_file(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	ssize_t written;
+
+	if (fd < 0)
+		return -1;
+	written = write(fd, text, strlen(text));
+	close(fd);
+	return written < 0 ? -1 : 0;
+}
+
+static int
+map_to_itself(const char *path, unsigned int id)
+{
+	char line[32];
+
+	(void)snprintf(line, sizeof(line), "%u %u 1", id, id);
+	return write_file(path, line);
+}
+
+/* The command keeps its uid, which DPDK picks folders by, and may manage the interfaces. */
+static int
+pass_network_capabilities(void)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+
+	if (syscall(SYS_capget, &header, sets) != 0)
+		return -1;
+	sets[0].inheritable |= 1U << CAP_NET_ADMIN | 1U << CAP_NET_RAW;
+	if (syscall(SYS_capset, &header, sets) != 0 ||
+	    prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, CAP_NET_ADMIN, 0, 0) != 0)
+		return -1;
+	return prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, CAP_NET_RAW, 0, 0);
+}
+
+static int
+enter_namespace(void)
+{
+	uid_t user = geteuid();
+	gid_t group = getegid();
+
+	if (unshare(CLONE_NEWNET) == 0)
+		return 0;
+	if (unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0 ||
+	    write_file("/proc/self/setgroups", "deny") != 0 ||
+	    map_to_itself("/proc/self/uid_map", user) != 0 ||
+	    map_to_itself("/proc/self/gid_map", group) != 0)
+		return -1;
+	return pass_network_capabilities();
+}
+
+static int
+add_veth(struct mnl_socket *netlink, const struct card *card)
+{
+	char buffer[4096] __attribute__((aligned(NLMSG_ALIGNTO))) = {0};
+	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
+	struct nlattr *link, *data, *peer;
+	ssize_t length;
+
+	request->nlmsg_type = RTM_NEWLINK;
+	request->nlmsg_flags = NLM_F_REQUEST | NLM_F_CREATE | NLM_F_EXCL | NLM_F_ACK;
+	mnl_nlmsg_put_extra_header(request, sizeof(struct ifinfomsg));
+	mnl_attr_put_strz(request, IFLA_IFNAME, card->interface);
+	mnl_attr_put(request, IFLA_ADDRESS, sizeof(card->mac), card->mac);
+	link = mnl_attr_nest_start(request, IFLA_LINKINFO);
+	mnl_attr_put_strz(request, IFLA_INFO_KIND, "veth");
+	data = mnl_attr_nest_start(request, IFLA_INFO_DATA);
+	peer = mnl_attr_nest_start(request, VETH_INFO_PEER);
+	mnl_nlmsg_put_extra_header(request, sizeof(struct ifinfomsg));
+	mnl_attr_put_strz(request, IFLA_IFNAME, card->carrier);
+	mnl_attr_nest_end(request, peer);
+	mnl_attr_nest_end(request, data);
+	mnl_attr_nest_end(request, link);
+	if (mnl_socket_sendto(netlink, request, request->nlmsg_len) < 0)
+		return -1;
+	length = mnl_socket_recvfrom(netlink, buffer, sizeof(buffer));
+	return length < 0 || mnl_cb_run(buffer, length, 0, 0, NULL, NULL) < 0 ? -1 : 0;
+}
+
+static int
+add_interfaces(struct mnl_socket *netlink, const struct board *board)
+{
+	int fd = mnl_socket_get_fd(netlink);
+
+	if (mnl_socket_bind(netlink, 0, MNL_SOCKET_AUTOPID) != 0 ||
+	    interface_set_up(fd, "lo", true) != 0)
+		return -1;
+	for (unsigned int i = 0; i < board->card_count; i++) {
+		const struct card *card = &board->cards[i];
+
+		if (card->interface[0] != '\0' &&
+		    (add_veth(netlink, card) != 0 ||
+		     interface_set_up(fd, card->interface, true) != 0 ||
+		     interface_set_carrier(fd, card, true) != 0))
+			return -1;
+	}
+	return 0;
+}
+
+int
+network_create(const struct board *board, struct message *why)
+{
+	struct mnl_socket *netlink;
+	bool needed = false;
+	int ret = 0;
+
+	for (unsigned int i = 0; i < board->card_count; i++)
+		needed = needed || board->cards[i].interface[0] != '\0';
+	if (!needed)
+		return 0;
+	if (enter_namespace() != 0)
+		return fail(why,
+			    "pci= needs a private network namespace, and making one failed: %s; "
+			    "allow unprivileged user namespaces, or run as root",
+			    strerror(errno));
+	netlink = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
+	if (netlink == NULL || add_interfaces(netlink, board) != 0)
+		ret = fail(why,
+			   "pci= needs a veth interface, and making one failed: %s; "
+			   "try `modprobe veth`",
+			   strerror(errno));
+	if (netlink != NULL)
+		mnl_socket_close(netlink);
+	return ret;
+}

@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+
+#include "common/fields.h"
+#include "launcher/options.h"
+
+enum {
+	OPTION_NIC = 256,
+	OPTION_CABLE,
+	OPTION_FAULT,
+	OPTION_CONTROL,
+	OPTION_STRICT_EXIT,
+	OPTION_VERSION,
+};
+
+static const struct option long_options[] = {
+	{"nic", required_argument, NULL, OPTION_NIC},
+	{"cable", required_argument, NULL, OPTION_CABLE},
+	{"fault", required_argument, NULL, OPTION_FAULT},
+	{"control", required_argument, NULL, OPTION_CONTROL},
+	{"strict-exit", no_argument, NULL, OPTION_STRICT_EXIT},
+	{"version", no_argument, NULL, OPTION_VERSION},
+	{"help", no_argument, NULL, 'h'},
+	{NULL, 0, NULL, 0},
+};
+
+static int
+add_nic(struct options *options, const char *text, struct message *why)
+{
+	struct nic_spec *spec = &options->nics[options->nic_count];
+
+	if (options->nic_count == CARDS_MAX)
+		return fail(why, "too many NICs: give at most %d", CARDS_MAX);
+	if (spec_parse(text, spec, why) < 0)
+		return -EINVAL;
+	for (const struct nic_spec *other = options->nics; other < spec; other++) {
+		if (strcmp(other->name, spec->name) == 0)
+			return fail(why, "two NICs are named %s: give each its own name",
+				    spec->name);
+		if (spec->pci[0] != '\0' && strcmp(other->pci, spec->pci) == 0)
+			return fail(why, "two NICs are at %s: give each its own address",
+				    spec->pci);
+	}
+	options->cables[options->nic_count++] = NO_CABLE;
+	return 0;
+}
+
+static int
+find_nic(const struct options *options, const char *text, size_t length, struct message *why)
+{
+	const char *names[CARDS_MAX] = {NULL};
+	char name[sizeof(options->nics[0].name) + 1];
+
+	(void)snprintf(name, sizeof(name), "%.*s", (int)MIN(length, sizeof(name)), text);
+	for (unsigned int i = 0; i < options->nic_count; i++)
+		names[i] = options->nics[i].name;
+	return choose("NIC", name, names, options->nic_count, why);
+}
+
+/* The same NIC at both ends is a loopback plug. */
+static int
+add_cable(struct options *options, const char *text, struct message *why)
+{
+	const char *colon = strchr(text, ':');
+	int a, b;
+
+	if (colon == NULL)
+		return fail(why, "bad cable '%.64s': write NIC:NIC", text);
+	a = find_nic(options, text, colon - text, why);
+	b = a < 0 ? a : find_nic(options, colon + 1, strlen(colon + 1), why);
+	if (b < 0)
+		return b;
+	if (options->cables[a] != NO_CABLE || options->cables[b] != NO_CABLE)
+		return fail(why, "%s has two cables: a NIC takes one",
+			    options->nics[options->cables[a] != NO_CABLE ? a : b].name);
+	options->cables[a] = b;
+	options->cables[b] = a;
+	return 0;
+}
+
+static int
+add_fault(struct options *options, const char *text, struct message *why)
+{
+	const char *colon = strchr(text, ':');
+	int nic;
+
+	if (colon == NULL)
+		return fail(why, "bad fault '%.64s': write NIC:FAULT", text);
+	nic = find_nic(options, text, colon - text, why);
+	return nic < 0 ? nic : faults_arm(&options->faults[nic], colon + 1, why);
+}
+
+static int
+take_plain_option(struct options *options, int option, const char *word, struct message *why)
+{
+	switch (option) {
+	case OPTION_NIC:
+		return add_nic(options, optarg, why);
+	case OPTION_CONTROL:
+		options->control = optarg;
+		return 0;
+	case OPTION_STRICT_EXIT:
+		options->strict_exit = true;
+		return 0;
+	case OPTION_VERSION:
+		options->version = true;
+		return 0;
+	case 'h':
+		options->help = true;
+		return 0;
+	case ':':
+		return fail(why, "%.64s needs a value: see verbs-sim --help", word);
+	case '?':
+		return fail(why, "unknown option '%.64s': see verbs-sim --help", word);
+	default:
+		return 0;
+	}
+}
+
+static int
+take_option_on_nics(struct options *options, int option, const char *word, struct message *why)
+{
+	(void)word;
+	if (option == OPTION_CABLE)
+		return add_cable(options, optarg, why);
+	return option == OPTION_FAULT ? add_fault(options, optarg, why) : 0;
+}
+
+static int
+scan(int argc, char **argv, struct options *options, struct message *why,
+     int (*take)(struct options *, int, const char *, struct message *))
+{
+	optind = 0;
+	opterr = 0;
+	for (;;) {
+		const char *word = argv[MAX(optind, 1)];
+		int option = getopt_long(argc, argv, "+:h", long_options, NULL);
+
+		if (option == -1)
+			return 0;
+		if (take(options, option, word, why) < 0)
+			return -EINVAL;
+	}
+}
+
+int
+options_parse(int argc, char **argv, struct options *options, struct message *why)
+{
+	memset(options, 0, sizeof(*options));
+	/* Two scans, so that a cable or a fault may come before the NICs that it names. */
+	if (scan(argc, argv, options, why, take_plain_option) < 0)
+		return -EINVAL;
+	if (options->nic_count == 0 && add_nic(options, "mlx5_0", why) < 0)
+		return -EINVAL;
+	if (scan(argc, argv, options, why, take_option_on_nics) < 0)
+		return -EINVAL;
+	options->command = argv + optind;
+	if (optind >= argc && !options->help && !options->version)
+		return fail(why,
+			    "no command to run: write verbs-sim [OPTION]... -- COMMAND [ARG]...");
+	return 0;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The launcher's command line. Parsing touches no file and keeps no state. */
+
+#ifndef SIM_OPTIONS_H
+#define SIM_OPTIONS_H
+
+#include "common/board.h"
+
+struct options {
+	struct nic_spec nics[CARDS_MAX];
+	int cables[CARDS_MAX];
+	struct faults faults[CARDS_MAX];
+	unsigned int nic_count;
+	const char *control;
+	bool strict_exit;
+	bool help;
+	bool version;
+	char **command;
+};
+
+/* argv[argc] is NULL, as for main(). */
+int options_parse(int argc, char **argv, struct options *options, struct message *why);
+
+#endif

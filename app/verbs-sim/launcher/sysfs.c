@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <rdma/ib_user_verbs.h>
+#include <rdma/mlx5-abi.h>
+
+#include "launcher/launcher.h"
+
+#define VENDOR 0x15b3
+#define PCI_RESOURCES 7
+
+/* Writes below one folder at a time, and remembers the first error. */
+struct tree {
+	const char *root;
+	char folder[256];
+	int error;
+};
+
+static void PRINTF_LIKE(2, 3) enter(struct tree *tree, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	(void)vsnprintf(tree->folder, sizeof(tree->folder), format, arguments);
+	va_end(arguments);
+}
+
+static void
+make_parents(const struct tree *tree, const char *name, char path[PATH_MAX])
+{
+	(void)snprintf(path, PATH_MAX, "%s/%s/%s", tree->root, tree->folder, name);
+	for (char *slash = path + strlen(tree->root); slash != NULL;
+	     slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		mkdir(path, 0755);
+		*slash = '/';
+	}
+}
+
+static void PRINTF_LIKE(3, 4) add_line(struct tree *tree, const char *name, const char *format, ...)
+{
+	char path[PATH_MAX];
+	va_list arguments;
+	FILE *file;
+
+	make_parents(tree, name, path);
+	file = fopen(path, "ae");
+	if (file == NULL) {
+		tree->error = errno;
+		return;
+	}
+	va_start(arguments, format);
+	(void)vfprintf(file, format, arguments);
+	va_end(arguments);
+	(void)fputc('\n', file);
+	if (fclose(file) != 0)
+		tree->error = errno;
+}
+
+static void
+add_link(struct tree *tree, const char *name, const char *target)
+{
+	char path[PATH_MAX], absolute[PATH_MAX];
+
+	make_parents(tree, name, path);
+	(void)snprintf(absolute, sizeof(absolute), "%s/%s", tree->root, target);
+	if (symlink(absolute, path) != 0)
+		tree->error = errno;
+}
+
+static void
+add_function(struct tree *tree, const struct card *card, const char *folder)
+{
+	unsigned int device = settings_model(&card->spec.settings)->pci_device;
+	char modalias[64];
+
+	(void)snprintf(modalias, sizeof(modalias), "pci:v%08Xd%08Xsv%08Xsd00000001bc02sc00i00",
+		       VENDOR, device, VENDOR);
+	enter(tree, "%s", folder);
+	add_line(tree, "modalias", "%s", modalias);
+	add_line(tree, "vendor", "0x%04x", VENDOR);
+	add_line(tree, "device", "0x%04x", device);
+	add_line(tree, "subsystem_vendor", "0x%04x", VENDOR);
+	add_line(tree, "subsystem_device", "0x0001");
+	add_line(tree, "class", "0x020000");
+	add_line(tree, "numa_node", "0");
+	for (int i = 0; i < PCI_RESOURCES; i++)
+		add_line(tree, "resource", "0x%016x 0x%016x 0x%016x", 0, 0, 0);
+	add_link(tree, "driver", "bus/pci/drivers/mlx5_core");
+	add_line(tree, "uevent", "DRIVER=mlx5_core\nPCI_CLASS=20000\nPCI_ID=%04X:%04X", VENDOR,
+		 device);
+	if (card->spec.pci[0] != '\0')
+		add_line(tree, "uevent", "PCI_SLOT_NAME=%s", card->spec.pci);
+	add_line(tree, "uevent", "MODALIAS=%s", modalias);
+}
+
+static void
+add_pci_entry(struct tree *tree, const struct card *card, const char *function)
+{
+	const uint8_t *mac = card->mac;
+
+	enter(tree, "bus/pci/devices");
+	add_link(tree, card->spec.pci, function);
+	enter(tree, "%s/net/%s", function, card->interface);
+	add_line(tree, "dev_port", "0");
+	add_line(tree, "dev_id", "0x0");
+	add_line(tree, "address", "%02x:%02x:%02x:%02x:%02x:%02x", mac[0], mac[1], mac[2], mac[3],
+		 mac[4], mac[5]);
+}
+
+static void
+add_verbs_device(struct tree *tree, const struct card *card, const char *function)
+{
+	const uint16_t *firmware = settings_model(&card->spec.settings)->firmware;
+	const uint8_t *mac = card->mac;
+	char guid[20];
+
+	(void)snprintf(guid, sizeof(guid), "%04x:%04x:%04x:%04x", load_be16(card->guid),
+		       load_be16(card->guid + 2), load_be16(card->guid + 4),
+		       load_be16(card->guid + 6));
+	enter(tree, "class/infiniband/%s", card->spec.name);
+	add_link(tree, "device", function);
+	add_line(tree, "node_type", "1: CA");
+	add_line(tree, "node_guid", "%s", guid);
+	add_line(tree, "sys_image_guid", "%s", guid);
+	add_line(tree, "board_id", "VERBS_SIM");
+	add_line(tree, "fw_ver", "%u.%u.%04u", firmware[0], firmware[1], firmware[2]);
+	add_line(tree, "ports/1/link_layer", "Ethernet");
+	add_line(tree, "ports/1/pkeys/0", "0xffff");
+	add_line(tree, "ports/1/gids/0", "fe80:0000:0000:0000:%02x%02x:%02xff:fe%02x:%02x%02x",
+		 mac[0] ^ 2, mac[1], mac[2], mac[3], mac[4], mac[5]);
+	add_line(tree, "ports/1/gid_attrs/types/0", "IB/RoCE v1");
+}
+
+static void
+add_card(struct tree *tree, const struct card *card, unsigned int index)
+{
+	char function[128];
+
+	(void)snprintf(function, sizeof(function), "devices/%s",
+		       card->spec.pci[0] != '\0' ? card->spec.pci : card->spec.name);
+	add_function(tree, card, function);
+	if (card->spec.pci[0] != '\0')
+		add_pci_entry(tree, card, function);
+	add_verbs_device(tree, card, function);
+	enter(tree, "class/infiniband_verbs/uverbs%u", index);
+	add_link(tree, "device", function);
+	add_line(tree, "ibdev", "%s", card->spec.name);
+	add_line(tree, "dev", "%u:%u", UVERBS_MAJOR, UVERBS_FIRST_MINOR + index);
+	add_line(tree, "abi_version", "%d", MLX5_IB_UVERBS_ABI_VERSION);
+}
+
+int
+sysfs_create(const char *root, const struct board *board, struct message *why)
+{
+	struct tree tree = {.root = root};
+	char path[PATH_MAX];
+
+	enter(&tree, "bus/pci");
+	make_parents(&tree, "devices/", path);
+	make_parents(&tree, "drivers/mlx5_core/", path);
+	enter(&tree, "class/infiniband_verbs");
+	add_line(&tree, "abi_version", "%d", IB_USER_VERBS_ABI_VERSION);
+	for (unsigned int i = 0; i < board->card_count; i++)
+		add_card(&tree, &board->cards[i], i);
+	if (tree.error != 0)
+		return fail(why, "cannot write below %s: %s; set TMPDIR to another folder", root,
+			    strerror(tree.error));
+	return 0;
+}

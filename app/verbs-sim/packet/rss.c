@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <netinet/in.h>
+
+#include <infiniband/verbs.h>
+
+#include "packet/packet.h"
+
+/* rss_hash_type of a CQE, from include/linux/mlx5/device.h. */
+#define TYPE_IPV4 (1 << 2)
+#define TYPE_IPV6 (2 << 2)
+#define TYPE_TCP (1 << 6)
+#define TYPE_UDP (2 << 6)
+
+void
+toeplitz_init(struct toeplitz *toeplitz, const uint8_t key[RSS_KEY_SIZE])
+{
+	memset(toeplitz, 0, sizeof(*toeplitz));
+	for (unsigned int bit = 0; bit < 8 * RSS_INPUT_MAX; bit++) {
+		uint64_t bytes = (uint64_t)load_be32(key + bit / 8) << 8 | key[bit / 8 + 4];
+		uint32_t window = (uint32_t)(bytes >> (8 - bit % 8));
+
+		for (unsigned int nibble = 0; nibble < 16; nibble++)
+			if ((nibble & (8U >> (bit % 4))) != 0)
+				toeplitz->table[bit / 4][nibble] ^= window;
+	}
+}
+
+uint32_t
+toeplitz_hash(const struct toeplitz *toeplitz, const uint8_t *input, size_t length)
+{
+	uint32_t hash = 0;
+
+	for (size_t i = 0; i < length; i++)
+		hash ^= toeplitz->table[2 * i][input[i] >> 4] ^
+			toeplitz->table[2 * i + 1][input[i] & 0xf];
+	return hash;
+}
+
+struct input {
+	uint8_t bytes[RSS_INPUT_MAX];
+	size_t length;
+};
+
+/* A destination field follows its source, in the packet and among the flags alike. */
+static inline bool
+add_pair(struct input *input, uint64_t fields, uint64_t source_flag, const uint8_t *source,
+	 size_t size)
+{
+	for (size_t i = 0; i < 2; i++) {
+		if ((fields & source_flag << i) != 0) {
+			memcpy(input->bytes + input->length, source + i * size, size);
+			input->length += size;
+		}
+	}
+	return (fields & (source_flag | source_flag << 1)) != 0;
+}
+
+struct rss_result
+rss_hash(const struct toeplitz *toeplitz, uint64_t fields, const struct packet *packet)
+{
+	const struct layer *layer =
+		(fields & IBV_RX_HASH_INNER) != 0 ? &packet->inner : &packet->outer;
+	const uint8_t *ip = packet->data + layer->l3;
+	struct rss_result result = {0};
+	struct input input = {.length = 0};
+
+	if (layer->ip_version == 4 && add_pair(&input, fields, IBV_RX_HASH_SRC_IPV4, ip + 12, 4))
+		result.type = TYPE_IPV4;
+	if (layer->ip_version == 6 && add_pair(&input, fields, IBV_RX_HASH_SRC_IPV6, ip + 8, 16))
+		result.type = TYPE_IPV6;
+	if (layer_has_ports(layer)) {
+		bool tcp = layer->protocol == IPPROTO_TCP;
+
+		if (add_pair(&input, fields,
+			     tcp ? IBV_RX_HASH_SRC_PORT_TCP : IBV_RX_HASH_SRC_PORT_UDP,
+			     packet->data + layer->l4, 2))
+			result.type |= tcp ? TYPE_TCP : TYPE_UDP;
+	}
+	result.hash = toeplitz_hash(toeplitz, input.bytes, input.length);
+	return result;
+}

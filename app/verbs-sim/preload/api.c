@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* verbs_sim.h. A struct verbs_sim_nic is a struct nic under its public name. */
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "common/fields.h"
+#include "engine/engine.h"
+#include "wire/wire.h"
+
+#pragma GCC visibility push(default)
+#include "verbs_sim.h"
+#pragma GCC visibility pop
+
+static bool
+attached(void)
+{
+	if (!device_attach())
+		report("this program needs the simulator: run it as verbs-sim -- PROGRAM");
+	return device.board != NULL;
+}
+
+/* For the functions that have no way to fail: a silent zero would pass a test. */
+static void
+lock_or_exit(void)
+{
+	if (!attached())
+		exit(EXIT_FAILURE);
+	device_lock();
+}
+
+/* Takes the lock, unless it returns NULL. */
+static struct nic *
+lock_nic(struct verbs_sim_nic *handle, const void *argument)
+{
+	if (handle == NULL || argument == NULL) {
+		report("a NIC or an argument is NULL: check what verbs_sim_nic() returned");
+		return NULL;
+	}
+	device_lock();
+	return (struct nic *)handle;
+}
+
+struct verbs_sim_nic *
+verbs_sim_nic(const char *name)
+{
+	struct message why;
+	int index = attached() && name != NULL ? board_find(device.board, name, &why) : -1;
+
+	return index < 0 ? NULL : (struct verbs_sim_nic *)&device.nics[index];
+}
+
+void
+verbs_sim_set_stepped(bool stepped)
+{
+	unsigned int wqes = 0;
+	struct sq *sq;
+
+	lock_or_exit();
+	/* What was posted for the thread is not held to the rules of stepping. */
+	if (stepped && !device.stepped) {
+		device_sync(true);
+		device_run(&wqes);
+		FOR_EACH_NIC(nic)
+			TAILQ_FOREACH(sq, &nic->send_queues, link)
+				doorbell_forget(sq);
+	}
+	device.stepped = stepped;
+	device_unlock();
+}
+
+unsigned int
+verbs_sim_step(void)
+{
+	unsigned int wqes = 0;
+
+	lock_or_exit();
+	device_sync(true);
+	device_run(&wqes);
+	device_unlock();
+	return wqes;
+}
+
+int
+verbs_sim_inject(struct verbs_sim_nic *handle, const struct verbs_sim_frame *frames,
+		 unsigned int count)
+{
+	struct nic *nic = lock_nic(handle, count != 0 ? (const void *)frames : handle);
+	int delivered = 0;
+
+	if (nic == NULL)
+		return -EINVAL;
+	device_sync(true);
+	dma_begin();
+	for (unsigned int i = 0; i < count; i++)
+		delivered +=
+			wire_receive(nic, frames[i].data, MIN(frames[i].length, FRAME_MAX + 1));
+	dma_end();
+	device_unlock();
+	return delivered;
+}
+
+ssize_t
+verbs_sim_take_sent(struct verbs_sim_nic *handle, void *buffer, size_t size)
+{
+	struct nic *nic = lock_nic(handle, buffer);
+	const struct fifo_frame *frame;
+	ssize_t ret = 0;
+
+	if (nic == NULL)
+		return -EINVAL;
+	frame = nic->sent.first;
+	if (frame != NULL && frame->length > size) {
+		report("a sent frame has %u bytes and the buffer %zu: give a larger one",
+		       frame->length, size);
+		ret = -EMSGSIZE;
+	} else if (frame != NULL) {
+		ret = frame->length;
+		memcpy(buffer, frame->data, frame->length);
+		fifo_drop_first(&nic->sent);
+	}
+	device_unlock();
+	return ret;
+}
+
+static int
+finish_change(int ret, const struct message *why)
+{
+	if (ret < 0)
+		report("%s", why->text);
+	device_sync(true);
+	device_unlock();
+	return ret;
+}
+
+int
+verbs_sim_set(struct verbs_sim_nic *handle, const char *setting)
+{
+	struct nic *nic = lock_nic(handle, setting);
+	struct message why;
+	int ret;
+
+	if (nic == NULL)
+		return -EINVAL;
+	ret = settings_apply(&nic->card->spec.settings, setting, &why);
+	while (!nic->settings->keep_sent && nic->sent.first != NULL)
+		fifo_drop_first(&nic->sent);
+	return finish_change(ret, &why);
+}
+
+int
+verbs_sim_fault(struct verbs_sim_nic *handle, const char *fault)
+{
+	struct nic *nic = lock_nic(handle, fault);
+	struct message why;
+
+	if (nic == NULL)
+		return -EINVAL;
+	return finish_change(faults_arm(&nic->card->faults, fault, &why), &why);
+}
+
+int64_t
+verbs_sim_counter(struct verbs_sim_nic *handle, const char *name)
+{
+	struct nic *nic = lock_nic(handle, name);
+	struct message why;
+	int64_t ret;
+
+	if (nic == NULL)
+		return -EINVAL;
+	ret = choose("counter", name, counter_names, COUNTER_COUNT, &why);
+	if (ret >= 0) {
+		dma_begin();
+		nic_update_gauges(nic);
+		dma_end();
+		ret = (int64_t)nic->counters[ret];
+	} else {
+		report("%s", why.text);
+	}
+	device_unlock();
+	return ret;
+}
+
+static bool
+nic_addresses(const struct nic *nic, struct span memory)
+{
+	const struct sq *sq;
+	const struct rq *rq;
+
+	TAILQ_FOREACH(sq, &nic->send_queues, link)
+		if (sq_addresses(sq, memory))
+			return true;
+	TAILQ_FOREACH(rq, &nic->receive_queues, link)
+		if (rq_addresses(rq, memory))
+			return true;
+	return false;
+}
+
+bool
+verbs_sim_addresses(const void *start, size_t length)
+{
+	bool found = false;
+
+	lock_or_exit();
+	dma_begin();
+	FOR_EACH_NIC(nic)
+		found = found || nic_addresses(nic, (struct span){(uintptr_t)start, length});
+	dma_end();
+	device_unlock();
+	return found;
+}
+
+unsigned int
+verbs_sim_live_objects(void)
+{
+	unsigned int count = 0;
+
+	lock_or_exit();
+	FOR_EACH_NIC(nic)
+		for (int type = 0; type < OBJECT_TYPE_COUNT; type++)
+			count += nic->card->undestroyed[type];
+	device_unlock();
+	return count;
+}
+
+unsigned int
+verbs_sim_take_violations(void)
+{
+	unsigned int count;
+
+	lock_or_exit();
+	count = device.board->violations;
+	device.board->violations = 0;
+	device_unlock();
+	return count;
+}

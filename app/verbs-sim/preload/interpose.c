@@ -1,0 +1,301 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The libc calls through which libibverbs reaches a kernel. All else passes straight through. */
+
+/* These would rename or inline the functions that are defined here. */
+#undef _FILE_OFFSET_BITS
+#undef _FORTIFY_SOURCE
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <linux/netlink.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "device/memory.h"
+#include "uverbs/uverbs.h"
+
+#define NODE_PREFIX "/dev/infiniband/uverbs"
+#define NOT_A_NODE (-1)
+
+/* A sanitizer's runtime calls some of these before it can serve instrumented code. */
+#define UNINSTRUMENTED __attribute__((no_sanitize("address", "thread", "undefined")))
+#define INTERPOSED EXPORTED UNINSTRUMENTED
+
+#define NEXT(name)                                                                                 \
+	({                                                                                         \
+		static void *next;                                                                 \
+		(__typeof__(&(name)))find_next(&next, #name);                                      \
+	})
+
+_Static_assert(sizeof(struct stat) == sizeof(struct stat64), "only 64-bit systems are served");
+
+static UNINSTRUMENTED void *
+find_next(void **cache, const char *name)
+{
+	void *function = __atomic_load_n(cache, __ATOMIC_RELAXED);
+
+	if (function == NULL) {
+		function = dlsym(RTLD_NEXT, name);
+		__atomic_store_n(cache, function, __ATOMIC_RELAXED);
+	}
+	return function;
+}
+
+static UNINSTRUMENTED bool
+has_contexts(void)
+{
+	return __atomic_load_n(&device.context_count, __ATOMIC_ACQUIRE) != 0 &&
+	       !device_is_calling();
+}
+
+static int
+result(int ret)
+{
+	if (ret >= 0)
+		return ret;
+	errno = -ret;
+	return -1;
+}
+
+/* Nodes beyond our cards get a number too, so that the host's own devices stay hidden. */
+static UNINSTRUMENTED int
+node_number(const char *path)
+{
+	const char *volatile checked = path; /* libc declares it non-null; programs disagree */
+	size_t i = 0;
+	long number;
+	char *end;
+
+	while (checked != NULL && NODE_PREFIX[i] != '\0' && path[i] == NODE_PREFIX[i])
+		i++;
+	if (NODE_PREFIX[i] != '\0' || !device_attach())
+		return NOT_A_NODE;
+	number = strtol(path + i, &end, 10);
+	return end == path + i || *end != '\0' || number < 0 ? NOT_A_NODE
+							     : (int)MIN(number, CARDS_MAX);
+}
+
+/* Takes the lock. */
+static struct nic *
+find_nic(int number)
+{
+	device_lock();
+	if ((unsigned int)number >= device.nic_count || device.nics[number].card->faults.unplugged)
+		return NULL;
+	return &device.nics[number];
+}
+
+static void
+describe_node(const struct nic *nic, struct stat *status)
+{
+	status->st_mode = S_IFCHR | 0666;
+	status->st_rdev = makedev(UVERBS_MAJOR, UVERBS_FIRST_MINOR + (nic - device.nics));
+	status->st_size = 0;
+}
+
+static int
+stat_node(int number, struct stat *status)
+{
+	const struct nic *nic = find_nic(number);
+
+	if (nic != NULL) {
+		*status = (struct stat){.st_nlink = 1};
+		describe_node(nic, status);
+	}
+	device_unlock();
+	return result(nic != NULL ? 0 : -ENOENT);
+}
+
+static int
+open_node(int number, int flags)
+{
+	struct nic *nic = find_nic(number);
+	int ret = nic != NULL ? device_start_thread() : -ENOENT;
+
+	if (ret == 0) {
+		device_sync(true);
+		ret = context_open(nic, (flags & O_CLOEXEC) != 0);
+	}
+	device_unlock();
+	return result(ret);
+}
+
+/* A cheap test that spares most descriptors the lock: a memfd is a file without a name. */
+static bool
+may_be_context(const struct stat *status)
+{
+	return S_ISREG(status->st_mode) && status->st_nlink == 0 &&
+	       status->st_size == PAGE_COUNT * sysconf(_SC_PAGESIZE);
+}
+
+static bool
+peek(int fd, struct stat *status)
+{
+	int saved_errno = errno;
+	bool candidate = fstatat(fd, "", status, AT_EMPTY_PATH) == 0 && may_be_context(status);
+
+	errno = saved_errno;
+	return candidate;
+}
+
+INTERPOSED int
+stat(const char *path, struct stat *status)
+{
+	int number = node_number(path);
+
+	return number == NOT_A_NODE ? NEXT(stat)(path, status) : stat_node(number, status);
+}
+
+INTERPOSED int
+stat64(const char *path, struct stat64 *status)
+{
+	return stat(path, (struct stat *)status);
+}
+
+INTERPOSED int
+access(const char *path, int mode)
+{
+	int number = node_number(path);
+	struct stat status;
+
+	return number == NOT_A_NODE ? NEXT(access)(path, mode) : stat_node(number, &status);
+}
+
+INTERPOSED int
+fstat(int fd, struct stat *status)
+{
+	int ret = NEXT(fstat)(fd, status);
+	const struct context *context;
+
+	if (ret != 0 || !has_contexts() || !may_be_context(status))
+		return ret;
+	device_lock();
+	context = context_find(status);
+	if (context != NULL)
+		describe_node(context->nic, status);
+	device_unlock();
+	return 0;
+}
+
+INTERPOSED int
+fstat64(int fd, struct stat64 *status)
+{
+	return fstat(fd, (struct stat *)status);
+}
+
+INTERPOSED int
+open(const char *path, int flags, ...)
+{
+	int number = node_number(path);
+	va_list arguments;
+	mode_t mode = 0;
+
+	if (number != NOT_A_NODE)
+		return open_node(number, flags);
+	va_start(arguments, flags);
+	if ((flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE)
+		mode = va_arg(arguments, mode_t);
+	va_end(arguments);
+	return NEXT(open)(path, flags, mode);
+}
+
+EXPORTED int open64(const char *path, int flags, ...) __attribute__((alias("open")));
+
+INTERPOSED int
+close(int fd)
+{
+	struct context *context;
+	struct stat status;
+	int ret;
+
+	if (!has_contexts() || !peek(fd, &status))
+		return NEXT(close)(fd);
+	ret = NEXT(close)(fd) == 0 ? 0 : -errno;
+	device_lock();
+	context = context_find(&status);
+	if (context != NULL)
+		context_closed(context);
+	device_unlock();
+	return result(ret);
+}
+
+static int
+serve_ioctl(const struct stat *status, void *header)
+{
+	struct context *context;
+	int ret;
+
+	device_lock();
+	context = context_find(status);
+	device_sync(true);
+	if (context != NULL)
+		ret = uverbs_ioctl(context, header);
+	else
+		ret = not_simulated(device.nics, "a call on a context that another process opened");
+	device_unlock();
+	return result(ret);
+}
+
+INTERPOSED int
+ioctl(int fd, unsigned long request, ...)
+{
+	struct stat status;
+	va_list arguments;
+	void *argument;
+
+	va_start(arguments, request);
+	argument = va_arg(arguments, void *);
+	va_end(arguments);
+	if ((uint32_t)request == RDMA_VERBS_IOCTL && peek(fd, &status) && device_attach())
+		return serve_ioctl(&status, argument);
+	return NEXT(ioctl)(fd, request, argument);
+}
+
+/* Where the kernel answers on this socket, libibverbs lists the host's devices and not ours. */
+INTERPOSED int
+socket(int domain, int type, int protocol)
+{
+	if (domain == AF_NETLINK && protocol == NETLINK_RDMA && device_attach())
+		return result(-EPROTONOSUPPORT);
+	return NEXT(socket)(domain, type, protocol);
+}
+
+static void
+forget(void *start, size_t length)
+{
+	int saved_errno = errno;
+
+	device_lock();
+	memory_forget((struct span){(uintptr_t)start, roundup(length, sysconf(_SC_PAGESIZE))});
+	device_unlock();
+	errno = saved_errno;
+}
+
+INTERPOSED int
+munmap(void *start, size_t length)
+{
+	if (has_contexts())
+		forget(start, length);
+	return NEXT(munmap)(start, length);
+}
+
+/* DPDK frees memory by mapping over it. */
+INTERPOSED void *
+mmap(void *start, size_t length, int protection, int flags, int fd, off_t offset)
+{
+	if ((flags & MAP_FIXED) != 0 && has_contexts())
+		forget(start, length);
+	return NEXT(mmap)(start, length, protection, flags, fd, offset);
+}
+
+INTERPOSED void *
+mmap64(void *start, size_t length, int protection, int flags, int fd, off64_t offset)
+{
+	return mmap(start, length, protection, flags, fd, offset);
+}

@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Opening a device: the context, its event descriptor and its doorbell pages. */
+
+#include <rdma/mlx5_user_ioctl_cmds.h>
+
+#include "device/clock.h"
+#include "engine/engine.h"
+#include "engine/wqe.h"
+#include "uverbs/uverbs.h"
+
+#define QP_TABLE_SIZE (1U << 18)
+#define CACHE_LINE_SIZE 64
+#define FIRST_UAR_ID 0x10
+
+struct uar {
+	struct object object;
+	unsigned int index;
+};
+
+int
+admit_context(const struct request *request)
+{
+	struct mlx5_ib_alloc_ucontext_req_v2 vendor;
+
+	READ_VENDOR(request, &vendor);
+	if ((vendor.flags & MLX5_IB_ALLOC_UCTX_DEVX) != 0)
+		return -EOPNOTSUPP;
+	if ((vendor.lib_caps & MLX5_LIB_CAP_DYN_UAR) != 0 && vendor.max_cqe_version != 0)
+		return 0;
+	/* After a failure libmlx5 asks again, in the shorter forms that old kernels knew. */
+	if (request->context->refusal != 0)
+		return request->context->refusal;
+	return not_simulated(request->nic, "a context with static UARs");
+}
+
+static void
+describe_context(const struct request *request, uint16_t attribute)
+{
+	const struct nic *nic = request->nic;
+	const uint32_t vectors = COMPLETION_VECTORS;
+	const uint64_t support = IB_UVERBS_CORE_SUPPORT_OPTIONAL_MR_ACCESS;
+	/* No static BlueFlame registers makes libmlx5 allocate UARs as it needs them. */
+	struct mlx5_ib_alloc_ucontext_resp reply = {
+		.qp_tab_size = QP_TABLE_SIZE,
+		.bf_reg_size = BLUEFLAME_REGISTER_SIZE,
+		.cache_line_size = CACHE_LINE_SIZE,
+		.max_sq_desc_sz = WQE_BYTES_MAX,
+		.max_rq_desc_sz = RECEIVE_WQE_BYTES_MAX,
+		.max_send_wqebb = RING_ENTRIES_MAX,
+		.max_recv_wr = RING_ENTRIES_MAX,
+		.num_ports = 1,
+		.response_length = request_room(request, attribute, sizeof(reply)),
+		.cqe_version = 1,
+		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE,
+		.eth_min_inline = settings_model(nic->settings)->inline_header != 0
+					  ? MLX5_USER_INLINE_MODE_L2
+					  : MLX5_USER_INLINE_MODE_NONE,
+		.log_uar_size = __builtin_ctzl(request->context->page_size),
+		.num_uars_per_page = 1,
+	};
+
+	if (nic_has(nic, CAP_TIMESTAMP)) {
+		reply.comp_mask = MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET;
+		reply.hca_core_clock_offset = CLOCK_OFFSET;
+		reply.clock_info_versions = 1 << MLX5_IB_CLOCK_INFO_V1;
+	}
+	/* QUERY_CONTEXT numbers these two attributes as GET_CONTEXT does. */
+	request_write(request, UVERBS_ATTR_GET_CONTEXT_NUM_COMP_VECTORS, &vectors, sizeof(vectors));
+	request_write(request, UVERBS_ATTR_GET_CONTEXT_CORE_SUPPORT, &support, sizeof(support));
+	request_write(request, attribute, &reply, sizeof(reply));
+}
+
+int
+get_context(const struct request *request)
+{
+	if (request->context->ready)
+		return -EINVAL;
+	request->context->ready = true;
+	describe_context(request, UVERBS_ATTR_UHW_OUT);
+	return 0;
+}
+
+int
+query_context(const struct request *request)
+{
+	describe_context(request, MLX5_IB_ATTR_QUERY_CONTEXT_RESP_UCTX);
+	return 0;
+}
+
+int
+alloc_async_fd(const struct request *request)
+{
+	struct ib_uverbs_attr *handle =
+		request_attribute(request, UVERBS_ATTR_ASYNC_EVENT_ALLOC_FD_HANDLE);
+	int fd = handle != NULL ? context_open_events(request->context) : -EINVAL;
+
+	if (fd < 0)
+		return fd;
+	handle->data_s64 = fd;
+	return 0;
+}
+
+static void
+release_uar(struct object *object)
+{
+	object->context->uar_in_use[((struct uar *)object)->index] = false;
+}
+
+int
+alloc_uar(const struct request *request)
+{
+	struct ib_uverbs_attr *handle =
+		request_attribute(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE);
+	struct context *context = request->context;
+	uint32_t length = context->page_size, index = 0, page_id;
+	struct uar *uar;
+	uint64_t offset;
+
+	if (handle == NULL)
+		return -EINVAL;
+	while (index < UARS_MAX && context->uar_in_use[index])
+		index++;
+	uar = index < UARS_MAX ? object_create(context, OBJECT_UAR, sizeof(*uar)) : NULL;
+	if (uar == NULL)
+		return -ENOMEM;
+	uar->object.release = release_uar;
+	uar->index = index;
+	context->uar_in_use[index] = true;
+	offset = (PAGE_FIRST_UAR + index) * context->page_size;
+	page_id = FIRST_UAR_ID + index;
+	handle->data = uar->object.handle;
+	request_write(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET, &offset, sizeof(offset));
+	request_write(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH, &length, sizeof(length));
+	request_write(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID, &page_id, sizeof(page_id));
+	return 0;
+}
+
+int
+destroy_uar(const struct request *request)
+{
+	const struct ib_uverbs_attr *handle =
+		request_attribute(request, MLX5_IB_ATTR_UAR_OBJ_DESTROY_HANDLE);
+
+	return handle != NULL ? request_destroy(request, OBJECT_UAR, handle->data) : -EINVAL;
+}
+
+uint8_t *
+uar_find(const struct context *context, uint32_t page_id)
+{
+	uint32_t index = page_id - FIRST_UAR_ID;
+
+	if (index >= UARS_MAX || !context->uar_in_use[index])
+		return NULL;
+	return context_page(context, PAGE_FIRST_UAR + index);
+}

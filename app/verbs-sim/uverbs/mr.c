@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Protection domains and memory regions. */
+
+#include "device/memory.h"
+#include "uverbs/uverbs.h"
+
+#define ACCESS_THAT_WRITES (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC)
+#define ACCESS_KNOWN (((IBV_ACCESS_HUGETLB << 1) - 1) | IB_UVERBS_ACCESS_OPTIONAL_RANGE)
+
+int
+alloc_pd(const struct request *request)
+{
+	struct object *pd = object_create(request->context, OBJECT_PD, sizeof(*pd));
+	struct ib_uverbs_alloc_pd_resp reply;
+	struct mlx5_ib_alloc_pd_resp vendor;
+
+	if (pd == NULL)
+		return -ENOMEM;
+	reply.pd_handle = pd->handle;
+	vendor.pdn = pd->handle + 1;
+	REPLY(request, &reply);
+	REPLY_VENDOR(request, &vendor);
+	return 0;
+}
+
+int
+dealloc_pd(const struct request *request)
+{
+	struct ib_uverbs_dealloc_pd command;
+
+	READ_COMMAND(request, &command);
+	return request_destroy(request, OBJECT_PD, command.pd_handle);
+}
+
+int
+reg_mr(const struct request *request)
+{
+	struct ib_uverbs_reg_mr_resp reply;
+	struct ib_uverbs_reg_mr command;
+	struct object *pd;
+	struct mr *mr;
+	bool writable;
+	int ret;
+
+	READ_COMMAND(request, &command);
+	pd = object_find(request->context, OBJECT_PD, command.pd_handle);
+	writable = (command.access_flags & IBV_ACCESS_LOCAL_WRITE) != 0;
+	if (pd == NULL || (command.start - command.hca_va) % request->context->page_size != 0 ||
+	    (command.access_flags & ~ACCESS_KNOWN) != 0 ||
+	    ((command.access_flags & ACCESS_THAT_WRITES) != 0 && !writable))
+		return -EINVAL;
+	if ((command.access_flags & IBV_ACCESS_ON_DEMAND) != 0)
+		return not_simulated(request->nic, "on-demand paging");
+	ret = mr_create(pd, (struct span){command.start, command.length}, command.hca_va, writable,
+			&mr);
+	if (ret != 0)
+		return ret;
+	reply = (struct ib_uverbs_reg_mr_resp){
+		.mr_handle = mr->object.handle, .lkey = mr->key, .rkey = mr->key};
+	REPLY(request, &reply);
+	return 0;
+}
+
+int
+dereg_mr(const struct request *request)
+{
+	struct ib_uverbs_dereg_mr command;
+
+	READ_COMMAND(request, &command);
+	return request_destroy(request, OBJECT_MR, command.mr_handle);
+}

@@ -1,0 +1,293 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Raw-packet QPs: those with rings of their own, and hash QPs over an indirection table. */
+
+#include <infiniband/mlx5dv.h>
+
+#include "device/queue.h"
+#include "engine/wqe.h"
+#include "uverbs/uverbs.h"
+
+#define RECORD_SIZE 8
+#define SELF_LOOPBACK (MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC | MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_MC)
+
+/* Scattering to the CQE is asked for by default, and the kernel ignores that on these QPs. */
+#define RING_FLAGS                                                                                 \
+	(MLX5_QP_FLAG_SCATTER_CQE | MLX5_QP_FLAG_ALLOW_SCATTER_CQE | MLX5_QP_FLAG_UAR_PAGE_INDEX)
+
+static int
+check_vendor_flags(const struct nic *nic, uint32_t flags, uint32_t known)
+{
+	if ((flags & (SELF_LOOPBACK | MLX5_QP_FLAG_SIGNATURE)) != 0)
+		return not_simulated(nic, "a QP with self-loopback or signed WQEs");
+	if (nic_has(nic, CAP_TUNNEL))
+		known |= MLX5_QP_FLAG_TUNNEL_OFFLOADS;
+	return (flags & ~known) != 0 ? -EINVAL : 0;
+}
+
+static int
+check_hash(const struct nic *nic, const struct mlx5_ib_create_qp_rss *vendor,
+	   const struct table *table)
+{
+	uint64_t fields = vendor->rx_hash_fields_mask;
+	uint64_t known = nic_has(nic, CAP_RSS) ? HASH_FIELDS | MLX5_RX_HASH_INNER : 0;
+
+	if (vendor->comp_mask != 0 || vendor->rx_hash_function != MLX5_RX_HASH_FUNC_TOEPLITZ ||
+	    (fields & ~known) != 0 ||
+	    ((fields & MLX5_RX_HASH_INNER) != 0 &&
+	     (vendor->flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS) == 0))
+		return -EOPNOTSUPP;
+	if (vendor->rx_key_len != RSS_KEY_SIZE || (fields == 0 && table->size > 1) ||
+	    ((fields & HASH_FIELDS_IPV4) != 0 && (fields & HASH_FIELDS_IPV6) != 0) ||
+	    ((fields & HASH_FIELDS_TCP) != 0 && (fields & HASH_FIELDS_UDP) != 0))
+		return -EINVAL;
+	return check_vendor_flags(nic, vendor->flags, 0);
+}
+
+static int
+create_hash_qp(const struct request *request, const struct ib_uverbs_ex_create_qp *command,
+	       struct object *pd, struct qp **created)
+{
+	struct table *table =
+		object_find(request->context, OBJECT_TABLE, command->rwq_ind_tbl_handle);
+	struct mlx5_ib_create_qp_rss vendor;
+	struct qp *qp;
+	int ret;
+
+	READ_VENDOR(request, &vendor);
+	if (table == NULL || command->max_recv_wr != 0 || command->max_recv_sge != 0)
+		return -EINVAL;
+	if (command->create_flags != 0 || command->max_send_wr != 0)
+		return -EOPNOTSUPP;
+	ret = check_hash(request->nic, &vendor, table);
+	if (ret != 0)
+		return ret;
+	qp = object_create(request->context, OBJECT_QP, sizeof(*qp));
+	if (qp == NULL)
+		return -ENOMEM;
+	object_use(&qp->object, pd);
+	object_use(&qp->object, &table->object);
+	qp->tir.table = table;
+	qp->tir.hash_fields = vendor.rx_hash_fields_mask;
+	qp->tir.tunnel_offloads = (vendor.flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS) != 0;
+	toeplitz_init(&qp->tir.toeplitz, vendor.rx_hash_key);
+	*created = qp;
+	return 0;
+}
+
+static int
+check_sq_layout(const struct mlx5_ib_create_qp *vendor)
+{
+	if (!powerof2(vendor->sq_wqe_count) || vendor->sq_wqe_count > RING_ENTRIES_MAX ||
+	    vendor->sq_buf_addr % WQE_BLOCK_SIZE != 0 || vendor->db_addr % RECORD_SIZE != 0)
+		return -EINVAL;
+	if (!memory_is_mapped(vendor->sq_buf_addr,
+			      (uint64_t)vendor->sq_wqe_count * WQE_BLOCK_SIZE) ||
+	    !memory_is_mapped(vendor->db_addr, RECORD_SIZE))
+		return -EFAULT;
+	return 0;
+}
+
+static void
+attach_sq(struct sq *sq, const struct mlx5_ib_create_qp *vendor, struct object *pd,
+	  struct object *cq)
+{
+	struct nic *nic = pd->context->nic;
+
+	sq->ring = (struct ring){
+		.nic = nic,
+		.kind = "SQ",
+		.number = ring_next_number(),
+		.user_index = vendor->uidx,
+		.pd = pd,
+		.cq = (struct cq *)cq,
+		.wqes = to_pointer(vendor->sq_buf_addr),
+		.count = vendor->sq_wqe_count,
+		.stride = WQE_BLOCK_SIZE,
+		.record = (const uint32_t *)to_pointer(vendor->db_addr) + MLX5_SND_DBR,
+	};
+	sq->uar = uar_find(pd->context, vendor->bfreg_index);
+	sq->doorbell_register = -1;
+	TAILQ_INSERT_TAIL(&nic->send_queues, sq, link);
+}
+
+static void
+release_qp(struct object *object)
+{
+	struct nic *nic = object->context->nic;
+	struct qp *qp = (struct qp *)object;
+
+	if (qp->has_sq)
+		TAILQ_REMOVE(&nic->send_queues, &qp->sq, link);
+	if (qp->has_rq)
+		TAILQ_REMOVE(&nic->receive_queues, &qp->rq, link);
+}
+
+static int
+create_ring_qp(const struct request *request, const struct ib_uverbs_ex_create_qp *command,
+	       struct object *pd, struct qp **created)
+{
+	struct object *send_cq = object_find(request->context, OBJECT_CQ, command->send_cq_handle);
+	struct object *receive_cq =
+		object_find(request->context, OBJECT_CQ, command->recv_cq_handle);
+	uint32_t known = nic_has(request->nic, CAP_VLAN_STRIP) ? IBV_QP_CREATE_CVLAN_STRIPPING : 0;
+	struct mlx5_ib_create_qp vendor;
+	struct rq_layout layout;
+	struct qp *qp;
+	int ret;
+
+	READ_VENDOR(request, &vendor);
+	layout = (struct rq_layout){vendor.buf_addr, vendor.db_addr, vendor.rq_wqe_count,
+				    vendor.rq_wqe_shift, vendor.uidx};
+	if (send_cq == NULL || receive_cq == NULL ||
+	    uar_find(request->context, vendor.bfreg_index) == NULL)
+		return -EINVAL;
+	if ((command->create_flags & ~known) != 0)
+		return -EOPNOTSUPP;
+	ret = check_vendor_flags(request->nic, vendor.flags, RING_FLAGS);
+	if (ret == 0 && vendor.sq_wqe_count != 0)
+		ret = check_sq_layout(&vendor);
+	if (ret == 0 && vendor.rq_wqe_count != 0)
+		ret = rq_check_layout(&layout);
+	if (ret != 0)
+		return ret;
+	qp = object_create(request->context, OBJECT_QP, sizeof(*qp));
+	if (qp == NULL)
+		return -ENOMEM;
+	object_use(&qp->object, pd);
+	object_use(&qp->object, send_cq);
+	object_use(&qp->object, receive_cq);
+	qp->object.release = release_qp;
+	qp->has_sq = vendor.sq_wqe_count != 0;
+	qp->has_rq = vendor.rq_wqe_count != 0;
+	if (qp->has_rq) {
+		rq_attach(&qp->rq, &layout, pd, receive_cq);
+		qp->rq.strip_vlan = command->create_flags != 0;
+		qp->tir.rq = &qp->rq;
+		qp->tir.tunnel_offloads = (vendor.flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS) != 0;
+	}
+	if (qp->has_sq)
+		attach_sq(&qp->sq, &vendor, pd, send_cq);
+	qp->number = qp->has_sq ? qp->sq.ring.number : qp->rq.ring.number;
+	*created = qp;
+	return 0;
+}
+
+static int
+create(const struct request *request, const struct ib_uverbs_ex_create_qp *command)
+{
+	struct object *pd = object_find(request->context, OBJECT_PD, command->pd_handle);
+	struct ib_uverbs_ex_create_qp_resp reply = {.response_length = sizeof(reply)};
+	const struct mlx5_ib_create_qp_resp vendor_reply = {0};
+	struct qp *qp = NULL;
+	int ret;
+
+	if (command->qp_type != IBV_QPT_RAW_PACKET)
+		return not_simulated(request->nic, "a QP of any type but raw packet");
+	if (!nic_has(request->nic, CAP_RAW_ACCESS))
+		return -EPERM;
+	if (pd == NULL || command->is_srq ||
+	    (command->comp_mask & ~IB_UVERBS_CREATE_QP_MASK_IND_TABLE) != 0)
+		return -EINVAL;
+	ret = command->comp_mask != 0 ? create_hash_qp(request, command, pd, &qp)
+				      : create_ring_qp(request, command, pd, &qp);
+	if (ret != 0)
+		return ret;
+	qp->signal_all = command->sq_sig_all;
+	qp->capacity = (struct ibv_qp_cap){command->max_send_wr, command->max_recv_wr,
+					   command->max_send_sge, command->max_recv_sge,
+					   command->max_inline_data};
+	reply.base = (struct ib_uverbs_create_qp_resp){
+		.qp_handle = qp->object.handle,
+		.qpn = qp->number,
+		.max_send_wr = command->max_send_wr,
+		.max_recv_wr = command->max_recv_wr,
+		.max_send_sge = command->max_send_sge,
+		.max_recv_sge = command->max_recv_sge,
+		.max_inline_data = command->max_inline_data,
+	};
+	REPLY(request, &reply);
+	REPLY_VENDOR(request, &vendor_reply);
+	return 0;
+}
+
+/* The extended command is the plain one without its response pointer, and with more at the end. */
+int
+create_qp(const struct request *request)
+{
+	struct ib_uverbs_ex_create_qp extended = {0};
+	struct ib_uverbs_create_qp command;
+
+	READ_COMMAND(request, &command);
+	memcpy(&extended,
+	       (const char *)&command + offsetof(struct ib_uverbs_create_qp, user_handle),
+	       offsetof(struct ib_uverbs_ex_create_qp, comp_mask));
+	return create(request, &extended);
+}
+
+int
+create_qp_ex(const struct request *request)
+{
+	struct ib_uverbs_ex_create_qp command;
+
+	READ_COMMAND(request, &command);
+	return create(request, &command);
+}
+
+int
+modify_qp(const struct request *request)
+{
+	const struct ib_uverbs_ex_modify_qp_resp reply = {.response_length = sizeof(reply)};
+	const struct mlx5_ib_modify_qp_resp vendor_reply = {0};
+	struct ib_uverbs_modify_qp command;
+	struct qp *qp;
+
+	READ_COMMAND(request, &command);
+	qp = object_find(request->context, OBJECT_QP, command.qp_handle);
+	if (qp == NULL)
+		return -EINVAL;
+	REPLY(request, &reply);
+	REPLY_VENDOR(request, &vendor_reply);
+	return qp_modify(qp,
+			 &(struct qp_move){command.attr_mask, command.qp_state, command.port_num});
+}
+
+int
+query_qp(const struct request *request)
+{
+	struct ib_uverbs_query_qp_resp reply = {.port_num = PORT_NUMBER};
+	struct ib_uverbs_query_qp command;
+	struct qp *qp;
+
+	READ_COMMAND(request, &command);
+	qp = object_find(request->context, OBJECT_QP, command.qp_handle);
+	if (qp == NULL)
+		return -EINVAL;
+	if (qp->tir.table != NULL)
+		return -ENOSYS;
+	reply.qp_state = qp_query_state(qp);
+	reply.cur_qp_state = reply.qp_state;
+	reply.max_send_wr = qp->capacity.max_send_wr;
+	reply.max_recv_wr = qp->capacity.max_recv_wr;
+	reply.max_send_sge = qp->capacity.max_send_sge;
+	reply.max_recv_sge = qp->capacity.max_recv_sge;
+	reply.max_inline_data = qp->capacity.max_inline_data;
+	reply.sq_sig_all = qp->signal_all;
+	REPLY(request, &reply);
+	return 0;
+}
+
+int
+destroy_qp(const struct request *request)
+{
+	const struct ib_uverbs_destroy_qp_resp reply = {0};
+	struct ib_uverbs_destroy_qp command;
+	struct qp *qp;
+
+	READ_COMMAND(request, &command);
+	qp = object_find(request->context, OBJECT_QP, command.qp_handle);
+	if (qp != NULL && qp->has_sq)
+		sq_catch_up(&qp->sq);
+	REPLY(request, &reply);
+	return request_destroy(request, OBJECT_QP, command.qp_handle);
+}

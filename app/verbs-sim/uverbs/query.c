@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What the device and its port say of themselves. Only what is simulated is advertised. */
+
+#include "device/clock.h"
+#include "device/memory.h"
+#include "engine/wqe.h"
+#include "uverbs/uverbs.h"
+
+#define VENDOR_OUI 0x02c9
+#define OBJECTS_MAX (1U << 16)
+#define SEND_SEGMENTS_MAX 30
+#define RAW_PACKET_ONLY (1U << IBV_QPT_RAW_PACKET)
+
+/* As the InfiniBand specification numbers them. */
+enum {
+	WIDTH_4X = 2,
+	SPEED_25_GBPS = 32,
+	PHYSICAL_DISABLED = 3,
+	PHYSICAL_LINK_UP = 5,
+};
+
+/* What a RoCE packet adds to its payload, which decides the port's verbs MTU. */
+#define ROCE_OVERHEAD 96
+
+static void
+describe_device(const struct nic *nic, struct ib_uverbs_query_device_resp *reply)
+{
+	const struct model *model = settings_model(nic->settings);
+
+	*reply = (struct ib_uverbs_query_device_resp){
+		.fw_ver = (uint64_t)model->firmware[0] << 32 | (uint64_t)model->firmware[1] << 16 |
+			  model->firmware[2],
+		.max_mr_size = UINT64_MAX,
+		.page_size_cap = ~UINT64_C(0xfff),
+		.vendor_id = VENDOR_OUI,
+		.vendor_part_id = model->pci_device,
+		.max_qp = OBJECTS_MAX,
+		.max_qp_wr = RING_ENTRIES_MAX,
+		.device_cap_flags = IBV_DEVICE_PORT_ACTIVE_EVENT | IBV_DEVICE_SYS_IMAGE_GUID |
+				    IBV_DEVICE_MANAGED_FLOW_STEERING |
+				    (nic_has(nic, CAP_CSUM) ? IBV_DEVICE_RAW_IP_CSUM : 0),
+		.max_sge = SEND_SEGMENTS_MAX,
+		.max_cq = OBJECTS_MAX,
+		.max_cqe = CQ_ENTRIES_MAX - 1,
+		.max_mr = KEYS_MAX - 2,
+		.max_pd = OBJECTS_MAX,
+		.max_pkeys = 1,
+		.phys_port_cnt = 1,
+	};
+	memcpy(&reply->node_guid, nic->card->guid, sizeof(reply->node_guid));
+	reply->sys_image_guid = reply->node_guid;
+}
+
+int
+query_device(const struct request *request)
+{
+	struct ib_uverbs_query_device_resp reply;
+
+	describe_device(request->nic, &reply);
+	REPLY(request, &reply);
+	return 0;
+}
+
+static void
+reply_vendor_capabilities(const struct request *request)
+{
+	const struct nic *nic = request->nic;
+	struct mlx5_ib_query_device_resp reply = {
+		.response_length = request_room(request, UVERBS_ATTR_UHW_OUT, sizeof(reply)),
+	};
+
+	if (nic_has(nic, CAP_TSO))
+		reply.tso_caps = (struct mlx5_ib_tso_caps){TSO_BYTES_MAX, RAW_PACKET_ONLY};
+	if (nic_has(nic, CAP_RSS)) {
+		reply.rss_caps.rx_hash_function = MLX5_RX_HASH_FUNC_TOEPLITZ;
+		reply.rss_caps.rx_hash_fields_mask =
+			HASH_FIELDS | (nic_has(nic, CAP_TUNNEL) ? MLX5_RX_HASH_INNER : 0);
+	}
+	if (nic_has(nic, CAP_COMPRESSION)) {
+		reply.cqe_comp_caps.max_num = MAX(nic->settings->session_max, SESSION_DEFAULT);
+		reply.cqe_comp_caps.supported_format = MLX5_IB_CQE_RES_FORMAT_HASH;
+		if (settings_model(nic->settings)->compresses_wide_cqes)
+			reply.flags = MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_COMP;
+	}
+	if (nic_has(nic, CAP_EMPW))
+		reply.mlx5_ib_support_multi_pkt_send_wqes =
+			MLX5_IB_ALLOW_MPW | MLX5_IB_SUPPORT_EMPW;
+	if (nic_has(nic, CAP_TUNNEL))
+		reply.tunnel_offloads_caps =
+			MLX5_IB_TUNNELED_OFFLOADS_VXLAN | MLX5_IB_TUNNELED_OFFLOADS_GRE;
+	REPLY_VENDOR(request, &reply);
+}
+
+int
+query_device_ex(const struct request *request)
+{
+	const struct nic *nic = request->nic;
+	struct ib_uverbs_ex_query_device_resp reply = {
+		.response_length = request_room(request, UVERBS_ATTR_CORE_OUT, sizeof(reply)),
+	};
+
+	describe_device(nic, &reply.base);
+	reply.device_cap_flags_ex = reply.base.device_cap_flags;
+	if (nic_has(nic, CAP_TIMESTAMP)) {
+		reply.timestamp_mask = INT64_MAX;
+		reply.hca_core_clock = settings_model(nic->settings)->clock_khz;
+	}
+	if (nic_has(nic, CAP_RSS))
+		reply.rss_caps = (struct ib_uverbs_rss_caps){
+			.supported_qpts = RAW_PACKET_ONLY,
+			.max_rwq_indirection_tables = OBJECTS_MAX,
+			.max_rwq_indirection_table_size = 1U << TABLE_LOG_SIZE_MAX,
+		};
+	reply.max_wq_type_rq = OBJECTS_MAX;
+	if (nic_has(nic, CAP_CSUM))
+		reply.raw_packet_caps |= IBV_RAW_PACKET_CAP_IP_CSUM;
+	if (nic_has(nic, CAP_VLAN_STRIP))
+		reply.raw_packet_caps |= IBV_RAW_PACKET_CAP_CVLAN_STRIPPING;
+	REPLY(request, &reply);
+	reply_vendor_capabilities(request);
+	return 0;
+}
+
+static enum ibv_mtu
+active_mtu(uint32_t interface_mtu)
+{
+	enum ibv_mtu mtu = IBV_MTU_4096;
+
+	while (mtu > IBV_MTU_256 && (128U << mtu) + ROCE_OVERHEAD > interface_mtu)
+		mtu--;
+	return mtu;
+}
+
+int
+query_port(const struct request *request)
+{
+	const struct nic *nic = request->nic;
+	struct ib_uverbs_query_port command;
+	const struct ib_uverbs_query_port_resp reply = {
+		.port_cap_flags = IBV_PORT_CM_SUP | IBV_PORT_IP_BASED_GIDS,
+		.max_msg_sz = 1U << 30,
+		.gid_tbl_len = 1,
+		.pkey_tbl_len = 1,
+		.state = nic->link_up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
+		.max_mtu = IBV_MTU_4096,
+		.active_mtu = active_mtu(nic->interface.mtu),
+		.active_width = WIDTH_4X,
+		.active_speed = SPEED_25_GBPS,
+		.phys_state = nic->link_up ? PHYSICAL_LINK_UP : PHYSICAL_DISABLED,
+		.link_layer = IBV_LINK_LAYER_ETHERNET,
+		.flags = IBV_QPF_GRH_REQUIRED,
+	};
+
+	READ_COMMAND(request, &command);
+	if (command.port_num != PORT_NUMBER)
+		return -EINVAL;
+	REPLY(request, &reply);
+	return 0;
+}

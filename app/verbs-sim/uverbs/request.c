@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "uverbs/uverbs.h"
+
+struct ib_uverbs_attr *
+request_attribute(const struct request *request, uint16_t id)
+{
+	for (unsigned int i = 0; i < request->header->num_attrs; i++)
+		if (request->header->attrs[i].attr_id == id)
+			return &request->header->attrs[i];
+	return NULL;
+}
+
+const uint8_t *
+request_bytes(const struct request *request, uint16_t id, size_t *length)
+{
+	const struct ib_uverbs_attr *attribute = request_attribute(request, id);
+
+	*length = attribute != NULL ? attribute->len : 0;
+	if (*length == 0)
+		return NULL;
+	/* A short input stands in place of its pointer. */
+	return *length <= sizeof(attribute->data) ? (const uint8_t *)&attribute->data
+						  : to_pointer(attribute->data);
+}
+
+size_t
+request_read(const struct request *request, uint16_t id, void *value, size_t size)
+{
+	size_t length;
+	const uint8_t *bytes = request_bytes(request, id, &length);
+
+	memset(value, 0, size);
+	if (bytes != NULL)
+		memcpy(value, bytes, MIN(length, size));
+	return length;
+}
+
+uint32_t
+request_room(const struct request *request, uint16_t id, size_t size)
+{
+	const struct ib_uverbs_attr *attribute = request_attribute(request, id);
+
+	return attribute != NULL ? MIN(attribute->len, size) : 0;
+}
+
+void
+request_write(const struct request *request, uint16_t id, const void *value, size_t size)
+{
+	struct ib_uverbs_attr *attribute = request_attribute(request, id);
+
+	if (attribute == NULL || attribute->len == 0)
+		return;
+	memset(to_pointer(attribute->data), 0, attribute->len);
+	memcpy(to_pointer(attribute->data), value, MIN(attribute->len, size));
+	attribute->flags |= UVERBS_ATTR_F_VALID_OUTPUT;
+}
+
+int
+request_destroy(const struct request *request, enum object_type type, uint32_t handle)
+{
+	struct object *object = object_find(request->context, type, handle);
+	int ret = object != NULL ? object_check_unused(object) : -EINVAL;
+
+	if (ret == 0)
+		object_destroy(object);
+	return ret;
+}

@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Receive work queues, and the indirection tables that spread packets over them. */
+
+#include "device/queue.h"
+#include "engine/wqe.h"
+#include "uverbs/uverbs.h"
+
+#define USER_INDEX_MAX 0xffffff
+#define RECORD_SIZE 8
+
+int
+rq_check_layout(const struct rq_layout *layout)
+{
+	if (layout->count == 0 || !powerof2(layout->count) || layout->count > RING_ENTRIES_MAX ||
+	    layout->log_stride < (uint32_t)__builtin_ctz(WQE_SEGMENT_SIZE) ||
+	    layout->log_stride > (uint32_t)__builtin_ctz(RECEIVE_WQE_BYTES_MAX) ||
+	    layout->user_index > USER_INDEX_MAX || layout->wqes % WQE_BLOCK_SIZE != 0 ||
+	    layout->record % RECORD_SIZE != 0)
+		return -EINVAL;
+	if (!memory_is_mapped(layout->wqes, layout->count << layout->log_stride) ||
+	    !memory_is_mapped(layout->record, RECORD_SIZE))
+		return -EFAULT;
+	return 0;
+}
+
+void
+rq_attach(struct rq *rq, const struct rq_layout *layout, struct object *pd, struct object *cq)
+{
+	struct nic *nic = pd->context->nic;
+
+	rq->ring = (struct ring){
+		.nic = nic,
+		.kind = "RQ",
+		.number = ring_next_number(),
+		.user_index = layout->user_index,
+		.pd = pd,
+		.cq = (struct cq *)cq,
+		.wqes = to_pointer(layout->wqes),
+		.count = layout->count,
+		.stride = 1U << layout->log_stride,
+		.record = to_pointer(layout->record),
+	};
+	TAILQ_INSERT_TAIL(&nic->receive_queues, rq, link);
+}
+
+static void
+release_wq(struct object *object)
+{
+	TAILQ_REMOVE(&object->context->nic->receive_queues, &((struct wq *)object)->rq, link);
+}
+
+static int
+check_wq_flags(const struct nic *nic, uint32_t flags)
+{
+	/* The others are FCS scattering, delayed drops and padding, which are not advertised. */
+	uint32_t known = nic_has(nic, CAP_VLAN_STRIP) ? IBV_WQ_FLAGS_CVLAN_STRIPPING : 0;
+
+	return (flags & ~known) != 0 ? -EOPNOTSUPP : 0;
+}
+
+int
+create_wq(const struct request *request)
+{
+	struct mlx5_ib_create_wq_resp vendor_reply = {.response_length = sizeof(vendor_reply)};
+	struct ib_uverbs_ex_create_wq_resp reply;
+	struct ib_uverbs_ex_create_wq command;
+	struct mlx5_ib_create_wq vendor;
+	struct rq_layout layout;
+	struct object *pd, *cq;
+	struct wq *wq;
+	int ret;
+
+	READ_COMMAND(request, &command);
+	READ_VENDOR(request, &vendor);
+	pd = object_find(request->context, OBJECT_PD, command.pd_handle);
+	cq = object_find(request->context, OBJECT_CQ, command.cq_handle);
+	if (pd == NULL || cq == NULL || command.wq_type != IBV_WQT_RQ)
+		return -EINVAL;
+	if (vendor.comp_mask != 0 || vendor.flags != 0)
+		return not_simulated(request->nic, "a striding or signed receive queue");
+	layout = (struct rq_layout){vendor.buf_addr, vendor.db_addr, vendor.rq_wqe_count,
+				    vendor.rq_wqe_shift, vendor.user_index};
+	ret = check_wq_flags(request->nic, command.create_flags);
+	if (ret == 0)
+		ret = rq_check_layout(&layout);
+	if (ret != 0)
+		return ret;
+	wq = object_create(request->context, OBJECT_WQ, sizeof(*wq));
+	if (wq == NULL)
+		return -ENOMEM;
+	object_use(&wq->object, pd);
+	object_use(&wq->object, cq);
+	wq->object.release = release_wq;
+	rq_attach(&wq->rq, &layout, pd, cq);
+	wq->rq.strip_vlan = (command.create_flags & IBV_WQ_FLAGS_CVLAN_STRIPPING) != 0;
+	reply = (struct ib_uverbs_ex_create_wq_resp){.response_length = sizeof(reply),
+						     .wq_handle = wq->object.handle,
+						     .max_wr = command.max_wr,
+						     .max_sge = command.max_sge,
+						     .wqn = wq->rq.ring.number};
+	REPLY(request, &reply);
+	REPLY_VENDOR(request, &vendor_reply);
+	return 0;
+}
+
+int
+modify_wq(const struct request *request)
+{
+	struct ib_uverbs_ex_modify_wq command;
+	uint32_t from, to, changed_flags;
+	struct wq *wq;
+	int ret;
+
+	READ_COMMAND(request, &command);
+	wq = object_find(request->context, OBJECT_WQ, command.wq_handle);
+	if (wq == NULL || command.attr_mask == 0 || command.attr_mask >= IBV_WQ_ATTR_RESERVED)
+		return -EINVAL;
+	from = (command.attr_mask & IBV_WQ_ATTR_CURR_STATE) != 0 ? command.curr_wq_state
+								 : wq->rq.ring.believed_state;
+	to = (command.attr_mask & IBV_WQ_ATTR_STATE) != 0 ? command.wq_state : from;
+	changed_flags = (command.attr_mask & IBV_WQ_ATTR_FLAGS) != 0 ? command.flags_mask : 0;
+	ret = check_wq_flags(request->nic, changed_flags);
+	if (ret == 0)
+		ret = wq_modify(wq, from, to);
+	if (ret == 0 && changed_flags != 0)
+		wq->rq.strip_vlan = (command.flags & IBV_WQ_FLAGS_CVLAN_STRIPPING) != 0;
+	return ret;
+}
+
+int
+destroy_wq(const struct request *request)
+{
+	const struct ib_uverbs_ex_destroy_wq_resp reply = {.response_length = sizeof(reply)};
+	struct ib_uverbs_ex_destroy_wq command;
+
+	READ_COMMAND(request, &command);
+	REPLY(request, &reply);
+	return request_destroy(request, OBJECT_WQ, command.wq_handle);
+}
+
+static void
+release_table(struct object *object)
+{
+	struct table *table = (struct table *)object;
+
+	for (uint32_t i = 0; i < table->size; i++)
+		table->wqs[i]->object.users--;
+}
+
+int
+create_table(const struct request *request)
+{
+	struct ib_uverbs_ex_create_rwq_ind_table_resp reply = {.response_length = sizeof(reply)};
+	uint32_t log_size_max = nic_has(request->nic, CAP_RSS) ? TABLE_LOG_SIZE_MAX : 0;
+	struct ib_uverbs_ex_create_rwq_ind_table command;
+	struct table *table;
+	const uint8_t *bytes;
+	uint32_t size;
+	size_t length;
+
+	READ_COMMAND(request, &command);
+	bytes = request_bytes(request, UVERBS_ATTR_CORE_IN, &length);
+	if (command.log_ind_tbl_size > log_size_max)
+		return -EINVAL;
+	size = 1U << command.log_ind_tbl_size;
+	if (length < sizeof(command) + size * sizeof(uint32_t))
+		return -ENOSPC;
+	table = object_create(request->context, OBJECT_TABLE,
+			      sizeof(*table) + size * sizeof(struct wq *));
+	if (table == NULL)
+		return -ENOMEM;
+	table->object.release = release_table;
+	for (; table->size < size; table->size++) {
+		uint32_t handle;
+		struct wq *wq;
+
+		memcpy(&handle, bytes + sizeof(command) + table->size * sizeof(handle),
+		       sizeof(handle));
+		wq = object_find(request->context, OBJECT_WQ, handle);
+		if (wq == NULL) {
+			object_destroy(&table->object);
+			return -EINVAL;
+		}
+		wq->object.users++;
+		table->wqs[table->size] = wq;
+	}
+	reply.ind_tbl_handle = table->object.handle;
+	reply.ind_tbl_num = table->object.handle + 1;
+	REPLY(request, &reply);
+	return 0;
+}
+
+int
+destroy_table(const struct request *request)
+{
+	struct ib_uverbs_ex_destroy_rwq_ind_table command;
+
+	READ_COMMAND(request, &command);
+	return request_destroy(request, OBJECT_TABLE, command.ind_tbl_handle);
+}

@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "device/queue.h"
+#include "wire/wire.h"
+
+#define COPIES_MAX 64
+#define FRAMES_PER_RUN 256
+
+/* An outcome that is not counted, since the frame stays where it is. */
+#define PAUSED COUNTER_COUNT
+
+struct route {
+	struct delivery deliveries[COPIES_MAX];
+	unsigned int count;
+	enum counter otherwise;
+};
+
+static void
+add_delivery(struct route *route, const struct tir *tir, uint32_t tag, const struct packet *packet)
+{
+	struct delivery *delivery = &route->deliveries[route->count++];
+
+	*delivery = (struct delivery){
+		.rq = tir->rq, .tag = tag, .tunnel_offloads = tir->tunnel_offloads};
+	if (tir->hash_fields != 0)
+		delivery->rss = rss_hash(&tir->toeplitz, tir->hash_fields, packet);
+	if (tir->table != NULL)
+		delivery->rq = &tir->table->wqs[delivery->rss.hash & (tir->table->size - 1)]->rq;
+}
+
+/* The kernel's own rules stand between the program's normal rules and its default ones. */
+static bool
+kernel_takes(const struct nic *nic, const uint8_t *frame)
+{
+	static const uint8_t broadcast[ETH_ALEN] = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
+
+	return nic->interface.promiscuous || memcmp(frame, nic->card->mac, ETH_ALEN) == 0 ||
+	       memcmp(frame, broadcast, ETH_ALEN) == 0;
+}
+
+static void
+steer(const struct nic *nic, const struct packet *packet, struct route *route)
+{
+	const struct steering_entry *entry;
+	unsigned int level = 0;
+	union match key;
+
+	route->count = 0;
+	route->otherwise = RX_DROPPED_FILTER;
+	match_from_packet(&key, packet);
+	while ((entry = steering_find(&nic->steering, &key, level)) != NULL) {
+		const struct tir *previous = NULL;
+		const struct rule *rule;
+
+		if (entry->spec.level > LEVEL_MULTICAST && kernel_takes(nic, packet->data))
+			return;
+		if (entry->spec.drop) {
+			route->otherwise = RX_DROPPED_RULE;
+			return;
+		}
+		LIST_FOREACH(rule, &entry->rules, link) {
+			if (rule->target != previous && route->count < COPIES_MAX)
+				add_delivery(route, rule->target, entry->spec.tag, packet);
+			previous = rule->target;
+		}
+		if (!entry->spec.pass_on)
+			return;
+		level = entry->spec.level + 1;
+	}
+}
+
+/* A frame counts as delivered once, however many queues get a copy. */
+static enum counter
+deliver(struct nic *nic, const struct route *route, const struct packet *packet)
+{
+	enum counter outcome = route->otherwise;
+
+	for (unsigned int i = 0; i < route->count; i++) {
+		enum counter result = rq_deliver(&route->deliveries[i], packet);
+
+		if (outcome != RX_DELIVERED)
+			outcome = result;
+		else if (result == RX_DELIVERED)
+			nic->counters[RX_COPIES]++;
+	}
+	return outcome;
+}
+
+static enum counter
+pass_port(struct nic *nic, const uint8_t *frame, uint32_t length, bool paced)
+{
+	uint8_t padded[FRAME_MIN];
+	struct packet packet;
+	struct route route;
+
+	if (!nic->link_up)
+		return RX_DROPPED_LINK;
+	if (!wire_carries(nic, length))
+		return RX_DROPPED_OVERSIZE;
+	frame = wire_pad(frame, &length, padded);
+	packet_parse(&packet, frame, length);
+	steer(nic, &packet, &route);
+	for (unsigned int i = 0; paced && i < route.count; i++)
+		if (rq_wants_pause(route.deliveries[i].rq))
+			return PAUSED;
+	return deliver(nic, &route, &packet);
+}
+
+static enum counter
+arrive(struct nic *nic, const uint8_t *frame, uint32_t length, bool paced)
+{
+	enum counter outcome = pass_port(nic, frame, length, paced);
+
+	if (outcome != PAUSED)
+		card_count_arrival(nic->card, outcome);
+	return outcome;
+}
+
+static unsigned int
+release_held(struct nic *nic)
+{
+	unsigned int count = 0;
+
+	for (; nic->held.first != NULL; fifo_drop_first(&nic->held), count++)
+		arrive(nic, nic->held.first->data, nic->held.first->length, false);
+	return count;
+}
+
+bool
+wire_receive(struct nic *nic, const uint8_t *frame, uint32_t length)
+{
+	if ((nic->settings->hold & HOLD_RX) != 0) {
+		if (!fifo_put(&nic->held, frame, length))
+			card_count_arrival(nic->card, RX_DROPPED_NO_BUFFER);
+		return false;
+	}
+	release_held(nic);
+	return arrive(nic, frame, length, false) == RX_DELIVERED;
+}
+
+unsigned int
+wire_take_waiting(struct nic *nic)
+{
+	struct inbox *inbox = &nic->card->inbox;
+	const struct inbox_frame *frame;
+	unsigned int count;
+
+	if ((nic->settings->hold & HOLD_RX) != 0)
+		return 0;
+	count = release_held(nic);
+	if (nic->card->receiver != device.pid)
+		return count;
+	for (; count < FRAMES_PER_RUN && (frame = inbox_peek(inbox)) != NULL; count++) {
+		enum counter outcome = arrive(nic, frame->data, frame->length, frame->paced);
+
+		if (outcome == PAUSED)
+			break;
+		inbox_pop(inbox, frame, outcome == RX_DELIVERED);
+	}
+	return count;
+}

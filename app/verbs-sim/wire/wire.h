@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A NIC's port: what happens to a frame between the wire and the rings. */
+
+#ifndef SIM_WIRE_H
+#define SIM_WIRE_H
+
+#include "device/device.h"
+
+/* Hands a frame to the capture file, keep-sent and the cable. */
+void wire_send(struct nic *nic, const uint8_t *frame, uint32_t length);
+void wire_flush_capture(struct nic *nic);
+
+/* A frame arrives and cannot wait. Returns whether it was written to a receive buffer. */
+bool wire_receive(struct nic *nic, const uint8_t *frame, uint32_t length);
+
+/* Receives frames that were held, or that wait in the inbox. Returns how many. */
+unsigned int wire_take_waiting(struct nic *nic);
+
+/* Whether the port's MTU lets the frame through. */
+static inline bool
+wire_carries(struct nic *nic, uint32_t length)
+{
+	/* The thread reads the interface only now and then, and the MTU may just have grown. */
+	if (length > nic->interface.mtu + FRAME_OVERHEAD)
+		nic_read_interface(nic);
+	return length <= MIN(nic->interface.mtu + FRAME_OVERHEAD, FRAME_MAX);
+}
+
+/* Returns the frame as a sender's MAC pads it, in `padded` if it was short. */
+static inline const uint8_t *
+wire_pad(const uint8_t *frame, uint32_t *length, uint8_t padded[FRAME_MIN])
+{
+	if (*length >= FRAME_MIN)
+		return frame;
+	memset(padded, 0, FRAME_MIN);
+	if (*length > 0)
+		memcpy(padded, frame, *length);
+	*length = FRAME_MIN;
+	return padded;
+}
+
+#endif
