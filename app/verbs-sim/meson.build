@@ -84,3 +84,24 @@ verbs_sim = executable('verbs-sim',
         # Building the launcher builds the library that it preloads.
         link_depends: sim_library,
         install: true)
+
+if get_option('tests')
+    sim_tests = '../test/sim'
+    sim_rig_deps = [cmocka_dep, ibverbs_dep, mlx5_dep, verbs_sim_dep]
+    sim_rig_dep = declare_dependency(
+            link_with: static_library('sim-rig', sim_tests / 'rig.c', dependencies: sim_rig_deps),
+            dependencies: sim_rig_deps)
+    sim_test_nics = ['--nic', 'mlx5_0', '--nic', 'left', '--nic', 'right', '--cable', 'left:right']
+
+    foreach name, suites : {'receive': [], 'send': [], 'device': ['threads']}
+        program = executable('test-sim-' + name, sim_tests / 'test_@0@.c'.format(name),
+                dependencies: sim_rig_dep)
+        test('sim-' + name, verbs_sim, args: [sim_test_nics, '--strict-exit', '--', program],
+                suite: ['sim'] + suites)
+    endforeach
+
+    test('sim-parts',
+            executable('test-sim-parts', sim_tests / 'test_parts.c',
+                    dependencies: [sim_parts_dep, sim_rig_dep]),
+            suite: 'sim')
+endif

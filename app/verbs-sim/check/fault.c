@@ -15,12 +15,13 @@ enum {
 	LINK_DOWN = FAULT_KIND_COUNT,
 	LINK_UP,
 	UNPLUG,
+	REPLUG,
 	DISARM,
 };
 
-static const char *const fault_names[] = {"rx-error",  "tx-error",   "rx-opcode",
-					  "tx-opcode", "call-error", "link-down",
-					  "link-up",   "unplug",     "none"};
+static const char *const fault_names[] = {"rx-error",	"tx-error",  "rx-opcode", "tx-opcode",
+					  "call-error", "link-down", "link-up",	  "unplug",
+					  "replug",	"none"};
 
 static const struct {
 	const char *key;
@@ -44,7 +45,7 @@ parse_errno_name(const char *name, struct fault *fault, struct message *why)
 			return 0;
 		}
 	}
-	return fail(why, "unknown errno '%.64s': give a number, or a name such as ENOMEM", name);
+	return explain(why, "unknown errno '%.64s': give a number, or a name such as ENOMEM", name);
 }
 
 /* The kernel's spelling (CREATE_QP) is as good as ours (create-qp). */
@@ -95,8 +96,8 @@ arm_counted(struct faults *faults, enum fault_kind kind, const char *options, st
 		    parse_option(kind, &field, &fault, why) < 0)
 			return -EINVAL;
 	if (fault.value == VALUE_MISSING)
-		return fail(why, "%s needs a value: add ,%s=N", fault_names[kind],
-			    values[kind].key);
+		return explain(why, "%s needs a value: add ,%s=N", fault_names[kind],
+			       values[kind].key);
 	faults->pending[kind] = fault;
 	return 0;
 }
@@ -112,15 +113,15 @@ faults_arm(struct faults *faults, const char *text, struct message *why)
 	if (kind < 0)
 		return kind;
 	if (field.has_value)
-		return fail(why, "%s takes no value: remove the '='", field.key);
+		return explain(why, "%s takes no value: remove the '='", field.key);
 	if (kind < FAULT_KIND_COUNT)
 		return arm_counted(faults, kind, text, why);
 	if (text != NULL)
-		return fail(why, "%s takes no options: remove ',%.64s'", field.key, text);
+		return explain(why, "%s takes no options: remove ',%.64s'", field.key, text);
 	if (kind == DISARM)
 		memset(faults->pending, 0, sizeof(faults->pending));
-	else if (kind == UNPLUG)
-		faults->unplugged = true;
+	else if (kind == UNPLUG || kind == REPLUG)
+		faults->unplugged = kind == UNPLUG;
 	else
 		faults->link_cut = kind == LINK_DOWN;
 	return 0;

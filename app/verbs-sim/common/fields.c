@@ -16,8 +16,9 @@ field_next(const char **text, struct field *field, struct message *why)
 	size_t value_length = key_length < length ? length - key_length - 1 : 0;
 
 	if (key_length >= sizeof(field->key) || value_length >= sizeof(field->value))
-		return fail(why, "'%.32s...' is too long: a name takes %zu bytes and a value %zu",
-			    start, sizeof(field->key) - 1, sizeof(field->value) - 1);
+		return explain(why,
+			       "'%.32s...' is too long: a name takes %zu bytes and a value %zu",
+			       start, sizeof(field->key) - 1, sizeof(field->value) - 1);
 	memcpy(field->key, start, key_length);
 	field->key[key_length] = '\0';
 	memcpy(field->value, start + length - value_length, value_length);
@@ -36,8 +37,8 @@ field_number(const struct field *field, uint32_t min, uint32_t max, uint32_t *nu
 	unsigned long long value = strtoull(field->value, &end, base);
 
 	if (!isdigit((unsigned char)field->value[0]) || *end != '\0' || value < min || value > max)
-		return fail(why, "bad %s '%.64s': give a number from %u to %u", field->key,
-			    field->value, min, max);
+		return explain(why, "bad %s '%.64s': give a number from %u to %u", field->key,
+			       field->value, min, max);
 	*number = (uint32_t)value;
 	return 0;
 }
@@ -51,7 +52,7 @@ choose(const char *what, const char *word, const char *const *names, size_t coun
 	for (size_t i = 0; i < count; i++)
 		if (strcmp(word, names[i]) == 0)
 			return (int)i;
-	fail(why, "unknown %s '%.64s': use one of", what, word);
+	explain(why, "unknown %s '%.64s': use one of", what, word);
 	for (size_t i = 0; i < count; i++) {
 		used = strlen(why->text);
 		(void)snprintf(why->text + used, sizeof(why->text) - used, "%s %s",

@@ -96,7 +96,7 @@ apply_setting(struct settings *settings, enum key key, const struct field *field
 	case KEY_CHECK_OLD_STATE:
 		return field_number(field, 0, 1, &settings->check_old_state, why);
 	default:
-		return fail(why, "%s= is fixed at launch: give it in --nic", field->key);
+		return explain(why, "%s= is fixed at launch: give it in --nic", field->key);
 	}
 }
 
@@ -108,7 +108,7 @@ next_key(const char **text, struct field *field, struct message *why)
 	if (key == 0)
 		key = choose("setting", field->key, keys, ARRAY_SIZE(keys), why);
 	if (key >= 0 && field->value[0] == '\0')
-		return fail(why, "%s has no value: write %s=VALUE", field->key, field->key);
+		return explain(why, "%s has no value: write %s=VALUE", field->key, field->key);
 	return key;
 }
 
@@ -150,7 +150,8 @@ parse_pci(const char *text, struct nic_spec *spec, struct message *why)
 				? isxdigit((unsigned char)c) && c <= shape[i]
 				: c == shape[i];
 	}
-	return valid ? 0 : fail(why, "bad PCI address '%.64s': write it like 0000:7f:00.0", text);
+	return valid ? 0
+		     : explain(why, "bad PCI address '%.64s': write it like 0000:7f:00.0", text);
 }
 
 static int
@@ -161,10 +162,10 @@ parse_name(const struct field *field, struct nic_spec *spec, struct message *why
 	for (const char *c = field->key; *c != '\0'; c++)
 		valid = valid && (isalnum((unsigned char)*c) || strchr("_-.", *c) != NULL);
 	if (!valid)
-		return fail(why,
-			    "bad NIC name '%s%s': start with a name of letters, digits and "
-			    "'_-.', such as mlx5_0",
-			    field->key, field->has_value ? "=..." : "");
+		return explain(why,
+			       "bad NIC name '%s%s': start with a name of letters, digits and "
+			       "'_-.', such as mlx5_0",
+			       field->key, field->has_value ? "=..." : "");
 	memcpy(spec->name, field->key, strlen(field->key) + 1);
 	return 0;
 }

@@ -7,7 +7,7 @@
 #include "common/util.h"
 
 int
-fail(struct message *why, const char *format, ...)
+explain(struct message *why, const char *format, ...)
 {
 	va_list arguments;
 

@@ -28,7 +28,7 @@ struct message {
 };
 
 /* Fills in the message and returns -EINVAL. */
-int fail(struct message *why, const char *format, ...) PRINTF_LIKE(2, 3);
+int explain(struct message *why, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Prints one line on stderr, leaving errno alone. */
 void report(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -39,7 +39,7 @@ void sleep_ns(uint64_t duration);
 static inline void *
 to_pointer(uint64_t address)
 {
-	return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+	return (void *)(uintptr_t)address;
 }
 
 static inline bool

@@ -9,7 +9,7 @@
 
 #define CLOCK_MASK ((UINT64_C(1) << 41) - 1)
 
-/* Where a ConnectX has its timer in the initialization segment's second page. */
+/* Where the timer lies in its page. */
 #define CLOCK_OFFSET 0
 
 void clock_advance(struct nic *nic);

@@ -42,6 +42,7 @@ struct context {
 	uint8_t *pages;
 	size_t page_size;
 	bool ready;	  /* GET_CONTEXT has succeeded */
+	bool removed;	  /* the card was unplugged under it */
 	int refusal;	  /* why it failed, for libmlx5's retries */
 	int event_writer; /* -1 until the program asks for events */
 	int event_reader;

@@ -16,10 +16,9 @@ struct device device;
 
 static __thread bool holding_lock __attribute__((tls_model("initial-exec")));
 
-/* NOLINTBEGIN(readability-identifier-naming) */
+/* These exist when ThreadSanitizer's runtime is loaded. */
 void AnnotateIgnoreWritesBegin(const char *file, int line) __attribute__((weak));
 void AnnotateIgnoreWritesEnd(const char *file, int line) __attribute__((weak));
-/* NOLINTEND(readability-identifier-naming) */
 
 void
 dma_begin(void)
@@ -73,12 +72,6 @@ start_afresh_in_child(void)
 	holding_lock = false;
 }
 
-static void
-unlock_in_parent(void)
-{
-	device_unlock();
-}
-
 bool
 device_attach_board(struct board *board)
 {
@@ -89,7 +82,7 @@ device_attach_board(struct board *board)
 	device.interface_socket = -1;
 	device.board = board;
 	init_nics();
-	pthread_atfork(device_lock, unlock_in_parent, start_afresh_in_child);
+	pthread_atfork(device_lock, device_unlock, start_afresh_in_child);
 	return true;
 }
 
@@ -183,7 +176,7 @@ sync_link(struct nic *nic)
 		return;
 	nic->link_up = up;
 	TAILQ_FOREACH(context, &nic->contexts, link)
-		if (!nic->unplugged)
+		if (!context->removed)
 			context_post_event(context, up ? IBV_EVENT_PORT_ACTIVE : IBV_EVENT_PORT_ERR,
 					   PORT_NUMBER);
 }
@@ -194,8 +187,10 @@ unplug(struct nic *nic)
 {
 	struct context *context;
 
-	nic->unplugged = true;
 	TAILQ_FOREACH(context, &nic->contexts, link) {
+		if (context->removed)
+			continue;
+		context->removed = true;
 		context_destroy_objects(context);
 		context_post_event(context, IBV_EVENT_DEVICE_FATAL, 0);
 	}
@@ -208,7 +203,7 @@ device_sync(bool read_interfaces)
 		if (read_interfaces)
 			nic_read_interface(nic);
 	FOR_EACH_NIC(nic) {
-		if (nic->card->faults.unplugged && !nic->unplugged)
+		if (nic->card->faults.unplugged)
 			unplug(nic);
 		sync_link(nic);
 		if (nic->card->receiver == device.pid)

@@ -25,7 +25,6 @@ struct nic {
 
 	struct interface_state interface;
 	bool link_up;
-	bool unplugged;
 
 	uint64_t ticks; /* the clock's last reading */
 	uint64_t clock_info_ns;
@@ -59,7 +58,7 @@ bool device_attach_board(struct board *board);
 
 void device_lock(void);
 
-/* Ends compression sessions, publishes the clocks and writes captures out, then unlocks. */
+/* Publishes the clocks and writes captures out, then unlocks. */
 void device_unlock(void);
 
 /* Whether the caller holds the lock, and so is the simulator calling libc for itself. */
@@ -77,6 +76,7 @@ void device_forget_thread(void);
 
 /* A card's memory accesses are invisible to ThreadSanitizer, so ours are hidden between these. */
 void dma_begin(void);
+/* Also ends the compression sessions, since no frame follows at once. */
 void dma_end(void);
 
 void nic_read_interface(struct nic *nic);

@@ -27,8 +27,8 @@ make_address(const char *path, struct sockaddr_un *address, struct message *why)
 
 	*address = (struct sockaddr_un){.sun_family = AF_UNIX};
 	if (length == 0 || length >= sizeof(address->sun_path))
-		return fail(why, "bad control socket '%.128s': give a path of 1 to %zu bytes", path,
-			    sizeof(address->sun_path) - 1);
+		return explain(why, "bad control socket '%.128s': give a path of 1 to %zu bytes",
+			       path, sizeof(address->sun_path) - 1);
 	memcpy(address->sun_path, path, length);
 	return 0;
 }
@@ -81,8 +81,9 @@ control_listen(const char *path, struct message *why)
 	umask(old_mask);
 	if (ret == 0 && listen(fd, SOMAXCONN) == 0)
 		return fd;
-	ret = fail(why, "cannot listen on %s: %s; give --control a free path in a writable folder",
-		   path, strerror(errno));
+	ret = explain(why,
+		      "cannot listen on %s: %s; give --control a free path in a writable folder",
+		      path, strerror(errno));
 	if (fd >= 0)
 		close(fd);
 	return ret;
@@ -141,19 +142,19 @@ control_connect(const char *path, struct message *why)
 	while ((connection = connect_once(&address)) < 0) {
 		if ((connection != -ENOENT && connection != -ECONNREFUSED) ||
 		    time_ns(CLOCK_MONOTONIC) > deadline)
-			return fail(why,
-				    "no simulator answers on %s: %s; start verbs-sim with "
-				    "--control and this path",
-				    path, strerror(-connection));
+			return explain(why,
+				       "no simulator answers on %s: %s; start verbs-sim with "
+				       "--control and this path",
+				       path, strerror(-connection));
 		sleep_ns(CONNECT_RETRY_NS);
 	}
 	fd = receive_descriptor(connection);
 	close(connection);
 	if (fd < 0)
-		return fail(why,
-			    "%s is not the socket of a running simulator: give the path "
-			    "that --control was given",
-			    path);
+		return explain(why,
+			       "%s is not the socket of a running simulator: give the path "
+			       "that --control was given",
+			       path);
 	return fd;
 }
 

@@ -64,22 +64,22 @@ act(int argc, char **argv, struct message *why)
 	int action, fd, card;
 
 	if (argc < 2)
-		return fail(why, "ctl needs a socket and an action: see verbs-sim --help");
+		return explain(why, "ctl needs a socket and an action: see verbs-sim --help");
 	action = choose("action", argv[1], action_names, ARRAY_SIZE(action_names), why);
 	if (action < 0)
 		return action;
 	if (argc != (action == ACTION_COUNTERS ? 3 : 4))
-		return fail(why, "wrong number of arguments: write verbs-sim ctl SOCKET %s %s",
-			    argv[1], action_operands[action]);
+		return explain(why, "wrong number of arguments: write verbs-sim ctl SOCKET %s %s",
+			       argv[1], action_operands[action]);
 	fd = control_connect(argv[0], why);
 	if (fd < 0)
 		return fd;
 	board = board_map(fd);
 	if (board == NULL)
-		return fail(why,
-			    "cannot attach to the simulator on %s: %s; use the same verbs-sim "
-			    "program for both",
-			    argv[0], strerror(errno));
+		return explain(why,
+			       "cannot attach to the simulator on %s: %s; use the same verbs-sim "
+			       "program for both",
+			       argv[0], strerror(errno));
 	card = board_find(board, argv[2], why);
 	if (card < 0)
 		return card;

@@ -16,13 +16,13 @@ find_library(char library[PATH_MAX], struct message *why)
 	char folder[PATH_MAX], beside[2 * PATH_MAX];
 
 	if (realpath("/proc/self/exe", folder) == NULL)
-		return fail(why, "cannot read /proc/self/exe: %s; mount /proc", strerror(errno));
+		return explain(why, "cannot read /proc/self/exe: %s; mount /proc", strerror(errno));
 	*strrchr(folder, '/') = '\0';
 	(void)snprintf(beside, sizeof(beside), "%s/" LIBRARY, folder);
 	if (realpath(beside, library) != NULL || realpath(SIM_LIBDIR "/" LIBRARY, library) != NULL)
 		return 0;
-	return fail(why, LIBRARY " is neither in %s nor in %s: build or install it", folder,
-		    SIM_LIBDIR);
+	return explain(why, LIBRARY " is neither in %s nor in %s: build or install it", folder,
+		       SIM_LIBDIR);
 }
 
 static int
@@ -72,10 +72,10 @@ environment_prepare(const char *board_path, const char *sysfs, struct message *w
 	if (strpbrk(library, " :") != NULL) {
 		(void)snprintf(link, sizeof(link), "%s/" LIBRARY, sysfs);
 		if (strpbrk(link, " :") != NULL || symlink(library, link) != 0)
-			return fail(why,
-				    "cannot preload %s: set TMPDIR to a path without spaces "
-				    "or colons",
-				    library);
+			return explain(why,
+				       "cannot preload %s: set TMPDIR to a path without spaces "
+				       "or colons",
+				       library);
 		preload = link;
 	}
 	(void)snprintf(pci_devices, sizeof(pci_devices), "%s/bus/pci/devices", sysfs);
@@ -83,6 +83,6 @@ environment_prepare(const char *board_path, const char *sysfs, struct message *w
 	    prepend("ASAN_OPTIONS", "verify_asan_link_order=0") != 0 ||
 	    setenv(BOARD_VARIABLE, board_path, 1) != 0 || setenv("SYSFS_PATH", sysfs, 1) != 0 ||
 	    setenv("SYSFS_PCI_DEVICES", pci_devices, 1) != 0)
-		return fail(why, "cannot set the environment: %s", strerror(errno));
+		return explain(why, "cannot set the environment: %s", strerror(errno));
 	return 0;
 }

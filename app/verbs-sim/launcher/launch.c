@@ -61,10 +61,10 @@ create_board(struct run *run, struct message *why)
 	/* libibverbs keeps a device's sysfs path in 256 bytes. */
 	if (strlen(parent) > 128 || mkdtemp(run->directory) == NULL) {
 		run->directory[0] = '\0';
-		return fail(why,
-			    "cannot make a folder in %.128s: set TMPDIR to a writable folder "
-			    "with a path of at most 128 bytes",
-			    parent);
+		return explain(why,
+			       "cannot make a folder in %.128s: set TMPDIR to a writable folder "
+			       "with a path of at most 128 bytes",
+			       parent);
 	}
 	(void)snprintf(board_path, sizeof(board_path), "%s/board", run->directory);
 	(void)snprintf(sysfs, sizeof(sysfs), "%s/sys", run->directory);
@@ -72,8 +72,8 @@ create_board(struct run *run, struct message *why)
 	if (run->board_fd >= 0 && control_mark_running(run->board_fd) == 0)
 		run->board = board_create(run->board_fd);
 	if (run->board == NULL)
-		return fail(why, "cannot create %s: %s; set TMPDIR to another folder", board_path,
-			    strerror(errno));
+		return explain(why, "cannot create %s: %s; set TMPDIR to another folder",
+			       board_path, strerror(errno));
 	run->board->card_count = run->options->nic_count;
 	for (unsigned int i = 0; i < run->board->card_count; i++)
 		describe_card(&run->board->cards[i], run->options, i);
@@ -93,20 +93,20 @@ reserve_capture(struct run *run, unsigned int index, struct message *why)
 	int fd;
 
 	if (existed && !S_ISREG(status.st_mode) && !S_ISCHR(status.st_mode))
-		return fail(why, "tx=%s is not a plain file: name one", path);
+		return explain(why, "tx=%s is not a plain file: name one", path);
 	fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
 	if (fd >= 0) {
 		close(fd);
 		run->made_capture[index] = !existed;
 	}
 	if (fd < 0 || realpath(path, absolute) == NULL)
-		return fail(why, "cannot write tx=%s: %s; name a file in a writable folder", path,
-			    strerror(errno));
+		return explain(why, "cannot write tx=%s: %s; name a file in a writable folder",
+			       path, strerror(errno));
 	if (existed && S_ISCHR(status.st_mode))
 		return 0;
 	for (unsigned int other = 0; other < index; other++)
 		if (strcmp(run->board->cards[other].spec.tx_path, absolute) == 0)
-			return fail(why, "two NICs write to %s: give each its own file", path);
+			return explain(why, "two NICs write to %s: give each its own file", path);
 	return 0;
 }
 
@@ -118,7 +118,8 @@ start_capture(const char *path, struct message *why)
 	int ret = 0;
 
 	if (file == NULL || pcap_dump_flush(file) != 0)
-		ret = fail(why, "cannot write tx=%s: %s; name another file", path, strerror(errno));
+		ret = explain(why, "cannot write tx=%s: %s; name another file", path,
+			      strerror(errno));
 	if (file != NULL)
 		pcap_dump_close(file);
 	if (format != NULL)
@@ -282,7 +283,7 @@ catch_signals(struct run *run, struct message *why)
 	(void)signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &mask, &run->first_mask);
 	run->signals = signalfd(-1, &mask, SFD_CLOEXEC);
-	return run->signals >= 0 ? 0 : fail(why, "cannot catch signals: %s", strerror(errno));
+	return run->signals >= 0 ? 0 : explain(why, "cannot catch signals: %s", strerror(errno));
 }
 
 int

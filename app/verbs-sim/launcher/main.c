@@ -23,7 +23,7 @@ static const char usage[] =
 	"\n"
 	"SPEC:  NAME[,model=cx4|cx5|cx6dx][,pci=0000:7f:00.0][,tx=FILE][,KEY=VALUE]...\n"
 	"FAULT: rx-error, tx-error, rx-opcode, tx-opcode, call-error, link-down, link-up,\n"
-	"       unplug or none\n"
+	"       unplug, replug or none\n"
 	"\n"
 	"The exit status is COMMAND's, or 70 when it succeeded but broke a device rule.\n"
 	"doc/simulator.md lists the settings, the faults' options and the counters.\n";

@@ -133,16 +133,16 @@ network_create(const struct board *board, struct message *why)
 	if (!needed)
 		return 0;
 	if (enter_namespace() != 0)
-		return fail(why,
-			    "pci= needs a private network namespace, and making one failed: %s; "
-			    "allow unprivileged user namespaces, or run as root",
-			    strerror(errno));
+		return explain(why,
+			       "pci= needs a private network namespace, and making one failed: %s; "
+			       "allow unprivileged user namespaces, or run as root",
+			       strerror(errno));
 	netlink = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
 	if (netlink == NULL || add_interfaces(netlink, board) != 0)
-		ret = fail(why,
-			   "pci= needs a veth interface, and making one failed: %s; "
-			   "try `modprobe veth`",
-			   strerror(errno));
+		ret = explain(why,
+			      "pci= needs a veth interface, and making one failed: %s; "
+			      "try `modprobe veth`",
+			      strerror(errno));
 	if (netlink != NULL)
 		mnl_socket_close(netlink);
 	return ret;

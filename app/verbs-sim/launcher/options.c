@@ -33,16 +33,16 @@ add_nic(struct options *options, const char *text, struct message *why)
 	struct nic_spec *spec = &options->nics[options->nic_count];
 
 	if (options->nic_count == CARDS_MAX)
-		return fail(why, "too many NICs: give at most %d", CARDS_MAX);
+		return explain(why, "too many NICs: give at most %d", CARDS_MAX);
 	if (spec_parse(text, spec, why) < 0)
 		return -EINVAL;
 	for (const struct nic_spec *other = options->nics; other < spec; other++) {
 		if (strcmp(other->name, spec->name) == 0)
-			return fail(why, "two NICs are named %s: give each its own name",
-				    spec->name);
+			return explain(why, "two NICs are named %s: give each its own name",
+				       spec->name);
 		if (spec->pci[0] != '\0' && strcmp(other->pci, spec->pci) == 0)
-			return fail(why, "two NICs are at %s: give each its own address",
-				    spec->pci);
+			return explain(why, "two NICs are at %s: give each its own address",
+				       spec->pci);
 	}
 	options->cables[options->nic_count++] = NO_CABLE;
 	return 0;
@@ -68,14 +68,14 @@ add_cable(struct options *options, const char *text, struct message *why)
 	int a, b;
 
 	if (colon == NULL)
-		return fail(why, "bad cable '%.64s': write NIC:NIC", text);
+		return explain(why, "bad cable '%.64s': write NIC:NIC", text);
 	a = find_nic(options, text, colon - text, why);
 	b = a < 0 ? a : find_nic(options, colon + 1, strlen(colon + 1), why);
 	if (b < 0)
 		return b;
 	if (options->cables[a] != NO_CABLE || options->cables[b] != NO_CABLE)
-		return fail(why, "%s has two cables: a NIC takes one",
-			    options->nics[options->cables[a] != NO_CABLE ? a : b].name);
+		return explain(why, "%s has two cables: a NIC takes one",
+			       options->nics[options->cables[a] != NO_CABLE ? a : b].name);
 	options->cables[a] = b;
 	options->cables[b] = a;
 	return 0;
@@ -88,7 +88,7 @@ add_fault(struct options *options, const char *text, struct message *why)
 	int nic;
 
 	if (colon == NULL)
-		return fail(why, "bad fault '%.64s': write NIC:FAULT", text);
+		return explain(why, "bad fault '%.64s': write NIC:FAULT", text);
 	nic = find_nic(options, text, colon - text, why);
 	return nic < 0 ? nic : faults_arm(&options->faults[nic], colon + 1, why);
 }
@@ -112,9 +112,9 @@ take_plain_option(struct options *options, int option, const char *word, struct 
 		options->help = true;
 		return 0;
 	case ':':
-		return fail(why, "%.64s needs a value: see verbs-sim --help", word);
+		return explain(why, "%.64s needs a value: see verbs-sim --help", word);
 	case '?':
-		return fail(why, "unknown option '%.64s': see verbs-sim --help", word);
+		return explain(why, "unknown option '%.64s': see verbs-sim --help", word);
 	default:
 		return 0;
 	}
@@ -159,7 +159,7 @@ options_parse(int argc, char **argv, struct options *options, struct message *wh
 		return -EINVAL;
 	options->command = argv + optind;
 	if (optind >= argc && !options->help && !options->version)
-		return fail(why,
-			    "no command to run: write verbs-sim [OPTION]... -- COMMAND [ARG]...");
+		return explain(
+			why, "no command to run: write verbs-sim [OPTION]... -- COMMAND [ARG]...");
 	return 0;
 }

@@ -36,24 +36,24 @@ open_capture(const char *path, struct message *why)
 
 	/* The file is read twice, which a pipe does not allow. */
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-		fail(why, "%s is not a plain file: save the capture to one", path);
+		explain(why, "%s is not a plain file: save the capture to one", path);
 		return NULL;
 	}
 	file = fopen(path, "rbe");
 	if (file == NULL) {
-		fail(why, "cannot read %s: %s; check the path", path, strerror(errno));
+		explain(why, "cannot read %s: %s; check the path", path, strerror(errno));
 		return NULL;
 	}
 	capture = pcap_fopen_offline(file, error);
 	if (capture == NULL) {
 		(void)fclose(file);
-		fail(why, "%s is not a whole capture (%s): give a pcap or pcapng file", path,
-		     error);
+		explain(why, "%s is not a whole capture (%s): give a pcap or pcapng file", path,
+			error);
 	} else if (pcap_datalink(capture) != DLT_EN10MB) {
-		fail(why,
-		     "%s is not an Ethernet capture (its link type is %s): capture on an "
-		     "Ethernet interface",
-		     path, pcap_datalink_val_to_description_or_dlt(pcap_datalink(capture)));
+		explain(why,
+			"%s is not an Ethernet capture (its link type is %s): capture on an "
+			"Ethernet interface",
+			path, pcap_datalink_val_to_description_or_dlt(pcap_datalink(capture)));
 		pcap_close(capture);
 		capture = NULL;
 	}
@@ -77,15 +77,15 @@ check_capture(const char *path, struct message *why)
 		snapped += header->caplen < header->len;
 	}
 	if (ret == 1)
-		fail(why,
-		     "frame %" PRIu64 " of %s has %u bytes and a ConnectX takes %d: capture "
-		     "with segmentation offloads off",
-		     frames + 1, path, header->caplen, FRAME_MAX);
+		explain(why,
+			"frame %" PRIu64 " of %s has %u bytes and a ConnectX takes %d: capture "
+			"with segmentation offloads off",
+			frames + 1, path, header->caplen, FRAME_MAX);
 	else if (ret != PCAP_ERROR_BREAK)
-		fail(why,
-		     "%s is cut short or damaged after %" PRIu64 " frames (%s): copy it "
-		     "again, or mend it with editcap",
-		     path, frames, pcap_geterr(capture));
+		explain(why,
+			"%s is cut short or damaged after %" PRIu64 " frames (%s): copy it "
+			"again, or mend it with editcap",
+			path, frames, pcap_geterr(capture));
 	else if (snapped != 0)
 		report("warning: %" PRIu64 " frames of %s were cut by a snap length, and are sent "
 		       "as they were saved",
@@ -112,10 +112,10 @@ wait_for_receiver(const struct feed *feed, struct message *why)
 		if (ready)
 			return 0;
 		if (late || !control_is_running(feed->board_fd))
-			return fail(why,
-				    "no program has %s open: start the replay while the "
-				    "command uses that NIC",
-				    card->spec.name);
+			return explain(why,
+				       "no program has %s open: start the replay while the "
+				       "command uses that NIC",
+				       card->spec.name);
 		sleep_ns(NS_PER_MS);
 	}
 }
@@ -175,10 +175,11 @@ send_all(struct feed *feed, struct message *why)
 		done = feed->header == NULL && inbox_peek(inbox) == NULL;
 		board_unlock(feed->board);
 		if (stuck)
-			return fail(why,
-				    "%s took no frame for %d seconds: resume the command, or have "
-				    "it call verbs_sim_step()",
-				    feed->card->spec.name, PROGRESS_PATIENCE_S);
+			return explain(
+				why,
+				"%s took no frame for %d seconds: resume the command, or have "
+				"it call verbs_sim_step()",
+				feed->card->spec.name, PROGRESS_PATIENCE_S);
 		if (done)
 			return 0;
 		if (!has_room)
@@ -196,7 +197,7 @@ replay(struct board *board, int board_fd, unsigned int card, const char *path, s
 	if (check_capture(path, why) < 0 || wait_for_receiver(&feed, why) < 0)
 		return -EINVAL;
 	if (control_claim_wire(board_fd, card) != 0)
-		return fail(why, "cannot lock the wire: %s", strerror(errno));
+		return explain(why, "cannot lock the wire: %s", strerror(errno));
 	feed.capture = open_capture(path, why);
 	if (feed.capture == NULL)
 		return -EINVAL;

@@ -169,7 +169,7 @@ sysfs_create(const char *root, const struct board *board, struct message *why)
 	for (unsigned int i = 0; i < board->card_count; i++)
 		add_card(&tree, &board->cards[i], i);
 	if (tree.error != 0)
-		return fail(why, "cannot write below %s: %s; set TMPDIR to another folder", root,
-			    strerror(tree.error));
+		return explain(why, "cannot write below %s: %s; set TMPDIR to another folder", root,
+			       strerror(tree.error));
 	return 0;
 }

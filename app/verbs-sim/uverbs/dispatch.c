@@ -173,7 +173,7 @@ uverbs_ioctl(struct context *context, struct ib_uverbs_ioctl_hdr *header)
 		return -EFAULT;
 	if (header->length != sizeof(*header) + header->num_attrs * sizeof(header->attrs[0]))
 		return -EINVAL;
-	if (context->nic->unplugged)
+	if (context->removed)
 		return -EIO;
 	id = METHOD(header->object_id, header->method_id);
 	if (id == METHOD(UVERBS_OBJECT_DEVICE, UVERBS_METHOD_INVOKE_WRITE))

@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The simulator's parts on their own, without a launcher. */
+
+#include <arpa/inet.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "engine/wqe.h"
+#include "launcher/options.h"
+#include "rig.h"
+#include "uverbs/uverbs.h"
+
+static uint32_t
+next_random(void)
+{
+	static uint64_t seed = 1;
+
+	seed = seed * UINT64_C(6364136223846793005) + 1;
+	return seed >> 33;
+}
+
+/* From "Verifying the RSS Hash Calculation" in Microsoft's driver documentation. */
+static void
+toeplitz_gives_the_published_hashes(void **state)
+{
+	static const struct {
+		const char *source, *destination;
+		uint16_t source_port, destination_port;
+		uint32_t of_addresses, with_ports;
+	} vectors[] = {
+		{"66.9.149.187", "161.142.100.80", 2794, 1766, 0x323e8fc2, 0x51ccc178},
+		{"199.92.111.2", "65.69.140.83", 14230, 4739, 0xd718262a, 0xc626b0ea},
+		{"24.19.198.95", "12.22.207.184", 12898, 38024, 0xd2d0a5de, 0x5c2b394a},
+		{"3ffe:2501:200:1fff::7", "3ffe:2501:200:3::1", 2794, 1766, 0x2cc18cd5, 0x40207d3d},
+		{"3ffe:501:8::260:97ff:fe40:efab", "ff02::1", 14230, 4739, 0x0f0c461c, 0xdde51bbf},
+	};
+	struct toeplitz toeplitz;
+
+	(void)state;
+	toeplitz_init(&toeplitz, rss_key);
+	for (size_t i = 0; i < ARRAY_SIZE(vectors); i++) {
+		bool ipv6 = strchr(vectors[i].source, ':') != NULL;
+		uint8_t frame[100] = {0}, *ip = frame + 14, *udp = ip + (ipv6 ? 40 : 20);
+		uint64_t addresses = ipv6 ? HASH_FIELDS_IPV6 : HASH_FIELDS_IPV4;
+		struct packet packet;
+
+		store_be16(frame + 12, ipv6 ? ETH_P_IPV6 : ETH_P_IP);
+		ip[0] = ipv6 ? 0x60 : 0x45;
+		ip[ipv6 ? 5 : 3] = 28;
+		ip[ipv6 ? 6 : 9] = IPPROTO_UDP;
+		inet_pton(ipv6 ? AF_INET6 : AF_INET, vectors[i].source, udp - (ipv6 ? 32 : 8));
+		inet_pton(ipv6 ? AF_INET6 : AF_INET, vectors[i].destination, udp - (ipv6 ? 16 : 4));
+		store_be16(udp, vectors[i].source_port);
+		store_be16(udp + 2, vectors[i].destination_port);
+		packet_parse(&packet, frame, sizeof(frame));
+		assert_int_equal(rss_hash(&toeplitz, addresses, &packet).hash,
+				 vectors[i].of_addresses);
+		assert_int_equal(rss_hash(&toeplitz, addresses | HASH_FIELDS_UDP, &packet).hash,
+				 vectors[i].with_ports);
+	}
+}
+
+/* An exact copy on the heap, so that ASan sees a read past its end. */
+static uint8_t *
+damaged_copy(const uint8_t *bytes, size_t length)
+{
+	static const uint8_t telling[] = {0,	6,    17,   43,	  44,	47,  0x08,
+					  0x45, 0x4f, 0x60, 0x80, 0x81, 0xff};
+	uint8_t *copy = malloc(length);
+
+	memcpy(copy, bytes, length);
+	for (uint32_t n = next_random() % 4; n > 0; n--)
+		copy[next_random() % length] = telling[next_random() % sizeof(telling)];
+	return copy;
+}
+
+static void
+damaged_frames_are_parsed_within_their_bounds(void **state)
+{
+	uint8_t frames[2][200];
+	size_t whole = wrap_in_vxlan(frames[0], make_tcp_frame(frames[0], 10));
+	unsigned int tunnels = 0;
+
+	(void)state;
+	memcpy(frames[1], frames[0], whole);
+	memcpy(frames[1] + 12, (uint8_t[]){0x86, 0xdd, 0x60, 0, 0, 0, 0, 60, 0}, 9);
+	for (int i = 0; i < 200000; i++) {
+		size_t length = i % 4 < 2 ? whole : 1 + next_random() % whole;
+		uint8_t *frame = damaged_copy(frames[i % 2], length);
+		struct packet packet;
+		union match key;
+
+		checksum_fill(frame, length, CHECKSUM_L3 | CHECKSUM_INNER_L3 | CHECKSUM_INNER_L4);
+		packet_parse(&packet, frame, length);
+		match_from_packet(&key, &packet);
+		assert_true(packet.outer.payload <= packet.outer.end && packet.outer.end <= length);
+		assert_true(packet.inner.payload <= packet.inner.end && packet.inner.end <= length);
+		assert_int_equal(checksum_l3_ok(frame, &packet.inner), packet.inner.whole);
+		tunnels += checksum_l4_ok(frame, &packet.inner);
+		free(frame);
+	}
+	assert_true(tunnels > 10000);
+}
+
+static void
+damaged_wqes_are_decoded_within_their_bounds(void **state)
+{
+	const struct wqe_limits limits = {true, true, true, true, 0};
+	unsigned int accepted = 0, refused = 0;
+	uint8_t frame[60] = {0};
+	struct wqe wqe;
+
+	(void)state;
+	wqe_start(&wqe, MLX5_OPCODE_SEND, frame, 18);
+	wqe_add_inline(&wqe, frame, 30);
+	wqe_add_pointer(&wqe, 1, frame, 60);
+	wqe.bytes[7] = wqe.size / 16;
+	for (int i = 0; i < 200000; i++) {
+		uint8_t *bytes = damaged_copy(wqe.bytes, wqe.size);
+		struct send_wqe decoded;
+		struct wqe_error error;
+
+		if (wqe_decode(bytes, wqe.size, &limits, &decoded, &error))
+			accepted++;
+		else
+			refused++;
+		for (uint32_t n = 0; n < decoded.piece_count; n++)
+			assert_true(decoded.pieces[n].bytes == NULL ||
+				    decoded.pieces[n].bytes + decoded.pieces[n].length <=
+					    bytes + wqe.size);
+		free(bytes);
+	}
+	assert_true(accepted > 10000 && refused > 10000);
+}
+
+static void
+options_may_come_in_any_order(void **state)
+{
+	const char *words[] = {
+		"verbs-sim", "--cable",	      "b:a",   "--fault=b:tx-error,after=010",
+		"--nic",     "a,pci=7F:1f.7", "--nic", "b,model=cx4",
+		"true",	     "--nic",	      NULL};
+	static struct options options;
+	struct message why;
+
+	(void)state;
+	assert_int_equal(options_parse(ARRAY_SIZE(words) - 1, (char **)words, &options, &why), 0);
+	assert_string_equal(options.nics[0].pci, "0000:7f:1f.7");
+	assert_int_equal(options.cables[0], 1);
+	assert_int_equal(options.faults[1].pending[FAULT_TX_ERROR].after, 10);
+	assert_ptr_equal(options.command, &words[8]);
+	assert_int_equal(settings_apply(&options.nics[1].settings, "model=cx5,flush=x", &why),
+			 -EINVAL);
+	assert_int_equal(options.nics[1].settings.model, MODEL_CX4);
+}
+
+static void
+the_front_end_refuses_what_it_cannot_read(void **state)
+{
+	struct board *board = board_create(memfd_create("board", 0));
+	struct ib_uverbs_ioctl_hdr *header = calloc(1, sizeof(*header) + sizeof(header->attrs[0]));
+	struct context *context;
+	struct message why;
+
+	(void)state;
+	board->card_count = 1;
+	assert_int_equal(spec_parse("mlx5_0", &board->cards[0].spec, &why), 0);
+	assert_true(device_attach_board(board));
+	assert_true(context_open(device.nics, true) >= 0);
+	context = TAILQ_FIRST(&device.nics->contexts);
+	header->num_attrs = 1;
+	assert_int_equal(uverbs_ioctl(context, header), -EINVAL);
+	header->length = sizeof(*header) + sizeof(header->attrs[0]);
+	header->attrs[0] = (struct ib_uverbs_attr){
+		.attr_id = UVERBS_ATTR_WRITE_CMD, .len = 8, .data = IB_USER_VERBS_CMD_REG_MR};
+	assert_int_equal(uverbs_ioctl(context, header), -ENOSPC);
+	header->attrs[0].data = IB_USER_VERBS_CMD_ALLOC_MW;
+	assert_int_equal(uverbs_ioctl(context, header), -EOPNOTSUPP);
+	header->object_id = UVERBS_OBJECT_DM;
+	assert_int_equal(uverbs_ioctl(context, header), -EPROTONOSUPPORT);
+	free(header);
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(toeplitz_gives_the_published_hashes),
+		cmocka_unit_test(damaged_frames_are_parsed_within_their_bounds),
+		cmocka_unit_test(damaged_wqes_are_decoded_within_their_bounds),
+		cmocka_unit_test(options_may_come_in_any_order),
+		cmocka_unit_test(the_front_end_refuses_what_it_cannot_read),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
