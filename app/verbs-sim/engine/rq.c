@@ -10,7 +10,7 @@
 #define SCATTER_MAX 32
 
 /* Paced frames that the program has yet to look at: few enough for its send rings to take. */
-#define PACED_BACKLOG_MAX 128
+#define PACED_BACKLOG_MAX 96
 #define PACED_PATIENCE_NS NS_PER_S
 
 /* Bits of a CQE, from include/linux/mlx5/device.h and DPDK's mlx5_prm.h. */

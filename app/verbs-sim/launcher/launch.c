@@ -33,7 +33,7 @@ struct run {
 
 /* The MAC is a locally administered one; the GUID is made from it as a ConnectX's is. */
 static void
-describe_card(struct card *card, const struct options *options, unsigned int index)
+describe_card(struct card *card, const struct options *options, uint8_t index)
 {
 	const uint8_t mac[ETH_ALEN] = {0x02, 0x56, 0x53, 0x00, 0x00, index + 1};
 

@@ -144,18 +144,12 @@ peek(int fd, struct stat *status)
 	return candidate;
 }
 
-INTERPOSED int
-stat(const char *path, struct stat *status)
+static UNINSTRUMENTED int
+stat_path(const char *path, struct stat *status)
 {
 	int number = node_number(path);
 
 	return number == NOT_A_NODE ? NEXT(stat)(path, status) : stat_node(number, status);
-}
-
-INTERPOSED int
-stat64(const char *path, struct stat64 *status)
-{
-	return stat(path, (struct stat *)status);
 }
 
 INTERPOSED int
@@ -167,8 +161,8 @@ access(const char *path, int mode)
 	return number == NOT_A_NODE ? NEXT(access)(path, mode) : stat_node(number, &status);
 }
 
-INTERPOSED int
-fstat(int fd, struct stat *status)
+static UNINSTRUMENTED int
+stat_descriptor(int fd, struct stat *status)
 {
 	int ret = NEXT(fstat)(fd, status);
 	const struct context *context;
@@ -183,11 +177,31 @@ fstat(int fd, struct stat *status)
 	return 0;
 }
 
-INTERPOSED int
-fstat64(int fd, struct stat64 *status)
-{
-	return fstat(fd, (struct stat *)status);
-}
+/* The versioned forms serve programs built before glibc 2.33, and ThreadSanitizer's runtime. */
+#define STAT_FUNCTIONS(suffix)                                                                     \
+	INTERPOSED int __xstat##suffix(int version, const char *path, struct stat *status);        \
+	INTERPOSED int __fxstat##suffix(int version, int fd, struct stat *status);                 \
+	INTERPOSED int stat##suffix(const char *path, struct stat##suffix *status)                 \
+	{                                                                                          \
+		return stat_path(path, (struct stat *)status);                                     \
+	}                                                                                          \
+	INTERPOSED int fstat##suffix(int fd, struct stat##suffix *status)                          \
+	{                                                                                          \
+		return stat_descriptor(fd, (struct stat *)status);                                 \
+	}                                                                                          \
+	int __xstat##suffix(int version, const char *path, struct stat *status)                    \
+	{                                                                                          \
+		(void)version;                                                                     \
+		return stat_path(path, status);                                                    \
+	}                                                                                          \
+	int __fxstat##suffix(int version, int fd, struct stat *status)                             \
+	{                                                                                          \
+		(void)version;                                                                     \
+		return stat_descriptor(fd, status);                                                \
+	}
+
+STAT_FUNCTIONS()
+STAT_FUNCTIONS(64)
 
 INTERPOSED int
 open(const char *path, int flags, ...)

@@ -4,7 +4,9 @@
 #include "wire/wire.h"
 
 #define COPIES_MAX 64
-#define FRAMES_PER_RUN 256
+
+/* Few, so that send queues are served before a forwarding program can fill them. */
+#define FRAMES_PER_RUN 32
 
 /* An outcome that is not counted, since the frame stays where it is. */
 #define PAUSED COUNTER_COUNT
