@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Instructions per packet beside net_mlx5. They repeat exactly; time is never tested."""
+
+import json
+
+import pytest
+
+from e2e_helpers import run, succeed
+from verbs_tools.build import ROOT
+
+BENCH = ROOT / "devtools/bench.sh"
+# net_mlx5's instructions over ours, Rx and Tx together.
+LEAST_RATIO = {"plain": 1.5, "sessions": 1.5, "mixed": 1.5}
+
+
+@pytest.fixture(scope="module")
+def headline(tmp_path_factory):
+    figures = tmp_path_factory.mktemp("bench") / "figures.json"
+    table = succeed(BENCH, "--json", figures, *LEAST_RATIO)
+    return table, {cell["name"]: cell for cell in json.loads(figures.read_text())["cells"]}
+
+
+@pytest.mark.parametrize("name", LEAST_RATIO)
+def test_fewer_instructions_than_net_mlx5(headline, name):
+    table, cells = headline
+    ours, peer = (cells[name]["costs"][driver] for driver in ("net_verbs", "net_mlx5"))
+    assert "Vector" in peer["rx_mode"] and "Enhanced MPW" in peer["tx_mode"], "the peer's best"
+    ratio = peer["instructions"]["both"] / ours["instructions"]["both"]
+    assert ratio >= LEAST_RATIO[name], table
+    assert f"{ratio:.2f}" in next(line for line in table.splitlines() if line.startswith(name))
+
+
+@pytest.mark.parametrize("name, least, most", [("plain", 0, 0), ("mixed", .6, .8),
+                                               ("sessions", 1, 1)])
+def test_both_drivers_meet_the_mix_that_the_cell_names(headline, name, least, most):
+    _table, cells = headline
+    ours, peer = (cost["device"]["rx-compressed"] for cost in cells[name]["costs"].values())
+    assert least <= ours <= most and least <= peer <= most
+
+
+def test_unknown_cell_is_refused():
+    result = run(BENCH, "fastest")
+    assert result.returncode != 0
+    assert "no cell 'fastest'" in result.stderr and "sessions" in result.stderr

@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The measured loop. The device and the checks run between the measured calls. */
+
+#include <stdlib.h>
+
+#include <rte_cycles.h>
+
+#include "bench.h"
+
+/* Small bursts are timed several at once, or reading the clock would outweigh them. */
+#define MIN_ROUND 32
+#define CLOCK_SAMPLES 1001
+
+static uint64_t clock_cost;
+
+static uint64_t
+now(void)
+{
+	uint64_t ticks = rte_rdtsc_precise();
+
+	rte_mb();
+	return ticks;
+}
+
+static uint64_t
+since(uint64_t start)
+{
+	uint64_t elapsed = now() - start;
+
+	return elapsed > clock_cost ? elapsed - clock_cost : 0;
+}
+
+void
+forward_init(void)
+{
+	uint64_t least = UINT64_MAX;
+
+	/* Means of a few readings, as some CPUs advance the counter in coarse steps. */
+	for (unsigned int sample = 0; sample < CLOCK_SAMPLES; sample++) {
+		uint64_t sum = 0;
+
+		for (unsigned int i = 0; i < MIN_ROUND; i++)
+			sum += since(now());
+		least = RTE_MIN(least, sum / MIN_ROUND);
+	}
+	clock_cost = least;
+}
+
+uint16_t
+round_size(const struct cell *cell)
+{
+	return RTE_MAX(cell->burst, MIN_ROUND);
+}
+
+/* callgrind counts inside the measured_ functions only, and tells Rx from Tx by their names. */
+static __rte_noinline unsigned int
+measured_rx(uint16_t port, uint16_t burst, struct round *round)
+{
+	unsigned int done = 0;
+	uint16_t received;
+
+	do {
+		received = rte_eth_rx_burst(port, round->queue, round->mbufs + done, burst);
+		done += received;
+	} while (done < round->count && received > 0);
+	return done;
+}
+
+static __rte_noinline unsigned int
+measured_rx_empty(uint16_t port, uint16_t burst, struct round *round)
+{
+	unsigned int received = 0;
+
+	for (uint16_t call = 0; call < round->count; call++)
+		received += rte_eth_rx_burst(port, round->queue, round->mbufs, burst);
+	return received;
+}
+
+static __rte_noinline unsigned int
+measured_tx(uint16_t port, uint16_t burst, struct round *round)
+{
+	unsigned int done = 0;
+	uint16_t sent;
+
+	do {
+		sent = rte_eth_tx_burst(port, round->queue, round->mbufs + done, burst);
+		done += sent;
+	} while (done < round->count && sent == burst);
+	return done;
+}
+
+static void
+poll_round(const struct port *port, struct round *round, struct ticks *ticks)
+{
+	uint64_t start = now();
+	unsigned int received = measured_rx_empty(port->id, port->cell->burst, round);
+
+	ticks->rx += since(start);
+	if (received != 0)
+		port_fail(port, "an empty queue gave %u packets", received);
+}
+
+static void
+forward_round(struct port *port, struct round *round, struct ticks *ticks)
+{
+	unsigned int done;
+	uint64_t start;
+
+	traffic_inject(port, round);
+	start = now();
+	done = measured_rx(port->id, port->cell->burst, round);
+	ticks->rx += since(start);
+	if (done != round->count)
+		port_fail(port, "received %u of %u packets in round %u", done, round->count,
+			  port->rounds);
+	traffic_check_received(port, round);
+
+	traffic_prepare_send(port, round);
+	start = now();
+	done = measured_tx(port->id, port->cell->burst, round);
+	ticks->tx += since(start);
+	if (done != round->count)
+		port_fail(port, "took %u of %u packets to send in round %u", done, round->count,
+			  port->rounds);
+	verbs_sim_step();
+	traffic_check_sent(port, round);
+}
+
+struct ticks
+forward(struct port *port, unsigned int rounds)
+{
+	static struct round round __rte_cache_aligned;
+	struct ticks ticks = {0};
+
+	round.count = round_size(port->cell);
+	for (; rounds > 0; rounds--, port->rounds++) {
+		round.queue = port->rounds % (port->cell->extra_queues + 1);
+		if (port->cell->mix == CQE_NONE)
+			poll_round(port, &round, &ticks);
+		else
+			forward_round(port, &round, &ticks);
+	}
+	return ticks;
+}

@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Makes the frames of a round, and checks each as it is delivered and as it leaves. */
+
+#include <stdlib.h>
+#include <string.h>
+
+#include <rte_ip.h>
+#include <rte_thash.h>
+#include <rte_udp.h>
+
+#include "bench.h"
+
+#define SOURCE_NETWORK RTE_IPV4(198, 18, 0, 0)
+#define DESTINATION RTE_IPV4(198, 19, 0, 1)
+#define DISCARD_PORT 9
+#define MIN_FRAME 60
+/* No smaller than either driver's indirection table, whose entry i starts as queue i. */
+#define HASH_BUCKETS 512
+
+struct headers {
+	struct rte_ether_hdr ether;
+	struct rte_ipv4_hdr ip;
+	struct rte_udp_hdr udp;
+};
+
+struct flow {
+	uint32_t source;
+	uint16_t source_port;
+	uint32_t hash;
+};
+
+/* Flows that RSS steers to each queue: every frame of a round has its own. */
+static struct flow flows[MAX_QUEUES][MAX_BURST];
+
+void
+traffic_init(void)
+{
+	unsigned int found[MAX_QUEUES] = {0};
+	unsigned int missing = MAX_QUEUES * MAX_BURST;
+
+	for (uint32_t candidate = 0; missing > 0; candidate++) {
+		struct flow flow = {SOURCE_NETWORK + candidate / 1024, 1024 + candidate % 1024, 0};
+		uint32_t tuple[] = {flow.source, DESTINATION,
+				    (uint32_t)flow.source_port << 16 | DISCARD_PORT};
+		uint32_t queue;
+
+		flow.hash = rte_softrss(tuple, RTE_DIM(tuple), rss_key);
+		queue = flow.hash % HASH_BUCKETS;
+		if (queue < MAX_QUEUES && found[queue] < MAX_BURST) {
+			flows[queue][found[queue]++] = flow;
+			missing--;
+		}
+	}
+}
+
+static unsigned int
+draw(struct port *port, unsigned int low, unsigned int high)
+{
+	return low + rand_r(&port->random) % (high - low + 1);
+}
+
+static uint16_t
+frame_length(struct port *port)
+{
+	/* The simple IMIX: seven small frames to four middling and a large one. */
+	static const uint16_t imix[] = {60, 60, 60, 60, 60, 60, 60, 590, 590, 590, 590, MAX_FRAME};
+
+	if (port->cell->sizes == SIZE_MIXED)
+		return imix[draw(port, 0, RTE_DIM(imix) - 1)];
+	return port->cell->sizes == SIZE_1518 ? MAX_FRAME : MIN_FRAME;
+}
+
+static void
+build_frame(uint8_t *frame, uint16_t length, const struct flow *flow, uint32_t round_number)
+{
+	struct headers *headers = (struct headers *)frame;
+	uint16_t ip_length = length - sizeof(headers->ether);
+
+	*headers = (struct headers){
+		.ether.dst_addr = {{2, 0, 0, 0, 0, 2}},
+		.ether.src_addr = {{2, 0, 0, 0, 0, 1}},
+		.ether.ether_type = RTE_BE16(RTE_ETHER_TYPE_IPV4),
+		.ip.version_ihl = RTE_IPV4_VHL_DEF,
+		.ip.total_length = rte_cpu_to_be_16(ip_length),
+		.ip.time_to_live = IPDEFTTL,
+		.ip.next_proto_id = IPPROTO_UDP,
+		.ip.src_addr = rte_cpu_to_be_32(flow->source),
+		.ip.dst_addr = RTE_BE32(DESTINATION),
+		.udp.src_port = rte_cpu_to_be_16(flow->source_port),
+		.udp.dst_port = RTE_BE16(DISCARD_PORT),
+		.udp.dgram_len = rte_cpu_to_be_16(ip_length - sizeof(headers->ip)),
+	};
+	/* The round's number shows up a buffer that is delivered with its earlier contents. */
+	memset(headers + 1, (uint8_t)round_number, length - sizeof(*headers));
+	memcpy(headers + 1, &round_number, sizeof(round_number));
+	headers->udp.dgram_cksum = rte_ipv4_udptcp_cksum(&headers->ip, &headers->udp);
+	headers->ip.hdr_checksum = rte_ipv4_cksum(&headers->ip);
+}
+
+/* Frames that arrive in one call form a session; a frame that arrives alone gets a full CQE. */
+static void
+arrive(const struct port *port, const struct round *round, uint16_t *done, unsigned int count)
+{
+	count = RTE_MIN(count, (unsigned int)(round->count - *done));
+	if (count > 0 && verbs_sim_inject(port->nic, round->frames + *done, count) != (int)count)
+		port_fail(port, "the device dropped a frame in round %u", port->rounds);
+	*done += count;
+}
+
+void
+traffic_inject(struct port *port, struct round *round)
+{
+	uint16_t done = 0;
+
+	for (uint16_t i = 0; i < round->count; i++) {
+		const struct flow *flow = &flows[round->queue][i];
+		uint16_t length = frame_length(port);
+
+		build_frame(round->bytes[i], length, flow, port->rounds);
+		round->frames[i] = (struct verbs_sim_frame){round->bytes[i], length};
+		round->hashes[i] = flow->hash;
+	}
+	while (done < round->count) {
+		if (port->cell->mix == CQE_MIXED) {
+			arrive(port, round, &done, draw(port, 2, 8));
+			for (unsigned int plain = draw(port, 1, 4); plain > 0; plain--)
+				arrive(port, round, &done, 1);
+		} else {
+			arrive(port, round, &done, port->cell->mix == CQE_PLAIN ? 1 : round->count);
+		}
+	}
+}
+
+static const char *
+wrong_field(const struct port *port, const struct rte_mbuf *mbuf,
+	    const struct verbs_sim_frame *frame, uint32_t hash)
+{
+	uint64_t flags = RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD |
+			 RTE_MBUF_F_RX_RSS_HASH | port->timestamp_flag;
+
+	if (port->cell->mark)
+		flags |= RTE_MBUF_F_RX_FDIR | RTE_MBUF_F_RX_FDIR_ID;
+
+	if (mbuf->pkt_len != frame->length || mbuf->data_len != frame->length)
+		return "length";
+	if (mbuf->nb_segs != 1 || mbuf->next != NULL || rte_mbuf_refcnt_read(mbuf) != 1)
+		return "segment or reference count";
+	if (memcmp(rte_pktmbuf_mtod(mbuf, const void *), frame->data, frame->length) != 0)
+		return "bytes";
+	if (mbuf->port != port->id)
+		return "port";
+	if (mbuf->ol_flags != flags)
+		return "offload flags";
+	if (mbuf->packet_type !=
+	    (RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV4_EXT_UNKNOWN | RTE_PTYPE_L4_UDP))
+		return "packet type";
+	if (mbuf->hash.rss != hash)
+		return "RSS hash";
+	if (port->cell->mark && mbuf->hash.fdir.hi != FLOW_MARK)
+		return "mark";
+	return NULL;
+}
+
+void
+traffic_check_received(const struct port *port, const struct round *round)
+{
+	for (uint16_t i = 0; i < round->count; i++) {
+		const char *field =
+			wrong_field(port, round->mbufs[i], &round->frames[i], round->hashes[i]);
+
+		if (field != NULL)
+			port_fail(port, "packet %u of round %u has the wrong %s", i, port->rounds,
+				  field);
+	}
+}
+
+/* Clears the checksums, so that the frame leaves as it came only if the device fills them in. */
+static void
+ask_for_checksums(struct rte_mbuf *mbuf)
+{
+	struct headers *headers = rte_pktmbuf_mtod(mbuf, struct headers *);
+
+	mbuf->ol_flags = RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_UDP_CKSUM;
+	mbuf->l2_len = sizeof(headers->ether);
+	mbuf->l3_len = sizeof(headers->ip);
+	headers->ip.hdr_checksum = 0;
+	headers->udp.dgram_cksum = rte_ipv4_phdr_cksum(&headers->ip, mbuf->ol_flags);
+}
+
+void
+traffic_prepare_send(const struct port *port, struct round *round)
+{
+	for (uint16_t i = 0; i < round->count; i++) {
+		struct rte_mbuf *mbuf = round->mbufs[i];
+
+		if (port->cell->two_pools && i % 2 == 1) {
+			round->mbufs[i] = rte_pktmbuf_copy(mbuf, port->second_pool, 0, UINT32_MAX);
+			if (round->mbufs[i] == NULL)
+				port_fail(port, "the second pool ran empty");
+			rte_pktmbuf_free(mbuf);
+		}
+		if (port->cell->tx_offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM)
+			ask_for_checksums(round->mbufs[i]);
+	}
+}
+
+void
+traffic_check_sent(const struct port *port, const struct round *round)
+{
+	uint8_t sent[MAX_FRAME + 1];
+
+	for (uint16_t i = 0; i < round->count; i++) {
+		const struct verbs_sim_frame *frame = &round->frames[i];
+
+		if (verbs_sim_take_sent(port->nic, sent, sizeof(sent)) != (ssize_t)frame->length ||
+		    memcmp(sent, frame->data, frame->length) != 0)
+			port_fail(port, "packet %u of round %u did not leave as it came", i,
+				  port->rounds);
+	}
+	if (verbs_sim_take_sent(port->nic, sent, sizeof(sent)) != 0)
+		port_fail(port, "round %u sent more frames than it was given", port->rounds);
+}
