@@ -48,7 +48,7 @@ struct device {
 extern struct device device;
 
 #define FOR_EACH_NIC(nic)                                                                          \
-	for (struct nic *nic = device.nics; nic < device.nics + device.nic_count; nic++)
+	for (struct nic * (nic) = device.nics; (nic) < device.nics + device.nic_count; (nic)++)
 
 /* Whether the process runs under the launcher. Needs no lock. */
 bool device_attach(void);

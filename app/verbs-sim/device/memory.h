@@ -25,7 +25,8 @@ struct mr {
 	size_t hole_count;
 };
 
-int mr_create(struct object *pd, struct span memory, uint64_t iova, bool writable, struct mr **mr);
+int mr_create(struct object *pd, struct span memory, uint64_t iova, bool writable,
+	      struct mr **created);
 
 /* The memory that a descriptor names, or NULL and what is wrong with it. */
 uint8_t *key_translate(const struct object *pd, uint32_t key, uint64_t address, uint32_t length,

@@ -132,7 +132,7 @@ prepare(struct run *run, struct message *why)
 {
 	const struct options *options = run->options;
 
-	if (create_board(run, why) < 0)
+	if (create_board(run, why) < 0 || run->board == NULL)
 		return -EINVAL;
 	for (unsigned int i = 0; i < options->nic_count; i++)
 		if (options->nics[i].tx_path[0] != '\0' && reserve_capture(run, i, why) < 0)

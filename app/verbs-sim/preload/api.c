@@ -32,14 +32,14 @@ lock_or_exit(void)
 
 /* Takes the lock, unless it returns NULL. */
 static struct nic *
-lock_nic(struct verbs_sim_nic *handle, const void *argument)
+lock_nic(struct verbs_sim_nic *nic_handle, const void *argument)
 {
-	if (handle == NULL || argument == NULL) {
+	if (nic_handle == NULL || argument == NULL) {
 		report("a NIC or an argument is NULL: check what verbs_sim_nic() returned");
 		return NULL;
 	}
 	device_lock();
-	return (struct nic *)handle;
+	return (struct nic *)nic_handle;
 }
 
 struct verbs_sim_nic *
@@ -83,10 +83,10 @@ verbs_sim_step(void)
 }
 
 int
-verbs_sim_inject(struct verbs_sim_nic *handle, const struct verbs_sim_frame *frames,
+verbs_sim_inject(struct verbs_sim_nic *nic_handle, const struct verbs_sim_frame *frames,
 		 unsigned int count)
 {
-	struct nic *nic = lock_nic(handle, count != 0 ? (const void *)frames : handle);
+	struct nic *nic = lock_nic(nic_handle, count != 0 ? (const void *)frames : nic_handle);
 	int delivered = 0;
 
 	if (nic == NULL)
@@ -102,9 +102,9 @@ verbs_sim_inject(struct verbs_sim_nic *handle, const struct verbs_sim_frame *fra
 }
 
 ssize_t
-verbs_sim_take_sent(struct verbs_sim_nic *handle, void *buffer, size_t size)
+verbs_sim_take_sent(struct verbs_sim_nic *nic_handle, void *buffer, size_t size)
 {
-	struct nic *nic = lock_nic(handle, buffer);
+	struct nic *nic = lock_nic(nic_handle, buffer);
 	const struct fifo_frame *frame;
 	ssize_t ret = 0;
 
@@ -135,9 +135,9 @@ finish_change(int ret, const struct message *why)
 }
 
 int
-verbs_sim_set(struct verbs_sim_nic *handle, const char *setting)
+verbs_sim_set(struct verbs_sim_nic *nic_handle, const char *setting)
 {
-	struct nic *nic = lock_nic(handle, setting);
+	struct nic *nic = lock_nic(nic_handle, setting);
 	struct message why;
 	int ret;
 
@@ -150,9 +150,9 @@ verbs_sim_set(struct verbs_sim_nic *handle, const char *setting)
 }
 
 int
-verbs_sim_fault(struct verbs_sim_nic *handle, const char *fault)
+verbs_sim_fault(struct verbs_sim_nic *nic_handle, const char *fault)
 {
-	struct nic *nic = lock_nic(handle, fault);
+	struct nic *nic = lock_nic(nic_handle, fault);
 	struct message why;
 
 	if (nic == NULL)
@@ -161,9 +161,9 @@ verbs_sim_fault(struct verbs_sim_nic *handle, const char *fault)
 }
 
 int64_t
-verbs_sim_counter(struct verbs_sim_nic *handle, const char *name)
+verbs_sim_counter(struct verbs_sim_nic *nic_handle, const char *name)
 {
-	struct nic *nic = lock_nic(handle, name);
+	struct nic *nic = lock_nic(nic_handle, name);
 	struct message why;
 	int64_t ret;
 

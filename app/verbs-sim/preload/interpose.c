@@ -153,12 +153,12 @@ stat_path(const char *path, struct stat *status)
 }
 
 INTERPOSED int
-access(const char *path, int mode)
+access(const char *name, int type)
 {
-	int number = node_number(path);
+	int number = node_number(name);
 	struct stat status;
 
-	return number == NOT_A_NODE ? NEXT(access)(path, mode) : stat_node(number, &status);
+	return number == NOT_A_NODE ? NEXT(access)(name, type) : stat_node(number, &status);
 }
 
 static UNINSTRUMENTED int
@@ -179,47 +179,47 @@ stat_descriptor(int fd, struct stat *status)
 
 /* The versioned forms serve programs built before glibc 2.33, and ThreadSanitizer's runtime. */
 #define STAT_FUNCTIONS(suffix)                                                                     \
-	INTERPOSED int __xstat##suffix(int version, const char *path, struct stat *status);        \
-	INTERPOSED int __fxstat##suffix(int version, int fd, struct stat *status);                 \
-	INTERPOSED int stat##suffix(const char *path, struct stat##suffix *status)                 \
+	INTERPOSED int __xstat##suffix(int version, const char *file, struct stat *buf);           \
+	INTERPOSED int __fxstat##suffix(int version, int fd, struct stat *buf);                    \
+	INTERPOSED int stat##suffix(const char *file, struct stat##suffix *buf)                    \
 	{                                                                                          \
-		return stat_path(path, (struct stat *)status);                                     \
+		return stat_path(file, (struct stat *)buf);                                        \
 	}                                                                                          \
-	INTERPOSED int fstat##suffix(int fd, struct stat##suffix *status)                          \
+	INTERPOSED int fstat##suffix(int fd, struct stat##suffix *buf)                             \
 	{                                                                                          \
-		return stat_descriptor(fd, (struct stat *)status);                                 \
+		return stat_descriptor(fd, (struct stat *)buf);                                    \
 	}                                                                                          \
-	int __xstat##suffix(int version, const char *path, struct stat *status)                    \
+	int __xstat##suffix(int version, const char *file, struct stat *buf)                       \
 	{                                                                                          \
 		(void)version;                                                                     \
-		return stat_path(path, status);                                                    \
+		return stat_path(file, buf);                                                       \
 	}                                                                                          \
-	int __fxstat##suffix(int version, int fd, struct stat *status)                             \
+	int __fxstat##suffix(int version, int fd, struct stat *buf)                                \
 	{                                                                                          \
 		(void)version;                                                                     \
-		return stat_descriptor(fd, status);                                                \
+		return stat_descriptor(fd, buf);                                                   \
 	}
 
 STAT_FUNCTIONS()
 STAT_FUNCTIONS(64)
 
 INTERPOSED int
-open(const char *path, int flags, ...)
+open(const char *file, int oflag, ...)
 {
-	int number = node_number(path);
+	int number = node_number(file);
 	va_list arguments;
 	mode_t mode = 0;
 
 	if (number != NOT_A_NODE)
-		return open_node(number, flags);
-	va_start(arguments, flags);
-	if ((flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE)
+		return open_node(number, oflag);
+	va_start(arguments, oflag);
+	if ((oflag & O_CREAT) != 0 || (oflag & O_TMPFILE) == O_TMPFILE)
 		mode = va_arg(arguments, mode_t);
 	va_end(arguments);
-	return NEXT(open)(path, flags, mode);
+	return NEXT(open)(file, oflag, mode);
 }
 
-EXPORTED int open64(const char *path, int flags, ...) __attribute__((alias("open")));
+EXPORTED int open64(const char *file, int oflag, ...) __attribute__((alias("open")));
 
 INTERPOSED int
 close(int fd)
@@ -292,24 +292,24 @@ forget(void *start, size_t length)
 }
 
 INTERPOSED int
-munmap(void *start, size_t length)
+munmap(void *addr, size_t len)
 {
 	if (has_contexts())
-		forget(start, length);
-	return NEXT(munmap)(start, length);
+		forget(addr, len);
+	return NEXT(munmap)(addr, len);
 }
 
 /* DPDK frees memory by mapping over it. */
 INTERPOSED void *
-mmap(void *start, size_t length, int protection, int flags, int fd, off_t offset)
+mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
 	if ((flags & MAP_FIXED) != 0 && has_contexts())
-		forget(start, length);
-	return NEXT(mmap)(start, length, protection, flags, fd, offset);
+		forget(addr, len);
+	return NEXT(mmap)(addr, len, prot, flags, fd, offset);
 }
 
 INTERPOSED void *
-mmap64(void *start, size_t length, int protection, int flags, int fd, off64_t offset)
+mmap64(void *addr, size_t len, int prot, int flags, int fd, off64_t offset)
 {
-	return mmap(start, length, protection, flags, fd, offset);
+	return mmap(addr, len, prot, flags, fd, offset);
 }

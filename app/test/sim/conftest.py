@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Fixtures that run the simulator and stock programs on it."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pexpect
+import pytest
+
+ROOT = Path(__file__).resolve().parents[3]
+BUILD = Path(os.environ.get("NET_VERBS_BUILD", ROOT / "build")).resolve()
+PATIENCE = 120
+
+
+class Simulator:
+    """Runs verbs-sim in a folder, with a TMPDIR of its own."""
+
+    program = BUILD / "app/verbs-sim/verbs-sim"
+
+    def __init__(self, folder, temporary):
+        self.folder = folder
+        self.environment = dict(os.environ, TMPDIR=str(temporary), LC_ALL="C")
+        self.sessions = []
+
+    def run(self, *arguments, **variables):
+        return subprocess.run(
+            [self.program, *arguments], cwd=self.folder, env=self.environment | variables,
+            capture_output=True, text=True, timeout=PATIENCE, check=False)
+
+    def start(self, *arguments):
+        """Start it with a control socket, which ctl() then uses."""
+        session = pexpect.spawn(
+            str(self.program), ["--control", "socket", *arguments], cwd=self.folder,
+            env=self.environment | {"RUNTIME_DIRECTORY": str(self.folder)},
+            timeout=PATIENCE, encoding="utf-8")
+        session.delaybeforesend = None
+        self.sessions.append(session)
+        return session
+
+    def ctl(self, *arguments):
+        result = self.run("ctl", "socket", *arguments)
+        assert (result.returncode, result.stderr) == (0, "")
+        return result.stdout
+
+    def counters(self, nic):
+        lines = self.ctl("counters", nic).splitlines()
+        return {name: int(value) for name, value in map(str.split, lines)}
+
+
+@pytest.fixture
+def simulator(tmp_path, tmp_path_factory):
+    temporary = tmp_path_factory.mktemp("t")
+    runner = Simulator(tmp_path, temporary)
+    yield runner
+    for session in runner.sessions:
+        if session.isalive():
+            session.kill(15)
+            session.expect(pexpect.EOF)
+        session.close()
+    assert not list(temporary.iterdir())
+    assert not (tmp_path / "socket").exists()
