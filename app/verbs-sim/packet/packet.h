@@ -84,9 +84,9 @@ uint32_t tso_prepare(struct tso *tso);
 /* Writes one segment, without checksums, and returns its length. */
 uint32_t tso_segment(const struct tso *tso, uint32_t index, uint8_t *frame);
 
-/* The key, expanded to the hash of each value of each nibble of input. */
+/* The key, expanded to the hash of each value of each byte of input. */
 struct toeplitz {
-	uint32_t table[2 * RSS_INPUT_MAX][16];
+	uint32_t table[RSS_INPUT_MAX][UINT8_MAX + 1];
 };
 
 void toeplitz_init(struct toeplitz *toeplitz, const uint8_t key[RSS_KEY_SIZE]);

@@ -15,14 +15,15 @@
 void
 toeplitz_init(struct toeplitz *toeplitz, const uint8_t key[RSS_KEY_SIZE])
 {
-	memset(toeplitz, 0, sizeof(*toeplitz));
-	for (unsigned int bit = 0; bit < 8 * RSS_INPUT_MAX; bit++) {
-		uint64_t bytes = (uint64_t)load_be32(key + bit / 8) << 8 | key[bit / 8 + 4];
-		uint32_t window = (uint32_t)(bytes >> (8 - bit % 8));
+	for (unsigned int byte = 0; byte < RSS_INPUT_MAX; byte++) {
+		uint64_t window = (uint64_t)load_be32(key + byte) << 8 | key[byte + 4];
+		uint32_t *row = toeplitz->table[byte];
 
-		for (unsigned int nibble = 0; nibble < 16; nibble++)
-			if ((nibble & (8U >> (bit % 4))) != 0)
-				toeplitz->table[bit / 4][nibble] ^= window;
+		/* A value hashes as its lowest bit does, combined with the rest of it. */
+		row[0] = 0;
+		for (unsigned int value = 1; value <= UINT8_MAX; value++)
+			row[value] = row[value & (value - 1)] ^
+				     (uint32_t)(window >> (__builtin_ctz(value) + 1));
 	}
 }
 
@@ -32,8 +33,7 @@ toeplitz_hash(const struct toeplitz *toeplitz, const uint8_t *input, size_t leng
 	uint32_t hash = 0;
 
 	for (size_t i = 0; i < length; i++)
-		hash ^= toeplitz->table[2 * i][input[i] >> 4] ^
-			toeplitz->table[2 * i + 1][input[i] & 0xf];
+		hash ^= toeplitz->table[i][input[i]];
 	return hash;
 }
 
