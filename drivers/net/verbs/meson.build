@@ -1,1 +1,76 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+sources = files(
+        'verbs_args.c',
+        'verbs_counters.c',
+        'verbs_dump.c',
+        'verbs_events.c',
+        'verbs_extent.c',
+        'verbs_info.c',
+        'verbs_interrupts.c',
+        'verbs_locate.c',
+        'verbs_log.c',
+        'verbs_memory.c',
+        'verbs_netdev.c',
+        'verbs_ops.c',
+        'verbs_port.c',
+        'verbs_ports.c',
+        'verbs_probe.c',
+        'verbs_queue.c',
+        'verbs_queue_setup.c',
+        'verbs_report.c',
+        'verbs_rx_review.c',
+        'verbs_rxq.c',
+        'verbs_secondary.c',
+        'verbs_slot.c',
+        'verbs_stats.c',
+        'verbs_tx_check.c',
+        'verbs_txq.c',
+        'direct/direct_cq.c',
+        'direct/direct_open.c',
+        'direct/direct_registers.c',
+        'direct/direct_rings.c',
+        'direct/direct_rx.c',
+        'direct/direct_rx_meaning.c',
+        'direct/direct_rx_refill.c',
+        'direct/direct_tx.c',
+        'direct/direct_tx_any.c',
+        'direct/direct_tx_complete.c',
+        'eth/eth_filter_ops.c',
+        'eth/eth_filters.c',
+        'eth/eth_flow.c',
+        'eth/eth_flow_actions.c',
+        'eth/eth_flow_items.c',
+        'eth/eth_link.c',
+        'eth/eth_match.c',
+        'eth/eth_queues.c',
+        'eth/eth_rss.c',
+        'eth/eth_rule.c',
+        'eth/eth_target.c',
+)
+net_verbs_includes = include_directories('.', 'direct', 'eth')
+net_verbs_needs = [dpdk_driver_dep, ibverbs_dep, mlx5_dep, dependency('threads')]
+# Rings and mbufs are read through several types, as everywhere in DPDK.
+net_verbs_args = ['-fno-strict-aliasing']
+
+# Only these files may hold AVX2 instructions; the probe decides whether they run.
+vector_parts = []
+if host_machine.cpu_family() == 'x86_64' and cc.has_argument('-mavx2')
+    net_verbs_args += '-DVERBS_HAVE_AVX2'
+    vector_parts += static_library('net_verbs_avx2',
+            'direct/direct_rx_avx2.c', 'direct/direct_tx_avx2.c',
+            c_args: net_verbs_args + '-mavx2', include_directories: net_verbs_includes,
+            dependencies: net_verbs_needs, gnu_symbol_visibility: 'hidden', pic: true)
+endif
+
+net_verbs_static = static_library('rte_net_verbs', sources,
+        c_args: net_verbs_args, include_directories: net_verbs_includes,
+        dependencies: net_verbs_needs, link_whole: vector_parts,
+        gnu_symbol_visibility: 'hidden', pic: true)
+
+pmd_info_source = custom_target(input: net_verbs_static.extract_objects('verbs_probe.c'),
+        output: 'verbs_pmd_info.c', command: [pmd_info, '@OUTPUT@', '@INPUT@'])
+
+net_verbs_lib = shared_library('rte_net_verbs', pmd_info_source,
+        link_whole: net_verbs_static, dependencies: net_verbs_needs)
+net_verbs_dep = declare_dependency(link_with: net_verbs_lib, dependencies: dpdk_dep)

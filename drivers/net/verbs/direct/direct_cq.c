@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "direct_cq.h"
+#include "verbs_log.h"
+#include "verbs_report.h"
+
+int
+verbs_cq_create(struct verbs_port *port, struct verbs_slot *slot, uint32_t size, bool compress)
+{
+	struct ibv_cq_init_attr_ex attributes = {
+		.cqe = RTE_MAX(size - 1, 1U), /* libmlx5 adds one */
+		.cq_context = slot,
+		.channel = slot->channel,
+	};
+	struct mlx5dv_cq_init_attr mlx5_attributes = {
+		.comp_mask = compress ? MLX5DV_CQ_INIT_ATTR_MASK_COMPRESSED_CQE : 0,
+		.cqe_comp_res_format = MLX5DV_CQE_RES_FORMAT_HASH,
+	};
+	struct ibv_cq_ex *cq = mlx5dv_create_cq(port->context, &attributes, &mlx5_attributes);
+
+	if (cq == NULL)
+		return verbs_refused(verbs_log_queue, port->name, "create a completion queue",
+				     verbs_errno());
+	slot->cq = ibv_cq_ex_to_cq(cq);
+	return 0;
+}
+
+int
+verbs_cq_map(const char *port_name, struct ibv_cq *object, struct verbs_cq *cq)
+{
+	struct mlx5dv_cq mapped = {0};
+	struct mlx5dv_obj objects = {.cq = {.in = object, .out = &mapped}};
+	int error = mlx5dv_init_obj(&objects, MLX5DV_OBJ_CQ);
+
+	if (error != 0)
+		return verbs_refused(verbs_log_queue, port_name, "map a completion queue", error);
+	if ((mapped.cqe_size != 64 && mapped.cqe_size != 128) || !rte_is_power_of_2(mapped.cqe_cnt))
+		return VERBS_FAIL(
+			queue, ENOTSUP,
+			"%s: the CQ has %u entries of %u bytes; set MLX5_CQE_SIZE to 64 or "
+			"128, or unset it",
+			port_name, mapped.cqe_cnt, mapped.cqe_size);
+	if (mapped.dbrec[0] != 0)
+		return VERBS_FAIL(
+			queue, EBUSY,
+			"%s: the CQ has already been polled through libibverbs; map only a "
+			"new one",
+			port_name);
+	*cq = (struct verbs_cq){
+		.entries = (uint8_t *)mapped.buf + mapped.cqe_size - sizeof(struct verbs_cqe),
+		.size = mapped.cqe_cnt,
+		.stride = mapped.cqe_size,
+		.number = mapped.cqn,
+		.record = mapped.dbrec,
+	};
+	return 0;
+}
+
+static const uint8_t by_syndrome[UINT8_MAX + 1] = {
+	[MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR] = VERBS_ERROR_LOCAL_LENGTH,
+	[MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR] = VERBS_ERROR_LOCAL_QP_OPERATION,
+	[MLX5_CQE_SYNDROME_LOCAL_PROT_ERR] = VERBS_ERROR_LOCAL_PROTECTION,
+	[MLX5_CQE_SYNDROME_WR_FLUSH_ERR] = VERBS_ERROR_FLUSH,
+	[MLX5_CQE_SYNDROME_MW_BIND_ERR] = VERBS_ERROR_MEMORY_WINDOW,
+	[MLX5_CQE_SYNDROME_BAD_RESP_ERR] = VERBS_ERROR_BAD_RESPONSE,
+	[MLX5_CQE_SYNDROME_LOCAL_ACCESS_ERR] = VERBS_ERROR_LOCAL_ACCESS,
+	[MLX5_CQE_SYNDROME_REMOTE_INVAL_REQ_ERR] = VERBS_ERROR_REMOTE_INVALID_REQUEST,
+	[MLX5_CQE_SYNDROME_REMOTE_ACCESS_ERR] = VERBS_ERROR_REMOTE_ACCESS,
+	[MLX5_CQE_SYNDROME_REMOTE_OP_ERR] = VERBS_ERROR_REMOTE_OPERATION,
+	[MLX5_CQE_SYNDROME_TRANSPORT_RETRY_EXC_ERR] = VERBS_ERROR_TRANSPORT_RETRY,
+	[MLX5_CQE_SYNDROME_RNR_RETRY_EXC_ERR] = VERBS_ERROR_RNR_RETRY,
+	[MLX5_CQE_SYNDROME_REMOTE_ABORTED_ERR] = VERBS_ERROR_ABORTED,
+};
+
+static const uint8_t by_opcode[MLX5_CQE_INVALID + 1] = {
+	[MLX5_CQE_REQ] = VERBS_OPCODE_REQ,
+	[MLX5_CQE_RESP_WR_IMM] = VERBS_OPCODE_RESP_WR_IMM,
+	[MLX5_CQE_RESP_SEND] = VERBS_OPCODE_RESP_SEND,
+	[MLX5_CQE_RESP_SEND_IMM] = VERBS_OPCODE_RESP_SEND_IMM,
+	[MLX5_CQE_RESP_SEND_INV] = VERBS_OPCODE_RESP_SEND_INV,
+	[MLX5_CQE_RESIZE_CQ] = VERBS_OPCODE_RESIZE_CQ,
+	[MLX5_CQE_NO_PACKET] = VERBS_OPCODE_NO_PACKET,
+	[MLX5_CQE_SIG_ERR] = VERBS_OPCODE_SIG_ERR,
+};
+
+enum verbs_counter
+verbs_cqe_classify(const struct verbs_cqe *cqe)
+{
+	uint8_t kind;
+
+	if (verbs_cqe_is_error(cqe)) {
+		kind = by_syndrome[((const uint8_t *)cqe)[offsetof(struct mlx5_err_cqe, syndrome)]];
+		return kind != 0 ? kind : VERBS_ERROR_UNKNOWN_SYNDROME;
+	}
+	kind = by_opcode[VERBS_CQE_OPCODE(cqe->op_own)];
+	return kind != 0 ? kind : VERBS_OPCODE_UNKNOWN;
+}
+
+void
+verbs_cqe_report(struct verbs_queue *queue, const struct verbs_cqe *cqe, enum verbs_counter kind)
+{
+	uint8_t vendor = ((const uint8_t *)cqe)[offsetof(struct mlx5_err_cqe, vendor_err_synd)];
+
+	verbs_report_completion(queue, kind, verbs_cqe_is_error(cqe) ? vendor : 0, cqe,
+				sizeof(*cqe));
+}

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Tx completions off the straight path: errors, flushes, and asking for one on an idle queue. */
+
+#include <rte_cycles.h>
+
+#include "direct_tx.h"
+
+/* A card answers within microseconds; a paused link must not hold the caller up. */
+#define CLEANUP_PATIENCE_US 1000
+
+/* The count of packets posted before the WQE that starts at this block. */
+static uint16_t
+packets_before(const struct verbs_txq *txq, uint16_t counter)
+{
+	const struct verbs_sq *sq = &txq->sq;
+	uint16_t packets = txq->completed;
+	uint16_t block = sq->tail;
+
+	while ((uint16_t)(block - sq->tail) < (uint16_t)(counter - sq->tail)) {
+		const struct mlx5_wqe_ctrl_seg *control = (const void *)verbs_sq_block(sq, block);
+		uint8_t units = rte_be_to_cpu_32(control->qpn_ds);
+
+		packets = sq->ends[block & (sq->size - 1)];
+		block += (units + VERBS_UNITS_PER_BLOCK - 1) / VERBS_UNITS_PER_BLOCK;
+	}
+	return packets;
+}
+
+static void
+consume_failure(struct verbs_txq *txq, const struct verbs_cqe *cqe)
+{
+	uint16_t counter = rte_be_to_cpu_16(cqe->wqe_counter);
+	bool error = verbs_cqe_is_error(cqe);
+	enum verbs_counter kind = VERBS_CQE_OPCODE(cqe->op_own) == MLX5_CQE_REQ
+					  ? VERBS_ERROR_INCONSISTENT
+					  : verbs_cqe_classify(cqe);
+
+	txq->cq.index++;
+	/* A flush is no news if we asked for it, or if it follows an error. */
+	if (kind != VERBS_ERROR_FLUSH || !txq->record.device_in_error) {
+		verbs_cqe_report(&txq->queue, cqe, kind);
+		if (!error)
+			txq->record.attached = false;
+		verbs_queue_fail(&txq->queue, error);
+	}
+	if (!error || !verbs_tx_counter_fits(txq, counter))
+		return;
+	/*
+	 * WQEs complete in order, so those before the first failure went out, signalled or not.
+	 * A flush that we asked for may stand for them too.
+	 */
+	if (!txq->flush_seen && !txq->record.stopping)
+		verbs_txq_retire(txq, packets_before(txq, counter), true);
+	txq->flush_seen = true;
+	verbs_txq_retire(txq, txq->sq.ends[counter & (txq->sq.size - 1)], false);
+	txq->sq.tail = counter;
+}
+
+void
+verbs_tx_poll(struct verbs_txq *txq)
+{
+	for (uint32_t i = 0; i < txq->cq.size; i++) {
+		const struct verbs_cqe *cqe = verbs_cq_peek(&txq->cq, txq->cq.index);
+
+		if (cqe == NULL)
+			break;
+		if (!verbs_tx_take_success(txq, cqe))
+			consume_failure(txq, cqe);
+	}
+	verbs_cq_release(&txq->cq);
+}
+
+bool
+verbs_tx_drain(struct verbs_queue *queue)
+{
+	struct verbs_txq *txq = (struct verbs_txq *)queue;
+
+	verbs_tx_poll(txq);
+	verbs_txq_free(txq, txq->completed - txq->freed);
+	return txq->freed == txq->posted;
+}
+
+/* A signalled NOP: its completion covers the packets that asked for none. */
+void
+verbs_tx_finish(struct verbs_queue *queue)
+{
+	struct verbs_txq *txq = (struct verbs_txq *)queue;
+	uint64_t *doorbell = verbs_tx_register(txq);
+	struct verbs_wqe_scratch scratch;
+
+	if (txq->signalled == txq->posted || doorbell == NULL)
+		return;
+	verbs_wqe_commit(txq, verbs_wqe_begin(&txq->sq, &scratch), &scratch, MLX5_OPCODE_NOP, 1, 0);
+	verbs_tx_ring(txq, doorbell, true);
+}
+
+int
+verbs_tx_cleanup(struct verbs_queue *queue, uint32_t limit)
+{
+	struct verbs_txq *txq = (struct verbs_txq *)queue;
+	uint16_t before = txq->freed;
+
+	if (verbs_gate(queue) != 0 && !verbs_queue_attend(queue))
+		return (uint16_t)(txq->freed - before);
+	if (limit == 0)
+		limit = queue->size;
+	verbs_tx_poll(txq);
+	if ((uint16_t)(txq->completed - txq->freed) < limit && txq->signalled != txq->posted &&
+	    verbs_gate(queue) == 0) {
+		uint64_t deadline = rte_get_timer_cycles() +
+				    rte_get_timer_hz() / US_PER_S * CLEANUP_PATIENCE_US;
+
+		verbs_tx_finish(queue);
+		do
+			verbs_tx_poll(txq);
+		while (txq->completed != txq->posted && verbs_gate(queue) == 0 &&
+		       rte_get_timer_cycles() < deadline);
+	}
+	verbs_txq_free(txq, RTE_MIN((uint16_t)(txq->completed - txq->freed), limit));
+	if (verbs_gate(queue) != 0)
+		verbs_queue_attend(queue);
+	return (uint16_t)(txq->freed - before);
+}

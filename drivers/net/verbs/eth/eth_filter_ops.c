@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The ethdev operations on MAC addresses and VLANs. Each changes a copy, and applies that. */
+
+#include "eth_link.h"
+#include "verbs_log.h"
+#include "verbs_queue_setup.h"
+
+/* Sets one member of the filters. ethdev repeats most of these calls at every start. */
+static int
+change(struct rte_eth_dev *dev, size_t offset, const void *value, size_t size)
+{
+	struct verbs_port *port = verbs_port_of(dev);
+	struct verbs_filters wanted;
+
+	VERBS_LOCK(&port->lock);
+	wanted = verbs_eth_of(port)->filters;
+	if (memcmp((char *)&wanted + offset, value, size) == 0)
+		return 0;
+	memcpy((char *)&wanted + offset, value, size);
+	return verbs_filters_apply(port, &wanted);
+}
+
+#define SWITCH(dev, member, on)                                                                    \
+	change(dev, offsetof(struct verbs_filters, member), &(bool){on}, sizeof(bool))
+
+static int
+enable_promiscuous(struct rte_eth_dev *dev)
+{
+	return SWITCH(dev, promiscuous, true);
+}
+
+static int
+disable_promiscuous(struct rte_eth_dev *dev)
+{
+	return SWITCH(dev, promiscuous, false);
+}
+
+static int
+enable_all_multicast(struct rte_eth_dev *dev)
+{
+	return SWITCH(dev, all_multicast, true);
+}
+
+static int
+disable_all_multicast(struct rte_eth_dev *dev)
+{
+	return SWITCH(dev, all_multicast, false);
+}
+
+static int
+add_address(struct rte_eth_dev *dev, struct rte_ether_addr *mac, uint32_t index,
+	    uint32_t pool __rte_unused)
+{
+	return change(dev, offsetof(struct verbs_filters, unicast) + index * sizeof(*mac), mac,
+		      sizeof(*mac));
+}
+
+static void
+remove_address(struct rte_eth_dev *dev, uint32_t index)
+{
+	add_address(dev, &(struct rte_ether_addr){{0}}, index, 0);
+}
+
+static int
+set_default_address(struct rte_eth_dev *dev, struct rte_ether_addr *mac)
+{
+	return add_address(dev, mac, 0, 0);
+}
+
+static int
+set_multicast_list(struct rte_eth_dev *dev, struct rte_ether_addr *macs, uint32_t count)
+{
+	struct verbs_port *port = verbs_port_of(dev);
+	struct verbs_filters wanted;
+
+	if (count > VERBS_MAX_MULTICAST)
+		return VERBS_FAIL(
+			flow, ENOSPC,
+			"%s: %u multicast addresses are more than %u; use all-multicast mode",
+			port->name, count, VERBS_MAX_MULTICAST);
+	VERBS_LOCK(&port->lock);
+	wanted = verbs_eth_of(port)->filters;
+	for (uint32_t i = 0; i < count; i++) {
+		if (!rte_is_multicast_ether_addr(&macs[i]))
+			return VERBS_FAIL(
+				flow, EINVAL,
+				"%s: entry %u of the multicast list is a unicast address; "
+				"add it with rte_eth_dev_mac_addr_add()",
+				port->name, i);
+		wanted.multicast[i] = macs[i];
+	}
+	wanted.multicast_count = count;
+	return verbs_filters_apply(port, &wanted);
+}
+
+static int
+set_vlan_filter(struct rte_eth_dev *dev, uint16_t vlan, int on)
+{
+	uint64_t word = verbs_eth_of(verbs_port_of(dev))->filters.vlans[vlan / 64];
+
+	word = on ? word | RTE_BIT64(vlan % 64) : word & ~RTE_BIT64(vlan % 64);
+	return change(dev, offsetof(struct verbs_filters, vlans) + vlan / 64 * sizeof(word), &word,
+		      sizeof(word));
+}
+
+static int
+strip_on_queue(struct verbs_port *port, uint16_t index, bool strip)
+{
+	const uint64_t offload = RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+	struct verbs_queue *queue = verbs_queue_at(port, VERBS_RX, index);
+	struct verbs_queue_record *record;
+
+	if (queue == NULL)
+		return 0;
+	record = queue->record;
+	if (verbs_queue_state(queue) == VERBS_RUNNING &&
+	    ((record->offloads & offload) != 0) != strip &&
+	    !verbs_eth_strip_vlan(verbs_slot_of(port, queue), strip))
+		return verbs_refused(verbs_log_queue, port->name, "change VLAN stripping", errno);
+	record->own_offloads =
+		strip ? record->own_offloads | offload : record->own_offloads & ~offload;
+	record->denied_offloads = strip ? 0 : offload;
+	verbs_queue_take_offloads(port, queue);
+	return 0;
+}
+
+static void
+set_queue_strip(struct rte_eth_dev *dev, uint16_t index, int on)
+{
+	struct verbs_port *port = verbs_port_of(dev);
+
+	VERBS_LOCK(&port->lock);
+	if ((port->shared->caps.rx_offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0)
+		strip_on_queue(port, index, on != 0);
+}
+
+static int
+strip_on_port(struct verbs_port *port, bool strip)
+{
+	VERBS_LOCK(&port->lock);
+	for (uint16_t i = 0; i < verbs_queue_count(port, VERBS_RX); i++) {
+		int ret = strip_on_queue(port, i, strip);
+		struct verbs_queue *queue = verbs_queue_at(port, VERBS_RX, i);
+
+		if (ret != 0)
+			return ret;
+		/* From here on the queue follows the port again. */
+		if (queue != NULL) {
+			queue->record->own_offloads &= ~RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+			queue->record->denied_offloads = 0;
+		}
+	}
+	return 0;
+}
+
+static int
+set_vlan_offloads(struct rte_eth_dev *dev, int changed)
+{
+	uint64_t offloads = dev->data->dev_conf.rxmode.offloads;
+	int ret = 0;
+
+	if ((changed & RTE_ETH_VLAN_STRIP_MASK) != 0)
+		ret = strip_on_port(verbs_port_of(dev),
+				    (offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0);
+	if (ret == 0 && (changed & RTE_ETH_VLAN_FILTER_MASK) != 0)
+		ret = SWITCH(dev, by_vlan, (offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) != 0);
+	return ret;
+}
+
+void
+verbs_filters_add_ops(struct eth_dev_ops *ops)
+{
+	ops->promiscuous_enable = enable_promiscuous;
+	ops->promiscuous_disable = disable_promiscuous;
+	ops->allmulticast_enable = enable_all_multicast;
+	ops->allmulticast_disable = disable_all_multicast;
+	ops->mac_addr_add = add_address;
+	ops->mac_addr_remove = remove_address;
+	ops->mac_addr_set = set_default_address;
+	ops->set_mc_addr_list = set_multicast_list;
+	ops->vlan_filter_set = set_vlan_filter;
+	ops->vlan_strip_queue_set = set_queue_strip;
+	ops->vlan_offload_set = set_vlan_offloads;
+}

@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The device's queues on an Ethernet link: a WQ to receive, and a raw-packet QP to send. */
+
+#include "eth_link.h"
+#include "verbs_log.h"
+
+static struct ibv_qp *
+create_qp(const struct verbs_port *port, struct verbs_slot *slot, struct ibv_qp_cap capacity)
+{
+	struct ibv_qp_init_attr attributes = {
+		.qp_context = slot,
+		.send_cq = slot->cq,
+		.recv_cq = slot->cq,
+		.cap = capacity,
+		.qp_type = IBV_QPT_RAW_PACKET,
+	};
+
+	return ibv_create_qp(port->pd, &attributes);
+}
+
+bool
+verbs_eth_create_rx(struct verbs_port *port, struct verbs_slot *slot,
+		    const struct verbs_shape *shape)
+{
+	struct ibv_wq_init_attr attributes = {
+		.wq_context = slot,
+		.wq_type = IBV_WQT_RQ,
+		.max_wr = shape->wqes,
+		.max_sge = shape->segments,
+		.pd = port->pd,
+		.cq = slot->cq,
+	};
+
+	/* WQs come with RSS. */
+	if (port->shared->caps.rss_types != 0)
+		slot->wq = ibv_create_wq(port->context, &attributes);
+	else
+		slot->qp = create_qp(port, slot,
+				     (struct ibv_qp_cap){.max_recv_wr = shape->wqes,
+							 .max_recv_sge = shape->segments});
+	return slot->wq != NULL || slot->qp != NULL;
+}
+
+static int
+create_rx(struct verbs_port *port, struct verbs_slot *slot, const struct verbs_shape *shape)
+{
+	if (verbs_eth_create_rx(port, slot, shape))
+		return 0;
+	return verbs_refused(verbs_log_queue, port->name, "create a receive queue", verbs_errno());
+}
+
+static int
+create_tx(struct verbs_port *port, struct verbs_slot *slot, const struct verbs_shape *shape)
+{
+	slot->qp = create_qp(
+		port, slot,
+		(struct ibv_qp_cap){.max_send_wr = shape->wqes, .max_send_sge = shape->segments});
+	if (slot->qp != NULL)
+		return 0;
+	return verbs_refused(verbs_log_queue, port->name, "create a send queue", verbs_errno());
+}
+
+static int
+move_qp(struct ibv_qp *qp, enum ibv_qp_state state)
+{
+	struct ibv_qp_attr attributes = {.qp_state = state};
+
+	return ibv_modify_qp(qp, &attributes, IBV_QP_STATE);
+}
+
+static int
+ready_qp(struct verbs_port *port, struct verbs_slot *slot, uint64_t offloads __rte_unused)
+{
+	struct ibv_qp_attr attributes = {
+		.qp_state = IBV_QPS_INIT,
+		.port_num = port->shared->location.port,
+	};
+	int error = ibv_modify_qp(slot->qp, &attributes, IBV_QP_STATE | IBV_QP_PORT);
+
+	if (error == 0)
+		error = move_qp(slot->qp, IBV_QPS_RTR);
+	return error != 0 ? error : move_qp(slot->qp, IBV_QPS_RTS);
+}
+
+/* The kernel tells firmware the old state from a cache, which only a query brings up to date. */
+static int
+refresh_state(struct ibv_qp *qp)
+{
+	struct ibv_qp_init_attr unused;
+	struct ibv_qp_attr attributes;
+
+	return ibv_query_qp(qp, &attributes, IBV_QP_STATE, &unused);
+}
+
+static int
+flush_qp(struct verbs_slot *slot, bool already_in_error)
+{
+	int error = already_in_error ? 0 : refresh_state(slot->qp);
+
+	return already_in_error || error != 0 ? error : move_qp(slot->qp, IBV_QPS_ERR);
+}
+
+static int
+reset_qp(struct verbs_slot *slot, bool in_error __rte_unused)
+{
+	int error = refresh_state(slot->qp);
+
+	return error != 0 ? error : move_qp(slot->qp, IBV_QPS_RESET);
+}
+
+/* A WQ cannot be queried, so each move names the state that it starts from. */
+static int
+move_wq(struct ibv_wq *wq, enum ibv_wq_state from, enum ibv_wq_state to, bool set_strip, bool strip)
+{
+	struct ibv_wq_attr attributes = {
+		.attr_mask = IBV_WQ_ATTR_STATE | IBV_WQ_ATTR_CURR_STATE |
+			     (set_strip ? IBV_WQ_ATTR_FLAGS : 0),
+		.curr_wq_state = from,
+		.wq_state = to,
+		.flags = strip ? IBV_WQ_FLAGS_CVLAN_STRIPPING : 0,
+		.flags_mask = set_strip ? IBV_WQ_FLAGS_CVLAN_STRIPPING : 0,
+	};
+
+	return abs(ibv_modify_wq(wq, &attributes));
+}
+
+bool
+verbs_eth_strip_vlan(const struct verbs_slot *slot, bool strip)
+{
+	errno = move_wq(slot->wq, IBV_WQS_RDY, IBV_WQS_RDY, true, strip);
+	return errno == 0;
+}
+
+static int
+ready_rx(struct verbs_port *port, struct verbs_slot *slot, uint64_t offloads)
+{
+	if (slot->wq == NULL)
+		return ready_qp(port, slot, offloads);
+	return move_wq(slot->wq, IBV_WQS_RESET, IBV_WQS_RDY,
+		       (port->shared->caps.rx_offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0,
+		       (offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0);
+}
+
+static int
+flush_rx(struct verbs_slot *slot, bool already_in_error)
+{
+	if (slot->wq == NULL)
+		return flush_qp(slot, already_in_error);
+	return already_in_error ? 0 : move_wq(slot->wq, IBV_WQS_RDY, IBV_WQS_ERR, false, false);
+}
+
+static int
+reset_rx(struct verbs_slot *slot, bool in_error)
+{
+	int error;
+
+	if (slot->wq == NULL)
+		return reset_qp(slot, in_error);
+	error = move_wq(slot->wq, in_error ? IBV_WQS_ERR : IBV_WQS_RDY, IBV_WQS_RESET, false,
+			false);
+	/* Which syndromes stop a queue is partly inferred, so the other state gets a try. */
+	if (error == EINVAL)
+		error = move_wq(slot->wq, in_error ? IBV_WQS_RDY : IBV_WQS_ERR, IBV_WQS_RESET,
+				false, false);
+	return error;
+}
+
+const struct verbs_link_ops verbs_eth_rx_ops = {create_rx, ready_rx, flush_rx, reset_rx};
+const struct verbs_link_ops verbs_eth_tx_ops = {create_tx, ready_qp, flush_qp, reset_qp};

@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <rte_string_fns.h>
+
+#include "verbs_events.h"
+#include "verbs_info.h"
+#include "verbs_rxq.h"
+#include "verbs_txq.h"
+
+#define DEFAULT_RING 512
+#define DEFAULT_BURST 32
+
+static int
+get_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
+{
+	const struct verbs_shared *shared = verbs_port_of(dev)->shared;
+	const struct verbs_caps *caps = &shared->caps;
+	const struct rte_eth_dev_portconf defaults = {DEFAULT_BURST, DEFAULT_RING, 1};
+
+	info->if_index = if_nametoindex(shared->location.interface);
+	info->min_mtu = RTE_ETHER_MIN_MTU;
+	info->max_mtu = caps->max_mtu;
+	info->min_rx_bufsize = RTE_ETHER_MIN_LEN;
+	info->max_rx_pktlen = caps->max_mtu + VERBS_FRAME_OVERHEAD;
+	info->max_rx_queues = caps->max_queues;
+	info->max_tx_queues = caps->max_queues;
+	info->max_mac_addrs = VERBS_MAX_MACS;
+	info->rx_offload_capa = caps->rx_offloads;
+	info->rx_queue_offload_capa = caps->rx_offloads & ~RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
+	info->tx_offload_capa = caps->tx_offloads;
+	info->tx_queue_offload_capa = caps->tx_offloads;
+	info->reta_size = caps->reta_size;
+	info->hash_key_size = caps->rss_types != 0 ? VERBS_RSS_KEY_SIZE : 0;
+	info->flow_type_rss_offloads = caps->rss_types;
+	info->rx_desc_lim = (struct rte_eth_desc_lim){
+		.nb_max = caps->max_ring,
+		.nb_min = VERBS_MIN_RING,
+		.nb_align = 1,
+		.nb_seg_max = caps->max_rx_segments,
+		.nb_mtu_seg_max = caps->max_rx_segments,
+	};
+	info->tx_desc_lim = info->rx_desc_lim;
+	info->tx_desc_lim.nb_seg_max = caps->max_tx_segments;
+	info->tx_desc_lim.nb_mtu_seg_max = caps->max_tx_segments;
+	info->default_rxportconf = defaults;
+	info->default_txportconf = defaults;
+	info->speed_capa = caps->speeds;
+	info->dev_capa = RTE_ETH_DEV_CAPA_RUNTIME_RX_QUEUE_SETUP |
+			 RTE_ETH_DEV_CAPA_RUNTIME_TX_QUEUE_SETUP | caps->device_capabilities;
+	return 0;
+}
+
+static void
+get_rxq_info(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_rxq_info *info)
+{
+	const struct verbs_rxq *rxq = dev->data->rx_queues[index];
+
+	info->mp = rxq->pool;
+	info->scattered_rx = rxq->segments > 1;
+	info->nb_desc = rxq->queue.size;
+	info->rx_buf_size = rxq->room;
+	info->conf.rx_free_thresh = rxq->refill_batch;
+	info->conf.rx_drop_en = 1;
+	info->conf.rx_deferred_start = rxq->record.deferred_start;
+	info->conf.offloads = rxq->record.offloads;
+}
+
+static void
+get_txq_info(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_txq_info *info)
+{
+	const struct verbs_txq *txq = dev->data->tx_queues[index];
+
+	info->nb_desc = txq->queue.size;
+	info->conf.tx_rs_thresh = txq->signal_every;
+	info->conf.tx_deferred_start = txq->record.deferred_start;
+	info->conf.offloads = txq->record.offloads;
+}
+
+static int
+get_burst_mode(const struct rte_eth_dev *dev, unsigned int direction, uint16_t index,
+	       struct rte_eth_burst_mode *mode)
+{
+	const struct verbs_port *port = verbs_port_of(dev);
+	const struct verbs_queue *queue = verbs_queue_at(port, direction, index);
+
+	if (queue == NULL)
+		return -EINVAL;
+	mode->flags = direction == VERBS_RX ? RTE_ETH_BURST_FLAG_PER_QUEUE : 0;
+	rte_strlcpy(mode->info, port->rings->ops[direction]->mode(port, queue), sizeof(mode->info));
+	return 0;
+}
+
+static int
+get_rx_burst_mode(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_burst_mode *mode)
+{
+	return get_burst_mode(dev, VERBS_RX, index, mode);
+}
+
+static int
+get_tx_burst_mode(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_burst_mode *mode)
+{
+	return get_burst_mode(dev, VERBS_TX, index, mode);
+}
+
+static int
+get_firmware(struct rte_eth_dev *dev, char *text, size_t size)
+{
+	size_t length = snprintf(text, size, "%s", verbs_port_of(dev)->shared->caps.firmware);
+
+	return length < size ? 0 : (int)length + 1;
+}
+
+static const uint32_t *
+get_packet_types(struct rte_eth_dev *dev)
+{
+	static const uint32_t from_cqe[] = {
+		RTE_PTYPE_L2_ETHER,
+		RTE_PTYPE_L3_IPV4_EXT_UNKNOWN,
+		RTE_PTYPE_L3_IPV6_EXT_UNKNOWN,
+		RTE_PTYPE_L4_NONFRAG,
+		RTE_PTYPE_L4_FRAG,
+		RTE_PTYPE_L4_TCP,
+		RTE_PTYPE_L4_UDP,
+		RTE_PTYPE_TUNNEL_VXLAN,
+		RTE_PTYPE_TUNNEL_GRE,
+		RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN,
+		RTE_PTYPE_INNER_L3_IPV6_EXT_UNKNOWN,
+		RTE_PTYPE_INNER_L4_NONFRAG,
+		RTE_PTYPE_INNER_L4_FRAG,
+		RTE_PTYPE_INNER_L4_TCP,
+		RTE_PTYPE_INNER_L4_UDP,
+		RTE_PTYPE_UNKNOWN,
+	};
+	static const uint32_t from_headers[] = {
+		RTE_PTYPE_L2_ETHER,	  RTE_PTYPE_L2_ETHER_VLAN,     RTE_PTYPE_L2_ETHER_QINQ,
+		RTE_PTYPE_L3_IPV4,	  RTE_PTYPE_L3_IPV4_EXT,       RTE_PTYPE_L3_IPV6,
+		RTE_PTYPE_L3_IPV6_EXT,	  RTE_PTYPE_L4_FRAG,	       RTE_PTYPE_L4_TCP,
+		RTE_PTYPE_L4_UDP,	  RTE_PTYPE_L4_SCTP,	       RTE_PTYPE_TUNNEL_IP,
+		RTE_PTYPE_TUNNEL_GRE,	  RTE_PTYPE_TUNNEL_NVGRE,      RTE_PTYPE_TUNNEL_VXLAN,
+		RTE_PTYPE_INNER_L2_ETHER, RTE_PTYPE_INNER_L3_IPV4,     RTE_PTYPE_INNER_L3_IPV4_EXT,
+		RTE_PTYPE_INNER_L3_IPV6,  RTE_PTYPE_INNER_L3_IPV6_EXT, RTE_PTYPE_INNER_L4_FRAG,
+		RTE_PTYPE_INNER_L4_TCP,	  RTE_PTYPE_INNER_L4_UDP,      RTE_PTYPE_INNER_L4_SCTP,
+		RTE_PTYPE_UNKNOWN,
+	};
+
+	return verbs_port_of(dev)->shared->args.ptype == VERBS_PTYPE_EXACT ? from_headers
+									   : from_cqe;
+}
+
+/* A CQE's types cost nothing, so only the reading of headers is worth turning off. */
+static int
+set_packet_types(struct rte_eth_dev *dev, uint32_t wanted)
+{
+	struct verbs_port *port = verbs_port_of(dev);
+
+	VERBS_LOCK(&port->lock);
+	port->shared->types_unwanted = wanted == RTE_PTYPE_UNKNOWN;
+	for (uint16_t i = 0; i < dev->data->nb_rx_queues; i++) {
+		struct verbs_rxq *rxq = dev->data->rx_queues[i];
+
+		if (rxq != NULL)
+			rxq->exact_types = verbs_port_reads_types(port);
+	}
+	return 0;
+}
+
+static int
+update_link(struct rte_eth_dev *dev, int wait __rte_unused)
+{
+	struct verbs_port *port = verbs_port_of(dev);
+
+	VERBS_LOCK(&port->lock);
+	/* A secondary reads what the primary's event handler has stored. */
+	return port->primary && verbs_link_refresh(port) ? 0 : -1;
+}
+
+static int
+is_removed(struct rte_eth_dev *dev)
+{
+	return verbs_port_removed(verbs_port_of(dev));
+}
+
+/* Marks arrive unasked, and nothing else is on offer. */
+static int
+negotiate_metadata(struct rte_eth_dev *dev __rte_unused, uint64_t *features)
+{
+	*features &= RTE_ETH_RX_METADATA_USER_FLAG | RTE_ETH_RX_METADATA_USER_MARK;
+	return 0;
+}
+
+void
+verbs_info_add_ops(struct eth_dev_ops *ops)
+{
+	ops->dev_infos_get = get_info;
+	ops->rxq_info_get = get_rxq_info;
+	ops->txq_info_get = get_txq_info;
+	ops->rx_burst_mode_get = get_rx_burst_mode;
+	ops->tx_burst_mode_get = get_tx_burst_mode;
+	ops->fw_version_get = get_firmware;
+	ops->dev_supported_ptypes_get = get_packet_types;
+	ops->dev_ptypes_set = set_packet_types;
+	ops->link_update = update_link;
+	ops->is_removed = is_removed;
+	ops->rx_metadata_negotiate = negotiate_metadata;
+}
