@@ -22,7 +22,7 @@ subdir('drivers/net/verbs')
 if get_option('simulator')
     subdir('app/verbs-sim')
     # All that it takes to run a program on the simulator.
-    alias_target('runtime', get_variable('net_verbs_lib', verbs_sim), verbs_sim)
+    alias_target('runtime', net_verbs_lib, verbs_sim)
 endif
 
 # The tests and the benchmark run on the simulator.

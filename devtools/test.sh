@@ -44,7 +44,6 @@ meson_tests() {
 	shift 2
 	meson test -C "$folder" --no-rebuild --print-errorlogs --logbase "$log" "$@" || status=$?
 	record_report "$name" meson "$folder/meson-logs/$log.json" "$status"
-	((status != 0)) || rm -f -- "$folder/meson-logs/$log".*
 }
 
 # pytest_tests NAME MARKER_EXPRESSION
