@@ -72,6 +72,12 @@ has_meson_suite() {
 	[[ $(tool build test-suites) == *":$1:"* ]]
 }
 
+has_pytest_marker() {
+	local status=0 none_collected=5
+	(cd "$ROOT" && "$PYTHON" -m pytest -m "$1" --collect-only >/dev/null) || status=$?
+	((status != none_collected))
+}
+
 run_suite() {
 	local check
 	case $1 in
@@ -90,7 +96,7 @@ run_suite() {
 	e2e) pytest_tests e2e 'not long' ;;
 	long)
 		! has_meson_suite long || meson_tests long "$BUILD" --suite long
-		pytest_tests long long
+		! has_pytest_marker long || pytest_tests long long
 		;;
 	esac
 }

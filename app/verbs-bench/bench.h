@@ -64,6 +64,8 @@ struct port {
 	struct rte_mempool *pool;
 	struct rte_mempool *second_pool;
 	uint64_t timestamp_flag;
+	/* Doorbells that are rung between two steps look like one to the simulator. */
+	bool step_after_each_burst;
 	uint32_t rounds;
 	uint32_t random; /* both drivers start from one seed, and so meet the same traffic */
 };

@@ -90,6 +90,18 @@ measured_tx(uint16_t port, uint16_t burst, struct round *round)
 	return done;
 }
 
+static unsigned int
+send_stepping(uint16_t port, uint16_t burst, struct round *round)
+{
+	unsigned int done = 0;
+
+	for (uint16_t first = 0; first < round->count; first += burst) {
+		done += rte_eth_tx_burst(port, round->queue, round->mbufs + first, burst);
+		verbs_sim_step();
+	}
+	return done;
+}
+
 static void
 poll_round(const struct port *port, struct round *round, struct ticks *ticks)
 {
@@ -118,7 +130,10 @@ forward_round(struct port *port, struct round *round, struct ticks *ticks)
 
 	traffic_prepare_send(port, round);
 	start = now();
-	done = measured_tx(port->id, port->cell->burst, round);
+	if (port->step_after_each_burst)
+		done = send_stepping(port->id, port->cell->burst, round);
+	else
+		done = measured_tx(port->id, port->cell->burst, round);
 	ticks->tx += since(start);
 	if (done != round->count)
 		port_fail(port, "took %u of %u packets to send in round %u", done, round->count,

@@ -37,19 +37,28 @@ read_counters(const struct port *port, int64_t *values)
 
 /* Under callgrind, this leaves a profile named after the cell and the driver. */
 static void
-count(struct port *port, FILE *output)
+count_instructions(struct port *port)
 {
-	int64_t before[RTE_DIM(device_counters)], after[RTE_DIM(device_counters)];
-	struct rte_eth_burst_mode rx_mode = {0}, tx_mode = {0};
 	char name[64];
 
 	snprintf(name, sizeof(name), "%s %s", port->cell->name, driver_names[port->driver]);
-	read_counters(port, before);
 	CALLGRIND_START_INSTRUMENTATION;
 	CALLGRIND_ZERO_STATS;
 	forward(port, COUNTED_ROUNDS);
 	CALLGRIND_DUMP_STATS_AT(name);
 	CALLGRIND_STOP_INSTRUMENTATION;
+}
+
+static void
+count_device_work(struct port *port, FILE *output)
+{
+	int64_t before[RTE_DIM(device_counters)], after[RTE_DIM(device_counters)];
+	struct rte_eth_burst_mode rx_mode = {0}, tx_mode = {0};
+
+	read_counters(port, before);
+	port->step_after_each_burst = true;
+	forward(port, COUNTED_ROUNDS);
+	port->step_after_each_burst = false;
 	read_counters(port, after);
 
 	if (rte_eth_rx_burst_mode_get(port->id, 0, &rx_mode) != 0 ||
@@ -103,7 +112,8 @@ run_cell(const struct cell *cell, FILE *output)
 	}
 	for (enum driver driver = 0; runnable && driver < DRIVERS; driver++) {
 		forward(&ports[driver], WARM_UP_ROUNDS_PER_QUEUE * (cell->extra_queues + 1));
-		count(&ports[driver], output);
+		count_instructions(&ports[driver]);
+		count_device_work(&ports[driver], output);
 	}
 	if (runnable && !RUNNING_ON_VALGRIND)
 		time_blocks(ports, output);

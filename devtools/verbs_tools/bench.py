@@ -6,6 +6,7 @@ import json
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -109,9 +110,6 @@ def hugepages_are_free() -> bool:
 
 
 def add_times(cells: Sequence[Cell], hugepages: bool) -> None:
-    cells = [cell for cell in cells if not cell.lack]
-    if not cells:
-        return
     with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
         rows = run([cell.name for cell in cells], Path(scratch), (),
                    eal_options(MEGABYTES, hugepages))
@@ -130,7 +128,7 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]
     widths = [max(map(len, column)) for column in zip(header, *rows)]
     print(f"\n{title}")
     for name, *figures in (header, *rows):
-        print(name.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), sep="  ")
+        print(name.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), sep="  ", flush=True)
 
 
 def pair(ours: dict[str, float], peer: dict[str, float], key: str, digits: int = 1) -> list[str]:
@@ -162,28 +160,23 @@ def device_row(cell: Cell) -> list[str]:
     return [cell.name, *(" / ".join(pair(ours, peer, name, 3)) for name in ours)]
 
 
-def report(cells: Sequence[Cell], hugepages: bool) -> None:
-    measured = [cell for cell in cells if not cell.lack]
-    if measured:
-        first = measured[0]
-        print(f"Burst modes in cell {first.name}:")
-        for driver, cost in first.costs.items():
-            print(f"  {driver}: Rx {cost.rx_mode}; Tx {cost.tx_mode}")
-        print_table("Instructions per packet (callgrind); a ratio is net_mlx5 over net_verbs",
-                    ["cell", *(word for part in ("Rx", "Tx", "Rx+Tx")
-                               for word in (f"{part} {OURS}", PEER, "ratio"))],
-                    [instruction_row(cell) for cell in measured])
-        if first.time_ratios:
-            pages = "hugepages" if hugepages else "small pages"
-            print_table(f"TSC ticks per packet, on {pages}; median ratio (quartiles)",
-                        ["cell", f"Rx {OURS}", PEER, f"Tx {OURS}", PEER, "Rx", "Tx", "Rx+Tx"],
-                        [time_row(cell) for cell in measured])
-        print_table(f"The device's work per packet: {OURS} / {PEER}",
-                    ["cell", *first.costs[OURS].device],
-                    [device_row(cell) for cell in measured])
-    for cell in cells:
-        if cell.lack:
-            print(f"Not measured: {cell.name}, as {cell.lack}")
+def report_counts(cells: Sequence[Cell]) -> None:
+    print(f"Burst modes in cell {cells[0].name}:")
+    for driver, cost in cells[0].costs.items():
+        print(f"  {driver}: Rx {cost.rx_mode}; Tx {cost.tx_mode}")
+    print_table("Instructions per packet (callgrind); a ratio is net_mlx5 over net_verbs",
+                ["cell", *(word for part in ("Rx", "Tx", "Rx+Tx")
+                           for word in (f"{part} {OURS}", PEER, "ratio"))],
+                [instruction_row(cell) for cell in cells])
+    print_table(f"The device's work per packet: {OURS} / {PEER}",
+                ["cell", *cells[0].costs[OURS].device], [device_row(cell) for cell in cells])
+
+
+def report_times(cells: Sequence[Cell], hugepages: bool) -> None:
+    pages = "hugepages" if hugepages else "small pages"
+    print_table(f"TSC ticks per packet, on {pages}; median ratio (quartiles)",
+                ["cell", f"Rx {OURS}", PEER, f"Tx {OURS}", PEER, "Rx", "Tx", "Rx+Tx"],
+                [time_row(cell) for cell in cells])
 
 
 def main(arguments: list[str]) -> None:
@@ -202,11 +195,18 @@ def main(arguments: list[str]) -> None:
         if name not in known:
             raise Failure(f"no cell '{name}'; choose from: {' '.join(known)}")
 
-    cells = count_instructions(list(dict.fromkeys(options.cells)) or known)
+    names = list(dict.fromkeys(options.cells)) or known
+    print(f"Counting instructions in: {' '.join(names)}", file=sys.stderr)
+    cells = count_instructions(names)
+    for cell in cells:
+        if cell.lack:
+            print(f"Not measured: {cell.name}, as {cell.lack}")
     hugepages = hugepages_are_free()
-    if not options.no_time:
-        add_times(cells, hugepages)
-    report(cells, hugepages)
+    if measured := [cell for cell in cells if not cell.lack]:
+        report_counts(measured)
+        if not options.no_time:
+            add_times(measured, hugepages)
+            report_times(measured, hugepages)
     if options.json:
         with options.json as file:
             json.dump({"hugepages": hugepages, "cells": list(map(asdict, cells))}, file, indent=1)
