@@ -169,9 +169,12 @@ class Testpmd:
     def kill(self) -> None:
         """End the simulator and testpmd, which share a process group of their own."""
         if self._child.isalive():
-            self._child.sendintr()
+            # verbs-sim passes the signal on, and outlives testpmd to remove its files. The
+            # newline wakes a prompt that missed the signal.
+            self._child.kill(signal.SIGTERM)
+            self._child.sendline()
             try:
-                self._child.expect([pexpect.EOF], timeout=5)
+                self._child.expect([pexpect.EOF], timeout=20)
             except pexpect.TIMEOUT:
                 os.killpg(self._child.pid, signal.SIGKILL)
         self._child.close(force=True)

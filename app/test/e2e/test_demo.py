@@ -2,8 +2,12 @@
 """devtools/demo.sh: the same frames leave, in the same order; bad input gets one message."""
 
 import gzip
+import os
 import re
+import signal
 import struct
+import subprocess
+import time
 
 import pytest
 from scapy.layers.inet import IP, TCP, UDP
@@ -151,6 +155,21 @@ def test_odd_file_names(demo, tmp_path, name):
     assert_forwarded(demo(name, name + ".out"), len(ASSORTED))
     assert read_frames(tmp_path / (name + ".out")) == padded(ASSORTED)
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_demo_that_is_terminated_leaves_nothing_behind(tmp_path):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    captures.write(tmp_path / "in", ASSORTED[:1] * 300_000)
+    os.mkfifo(tmp_path / "out")  # nobody reads it, so the demo cannot finish first
+    with subprocess.Popen([ROOT / "devtools/demo.sh", "in", "out"], cwd=tmp_path,
+                          env=os.environ | {"TMPDIR": str(scratch)}) as process:
+        while process.poll() is None and not any(
+                sent.stat().st_size > 1000 for sent in scratch.glob("*/sent.pcap")):
+            time.sleep(0.01)
+        process.terminate()
+    assert process.returncode == 128 + signal.SIGTERM
+    assert list(scratch.iterdir()) == []
 
 
 def cut_short(path):
