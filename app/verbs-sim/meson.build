@@ -4,12 +4,14 @@ sim_includes = include_directories('.', 'include')
 sim_pcap = dependency('libpcap')
 # The layouts come from rdma-core's headers, but the simulator sits below its libraries.
 sim_verbs_headers = dependency('libmlx5').partial_dependency(compile_args: true, includes: true)
-sim_deps = [sim_pcap, sim_verbs_headers, dependency('threads'), cc.find_library('dl')]
+sim_deps = [sim_pcap, sim_verbs_headers, dependency('libmnl'), dependency('threads'),
+        cc.find_library('dl')]
 
 # Everything but main() and the interposed libc calls, so that tests can call a part on its own.
 sim_parts = static_library('verbs-sim-parts',
         files(
                 'check/fault.c',
+                'check/memlock.c',
                 'check/violation.c',
                 'common/board.c',
                 'common/fields.c',
@@ -57,7 +59,8 @@ sim_parts = static_library('verbs-sim-parts',
 sim_parts_dep = declare_dependency(link_with: sim_parts, include_directories: sim_includes,
         dependencies: sim_deps)
 
-sim_library = shared_library('verbs-sim', files('preload/api.c', 'preload/interpose.c'),
+sim_library = shared_library('verbs-sim',
+        files('preload/api.c', 'preload/host.c', 'preload/interpose.c'),
         dependencies: sim_parts_dep,
         gnu_symbol_visibility: 'hidden',
         install: true)
@@ -80,7 +83,7 @@ verbs_sim = executable('verbs-sim',
                 '-DSIM_VERSION="@0@"'.format(meson.project_version()),
                 '-DSIM_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
         ],
-        dependencies: [sim_parts_dep, dependency('libmnl')],
+        dependencies: sim_parts_dep,
         # Building the launcher builds the library that it preloads.
         link_depends: sim_library,
         install: true)
@@ -99,6 +102,13 @@ if get_option('tests')
         test('sim-' + name, verbs_sim, args: [sim_test_nics, '--strict-exit', '--', program],
                 suite: ['sim'] + suites)
     endforeach
+
+    test('sim-host', verbs_sim,
+            args: ['--nic', 'mlx5_0', '--nic', 'pf,pci=7f:00.0', '--nic', 'vf,pci=7f:00.2,vf=1',
+                    '--strict-exit', '--',
+                    executable('test-sim-host', sim_tests / 'test_host.c',
+                            dependencies: sim_rig_dep)],
+            suite: 'sim')
 
     test('sim-parts',
             executable('test-sim-parts', sim_tests / 'test_parts.c',

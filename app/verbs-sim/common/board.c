@@ -93,3 +93,17 @@ card_has_receiver(const struct card *card)
 {
 	return card->receiver != 0 && (kill(card->receiver, 0) == 0 || errno != ESRCH);
 }
+
+int
+card_apply_settings(struct card *card, const char *text, struct message *why)
+{
+	struct settings settings = card->spec.settings;
+	int ret;
+
+	/* out-of-buffer= gives what the counter reads now, whatever was dropped before. */
+	settings.out_of_buffer = card_out_of_buffer(card);
+	ret = settings_apply(&settings, text, why);
+	settings.out_of_buffer -= (uint32_t)card->counters[RX_DROPPED_NO_BUFFER];
+	card->spec.settings = settings;
+	return ret;
+}

@@ -36,7 +36,8 @@ struct card {
 	char interface[16];
 	char carrier[16];
 	bool carrier_lost;
-	int cable; /* the card at the other end */
+	ino_t counter_inode; /* of hw_counters/out_of_buffer */
+	int cable;	     /* the card at the other end */
 
 	struct faults faults;
 	uint32_t changes;      /* of faults and settings */
@@ -56,6 +57,7 @@ struct board {
 	unsigned int waiters;
 	cpu_set_t cpus;
 	uint64_t started_ns;
+	dev_t sysfs_device;
 	uint32_t violations;
 	bool output_lost;
 	unsigned int card_count;
@@ -79,6 +81,15 @@ bool board_is_wanted(const struct board *board);
 int board_find(const struct board *board, const char *name, struct message *why);
 
 bool card_has_receiver(const struct card *card);
+
+/* settings_apply() for a card that is in use. */
+int card_apply_settings(struct card *card, const char *text, struct message *why);
+
+static inline uint32_t
+card_out_of_buffer(const struct card *card)
+{
+	return (uint32_t)card->counters[RX_DROPPED_NO_BUFFER] + card->spec.settings.out_of_buffer;
+}
 
 /* Counts a frame that came in on the wire: as RX_DELIVERED, or under the cause of its drop. */
 static inline void

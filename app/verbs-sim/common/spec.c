@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "common/fields.h"
 #include "common/spec.h"
@@ -32,20 +33,50 @@ enum key {
 	KEY_SESSION_WRAP,
 	KEY_SESSION_MAX,
 	KEY_CHECK_OLD_STATE,
-	/* These two are fixed at launch. */
+	KEY_MEMLOCK,
+	KEY_NODE,
+	KEY_OUT_OF_BUFFER,
+	/* These are fixed at launch. */
+	KEY_DRIVER,
+	KEY_UVERBS,
+	KEY_VF,
 	KEY_PCI,
 	KEY_TX,
 };
 
 static const char *const keys[] = {
-	"model",	"without",     "flush",		  "hold", "keep-sent",
-	"session-wrap", "session-max", "check-old-state", "pci",  "tx"};
+	[KEY_MODEL] = "model",
+	[KEY_WITHOUT] = "without",
+	[KEY_FLUSH] = "flush",
+	[KEY_HOLD] = "hold",
+	[KEY_KEEP_SENT] = "keep-sent",
+	[KEY_SESSION_WRAP] = "session-wrap",
+	[KEY_SESSION_MAX] = "session-max",
+	[KEY_CHECK_OLD_STATE] = "check-old-state",
+	[KEY_MEMLOCK] = "memlock",
+	[KEY_NODE] = "node",
+	[KEY_OUT_OF_BUFFER] = "out-of-buffer",
+	[KEY_DRIVER] = "driver",
+	[KEY_UVERBS] = "uverbs",
+	[KEY_VF] = "vf",
+	[KEY_PCI] = "pci",
+	[KEY_TX] = "tx",
+};
 static const char *const model_names[] = {"cx4", "cx5", "cx6dx"};
 static const char *const flush_names[] = {"each", "one", "none"};
 static const char *const hold_names[] = {"none", "rx", "tx", "all"};
+static const char *const node_names[] = {"present", "missing", "unreadable"};
+static const char *const driver_names[] = {"mlx5_core", "vfio-pci", "igb_uio", "uio_pci_generic"};
 static const char *const capability_names[CAPABILITY_COUNT + 1] = {
 	"empw",	     "compression", "csum",   "tso",	 "rss",
 	"timestamp", "vlan-strip",  "tunnel", "net-raw", "none"};
+
+uint16_t
+spec_pci_device(const struct nic_spec *spec)
+{
+	/* For each of these models, the virtual function has the next number. */
+	return models[spec->settings.model].pci_device + spec->virtual_function;
+}
 
 const struct model *
 settings_model(const struct settings *settings)
@@ -60,6 +91,29 @@ settings_have(const struct settings *settings, enum capability capability)
 }
 
 #define CHOOSE(what, names) choose(what, field->value, names, ARRAY_SIZE(names), why)
+
+static int
+parse_memlock(const char *text, struct settings *settings, struct message *why)
+{
+	static const char units[] = "KMG";
+	char *end;
+	unsigned long long number = strtoull(text, &end, 10);
+	const char *unit = *end != '\0' ? strchr(units, toupper((unsigned char)*end)) : NULL;
+
+	if (strcmp(text, "off") == 0 || strcmp(text, "kernel") == 0) {
+		settings->memlock = text[0] == 'o' ? MEMLOCK_OFF : MEMLOCK_KERNEL;
+		return 0;
+	}
+	/* `ulimit -l` counts KiB and limits elsewhere count bytes, so a bare number is unclear. */
+	if (!isdigit((unsigned char)text[0]) || number > UINT32_MAX ||
+	    (unit != NULL ? end[1] != '\0' : strcmp(text, "0") != 0))
+		return explain(why,
+			       "bad memlock '%.64s': give off, kernel, or a size such as 64K or 8M",
+			       text);
+	settings->memlock = MEMLOCK_FIXED;
+	settings->memlock_bytes = unit != NULL ? number << (10 * (unit - units + 1)) : 0;
+	return 0;
+}
 
 static int
 apply_setting(struct settings *settings, enum key key, const struct field *field,
@@ -95,6 +149,14 @@ apply_setting(struct settings *settings, enum key key, const struct field *field
 		return field_number(field, 1, SESSION_MAX, &settings->session_max, why);
 	case KEY_CHECK_OLD_STATE:
 		return field_number(field, 0, 1, &settings->check_old_state, why);
+	case KEY_MEMLOCK:
+		return parse_memlock(field->value, settings, why);
+	case KEY_NODE:
+		choice = CHOOSE("state of the device node", node_names);
+		settings->node = MAX(choice, 0);
+		return choice;
+	case KEY_OUT_OF_BUFFER:
+		return field_number(field, 0, UINT32_MAX, &settings->out_of_buffer, why);
 	default:
 		return explain(why, "%s= is fixed at launch: give it in --nic", field->key);
 	}
@@ -170,6 +232,31 @@ parse_name(const struct field *field, struct nic_spec *spec, struct message *why
 	return 0;
 }
 
+static int
+apply_at_launch(struct nic_spec *spec, enum key key, const struct field *field, struct message *why)
+{
+	int choice;
+
+	switch (key) {
+	case KEY_PCI:
+		return parse_pci(field->value, spec, why);
+	case KEY_TX:
+		memcpy(spec->tx_path, field->value, strlen(field->value) + 1);
+		return 0;
+	case KEY_DRIVER:
+		choice = CHOOSE("kernel driver", driver_names);
+		(void)snprintf(spec->other_driver, sizeof(spec->other_driver), "%s",
+			       choice > 0 ? driver_names[choice] : "");
+		return choice;
+	case KEY_UVERBS:
+		return field_number(field, 0, 1, &spec->uverbs, why);
+	case KEY_VF:
+		return field_number(field, 0, 1, &spec->virtual_function, why);
+	default:
+		return apply_setting(&spec->settings, key, field, why);
+	}
+}
+
 int
 spec_parse(const char *text, struct nic_spec *spec, struct message *why)
 {
@@ -179,17 +266,21 @@ spec_parse(const char *text, struct nic_spec *spec, struct message *why)
 	*spec = (struct nic_spec){.settings = {.model = MODEL_CX5,
 					       .session_max = SESSION_DEFAULT,
 					       .check_old_state = 1}};
+	spec->uverbs = 1;
 	ret = field_next(&text, &field, why);
 	if (ret == 0)
 		ret = parse_name(&field, spec, why);
 	while (ret >= 0 && text != NULL) {
 		ret = next_key(&text, &field, why);
-		if (ret == KEY_PCI)
-			ret = parse_pci(field.value, spec, why);
-		else if (ret == KEY_TX)
-			memcpy(spec->tx_path, field.value, strlen(field.value) + 1);
-		else if (ret >= 0)
-			ret = apply_setting(&spec->settings, ret, &field, why);
+		if (ret >= 0)
+			ret = apply_at_launch(spec, ret, &field, why);
 	}
-	return MIN(ret, 0);
+	if (ret < 0)
+		return ret;
+	if (spec->pci[0] == '\0' && (spec->virtual_function || spec->other_driver[0] != '\0'))
+		return explain(why, "%s= describes a PCI function: add pci=0000:7f:00.0",
+			       spec->virtual_function ? "vf" : "driver");
+	if (spec->other_driver[0] != '\0')
+		spec->uverbs = 0;
+	return 0;
 }

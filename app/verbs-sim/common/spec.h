@@ -57,6 +57,18 @@ enum {
 	HOLD_TX = 2,
 };
 
+enum memlock_mode {
+	MEMLOCK_OFF,
+	MEMLOCK_KERNEL,
+	MEMLOCK_FIXED,
+};
+
+enum node_state {
+	NODE_PRESENT,
+	NODE_MISSING,
+	NODE_UNREADABLE,
+};
+
 /* The part of a SPEC that may change while the command runs. */
 struct settings {
 	enum model_id model;
@@ -66,6 +78,10 @@ struct settings {
 	uint32_t keep_sent;
 	uint32_t session_wrap;
 	uint32_t session_max;
+	enum node_state node;
+	enum memlock_mode memlock;
+	uint64_t memlock_bytes;
+	uint32_t out_of_buffer; /* what the counter shows beyond the drops */
 	uint32_t check_old_state;
 };
 
@@ -73,6 +89,9 @@ struct nic_spec {
 	char name[64];
 	char pci[sizeof("0000:00:00.0")];
 	char tx_path[PATH_MAX];
+	char other_driver[16]; /* that the PCI function is bound to, instead of mlx5_core */
+	uint32_t uverbs;
+	uint32_t virtual_function;
 	struct settings settings;
 };
 
@@ -80,6 +99,8 @@ int spec_parse(const char *text, struct nic_spec *spec, struct message *why);
 
 /* Applies all of the comma-separated settings, or none. */
 int settings_apply(struct settings *settings, const char *text, struct message *why);
+
+uint16_t spec_pci_device(const struct nic_spec *spec);
 
 const struct model *settings_model(const struct settings *settings);
 bool settings_have(const struct settings *settings, enum capability capability);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "device/clock.h"
@@ -40,6 +39,7 @@ init_nics(void)
 {
 	device.pid = getpid();
 	device.context_count = 0;
+	device.interface_socket = -1;
 	FOR_EACH_NIC(nic) {
 		struct card *card = &device.board->cards[nic - device.nics];
 
@@ -47,13 +47,12 @@ init_nics(void)
 		nic->settings = &card->spec.settings;
 		nic->counters = card->counters;
 		nic->peer = card->cable == NO_CABLE ? NULL : &device.nics[card->cable];
-		nic->interface =
-			(struct interface_state){.up = true, .mtu = FRAME_MAX - FRAME_OVERHEAD};
+		nic->interface.up = true;
+		nic->interface.mtu = FRAME_MAX - FRAME_OVERHEAD;
+		memcpy(nic->interface.mac, card->mac, ETH_ALEN);
 		TAILQ_INIT(&nic->contexts);
 		TAILQ_INIT(&nic->send_queues);
 		TAILQ_INIT(&nic->receive_queues);
-		if (card->interface[0] != '\0' && device.interface_socket < 0)
-			device.interface_socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	}
 }
 
@@ -67,6 +66,9 @@ start_afresh_in_child(void)
 		nic->capture = NULL;
 		nic->capture_dirty = false;
 	}
+	/* The parent would miss each announcement that the child took. */
+	if (device.interface_socket >= 0)
+		close(device.interface_socket);
 	init_nics();
 	device_forget_thread();
 	holding_lock = false;
@@ -79,7 +81,6 @@ device_attach_board(struct board *board)
 	if (device.nics == NULL)
 		return false;
 	device.nic_count = board->card_count;
-	device.interface_socket = -1;
 	device.board = board;
 	init_nics();
 	pthread_atfork(device_lock, device_unlock, start_afresh_in_child);
@@ -144,11 +145,22 @@ device_is_calling(void)
 }
 
 void
-nic_read_interface(struct nic *nic)
+device_read_interfaces(void)
 {
-	/* An interface that was renamed or moved keeps the state that it had. */
-	if (nic->card->interface[0] != '\0')
-		interface_read(device.interface_socket, nic->card, &nic->interface);
+	bool changed = device.interface_socket >= 0 && interface_changed(device.interface_socket);
+
+	FOR_EACH_NIC(nic) {
+		if (nic->card->interface[0] == '\0')
+			continue;
+		if (device.interface_socket < 0) {
+			device.interface_socket = interface_watch();
+			changed = true;
+		}
+		/* An interface that was deleted or moved keeps the state that it had. */
+		if (changed)
+			interface_read(nic->card, &nic->interface);
+		nic->addresses_stale = !changed;
+	}
 }
 
 static bool
@@ -197,11 +209,9 @@ unplug(struct nic *nic)
 }
 
 void
-device_sync(bool read_interfaces)
+device_sync(void)
 {
-	FOR_EACH_NIC(nic)
-		if (read_interfaces)
-			nic_read_interface(nic);
+	device_read_interfaces();
 	FOR_EACH_NIC(nic) {
 		if (nic->card->faults.unplugged)
 			unplug(nic);

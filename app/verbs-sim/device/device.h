@@ -24,6 +24,7 @@ struct nic {
 	struct steering steering;
 
 	struct interface_state interface;
+	bool addresses_stale; /* the kernel does not announce changes of those */
 	bool link_up;
 
 	uint64_t ticks; /* the clock's last reading */
@@ -40,7 +41,7 @@ struct device {
 	unsigned int nic_count;
 	unsigned int context_count; /* may be read without the lock, atomically */
 	pid_t pid;
-	int interface_socket;
+	int interface_socket; /* from interface_watch() */
 	bool stepped;
 	uint64_t now_ns; /* when the lock was taken */
 };
@@ -64,8 +65,8 @@ void device_unlock(void);
 /* Whether the caller holds the lock, and so is the simulator calling libc for itself. */
 bool device_is_calling(void);
 
-/* Catches up with faults and cables, and with the kernel interfaces if asked. */
-void device_sync(bool read_interfaces);
+/* Catches up with faults, cables and the kernel interfaces. */
+void device_sync(void);
 
 /* Plays the hardware once. Returns how much it did, and adds the send WQEs among that to *wqes. */
 unsigned int device_run(unsigned int *wqes);
@@ -79,7 +80,9 @@ void dma_begin(void);
 /* Also ends the compression sessions, since no frame follows at once. */
 void dma_end(void);
 
-void nic_read_interface(struct nic *nic);
+/* Cheap when no interface has changed. */
+void device_read_interfaces(void);
+
 void nic_update_gauges(struct nic *nic);
 
 /* Makes this process the one that takes the card's frames, or stops being it. */

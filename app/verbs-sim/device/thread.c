@@ -10,7 +10,6 @@
 #define SPIN_NS (20 * NS_PER_US)
 #define NAP_MIN_NS (20 * NS_PER_US)
 #define NAP_MAX_NS NS_PER_MS
-#define INTERFACE_PERIOD_NS NS_PER_MS
 
 static pthread_t thread;
 static bool running;
@@ -19,7 +18,7 @@ static bool stopping;
 static void *
 play(void *unused)
 {
-	uint64_t busy_at = 0, interfaces_at = 0;
+	uint64_t busy_at = 0;
 	unsigned int wqes = 0;
 
 	pthread_setname_np(pthread_self(), "verbs-sim");
@@ -32,11 +31,7 @@ play(void *unused)
 		device_lock();
 		last = stopping;
 		if (!device.stepped) {
-			bool due = device.now_ns - interfaces_at >= INTERFACE_PERIOD_NS;
-
-			if (due)
-				interfaces_at = device.now_ns;
-			device_sync(due);
+			device_sync();
 			if (device_run(&wqes) != 0)
 				busy_at = time_ns(CLOCK_MONOTONIC);
 		}

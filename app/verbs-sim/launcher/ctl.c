@@ -31,7 +31,7 @@ change(struct board *board, struct card *card, enum action action, const char *t
 
 	board_lock(board);
 	ret = action == ACTION_FAULT ? faults_arm(&card->faults, text, why)
-				     : settings_apply(&card->spec.settings, text, why);
+				     : card_apply_settings(card, text, why);
 	if (ret == 0)
 		card->changes++;
 	while (ret == 0 && card_has_receiver(card) && card->changes_seen != card->changes &&

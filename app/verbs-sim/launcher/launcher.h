@@ -21,7 +21,7 @@ int launch(const struct options *options);
 int ctl(int argc, char **argv);
 
 /* Writes what libibverbs and DPDK read of the cards, below root. */
-int sysfs_create(const char *root, const struct board *board, struct message *why);
+int sysfs_create(const char *root, struct board *board, struct message *why);
 
 /* Enters a private network namespace that has the cards' interfaces, if any card has one. */
 int network_create(const struct board *board, struct message *why);

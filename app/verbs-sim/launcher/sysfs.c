@@ -71,13 +71,16 @@ add_link(struct tree *tree, const char *name, const char *target)
 	(void)snprintf(absolute, sizeof(absolute), "%s/%s", tree->root, target);
 	if (symlink(absolute, path) != 0)
 		tree->error = errno;
+	mkdir(absolute, 0755);
 }
 
 static void
 add_function(struct tree *tree, const struct card *card, const char *folder)
 {
-	unsigned int device = settings_model(&card->spec.settings)->pci_device;
-	char modalias[64];
+	unsigned int device = spec_pci_device(&card->spec);
+	const char *other = card->spec.other_driver;
+	const char *driver = other[0] != '\0' ? other : "mlx5_core";
+	char modalias[64], driver_folder[64];
 
 	(void)snprintf(modalias, sizeof(modalias), "pci:v%08Xd%08Xsv%08Xsd00000001bc02sc00i00",
 		       VENDOR, device, VENDOR);
@@ -91,8 +94,12 @@ add_function(struct tree *tree, const struct card *card, const char *folder)
 	add_line(tree, "numa_node", "0");
 	for (int i = 0; i < PCI_RESOURCES; i++)
 		add_line(tree, "resource", "0x%016x 0x%016x 0x%016x", 0, 0, 0);
-	add_link(tree, "driver", "bus/pci/drivers/mlx5_core");
-	add_line(tree, "uevent", "DRIVER=mlx5_core\nPCI_CLASS=20000\nPCI_ID=%04X:%04X", VENDOR,
+	(void)snprintf(driver_folder, sizeof(driver_folder), "bus/pci/drivers/%s", driver);
+	add_link(tree, "driver", driver_folder);
+	/* The physical function is the hypervisor's, and so is not on the bus. */
+	if (card->spec.virtual_function)
+		add_link(tree, "physfn", "devices/physical-function");
+	add_line(tree, "uevent", "DRIVER=%s\nPCI_CLASS=20000\nPCI_ID=%04X:%04X", driver, VENDOR,
 		 device);
 	if (card->spec.pci[0] != '\0')
 		add_line(tree, "uevent", "PCI_SLOT_NAME=%s", card->spec.pci);
@@ -106,6 +113,8 @@ add_pci_entry(struct tree *tree, const struct card *card, const char *function)
 
 	enter(tree, "bus/pci/devices");
 	add_link(tree, card->spec.pci, function);
+	if (card->interface[0] == '\0')
+		return;
 	enter(tree, "%s/net/%s", function, card->interface);
 	add_line(tree, "dev_port", "0");
 	add_line(tree, "dev_id", "0x0");
@@ -137,9 +146,26 @@ add_verbs_device(struct tree *tree, const struct card *card, const char *functio
 	add_line(tree, "ports/1/gid_attrs/types/0", "IB/RoCE v1");
 }
 
+/* The preloaded library knows this file by its inode, and gives its readers the live value. */
 static void
-add_card(struct tree *tree, const struct card *card, unsigned int index)
+add_counter(struct tree *tree, struct board *board, struct card *card)
 {
+	char path[PATH_MAX];
+	struct stat status;
+
+	enter(tree, "class/infiniband/%s/ports/1/hw_counters", card->spec.name);
+	add_line(tree, "out_of_buffer", "%u", card_out_of_buffer(card));
+	make_parents(tree, "out_of_buffer", path);
+	if (stat(path, &status) == 0) {
+		board->sysfs_device = status.st_dev;
+		card->counter_inode = status.st_ino;
+	}
+}
+
+static void
+add_card(struct tree *tree, struct board *board, unsigned int index)
+{
+	struct card *card = &board->cards[index];
 	char function[128];
 
 	(void)snprintf(function, sizeof(function), "devices/%s",
@@ -147,7 +173,12 @@ add_card(struct tree *tree, const struct card *card, unsigned int index)
 	add_function(tree, card, function);
 	if (card->spec.pci[0] != '\0')
 		add_pci_entry(tree, card, function);
+	if (card->spec.other_driver[0] != '\0')
+		return;
 	add_verbs_device(tree, card, function);
+	add_counter(tree, board, card);
+	if (!card->spec.uverbs)
+		return;
 	enter(tree, "class/infiniband_verbs/uverbs%u", index);
 	add_link(tree, "device", function);
 	add_line(tree, "ibdev", "%s", card->spec.name);
@@ -156,18 +187,24 @@ add_card(struct tree *tree, const struct card *card, unsigned int index)
 }
 
 int
-sysfs_create(const char *root, const struct board *board, struct message *why)
+sysfs_create(const char *root, struct board *board, struct message *why)
 {
 	struct tree tree = {.root = root};
+	bool uverbs_loaded = false;
 	char path[PATH_MAX];
 
 	enter(&tree, "bus/pci");
 	make_parents(&tree, "devices/", path);
 	make_parents(&tree, "drivers/mlx5_core/", path);
+	for (unsigned int i = 0; i < board->card_count; i++) {
+		const struct nic_spec *spec = &board->cards[i].spec;
+
+		add_card(&tree, board, i);
+		uverbs_loaded = uverbs_loaded || spec->uverbs || spec->other_driver[0] != '\0';
+	}
 	enter(&tree, "class/infiniband_verbs");
-	add_line(&tree, "abi_version", "%d", IB_USER_VERBS_ABI_VERSION);
-	for (unsigned int i = 0; i < board->card_count; i++)
-		add_card(&tree, &board->cards[i], i);
+	if (uverbs_loaded)
+		add_line(&tree, "abi_version", "%d", IB_USER_VERBS_ABI_VERSION);
 	if (tree.error != 0)
 		return explain(why, "cannot write below %s: %s; set TMPDIR to another folder", root,
 			       strerror(tree.error));

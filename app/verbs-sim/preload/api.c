@@ -60,7 +60,7 @@ verbs_sim_set_stepped(bool stepped)
 	lock_or_exit();
 	/* What was posted for the thread is not held to the rules of stepping. */
 	if (stepped && !device.stepped) {
-		device_sync(true);
+		device_sync();
 		device_run(&wqes);
 		FOR_EACH_NIC(nic)
 			TAILQ_FOREACH(sq, &nic->send_queues, link)
@@ -76,7 +76,7 @@ verbs_sim_step(void)
 	unsigned int wqes = 0;
 
 	lock_or_exit();
-	device_sync(true);
+	device_sync();
 	device_run(&wqes);
 	device_unlock();
 	return wqes;
@@ -91,7 +91,7 @@ verbs_sim_inject(struct verbs_sim_nic *nic_handle, const struct verbs_sim_frame 
 
 	if (nic == NULL)
 		return -EINVAL;
-	device_sync(true);
+	device_sync();
 	dma_begin();
 	for (unsigned int i = 0; i < count; i++)
 		delivered +=
@@ -129,7 +129,7 @@ finish_change(int ret, const struct message *why)
 {
 	if (ret < 0)
 		report("%s", why->text);
-	device_sync(true);
+	device_sync();
 	device_unlock();
 	return ret;
 }
@@ -143,7 +143,7 @@ verbs_sim_set(struct verbs_sim_nic *nic_handle, const char *setting)
 
 	if (nic == NULL)
 		return -EINVAL;
-	ret = settings_apply(&nic->card->spec.settings, setting, &why);
+	ret = card_apply_settings(nic->card, setting, &why);
 	while (!nic->settings->keep_sent && nic->sent.first != NULL)
 		fifo_drop_first(&nic->sent);
 	return finish_change(ret, &why);

@@ -6,11 +6,11 @@
 #undef _FILE_OFFSET_BITS
 #undef _FORTIFY_SOURCE
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <linux/netlink.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/inotify.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -18,34 +18,16 @@
 #include <unistd.h>
 
 #include "device/memory.h"
+#include "preload/interpose.h"
 #include "uverbs/uverbs.h"
 
 #define NODE_PREFIX "/dev/infiniband/uverbs"
+#define UDEV_FOLDER "/dev/char/"
+#define NODE_MAJOR_TEXT "231"
 #define NOT_A_NODE (-1)
 
-/* A sanitizer's runtime calls some of these before it can serve instrumented code. */
-#define UNINSTRUMENTED __attribute__((no_sanitize("address", "thread", "undefined")))
-#define INTERPOSED EXPORTED UNINSTRUMENTED
-
-#define NEXT(name)                                                                                 \
-	({                                                                                         \
-		static void *next;                                                                 \
-		(__typeof__(&(name)))find_next(&next, #name);                                      \
-	})
-
-_Static_assert(sizeof(struct stat) == sizeof(struct stat64), "only 64-bit systems are served");
-
-static UNINSTRUMENTED void *
-find_next(void **cache, const char *name)
-{
-	void *function = __atomic_load_n(cache, __ATOMIC_RELAXED);
-
-	if (function == NULL) {
-		function = dlsym(RTLD_NEXT, name);
-		__atomic_store_n(cache, function, __ATOMIC_RELAXED);
-	}
-	return function;
-}
+/* Why this thread could not open a node just now, or 0. */
+static __thread int node_error __attribute__((tls_model("initial-exec")));
 
 static UNINSTRUMENTED bool
 has_contexts(void)
@@ -63,30 +45,46 @@ result(int ret)
 	return -1;
 }
 
-/* Nodes beyond our cards get a number too, so that the host's own devices stay hidden. */
-static UNINSTRUMENTED int
-node_number(const char *path)
+/* The number after the prefix, if that is all that follows it. */
+static UNINSTRUMENTED long
+number_after(const char *prefix, const char *path)
 {
 	const char *volatile checked = path; /* libc declares it non-null; programs disagree */
 	size_t i = 0;
 	long number;
 	char *end;
 
-	while (checked != NULL && NODE_PREFIX[i] != '\0' && path[i] == NODE_PREFIX[i])
+	while (checked != NULL && prefix[i] != '\0' && path[i] == prefix[i])
 		i++;
-	if (NODE_PREFIX[i] != '\0' || !device_attach())
+	if (prefix[i] != '\0' || !device_attach())
 		return NOT_A_NODE;
 	number = strtol(path + i, &end, 10);
-	return end == path + i || *end != '\0' || number < 0 ? NOT_A_NODE
-							     : (int)MIN(number, CARDS_MAX);
+	return end == path + i || *end != '\0' || number < 0 ? NOT_A_NODE : number;
+}
+
+/* Nodes beyond our cards get a number too, so that the host's own devices stay hidden. */
+static UNINSTRUMENTED int
+node_number(const char *path)
+{
+	long minor = number_after(UDEV_FOLDER NODE_MAJOR_TEXT ":", path);
+	long number = minor >= UVERBS_FIRST_MINOR ? minor - UVERBS_FIRST_MINOR
+						  : number_after(NODE_PREFIX, path);
+
+	return (int)MIN(number, CARDS_MAX);
 }
 
 /* Takes the lock. */
 static struct nic *
 find_nic(int number)
 {
+	const struct card *card;
+
 	device_lock();
-	if ((unsigned int)number >= device.nic_count || device.nics[number].card->faults.unplugged)
+	if ((unsigned int)number >= device.nic_count)
+		return NULL;
+	card = device.nics[number].card;
+	if (card->faults.unplugged || !card->spec.uverbs ||
+	    card->spec.settings.node == NODE_MISSING)
 		return NULL;
 	return &device.nics[number];
 }
@@ -94,7 +92,7 @@ find_nic(int number)
 static void
 describe_node(const struct nic *nic, struct stat *status)
 {
-	status->st_mode = S_IFCHR | 0666;
+	status->st_mode = S_IFCHR | (nic->settings->node == NODE_UNREADABLE ? 0 : 0666);
 	status->st_rdev = makedev(UVERBS_MAJOR, UVERBS_FIRST_MINOR + (nic - device.nics));
 	status->st_size = 0;
 }
@@ -116,14 +114,32 @@ static int
 open_node(int number, int flags)
 {
 	struct nic *nic = find_nic(number);
-	int ret = nic != NULL ? device_start_thread() : -ENOENT;
+	int ret = -ENOENT;
 
+	if (nic != NULL)
+		ret = nic->settings->node == NODE_UNREADABLE ? -EACCES : device_start_thread();
 	if (ret == 0) {
-		device_sync(true);
+		device_sync();
 		ret = context_open(nic, (flags & O_CLOEXEC) != 0);
 	}
 	device_unlock();
+	node_error = MAX(-ret, 0);
 	return result(ret);
+}
+
+/*
+ * When a node does not open, libibverbs waits five seconds for udev's link to it, and then fails
+ * with the same errno. This spares it the wait, and the difference on a host without udev.
+ */
+INTERPOSED int
+inotify_add_watch(int fd, const char *name, uint32_t mask)
+{
+	int error = node_error;
+
+	node_error = 0;
+	if (error != 0 && strcmp(name, UDEV_FOLDER) == 0)
+		return result(-error);
+	return NEXT(inotify_add_watch)(fd, name, mask);
 }
 
 /* A cheap test that spares most descriptors the lock: a memfd is a file without a name. */
@@ -156,9 +172,13 @@ INTERPOSED int
 access(const char *name, int type)
 {
 	int number = node_number(name);
-	struct stat status;
+	struct stat status = {0};
 
-	return number == NOT_A_NODE ? NEXT(access)(name, type) : stat_node(number, &status);
+	if (number == NOT_A_NODE)
+		return NEXT(access)(name, type);
+	if (stat_node(number, &status) != 0)
+		return -1;
+	return result((status.st_mode & type) == (mode_t)type ? 0 : -EACCES);
 }
 
 static UNINSTRUMENTED int
@@ -216,10 +236,20 @@ open(const char *file, int oflag, ...)
 	if ((oflag & O_CREAT) != 0 || (oflag & O_TMPFILE) == O_TMPFILE)
 		mode = va_arg(arguments, mode_t);
 	va_end(arguments);
-	return NEXT(open)(file, oflag, mode);
+	return host_file_opened(file, NEXT(open)(file, oflag, mode));
 }
 
 EXPORTED int open64(const char *file, int oflag, ...) __attribute__((alias("open")));
+
+/* What _FORTIFY_SOURCE makes of an open() whose flags are not constant. */
+INTERPOSED int __open_2(const char *file, int oflag);
+EXPORTED int __open64_2(const char *file, int oflag) __attribute__((alias("__open_2")));
+
+int
+__open_2(const char *file, int oflag)
+{
+	return open(file, oflag, 0);
+}
 
 INTERPOSED int
 close(int fd)
@@ -247,7 +277,7 @@ serve_ioctl(const struct stat *status, void *header)
 
 	device_lock();
 	context = context_find(status);
-	device_sync(true);
+	device_sync();
 	if (context != NULL)
 		ret = uverbs_ioctl(context, header);
 	else

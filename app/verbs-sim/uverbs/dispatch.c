@@ -9,6 +9,7 @@
 
 #include <rdma/mlx5_user_ioctl_cmds.h>
 
+#include "check/memlock.h"
 #include "uverbs/uverbs.h"
 
 struct command {
@@ -135,8 +136,12 @@ serve(const struct request *request, const struct command *command)
 	request->nic->counters[CALLS]++;
 	ret = injected_error(request->nic, command);
 	if (ret == 0) {
+		uint64_t pinned = memlock_pinned(request->nic);
+
 		dma_begin();
 		ret = command->handler(request);
+		if (ret == 0)
+			ret = memlock_enforce(request->context, pinned);
 		dma_end();
 	}
 	if (command->call == CALL_GET_CONTEXT)

@@ -34,7 +34,7 @@ describe_device(const struct nic *nic, struct ib_uverbs_query_device_resp *reply
 		.max_mr_size = UINT64_MAX,
 		.page_size_cap = ~UINT64_C(0xfff),
 		.vendor_id = VENDOR_OUI,
-		.vendor_part_id = model->pci_device,
+		.vendor_part_id = spec_pci_device(&nic->card->spec),
 		.max_qp = OBJECTS_MAX,
 		.max_qp_wr = RING_ENTRIES_MAX,
 		.device_cap_flags = IBV_DEVICE_PORT_ACTIVE_EVENT | IBV_DEVICE_SYS_IMAGE_GUID |

@@ -30,18 +30,18 @@ add_delivery(struct route *route, const struct tir *tir, uint32_t tag, const str
 		delivery->rq = &tir->table->wqs[delivery->rss.hash & (tir->table->size - 1)]->rq;
 }
 
-/* The kernel's own rules stand between the program's normal rules and its default ones. */
 static bool
-kernel_takes(const struct nic *nic, const uint8_t *frame)
+kernel_takes(struct nic *nic, const uint8_t *frame)
 {
-	static const uint8_t broadcast[ETH_ALEN] = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
-
-	return nic->interface.promiscuous || memcmp(frame, nic->card->mac, ETH_ALEN) == 0 ||
-	       memcmp(frame, broadcast, ETH_ALEN) == 0;
+	if (nic->addresses_stale && memcmp(frame, nic->interface.mac, ETH_ALEN) != 0) {
+		interface_read(nic->card, &nic->interface);
+		nic->addresses_stale = false;
+	}
+	return interface_accepts(&nic->interface, frame);
 }
 
 static void
-steer(const struct nic *nic, const struct packet *packet, struct route *route)
+steer(struct nic *nic, const struct packet *packet, struct route *route)
 {
 	const struct steering_entry *entry;
 	unsigned int level = 0;
@@ -49,11 +49,15 @@ steer(const struct nic *nic, const struct packet *packet, struct route *route)
 
 	route->count = 0;
 	route->otherwise = RX_DROPPED_FILTER;
+	/* The switch in front of a virtual function passes only what its kernel asked for. */
+	if (nic->card->spec.virtual_function && !kernel_takes(nic, packet->data))
+		return;
 	match_from_packet(&key, packet);
 	while ((entry = steering_find(&nic->steering, &key, level)) != NULL) {
 		const struct tir *previous = NULL;
 		const struct rule *rule;
 
+		/* The kernel's rules stand between the program's normal and default ones. */
 		if (entry->spec.level > LEVEL_MULTICAST && kernel_takes(nic, packet->data))
 			return;
 		if (entry->spec.drop) {

@@ -21,9 +21,9 @@ unsigned int wire_take_waiting(struct nic *nic);
 static inline bool
 wire_carries(struct nic *nic, uint32_t length)
 {
-	/* The thread reads the interface only now and then, and the MTU may just have grown. */
+	/* The MTU may have grown since this round of the thread began. */
 	if (length > nic->interface.mtu + FRAME_OVERHEAD)
-		nic_read_interface(nic);
+		device_read_interfaces();
 	return length <= MIN(nic->interface.mtu + FRAME_OVERHEAD, FRAME_MAX);
 }
 

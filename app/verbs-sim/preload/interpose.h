@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* How a libc function is replaced, and the real one still reached. */
+
+#ifndef SIM_INTERPOSE_H
+#define SIM_INTERPOSE_H
+
+#include <dlfcn.h>
+#include <sys/stat.h>
+
+#include "common/util.h"
+
+/* A sanitizer's runtime calls some of these before it can serve instrumented code. */
+#define UNINSTRUMENTED __attribute__((no_sanitize("address", "thread", "undefined")))
+#define INTERPOSED EXPORTED UNINSTRUMENTED
+
+#define NEXT(name)                                                                                 \
+	({                                                                                         \
+		static void *next;                                                                 \
+		(__typeof__(&(name)))find_next(&next, #name);                                      \
+	})
+
+_Static_assert(sizeof(struct stat) == sizeof(struct stat64), "only 64-bit systems are served");
+
+static inline UNINSTRUMENTED void *
+find_next(void **cache, const char *name)
+{
+	void *function = __atomic_load_n(cache, __ATOMIC_RELAXED);
+
+	if (function == NULL) {
+		function = dlsym(RTLD_NEXT, name);
+		__atomic_store_n(cache, function, __ATOMIC_RELAXED);
+	}
+	return function;
+}
+
+/* Takes what open() gave for this path, and returns it. A counter in sysfs gets its value. */
+int host_file_opened(const char *path, int fd);
+
+#endif
