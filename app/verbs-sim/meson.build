@@ -18,6 +18,7 @@ sim_parts = static_library('verbs-sim-parts',
                 'common/names.c',
                 'common/spec.c',
                 'common/util.c',
+                'device/channel.c',
                 'device/clock.c',
                 'device/context.c',
                 'device/device.c',
@@ -25,6 +26,7 @@ sim_parts = static_library('verbs-sim-parts',
                 'device/object.c',
                 'device/queue.c',
                 'device/thread.c',
+                'engine/arming.c',
                 'engine/cq.c',
                 'engine/doorbell.c',
                 'engine/ring.c',
@@ -38,6 +40,7 @@ sim_parts = static_library('verbs-sim-parts',
                 'packet/steering.c',
                 'packet/tso.c',
                 'uverbs/context.c',
+                'uverbs/counters.c',
                 'uverbs/cq.c',
                 'uverbs/dispatch.c',
                 'uverbs/flow.c',
@@ -96,7 +99,8 @@ if get_option('tests')
             dependencies: sim_rig_deps)
     sim_test_nics = ['--nic', 'mlx5_0', '--nic', 'left', '--nic', 'right', '--cable', 'left:right']
 
-    foreach name, suites : {'receive': [], 'send': [], 'device': ['threads']}
+    foreach name, suites : {'receive': [], 'send': [], 'device': ['threads'],
+            'events': ['threads']}
         program = executable('test-sim-' + name, sim_tests / 'test_@0@.c'.format(name),
                 dependencies: sim_rig_dep)
         test('sim-' + name, verbs_sim, args: [sim_test_nics, '--strict-exit', '--', program],

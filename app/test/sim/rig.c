@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -33,7 +34,8 @@ static struct ibv_cq *
 create_cq(struct rig *rig, const struct rig_options *options, struct mlx5dv_cq *entries)
 {
 	struct ibv_cq_init_attr_ex attributes = {
-		.cqe = (options->cq_size != 0 ? options->cq_size : RING) - 1};
+		.cqe = (options->cq_size != 0 ? options->cq_size : RING) - 1,
+		.channel = options->channel ? rig->channel : NULL};
 	struct mlx5dv_cq_init_attr format = {
 		.comp_mask = MLX5DV_CQ_INIT_ATTR_MASK_CQE_SIZE |
 			     (options->compress ? MLX5DV_CQ_INIT_ATTR_MASK_COMPRESSED_CQE : 0),
@@ -86,6 +88,8 @@ open_receive(struct rig *rig, const struct rig_options *options)
 	const struct ibv_flow_spec_eth anything = {.type = IBV_FLOW_SPEC_ETH,
 						   .size = sizeof(anything)};
 
+	if (options->channel)
+		rig->channel = ibv_create_comp_channel(rig->context);
 	rig->rx_cq = create_cq(rig, options, &rig->rx_entries);
 	rig->wq = ibv_create_wq(
 		rig->context,
@@ -156,6 +160,8 @@ rig_close(struct rig *rig)
 	assert_int_equal(ibv_destroy_qp(rig->qp), 0);
 	assert_int_equal(ibv_destroy_cq(rig->rx_cq), 0);
 	assert_int_equal(ibv_destroy_cq(rig->tx_cq), 0);
+	if (rig->channel != NULL)
+		assert_int_equal(ibv_destroy_comp_channel(rig->channel), 0);
 	assert_int_equal(ibv_dereg_mr(rig->mr), 0);
 	assert_int_equal(ibv_dealloc_pd(rig->pd), 0);
 	assert_int_equal(ibv_close_device(rig->context), 0);
@@ -348,6 +354,24 @@ expect_sent(struct rig *rig, const void *frame, size_t length)
 
 	assert_int_equal(verbs_sim_take_sent(rig->nic, sent, sizeof(sent)), length);
 	assert_memory_equal(sent, frame, length);
+}
+
+bool
+is_readable(int fd)
+{
+	return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 0) == 1;
+}
+
+struct ibv_async_event
+expect_async_event(struct ibv_context *context, enum ibv_event_type type)
+{
+	struct ibv_async_event event;
+
+	assert_true(is_readable(context->async_fd));
+	assert_int_equal(ibv_get_async_event(context, &event), 0);
+	assert_int_equal(event.event_type, type);
+	ibv_ack_async_event(&event);
+	return event;
 }
 
 static int real_stderr, watched_stderr;

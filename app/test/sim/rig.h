@@ -26,6 +26,7 @@ struct rig_options {
 	unsigned int cqe_size;
 	unsigned int cq_size;
 	unsigned int segments;
+	bool channel; /* for the receive CQ */
 	bool compress;
 	bool strip_vlan;
 	bool tunnel;
@@ -38,6 +39,7 @@ struct rig {
 	struct ibv_pd *pd;
 	struct ibv_mr *mr;
 	uint8_t (*buffers)[BUFFER]; /* RING to receive into, then RING to send from */
+	struct ibv_comp_channel *channel;
 	struct ibv_cq *rx_cq, *tx_cq;
 	struct ibv_wq *wq;
 	struct ibv_rwq_ind_table *table;
@@ -92,6 +94,10 @@ void rig_ring(struct rig *rig, const struct wqe *wqe);
 void rig_send(struct rig *rig, struct wqe *wqe);
 void rig_send_plain(struct rig *rig, uint32_t key);
 void expect_sent(struct rig *rig, const void *frame, size_t length);
+
+/* The next async event, which must be there already, and of this type. */
+struct ibv_async_event expect_async_event(struct ibv_context *context, enum ibv_event_type type);
+bool is_readable(int fd);
 
 /* Between these, exactly one violation must be reported, with this text in its line. */
 void watch_violations(void);

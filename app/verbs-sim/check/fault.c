@@ -19,9 +19,9 @@ enum {
 	DISARM,
 };
 
-static const char *const fault_names[] = {"rx-error",	"tx-error",  "rx-opcode", "tx-opcode",
-					  "call-error", "link-down", "link-up",	  "unplug",
-					  "replug",	"none"};
+static const char *const fault_names[] = {"rx-error", "tx-error",    "rx-opcode",  "tx-opcode",
+					  "cq-error", "queue-fatal", "call-error", "link-down",
+					  "link-up",  "unplug",	     "replug",	   "none"};
 
 static const struct {
 	const char *key;
@@ -68,6 +68,8 @@ parse_option(enum fault_kind kind, struct field *field, struct fault *fault, str
 	const char *const keys[] = {"after", "count", values[kind].key, "command"};
 	size_t key_count = ARRAY_SIZE(keys) - (kind == FAULT_CALL_ERROR ? 0 : 1);
 
+	if (values[kind].key == NULL)
+		key_count--;
 	switch (choose("fault option", field->key, keys, key_count, why)) {
 	case 0:
 		return field_number(field, 0, UINT32_MAX, &fault->after, why);

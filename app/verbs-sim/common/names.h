@@ -31,6 +31,7 @@
 	X(TX_DOORBELLS, "tx-doorbells")                                                            \
 	X(TX_COMPLETIONS, "tx-completions")                                                        \
 	X(TX_DESCRIPTOR_BYTES, "tx-descriptor-bytes")                                              \
+	X(CQ_EVENTS, "cq-events")                                                                  \
 	X(CALLS, "calls")                                                                          \
 	X(FAULTS_FIRED, "faults-fired")
 
@@ -39,6 +40,8 @@
 	X(OBJECT_UAR, "UAR")                                                                       \
 	X(OBJECT_PD, "PD")                                                                         \
 	X(OBJECT_MR, "MR")                                                                         \
+	X(OBJECT_CHANNEL, "completion channel")                                                    \
+	X(OBJECT_COUNTERS, "flow counter")                                                         \
 	X(OBJECT_CQ, "CQ")                                                                         \
 	X(OBJECT_QP, "QP")                                                                         \
 	X(OBJECT_WQ, "WQ")                                                                         \
@@ -58,6 +61,10 @@
 	X(CALL_DEALLOC_PD, "dealloc-pd")                                                           \
 	X(CALL_REG_MR, "reg-mr")                                                                   \
 	X(CALL_DEREG_MR, "dereg-mr")                                                               \
+	X(CALL_CREATE_CHANNEL, "create-comp-channel")                                              \
+	X(CALL_CREATE_COUNTERS, "create-counters")                                                 \
+	X(CALL_READ_COUNTERS, "read-counters")                                                     \
+	X(CALL_DESTROY_COUNTERS, "destroy-counters")                                               \
 	X(CALL_CREATE_CQ, "create-cq")                                                             \
 	X(CALL_DESTROY_CQ, "destroy-cq")                                                           \
 	X(CALL_CREATE_QP, "create-qp")                                                             \

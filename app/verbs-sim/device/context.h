@@ -30,6 +30,8 @@ struct object {
 	enum object_type type;
 	uint32_t handle;
 	uint32_t users;
+	uint64_t user_handle; /* by which events name it */
+	uint32_t events_posted;
 	struct object *uses[OBJECT_USES_MAX];
 	void (*release)(struct object *object); /* undoes what the creator did, except memory */
 };
@@ -72,6 +74,12 @@ bool context_post_event(struct context *context, enum ibv_event_type type, uint6
 
 /* Takes back the unread events about this element, and returns how many there were. */
 unsigned int context_recall_events(struct context *context, uint64_t element);
+
+/* Posts an async event about the object. */
+void object_post_event(struct object *object, enum ibv_event_type type);
+
+/* Before a destruction: takes back the object's unread events, and says how many were read. */
+uint32_t object_settle_events(struct object *object);
 
 static inline uint8_t *
 context_page(const struct context *context, unsigned int page)

@@ -30,6 +30,8 @@ void
 dma_end(void)
 {
 	cq_end_sessions();
+	FOR_EACH_NIC(nic)
+		arming_run(nic);
 	if (AnnotateIgnoreWritesEnd != NULL)
 		AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
 }
@@ -40,6 +42,7 @@ init_nics(void)
 	device.pid = getpid();
 	device.context_count = 0;
 	device.interface_socket = -1;
+	device.channel_count = 0;
 	FOR_EACH_NIC(nic) {
 		struct card *card = &device.board->cards[nic - device.nics];
 
@@ -51,6 +54,7 @@ init_nics(void)
 		nic->interface.mtu = FRAME_MAX - FRAME_OVERHEAD;
 		memcpy(nic->interface.mac, card->mac, ETH_ALEN);
 		TAILQ_INIT(&nic->contexts);
+		TAILQ_INIT(&nic->armable_cqs);
 		TAILQ_INIT(&nic->send_queues);
 		TAILQ_INIT(&nic->receive_queues);
 	}

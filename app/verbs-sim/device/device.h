@@ -21,6 +21,7 @@ struct nic {
 	TAILQ_HEAD(, context) contexts;
 	TAILQ_HEAD(, sq) send_queues;
 	TAILQ_HEAD(, rq) receive_queues;
+	TAILQ_HEAD(, cq) armable_cqs; /* those with a completion channel */
 	struct steering steering;
 
 	struct interface_state interface;
@@ -40,6 +41,7 @@ struct device {
 	struct nic *nics;
 	unsigned int nic_count;
 	unsigned int context_count; /* may be read without the lock, atomically */
+	unsigned int channel_count; /* likewise */
 	pid_t pid;
 	int interface_socket; /* from interface_watch() */
 	bool stepped;
@@ -77,7 +79,7 @@ void device_forget_thread(void);
 
 /* A card's memory accesses are invisible to ThreadSanitizer, so ours are hidden between these. */
 void dma_begin(void);
-/* Also ends the compression sessions, since no frame follows at once. */
+/* Also ends the compression sessions, since no frame follows at once, and notifies. */
 void dma_end(void);
 
 /* Cheap when no interface has changed. */

@@ -186,5 +186,6 @@ memory_forget(struct span memory)
 			ring_forget_memory(&sq->ring, memory);
 		TAILQ_FOREACH(rq, &nic->receive_queues, link)
 			ring_forget_memory(&rq->ring, memory);
+		arming_forget_memory(nic, memory);
 	}
 }

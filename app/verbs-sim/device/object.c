@@ -115,3 +115,18 @@ object_abandon(struct object *object)
 	count_undestroyed(object, 1);
 	object_destroy(object);
 }
+
+void
+object_post_event(struct object *object, enum ibv_event_type type)
+{
+	object->events_posted += context_post_event(object->context, type, object->user_handle);
+}
+
+uint32_t
+object_settle_events(struct object *object)
+{
+	if (object->events_posted != 0)
+		object->events_posted -=
+			context_recall_events(object->context, object->user_handle);
+	return object->events_posted;
+}

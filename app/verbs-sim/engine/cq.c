@@ -5,7 +5,6 @@
 #include "check/violation.h"
 #include "engine/engine.h"
 
-#define INDEX_MASK 0xffffffU
 #define FORMAT_COMPRESSED (3 << 2)
 #define MINIS_PER_SLOT (CQE_SIZE / sizeof(struct mini_cqe))
 
@@ -19,13 +18,20 @@ static struct cq *cqs_in_session;
 uint32_t
 cq_consumed(const struct cq *cq)
 {
-	return be32toh(__atomic_load_n(cq->record, __ATOMIC_ACQUIRE)) & INDEX_MASK;
+	return be32toh(__atomic_load_n(cq->record, __ATOMIC_ACQUIRE)) & CQ_INDEX_MASK;
 }
 
+/*
+ * net_mlx5 keeps only 16 bits of the consumer index, on a send CQ always and on a receive CQ after
+ * each compression session (mlx5_tx.h, mlx5_rx.h). Its CQs do not ignore overruns, so a card
+ * cannot be comparing more bits than that where the ring is smaller.
+ */
 uint32_t
 cq_backlog(const struct cq *cq)
 {
-	return (cq->produced + cq->session_length - cq_consumed(cq)) & INDEX_MASK;
+	uint32_t mask = cq->count <= UINT16_MAX ? UINT16_MAX : CQ_INDEX_MASK;
+
+	return (cq->produced + cq->session_length - cq_consumed(cq)) & mask;
 }
 
 /* A 128-byte entry has the CQE in its second half. */
@@ -46,6 +52,9 @@ publish(struct cq *cq, const struct cqe *cqe, uint32_t slots)
 	__atomic_store_n(entry + offsetof(struct cqe, op_own), cqe->op_own | owner,
 			 __ATOMIC_RELEASE);
 	cq->produced += slots;
+	if ((cqe->op_own & CQE_SOLICITED) != 0 || cqe->op_own >> 4 == MLX5_CQE_REQ_ERR ||
+	    cqe->op_own >> 4 == MLX5_CQE_RESP_ERR)
+		cq->arming.solicited = cq->produced;
 }
 
 /*
@@ -82,26 +91,24 @@ cq_end_sessions(void)
 	}
 }
 
+/* A failed CQ takes nothing more. Its queues fail when they next run. */
 static bool
-has_room(struct cq *cq, const struct cqe *cqe)
+has_room(struct cq *cq)
 {
-	uint8_t opcode = cqe->op_own >> 4;
-	uint32_t backlog = cq_backlog(cq);
+	struct nic *nic = cq->object.context->nic;
 
 	if (cq->failed)
 		return false;
-	/* net_mlx5 keeps only 16 bits of a send CQ's consumer index, and cards accept that. */
-	if ((opcode == MLX5_CQE_REQ || opcode == MLX5_CQE_REQ_ERR) && cq->count <= UINT16_MAX)
-		backlog &= UINT16_MAX;
-	if (backlog < cq->count || cq->ignore_overrun)
+	if (cq_backlog(cq) >= cq->count && !cq->ignore_overrun)
+		violation(nic, "cq-overrun",
+			  "CQ 0x%x, CQE %u: the doorbell record says that %u are consumed, "
+			  "in a ring of %u",
+			  cq->number, (cq->produced + cq->session_length) & CQ_INDEX_MASK,
+			  cq_consumed(cq), cq->count);
+	else if (nic_fault(nic, FAULT_CQ_ERROR) == NULL)
 		return true;
-	violation(cq->object.context->nic, "cq-overrun",
-		  "CQ 0x%x, CQE %u: the doorbell record says that %u are consumed, in a ring of %u",
-		  cq->number, (cq->produced + cq->session_length) & INDEX_MASK, cq_consumed(cq),
-		  cq->count);
 	cq->failed = true;
-	cq->events_posted +=
-		context_post_event(cq->object.context, IBV_EVENT_CQ_ERR, cq->user_handle);
+	object_post_event(&cq->object, IBV_EVENT_CQ_ERR);
 	return false;
 }
 
@@ -109,7 +116,7 @@ void
 cq_write(struct cq *cq, const struct cqe *cqe)
 {
 	end_session(cq);
-	if (has_room(cq, cqe))
+	if (has_room(cq))
 		publish(cq, cqe, 1);
 }
 
@@ -134,7 +141,7 @@ cq_write_packet(struct cq *cq, const struct cqe *cqe)
 	}
 	if (!is_alike(&cq->title, cqe))
 		end_session(cq);
-	if (!has_room(cq, cqe))
+	if (!has_room(cq))
 		return;
 	if (cq->session_length == 0)
 		cq->title = *cqe;

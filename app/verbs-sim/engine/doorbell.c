@@ -120,7 +120,7 @@ check_record(struct sq *sq, uint16_t record)
 		return true;
 	ring_violation(ring, record, "doorbell", "the doorbell record went back from %u", sq->seen);
 	ring->overrun = true;
-	ring->state = RING_ERROR;
+	ring_fail(ring);
 	return false;
 }
 

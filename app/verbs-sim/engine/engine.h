@@ -11,6 +11,8 @@
 #define CQE_SIZE 64
 #define BLUEFLAME_REGISTER_SIZE 512
 #define DOORBELL_SLOTS 4
+#define CQ_INDEX_MASK 0xffffffU
+#define CQE_SOLICITED (1 << 1) /* in op_own */
 
 /* As include/linux/mlx5/device.h lays it out; big-endian. mlx5dv.h leaves the hash unnamed. */
 struct cqe {
@@ -44,10 +46,22 @@ struct mini_cqe {
 	uint32_t byte_count;
 };
 
+/* A CQ's requests for a completion event. Both words are as in the arm record. */
+struct arming {
+	TAILQ_ENTRY(cq) link;
+	struct channel *channel;
+	uint8_t *uar;
+	uint32_t seen;	  /* the arm record when it was last acted on */
+	uint32_t request; /* in force while `armed` */
+	bool armed;
+	bool unmapped;
+	uint32_t events;    /* whose two low bits the next request must carry */
+	uint32_t solicited; /* how many CQEs there were after the last solicited or failed one */
+};
+
 struct cq {
 	struct object object;
 	uint32_t number;
-	uint64_t user_handle;
 	uint8_t *entries;
 	uint32_t count;
 	uint32_t entry_size;
@@ -56,7 +70,7 @@ struct cq {
 	bool ignore_overrun;
 	bool compress;
 	bool failed;
-	uint32_t events_posted;
+	struct arming arming;
 
 	/* The compression session that is being gathered. */
 	struct cq *next_in_session;
@@ -78,6 +92,7 @@ struct ring {
 	const char *kind;
 	uint32_t number;
 	uint32_t user_index;
+	struct object *owner; /* the QP or WQ that events name, if any */
 	const struct object *pd;
 	struct cq *cq;
 	const uint8_t *wqes;
@@ -163,6 +178,9 @@ uint8_t *ring_translate(const struct ring *ring, uint32_t key, uint64_t address,
 struct cqe ring_cqe(struct ring *ring, uint16_t index, uint8_t opcode, uint8_t wqe_opcode,
 		    uint8_t syndrome);
 
+/* Fails the ring in a way that no CQE tells of, but an async event. */
+void ring_fail(struct ring *ring);
+
 void ring_set_state(struct ring *ring, enum ring_state state);
 void ring_forget_memory(struct ring *ring, struct span memory);
 
@@ -174,6 +192,14 @@ void cq_end_sessions(void);
 
 uint32_t cq_consumed(const struct cq *cq);
 uint32_t cq_backlog(const struct cq *cq);
+
+/* Has the CQ send its events to the channel, and take its arming from this doorbell page. */
+void arming_attach(struct cq *cq, struct channel *channel, uint8_t *uar);
+void arming_detach(struct cq *cq);
+
+/* Takes note of new requests, and sends the events that are due. */
+void arming_run(struct nic *nic);
+void arming_forget_memory(struct nic *nic, struct span memory);
 
 /* Returns RX_DELIVERED or the cause of the drop. */
 enum counter rq_deliver(const struct delivery *delivery, const struct packet *packet);

@@ -54,8 +54,17 @@ ring_check_record(struct ring *ring, uint16_t record)
 		       "the doorbell record says %u, which is %u ahead in a ring of %u", record,
 		       (uint16_t)(record - ring->head), ring->count);
 	ring->overrun = true;
-	ring->state = RING_ERROR;
+	ring_fail(ring);
 	return false;
+}
+
+void
+ring_fail(struct ring *ring)
+{
+	if (ring->state != RING_ERROR && ring->owner != NULL)
+		object_post_event(ring->owner, ring->owner->type == OBJECT_WQ ? IBV_EVENT_WQ_FATAL
+									      : IBV_EVENT_QP_FATAL);
+	ring->state = RING_ERROR;
 }
 
 void

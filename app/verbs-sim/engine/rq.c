@@ -196,6 +196,11 @@ rq_deliver(const struct delivery *delivery, const struct packet *packet)
 		return RX_DROPPED_NOT_READY;
 	if (record == ring->head)
 		return RX_DROPPED_NO_BUFFER;
+	if (nic_fault(ring->nic, FAULT_QUEUE_FATAL) != NULL) {
+		ring_fail(ring);
+		rq_run(rq);
+		return RX_DROPPED_ERROR;
+	}
 	if (!read_scatter(ring, &scatter))
 		return fail_wqe(rq, MLX5_CQE_SYNDROME_LOCAL_PROT_ERR);
 	fault = nic_fault(ring->nic, FAULT_RX_ERROR);
@@ -248,6 +253,8 @@ rq_run(struct rq *rq)
 
 	if (!ring_is_live(ring))
 		return;
+	if (ring->cq->failed)
+		ring_fail(ring);
 	record = ring_record(ring);
 	if (!ring_check_record(ring, record) || ring->state != RING_ERROR || record == ring->head ||
 	    settings->flush == FLUSH_NONE || (settings->hold & HOLD_RX) != 0)

@@ -222,8 +222,15 @@ sq_run(struct sq *sq)
 	doorbell_watch(sq);
 	if (!ring_is_live(ring) || (ring->nic->settings->hold & HOLD_TX) != 0)
 		return 0;
-	for (; ring->state == RING_READY && ring->head != sq->announced; executed++)
+	for (; ring->state == RING_READY && ring->head != sq->announced; executed++) {
+		if (ring->cq->failed || nic_fault(ring->nic, FAULT_QUEUE_FATAL) != NULL) {
+			ring_fail(ring);
+			break;
+		}
 		run_one(sq);
+	}
+	if (ring->cq->failed)
+		ring_fail(ring);
 	if (ring->state == RING_ERROR)
 		flush(sq);
 	return executed;

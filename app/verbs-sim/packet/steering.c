@@ -154,6 +154,24 @@ steering_remove(struct steering *steering, struct rule *rule)
 	free(entry);
 }
 
+void
+steering_count(const struct steering_entry *entry, uint32_t length)
+{
+	const struct rule *rule, *first;
+
+	LIST_FOREACH(rule, &entry->rules, link) {
+		if (rule->tally == NULL)
+			continue;
+		first = LIST_FIRST(&entry->rules);
+		while (first->tally != rule->tally)
+			first = LIST_NEXT(first, link);
+		if (first == rule) {
+			rule->tally->packets++;
+			rule->tally->bytes += length;
+		}
+	}
+}
+
 static void
 match_from_layer(struct match_layer *key, const uint8_t *frame, const struct layer *layer)
 {

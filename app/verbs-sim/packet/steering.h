@@ -59,14 +59,21 @@ struct rule_spec {
 	union match mask, value;
 	unsigned int level;
 	uint32_t tag;
+	uint32_t counters; /* a handle, if `count` */
+	bool count;
 	bool drop;
 	bool pass_on;
+};
+
+struct flow_tally {
+	uint64_t packets, bytes;
 };
 
 struct rule {
 	LIST_ENTRY(rule) link;
 	struct steering_entry *entry;
 	void *target;
+	struct flow_tally *tally; /* or NULL */
 };
 
 struct steering_entry {
@@ -88,6 +95,9 @@ void steering_remove(struct steering *steering, struct rule *rule);
 /* The first entry that matches, at this level or a later one. */
 const struct steering_entry *steering_find(const struct steering *steering, const union match *key,
 					   unsigned int level);
+
+/* Counts a packet that matched the entry, once in each tally that its rules name. */
+void steering_count(const struct steering_entry *entry, uint32_t length);
 
 void match_from_packet(union match *key, const struct packet *packet);
 

@@ -17,6 +17,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "device/channel.h"
 #include "device/memory.h"
 #include "preload/interpose.h"
 #include "uverbs/uverbs.h"
@@ -251,6 +252,13 @@ __open_2(const char *file, int oflag)
 	return open(file, oflag, 0);
 }
 
+static bool
+may_be_channel(const struct stat *status)
+{
+	return S_ISSOCK(status->st_mode) &&
+	       __atomic_load_n(&device.channel_count, __ATOMIC_ACQUIRE) != 0;
+}
+
 INTERPOSED int
 close(int fd)
 {
@@ -258,10 +266,12 @@ close(int fd)
 	struct stat status;
 	int ret;
 
-	if (!has_contexts() || !peek(fd, &status))
+	status.st_mode = 0;
+	if (!has_contexts() || !(peek(fd, &status) || may_be_channel(&status)))
 		return NEXT(close)(fd);
 	ret = NEXT(close)(fd) == 0 ? 0 : -errno;
 	device_lock();
+	channel_collect_closed();
 	context = context_find(&status);
 	if (context != NULL)
 		context_closed(context);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include "device/channel.h"
 #include "engine/engine.h"
 #include "uverbs/uverbs.h"
 
@@ -23,6 +24,40 @@ check_format(const struct nic *nic, const struct mlx5_ib_create_cq *vendor)
 	return 0;
 }
 
+int
+create_channel(const struct request *request)
+{
+	int fd = channel_create(request->context);
+	const struct ib_uverbs_create_comp_channel_resp reply = {.fd = fd};
+
+	if (fd < 0)
+		return fd;
+	REPLY(request, &reply);
+	return 0;
+}
+
+static void
+release_cq(struct object *object)
+{
+	struct cq *cq = (struct cq *)object;
+
+	arming_detach(cq);
+	channel_leave(cq->arming.channel);
+}
+
+static int
+join_channel(struct cq *cq, int fd, uint8_t *uar)
+{
+	struct channel *channel = channel_take(cq->object.context, fd);
+
+	if (channel == NULL)
+		return -EBADF;
+	object_use(&cq->object, &channel->object);
+	cq->object.release = release_cq;
+	arming_attach(cq, channel, uar);
+	return 0;
+}
+
 static int
 create(const struct request *request, const struct ib_uverbs_ex_create_cq *command)
 {
@@ -35,8 +70,7 @@ create(const struct request *request, const struct ib_uverbs_ex_create_cq *comma
 
 	READ_VENDOR(request, &vendor);
 	if (command->cqe >= CQ_ENTRIES_MAX || command->comp_vector >= COMPLETION_VECTORS ||
-	    command->comp_mask != 0 || command->comp_channel >= 0 ||
-	    uar_find(request->context, vendor.uar_page_index) == NULL)
+	    command->comp_mask != 0 || uar_find(request->context, vendor.uar_page_index) == NULL)
 		return -EINVAL;
 	if ((command->flags & ~FLAGS_KNOWN) != 0)
 		return -EOPNOTSUPP;
@@ -56,13 +90,20 @@ create(const struct request *request, const struct ib_uverbs_ex_create_cq *comma
 	if (cq == NULL)
 		return -ENOMEM;
 	cq->number = ring_next_number();
-	cq->user_handle = command->user_handle;
+	cq->object.user_handle = command->user_handle;
 	cq->entries = to_pointer(vendor.buf_addr);
 	cq->count = count;
 	cq->entry_size = vendor.cqe_size;
 	cq->record = to_pointer(vendor.db_addr);
 	cq->ignore_overrun = (command->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN) != 0;
 	cq->compress = vendor.cqe_comp_en;
+	if (command->comp_channel >= 0)
+		ret = join_channel(cq, command->comp_channel,
+				   uar_find(request->context, vendor.uar_page_index));
+	if (ret != 0) {
+		object_destroy(&cq->object);
+		return ret;
+	}
 	reply.base.cq_handle = cq->object.handle;
 	reply.base.cqe = count - 1;
 	vendor_reply.cqn = cq->number;
@@ -107,10 +148,11 @@ destroy_cq(const struct request *request)
 	if (ret != 0)
 		return ret;
 	/* libibverbs waits until the program has acknowledged as many events as it has read. */
-	if (cq->events_posted != 0)
-		reply.async_events_reported =
-			cq->events_posted -
-			context_recall_events(request->context, cq->user_handle);
+	reply.async_events_reported = object_settle_events(&cq->object);
+	if (cq->arming.events != 0)
+		reply.comp_events_reported =
+			cq->arming.events -
+			channel_recall(cq->arming.channel, cq->object.user_handle);
 	object_destroy(&cq->object);
 	REPLY(request, &reply);
 	return 0;

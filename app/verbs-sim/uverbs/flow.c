@@ -26,6 +26,7 @@ union filter {
 	struct ib_uverbs_flow_tunnel_filter vxlan;
 	struct ib_uverbs_flow_gre_filter gre;
 	uint32_t tag;
+	uint32_t counters;
 };
 
 /* One specification, and the layer of the rule that it speaks of. */
@@ -161,12 +162,17 @@ apply_item(const struct nic *nic, struct item *item, struct rule_spec *spec)
 	case IBV_FLOW_SPEC_ACTION_DROP:
 		spec->drop = true;
 		return 0;
+	case IBV_FLOW_SPEC_ACTION_COUNT:
+		if (spec->count)
+			return -EINVAL;
+		spec->count = true;
+		spec->counters = item->value.counters;
+		return 0;
 	case IBV_FLOW_SPEC_ESP:
 		return -EOPNOTSUPP;
 	case IBV_FLOW_SPEC_MPLS:
 	case IBV_FLOW_SPEC_ACTION_HANDLE:
-	case IBV_FLOW_SPEC_ACTION_COUNT:
-		return not_simulated(nic, "a rule with MPLS, a flow action or a counter");
+		return not_simulated(nic, "a rule with MPLS or a flow action");
 	default:
 		return -EINVAL;
 	}
@@ -290,6 +296,8 @@ create_flow(const struct request *request)
 {
 	struct ib_uverbs_create_flow_resp reply = {0};
 	struct ib_uverbs_create_flow command;
+	struct flow_tally *tally = NULL;
+	struct object *counters = NULL;
 	struct rule_spec spec;
 	struct flow *flow;
 	struct qp *qp;
@@ -304,16 +312,22 @@ create_flow(const struct request *request)
 		return ret;
 	if (!spec.drop && qp->tir.rq == NULL && qp->tir.table == NULL)
 		return -EINVAL;
+	if (spec.count)
+		counters = counters_bind(request, spec.counters, &tally);
+	if (spec.count && counters == NULL)
+		return -EINVAL;
 	flow = object_create(request->context, OBJECT_FLOW, sizeof(*flow));
 	if (flow == NULL)
 		return -ENOMEM;
 	flow->rule.target = &qp->tir;
+	flow->rule.tally = tally;
 	ret = steering_add(&request->nic->steering, &spec, &flow->rule);
 	if (ret != 0) {
 		object_destroy(&flow->object);
 		return ret;
 	}
 	object_use(&flow->object, &qp->object);
+	object_use(&flow->object, counters);
 	flow->object.release = release_flow;
 	nic_claim(request->nic);
 	request->nic->card->steered |= !spec.drop;

@@ -193,6 +193,9 @@ create(const struct request *request, const struct ib_uverbs_ex_create_qp *comma
 				      : create_ring_qp(request, command, pd, &qp);
 	if (ret != 0)
 		return ret;
+	qp->object.user_handle = command->user_handle;
+	qp->sq.ring.owner = &qp->object;
+	qp->rq.ring.owner = &qp->object;
 	qp->signal_all = command->sq_sig_all;
 	qp->capacity = (struct ibv_qp_cap){command->max_send_wr, command->max_recv_wr,
 					   command->max_send_sge, command->max_recv_sge,
@@ -280,14 +283,17 @@ query_qp(const struct request *request)
 int
 destroy_qp(const struct request *request)
 {
-	const struct ib_uverbs_destroy_qp_resp reply = {0};
+	struct ib_uverbs_destroy_qp_resp reply = {0};
 	struct ib_uverbs_destroy_qp command;
 	struct qp *qp;
+	int ret;
 
 	READ_COMMAND(request, &command);
 	qp = object_find(request->context, OBJECT_QP, command.qp_handle);
 	if (qp != NULL && qp->has_sq)
 		sq_catch_up(&qp->sq);
+	ret = request_destroy_counting(request, OBJECT_QP, command.qp_handle,
+				       &reply.events_reported);
 	REPLY(request, &reply);
-	return request_destroy(request, OBJECT_QP, command.qp_handle);
+	return ret;
 }

@@ -59,10 +59,29 @@ request_write(const struct request *request, uint16_t id, const void *value, siz
 int
 request_destroy(const struct request *request, enum object_type type, uint32_t handle)
 {
+	uint32_t events_read;
+
+	return request_destroy_counting(request, type, handle, &events_read);
+}
+
+int
+request_destroy_counting(const struct request *request, enum object_type type, uint32_t handle,
+			 uint32_t *events_read)
+{
 	struct object *object = object_find(request->context, type, handle);
 	int ret = object != NULL ? object_check_unused(object) : -EINVAL;
 
-	if (ret == 0)
-		object_destroy(object);
-	return ret;
+	if (ret != 0)
+		return ret;
+	*events_read = object_settle_events(object);
+	object_destroy(object);
+	return 0;
+}
+
+uint32_t
+request_handle(const struct request *request, uint16_t id)
+{
+	const struct ib_uverbs_attr *attribute = request_attribute(request, id);
+
+	return attribute != NULL ? MIN(attribute->data, NO_HANDLE) : NO_HANDLE;
 }

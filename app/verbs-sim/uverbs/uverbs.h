@@ -63,13 +63,22 @@ uint32_t request_room(const struct request *request, uint16_t id, size_t size);
 /* Destroys the object that a handle names, unless it is in use. */
 int request_destroy(const struct request *request, enum object_type type, uint32_t handle);
 
+/* The same, and says how many async events libibverbs must see acknowledged. */
+int request_destroy_counting(const struct request *request, enum object_type type, uint32_t handle,
+			     uint32_t *events_read);
+
+/* The handle in an attribute that names an object, or NO_HANDLE when it is absent. */
+#define NO_HANDLE UINT32_MAX
+uint32_t request_handle(const struct request *request, uint16_t id);
+
 /* The commands: one for each row of the tables in dispatch.c. */
 typedef int command_handler(const struct request *request);
 
 command_handler get_context, query_context, alloc_async_fd, alloc_uar, destroy_uar;
 command_handler query_device, query_device_ex, query_port;
 command_handler alloc_pd, dealloc_pd, reg_mr, dereg_mr;
-command_handler create_cq, create_cq_ex, destroy_cq;
+command_handler create_counters, read_counters, destroy_counters;
+command_handler create_channel, create_cq, create_cq_ex, destroy_cq;
 command_handler create_qp, create_qp_ex, modify_qp, query_qp, destroy_qp;
 command_handler create_wq, modify_wq, destroy_wq, create_table, destroy_table;
 command_handler create_flow, destroy_flow;
@@ -79,6 +88,10 @@ command_handler admit_context;
 
 /* The doorbell page that alloc_uar() gave this number, or NULL. */
 uint8_t *uar_find(const struct context *context, uint32_t page_id);
+
+/* Describes the counters as a new flow's vendor data says, and returns them, or NULL. */
+struct object *counters_bind(const struct request *request, uint32_t handle,
+			     struct flow_tally **tally);
 
 struct rq;
 

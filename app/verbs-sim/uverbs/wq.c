@@ -93,6 +93,8 @@ create_wq(const struct request *request)
 	object_use(&wq->object, cq);
 	wq->object.release = release_wq;
 	rq_attach(&wq->rq, &layout, pd, cq);
+	wq->object.user_handle = command.user_handle;
+	wq->rq.ring.owner = &wq->object;
 	wq->rq.strip_vlan = (command.create_flags & IBV_WQ_FLAGS_CVLAN_STRIPPING) != 0;
 	reply = (struct ib_uverbs_ex_create_wq_resp){.response_length = sizeof(reply),
 						     .wq_handle = wq->object.handle,
@@ -131,12 +133,15 @@ modify_wq(const struct request *request)
 int
 destroy_wq(const struct request *request)
 {
-	const struct ib_uverbs_ex_destroy_wq_resp reply = {.response_length = sizeof(reply)};
+	struct ib_uverbs_ex_destroy_wq_resp reply = {.response_length = sizeof(reply)};
 	struct ib_uverbs_ex_destroy_wq command;
+	int ret;
 
 	READ_COMMAND(request, &command);
+	ret = request_destroy_counting(request, OBJECT_WQ, command.wq_handle,
+				       &reply.events_reported);
 	REPLY(request, &reply);
-	return request_destroy(request, OBJECT_WQ, command.wq_handle);
+	return ret;
 }
 
 static void

@@ -15,6 +15,8 @@ struct route {
 	struct delivery deliveries[COPIES_MAX];
 	unsigned int count;
 	enum counter otherwise;
+	const struct steering_entry *matches[LEVEL_LEFTOVER + 1];
+	unsigned int match_count;
 };
 
 static void
@@ -48,6 +50,7 @@ steer(struct nic *nic, const struct packet *packet, struct route *route)
 	union match key;
 
 	route->count = 0;
+	route->match_count = 0;
 	route->otherwise = RX_DROPPED_FILTER;
 	/* The switch in front of a virtual function passes only what its kernel asked for. */
 	if (nic->card->spec.virtual_function && !kernel_takes(nic, packet->data))
@@ -60,6 +63,7 @@ steer(struct nic *nic, const struct packet *packet, struct route *route)
 		/* The kernel's rules stand between the program's normal and default ones. */
 		if (entry->spec.level > LEVEL_MULTICAST && kernel_takes(nic, packet->data))
 			return;
+		route->matches[route->match_count++] = entry;
 		if (entry->spec.drop) {
 			route->otherwise = RX_DROPPED_RULE;
 			return;
@@ -81,6 +85,8 @@ deliver(struct nic *nic, const struct route *route, const struct packet *packet)
 {
 	enum counter outcome = route->otherwise;
 
+	for (unsigned int i = 0; i < route->match_count; i++)
+		steering_count(route->matches[i], packet->length);
 	for (unsigned int i = 0; i < route->count; i++) {
 		enum counter result = rq_deliver(&route->deliveries[i], packet);
 

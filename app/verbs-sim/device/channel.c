@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "device/channel.h"
+
+static void
+release_channel(struct object *object)
+{
+	struct channel *channel = (struct channel *)object;
+
+	close(channel->writer);
+	if (channel->reader >= 0)
+		close(channel->reader);
+	__atomic_sub_fetch(&device.channel_count, 1, __ATOMIC_RELEASE);
+}
+
+int
+channel_create(struct context *context)
+{
+	struct channel *channel = NULL;
+	struct stat status;
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+		return -errno;
+	if (fstat(ends[0], &status) == 0)
+		channel = object_create(context, OBJECT_CHANNEL, sizeof(*channel));
+	if (channel == NULL) {
+		close(ends[0]);
+		close(ends[1]);
+		return -ENOMEM;
+	}
+	channel->object.release = release_channel;
+	channel->inode = status.st_ino;
+	channel->writer = ends[1];
+	channel->reader = -1;
+	__atomic_add_fetch(&device.channel_count, 1, __ATOMIC_RELEASE);
+	return ends[0];
+}
+
+struct channel *
+channel_take(const struct context *context, int fd)
+{
+	struct object *object;
+	struct stat status;
+
+	if (fstat(fd, &status) != 0 || !S_ISSOCK(status.st_mode))
+		return NULL;
+	TAILQ_FOREACH(object, &context->objects, link) {
+		struct channel *channel = (struct channel *)object;
+
+		if (object->type != OBJECT_CHANNEL || channel->inode != status.st_ino)
+			continue;
+		if (channel->reader < 0)
+			channel->reader = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+		return channel->reader >= 0 ? channel : NULL;
+	}
+	return NULL;
+}
+
+void
+channel_leave(struct channel *channel)
+{
+	if (channel->object.users > 1)
+		return;
+	close(channel->reader);
+	channel->reader = -1;
+}
+
+bool
+channel_post(const struct channel *channel, uint64_t element)
+{
+	const struct ib_uverbs_comp_event_desc event = {.cq_handle = element};
+
+	return send(channel->writer, &event, sizeof(event), MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
+}
+
+unsigned int
+channel_recall(const struct channel *channel, uint64_t element)
+{
+	struct ib_uverbs_comp_event_desc event;
+	unsigned int recalled = 0;
+	int unread = 0;
+
+	/* Once round the queue keeps the other events in their order. */
+	ioctl(channel->reader, FIONREAD, &unread);
+	for (; unread > 0 && recv(channel->reader, &event, sizeof(event), MSG_DONTWAIT) > 0;
+	     unread -= (int)sizeof(event)) {
+		if (event.cq_handle == element)
+			recalled++;
+		else
+			channel_post(channel, event.cq_handle);
+	}
+	return recalled;
+}
+
+static void
+collect_closed(struct context *context)
+{
+	struct object *next;
+
+	for (struct object *object = TAILQ_FIRST(&context->objects); object != NULL;
+	     object = next) {
+		struct pollfd hang_up = {0};
+
+		next = TAILQ_NEXT(object, link);
+		if (object->type != OBJECT_CHANNEL || object->users != 0)
+			continue;
+		hang_up.fd = ((struct channel *)object)->writer;
+		if (poll(&hang_up, 1, 0) == 1)
+			object_destroy(object);
+	}
+}
+
+void
+channel_collect_closed(void)
+{
+	struct context *context;
+
+	FOR_EACH_NIC(nic)
+		TAILQ_FOREACH(context, &nic->contexts, link)
+			collect_closed(context);
+}

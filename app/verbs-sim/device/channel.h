@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Completion channels. The program reads one end of a socket pair, and closes it to destroy one. */
+
+#ifndef SIM_CHANNEL_H
+#define SIM_CHANNEL_H
+
+#include "device/context.h"
+
+struct channel {
+	struct object object;
+	ino_t inode; /* of the program's end */
+	int writer;
+	int reader; /* a copy of the program's end, while a CQ uses the channel */
+};
+
+/* Returns the program's descriptor, or a negative errno. */
+int channel_create(struct context *context);
+
+/* The channel behind a descriptor, made ready for one more CQ; or NULL. */
+struct channel *channel_take(const struct context *context, int fd);
+
+/* For a CQ that is about to stop using the channel. */
+void channel_leave(struct channel *channel);
+
+/* Returns false when the channel has no room now. */
+bool channel_post(const struct channel *channel, uint64_t element);
+
+/* Takes back the unread events of one CQ, and returns how many there were. */
+unsigned int channel_recall(const struct channel *channel, uint64_t element);
+
+/* Destroys the channels that the program has closed. */
+void channel_collect_closed(void);
+
+#endif

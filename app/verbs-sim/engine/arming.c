@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * A program asks for a completion event by writing a request to the CQ's arm record, then the
+ * same with the CQ's number to the UAR (providers/mlx5/cq.c). CQs share that register and its
+ * writes overwrite each other here, so a write for one CQ vouches for every record on the page.
+ */
+
+#include <inttypes.h>
+
+#include <infiniband/mlx5dv.h>
+
+#include "check/violation.h"
+#include "device/channel.h"
+#include "engine/engine.h"
+
+#define ARM_RECORD 1
+#define SEQUENCE_SHIFT 28
+#define SEQUENCE_MASK 3U
+
+/* The very first request is all zeros, so the record starts as something that none can be. */
+#define NO_REQUEST UINT32_MAX
+
+/* Another thread may be between its store to the record and its store to the UAR. */
+#define PATIENCE_NS (500 * NS_PER_MS)
+#define RETRY_NS (20 * NS_PER_US)
+
+void
+arming_attach(struct cq *cq, struct channel *channel, uint8_t *uar)
+{
+	cq->arming.channel = channel;
+	cq->arming.uar = uar;
+	cq->arming.seen = NO_REQUEST;
+	((uint32_t *)cq->record)[ARM_RECORD] = NO_REQUEST;
+	TAILQ_INSERT_TAIL(&cq->object.context->nic->armable_cqs, cq, arming.link);
+}
+
+void
+arming_detach(struct cq *cq)
+{
+	TAILQ_REMOVE(&cq->object.context->nic->armable_cqs, cq, arming.link);
+}
+
+static uint32_t
+read_record(const struct cq *cq)
+{
+	if (cq->arming.unmapped)
+		return cq->arming.seen;
+	return be32toh(__atomic_load_n(&cq->record[ARM_RECORD], __ATOMIC_ACQUIRE));
+}
+
+/* One with the last event's number was made before that event was read, and is ignored. */
+static void
+take_request(struct cq *cq, uint32_t request)
+{
+	struct arming *arming = &cq->arming;
+	uint32_t sequence = request >> SEQUENCE_SHIFT, due = arming->events & SEQUENCE_MASK;
+
+	if (request == arming->seen)
+		return;
+	arming->seen = request;
+	if (sequence == due) {
+		/* Asking for solicited completions does not take back asking for all. */
+		if (arming->armed && (arming->request & MLX5_CQ_DB_REQ_NOT_SOL) == 0)
+			request &= ~(uint32_t)MLX5_CQ_DB_REQ_NOT_SOL;
+		arming->request = request;
+		arming->armed = true;
+	} else if (arming->events == 0 || sequence != ((due - 1) & SEQUENCE_MASK)) {
+		violation(cq->object.context->nic, "cq-arming",
+			  "CQ 0x%x is armed with sequence number %u; after %u events it takes %u",
+			  cq->number, sequence, arming->events, due);
+	}
+}
+
+/* Returns whether the register had been written. */
+static bool
+collect(const struct cq *collector)
+{
+	uint64_t *word = (uint64_t *)(collector->arming.uar + MLX5_CQ_DOORBELL);
+	struct context *context = collector->object.context;
+	uint64_t written;
+	struct cq *cq;
+	bool valid;
+
+	if (__atomic_load_n(word, __ATOMIC_RELAXED) == 0)
+		return false;
+	written = be64toh(__atomic_exchange_n(word, 0, __ATOMIC_ACQUIRE));
+	valid = ring_number_was_given((uint32_t)written);
+	if (!valid)
+		violation(context->nic, "cq-arming",
+			  "the UAR was given %016" PRIx64 ", whose second half names no CQ",
+			  written);
+	TAILQ_FOREACH(cq, &context->nic->armable_cqs, arming.link) {
+		if (cq->arming.uar != collector->arming.uar)
+			continue;
+		if (!valid)
+			cq->arming.seen = read_record(cq);
+		if (cq->number == (uint32_t)written && read_record(cq) == NO_REQUEST)
+			violation(context->nic, "cq-arming",
+				  "CQ 0x%x is armed through the UAR, but not in its arm record",
+				  cq->number);
+		take_request(cq, read_record(cq));
+	}
+	return true;
+}
+
+/* Only a stepped device can tell that a write is missing. Zeros may be a clearing of the record. */
+static void
+await_write(struct cq *cq)
+{
+	uint64_t deadline = time_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+	uint32_t request = read_record(cq);
+
+	if (request == cq->arming.seen || request == 0)
+		return;
+	while (!collect(cq)) {
+		if (time_ns(CLOCK_MONOTONIC) >= deadline) {
+			violation(cq->object.context->nic, "cq-arming",
+				  "CQ 0x%x is armed in its record, but the UAR was not written",
+				  cq->number);
+			break;
+		}
+		sleep_ns(RETRY_NS);
+	}
+	if (cq->arming.seen != read_record(cq))
+		cq->arming.seen = request;
+}
+
+/* CQEs beyond the request's index count even when they came before it. */
+static bool
+is_due(const struct cq *cq)
+{
+	const struct arming *arming = &cq->arming;
+	uint32_t unread = (cq->produced - arming->request) & CQ_INDEX_MASK;
+
+	if ((arming->request & MLX5_CQ_DB_REQ_NOT_SOL) != 0)
+		return arming->solicited != 0 && cq->produced - arming->solicited < unread;
+	return unread != 0;
+}
+
+void
+arming_run(struct nic *nic)
+{
+	struct cq *cq;
+
+	TAILQ_FOREACH(cq, &nic->armable_cqs, arming.link) {
+		struct arming *arming = &cq->arming;
+
+		collect(cq);
+		if (device.stepped)
+			await_write(cq);
+		if (arming->armed && is_due(cq) &&
+		    channel_post(arming->channel, cq->object.user_handle)) {
+			arming->armed = false;
+			arming->events++;
+			nic->counters[CQ_EVENTS]++;
+		}
+	}
+}
+
+void
+arming_forget_memory(struct nic *nic, struct span memory)
+{
+	struct cq *cq;
+
+	TAILQ_FOREACH(cq, &nic->armable_cqs, arming.link)
+		if (ranges_overlap((uintptr_t)&cq->record[ARM_RECORD], sizeof(*cq->record),
+				   memory.start, memory.length))
+			cq->arming.unmapped = true;
+}

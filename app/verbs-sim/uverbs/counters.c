@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Flow counters, as core/uverbs_std_types_counters.c and hw/mlx5/counters.c serve them. */
+
+#include <stdlib.h>
+
+#include "device/memory.h"
+#include "uverbs/uverbs.h"
+
+#define POINTS_MAX (UINT16_MAX / sizeof(struct mlx5_ib_flow_counters_desc))
+#define VALUES_MAX (UINT16_MAX / sizeof(uint64_t))
+
+struct counters {
+	struct object object;
+	struct flow_tally tally;
+	/* Which value goes to which index of a reading. The first rule that uses them says. */
+	struct mlx5_ib_flow_counters_desc *points;
+	uint32_t point_count;
+};
+
+static void
+release_counters(struct object *object)
+{
+	free(((struct counters *)object)->points);
+}
+
+int
+create_counters(const struct request *request)
+{
+	struct ib_uverbs_attr *handle =
+		request_attribute(request, UVERBS_ATTR_CREATE_COUNTERS_HANDLE);
+	struct counters *counters;
+
+	if (handle == NULL)
+		return -EINVAL;
+	counters = object_create(request->context, OBJECT_COUNTERS, sizeof(*counters));
+	if (counters == NULL)
+		return -ENOMEM;
+	counters->object.release = release_counters;
+	handle->data = counters->object.handle;
+	return 0;
+}
+
+static bool
+describe(struct counters *counters, const struct mlx5_ib_flow_counters_data *data)
+{
+	size_t size = data->ncounters * sizeof(*counters->points);
+
+	if (data->ncounters > POINTS_MAX || !memory_is_mapped((uintptr_t)data->counters_data, size))
+		return false;
+	free(counters->points);
+	counters->points = malloc(size);
+	if (counters->points == NULL)
+		return false;
+	memcpy(counters->points, data->counters_data, size);
+	counters->point_count = data->ncounters;
+	for (uint32_t i = 0; i < counters->point_count; i++)
+		if (counters->points[i].description > IBV_COUNTER_BYTES)
+			return false;
+	return true;
+}
+
+struct object *
+counters_bind(const struct request *request, uint32_t handle, struct flow_tally **tally)
+{
+	struct counters *counters = object_find(request->context, OBJECT_COUNTERS, handle);
+	struct {
+		uint32_t count, reserved;
+		struct mlx5_ib_flow_counters_data data;
+	} vendor;
+
+	READ_VENDOR(request, &vendor);
+	if (counters == NULL || vendor.count != (counters->object.users == 0 ? 1 : 0) ||
+	    (vendor.count != 0 && !describe(counters, &vendor.data)))
+		return NULL;
+	*tally = &counters->tally;
+	return &counters->object;
+}
+
+int
+read_counters(const struct request *request)
+{
+	static uint64_t values[VALUES_MAX];
+	const struct counters *counters =
+		object_find(request->context, OBJECT_COUNTERS,
+			    request_handle(request, UVERBS_ATTR_READ_COUNTERS_HANDLE));
+	size_t size = request_room(request, UVERBS_ATTR_READ_COUNTERS_BUFF, sizeof(values));
+	uint32_t flags;
+
+	request_read(request, UVERBS_ATTR_READ_COUNTERS_FLAGS, &flags, sizeof(flags));
+	if (counters == NULL || counters->object.users == 0 ||
+	    (flags & ~IB_UVERBS_READ_COUNTERS_PREFER_CACHED) != 0)
+		return -EINVAL;
+	memset(values, 0, size);
+	for (uint32_t i = 0; i < counters->point_count; i++) {
+		const struct mlx5_ib_flow_counters_desc *point = &counters->points[i];
+
+		if (point->index >= size / sizeof(values[0]))
+			return -EINVAL;
+		values[point->index] += point->description == IBV_COUNTER_BYTES
+						? counters->tally.bytes
+						: counters->tally.packets;
+	}
+	request_write(request, UVERBS_ATTR_READ_COUNTERS_BUFF, values, size);
+	return 0;
+}
+
+int
+destroy_counters(const struct request *request)
+{
+	return request_destroy(request, OBJECT_COUNTERS,
+			       request_handle(request, UVERBS_ATTR_DESTROY_COUNTERS_HANDLE));
+}
