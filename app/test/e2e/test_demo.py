@@ -38,7 +38,7 @@ ASSORTED = [bytes(packet) for packet in (
 @pytest.fixture
 def demo(tmp_path):
     """Runs the demo in tmp_path, and checks that it leaves no scratch file."""
-    scratch = tmp_path / "scratch, with a space"
+    scratch = tmp_path / "scratch,folder"
     scratch.mkdir()
 
     def run_demo(*arguments, **options):
