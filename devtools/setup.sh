@@ -26,6 +26,7 @@ RUN_PACKAGES=(
 	python3
 	python3-pexpect
 	python3-pyelftools
+	zlib1g-dev
 )
 TEST_PACKAGES=(
 	clang-format
@@ -33,10 +34,13 @@ TEST_PACKAGES=(
 	flake8
 	ibverbs-utils
 	iproute2
+	iputils-ping
 	mypy
 	python3-pytest
 	python3-scapy
 	shellcheck
+	tcpdump
+	time
 	valgrind
 )
 

@@ -76,17 +76,21 @@ verbs_sim = executable('verbs-sim',
                 'launcher/control.c',
                 'launcher/ctl.c',
                 'launcher/environment.c',
+                'launcher/gzip.c',
                 'launcher/launch.c',
                 'launcher/main.c',
                 'launcher/network.c',
+                'launcher/process.c',
                 'launcher/replay.c',
+                'launcher/socket.c',
                 'launcher/sysfs.c',
+                'launcher/uplink.c',
         ),
         c_args: [
                 '-DSIM_VERSION="@0@"'.format(meson.project_version()),
                 '-DSIM_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
         ],
-        dependencies: sim_parts_dep,
+        dependencies: [sim_parts_dep, dependency('zlib')],
         # Building the launcher builds the library that it preloads.
         link_depends: sim_library,
         install: true)
@@ -99,7 +103,7 @@ if get_option('tests')
             dependencies: sim_rig_deps)
     sim_test_nics = ['--nic', 'mlx5_0', '--nic', 'left', '--nic', 'right', '--cable', 'left:right']
 
-    foreach name, suites : {'receive': [], 'send': [], 'device': ['threads'],
+    foreach name, suites : {'chance': [], 'receive': [], 'send': [], 'device': ['threads'],
             'events': ['threads']}
         program = executable('test-sim-' + name, sim_tests / 'test_@0@.c'.format(name),
                 dependencies: sim_rig_dep)

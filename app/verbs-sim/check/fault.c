@@ -9,6 +9,7 @@
 #include "common/fields.h"
 
 #define ERRNO_MAX 133
+#define DELAY_MAX_MS 10000
 #define VALUE_MISSING UINT32_MAX
 
 enum {
@@ -19,9 +20,24 @@ enum {
 	DISARM,
 };
 
-static const char *const fault_names[] = {"rx-error", "tx-error",    "rx-opcode",  "tx-opcode",
-					  "cq-error", "queue-fatal", "call-error", "link-down",
-					  "link-up",  "unplug",	     "replug",	   "none"};
+static const char *const fault_names[] = {
+	[FAULT_RX_ERROR] = "rx-error",
+	[FAULT_TX_ERROR] = "tx-error",
+	[FAULT_RX_OPCODE] = "rx-opcode",
+	[FAULT_TX_OPCODE] = "tx-opcode",
+	[FAULT_CQ_ERROR] = "cq-error",
+	[FAULT_QUEUE_FATAL] = "queue-fatal",
+	[FAULT_CALL_ERROR] = "call-error",
+	[FAULT_RX_LOSS] = "rx-loss",
+	[FAULT_TX_LOSS] = "tx-loss",
+	[FAULT_RX_DELAY] = "rx-delay",
+	[FAULT_TX_DELAY] = "tx-delay",
+	[LINK_DOWN] = "link-down",
+	[LINK_UP] = "link-up",
+	[UNPLUG] = "unplug",
+	[REPLUG] = "replug",
+	[DISARM] = "none",
+};
 
 static const struct {
 	const char *key;
@@ -32,7 +48,29 @@ static const struct {
 	[FAULT_RX_OPCODE] = {"opcode", 0, MLX5_CQE_INVALID, VALUE_MISSING},
 	[FAULT_TX_OPCODE] = {"opcode", 0, MLX5_CQE_INVALID, VALUE_MISSING},
 	[FAULT_CALL_ERROR] = {"errno", 1, ERRNO_MAX, VALUE_MISSING},
+	[FAULT_RX_DELAY] = {"ms", 1, DELAY_MAX_MS, VALUE_MISSING},
+	[FAULT_TX_DELAY] = {"ms", 1, DELAY_MAX_MS, VALUE_MISSING},
 };
+
+enum fault_option {
+	OPTION_AFTER,
+	OPTION_COUNT,
+	OPTION_ONE_IN,
+	OPTION_SEED,
+	OPTION_VALUE,
+	OPTION_COMMAND,
+};
+
+/* SplitMix64. libc's generators are not the same everywhere, and a seed has to be. */
+bool
+fault_is_drawn(struct fault *fault)
+{
+	uint64_t mixed = fault->random += UINT64_C(0x9e3779b97f4a7c15);
+
+	mixed = (mixed ^ mixed >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+	mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb);
+	return (mixed ^ mixed >> 31) % fault->one_in == 0;
+}
 
 static int
 parse_errno_name(const char *name, struct fault *fault, struct message *why)
@@ -62,41 +100,58 @@ parse_call(char *name, struct fault *fault, struct message *why)
 	return call;
 }
 
+/* Returns which option it was. */
 static int
 parse_option(enum fault_kind kind, struct field *field, struct fault *fault, struct message *why)
 {
-	const char *const keys[] = {"after", "count", values[kind].key, "command"};
-	size_t key_count = ARRAY_SIZE(keys) - (kind == FAULT_CALL_ERROR ? 0 : 1);
+	const char *const keys[] = {"after", "count",	       "one-in",
+				    "seed",  values[kind].key, "command"};
+	size_t key_count = OPTION_VALUE + (values[kind].key != NULL) + (kind == FAULT_CALL_ERROR);
+	int option = choose("fault option", field->key, keys, key_count, why), ret = option;
+	uint32_t seed = 0;
 
-	if (values[kind].key == NULL)
-		key_count--;
-	switch (choose("fault option", field->key, keys, key_count, why)) {
-	case 0:
-		return field_number(field, 0, UINT32_MAX, &fault->after, why);
-	case 1:
-		return field_number(field, 0, UINT32_MAX, &fault->count, why);
-	case 2:
-		if (kind == FAULT_CALL_ERROR && field->value[0] == 'E')
-			return parse_errno_name(field->value, fault, why);
-		return field_number(field, values[kind].min, values[kind].max, &fault->value, why);
-	case 3:
-		return parse_call(field->value, fault, why);
-	default:
-		return -EINVAL;
-	}
+	if (option == OPTION_AFTER)
+		ret = field_number(field, 0, UINT32_MAX, &fault->after, why);
+	else if (option == OPTION_COUNT)
+		ret = field_number(field, 0, UINT32_MAX, &fault->count, why);
+	else if (option == OPTION_ONE_IN)
+		ret = field_number(field, 1, UINT32_MAX, &fault->one_in, why);
+	else if (option == OPTION_SEED)
+		ret = field_number(field, 0, UINT32_MAX, &seed, why);
+	else if (option == OPTION_VALUE && kind == FAULT_CALL_ERROR && field->value[0] == 'E')
+		ret = parse_errno_name(field->value, fault, why);
+	else if (option == OPTION_VALUE)
+		ret = field_number(field, values[kind].min, values[kind].max, &fault->value, why);
+	else if (option == OPTION_COMMAND)
+		ret = parse_call(field->value, fault, why);
+	if (option == OPTION_SEED)
+		fault->random = seed;
+	return ret < 0 ? ret : option;
 }
 
 static int
 arm_counted(struct faults *faults, enum fault_kind kind, const char *options, struct message *why)
 {
-	struct fault fault = {
-		.armed = true, .count = 1, .value = values[kind].fallback, .call = CALL_COUNT};
+	struct fault fault = {.armed = true, .value = values[kind].fallback, .call = CALL_COUNT};
+	bool given[OPTION_COMMAND + 1] = {false};
 	struct field field;
 
-	while (options != NULL)
-		if (field_next(&options, &field, why) < 0 ||
-		    parse_option(kind, &field, &fault, why) < 0)
-			return -EINVAL;
+	while (options != NULL) {
+		int ret = field_next(&options, &field, why);
+
+		if (ret == 0)
+			ret = parse_option(kind, &field, &fault, why);
+		if (ret < 0)
+			return ret;
+		given[ret] = true;
+	}
+	if (given[OPTION_SEED] && !given[OPTION_ONE_IN])
+		return explain(why, "seed= picks among occasions: add ,one-in=N");
+	if (!given[OPTION_COUNT] && !given[OPTION_ONE_IN])
+		fault.count = 1;
+	/* Two faults with one seed must not strike in step. */
+	for (const char *c = fault_names[kind]; *c != '\0'; c++)
+		fault.random = fault.random * 131 + *c;
 	if (fault.value == VALUE_MISSING)
 		return explain(why, "%s needs a value: add ,%s=N", fault_names[kind],
 			       values[kind].key);

@@ -16,6 +16,10 @@ enum fault_kind {
 	FAULT_CQ_ERROR,
 	FAULT_QUEUE_FATAL,
 	FAULT_CALL_ERROR,
+	FAULT_RX_LOSS,
+	FAULT_TX_LOSS,
+	FAULT_RX_DELAY,
+	FAULT_TX_DELAY,
 	FAULT_KIND_COUNT,
 };
 
@@ -23,8 +27,11 @@ struct fault {
 	bool armed;
 	uint32_t after;
 	uint32_t count; /* firings left; 0 is for ever */
-	uint32_t value; /* a syndrome, an opcode or an errno */
+	uint32_t value; /* a syndrome, an opcode, an errno or milliseconds */
 	enum call call; /* CALL_COUNT is any call that destroys nothing */
+	uint32_t one_in;
+	uint64_t random;
+	uint64_t delay_end_ns; /* 0 unless the fault keeps something waiting */
 };
 
 struct faults {
@@ -36,6 +43,9 @@ struct faults {
 /* Changes nothing when it fails. */
 int faults_arm(struct faults *faults, const char *text, struct message *why);
 
+/* Draws from the fault's own sequence, so that other faults and timing do not change it. */
+bool fault_is_drawn(struct fault *fault);
+
 /* Counts one occasion for the fault, and says whether it strikes on this one. */
 static inline bool
 fault_strikes(struct fault *fault)
@@ -46,6 +56,8 @@ fault_strikes(struct fault *fault)
 		fault->after--;
 		return false;
 	}
+	if (fault->one_in > 1 && !fault_is_drawn(fault))
+		return false;
 	if (fault->count > 0 && --fault->count == 0)
 		fault->armed = false;
 	return true;

@@ -107,3 +107,15 @@ card_apply_settings(struct card *card, const char *text, struct message *why)
 	card->spec.settings = settings;
 	return ret;
 }
+
+void
+card_drop_waiting(struct card *card)
+{
+	const struct inbox_frame *frame;
+
+	while ((frame = inbox_peek(&card->inbox)) != NULL) {
+		card_count_arrival(card,
+				   card->faults.unplugged ? RX_DROPPED_LINK : RX_DROPPED_FILTER);
+		inbox_pop(&card->inbox, frame, false);
+	}
+}

@@ -12,6 +12,7 @@
 #include <net/ethernet.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <sys/types.h>
 
 #include "check/fault.h"
@@ -20,6 +21,8 @@
 #include "wire/inbox.h"
 
 #define BOARD_VARIABLE "VERBS_SIM_BOARD"
+#define BOARD_FILE "board"
+#define SYSFS_FOLDER "sys"
 #define CARDS_MAX 32
 #define NO_CABLE (-1)
 #define CAPTURE_SNAP_LENGTH 65535
@@ -27,6 +30,16 @@
 /* The numbers that Linux gives /dev/infiniband/uverbsN. */
 #define UVERBS_MAJOR 231
 #define UVERBS_FIRST_MINOR 192
+
+/* A cable that leaves the run. The launcher carries its frames (launcher/uplink.c). */
+struct uplink_spec {
+	enum {
+		UPLINK_NONE,
+		UPLINK_TAP,
+		UPLINK_SOCKET,
+	} kind;
+	char name[108];
+};
 
 struct card {
 	struct nic_spec spec;
@@ -39,6 +52,10 @@ struct card {
 	ino_t counter_inode; /* of hw_counters/out_of_buffer */
 	int cable;	     /* the card at the other end */
 
+	struct uplink_spec uplink;
+	bool far_end_dark; /* of the uplink */
+	bool interface_down;
+
 	struct faults faults;
 	uint32_t changes;      /* of faults and settings */
 	uint32_t changes_seen; /* by the receiver */
@@ -49,6 +66,8 @@ struct card {
 	uint64_t counters[COUNTER_COUNT];
 	uint32_t undestroyed[OBJECT_TYPE_COUNT];
 	struct inbox inbox;
+	struct inbox outbox; /* for the uplink */
+	sem_t outbox_filled;
 };
 
 struct board {
@@ -57,6 +76,7 @@ struct board {
 	unsigned int waiters;
 	cpu_set_t cpus;
 	uint64_t started_ns;
+	char directory[160];
 	dev_t sysfs_device;
 	uint32_t violations;
 	bool output_lost;
@@ -81,6 +101,9 @@ bool board_is_wanted(const struct board *board);
 int board_find(const struct board *board, const char *name, struct message *why);
 
 bool card_has_receiver(const struct card *card);
+
+/* Empties the inbox of a card whose frames nobody takes. */
+void card_drop_waiting(struct card *card);
 
 /* settings_apply() for a card that is in use. */
 int card_apply_settings(struct card *card, const char *text, struct message *why);

@@ -10,6 +10,7 @@
 	X(RX_DELIVERED, "rx-delivered")                                                            \
 	X(RX_DROPPED, "rx-dropped")                                                                \
 	X(RX_DROPPED_LINK, "rx-dropped-link")                                                      \
+	X(RX_DROPPED_LOSS, "rx-dropped-loss")                                                      \
 	X(RX_DROPPED_OVERSIZE, "rx-dropped-oversize")                                              \
 	X(RX_DROPPED_FILTER, "rx-dropped-filter")                                                  \
 	X(RX_DROPPED_RULE, "rx-dropped-rule")                                                      \
@@ -25,6 +26,7 @@
 	X(TX_SENT, "tx-sent")                                                                      \
 	X(TX_BYTES, "tx-bytes")                                                                    \
 	X(TX_DROPPED, "tx-dropped")                                                                \
+	X(TX_LOST, "tx-lost")                                                                      \
 	X(TX_ERRORS, "tx-errors")                                                                  \
 	X(TX_FLUSHED, "tx-flushed")                                                                \
 	X(TX_WQES, "tx-wqes")                                                                      \

@@ -177,11 +177,12 @@ static void
 sync_link(struct nic *nic)
 {
 	struct card *card = nic->card;
-	bool carrier = !card->faults.link_cut && !card->faults.unplugged &&
+	bool carrier = !card->faults.link_cut && !card->faults.unplugged && !card->far_end_dark &&
 		       (nic->peer == NULL || gives_light(nic->peer));
 	bool up = carrier && nic->interface.up;
 	struct context *context;
 
+	card->interface_down = !nic->interface.up;
 	if (card->interface[0] != '\0' && card->carrier_lost == carrier) {
 		card->carrier_lost = !carrier;
 		if (interface_set_carrier(device.interface_socket, card, carrier) != 0)
@@ -263,6 +264,9 @@ device_run(unsigned int *wqes)
 void
 nic_claim(struct nic *nic)
 {
+	/* What was sent to a process that has died is not for its successor. */
+	if (!card_has_receiver(nic->card))
+		card_drop_waiting(nic->card);
 	if (nic->card->receiver != device.pid)
 		nic->card->steered = false;
 	nic->card->receiver = device.pid;

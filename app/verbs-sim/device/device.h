@@ -109,4 +109,19 @@ nic_fault(struct nic *nic, enum fault_kind kind)
 	return fault;
 }
 
+/* Whether a delay keeps the next frame or WQE waiting. That one counts as one occasion. */
+static inline bool
+nic_delays(struct nic *nic, enum fault_kind kind)
+{
+	struct fault *fault = &nic->card->faults.pending[kind];
+
+	if (fault->delay_end_ns != 0) {
+		if (device.now_ns >= fault->delay_end_ns)
+			fault->delay_end_ns = 0;
+	} else if (nic_fault(nic, kind) != NULL) {
+		fault->delay_end_ns = device.now_ns + fault->value * NS_PER_MS;
+	}
+	return fault->delay_end_ns != 0;
+}
+
 #endif

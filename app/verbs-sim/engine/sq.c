@@ -222,7 +222,9 @@ sq_run(struct sq *sq)
 	doorbell_watch(sq);
 	if (!ring_is_live(ring) || (ring->nic->settings->hold & HOLD_TX) != 0)
 		return 0;
-	for (; ring->state == RING_READY && ring->head != sq->announced; executed++) {
+	for (; ring->state == RING_READY && ring->head != sq->announced &&
+	       !wire_makes_sender_wait(ring->nic);
+	     executed++) {
 		if (ring->cq->failed || nic_fault(ring->nic, FAULT_QUEUE_FATAL) != NULL) {
 			ring_fail(ring);
 			break;

@@ -5,8 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "launcher/launcher.h"
@@ -20,73 +18,21 @@ union descriptor_space {
 	char bytes[CMSG_SPACE(sizeof(int))];
 };
 
-static int
-make_address(const char *path, struct sockaddr_un *address, struct message *why)
-{
-	size_t length = strlen(path);
-
-	*address = (struct sockaddr_un){.sun_family = AF_UNIX};
-	if (length == 0 || length >= sizeof(address->sun_path))
-		return explain(why, "bad control socket '%.128s': give a path of 1 to %zu bytes",
-			       path, sizeof(address->sun_path) - 1);
-	memcpy(address->sun_path, path, length);
-	return 0;
-}
-
-static int
-connect_once(const struct sockaddr_un *address)
-{
-	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	int error;
-
-	if (fd < 0)
-		return -errno;
-	if (connect(fd, (const struct sockaddr *)address, sizeof(*address)) == 0)
-		return fd;
-	error = errno;
-	close(fd);
-	return -error;
-}
-
-/* A launcher that was killed leaves a socket on which nobody listens. */
-static void
-remove_if_stale(const struct sockaddr_un *address)
-{
-	struct stat status;
-	int fd;
-
-	if (lstat(address->sun_path, &status) != 0 || !S_ISSOCK(status.st_mode))
-		return;
-	fd = connect_once(address);
-	if (fd >= 0)
-		close(fd);
-	else if (fd == -ECONNREFUSED)
-		unlink(address->sun_path);
-}
-
 int
 control_listen(const char *path, struct message *why)
 {
 	struct sockaddr_un address;
-	mode_t old_mask;
-	int fd, ret;
+	int fd;
 
-	if (make_address(path, &address, why) < 0)
+	if (socket_address(path, &address, why) < 0)
 		return -EINVAL;
-	remove_if_stale(&address);
-	fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	/* Whoever connects can write to the board, so only its owner may. */
-	old_mask = umask(0077);
-	ret = fd < 0 ? fd : bind(fd, (struct sockaddr *)&address, sizeof(address));
-	umask(old_mask);
-	if (ret == 0 && listen(fd, SOMAXCONN) == 0)
-		return fd;
-	ret = explain(why,
-		      "cannot listen on %s: %s; give --control a free path in a writable folder",
-		      path, strerror(errno));
+	socket_remove_if_stale(path);
+	fd = socket_listen(&address, SOCK_STREAM | SOCK_NONBLOCK);
 	if (fd >= 0)
-		close(fd);
-	return ret;
+		return fd;
+	return explain(why,
+		       "cannot listen on %s: %s; give --control a free path in a writable folder",
+		       path, strerror(-fd));
 }
 
 void
@@ -137,9 +83,9 @@ control_connect(const char *path, struct message *why)
 	struct sockaddr_un address;
 	int connection, fd;
 
-	if (make_address(path, &address, why) < 0)
+	if (socket_address(path, &address, why) < 0)
 		return -EINVAL;
-	while ((connection = connect_once(&address)) < 0) {
+	while ((connection = socket_connect(&address, SOCK_STREAM)) < 0) {
 		if ((connection != -ENOENT && connection != -ECONNREFUSED) ||
 		    time_ns(CLOCK_MONOTONIC) > deadline)
 			return explain(why,
@@ -178,6 +124,14 @@ control_is_running(int board_fd)
 	struct flock lock = byte_lock(RUNNING_BYTE);
 
 	return fcntl(board_fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+pid_t
+control_keeper(int board_fd)
+{
+	struct flock lock = byte_lock(RUNNING_BYTE);
+
+	return fcntl(board_fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? lock.l_pid : 0;
 }
 
 int

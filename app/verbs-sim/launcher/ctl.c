@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "common/fields.h"
 #include "launcher/launcher.h"
@@ -16,10 +17,12 @@ enum action {
 	ACTION_FAULT,
 	ACTION_SET,
 	ACTION_COUNTERS,
+	ACTION_EXEC,
 };
 
-static const char *const action_names[] = {"replay", "fault", "set", "counters"};
-static const char *const action_operands[] = {"NIC FILE", "NIC FAULT", "NIC KEY=VALUE", "NIC"};
+static const char *const action_names[] = {"replay", "fault", "set", "counters", "exec"};
+static const char *const action_operands[] = {"NIC FILE", "NIC FAULT", "NIC KEY=VALUE", "NIC",
+					      "-- COMMAND [ARG]..."};
 
 /* Returns once the program can see the change; a program that steps sees it at its next step. */
 static int
@@ -57,6 +60,18 @@ print_counters(struct board *board, const struct card *card)
 	return 0;
 }
 
+/* Becomes one more process of the run. Returns only on failure. */
+static int
+execute(const struct board *board, int board_fd, char **command, struct message *why)
+{
+	if (network_join(control_keeper(board_fd), why) < 0 ||
+	    environment_prepare(board->directory, why) < 0)
+		return -EINVAL;
+	execvp(command[0], command);
+	return process_cannot_run(command[0], errno);
+}
+
+/* Returns an exit status, or a negative value and a message. */
 static int
 act(int argc, char **argv, struct message *why)
 {
@@ -68,7 +83,8 @@ act(int argc, char **argv, struct message *why)
 	action = choose("action", argv[1], action_names, ARRAY_SIZE(action_names), why);
 	if (action < 0)
 		return action;
-	if (argc != (action == ACTION_COUNTERS ? 3 : 4))
+	if (action == ACTION_EXEC ? argc < 4 || strcmp(argv[2], "--") != 0
+				  : argc != (action == ACTION_COUNTERS ? 3 : 4))
 		return explain(why, "wrong number of arguments: write verbs-sim ctl SOCKET %s %s",
 			       argv[1], action_operands[action]);
 	fd = control_connect(argv[0], why);
@@ -80,6 +96,8 @@ act(int argc, char **argv, struct message *why)
 			       "cannot attach to the simulator on %s: %s; use the same verbs-sim "
 			       "program for both",
 			       argv[0], strerror(errno));
+	if (action == ACTION_EXEC)
+		return execute(board, fd, argv + 3, why);
 	card = board_find(board, argv[2], why);
 	if (card < 0)
 		return card;
@@ -94,9 +112,10 @@ int
 ctl(int argc, char **argv)
 {
 	struct message why;
+	int status = act(argc, argv, &why);
 
-	if (act(argc, argv, &why) == 0)
-		return 0;
+	if (status >= 0)
+		return status;
 	report("%s", why.text);
 	return EXIT_BAD_INPUT;
 }

@@ -61,17 +61,20 @@ preload_sanitizer(void)
 }
 
 int
-environment_prepare(const char *board_path, const char *sysfs, struct message *why)
+environment_prepare(const char *directory, struct message *why)
 {
 	char library[PATH_MAX], link[2 * PATH_MAX], pci_devices[2 * PATH_MAX];
+	char board_path[PATH_MAX], sysfs[PATH_MAX];
 	const char *preload = library;
 
 	if (find_library(library, why) < 0)
 		return -EINVAL;
+	(void)snprintf(board_path, sizeof(board_path), "%s/" BOARD_FILE, directory);
+	(void)snprintf(sysfs, sizeof(sysfs), "%s/" SYSFS_FOLDER, directory);
 	/* LD_PRELOAD has no way to quote its separators. */
 	if (strpbrk(library, " :") != NULL) {
 		(void)snprintf(link, sizeof(link), "%s/" LIBRARY, sysfs);
-		if (strpbrk(link, " :") != NULL || symlink(library, link) != 0)
+		if (strpbrk(link, " :") != NULL || (symlink(library, link) != 0 && errno != EEXIST))
 			return explain(why,
 				       "cannot preload %s: set TMPDIR to a path without spaces "
 				       "or colons",

@@ -5,14 +5,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <pcap/pcap.h>
@@ -21,12 +16,9 @@
 
 struct run {
 	const struct options *options;
-	char directory[PATH_MAX];
+	char directory[sizeof(((struct board *)NULL)->directory)];
 	struct board *board;
-	int board_fd;
-	int listener;
-	int signals;
-	sigset_t first_mask;
+	struct watch watch;
 	bool made_capture[CARDS_MAX];
 	bool started;
 };
@@ -39,6 +31,7 @@ describe_card(struct card *card, const struct options *options, uint8_t index)
 
 	card->spec = options->nics[index];
 	card->cable = options->cables[index];
+	card->uplink = options->uplinks[index];
 	card->faults = options->faults[index];
 	memcpy(card->mac, mac, sizeof(mac));
 	memcpy(card->guid, mac, 3);
@@ -51,13 +44,12 @@ describe_card(struct card *card, const struct options *options, uint8_t index)
 }
 
 static int
-create_board(struct run *run, struct message *why)
+create_directory(struct run *run, struct message *why)
 {
 	const char *variable = getenv("TMPDIR");
 	const char *parent = variable != NULL && variable[0] == '/' ? variable : "/tmp";
-	char board_path[PATH_MAX + 8], sysfs[PATH_MAX + 8];
 
-	(void)snprintf(run->directory, sizeof(run->directory), "%s/verbs-sim.XXXXXX", parent);
+	(void)snprintf(run->directory, sizeof(run->directory), "%.128s/verbs-sim.XXXXXX", parent);
 	/* libibverbs keeps a device's sysfs path in 256 bytes. */
 	if (strlen(parent) > 128 || mkdtemp(run->directory) == NULL) {
 		run->directory[0] = '\0';
@@ -66,20 +58,31 @@ create_board(struct run *run, struct message *why)
 			       "with a path of at most 128 bytes",
 			       parent);
 	}
-	(void)snprintf(board_path, sizeof(board_path), "%s/board", run->directory);
-	(void)snprintf(sysfs, sizeof(sysfs), "%s/sys", run->directory);
-	run->board_fd = open(board_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	if (run->board_fd >= 0 && control_mark_running(run->board_fd) == 0)
-		run->board = board_create(run->board_fd);
+	return 0;
+}
+
+static int
+create_board(struct run *run, struct message *why)
+{
+	char board_path[PATH_MAX], sysfs[PATH_MAX];
+	int fd;
+
+	(void)snprintf(board_path, sizeof(board_path), "%s/" BOARD_FILE, run->directory);
+	(void)snprintf(sysfs, sizeof(sysfs), "%s/" SYSFS_FOLDER, run->directory);
+	fd = open(board_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	run->watch.board_fd = fd;
+	if (fd >= 0 && control_mark_running(fd) == 0)
+		run->board = board_create(fd);
 	if (run->board == NULL)
 		return explain(why, "cannot create %s: %s; set TMPDIR to another folder",
 			       board_path, strerror(errno));
+	memcpy(run->board->directory, run->directory, sizeof(run->directory));
 	run->board->card_count = run->options->nic_count;
 	for (unsigned int i = 0; i < run->board->card_count; i++)
 		describe_card(&run->board->cards[i], run->options, i);
 	if (sysfs_create(sysfs, run->board, why) < 0)
 		return -EINVAL;
-	return environment_prepare(board_path, sysfs, why);
+	return environment_prepare(run->directory, why);
 }
 
 /* Proves that the file can be written, without yet destroying what it holds. */
@@ -137,11 +140,12 @@ prepare(struct run *run, struct message *why)
 	for (unsigned int i = 0; i < options->nic_count; i++)
 		if (options->nics[i].tx_path[0] != '\0' && reserve_capture(run, i, why) < 0)
 			return -EINVAL;
-	if (network_create(run->board, why) < 0)
+	if (uplinks_attach_taps(run->board, why) < 0 || network_create(run->board, why) < 0 ||
+	    uplinks_open(why) < 0)
 		return -EINVAL;
 	if (options->control != NULL) {
-		run->listener = control_listen(options->control, why);
-		if (run->listener < 0)
+		run->watch.listener = control_listen(options->control, why);
+		if (run->watch.listener < 0)
 			return -EINVAL;
 	}
 	for (unsigned int i = 0; i < options->nic_count; i++)
@@ -149,55 +153,6 @@ prepare(struct run *run, struct message *why)
 		    start_capture(run->board->cards[i].spec.tx_path, why) < 0)
 			return -EINVAL;
 	return 0;
-}
-
-/* Returns the child's id, or the negative errno of fork or exec. */
-static pid_t
-start_command(const struct run *run)
-{
-	int exec_result[2];
-	int error = 0;
-	pid_t child;
-
-	if (pipe2(exec_result, O_CLOEXEC) != 0)
-		return -errno;
-	child = fork();
-	if (child == 0) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		sigprocmask(SIG_SETMASK, &run->first_mask, NULL);
-		execvp(run->options->command[0], run->options->command);
-		error = errno;
-		_exit(write(exec_result[1], &error, sizeof(error)) < 0 ? EXIT_CANNOT_RUN : 0);
-	}
-	if (child < 0)
-		error = errno;
-	close(exec_result[1]);
-	if (read(exec_result[0], &error, sizeof(error)) > 0)
-		waitpid(child, NULL, 0);
-	close(exec_result[0]);
-	return error != 0 ? -error : child;
-}
-
-static int
-wait_for_command(const struct run *run, pid_t child)
-{
-	struct pollfd sources[] = {{run->signals, POLLIN, 0}, {run->listener, POLLIN, 0}};
-	struct signalfd_siginfo caught;
-	int status;
-
-	while (waitpid(child, &status, WNOHANG) != child) {
-		if (poll(sources, ARRAY_SIZE(sources), -1) <= 0)
-			continue;
-		if (sources[1].revents != 0)
-			control_serve(run->listener, run->board_fd);
-		if (sources[0].revents == 0 || read(run->signals, &caught, sizeof(caught)) <= 0)
-			continue;
-		/* The terminal's own signals have reached the command already. */
-		if (caught.ssi_signo != SIGCHLD &&
-		    (caught.ssi_code != SI_KERNEL || caught.ssi_signo == SIGHUP))
-			kill(child, (int)caught.ssi_signo);
-	}
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 static bool
@@ -236,15 +191,17 @@ judge(const struct run *run, int status)
 static int
 run_command(struct run *run)
 {
-	pid_t child = start_command(run);
+	pid_t child = process_start_command(&run->watch, run->options->command);
+	int status;
 
-	if (child < 0) {
-		report("cannot run %s: %s; check its name and PATH", run->options->command[0],
-		       strerror(-child));
-		return child == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-	}
+	if (child < 0)
+		return process_cannot_run(run->options->command[0], -child);
 	run->started = true;
-	return judge(run, wait_for_command(run, child));
+	uplinks_start();
+	status = process_wait(&run->watch, child);
+	if (run->watch.interrupted)
+		process_end_orphans();
+	return judge(run, status);
 }
 
 static int
@@ -258,45 +215,64 @@ remove_entry(const char *path, const struct stat *status, int type, struct FTW *
 }
 
 static void
-clean_up(const struct run *run)
+remove_directory(const struct run *run)
 {
-	if (run->listener >= 0)
-		unlink(run->options->control);
-	for (unsigned int i = 0; i < CARDS_MAX; i++)
-		if (run->made_capture[i] && !run->started)
-			unlink(run->options->nics[i].tx_path);
 	if (run->directory[0] != '\0')
 		nftw(run->directory, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
-/* From here on a signal goes to the command, and the launcher lives to clean up. */
 static int
-catch_signals(struct run *run, struct message *why)
+keep(struct run *run)
 {
-	static const int caught[] = {SIGCHLD, SIGHUP,  SIGINT,	SIGQUIT, SIGTERM,
-				     SIGUSR1, SIGUSR2, SIGPIPE, SIGALRM};
-	sigset_t mask;
+	int status = EXIT_BAD_INPUT;
+	struct message why;
 
-	sigemptyset(&mask);
-	for (size_t i = 0; i < ARRAY_SIZE(caught); i++)
-		sigaddset(&mask, caught[i]);
-	(void)signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &mask, &run->first_mask);
-	run->signals = signalfd(-1, &mask, SFD_CLOEXEC);
-	return run->signals >= 0 ? 0 : explain(why, "cannot catch signals: %s", strerror(errno));
+	if (prepare(run, &why) == 0)
+		status = run_command(run);
+	else
+		report("%s", why.text);
+	uplinks_stop();
+	if (run->watch.listener >= 0)
+		unlink(run->options->control);
+	for (unsigned int i = 0; i < CARDS_MAX; i++)
+		if (run->made_capture[i] && !run->started)
+			unlink(run->options->nics[i].tx_path);
+	remove_directory(run);
+	return status;
+}
+
+static void
+clean_up_for_killed_keeper(const struct run *run)
+{
+	const struct options *options = run->options;
+
+	if (options->control != NULL)
+		socket_remove_if_stale(options->control);
+	for (unsigned int i = 0; i < options->nic_count; i++)
+		if (options->uplinks[i].kind == UPLINK_SOCKET)
+			socket_remove_if_stale(options->uplinks[i].name);
+	remove_directory(run);
 }
 
 int
 launch(const struct options *options)
 {
-	struct run run = {.options = options, .listener = -1};
-	int status = EXIT_BAD_INPUT;
+	struct run run = {.options = options, .watch = {.lifeline = -1, .listener = -1}};
 	struct message why;
+	pid_t keeper = -1;
+	int status;
 
-	if (catch_signals(&run, &why) == 0 && prepare(&run, &why) == 0)
-		status = run_command(&run);
-	else
+	if (process_catch_signals(&run.watch, &why) == 0 && create_directory(&run, &why) == 0)
+		keeper = process_start_keeper(&run.watch, &why);
+	if (keeper < 0) {
 		report("%s", why.text);
-	clean_up(&run);
+		remove_directory(&run);
+		return EXIT_BAD_INPUT;
+	}
+	if (keeper == 0)
+		return keep(&run);
+	status = process_wait(&run.watch, keeper);
+	if (access(run.directory, F_OK) == 0)
+		clean_up_for_killed_keeper(&run);
 	return status;
 }

@@ -11,6 +11,7 @@
 #include <net/if.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -129,13 +130,14 @@ network_create(const struct board *board, struct message *why)
 	int ret = 0;
 
 	for (unsigned int i = 0; i < board->card_count; i++)
-		needed = needed || board->cards[i].interface[0] != '\0';
+		needed = needed || board->cards[i].interface[0] != '\0' ||
+			 uplink_needs_new_tap(&board->cards[i]);
 	if (!needed)
 		return 0;
 	if (enter_namespace() != 0)
 		return explain(why,
-			       "pci= needs a private network namespace, and making one failed: %s; "
-			       "allow unprivileged user namespaces, or run as root",
+			       "pci= and tap= need a private network namespace, and making one "
+			       "failed: %s; allow unprivileged user namespaces, or run as root",
 			       strerror(errno));
 	netlink = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
 	if (netlink == NULL || add_interfaces(netlink, board) != 0)
@@ -146,4 +148,53 @@ network_create(const struct board *board, struct message *why)
 	if (netlink != NULL)
 		mnl_socket_close(netlink);
 	return ret;
+}
+
+/* Returns 0 when we are in it already, 1 after entering it, or -1 with errno. */
+static int
+join(pid_t keeper, const char *kind)
+{
+	char ours[32], theirs[48];
+	struct stat our_status, their_status;
+	int fd, ret, error;
+
+	(void)snprintf(ours, sizeof(ours), "/proc/self/ns/%s", kind);
+	(void)snprintf(theirs, sizeof(theirs), "/proc/%d/ns/%s", keeper, kind);
+	if (stat(ours, &our_status) != 0 || stat(theirs, &their_status) != 0)
+		return -1;
+	if (our_status.st_ino == their_status.st_ino)
+		return 0;
+	fd = open(theirs, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return -1;
+	ret = setns(fd, 0) == 0 ? 1 : -1;
+	error = errno;
+	close(fd);
+	errno = error;
+	return ret;
+}
+
+static int
+join_network_and_mounts(pid_t keeper)
+{
+	char folder[PATH_MAX];
+	int ret;
+
+	if (getcwd(folder, sizeof(folder)) == NULL || join(keeper, "net") < 0)
+		return -1;
+	ret = join(keeper, "mnt");
+	return ret > 0 ? chdir(folder) : ret;
+}
+
+int
+network_join(pid_t keeper, struct message *why)
+{
+	if (join_network_and_mounts(keeper) == 0 ||
+	    (errno == EPERM && join(keeper, "user") > 0 && join_network_and_mounts(keeper) == 0 &&
+	     pass_network_capabilities() == 0))
+		return 0;
+	return explain(why,
+		       "cannot enter the simulator's namespaces: %s; run ctl as the same user, and "
+		       "in the same container",
+		       strerror(errno));
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <net/if.h>
 #include <stdio.h>
 
 #include "common/fields.h"
@@ -60,6 +61,34 @@ find_nic(const struct options *options, const char *text, size_t length, struct 
 	return choose("NIC", name, names, options->nic_count, why);
 }
 
+static int
+check_no_cable(const struct options *options, int nic, struct message *why)
+{
+	if (options->cables[nic] == NO_CABLE && options->uplinks[nic].kind == UPLINK_NONE)
+		return 0;
+	return explain(why, "%s has two cables: a NIC takes one", options->nics[nic].name);
+}
+
+static int
+parse_uplink(const char *text, struct uplink_spec *uplink, struct message *why)
+{
+	bool tap = strncmp(text, "tap=", strlen("tap=")) == 0;
+	size_t longest = (tap ? IFNAMSIZ : sizeof(uplink->name)) - 1;
+	const char *name = strchr(text, '=') + 1;
+
+	if (!tap && strncmp(text, "socket=", strlen("socket=")) != 0)
+		return explain(why, "bad cable end '%.64s': write NIC, tap=NAME or socket=PATH",
+			       text);
+	if (name[0] == '\0' || strlen(name) > longest)
+		return explain(why, "bad cable end '%.128s': give a name of 1 to %zu bytes", text,
+			       longest);
+	if (tap && name[strcspn(name, "/:% \t\n")] != '\0')
+		return explain(why, "bad tap name '%s': use letters and digits, as in tap0", name);
+	uplink->kind = tap ? UPLINK_TAP : UPLINK_SOCKET;
+	memcpy(uplink->name, name, strlen(name) + 1);
+	return 0;
+}
+
 /* The same NIC at both ends is a loopback plug. */
 static int
 add_cable(struct options *options, const char *text, struct message *why)
@@ -70,12 +99,13 @@ add_cable(struct options *options, const char *text, struct message *why)
 	if (colon == NULL)
 		return explain(why, "bad cable '%.64s': write NIC:NIC", text);
 	a = find_nic(options, text, colon - text, why);
-	b = a < 0 ? a : find_nic(options, colon + 1, strlen(colon + 1), why);
-	if (b < 0)
-		return b;
-	if (options->cables[a] != NO_CABLE || options->cables[b] != NO_CABLE)
-		return explain(why, "%s has two cables: a NIC takes one",
-			       options->nics[options->cables[a] != NO_CABLE ? a : b].name);
+	if (a < 0 || check_no_cable(options, a, why) < 0)
+		return -EINVAL;
+	if (strchr(colon, '=') != NULL)
+		return parse_uplink(colon + 1, &options->uplinks[a], why);
+	b = find_nic(options, colon + 1, strlen(colon + 1), why);
+	if (b < 0 || check_no_cable(options, b, why) < 0)
+		return -EINVAL;
 	options->cables[a] = b;
 	options->cables[b] = a;
 	return 0;

@@ -10,6 +10,7 @@
 struct options {
 	struct nic_spec nics[CARDS_MAX];
 	int cables[CARDS_MAX];
+	struct uplink_spec uplinks[CARDS_MAX];
 	struct faults faults[CARDS_MAX];
 	unsigned int nic_count;
 	const char *control;

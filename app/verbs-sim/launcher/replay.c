@@ -39,7 +39,7 @@ open_capture(const char *path, struct message *why)
 		explain(why, "%s is not a plain file: save the capture to one", path);
 		return NULL;
 	}
-	file = fopen(path, "rbe");
+	file = gzip_open(path);
 	if (file == NULL) {
 		explain(why, "cannot read %s: %s; check the path", path, strerror(errno));
 		return NULL;
@@ -47,8 +47,10 @@ open_capture(const char *path, struct message *why)
 	capture = pcap_fopen_offline(file, error);
 	if (capture == NULL) {
 		(void)fclose(file);
-		explain(why, "%s is not a whole capture (%s): give a pcap or pcapng file", path,
-			error);
+		explain(why,
+			"%s is not a whole capture (%s): give a pcap or pcapng file, plain or "
+			"gzipped",
+			path, error);
 	} else if (pcap_datalink(capture) != DLT_EN10MB) {
 		explain(why,
 			"%s is not an Ethernet capture (its link type is %s): capture on an "
@@ -142,18 +144,6 @@ fill_inbox(struct feed *feed)
 	return true;
 }
 
-static void
-drop_waiting_frames(struct card *card)
-{
-	const struct inbox_frame *frame;
-
-	while ((frame = inbox_peek(&card->inbox)) != NULL) {
-		card_count_arrival(card,
-				   card->faults.unplugged ? RX_DROPPED_LINK : RX_DROPPED_FILTER);
-		inbox_pop(&card->inbox, frame, false);
-	}
-}
-
 static int
 send_all(struct feed *feed, struct message *why)
 {
@@ -171,7 +161,7 @@ send_all(struct feed *feed, struct message *why)
 		last_read = inbox->read;
 		stuck = now - progress_at > PROGRESS_PATIENCE_S * NS_PER_S;
 		if (stuck || !card_has_receiver(feed->card))
-			drop_waiting_frames(feed->card);
+			card_drop_waiting(feed->card);
 		done = feed->header == NULL && inbox_peek(inbox) == NULL;
 		board_unlock(feed->board);
 		if (stuck)
@@ -204,7 +194,7 @@ replay(struct board *board, int board_fd, unsigned int card, const char *path, s
 	board_lock(board);
 	/* What an interrupted replay left behind must not count towards this one. */
 	if (inbox_peek(inbox) != NULL && inbox_peek(inbox)->paced)
-		drop_waiting_frames(feed.card);
+		card_drop_waiting(feed.card);
 	inbox->paced_delivered = 0;
 	inbox->paced_dropped = 0;
 	board_unlock(board);

@@ -24,6 +24,12 @@ struct inbox {
 /* Returns false when there is no room now. */
 bool inbox_put(struct inbox *inbox, const uint8_t *data, uint32_t length, bool paced);
 
+static inline uint64_t
+inbox_used(const struct inbox *inbox)
+{
+	return inbox->written - inbox->read;
+}
+
 /* The oldest frame, or NULL. */
 const struct inbox_frame *inbox_peek(struct inbox *inbox);
 

@@ -115,6 +115,11 @@ pass_port(struct nic *nic, const uint8_t *frame, uint32_t length, bool paced)
 	for (unsigned int i = 0; paced && i < route.count; i++)
 		if (rq_wants_pause(route.deliveries[i].rq))
 			return PAUSED;
+	/* After the pause, so that a frame is one occasion however often it is tried. */
+	if (nic_delays(nic, FAULT_RX_DELAY))
+		return PAUSED;
+	if (nic_fault(nic, FAULT_RX_LOSS) != NULL)
+		return RX_DROPPED_LOSS;
 	return deliver(nic, &route, &packet);
 }
 
@@ -134,20 +139,24 @@ release_held(struct nic *nic)
 	unsigned int count = 0;
 
 	for (; nic->held.first != NULL; fifo_drop_first(&nic->held), count++)
-		arrive(nic, nic->held.first->data, nic->held.first->length, false);
+		if (arrive(nic, nic->held.first->data, nic->held.first->length, false) == PAUSED)
+			break;
 	return count;
 }
 
 bool
 wire_receive(struct nic *nic, const uint8_t *frame, uint32_t length)
 {
-	if ((nic->settings->hold & HOLD_RX) != 0) {
-		if (!fifo_put(&nic->held, frame, length))
-			card_count_arrival(nic->card, RX_DROPPED_NO_BUFFER);
-		return false;
+	enum counter outcome = PAUSED;
+
+	if ((nic->settings->hold & HOLD_RX) == 0) {
+		release_held(nic);
+		if (nic->held.first == NULL)
+			outcome = arrive(nic, frame, length, false);
 	}
-	release_held(nic);
-	return arrive(nic, frame, length, false) == RX_DELIVERED;
+	if (outcome == PAUSED && !fifo_put(&nic->held, frame, length))
+		card_count_arrival(nic->card, RX_DROPPED_NO_BUFFER);
+	return outcome == RX_DELIVERED;
 }
 
 unsigned int
@@ -160,7 +169,7 @@ wire_take_waiting(struct nic *nic)
 	if ((nic->settings->hold & HOLD_RX) != 0)
 		return 0;
 	count = release_held(nic);
-	if (nic->card->receiver != device.pid)
+	if (nic->card->receiver != device.pid || nic->held.first != NULL)
 		return count;
 	for (; count < FRAMES_PER_RUN && (frame = inbox_peek(inbox)) != NULL; count++) {
 		enum counter outcome = arrive(nic, frame->data, frame->length, frame->paced);

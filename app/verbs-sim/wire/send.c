@@ -80,6 +80,15 @@ cross_cable(struct nic *peer, const uint8_t *frame, uint32_t length)
 		card_count_arrival(card, RX_DROPPED_NO_BUFFER);
 }
 
+static void
+leave_run(struct card *card, const uint8_t *frame, uint32_t length)
+{
+	if (inbox_used(&card->outbox) == 0)
+		sem_post(&card->outbox_filled);
+	if (!inbox_put(&card->outbox, frame, length, false))
+		card->counters[TX_LOST]++;
+}
+
 void
 wire_send(struct nic *nic, const uint8_t *frame, uint32_t length)
 {
@@ -92,6 +101,12 @@ wire_send(struct nic *nic, const uint8_t *frame, uint32_t length)
 	frame = wire_pad(frame, &length, padded);
 	nic->counters[TX_SENT]++;
 	nic->counters[TX_BYTES] += length;
+	if (nic_fault(nic, FAULT_TX_LOSS) != NULL) {
+		nic->counters[TX_LOST]++;
+		return;
+	}
+	if (nic->card->uplink.kind != UPLINK_NONE)
+		leave_run(nic->card, frame, length);
 	if (nic->card->spec.tx_path[0] != '\0' && !nic->capture_failed)
 		capture(nic, frame, length);
 	if (nic->settings->keep_sent)

@@ -17,6 +17,15 @@ bool wire_receive(struct nic *nic, const uint8_t *frame, uint32_t length);
 /* Receives frames that were held, or that wait in the inbox. Returns how many. */
 unsigned int wire_take_waiting(struct nic *nic);
 
+/* Whether the next send WQE has to wait: for a slow uplink, or because a fault delays it. */
+static inline bool
+wire_makes_sender_wait(struct nic *nic)
+{
+	return (nic->card->uplink.kind != UPLINK_NONE &&
+		inbox_used(&nic->card->outbox) > INBOX_BYTES / 4) ||
+	       nic_delays(nic, FAULT_TX_DELAY);
+}
+
 /* Whether the port's MTU lets the frame through. */
 static inline bool
 wire_carries(struct nic *nic, uint32_t length)
