@@ -22,9 +22,11 @@ verbs_scope_leave(pthread_mutex_t **mutex)
 }
 
 /* Holds the mutex until the enclosing block is left. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration */
 #define VERBS_LOCK(mutex)                                                                          \
 	pthread_mutex_t *verbs_held __attribute__((cleanup(verbs_scope_leave), unused)) =          \
 		verbs_scope_enter(mutex)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define VERBS_DESTROY_TRIES 3
 

@@ -53,7 +53,10 @@ verbs_tx_fill(const struct verbs_txq *txq, struct verbs_tx_run *run, const uint8
 
 		if (!verbs_tx_may_join(txq, run, packet))
 			break;
-		if (style == VERBS_TX_EMPW_INLINE && length <= txq->inline_limit) {
+		/* net_mlx5 never inlines 18 bytes or fewer here, so no card is known to take that.
+		 */
+		if (style == VERBS_TX_EMPW_INLINE && length <= txq->inline_limit &&
+		    length > VERBS_INLINE_HEADER_MIN) {
 			size_t size = RTE_ALIGN_CEIL(sizeof(rte_be32_t) + length, VERBS_UNIT);
 
 			if (run->next + size > end)

@@ -110,14 +110,16 @@ strip_on_queue(struct verbs_port *port, uint16_t index, bool strip)
 	const uint64_t offload = RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
 	struct verbs_queue *queue = verbs_queue_at(port, VERBS_RX, index);
 	struct verbs_queue_record *record;
+	int error = 0;
 
 	if (queue == NULL)
 		return 0;
 	record = queue->record;
 	if (verbs_queue_state(queue) == VERBS_RUNNING &&
-	    ((record->offloads & offload) != 0) != strip &&
-	    !verbs_eth_strip_vlan(verbs_slot_of(port, queue), strip))
-		return verbs_refused(verbs_log_queue, port->name, "change VLAN stripping", errno);
+	    ((record->offloads & offload) != 0) != strip)
+		error = verbs_eth_strip_vlan(verbs_slot_of(port, queue), strip);
+	if (error != 0)
+		return verbs_refused(verbs_log_queue, port->name, "change VLAN stripping", error);
 	record->own_offloads =
 		strip ? record->own_offloads | offload : record->own_offloads & ~offload;
 	record->denied_offloads = strip ? 0 : offload;

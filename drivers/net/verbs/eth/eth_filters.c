@@ -10,8 +10,11 @@
 #include "verbs_log.h"
 #include "verbs_netdev.h"
 
-/* The VLAN filter takes up to 12 rules for each tag and address. */
-#define MAX_FILTER_RULES 65536
+/*
+ * The VLAN filter takes up to 12 rules for each tag and address. Beyond about 9,000 at one
+ * priority, the kernel runs out of groups for their masks.
+ */
+#define MAX_FILTER_RULES 8192
 
 struct address {
 	struct rte_ether_addr value;

@@ -142,6 +142,12 @@ static const char *
 read_ipv6(struct parser *parser, const struct rte_flow_item *item __rte_unused,
 	  const union item *value, const union item *mask)
 {
+	static const uint8_t extensions[] = {IPPROTO_HOPOPTS, IPPROTO_ROUTING, IPPROTO_FRAGMENT,
+					     IPPROTO_ESP,     IPPROTO_AH,      IPPROTO_DSTOPTS};
+
+	if (mask->ipv6.hdr.proto == UINT8_MAX &&
+	    memchr(extensions, value->ipv6.hdr.proto, sizeof(extensions)) != NULL)
+		return "the device sees only the protocol after the extension headers";
 	copy_ipv6(&parser->layer->value.ipv6, &value->ipv6.hdr);
 	copy_ipv6(&parser->layer->mask.ipv6, &mask->ipv6.hdr);
 	return enter_l3(parser, VERBS_IPV6);

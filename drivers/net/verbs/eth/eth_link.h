@@ -53,10 +53,10 @@ verbs_eth_of(const struct verbs_port *port)
 	return port->link_state;
 }
 
-/* eth_queues.c. The two functions leave a failure in errno, and do not log. */
+/* eth_queues.c. Neither function logs: one leaves a failure in errno, and one returns it. */
 bool verbs_eth_create_rx(struct verbs_port *port, struct verbs_slot *slot,
 			 const struct verbs_shape *shape);
-bool verbs_eth_strip_vlan(const struct verbs_slot *slot, bool strip);
+int verbs_eth_strip_vlan(const struct verbs_slot *slot, bool strip);
 extern const struct verbs_link_ops verbs_eth_rx_ops;
 extern const struct verbs_link_ops verbs_eth_tx_ops;
 

@@ -145,11 +145,9 @@ verbs_match_expand(const struct verbs_match *match, uint64_t rss_types, bool inn
 void
 verbs_layer_normalize(struct verbs_layer *layer)
 {
-	for (uint8_t l3 = VERBS_IPV4; layer->mask.eth.ether_type == UINT16_MAX && l3 <= VERBS_IPV6;
-	     l3++)
-		verbs_layer_narrow_l3(layer, l3);
-	for (uint8_t l4 = VERBS_TCP;
-	     (layer->mask.ipv4.proto | layer->mask.ipv6.next_hdr) == UINT8_MAX && l4 <= VERBS_UDP;
-	     l4++)
-		verbs_layer_narrow_l4(layer, l4);
+	if (layer->mask.eth.ether_type == UINT16_MAX && !verbs_layer_narrow_l3(layer, VERBS_IPV4))
+		verbs_layer_narrow_l3(layer, VERBS_IPV6);
+	if ((layer->mask.ipv4.proto | layer->mask.ipv6.next_hdr) == UINT8_MAX &&
+	    !verbs_layer_narrow_l4(layer, VERBS_TCP))
+		verbs_layer_narrow_l4(layer, VERBS_UDP);
 }

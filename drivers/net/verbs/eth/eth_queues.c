@@ -111,35 +111,41 @@ reset_qp(struct verbs_slot *slot, bool in_error __rte_unused)
 
 /* A WQ cannot be queried, so each move names the state that it starts from. */
 static int
-move_wq(struct ibv_wq *wq, enum ibv_wq_state from, enum ibv_wq_state to, bool set_strip, bool strip)
+move_wq(struct ibv_wq *wq, enum ibv_wq_state from, enum ibv_wq_state to)
 {
 	struct ibv_wq_attr attributes = {
-		.attr_mask = IBV_WQ_ATTR_STATE | IBV_WQ_ATTR_CURR_STATE |
-			     (set_strip ? IBV_WQ_ATTR_FLAGS : 0),
+		.attr_mask = IBV_WQ_ATTR_STATE | IBV_WQ_ATTR_CURR_STATE,
 		.curr_wq_state = from,
 		.wq_state = to,
-		.flags = strip ? IBV_WQ_FLAGS_CVLAN_STRIPPING : 0,
-		.flags_mask = set_strip ? IBV_WQ_FLAGS_CVLAN_STRIPPING : 0,
 	};
 
 	return abs(ibv_modify_wq(wq, &attributes));
 }
 
-bool
+int
 verbs_eth_strip_vlan(const struct verbs_slot *slot, bool strip)
 {
-	errno = move_wq(slot->wq, IBV_WQS_RDY, IBV_WQS_RDY, true, strip);
-	return errno == 0;
+	struct ibv_wq_attr attributes = {
+		.attr_mask = IBV_WQ_ATTR_FLAGS,
+		.flags = strip ? IBV_WQ_FLAGS_CVLAN_STRIPPING : 0,
+		.flags_mask = IBV_WQ_FLAGS_CVLAN_STRIPPING,
+	};
+
+	return abs(ibv_modify_wq(slot->wq, &attributes));
 }
 
 static int
 ready_rx(struct verbs_port *port, struct verbs_slot *slot, uint64_t offloads)
 {
+	int error;
+
 	if (slot->wq == NULL)
 		return ready_qp(port, slot, offloads);
-	return move_wq(slot->wq, IBV_WQS_RESET, IBV_WQS_RDY,
-		       (port->shared->caps.rx_offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0,
-		       (offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0);
+	error = move_wq(slot->wq, IBV_WQS_RESET, IBV_WQS_RDY);
+	/* The kernel loses flags that come with the move to ready. */
+	if (error == 0 && (port->shared->caps.rx_offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0)
+		error = verbs_eth_strip_vlan(slot, (offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0);
+	return error;
 }
 
 static int
@@ -147,7 +153,7 @@ flush_rx(struct verbs_slot *slot, bool already_in_error)
 {
 	if (slot->wq == NULL)
 		return flush_qp(slot, already_in_error);
-	return already_in_error ? 0 : move_wq(slot->wq, IBV_WQS_RDY, IBV_WQS_ERR, false, false);
+	return already_in_error ? 0 : move_wq(slot->wq, IBV_WQS_RDY, IBV_WQS_ERR);
 }
 
 static int
@@ -157,12 +163,10 @@ reset_rx(struct verbs_slot *slot, bool in_error)
 
 	if (slot->wq == NULL)
 		return reset_qp(slot, in_error);
-	error = move_wq(slot->wq, in_error ? IBV_WQS_ERR : IBV_WQS_RDY, IBV_WQS_RESET, false,
-			false);
+	error = move_wq(slot->wq, in_error ? IBV_WQS_ERR : IBV_WQS_RDY, IBV_WQS_RESET);
 	/* Which syndromes stop a queue is partly inferred, so the other state gets a try. */
 	if (error == EINVAL)
-		error = move_wq(slot->wq, in_error ? IBV_WQS_RDY : IBV_WQS_ERR, IBV_WQS_RESET,
-				false, false);
+		error = move_wq(slot->wq, in_error ? IBV_WQS_RDY : IBV_WQS_ERR, IBV_WQS_RESET);
 	return error;
 }
 

@@ -17,6 +17,8 @@ struct request {
 
 static_assert(offsetof(struct request, specs) == sizeof(struct ibv_flow_attr), "specs follow");
 
+static const struct ibv_flow_eth_filter any;
+
 static void
 append(struct request *request, const void *spec, size_t size)
 {
@@ -36,7 +38,6 @@ append_layer(struct request *request, const struct verbs_layer *layer, uint32_t 
 {
 	const struct verbs_fields *value = &layer->value;
 	const struct verbs_fields *mask = &layer->mask;
-	static const struct ibv_flow_eth_filter any;
 
 	if (where == 0 || memcmp(&mask->eth, &any, sizeof(any)) != 0)
 		APPEND(request, eth, IBV_FLOW_SPEC_ETH | where, value->eth, mask->eth);
@@ -58,7 +59,7 @@ append_match(struct request *request, const struct verbs_match *match)
 	 * whatever its priority. A first spec that matches everything keeps the rule in its place.
 	 */
 	if ((match->outer.value.eth.dst_mac[0] & RTE_ETHER_GROUP_ADDR) != 0)
-		APPEND(request, eth, IBV_FLOW_SPEC_ETH, .val = {{0}});
+		APPEND(request, eth, IBV_FLOW_SPEC_ETH, any, any);
 	append_layer(request, &match->outer, 0);
 	if (match->tunnel == VERBS_VXLAN)
 		APPEND(request, tunnel, IBV_FLOW_SPEC_VXLAN_TUNNEL, match->vxlan_value,
