@@ -1,1 +1,45 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+# The driver is linked in, so that a test can look inside it and make its allocations fail.
+driver_rig_deps = [cmocka_dep, verbs_sim_dep] + net_verbs_needs
+driver_rig = static_library('driver-rig', 'frames.c', 'rig.c', 'rig_pool.c', 'rig_traffic.c',
+        dependencies: driver_rig_deps)
+driver_nics = ['--nic', 'mlx5_0', '--nic', 'mlx5_1']
+
+failing_allocations = []
+foreach function : ['calloc', 'realloc', 'tsearch', 'rte_zmalloc', 'rte_zmalloc_socket',
+                    'rte_intr_instance_alloc']
+    failing_allocations += '-Wl,--wrap=' + function
+endforeach
+
+driver_tests = {
+    'probe': {},
+    'rx': {'long': true},
+    'stop': {},
+    'tx': {'long': true},
+    'errors': {},
+    'memory': {},
+    'failing_calls': {'link_args': failing_allocations},
+    'walk': {'long': true},
+    'wrap': {'long': true},
+    'threads': {'suites': ['threads']},
+    'steering': {},
+    'flow': {},
+    'interrupts': {'long': true},
+    'interface': {'nics': ['--nic', 'mlx5_0,pci=0000:7f:00.0',
+                           '--nic', 'mlx5_1,pci=0000:7f:00.1,vf=1']},
+}
+
+foreach name, options : driver_tests
+    program = executable('test-' + name, 'test_@0@.c'.format(name),
+            c_args: net_verbs_args, include_directories: net_verbs_includes,
+            dependencies: driver_rig_deps, link_whole: [driver_rig, net_verbs_static],
+            link_args: options.get('link_args', []))
+    command = [options.get('nics', driver_nics), '--strict-exit', '--', program]
+    test('driver-' + name, verbs_sim, args: command, timeout: 120,
+            suite: ['driver'] + options.get('suites', []))
+    if options.get('long', false)
+        test('driver-@0@-exhaustive'.format(name), verbs_sim, args: command + '--exhaustive',
+                suite: 'long', timeout: 3600)
+    endif
+endforeach

@@ -1,0 +1,322 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <rte_bus_vdev.h>
+#include <rte_eal.h>
+
+#include "rig.h"
+
+#define POOL_SIZE 2047
+#define SCATTERED_ROOM 256
+#define EVENT_PATIENCE_MS 20000
+
+/* Without vector=, the port uses AVX2 where the CPU has it; test_probe.c holds it to that. */
+const struct path rx_paths[] = {
+	{"compress=1", false},		{"compress=0", false}, {"vector=0,compress=1", false},
+	{"vector=0,compress=0", false}, {"compress=1", true},
+};
+
+const struct path tx_paths[] = {
+	{"empw=1", false},
+	{"vector=0", false},
+	{"empw=0", false},
+	{"tx_inline=128", false},
+	{"empw=0,tx_inline=512", false},
+	{"inline_header=18", false},
+};
+
+const char *const flush_ways[] = {"flush=each", "flush=one", "flush=none"};
+
+struct verbs_sim_nic *nic;
+struct rte_mempool *pool;
+uint16_t port;
+bool exhaustive;
+
+static const char *nic_name;
+static struct rte_mempool *small_pool;
+static unsigned int event_counts[RTE_ETH_EVENT_MAX];
+static uint64_t random_state;
+
+static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
+static char log_text[1 << 18];
+static size_t log_length;
+
+static ssize_t
+keep_log(void *unused __rte_unused, const char *text, size_t size)
+{
+	pthread_mutex_lock(&log_lock);
+	if (log_length + size < sizeof(log_text)) {
+		memcpy(log_text + log_length, text, size);
+		log_length += size;
+		log_text[log_length] = '\0';
+	}
+	pthread_mutex_unlock(&log_lock);
+	if (getenv("TEST_SHOW_LOG") != NULL)
+		fwrite(text, 1, size, stderr);
+	return size;
+}
+
+unsigned int
+logged(const char *text)
+{
+	unsigned int count = 0;
+
+	pthread_mutex_lock(&log_lock);
+	for (const char *at = log_text; at != NULL && (at = strstr(at, text)) != NULL;
+	     at = strchr(at, '\n'))
+		count++;
+	pthread_mutex_unlock(&log_lock);
+	return count;
+}
+
+void
+log_clear(void)
+{
+	pthread_mutex_lock(&log_lock);
+	log_length = 0;
+	log_text[0] = '\0';
+	pthread_mutex_unlock(&log_lock);
+}
+
+static int
+on_event(uint16_t id __rte_unused, enum rte_eth_event_type type, void *argument __rte_unused,
+	 void *result __rte_unused)
+{
+	__atomic_fetch_add(&event_counts[type], 1, __ATOMIC_RELEASE);
+	return 0;
+}
+
+unsigned int
+events(enum rte_eth_event_type type)
+{
+	return __atomic_load_n(&event_counts[type], __ATOMIC_ACQUIRE);
+}
+
+void
+await_event(enum rte_eth_event_type type, unsigned int count)
+{
+	for (int waited = 0; events(type) < count && waited < EVENT_PATIENCE_MS; waited++)
+		usleep(1000);
+	assert_int_equal(events(type), count);
+}
+
+void
+random_seed(uint64_t seed)
+{
+	random_state = seed;
+}
+
+uint32_t
+random_below(uint32_t limit)
+{
+	random_state = random_state * 6364136223846793005U + 1442695040888963407U;
+	return (random_state >> 32) * limit >> 32;
+}
+
+void
+set(const char *setting)
+{
+	ok(verbs_sim_set(nic, setting));
+}
+
+void
+fault(const char *format, ...)
+{
+	va_list arguments;
+	char text[128];
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	ok(verbs_sim_fault(nic, text));
+}
+
+uint64_t
+counter(const char *name)
+{
+	int64_t value = verbs_sim_counter(nic, name);
+
+	assert_true(value >= 0);
+	return value;
+}
+
+uint64_t
+xstat(const char *name)
+{
+	uint64_t value;
+	uint64_t id;
+
+	ok(rte_eth_xstats_get_id_by_name(port, name, &id));
+	assert_int_equal(rte_eth_xstats_get_by_id(port, &id, &value, 1), 1);
+	return value;
+}
+
+struct rte_eth_stats
+stats(void)
+{
+	struct rte_eth_stats result;
+
+	ok(rte_eth_stats_get(port, &result));
+	return result;
+}
+
+void
+use_nic(const char *name)
+{
+	static const char *const defaults[] = {
+		"keep-sent=0",	  "keep-sent=1",    "flush=each",   "hold=none",   "model=cx5",
+		"session-max=64", "session-wrap=0", "without=none", "memlock=off",
+	};
+
+	nic_name = name;
+	nic = verbs_sim_nic(name);
+	assert_non_null(nic);
+	fault("none");
+	EACH(const char *, setting, defaults)
+		set(*setting);
+}
+
+int
+probe(const char *args)
+{
+	char all[256];
+	int ret;
+
+	/* A stepped device never answers while the driver waits, so the wait is kept short. */
+	snprintf(all, sizeof(all), "dev=%s%s%s%s", nic_name,
+		 args != NULL && strstr(args, "drain_us") != NULL ? "" : ",drain_us=50",
+		 args != NULL ? "," : "", args != NULL ? args : "");
+	ret = rte_vdev_init(PORT_NAME, all);
+	if (ret == 0)
+		ok(rte_eth_dev_get_port_by_name(PORT_NAME, &port));
+	return ret;
+}
+
+int
+configure(const struct setup *setup)
+{
+	const struct rte_eth_conf conf = {
+		.rxmode = {.mq_mode = setup->rss != 0 ? RTE_ETH_MQ_RX_RSS : RTE_ETH_MQ_RX_NONE,
+			   .mtu = setup->mtu,
+			   .offloads = setup->rx_offloads},
+		.txmode.offloads = setup->tx_offloads,
+		.rx_adv_conf.rss_conf.rss_hf = setup->rss,
+		.intr_conf = {.lsc = 1, .rmv = 1, .rxq = setup->interrupts},
+	};
+	uint16_t queues = RTE_MAX(setup->queues, 1);
+
+	return rte_eth_dev_configure(port, queues, queues, &conf);
+}
+
+int
+set_up_queues(const struct setup *setup)
+{
+	uint16_t descriptors = setup->descriptors != 0 ? setup->descriptors : 64;
+	int ret = 0;
+
+	for (uint16_t i = 0; ret == 0 && i < RTE_MAX(setup->queues, 1); i++) {
+		ret = rte_eth_rx_queue_setup(port, i, descriptors, SOCKET_ID_ANY, NULL,
+					     setup->pool != NULL ? setup->pool : pool);
+		if (ret == 0)
+			ret = rte_eth_tx_queue_setup(port, i, descriptors, SOCKET_ID_ANY, NULL);
+	}
+	return ret;
+}
+
+void
+open_port(const struct setup *setup)
+{
+	ok(probe(setup->args));
+	ok(configure(setup));
+	ok(set_up_queues(setup));
+	if (!setup->filtered)
+		ok(rte_eth_promiscuous_enable(port));
+	if (!setup->left_stopped)
+		ok(rte_eth_dev_start(port));
+}
+
+/* A scattered queue has as many WQEs as the setup has descriptors, each of eight small mbufs. */
+void
+open_path(const struct path *path, struct setup setup)
+{
+	setup.args = path->args;
+	if (path->scattered) {
+		if (small_pool == NULL)
+			small_pool = tracked_pool(2 * POOL_SIZE + 1, SCATTERED_ROOM, 0);
+		setup.pool = small_pool;
+		setup.rx_offloads |= RTE_ETH_RX_OFFLOAD_SCATTER;
+		setup.descriptors = 8 * (setup.descriptors != 0 ? setup.descriptors : 64);
+	}
+	open_port(&setup);
+}
+
+void
+close_port(void)
+{
+	if (rte_eth_dev_get_port_by_name(PORT_NAME, &port) == 0) {
+		ok(rte_eth_dev_stop(port));
+		ok(rte_eth_dev_close(port));
+	}
+	rte_vdev_uninit(PORT_NAME);
+	refill_pool();
+	assert_int_equal(verbs_sim_take_violations(), 0);
+	assert_int_equal(verbs_sim_live_objects(), 0);
+	assert_pools_full();
+}
+
+int
+rig_before(void **state __rte_unused)
+{
+	free_pools();
+	small_pool = NULL;
+	pool = tracked_pool(POOL_SIZE, RTE_MBUF_DEFAULT_DATAROOM, 0);
+	memset(event_counts, 0, sizeof(event_counts));
+	verbs_sim_set_stepped(true);
+	use_nic("mlx5_0");
+	random_seed(1);
+	log_clear();
+	return 0;
+}
+
+int
+rig_after(void **state __rte_unused)
+{
+	fault("none");
+	close_port();
+	return 0;
+}
+
+int
+rig_main(int argc, char **argv, const char *name, const struct CMUnitTest *tests, size_t count)
+{
+	static const enum rte_eth_event_type watched[] = {
+		RTE_ETH_EVENT_INTR_LSC, RTE_ETH_EVENT_INTR_RMV, RTE_ETH_EVENT_INTR_RESET};
+	const char *options[] = {argv[0],
+				 "--no-huge",
+				 "-m",
+				 "256",
+				 "--no-pci",
+				 "--no-shconf",
+				 "--no-telemetry",
+				 "--log-level=pmd.net.verbs.*:info"};
+	FILE *log = fopencookie(NULL, "w", (cookie_io_functions_t){.write = keep_log});
+	int failed;
+
+	for (int i = 1; i < argc; i++) {
+		if (strcmp(argv[i], "--exhaustive") == 0)
+			exhaustive = true;
+		else
+			cmocka_set_test_filter(argv[i]);
+	}
+	if (rte_eal_init(RTE_DIM(options), (char **)options) < 0)
+		return EXIT_FAILURE;
+	rte_openlog_stream(log);
+	EACH(enum rte_eth_event_type, type, watched)
+		rte_eth_dev_callback_register(RTE_ETH_ALL, *type, on_event, NULL);
+	failed = _cmocka_run_group_tests(name, tests, count, NULL, NULL);
+	free_pools();
+	return failed != 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}

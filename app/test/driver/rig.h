@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What the driver's tests share: one port on a stepped NIC, pools that keep watch, and the log. */
+
+#ifndef TEST_RIG_H
+#define TEST_RIG_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <rte_ethdev.h>
+#include <rte_flow.h>
+#include <verbs_sim.h>
+
+#include "frames.h"
+
+#define PORT_NAME "net_verbs0"
+#define MAX_BURST 1024
+
+#define ok(call) assert_int_equal((call), 0)
+#define EACH(type, name, array)                                                                    \
+	for (type const *name = (array); name < (array) + RTE_DIM(array); name++)
+
+/* Zero means the default: one queue each way, 64 descriptors, the rig's pool, promiscuous. */
+struct setup {
+	const char *args;
+	uint16_t queues;
+	uint16_t descriptors;
+	uint16_t mtu;
+	uint64_t rx_offloads;
+	uint64_t tx_offloads;
+	uint64_t rss;
+	struct rte_mempool *pool;
+	bool filtered;
+	bool interrupts;
+	bool left_stopped;
+};
+
+/* A way to receive or to send; the tests that concern them all loop over these. */
+struct path {
+	const char *args;
+	bool scattered;
+};
+
+extern const struct path rx_paths[5];
+extern const struct path tx_paths[6];
+extern const char *const flush_ways[3];
+
+extern struct verbs_sim_nic *nic;
+extern struct rte_mempool *pool;
+extern uint16_t port;
+
+/* Whether the sweeps are to be complete, and not a sample. */
+extern bool exhaustive;
+
+/* rig.c. After each test the port is removed, and the teardown checks that nothing is left. */
+int rig_main(int argc, char **argv, const char *name, const struct CMUnitTest *tests, size_t count);
+int rig_before(void **state);
+int rig_after(void **state);
+#define TEST(function) cmocka_unit_test_setup_teardown(function, rig_before, rig_after)
+#define RUN_TESTS(tests) rig_main(argc, argv, #tests, tests, RTE_DIM(tests))
+
+void use_nic(const char *name);
+int probe(const char *args);
+int configure(const struct setup *setup);
+int set_up_queues(const struct setup *setup);
+void open_port(const struct setup *setup);
+void open_path(const struct path *path, struct setup setup);
+/* Closes and removes it, and checks that the pools are full and the device has no object. */
+void close_port(void);
+
+void set(const char *setting);
+void fault(const char *format, ...) __rte_format_printf(1, 2);
+uint64_t counter(const char *name);
+uint64_t xstat(const char *name);
+struct rte_eth_stats stats(void);
+
+/* How many lines logged since log_clear() hold this text. */
+unsigned int logged(const char *text);
+void log_clear(void);
+
+/* Events that the port's callback has seen. await_event() waits until there are that many. */
+unsigned int events(enum rte_eth_event_type type);
+void await_event(enum rte_eth_event_type type, unsigned int count);
+
+uint32_t random_below(uint32_t limit);
+void random_seed(uint64_t seed);
+
+/* rig_pool.c. Objects come out dirty; a put fails the test if the mbuf is free or still posted. */
+struct rte_mempool *tracked_pool(unsigned int size, uint16_t data_room, unsigned int cache);
+void assert_pools_full(void);
+void free_pools(void);
+/* Takes every mbuf but `leave` out of the rig's pool; and puts them back. */
+void drain_pool(unsigned int leave);
+void refill_pool(void);
+
+/* rig_traffic.c. Frames with consecutive ids, from `shape.id` on, arrive back to back. */
+unsigned int arrive(struct shape shape, unsigned int count);
+/* The queue gives exactly these frames, and then nothing. */
+void expect_frames(uint16_t queue, struct shape shape, unsigned int count);
+/* Polls until the queue is empty, frees what came, and returns how much that was. */
+unsigned int discard_frames(uint16_t queue);
+/* Exactly one packet comes on all queues together. */
+struct rte_mbuf *receive_one(uint16_t *queue);
+bool arrives(struct shape shape);
+void assert_holds(const struct rte_mbuf *packet, const struct shape *shape);
+
+struct rte_mbuf *packet_of(struct rte_mempool *from, const struct shape *shape);
+/* Offers frames to the queue, steps the device, and returns how many the queue took. */
+unsigned int send_frames(uint16_t queue, struct shape shape, unsigned int count);
+void send_packet(struct rte_mbuf *packet);
+void expect_sent(struct shape shape, unsigned int count);
+void expect_nothing_sent(void);
+/* Returns the count of packets freed, once the queue holds none. */
+unsigned int clean_up(uint16_t queue);
+
+/* A rule on the UDP source port, with a mark unless that is negative. */
+struct rte_flow *steer_udp(uint16_t source_port, uint16_t queue, int64_t mark);
+
+#endif

@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <stdlib.h>
+
+#include "rig.h"
+
+static uint8_t expected[MAX_FRAME];
+static uint8_t actual[MAX_FRAME];
+
+unsigned int
+arrive(struct shape shape, unsigned int count)
+{
+	static struct verbs_sim_frame frames[MAX_BURST];
+	static uint8_t bytes[MAX_BURST * 2048];
+	size_t used = 0;
+	int delivered;
+
+	assert_true(count <= MAX_BURST && (size_t)count * shape.length <= sizeof(bytes));
+	for (unsigned int i = 0; i < count; i++, shape.id++) {
+		frames[i].data = &bytes[used];
+		frames[i].length = frame_build(&shape, &bytes[used]).length;
+		used += frames[i].length;
+	}
+	delivered = verbs_sim_inject(nic, frames, count);
+	assert_true(delivered >= 0);
+	return delivered;
+}
+
+void
+assert_holds(const struct rte_mbuf *packet, const struct shape *shape)
+{
+	uint16_t length = frame_build(shape, expected).length;
+	const char *reason = NULL;
+
+	if (rte_mbuf_check(packet, 1, &reason) != 0 && packet->buf_iova != 0)
+		fail_msg("bad mbuf: %s", reason);
+	assert_int_equal(packet->pkt_len, length);
+	assert_int_equal(packet->port, port);
+	assert_int_equal(packet->data_off, RTE_PKTMBUF_HEADROOM);
+	assert_memory_equal(rte_pktmbuf_read(packet, 0, length, actual), expected, length);
+}
+
+void
+expect_frames(uint16_t queue, struct shape shape, unsigned int count)
+{
+	struct rte_mbuf *packets[MAX_BURST];
+	unsigned int taken = 0;
+	uint16_t burst;
+
+	while ((burst = rte_eth_rx_burst(port, queue, packets, 32)) != 0) {
+		for (uint16_t i = 0; i < burst; i++, shape.id++)
+			assert_holds(packets[i], &shape);
+		rte_pktmbuf_free_bulk(packets, burst);
+		taken += burst;
+	}
+	assert_int_equal(taken, count);
+}
+
+unsigned int
+discard_frames(uint16_t queue)
+{
+	struct rte_mbuf *packets[32];
+	unsigned int taken = 0;
+	uint16_t burst;
+
+	while ((burst = rte_eth_rx_burst(port, queue, packets, RTE_DIM(packets))) != 0) {
+		rte_pktmbuf_free_bulk(packets, burst);
+		taken += burst;
+	}
+	return taken;
+}
+
+struct rte_mbuf *
+receive_one(uint16_t *queue)
+{
+	struct rte_mbuf *packets[4];
+	struct rte_eth_dev_info info;
+	struct rte_mbuf *found = NULL;
+
+	ok(rte_eth_dev_info_get(port, &info));
+	for (uint16_t i = 0; i < info.nb_rx_queues; i++) {
+		uint16_t count = rte_eth_rx_burst(port, i, packets, RTE_DIM(packets));
+
+		assert_true(count <= (found == NULL));
+		if (count != 0 && queue != NULL)
+			*queue = i;
+		if (count != 0)
+			found = packets[0];
+	}
+	assert_non_null(found);
+	return found;
+}
+
+bool
+arrives(struct shape shape)
+{
+	if (arrive(shape, 1) == 0)
+		return false;
+	rte_pktmbuf_free(receive_one(NULL));
+	return true;
+}
+
+struct rte_mbuf *
+packet_of(struct rte_mempool *from, const struct shape *shape)
+{
+	struct rte_mbuf *packet = rte_pktmbuf_alloc(from);
+
+	assert_non_null(packet);
+	packet->data_len = frame_build(shape, rte_pktmbuf_mtod(packet, uint8_t *)).length;
+	packet->pkt_len = packet->data_len;
+	return packet;
+}
+
+unsigned int
+send_frames(uint16_t queue, struct shape shape, unsigned int count)
+{
+	struct rte_mbuf *packets[MAX_BURST];
+	uint16_t taken;
+
+	for (unsigned int i = 0; i < count; i++, shape.id++)
+		packets[i] = packet_of(pool, &shape);
+	taken = rte_eth_tx_burst(port, queue, packets, count);
+	rte_pktmbuf_free_bulk(&packets[taken], count - taken);
+	verbs_sim_step();
+	return taken;
+}
+
+void
+send_packet(struct rte_mbuf *packet)
+{
+	assert_int_equal(rte_eth_tx_burst(port, 0, &packet, 1), 1);
+	verbs_sim_step();
+}
+
+void
+expect_nothing_sent(void)
+{
+	assert_int_equal(verbs_sim_take_sent(nic, actual, sizeof(actual)), 0);
+}
+
+void
+expect_sent(struct shape shape, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++, shape.id++) {
+		uint16_t length = frame_build(&shape, expected).length;
+
+		assert_int_equal(verbs_sim_take_sent(nic, actual, sizeof(actual)), length);
+		assert_memory_equal(actual, expected, length);
+	}
+}
+
+unsigned int
+clean_up(uint16_t queue)
+{
+	int before_step = rte_eth_tx_done_cleanup(port, queue, 0);
+	int after_step;
+
+	verbs_sim_step();
+	after_step = rte_eth_tx_done_cleanup(port, queue, 0);
+	assert_true(before_step >= 0 && after_step >= 0);
+	return before_step + after_step;
+}
+
+struct rte_flow *
+steer_udp(uint16_t source_port, uint16_t queue, int64_t mark)
+{
+	const struct rte_flow_item_udp spec = {.hdr.src_port = rte_cpu_to_be_16(source_port)};
+	const struct rte_flow_item_udp mask = {.hdr.src_port = UINT16_MAX};
+	const struct rte_flow_item pattern[] = {
+		{.type = RTE_FLOW_ITEM_TYPE_ETH},
+		{.type = RTE_FLOW_ITEM_TYPE_IPV4},
+		{.type = RTE_FLOW_ITEM_TYPE_UDP, .spec = &spec, .mask = &mask},
+		{.type = RTE_FLOW_ITEM_TYPE_END},
+	};
+	const struct rte_flow_action actions[] = {
+		{mark >= 0 ? RTE_FLOW_ACTION_TYPE_MARK : RTE_FLOW_ACTION_TYPE_VOID,
+		 &(struct rte_flow_action_mark){mark}},
+		{RTE_FLOW_ACTION_TYPE_QUEUE, &(struct rte_flow_action_queue){queue}},
+		{RTE_FLOW_ACTION_TYPE_END, NULL},
+	};
+
+	return rte_flow_create(port, &(struct rte_flow_attr){.ingress = 1}, pattern, actions, NULL);
+}

@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Every device call and every allocation from probe to remove fails in turn, and is tried again. */
+
+#include <search.h>
+#include <stdlib.h>
+
+#include <rte_bus_vdev.h>
+#include <rte_interrupts.h>
+#include <rte_malloc.h>
+
+#include "rig.h"
+
+/* The allocations to let pass before one fails; negative when none is to. */
+static int allocations_left = -1;
+static bool allocation_failed;
+
+static bool
+allocation_fails(void)
+{
+	if (allocations_left < 0 || allocations_left-- != 0)
+		return false;
+	allocation_failed = true;
+	errno = ENOMEM;
+	return true;
+}
+
+/* The linker sends the driver's calls here. */
+#define WRAP(name, parameters, arguments)                                                          \
+	void *__real_##name parameters;                                                            \
+	void *__wrap_##name parameters;                                                            \
+	void *__wrap_##name parameters                                                             \
+	{                                                                                          \
+		return allocation_fails() ? NULL : __real_##name arguments;                        \
+	}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+WRAP(calloc, (size_t count, size_t size), (count, size))
+WRAP(realloc, (void *old, size_t size), (old, size))
+WRAP(tsearch, (const void *key, void **root, __compar_fn_t compare), (key, root, compare))
+WRAP(rte_zmalloc, (const char *type, size_t size, unsigned int align), (type, size, align))
+WRAP(rte_zmalloc_socket, (const char *type, size_t size, unsigned int align, int socket),
+     (type, size, align, socket))
+WRAP(rte_intr_instance_alloc, (uint32_t flags), (flags))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static const struct setup setup = {
+	.queues = 2,
+	.rss = RTE_ETH_RSS_IPV4 | RTE_ETH_RSS_NONFRAG_IPV4_UDP,
+	.rx_offloads = RTE_ETH_RX_OFFLOAD_VLAN_FILTER,
+	.interrupts = true,
+};
+
+static unsigned int retries;
+
+#define RETRIED(call)                                                                              \
+	do {                                                                                       \
+		if ((call) != 0) {                                                                 \
+			retries++;                                                                 \
+			ok(call);                                                                  \
+		}                                                                                  \
+	} while (0)
+
+static int
+change_key(void)
+{
+	static uint8_t key[40] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
+
+	return rte_eth_dev_rss_hash_update(port, &(struct rte_eth_rss_conf){key, 40, setup.rss});
+}
+
+static int
+add_counting_drop(void)
+{
+	const struct rte_flow_item pattern[] = {{.type = RTE_FLOW_ITEM_TYPE_IPV6}, {0}};
+	const struct rte_flow_action actions[] = {
+		{.type = RTE_FLOW_ACTION_TYPE_COUNT}, {.type = RTE_FLOW_ACTION_TYPE_DROP}, {0}};
+
+	return rte_flow_create(port, &(struct rte_flow_attr){.ingress = 1}, pattern, actions,
+			       NULL) == NULL;
+}
+
+static void
+assert_works(void)
+{
+	struct rte_mbuf *packet;
+	uint16_t queue;
+
+	assert_false(arrives((struct shape){.network = IPV6}));
+	assert_true(arrives((struct shape){.flow = 7}));
+	assert_int_equal(arrive((struct shape){.flow = 1}, 1), 1);
+	packet = receive_one(&queue);
+	assert_true(queue == 1 && packet->hash.fdir.hi == 3);
+	send_packet(packet);
+	expect_sent((struct shape){.flow = 1}, 1);
+}
+
+static void
+recover_both_ways(void)
+{
+	fault("rx-error");
+	arrive((struct shape){.flow = 1}, 1);
+	fault("tx-error");
+	assert_int_equal(send_frames(0, (struct shape){0}, 1), 1);
+	for (int i = 0; i < 3; i++)
+		assert_int_equal(discard_frames(1) + send_frames(0, (struct shape){0}, 0), 0);
+	assert_int_equal(xstat("rx_recoveries") + xstat("tx_recoveries"), 2);
+}
+
+static void
+live_a_whole_life(void)
+{
+	RETRIED(probe(NULL));
+	RETRIED(configure(&setup));
+	RETRIED(set_up_queues(&setup));
+	RETRIED(steer_udp(SOURCE_PORT(1), 1, 3) == NULL);
+	RETRIED(rte_eth_dev_start(port));
+	RETRIED(rte_eth_promiscuous_enable(port));
+	RETRIED(add_counting_drop());
+	assert_works();
+	RETRIED(change_key());
+	RETRIED(rte_eth_dev_rx_queue_stop(port, 1));
+	RETRIED(rte_eth_dev_tx_queue_stop(port, 0));
+	RETRIED(rte_eth_rx_queue_setup(port, 1, 128, 0, NULL, pool));
+	RETRIED(rte_eth_dev_rx_queue_start(port, 1));
+	RETRIED(rte_eth_dev_tx_queue_start(port, 0));
+	assert_works();
+	recover_both_ways();
+	ok(rte_eth_dev_stop(port));
+	RETRIED(rte_eth_dev_start(port));
+	assert_works();
+	close_port();
+}
+
+/* Returns whether the fault struck. */
+static bool
+live_with_failing_call(const char *which, unsigned int after)
+{
+	uint64_t fired = counter("faults-fired");
+
+	fault("call-error,errno=%s,after=%u%s", after % 2 == 0 ? "ENOMEM" : "EAGAIN", after, which);
+	live_a_whole_life();
+	fault("none");
+	/* Two of the strikes are the life's own. */
+	return counter("faults-fired") - fired > 2;
+}
+
+static void
+each_device_call_fails_in_turn(void **state __rte_unused)
+{
+	unsigned int calls = 0;
+
+	retries = 0;
+	while (live_with_failing_call("", calls))
+		calls++;
+	print_message("%u device calls, of which %u failed an ethdev call\n", calls, retries);
+	assert_true(calls > 100 && retries > calls / 2);
+}
+
+static void
+each_call_that_destroys_fails_in_turn(void **state __rte_unused)
+{
+	static const char *const commands[] = {
+		",command=destroy-flow",	",command=destroy-qp",
+		",command=destroy-rwq-ind-tbl", ",command=destroy-wq",
+		",command=destroy-cq",		",command=dereg-mr",
+		",command=dealloc-pd",		",command=destroy-counters",
+	};
+
+	EACH(const char *, command, commands) {
+		unsigned int calls = 0;
+
+		while (live_with_failing_call(*command, calls))
+			calls++;
+		assert_true(calls > 0);
+	}
+}
+
+static size_t
+heap_in_use(void)
+{
+	struct rte_malloc_socket_stats heap;
+
+	ok(rte_malloc_get_socket_stats(0, &heap));
+	return heap.alloc_count;
+}
+
+static void
+each_allocation_fails_in_turn(void **state __rte_unused)
+{
+	size_t in_use;
+	int count = 0;
+
+	live_a_whole_life();
+	in_use = heap_in_use();
+	retries = 0;
+	do {
+		allocation_failed = false;
+		allocations_left = count++;
+		live_a_whole_life();
+		allocations_left = -1;
+		assert_int_equal(heap_in_use(), in_use);
+	} while (allocation_failed);
+	print_message("%d allocations, of which %u failed an ethdev call\n", count, retries);
+	assert_true(count > 100 && retries > (unsigned int)count / 2);
+}
+
+int
+main(int argc, char **argv)
+{
+	const struct CMUnitTest failing_calls[] = {
+		TEST(each_device_call_fails_in_turn),
+		TEST(each_call_that_destroys_fails_in_turn),
+		TEST(each_allocation_fails_in_turn),
+	};
+
+	return RUN_TESTS(failing_calls);
+}

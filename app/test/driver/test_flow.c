@@ -1,0 +1,427 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* rte_flow. */
+
+#include "rig.h"
+
+#define ITEM(upper) ((struct rte_flow_item){.type = RTE_FLOW_ITEM_TYPE_##upper})
+#define FIELD(upper, name, field, value, bits)                                                     \
+	((struct rte_flow_item){RTE_FLOW_ITEM_TYPE_##upper,                                        \
+				&(struct rte_flow_item_##name){.field = (value)}, NULL,            \
+				&(struct rte_flow_item_##name){.field = (bits)}})
+#define PATTERN(...) ((const struct rte_flow_item[]){__VA_ARGS__, ITEM(END)})
+
+#define ACTION(upper) ((struct rte_flow_action){.type = RTE_FLOW_ACTION_TYPE_##upper})
+#define WITH(upper, name, ...)                                                                     \
+	((struct rte_flow_action){RTE_FLOW_ACTION_TYPE_##upper,                                    \
+				  &(struct rte_flow_action_##name){__VA_ARGS__}})
+#define QUEUE(index) WITH(QUEUE, queue, index)
+#define ACTIONS(...) ((const struct rte_flow_action[]){__VA_ARGS__, ACTION(END)})
+
+#define DROPPED (-1)
+
+static struct rte_flow_error error;
+
+static struct rte_flow *
+try_rule(uint32_t priority, const struct rte_flow_item *pattern,
+	 const struct rte_flow_action *actions)
+{
+	const struct rte_flow_attr attributes = {.priority = priority, .ingress = 1};
+	int verdict = rte_flow_validate(port, &attributes, pattern, actions, &error);
+	struct rte_flow *flow = rte_flow_create(port, &attributes, pattern, actions, &error);
+
+	assert_int_equal(verdict, flow != NULL ? 0 : -rte_errno);
+	return flow;
+}
+
+static struct rte_flow *
+rule(uint32_t priority, const struct rte_flow_item *pattern, const struct rte_flow_action *actions)
+{
+	struct rte_flow *flow = try_rule(priority, pattern, actions);
+
+	if (flow == NULL)
+		fail_msg("refused: %s", error.message);
+	return flow;
+}
+
+static int
+queue_of(struct shape shape)
+{
+	uint16_t queue;
+
+	if (arrive(shape, 1) == 0)
+		return DROPPED;
+	rte_pktmbuf_free(receive_one(&queue));
+	return queue;
+}
+
+static void
+each_item_matches_by_its_mask(void **state __rte_unused)
+{
+	static const struct rte_ether_addr group = {{1, 0, 0x5e, 0, 0, 1}};
+	const struct {
+		const struct rte_flow_item *pattern;
+		struct shape hit;
+		struct shape miss;
+	} cases[] = {
+		{PATTERN(FIELD(ETH, eth, hdr.dst_addr.addr_bytes[0], 1, 1)), {.to = &group}, {0}},
+		{PATTERN(FIELD(ETH, eth, hdr.ether_type, RTE_BE16(0x0806), 0xffff)),
+		 {.network = ARP},
+		 {0}},
+		{PATTERN(FIELD(ETH, eth, hdr.ether_type, RTE_BE16(0x8100), 0xffff),
+			 FIELD(VLAN, vlan, hdr.vlan_tci, RTE_BE16(0x123), RTE_BE16(0xff0)),
+			 ITEM(IPV4)),
+		 {.vlan = 0x12f},
+		 {.vlan = 0x133}},
+		{PATTERN(ITEM(ETH), FIELD(IPV4, ipv4, hdr.src_addr, RTE_BE32(0x0a010234),
+					  RTE_BE32(0xffffff00))),
+		 {.flow = 0x2ff},
+		 {.flow = 0x300}},
+		{PATTERN(FIELD(IPV4, ipv4, hdr.next_proto_id, 1, 0xff)), {.transport = ICMP}, {0}},
+		{PATTERN(ITEM(ETH), ITEM(VOID), FIELD(IPV6, ipv6, hdr.src_addr[15], 9, 0xff)),
+		 {.network = IPV6, .flow = 9},
+		 {.network = IPV6, .flow = 8}},
+		{PATTERN(ITEM(IPV6),
+			 FIELD(TCP, tcp, hdr.src_port, RTE_BE16(1004), RTE_BE16(0xfffc))),
+		 {.network = IPV6, .transport = TCP, .flow = 7},
+		 {.network = IPV6, .flow = 7}},
+		{PATTERN(ITEM(IPV4), ITEM(UDP), ITEM(VXLAN)), {.tunnel = VXLAN}, {0}},
+		{PATTERN(ITEM(IPV4), ITEM(UDP),
+			 FIELD(VXLAN, vxlan, hdr.vx_vni, RTE_BE32(TUNNEL_VNI << 8),
+			       RTE_BE32(0xffffff00)),
+			 ITEM(ETH), ITEM(IPV4),
+			 FIELD(UDP, udp, hdr.src_port, RTE_BE16(1003), 0xffff)),
+		 {.tunnel = VXLAN, .flow = 3},
+		 {.tunnel = VXLAN, .flow = 4}},
+		{PATTERN(ITEM(IPV4), FIELD(GRE, gre, protocol, RTE_BE16(0x86dd), 0xffff),
+			 ITEM(IPV6)),
+		 {.tunnel = GRE, .network = IPV6},
+		 {.tunnel = GRE}},
+	};
+
+	open_port(&(struct setup){.queues = 2});
+	for (size_t i = 0; i < RTE_DIM(cases); i++) {
+		struct rte_flow *flow = rule(0, cases[i].pattern, ACTIONS(QUEUE(1)));
+
+		if (queue_of(cases[i].hit) != 1 || queue_of(cases[i].miss) != 0)
+			fail_msg("pattern %zu", i);
+		ok(rte_flow_destroy(port, flow, &error));
+		assert_int_equal(queue_of(cases[i].hit), 0);
+	}
+}
+
+static void
+a_lower_priority_number_wins_also_after_a_restart_or_a_new_queue(void **state __rte_unused)
+{
+	static const struct rte_ether_addr group = {{1, 0, 0x5e, 0, 0, 1}};
+
+	open_port(&(struct setup){.queues = 4, .left_stopped = true});
+	rule(2, PATTERN(ITEM(IPV4), ITEM(UDP)), ACTIONS(QUEUE(3)));
+	rule(1, PATTERN(FIELD(IPV4, ipv4, hdr.src_addr, RTE_BE32(1), RTE_BE32(1))),
+	     ACTIONS(QUEUE(2)));
+	rule(0, PATTERN(FIELD(ETH, eth, hdr.dst_addr.addr_bytes[0], 1, 1)), ACTIONS(QUEUE(1)));
+	rule(0, PATTERN(ITEM(IPV6)), ACTIONS(ACTION(DROP)));
+	for (uint16_t round = 0; round < 4; round++) {
+		ok(rte_eth_dev_start(port));
+		ok(rte_eth_dev_rx_queue_stop(port, round));
+		ok(rte_eth_rx_queue_setup(port, round, 128, 0, NULL, pool));
+		ok(rte_eth_dev_rx_queue_start(port, round));
+		assert_int_equal(queue_of((struct shape){.to = &group, .flow = 1}), 1);
+		assert_int_equal(queue_of((struct shape){.flow = 1}), 2);
+		assert_int_equal(queue_of((struct shape){0}), 3);
+		assert_int_equal(queue_of((struct shape){.transport = TCP}), 0);
+		assert_int_equal(queue_of((struct shape){.network = IPV6}), DROPPED);
+		ok(rte_eth_dev_stop(port));
+	}
+	ok(configure(&(struct setup){.queues = 3}));
+	assert_int_equal(rte_eth_dev_start(port), -EINVAL);
+	assert_int_equal(logged("sends to Rx queue 3, which the port no longer has"), 1);
+	ok(rte_flow_flush(port, &error));
+	ok(rte_eth_dev_start(port));
+	assert_int_equal(queue_of((struct shape){.network = IPV6}), 0);
+}
+
+static void
+rss_actions_hash_outer_or_inner_headers_over_their_own_queues(void **state __rte_unused)
+{
+	static const uint16_t queues[] = {3, 1, 2};
+	uint8_t key[40];
+
+	for (size_t i = 0; i < sizeof(key); i++)
+		key[i] = random_below(256);
+	open_port(&(struct setup){.queues = 4, .rss = RTE_ETH_RSS_IP});
+	for (enum tunnel tunnel = NO_TUNNEL; tunnel <= GRE; tunnel++) {
+		const struct rte_flow_item *patterns[] = {
+			PATTERN(ITEM(ETH)), PATTERN(ITEM(IPV4), ITEM(UDP), ITEM(VXLAN)),
+			PATTERN(ITEM(IPV4), ITEM(GRE))};
+
+		rule(0, patterns[tunnel],
+		     ACTIONS(ACTION(FLAG),
+			     WITH(RSS, rss, .level = tunnel != NO_TUNNEL ? 2 : 1,
+				  .types = RTE_ETH_RSS_IP | RTE_ETH_RSS_TCP, .key_len = 40,
+				  .key = key, .queue_num = 3, .queue = queues)));
+		for (uint16_t flow = 0; flow < 60; flow++) {
+			struct shape shape = {.flow = flow,
+					      .network = flow % 2,
+					      .transport = flow % 3,
+					      .tunnel = tunnel};
+			uint32_t hash = frame_hash(&shape, key, shape.transport == TCP);
+			struct rte_mbuf *packet;
+			uint16_t queue;
+
+			arrive(shape, 1);
+			packet = receive_one(&queue);
+			assert_int_equal(packet->hash.rss, hash);
+			assert_int_equal(queue, queues[hash % 512 % 3]);
+			assert_int_equal(packet->ol_flags,
+					 RTE_MBUF_F_RX_RSS_HASH | RTE_MBUF_F_RX_FDIR);
+			rte_pktmbuf_free(packet);
+		}
+		ok(rte_flow_flush(port, &error));
+	}
+}
+
+static void
+check_tunnelled(struct shape shape)
+{
+	uint32_t type = RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV4_EXT_UNKNOWN |
+			(shape.tunnel == VXLAN ? RTE_PTYPE_TUNNEL_VXLAN : RTE_PTYPE_TUNNEL_GRE) |
+			(shape.network == IPV4 ? RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN
+					       : RTE_PTYPE_INNER_L3_IPV6_EXT_UNKNOWN) |
+			(shape.transport == TCP ? RTE_PTYPE_INNER_L4_TCP : RTE_PTYPE_INNER_L4_UDP);
+	uint64_t flags = shape.bad_l4 ? RTE_MBUF_F_RX_L4_CKSUM_BAD : RTE_MBUF_F_RX_L4_CKSUM_GOOD;
+	struct rte_mbuf *packets[11];
+
+	if (shape.network == IPV4)
+		flags |= shape.bad_ip ? RTE_MBUF_F_RX_IP_CKSUM_BAD : RTE_MBUF_F_RX_IP_CKSUM_GOOD;
+	arrive(shape, 1);
+	shape.id++;
+	arrive(shape, 10);
+	assert_int_equal(rte_eth_rx_burst(port, shape.tunnel, packets, 11), 11);
+	for (shape.id = 0; shape.id < 11; shape.id++) {
+		assert_holds(packets[shape.id], &shape);
+		assert_int_equal(packets[shape.id]->packet_type, type);
+		assert_int_equal(packets[shape.id]->ol_flags, flags);
+	}
+	rte_pktmbuf_free_bulk(packets, 11);
+}
+
+static void
+a_tunnel_rule_gives_inner_types_and_inner_checksums(void **state __rte_unused)
+{
+	EACH(struct path, path, rx_paths) {
+		open_path(path,
+			  (struct setup){.queues = 3, .rx_offloads = RTE_ETH_RX_OFFLOAD_CHECKSUM});
+		rule(0, PATTERN(ITEM(IPV4), ITEM(UDP), ITEM(VXLAN)), ACTIONS(QUEUE(VXLAN)));
+		rule(0, PATTERN(ITEM(IPV4), ITEM(GRE)), ACTIONS(QUEUE(GRE)));
+		for (unsigned int kind = 0; kind < 32; kind++)
+			check_tunnelled((struct shape){.length = 400,
+						       .tunnel = VXLAN + kind % 2,
+						       .network = kind / 2 % 2,
+						       .transport = kind / 4 % 2,
+						       .bad_ip = kind / 8 % 2,
+						       .bad_l4 = kind / 16});
+		close_port();
+	}
+}
+
+static void
+assert_counts(struct rte_flow *flow, uint64_t frames, bool reset)
+{
+	struct rte_flow_query_count count = {.reset = reset};
+
+	ok(rte_flow_query(port, flow, ACTIONS(ACTION(COUNT)), &count, &error));
+	assert_true(count.hits_set && count.bytes_set);
+	assert_int_equal(count.hits, frames);
+	/* With or without the FCS, as the device counts. */
+	assert_in_range(count.bytes, frames * 100, frames * 104);
+}
+
+static void
+counts_go_on_across_restarts_and_can_be_reset(void **state __rte_unused)
+{
+	static const uint16_t queues[] = {0, 1};
+	struct rte_flow *dropping;
+	struct rte_flow *spreading;
+
+	open_port(&(struct setup){.queues = 2, .left_stopped = true});
+	dropping = rule(0, PATTERN(ITEM(IPV6)), ACTIONS(ACTION(COUNT), ACTION(DROP)));
+	spreading = rule(0, PATTERN(ITEM(IPV4)),
+			 ACTIONS(WITH(RSS, rss, .types = RTE_ETH_RSS_IP | RTE_ETH_RSS_UDP,
+				      .queue_num = 2, .queue = queues),
+				 ACTION(COUNT)));
+	assert_counts(dropping, 0, false);
+	for (uint64_t round = 1; round <= 3; round++) {
+		ok(rte_eth_dev_start(port));
+		assert_int_equal(arrive((struct shape){.network = IPV6, .length = 100}, 3), 0);
+		assert_true(arrives((struct shape){.length = 100}));
+		assert_true(arrives((struct shape){.length = 100, .transport = TCP}));
+		assert_counts(spreading, 2, true);
+		ok(rte_eth_dev_stop(port));
+		assert_counts(dropping, 3 * round, false);
+		assert_counts(spreading, 0, false);
+	}
+	assert_int_equal(rte_flow_query(port, steer_udp(1, 0, 1), ACTIONS(ACTION(COUNT)),
+					&(struct rte_flow_query_count){0}, &error),
+			 -ENOTSUP);
+}
+
+static void
+isolation_leaves_other_traffic_alone(void **state __rte_unused)
+{
+	ok(probe(NULL));
+	ok(rte_flow_isolate(port, 1, &error));
+	ok(configure(&(struct setup){0}));
+	ok(set_up_queues(&(struct setup){0}));
+	ok(rte_eth_promiscuous_enable(port));
+	ok(rte_eth_dev_start(port));
+	assert_non_null(steer_udp(SOURCE_PORT(1), 0, -1));
+	assert_int_equal(queue_of((struct shape){.flow = 1}), 0);
+	for (int i = 0; i < 2; i++) {
+		uint64_t unclaimed = counter("rx-dropped-filter");
+
+		assert_int_equal(queue_of((struct shape){0}), i == 0 ? DROPPED : 0);
+		assert_int_equal(counter("rx-dropped-filter") - unclaimed, i == 0);
+		ok(rte_flow_isolate(port, 0, &error));
+	}
+}
+
+static void
+what_verbs_cannot_express_is_refused_at_its_item(void **state __rte_unused)
+{
+	const struct rte_flow_item_udp from = {.hdr.dst_port = 1};
+	const struct rte_flow_item_udp to = {.hdr.dst_port = 9};
+	const struct {
+		const struct rte_flow_item *pattern;
+		size_t culprit;
+		const char *message;
+	} cases[] = {
+		{PATTERN(ITEM(ETH), ITEM(IPV4), ITEM(SCTP)), 2, "the items are"},
+		{PATTERN(ITEM(ETH), ITEM(TCP)), 1, "the order is"},
+		{PATTERN(FIELD(ETH, eth, has_vlan, 0, 1)), 0, "not its absence"},
+		{PATTERN(FIELD(ETH, eth, has_vlan, 1, 1), ITEM(IPV4)), 0, "add a vlan item"},
+		{PATTERN(ITEM(ETH), ITEM(VLAN)), 1, "give a VLAN ID"},
+		{PATTERN(FIELD(VLAN, vlan, hdr.vlan_tci, 1, 1),
+			 FIELD(VLAN, vlan, hdr.vlan_tci, 1, 1)),
+		 1, "the order is"},
+		{PATTERN(FIELD(ETH, eth, hdr.ether_type, RTE_BE16(0x0806), 0xffff), ITEM(IPV4)), 1,
+		 "another EtherType"},
+		{PATTERN(FIELD(IPV4, ipv4, hdr.time_to_live, 1, 0xff)), 0, "only the addresses"},
+		{PATTERN(FIELD(IPV4, ipv4, hdr.next_proto_id, 6, 0xff), ITEM(UDP)), 1,
+		 "another protocol"},
+		{PATTERN(FIELD(IPV6, ipv6, hdr.proto, 44, 0xff)), 0, "after the extension headers"},
+		{PATTERN(ITEM(IPV4), FIELD(TCP, tcp, hdr.tcp_flags, 2, 2)), 1, "only the ports"},
+		{PATTERN(ITEM(IPV4), {RTE_FLOW_ITEM_TYPE_UDP, &from, &to, NULL}), 1, "ranges"},
+		{PATTERN(ITEM(IPV4), FIELD(UDP, udp, hdr.dst_port, 1, 0xffff), ITEM(VXLAN)), 2,
+		 "port 4789"},
+		{PATTERN(ITEM(IPV4), ITEM(GRE), ITEM(IPV4), ITEM(GRE)), 3, "only one tunnel"},
+	};
+
+	open_port(&(struct setup){0});
+	for (size_t i = 0; i < RTE_DIM(cases); i++) {
+		assert_null(try_rule(0, cases[i].pattern, ACTIONS(QUEUE(0))));
+		assert_ptr_equal(error.cause, &cases[i].pattern[cases[i].culprit]);
+		assert_non_null(strstr(error.message, cases[i].message));
+	}
+}
+
+static void
+bad_actions_and_attributes_are_refused_at_their_cause(void **state __rte_unused)
+{
+	static const uint16_t queue;
+	const struct {
+		const struct rte_flow_action *actions;
+		size_t culprit;
+	} cases[] = {
+		{ACTIONS(QUEUE(1)), 0},
+		{ACTIONS(QUEUE(0), ACTION(DROP)), 1},
+		{ACTIONS(WITH(MARK, mark, 1)), 1},
+		{ACTIONS(WITH(MARK, mark, 0xfffffe), QUEUE(0)), 0},
+		{ACTIONS(WITH(MARK, mark, 1), ACTION(FLAG), QUEUE(0)), 1},
+		{ACTIONS(ACTION(PASSTHRU)), 0},
+		{ACTIONS(ACTION(QUEUE)), 0},
+		{ACTIONS(WITH(RSS, rss, .queue_num = 0)), 0},
+		{ACTIONS(WITH(RSS, rss, .level = 2, .queue_num = 1, .queue = &queue)), 0},
+		{ACTIONS(WITH(RSS, rss, .types = RTE_ETH_RSS_SCTP, .queue_num = 1,
+			      .queue = &queue)),
+		 0},
+		{ACTIONS(WITH(RSS, rss, .func = RTE_ETH_HASH_FUNCTION_SIMPLE_XOR, .queue_num = 1,
+			      .queue = &queue)),
+		 0},
+	};
+	static const struct rte_flow_attr attributes[] = {{.ingress = 1, .priority = 3},
+							  {.ingress = 1, .group = 1},
+							  {.egress = 1},
+							  {.transfer = 1}};
+
+	open_port(&(struct setup){0});
+	for (size_t i = 0; i < RTE_DIM(cases); i++) {
+		assert_null(try_rule(0, PATTERN(ITEM(ETH)), cases[i].actions));
+		assert_ptr_equal(error.cause, &cases[i].actions[cases[i].culprit]);
+	}
+	EACH(struct rte_flow_attr, attribute, attributes) {
+		assert_int_equal(rte_flow_validate(port, attribute, PATTERN(ITEM(ETH)),
+						   ACTIONS(QUEUE(0)), &error),
+				 -ENOTSUP);
+		assert_ptr_equal(error.cause, attribute);
+	}
+}
+
+static void
+a_rule_that_would_copy_or_shadow_another_is_refused(void **state __rte_unused)
+{
+	static const uint16_t queues[] = {0, 1};
+	const struct rte_flow_item *same_frames[] = {
+		PATTERN(ITEM(IPV4)),
+		PATTERN(FIELD(ETH, eth, hdr.ether_type, RTE_BE16(0x0800), 0xffff)),
+		PATTERN(ITEM(ETH), ITEM(IPV4), ITEM(UDP)),
+		PATTERN(FIELD(IPV4, ipv4, hdr.next_proto_id, 17, 0xff)),
+	};
+
+	open_port(&(struct setup){.queues = 2});
+	rule(1, PATTERN(ITEM(ETH), ITEM(IPV4)),
+	     ACTIONS(WITH(RSS, rss, .types = RTE_ETH_RSS_UDP, .queue_num = 2, .queue = queues)));
+	for (size_t i = 0; i < RTE_DIM(same_frames); i++) {
+		assert_null(try_rule(1, same_frames[i], ACTIONS(QUEUE(1))));
+		assert_int_equal(rte_errno, EEXIST);
+		assert_ptr_equal(error.cause, same_frames[i]);
+		ok(rte_flow_destroy(port, rule(0, same_frames[i], ACTIONS(QUEUE(1))), &error));
+	}
+}
+
+static void
+the_ten_thousandth_rule_takes_one_device_call_like_the_second(void **state __rte_unused)
+{
+	struct rte_mbuf *packet;
+	uint64_t calls;
+
+	open_port(&(struct setup){.queues = 2});
+	assert_non_null(steer_udp(SOURCE_PORT(0), 1, 0));
+	calls = counter("calls");
+	for (uint16_t flow = 1; flow < 10000; flow++)
+		assert_non_null(steer_udp(SOURCE_PORT(flow), 1, flow));
+	assert_int_equal(counter("calls") - calls, 9999);
+	arrive((struct shape){.flow = 9999}, 1);
+	packet = receive_one(NULL);
+	assert_int_equal(packet->hash.fdir.hi, 9999);
+	rte_pktmbuf_free(packet);
+}
+
+int
+main(int argc, char **argv)
+{
+	const struct CMUnitTest flow[] = {
+		TEST(each_item_matches_by_its_mask),
+		TEST(a_lower_priority_number_wins_also_after_a_restart_or_a_new_queue),
+		TEST(rss_actions_hash_outer_or_inner_headers_over_their_own_queues),
+		TEST(a_tunnel_rule_gives_inner_types_and_inner_checksums),
+		TEST(counts_go_on_across_restarts_and_can_be_reset),
+		TEST(isolation_leaves_other_traffic_alone),
+		TEST(what_verbs_cannot_express_is_refused_at_its_item),
+		TEST(bad_actions_and_attributes_are_refused_at_their_cause),
+		TEST(a_rule_that_would_copy_or_shadow_another_is_refused),
+		TEST(the_ten_thousandth_rule_takes_one_device_call_like_the_second),
+	};
+
+	return RUN_TESTS(flow);
+}

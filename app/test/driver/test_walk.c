@@ -1,0 +1,247 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A seeded random walk of ethdev calls, traffic and faults, in which every frame is accounted for.
+ */
+
+#include <inttypes.h>
+#include <malloc.h>
+
+#include <rte_malloc.h>
+
+#include "rig.h"
+
+#define QUEUES 3
+#define RSS (RTE_ETH_RSS_IP | RTE_ETH_RSS_UDP)
+
+static struct walk {
+	bool started;
+	struct rte_mempool *rx_pool;
+	struct rte_flow *rule;
+	uint64_t offered;
+	uint64_t received;
+	uint64_t accepted;
+	uint64_t restarts;
+	uint64_t faults;
+	uint64_t dropped_before;
+	uint64_t sent_before;
+} walk;
+
+static void
+poll_and_forward(uint16_t queue, uint16_t limit)
+{
+	struct rte_mbuf *packets[64];
+	uint16_t count = rte_eth_rx_burst(port, queue, packets, limit);
+	uint16_t taken = rte_eth_tx_burst(port, random_below(QUEUES), packets, count);
+
+	for (uint16_t i = taken; i < count; i++)
+		assert_int_equal(*rte_pktmbuf_mtod_offset(packets[i], uint8_t *, 5), 0x99);
+	rte_pktmbuf_free_bulk(&packets[taken], count - taken);
+	walk.received += count;
+	walk.accepted += taken;
+	verbs_sim_step();
+}
+
+static void
+offer(unsigned int count)
+{
+	arrive((struct shape){.flow = random_below(64),
+			      .length = random_below(50) == 0 ? 2100 : 60 + random_below(600),
+			      .bad_l4 = random_below(20) == 0},
+	       count);
+	walk.offered += count;
+}
+
+static void
+restart_something(void)
+{
+	uint16_t queue = random_below(QUEUES);
+
+	walk.restarts++;
+	switch (random_below(walk.started ? 8 : 1)) {
+	case 0:
+		ok(walk.started ? rte_eth_dev_stop(port) : rte_eth_dev_start(port));
+		walk.started = !walk.started;
+		return;
+	case 1:
+		ok(rte_eth_dev_rx_queue_stop(port, queue));
+		ok(rte_eth_rx_queue_setup(port, queue, 64 << random_below(3), 0, NULL,
+					  walk.rx_pool));
+		return;
+	case 2:
+		ok(rte_eth_dev_tx_queue_stop(port, queue));
+		ok(rte_eth_tx_queue_setup(port, queue, 64 << random_below(3), 0, NULL));
+		return;
+	case 3:
+		ok(rte_eth_dev_rx_queue_stop(port, queue));
+		ok(rte_eth_dev_tx_queue_stop(port, queue));
+		return;
+	default:
+		ok(rte_eth_dev_rx_queue_start(port, queue));
+		ok(rte_eth_dev_tx_queue_start(port, queue));
+	}
+}
+
+static void
+change_steering(void)
+{
+	uint8_t key[40];
+
+	for (size_t i = 0; i < sizeof(key); i++)
+		key[i] = random_below(256);
+	ok(rte_eth_dev_rss_hash_update(port, &(struct rte_eth_rss_conf){key, sizeof(key), RSS}));
+	ok(random_below(8) == 0 ? rte_eth_promiscuous_disable(port)
+				: rte_eth_promiscuous_enable(port));
+	if (walk.rule != NULL)
+		ok(rte_flow_destroy(port, walk.rule, NULL));
+	walk.rule = steer_udp(SOURCE_PORT(random_below(64)), random_below(QUEUES), 1);
+	assert_non_null(walk.rule);
+}
+
+static void
+cause_trouble(void)
+{
+	static const uint8_t syndromes[] = {1, 2, 4, 5, 0x11, 0x22};
+
+	walk.faults++;
+	set(flush_ways[random_below(RTE_DIM(flush_ways))]);
+	set(random_below(2) == 0 ? "session-wrap=0" : "session-wrap=1");
+	set(random_below(6) == 0 ? "hold=tx" : "hold=none");
+	fault("%s-error,syndrome=%u,after=%u", random_below(2) == 0 ? "rx" : "tx",
+	      syndromes[random_below(RTE_DIM(syndromes))], random_below(20));
+	if (random_below(8) == 0)
+		drain_pool(random_below(40));
+	else
+		refill_pool();
+}
+
+static void
+begin(const struct path *path)
+{
+	struct rte_eth_rxq_info info;
+
+	open_path(path, (struct setup){.queues = QUEUES,
+				       .rss = RSS,
+				       .pool = pool,
+				       .rx_offloads = RTE_ETH_RX_OFFLOAD_CHECKSUM,
+				       .tx_offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS});
+	ok(rte_eth_rx_queue_info_get(port, 0, &info));
+	set("keep-sent=0");
+	walk = (struct walk){.started = true,
+			     .rx_pool = info.mp,
+			     .dropped_before = counter("rx-dropped"),
+			     .sent_before = counter("tx-sent")};
+}
+
+static void
+end(void)
+{
+	struct rte_eth_stats totals;
+	uint64_t sent;
+
+	ok(rte_eth_dev_stop(port));
+	totals = stats();
+	sent = counter("tx-sent") - walk.sent_before;
+	assert_int_equal(totals.ipackets, walk.received);
+	assert_int_equal(walk.offered, walk.received + xstat("rx_unread") + counter("rx-dropped") -
+					       walk.dropped_before);
+	assert_int_equal(totals.opackets, walk.accepted);
+	/* A packet that went out unsignalled just before a flush cannot be told from a flushed one.
+	 */
+	assert_in_range(sent, walk.accepted - xstat("tx_lost") - xstat("tx_flushed"),
+			walk.accepted);
+	assert_true(walk.received > walk.offered / 10 && sent > walk.received / 4);
+	assert_true(xstat("rx_recoveries") > 0 && xstat("tx_recoveries") > 0);
+	fault("none");
+	set("hold=none");
+	close_port();
+}
+
+static void
+frames_offered_equal_frames_delivered_plus_drops(void **state __rte_unused)
+{
+	struct rte_mempool *pools[] = {pool, tracked_pool(2047, 2048, 64)};
+
+	for (unsigned int seed = 0; seed < (exhaustive ? 300 : 10); seed++) {
+		const struct path *rx = &rx_paths[seed % RTE_DIM(rx_paths)];
+		const char *tx = tx_paths[seed % RTE_DIM(tx_paths)].args;
+		char args[96];
+
+		snprintf(args, sizeof(args), "%s,%s", rx->args,
+			 strstr(tx, "vector") != NULL ? "empw=1" : tx);
+		random_seed(seed);
+		pool = pools[seed / 5 % 2];
+		begin(&(struct path){args, rx->scattered});
+		for (int step = 0; step < 3000; step++) {
+			unsigned int choice = random_below(100);
+
+			if (choice < 25)
+				offer(1 + random_below(40));
+			else if (choice < 30 || (!walk.started && choice < 95))
+				restart_something();
+			else if (choice < 95)
+				poll_and_forward(random_below(QUEUES), 1 + random_below(64));
+			else if (choice < 96)
+				change_steering();
+			else
+				cause_trouble();
+		}
+		end();
+	}
+}
+
+static size_t
+memory_in_use(void)
+{
+	struct rte_malloc_socket_stats heap;
+
+	ok(rte_malloc_get_socket_stats(0, &heap));
+	return heap.heap_allocsz_bytes + mallinfo2().uordblks;
+}
+
+/* In CI a hundredth of the long run's 100 million frames, 10,000 stops and 1,000 faults. */
+static void
+a_soak_leaves_memory_flat(void **state __rte_unused)
+{
+	const unsigned int cycles = exhaustive ? 10000 : 100;
+	size_t early = 0;
+	size_t late;
+
+	pool = rte_pktmbuf_pool_create("soak", 2047, 128, 0, 2200, SOCKET_ID_ANY);
+	begin(&rx_paths[0]);
+	for (unsigned int cycle = 0; cycle < cycles; cycle++) {
+		for (int burst = 0; burst < 250; burst++) {
+			offer(40);
+			for (uint16_t queue = 0; queue < QUEUES; queue++)
+				poll_and_forward(queue, 64);
+		}
+		if (cycle % 10 == 0) {
+			set(flush_ways[cycle / 10 % RTE_DIM(flush_ways)]);
+			fault("%s-error", cycle % 20 == 0 ? "rx" : "tx");
+			walk.faults++;
+		}
+		ok(rte_eth_dev_stop(port));
+		ok(rte_eth_dev_start(port));
+		if (cycle == cycles / 5)
+			early = memory_in_use();
+	}
+	late = memory_in_use();
+	print_message("%" PRIu64 " frames offered, %" PRIu64
+		      " received, %u stops and starts, %" PRIu64
+		      " faults; bytes in use: %zu after a fifth, %zu at the end\n",
+		      walk.offered, walk.received, cycles, walk.faults, early, late);
+	assert_true(late <= early + 16384);
+	end();
+	assert_true(rte_mempool_full(pool));
+	rte_mempool_free(pool);
+}
+
+int
+main(int argc, char **argv)
+{
+	const struct CMUnitTest walking[] = {
+		TEST(frames_offered_equal_frames_delivered_plus_drops),
+		TEST(a_soak_leaves_memory_flat),
+	};
+
+	return RUN_TESTS(walking);
+}

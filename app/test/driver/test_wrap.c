@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The device counts WQEs in 16 bits and CQEs in 24, and the driver in 16 and 32. */
+
+#include <ethdev_driver.h>
+
+#include "rig.h"
+#include "verbs_rxq.h"
+#include "verbs_txq.h"
+
+#define LAP ((uint32_t)1 << 24)
+#define RUN 61 /* shares no factor with a ring's size */
+
+static struct verbs_rxq *rxq;
+static struct verbs_txq *txq;
+
+static void
+open_fast(const char *args, uint16_t signal_every)
+{
+	const struct rte_eth_txconf conf = {.tx_rs_thresh = signal_every};
+
+	pool = rte_pktmbuf_pool_create("fast", 1023, 128, 0, 2048, SOCKET_ID_ANY);
+	open_port(&(struct setup){.args = args, .descriptors = 256, .left_stopped = true});
+	ok(rte_eth_tx_queue_setup(port, 0, 256, 0, &conf));
+	ok(rte_eth_dev_start(port));
+	set("session-wrap=1");
+	rxq = rte_eth_devices[port].data->rx_queues[0];
+	txq = rte_eth_devices[port].data->tx_queues[0];
+}
+
+static void
+close_fast(void)
+{
+	assert_int_equal(stats().ierrors + stats().oerrors, 0);
+	assert_int_equal(xstat("rx_recoveries") + xstat("tx_recoveries"), 0);
+	close_port();
+	assert_true(rte_mempool_full(pool));
+	rte_mempool_free(pool);
+}
+
+static void
+receive_until(uint32_t index)
+{
+	struct verbs_sim_frame frames[RUN];
+	struct rte_mbuf *packets[RUN];
+	uint8_t frame[64];
+
+	frame_build(&(struct shape){0}, frame);
+	for (size_t i = 0; i < RUN; i++)
+		frames[i] = (struct verbs_sim_frame){frame, sizeof(frame)};
+	while ((int32_t)(index - rxq->cq.index) >= RUN) {
+		assert_int_equal(verbs_sim_inject(nic, frames, RUN), RUN);
+		assert_int_equal(rte_eth_rx_burst(port, 0, packets, RUN), RUN);
+		rte_pktmbuf_free_bulk(packets, RUN);
+	}
+}
+
+static void
+receive_checked(unsigned int runs)
+{
+	for (uint32_t id = 0; id < runs; id++) {
+		assert_int_equal(arrive((struct shape){.id = id}, RUN), RUN);
+		expect_frames(0, (struct shape){.id = id}, RUN);
+	}
+}
+
+/*
+ * Whole laps of 2^24 look the same to the device, so the driver's counts can be moved on by them.
+ * That passes the device's 2^24 and the driver's 2^32 in one go.
+ */
+static void
+rx_counts_pass_2_to_the_16_24_and_32(void **state __rte_unused)
+{
+	for (size_t i = 0; i < (exhaustive ? 4 : 1); i++) {
+		open_fast(rx_paths[i].args, 0);
+		receive_until(65536 - 500);
+		receive_checked(20);
+		receive_until(LAP - 500);
+		rxq->cq.index -= LAP;
+		rxq->posted -= LAP;
+		rxq->consumed -= LAP;
+		assert_true(rxq->consumed > UINT32_MAX - 600);
+		receive_checked(20);
+		assert_true(rxq->consumed < 1000 && rxq->cq.index < 1000);
+		ok(rte_eth_dev_rx_queue_stop(port, 0));
+		assert_in_range(xstat("rx_flushed"), 256 - 32, 256);
+		ok(rte_eth_dev_rx_queue_start(port, 0));
+		receive_checked(20);
+		close_fast();
+	}
+}
+
+static void
+rx_counts_pass_2_to_the_16_on_every_path(void **state __rte_unused)
+{
+	EACH(struct path, path, rx_paths) {
+		open_path(path, (struct setup){.descriptors = 128});
+		receive_checked(1100);
+		close_port();
+	}
+}
+
+/* Each packet has a completion of its own. */
+static void
+send_until(uint32_t index)
+{
+	set("keep-sent=0");
+	while ((int32_t)(index - txq->cq.index) > 0) {
+		struct rte_mbuf *packets[RUN];
+
+		ok(rte_pktmbuf_alloc_bulk(pool, packets, RUN));
+		for (size_t i = 0; i < RUN; i++) {
+			rte_pktmbuf_append(packets[i], 60);
+			assert_int_equal(rte_eth_tx_burst(port, 0, &packets[i], 1), 1);
+		}
+		verbs_sim_step();
+	}
+	set("keep-sent=1");
+}
+
+static void
+send_checked(void)
+{
+	for (uint32_t id = 0; id < 1000; id++) {
+		assert_int_equal(send_frames(0, (struct shape){.id = id}, 1 + id % 9), 1 + id % 9);
+		expect_sent((struct shape){.id = id}, 1 + id % 9);
+	}
+}
+
+static void
+tx_counts_pass_2_to_the_16_on_every_path(void **state __rte_unused)
+{
+	EACH(struct path, path, tx_paths) {
+		open_fast(path->args, 1);
+		send_until(65536 - 500);
+		send_checked();
+		assert_true(txq->cq.index > 65536);
+		close_fast();
+	}
+}
+
+static void
+tx_counts_pass_2_to_the_24_and_32(void **state __rte_unused)
+{
+	open_fast(NULL, 1);
+	send_until(LAP - 500);
+	txq->cq.index -= LAP;
+	assert_true(txq->cq.index > UINT32_MAX - 600);
+	send_checked();
+	assert_true(txq->cq.index < 1000);
+	close_fast();
+}
+
+int
+main(int argc, char **argv)
+{
+	const struct CMUnitTest wrapping[] = {
+		TEST(rx_counts_pass_2_to_the_16_24_and_32),
+		TEST(rx_counts_pass_2_to_the_16_on_every_path),
+		TEST(tx_counts_pass_2_to_the_16_on_every_path),
+		TEST(tx_counts_pass_2_to_the_24_and_32),
+	};
+
+	return RUN_TESTS(wrapping);
+}
