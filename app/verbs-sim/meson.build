@@ -26,6 +26,17 @@ sim_parts = static_library('verbs-sim-parts',
                 'device/object.c',
                 'device/queue.c',
                 'device/thread.c',
+                'devx/bits.c',
+                'devx/capabilities.c',
+                'devx/command.c',
+                'devx/counters.c',
+                'devx/cq.c',
+                'devx/flow.c',
+                'devx/match.c',
+                'devx/objects.c',
+                'devx/queues.c',
+                'devx/transport.c',
+                'devx/umem.c',
                 'engine/arming.c',
                 'engine/cq.c',
                 'engine/doorbell.c',
@@ -104,7 +115,7 @@ if get_option('tests')
     sim_test_nics = ['--nic', 'mlx5_0', '--nic', 'left', '--nic', 'right', '--cable', 'left:right']
 
     foreach name, suites : {'chance': [], 'receive': [], 'send': [], 'device': ['threads'],
-            'events': ['threads']}
+            'devx': [], 'events': ['threads']}
         program = executable('test-sim-' + name, sim_tests / 'test_@0@.c'.format(name),
                 dependencies: sim_rig_dep)
         test('sim-' + name, verbs_sim, args: [sim_test_nics, '--strict-exit', '--', program],

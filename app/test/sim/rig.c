@@ -385,7 +385,7 @@ watch_violations(void)
 }
 
 void
-expect_violation(const char *text)
+expect_line(const char *text)
 {
 	char line[1024] = "";
 	ssize_t length = pread(watched_stderr, line, sizeof(line) - 1, 0);
@@ -395,6 +395,12 @@ expect_violation(const char *text)
 	close(watched_stderr);
 	if (length <= 0 || strstr(line, text) == NULL)
 		fail_msg("'%s' is not in '%s'", text, line);
+}
+
+void
+expect_violation(const char *text)
+{
+	expect_line(text);
 	assert_int_equal(verbs_sim_take_violations(), 1);
 }
 

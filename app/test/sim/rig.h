@@ -103,6 +103,9 @@ bool is_readable(int fd);
 void watch_violations(void);
 void expect_violation(const char *text);
 
+/* Likewise, for a line that reports no violation. */
+void expect_line(const char *text);
+
 /* 66.9.149.187:2794 to 161.142.100.80:1766, with right checksums. */
 size_t make_tcp_frame(uint8_t *frame, size_t payload);
 void fix_tcp_checksums(uint8_t *frame);

@@ -63,7 +63,7 @@ add_object(struct tally *tally, const struct object *object)
 
 	if (object->type == OBJECT_MR)
 		add_span(tally, mr->memory.start, mr->memory.length);
-	else if (object->type == OBJECT_CQ)
+	else if (object->type == OBJECT_CQ || object->type == OBJECT_DEVX_CQ)
 		add_queue(tally, cq->entries, (uint64_t)cq->count * cq->entry_size, cq->record);
 }
 

@@ -42,6 +42,17 @@
 	X(OBJECT_UAR, "UAR")                                                                       \
 	X(OBJECT_PD, "PD")                                                                         \
 	X(OBJECT_MR, "MR")                                                                         \
+	X(OBJECT_UMEM, "UMEM")                                                                     \
+	X(OBJECT_DEVX_CQ, "DevX CQ")                                                               \
+	X(OBJECT_RQ, "RQ")                                                                         \
+	X(OBJECT_SQ, "SQ")                                                                         \
+	X(OBJECT_RQT, "RQT")                                                                       \
+	X(OBJECT_TIR, "TIR")                                                                       \
+	X(OBJECT_TIS, "TIS")                                                                       \
+	X(OBJECT_DOMAIN, "transport domain")                                                       \
+	X(OBJECT_QUEUE_COUNTER, "queue counter")                                                   \
+	X(OBJECT_DEVX_COUNTER, "DevX flow counter")                                                \
+	X(OBJECT_MATCHER, "flow matcher")                                                          \
 	X(OBJECT_CHANNEL, "completion channel")                                                    \
 	X(OBJECT_COUNTERS, "flow counter")                                                         \
 	X(OBJECT_CQ, "CQ")                                                                         \
@@ -78,6 +89,16 @@
 	X(CALL_DESTROY_WQ, "destroy-wq")                                                           \
 	X(CALL_CREATE_TABLE, "create-rwq-ind-tbl")                                                 \
 	X(CALL_DESTROY_TABLE, "destroy-rwq-ind-tbl")                                               \
+	X(CALL_DEVX_GENERAL, "devx-general")                                                       \
+	X(CALL_DEVX_CREATE, "devx-create")                                                         \
+	X(CALL_DEVX_MODIFY, "devx-modify")                                                         \
+	X(CALL_DEVX_QUERY, "devx-query")                                                           \
+	X(CALL_DEVX_DESTROY, "devx-destroy")                                                       \
+	X(CALL_DEVX_EVENTS, "devx-events")                                                         \
+	X(CALL_REG_UMEM, "reg-umem")                                                               \
+	X(CALL_DEREG_UMEM, "dereg-umem")                                                           \
+	X(CALL_CREATE_MATCHER, "create-matcher")                                                   \
+	X(CALL_DESTROY_MATCHER, "destroy-matcher")                                                 \
 	X(CALL_CREATE_FLOW, "create-flow")                                                         \
 	X(CALL_DESTROY_FLOW, "destroy-flow")
 

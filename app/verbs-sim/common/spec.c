@@ -68,8 +68,8 @@ static const char *const hold_names[] = {"none", "rx", "tx", "all"};
 static const char *const node_names[] = {"present", "missing", "unreadable"};
 static const char *const driver_names[] = {"mlx5_core", "vfio-pci", "igb_uio", "uio_pci_generic"};
 static const char *const capability_names[CAPABILITY_COUNT + 1] = {
-	"empw",	     "compression", "csum",   "tso",	 "rss",
-	"timestamp", "vlan-strip",  "tunnel", "net-raw", "none"};
+	"empw",	      "compression", "csum",	"tso",	"rss", "timestamp",
+	"vlan-strip", "tunnel",	     "net-raw", "devx", "none"};
 
 uint16_t
 spec_pci_device(const struct nic_spec *spec)

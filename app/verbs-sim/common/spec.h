@@ -27,6 +27,7 @@ enum capability {
 	CAP_VLAN_STRIP,
 	CAP_TUNNEL,
 	CAP_RAW_ACCESS,
+	CAP_DEVX,
 	CAPABILITY_COUNT,
 };
 

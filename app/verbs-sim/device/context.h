@@ -13,7 +13,7 @@
 
 #define PORT_NUMBER 1
 #define UARS_MAX 256
-#define OBJECT_USES_MAX 4
+#define OBJECT_USES_MAX 6
 
 /* Pages of the descriptor. libmlx5 computes the first two; we tell it of the rest. */
 enum {
@@ -44,6 +44,7 @@ struct context {
 	uint8_t *pages;
 	size_t page_size;
 	bool ready;	  /* GET_CONTEXT has succeeded */
+	bool devx;	  /* the program asked for DevX */
 	bool removed;	  /* the card was unplugged under it */
 	int refusal;	  /* why it failed, for libmlx5's retries */
 	int event_writer; /* -1 until the program asks for events */

@@ -27,8 +27,8 @@ memory_is_mapped(uint64_t start, uint64_t length)
 }
 
 /* Whether the kernel could pin these pages. DPDK's unused address space is mapped PROT_NONE. */
-static bool
-can_pin(struct span memory, bool writable)
+bool
+memory_can_pin(struct span memory, bool writable)
 {
 	FILE *maps = fopen("/proc/self/maps", "re");
 	uint64_t next = memory.start, end = memory.start + memory.length;
@@ -83,7 +83,7 @@ mr_create(struct object *pd, struct span memory, uint64_t iova, bool writable, s
 
 	if (memory.length == 0 || memory.start + memory.length < memory.start)
 		return -EINVAL;
-	if (!can_pin(memory, writable))
+	if (!memory_can_pin(memory, writable))
 		return -EFAULT;
 	index = take_index();
 	mr = index < 0 ? NULL : object_create(pd->context, OBJECT_MR, sizeof(*mr));

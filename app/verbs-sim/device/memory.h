@@ -36,6 +36,7 @@ uint8_t *key_translate(const struct object *pd, uint32_t key, uint64_t address, 
 bool key_reaches(uint32_t key, uint64_t address, uint32_t length, struct span memory);
 
 bool memory_is_mapped(uint64_t start, uint64_t length);
+bool memory_can_pin(struct span memory, bool writable);
 
 /* Must come before the program unmaps or replaces any memory. */
 void memory_forget(struct span memory);

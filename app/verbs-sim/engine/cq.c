@@ -108,7 +108,8 @@ has_room(struct cq *cq)
 	else if (nic_fault(nic, FAULT_CQ_ERROR) == NULL)
 		return true;
 	cq->failed = true;
-	object_post_event(&cq->object, IBV_EVENT_CQ_ERR);
+	if (cq->object.type != OBJECT_DEVX_CQ)
+		object_post_event(&cq->object, IBV_EVENT_CQ_ERR);
 	return false;
 }
 

@@ -110,6 +110,7 @@ struct rq {
 	struct ring ring;
 	TAILQ_ENTRY(rq) link;
 	bool strip_vlan;
+	uint32_t *out_of_buffer; /* in its DevX queue counter, or NULL */
 	/* Since when a paced frame has waited, and how the doorbell records stood then. */
 	uint64_t stalled_ns;
 	uint64_t stalled_records;

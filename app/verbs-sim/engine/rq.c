@@ -194,8 +194,11 @@ rq_deliver(const struct delivery *delivery, const struct packet *packet)
 	record = ring_record(ring);
 	if (!ring_check_record(ring, record))
 		return RX_DROPPED_NOT_READY;
-	if (record == ring->head)
+	if (record == ring->head) {
+		if (rq->out_of_buffer != NULL)
+			++*rq->out_of_buffer;
 		return RX_DROPPED_NO_BUFFER;
+	}
 	if (nic_fault(ring->nic, FAULT_QUEUE_FATAL) != NULL) {
 		ring_fail(ring);
 		rq_run(rq);

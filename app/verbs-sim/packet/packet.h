@@ -18,6 +18,7 @@
 struct layer {
 	bool has_ethernet;
 	bool has_cvlan; /* the first tag is 802.1Q */
+	bool has_svlan; /* it is 802.1ad */
 	bool fragment;
 	bool routed;	    /* an IPv6 routing header hides the final address */
 	bool whole;	    /* the frame holds all that the IP header promises */

@@ -136,6 +136,7 @@ parse_ethernet(const struct parser *parser, struct layer *layer, uint32_t offset
 			break;
 		if (tag == 0) {
 			layer->has_cvlan = layer->ethertype == ETH_P_8021Q;
+			layer->has_svlan = !layer->has_cvlan;
 			layer->tci = load_be16(parser->data + offset);
 		}
 		layer->ethertype = load_be16(parser->data + offset + 2);

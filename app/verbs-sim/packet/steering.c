@@ -182,14 +182,18 @@ match_from_layer(struct match_layer *key, const uint8_t *frame, const struct lay
 	key->ethertype = htobe16(layer->ethertype);
 	key->tci = htobe16(layer->tci);
 	key->has_cvlan = layer->has_cvlan;
+	key->has_svlan = layer->has_svlan;
+	key->fragment = layer->fragment;
 	key->ip_version = layer->ip_version;
 	key->protocol = layer->protocol;
 	if (layer->ip_version == 4) {
 		key->traffic_class = ip[1];
+		key->ttl = ip[8];
 		memcpy(key->source, ip + 12, 4);
 		memcpy(key->destination, ip + 16, 4);
 	} else if (layer->ip_version == 6) {
 		key->traffic_class = (uint8_t)(load_be16(ip) >> 4);
+		key->ttl = ip[7];
 		key->flow_label = htobe32(load_be32(ip) & 0xfffff);
 		memcpy(key->source, ip + 8, 16);
 		memcpy(key->destination, ip + 24, 16);

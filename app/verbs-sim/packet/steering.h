@@ -29,7 +29,9 @@ struct match_layer {
 	uint8_t ip_version;
 	uint8_t protocol;
 	uint8_t traffic_class;
-	uint8_t padding[3];
+	uint8_t has_svlan;
+	uint8_t fragment;
+	uint8_t ttl;
 };
 
 #define MATCH_WORDS 18

@@ -23,14 +23,14 @@ admit_context(const struct request *request)
 {
 	struct mlx5_ib_alloc_ucontext_req_v2 vendor;
 
-	READ_VENDOR(request, &vendor);
-	if ((vendor.flags & MLX5_IB_ALLOC_UCTX_DEVX) != 0)
-		return -EOPNOTSUPP;
-	if ((vendor.lib_caps & MLX5_LIB_CAP_DYN_UAR) != 0 && vendor.max_cqe_version != 0)
-		return 0;
-	/* After a failure libmlx5 asks again, in the shorter forms that old kernels knew. */
+	/* After a failure libmlx5 asks again, in shorter forms and without DevX. */
 	if (request->context->refusal != 0)
 		return request->context->refusal;
+	READ_VENDOR(request, &vendor);
+	if ((vendor.flags & MLX5_IB_ALLOC_UCTX_DEVX) != 0 && !nic_has(request->nic, CAP_DEVX))
+		return -EINVAL;
+	if ((vendor.lib_caps & MLX5_LIB_CAP_DYN_UAR) != 0 && vendor.max_cqe_version != 0)
+		return 0;
 	return not_simulated(request->nic, "a context with static UARs");
 }
 
@@ -74,8 +74,12 @@ describe_context(const struct request *request, uint16_t attribute)
 int
 get_context(const struct request *request)
 {
+	struct mlx5_ib_alloc_ucontext_req_v2 vendor;
+
 	if (request->context->ready)
 		return -EINVAL;
+	READ_VENDOR(request, &vendor);
+	request->context->devx = (vendor.flags & MLX5_IB_ALLOC_UCTX_DEVX) != 0;
 	request->context->ready = true;
 	describe_context(request, UVERBS_ATTR_UHW_OUT);
 	return 0;

@@ -45,8 +45,8 @@ release_cq(struct object *object)
 	channel_leave(cq->arming.channel);
 }
 
-static int
-join_channel(struct cq *cq, int fd, uint8_t *uar)
+int
+cq_join_channel(struct cq *cq, int fd, uint8_t *uar)
 {
 	struct channel *channel = channel_take(cq->object.context, fd);
 
@@ -98,8 +98,8 @@ create(const struct request *request, const struct ib_uverbs_ex_create_cq *comma
 	cq->ignore_overrun = (command->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN) != 0;
 	cq->compress = vendor.cqe_comp_en;
 	if (command->comp_channel >= 0)
-		ret = join_channel(cq, command->comp_channel,
-				   uar_find(request->context, vendor.uar_page_index));
+		ret = cq_join_channel(cq, command->comp_channel,
+				      uar_find(request->context, vendor.uar_page_index));
 	if (ret != 0) {
 		object_destroy(&cq->object);
 		return ret;

@@ -10,6 +10,7 @@
 #include <rdma/mlx5_user_ioctl_cmds.h>
 
 #include "check/memlock.h"
+#include "devx/devx.h"
 #include "uverbs/uverbs.h"
 
 struct command {
@@ -18,6 +19,7 @@ struct command {
 	command_handler *handler;
 	uint16_t request_min, reply_min;
 	bool destroys;
+	bool optional; /* libmlx5 goes on when it fails */
 	command_handler *admit;
 };
 
@@ -41,6 +43,36 @@ static const struct command methods[] = {
 	 CALL_READ_COUNTERS, .handler = read_counters},
 	{METHOD(UVERBS_OBJECT_COUNTERS, UVERBS_METHOD_COUNTERS_DESTROY),
 	 CALL_DESTROY_COUNTERS, destroy_counters, .destroys = true},
+	{METHOD(MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_OTHER),
+	 CALL_DEVX_GENERAL, devx_general, .admit = admit_devx, .optional = true},
+	{METHOD(MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_QUERY_EQN),
+	 CALL_DEVX_QUERY, devx_query_eq, .admit = admit_devx},
+	{METHOD(MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_SUBSCRIBE_EVENT),
+	 CALL_DEVX_EVENTS, devx_subscribe, .admit = admit_devx},
+	{METHOD(MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_CREATE),
+	 CALL_DEVX_CREATE, devx_create, .admit = admit_devx},
+	{METHOD(MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_MODIFY),
+	 CALL_DEVX_MODIFY, devx_modify, .admit = admit_devx},
+	{METHOD(MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_QUERY),
+	 CALL_DEVX_QUERY, devx_query, .admit = admit_devx},
+	{METHOD(MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_ASYNC_QUERY),
+	 CALL_DEVX_QUERY, devx_query_later, .admit = admit_devx},
+	{METHOD(MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_DESTROY),
+	 CALL_DEVX_DESTROY, devx_destroy, .admit = admit_devx, .destroys = true},
+	{METHOD(MLX5_IB_OBJECT_DEVX_UMEM, MLX5_IB_METHOD_DEVX_UMEM_REG),
+	 CALL_REG_UMEM, reg_umem, .admit = admit_devx},
+	{METHOD(MLX5_IB_OBJECT_DEVX_UMEM, MLX5_IB_METHOD_DEVX_UMEM_DEREG),
+	 CALL_DEREG_UMEM, dereg_umem, .admit = admit_devx, .destroys = true},
+	{METHOD(MLX5_IB_OBJECT_DEVX_ASYNC_CMD_FD, MLX5_IB_METHOD_DEVX_ASYNC_CMD_FD_ALLOC),
+	 CALL_DEVX_EVENTS, alloc_devx_command_fd, .admit = admit_devx},
+	{METHOD(MLX5_IB_OBJECT_DEVX_ASYNC_EVENT_FD, MLX5_IB_METHOD_DEVX_ASYNC_EVENT_FD_ALLOC),
+	 CALL_DEVX_EVENTS, alloc_devx_event_fd, .admit = admit_devx},
+	{METHOD(MLX5_IB_OBJECT_FLOW_MATCHER, MLX5_IB_METHOD_FLOW_MATCHER_CREATE),
+	 CALL_CREATE_MATCHER, .handler = create_matcher},
+	{METHOD(MLX5_IB_OBJECT_FLOW_MATCHER, MLX5_IB_METHOD_FLOW_MATCHER_DESTROY),
+	 CALL_DESTROY_MATCHER, destroy_matcher, .destroys = true},
+	{METHOD(UVERBS_OBJECT_FLOW, MLX5_IB_METHOD_CREATE_FLOW),
+	 CALL_CREATE_FLOW, .handler = create_matcher_flow},
 	{METHOD(MLX5_IB_OBJECT_UAR, MLX5_IB_METHOD_UAR_OBJ_ALLOC),
 	 CALL_ALLOC_UAR, .handler = alloc_uar},
 	{METHOD(MLX5_IB_OBJECT_UAR, MLX5_IB_METHOD_UAR_OBJ_DESTROY),
@@ -122,7 +154,7 @@ injected_error(struct nic *nic, const struct command *command)
 	enum call named = nic->card->faults.pending[FAULT_CALL_ERROR].call;
 	const struct fault *fault;
 
-	if (named == CALL_COUNT ? command->destroys : named != command->call)
+	if (named == CALL_COUNT ? command->destroys || command->optional : named != command->call)
 		return 0;
 	fault = nic_fault(nic, FAULT_CALL_ERROR);
 	if (fault == NULL)

@@ -292,6 +292,29 @@ release_flow(struct object *object)
 }
 
 int
+flow_install(struct context *context, const struct rule_spec *spec, struct tir *target,
+	     struct flow_tally *tally, struct object **created)
+{
+	struct flow *flow = object_create(context, OBJECT_FLOW, sizeof(*flow));
+	int ret;
+
+	if (flow == NULL)
+		return -ENOMEM;
+	flow->rule.target = target;
+	flow->rule.tally = tally;
+	ret = steering_add(&context->nic->steering, spec, &flow->rule);
+	if (ret != 0) {
+		object_destroy(&flow->object);
+		return ret;
+	}
+	flow->object.release = release_flow;
+	nic_claim(context->nic);
+	context->nic->card->steered |= !spec->drop;
+	*created = &flow->object;
+	return 0;
+}
+
+int
 create_flow(const struct request *request)
 {
 	struct ib_uverbs_create_flow_resp reply = {0};
@@ -299,7 +322,7 @@ create_flow(const struct request *request)
 	struct flow_tally *tally = NULL;
 	struct object *counters = NULL;
 	struct rule_spec spec;
-	struct flow *flow;
+	struct object *flow;
 	struct qp *qp;
 	int ret;
 
@@ -316,22 +339,12 @@ create_flow(const struct request *request)
 		counters = counters_bind(request, spec.counters, &tally);
 	if (spec.count && counters == NULL)
 		return -EINVAL;
-	flow = object_create(request->context, OBJECT_FLOW, sizeof(*flow));
-	if (flow == NULL)
-		return -ENOMEM;
-	flow->rule.target = &qp->tir;
-	flow->rule.tally = tally;
-	ret = steering_add(&request->nic->steering, &spec, &flow->rule);
-	if (ret != 0) {
-		object_destroy(&flow->object);
+	ret = flow_install(request->context, &spec, &qp->tir, tally, &flow);
+	if (ret != 0)
 		return ret;
-	}
-	object_use(&flow->object, &qp->object);
-	object_use(&flow->object, counters);
-	flow->object.release = release_flow;
-	nic_claim(request->nic);
-	request->nic->card->steered |= !spec.drop;
-	reply.flow_handle = flow->object.handle;
+	object_use(flow, &qp->object);
+	object_use(flow, counters);
+	reply.flow_handle = flow->handle;
 	REPLY(request, &reply);
 	return 0;
 }

@@ -178,7 +178,7 @@ create(const struct request *request, const struct ib_uverbs_ex_create_qp *comma
 {
 	struct object *pd = object_find(request->context, OBJECT_PD, command->pd_handle);
 	struct ib_uverbs_ex_create_qp_resp reply = {.response_length = sizeof(reply)};
-	const struct mlx5_ib_create_qp_resp vendor_reply = {0};
+	struct mlx5_ib_create_qp_resp vendor_reply = {0};
 	struct qp *qp = NULL;
 	int ret;
 
@@ -196,6 +196,10 @@ create(const struct request *request, const struct ib_uverbs_ex_create_qp *comma
 	qp->object.user_handle = command->user_handle;
 	qp->sq.ring.owner = &qp->object;
 	qp->rq.ring.owner = &qp->object;
+	if (qp->has_sq && request->context->devx) {
+		vendor_reply.comp_mask = MLX5_IB_CREATE_QP_RESP_MASK_TISN;
+		vendor_reply.tisn = qp->number;
+	}
 	qp->signal_all = command->sq_sig_all;
 	qp->capacity = (struct ibv_qp_cap){command->max_send_wr, command->max_recv_wr,
 					   command->max_send_sge, command->max_recv_sge,

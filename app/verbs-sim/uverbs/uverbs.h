@@ -93,6 +93,16 @@ uint8_t *uar_find(const struct context *context, uint32_t page_id);
 struct object *counters_bind(const struct request *request, uint32_t handle,
 			     struct flow_tally **tally);
 
+struct cq;
+struct tir;
+
+/* Has a CQ send its events to the channel behind this descriptor. */
+int cq_join_channel(struct cq *cq, int fd, uint8_t *uar);
+
+/* A flow object with its rule in force. The caller says which objects it uses. */
+int flow_install(struct context *context, const struct rule_spec *spec, struct tir *target,
+		 struct flow_tally *tally, struct object **created);
+
 struct rq;
 
 struct rq_layout {

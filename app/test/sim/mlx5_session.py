@@ -1,0 +1,170 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""A session of stock testpmd on two simulated NICs, and the traffic that is put through it."""
+
+import contextlib
+import os
+import random
+import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pexpect
+from scapy.layers.inet import GRE, ICMP, IP, TCP, UDP
+from scapy.layers.inet6 import IPv6, IPv6ExtHdrFragment
+from scapy.layers.l2 import ARP, Dot1Q, Ether
+from scapy.layers.vxlan import VXLAN
+from scapy.utils import RawPcapReader, RawPcapWriter
+
+from verbs_tools.testpmd import environment
+
+SHARED_CAPTURES = Path(__file__).resolve().parents[4] / "shared/captures"
+CPUS = ",".join(str(cpu) for cpu in sorted(os.sched_getaffinity(0))[:4])
+ETHER = Ether(src="02:00:00:00:00:0a", dst="02:00:00:00:00:0b")
+IPV4 = IP(src="192.0.2.1", dst="192.0.2.2")
+IPV6 = IPv6(src="2001:db8::1", dst="2001:db8::2")
+IN_VXLAN = UDP(sport=50000, dport=4789) / VXLAN(flags=8, vni=7) / ETHER
+KINDS = [
+    ETHER / IPV4 / TCP(), ETHER / IPV4 / UDP(), ETHER / IPV6 / TCP(), ETHER / IPV6 / UDP(),
+    ETHER / IPV4 / ICMP(), ETHER / Dot1Q(vlan=5) / IPV4 / UDP(),
+    ETHER / IPV6 / IPv6ExtHdrFragment(m=1) / UDP(), ETHER / IPV4 / GRE() / IPV4 / UDP(),
+    ETHER / IPV4 / IN_VXLAN / IPV4 / TCP(),
+    ETHER / ARP(hwsrc=ETHER.src, psrc=IPV4.src, pdst=IPV4.dst),
+]
+
+
+def write_capture(path, frames):
+    with RawPcapWriter(str(path), linktype=1) as capture:
+        capture.write_header(None)
+        for frame in frames:
+            capture.write_packet(frame, sec=0, usec=0)
+    return path
+
+
+def read_capture(path):
+    with contextlib.closing(RawPcapReader(str(path))) as capture:
+        return [frame for frame, _ in capture]
+
+
+def padded(frame):
+    return bytes(frame).ljust(60, b"\0")
+
+
+def public_frames(largest):
+    return [frame for path in sorted(SHARED_CAPTURES.glob("*.pcap*")) if "sll" not in path.name
+            for frame in read_capture(path) if len(frame) <= largest]
+
+
+def mixed_traffic(largest):
+    """Runs of alike frames, so that compression sessions of many lengths form."""
+    chance = random.Random(1)
+    frames = []
+    for _ in range(150):
+        kind = chance.choice(KINDS)
+        size = chance.choice([0, 20, 200, largest - len(kind)])
+        frames += [bytes(kind / chance.randbytes(size))] * chance.randint(1, 40)
+    return frames
+
+
+@dataclass(frozen=True)
+class Received:
+    """What testpmd says of an mbuf. A value that no flag vouches for is None."""
+
+    source: str
+    length: int
+    queue: int
+    types: frozenset
+    flags: frozenset
+    hash: int | None
+    mark: int | None
+    vlan: int | None
+    segments: int
+    timestamp: int | None = field(compare=False)
+
+    @classmethod
+    def parse(cls, text):
+        def number(label):
+            found = re.search(f" - {label}(\\w+)", text)
+            return int(found[1], 0) if found else None
+
+        return cls(
+            source=re.match(r"src=(\S+)", text)[1].lower(), length=number("length="),
+            queue=number("Receive queue="),
+            types=frozenset(re.search(r"hw ptype: (.*?) - ", text)[1].split()),
+            flags=frozenset(re.findall(r"RTE_MBUF_F_RX_(\w+)", text)),
+            hash=number("RSS hash="), mark=number("FDIR matched ID="), vlan=number("VLAN tci="),
+            segments=number("nb_segs="), timestamp=number("timestamp "))
+
+
+class Forwarder:
+    """testpmd between NIC a, its port 0, and NIC b, its port 1."""
+
+    def __init__(self, simulator, nic="", device="", options=(), driver="net_mlx5"):
+        self.simulator = simulator
+        if driver == "net_mlx5":
+            ports = ["-a", f"0000:7f:00.0{device}", "-a", f"0000:7f:00.1{device}"]
+        else:
+            loading = environment(simulator.folder)
+            simulator.environment |= {name: loading[name]
+                                      for name in ("LD_PRELOAD", "LD_LIBRARY_PATH")}
+            ports = ["--no-pci", "--vdev", f"{driver}0,dev=a{device}",
+                     "--vdev", f"{driver}1,dev=b{device}"]
+        self.session = simulator.start(
+            "--strict-exit", "--nic", f"a,pci=0000:7f:00.0{nic}",
+            "--nic", f"b,pci=0000:7f:00.1,tx=out.pcap{nic}", "--",
+            "dpdk-testpmd", "--no-huge", "-m", "256", "--no-shconf", "--no-telemetry",
+            "--lcores", f"(0,1)@({CPUS})", *ports,
+            "--", "-i", "--total-num-mbufs=8192", "--no-flush-rx", "--disable-link-check",
+            "--no-mlockall", *options)
+        self.session.expect_exact("testpmd> ")
+        assert "verbs-sim:" not in self.session.before
+
+    def command(self, line):
+        """A second, unknown word marks the end, since the prompt is echoed more than once."""
+        self.session.sendline(line)
+        self.session.sendline("end-of-output")
+        self.session.expect(r"(?s)end-of-output\s+(Command not found|Bad arguments)")
+        assert not re.search("Command not found|Bad arguments", self.session.before), line
+        return self.session.before
+
+    def commands(self, *lines):
+        for line in lines:
+            self.command(line)
+
+    def rule(self, pattern, actions, priority=0):
+        """Returns the rule's number."""
+        answer = self.command(f"flow create 0 priority {priority} ingress "
+                              f"pattern {pattern} / end actions {actions} / end")
+        created = re.search(r"Flow rule #(\d+) created", answer)
+        assert created, answer
+        return int(created[1])
+
+    def replay(self, frames):
+        capture = write_capture(self.simulator.folder / "in.pcap", map(bytes, frames))
+        return self.simulator.ctl("replay", "a", capture)
+
+    def watch(self, frames, expected=None):
+        """After `set verbose 1`: what became of these frames, in the order of their reading."""
+        received = []
+        with ThreadPoolExecutor(1) as background:
+            replayed = background.submit(self.replay, frames)
+            for _ in range(len(frames) if expected is None else expected):
+                self.session.expect(r"(?s)src=.*?ol_flags:[^\n]*\n")
+                received.append(Received.parse(self.session.after))
+        assert f" {len(received)} delivered" in replayed.result()
+        return received
+
+    def wait_until_sent(self, frames):
+        deadline = time.monotonic() + 60
+        while (sent := self.simulator.counters("b")["tx-sent"]) < frames:
+            assert time.monotonic() < deadline, f"{sent} of {frames}"
+
+    def finish(self, frames=0):
+        """Leaves testpmd once b has sent so many frames, and returns all that it sent."""
+        self.wait_until_sent(frames)
+        self.session.sendline("quit")
+        self.session.expect(pexpect.EOF)
+        self.session.close()
+        assert self.session.exitstatus == 0, self.session.before
+        return read_capture(self.simulator.folder / "out.pcap")

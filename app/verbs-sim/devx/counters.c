@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Counters made through DevX. */
+
+#include "devx/firmware.h"
+
+enum {
+	QUERY_CLEAR = BITS(0xc0, 1),
+	REPLY_OUT_OF_BUFFER = BITS(0x180, 32),
+	REPLY_PACKETS = BITS(0x80, 64),
+	REPLY_BYTES = BITS(0xc0, 64),
+};
+
+enum status
+firmware_create_queue_counter(struct mailbox *mailbox)
+{
+	enum status status;
+	uint32_t number = 1;
+
+	/* Its number has eight bits, and 0 stands for none. */
+	while (firmware_lookup(mailbox->context, OBJECT_QUEUE_COUNTER, number) != NULL)
+		number++;
+	if (number > UINT8_MAX)
+		return firmware_refuse(mailbox, STATUS_NO_RESOURCES, "all %d are in use",
+				       UINT8_MAX);
+	status = firmware_create(mailbox, OBJECT_QUEUE_COUNTER, sizeof(struct devx_counter));
+	if (status == STATUS_OK)
+		((struct numbered *)mailbox->object)->number = number;
+	return status;
+}
+
+enum status
+firmware_query_queue_counter(struct mailbox *mailbox)
+{
+	struct devx_counter *counter = (struct devx_counter *)mailbox->object;
+	bool clear = bits_take(mailbox->in, QUERY_CLEAR);
+	enum status status = firmware_check_rest(mailbox);
+
+	if (status != STATUS_OK)
+		return status;
+	bits_set(mailbox->out, REPLY_OUT_OF_BUFFER, counter->out_of_buffer);
+	if (clear)
+		counter->out_of_buffer = 0;
+	return STATUS_OK;
+}
+
+enum status
+firmware_create_flow_counter(struct mailbox *mailbox)
+{
+	return firmware_create(mailbox, OBJECT_DEVX_COUNTER, sizeof(struct devx_flow_counter));
+}
+
+enum status
+firmware_query_flow_counter(struct mailbox *mailbox)
+{
+	struct flow_tally *tally = &((struct devx_flow_counter *)mailbox->object)->tally;
+	bool clear = bits_take(mailbox->in, QUERY_CLEAR);
+	enum status status = firmware_check_rest(mailbox);
+
+	if (status != STATUS_OK)
+		return status;
+	bits_set(mailbox->out, REPLY_PACKETS, tally->packets);
+	bits_set(mailbox->out, REPLY_BYTES, tally->bytes);
+	if (clear)
+		*tally = (struct flow_tally){0};
+	return STATUS_OK;
+}

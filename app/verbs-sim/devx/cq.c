@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Completion queues made through DevX, and the descriptors that bring their events. */
+
+#include <rdma/mlx5_user_ioctl_verbs.h>
+
+#include "device/channel.h"
+#include "devx/firmware.h"
+
+#define RECORD_SIZE 8
+#define EVENT_COMPLETION 0
+
+enum {
+	CQ = WITHIN(0x80),
+	CQ_RECORD_UMEM_VALID = CQ + BITS(0x06, 1),
+	CQ_ENTRY_SIZE = CQ + BITS(0x0a, 1), /* the low bit: the other sizes have padding */
+	CQ_IGNORE_OVERRUN = CQ + BITS(0x0e, 1),
+	CQ_COMPRESS = CQ + BITS(0x11, 1),
+	CQ_RECORD_UMEM = CQ + BITS(0x20, 32),
+	CQ_LOG_SIZE = CQ + BITS(0x63, 5),
+	CQ_UAR = CQ + BITS(0x68, 24),
+	CQ_EQ = CQ + BITS(0xb8, 8),
+	CQ_LOG_PAGE_SIZE = CQ + BITS(0xc3, 5),
+	CQ_RECORD_OFFSET = CQ + BITS(0x1c0, 64),
+	CQ_UMEM_OFFSET = BITS(0x280, 64),
+	CQ_UMEM = BITS(0x2c0, 32),
+	CQ_UMEM_VALID = BITS(0x2e0, 1),
+};
+
+struct cq_wish {
+	struct umem_part entries, record;
+	uint32_t count, entry_size;
+	uint32_t uar, eq;
+	bool ignore_overrun, compress;
+};
+
+static void
+take_cq(struct bits in, struct cq_wish *wish)
+{
+	*wish = (struct cq_wish){
+		.entries = {bits_take(in, CQ_UMEM), .offset = bits_take(in, CQ_UMEM_OFFSET)},
+		.record = {bits_take(in, CQ_RECORD_UMEM),
+			   .offset = bits_take(in, CQ_RECORD_OFFSET)},
+		.count = 1U << bits_take(in, CQ_LOG_SIZE),
+		.entry_size = CQE_SIZE << bits_take(in, CQ_ENTRY_SIZE),
+		.uar = bits_take(in, CQ_UAR),
+		.eq = bits_take(in, CQ_EQ),
+		.ignore_overrun = bits_take(in, CQ_IGNORE_OVERRUN),
+		.compress = bits_take(in, CQ_COMPRESS),
+	};
+	/* The kernel sets both valid bits, and the UMEM decides the page size. */
+	bits_take(in, CQ_UMEM_VALID);
+	bits_take(in, CQ_RECORD_UMEM_VALID);
+	bits_take(in, CQ_LOG_PAGE_SIZE);
+}
+
+static enum status
+check_cq(const struct mailbox *mailbox, struct cq_wish *wish)
+{
+	const struct nic *nic = mailbox->nic;
+
+	if (wish->count > CQ_ENTRIES_MAX)
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER, "a CQ has at most %u entries",
+				       CQ_ENTRIES_MAX);
+	if (wish->compress && (!nic_has(nic, CAP_COMPRESSION) ||
+			       (wish->entry_size != CQE_SIZE &&
+				!settings_model(nic->settings)->compresses_wide_cqes)))
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
+				       "this device does not compress %u-byte CQEs",
+				       wish->entry_size);
+	if (uar_find(mailbox->context, wish->uar) == NULL ||
+	    wish->eq - FIRST_EQ_NUMBER >= COMPLETION_VECTORS)
+		return firmware_refuse(mailbox, STATUS_BAD_RESOURCE,
+				       "this context lacks UAR 0x%x or EQ 0x%x", wish->uar,
+				       wish->eq);
+	if (!umem_resolve(mailbox, &wish->entries, (uint64_t)wish->count * wish->entry_size,
+			  CQE_SIZE, true) ||
+	    !umem_resolve(mailbox, &wish->record, RECORD_SIZE, RECORD_SIZE, false))
+		return STATUS_BAD_RESOURCE;
+	return firmware_check_rest(mailbox);
+}
+
+enum status
+firmware_create_cq(struct mailbox *mailbox)
+{
+	struct cq_wish wish;
+	enum status status;
+	struct cq *cq;
+
+	take_cq(mailbox->in, &wish);
+	status = check_cq(mailbox, &wish);
+	if (status != STATUS_OK)
+		return status;
+	cq = object_create(mailbox->context, OBJECT_DEVX_CQ,
+			   sizeof(*cq) + (wish.compress ? SESSION_MAX : 0) * sizeof(cq->minis[0]));
+	if (cq == NULL)
+		return STATUS_NO_RESOURCES;
+	object_use(&cq->object, wish.entries.umem);
+	object_use(&cq->object, wish.record.umem);
+	cq->number = ring_next_number();
+	cq->entries = to_pointer(wish.entries.address);
+	cq->count = wish.count;
+	cq->entry_size = wish.entry_size;
+	cq->record = to_pointer(wish.record.address);
+	cq->ignore_overrun = wish.ignore_overrun;
+	cq->compress = wish.compress;
+	cq->arming.uar = uar_find(mailbox->context, wish.uar);
+	mailbox->object = &cq->object;
+	return STATUS_OK;
+}
+
+int
+devx_query_eq(const struct request *request)
+{
+	uint32_t vector, number;
+
+	request_read(request, MLX5_IB_ATTR_DEVX_QUERY_EQN_USER_VEC, &vector, sizeof(vector));
+	if (vector >= COMPLETION_VECTORS)
+		return -ENOENT;
+	number = FIRST_EQ_NUMBER + vector;
+	request_write(request, MLX5_IB_ATTR_DEVX_QUERY_EQN_DEV_EQN, &number, sizeof(number));
+	return 0;
+}
+
+/* Without its data an event is only a cookie, which is what a completion channel carries. */
+int
+alloc_devx_event_fd(const struct request *request)
+{
+	struct ib_uverbs_attr *handle =
+		request_attribute(request, MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_HANDLE);
+	uint32_t flags;
+	int fd;
+
+	request_read(request, MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_FLAGS, &flags, sizeof(flags));
+	if (handle == NULL)
+		return -EINVAL;
+	if (flags != MLX5_IB_UAPI_DEVX_CR_EV_CH_FLAGS_OMIT_DATA)
+		return not_simulated(request->nic, "a DevX event with its data");
+	fd = channel_create(request->context);
+	if (fd < 0)
+		return fd;
+	handle->data_s64 = fd;
+	return 0;
+}
+
+int
+devx_subscribe(const struct request *request)
+{
+	struct cq *cq =
+		object_find(request->context, OBJECT_DEVX_CQ,
+			    request_handle(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_OBJ_HANDLE));
+	int fd = (int)request_handle(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_HANDLE);
+	uint16_t event;
+
+	if (request_read(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_TYPE_NUM_LIST, &event,
+			 sizeof(event)) != sizeof(event) ||
+	    event != EVENT_COMPLETION || cq == NULL || cq->arming.channel != NULL ||
+	    request_attribute(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_NUM) != NULL)
+		return not_simulated(
+			request->nic,
+			"a DevX subscription other than one for each CQ's completions");
+	request_read(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_COOKIE, &cq->object.user_handle,
+		     sizeof(cq->object.user_handle));
+	if (cq_join_channel(cq, fd, cq->arming.uar) != 0)
+		return -EBADF;
+	/* The channel may be the younger, and a context destroys its objects from the last. */
+	TAILQ_REMOVE(&request->context->objects, &cq->arming.channel->object, link);
+	TAILQ_INSERT_HEAD(&request->context->objects, &cq->arming.channel->object, link);
+	return 0;
+}
