@@ -13,6 +13,7 @@ sim_parts = static_library('verbs-sim-parts',
                 'check/fault.c',
                 'check/memlock.c',
                 'check/violation.c',
+                'common/address.c',
                 'common/board.c',
                 'common/fields.c',
                 'common/names.c',
@@ -55,6 +56,7 @@ sim_parts = static_library('verbs-sim-parts',
                 'uverbs/cq.c',
                 'uverbs/dispatch.c',
                 'uverbs/flow.c',
+                'uverbs/gid.c',
                 'uverbs/mr.c',
                 'uverbs/qp.c',
                 'uverbs/query.c',
@@ -115,7 +117,7 @@ if get_option('tests')
     sim_test_nics = ['--nic', 'mlx5_0', '--nic', 'left', '--nic', 'right', '--cable', 'left:right']
 
     foreach name, suites : {'chance': [], 'receive': [], 'send': [], 'device': ['threads'],
-            'devx': [], 'events': ['threads']}
+            'devx': [], 'events': ['threads'], 'methods': []}
         program = executable('test-sim-' + name, sim_tests / 'test_@0@.c'.format(name),
                 dependencies: sim_rig_dep)
         test('sim-' + name, verbs_sim, args: [sim_test_nics, '--strict-exit', '--', program],

@@ -167,6 +167,7 @@ rig_close(struct rig *rig)
 	assert_int_equal(ibv_close_device(rig->context), 0);
 	munmap(rig->buffers, MEMORY_SIZE);
 	assert_int_equal(verbs_sim_take_violations(), 0);
+	assert_int_equal(verbs_sim_counter(rig->nic, "calls-unknown"), 0);
 	assert_int_equal(verbs_sim_counter(rig->nic, "rx-offered"),
 			 verbs_sim_counter(rig->nic, "rx-delivered") +
 				 verbs_sim_counter(rig->nic, "rx-dropped"));
@@ -395,6 +396,7 @@ expect_line(const char *text)
 	close(watched_stderr);
 	if (length <= 0 || strstr(line, text) == NULL)
 		fail_msg("'%s' is not in '%s'", text, line);
+	assert_ptr_equal(strchr(line, '\n'), line + length - 1);
 }
 
 void

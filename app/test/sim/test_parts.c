@@ -177,7 +177,7 @@ the_front_end_refuses_what_it_cannot_read(void **state)
 	assert_int_equal(uverbs_ioctl(context, header), -ENOSPC);
 	header->attrs[0].data = IB_USER_VERBS_CMD_ALLOC_MW;
 	assert_int_equal(uverbs_ioctl(context, header), -EOPNOTSUPP);
-	header->object_id = UVERBS_OBJECT_DM;
+	header->object_id = UVERBS_OBJECT_ASYNC_EVENT + 1;
 	assert_int_equal(uverbs_ioctl(context, header), -EPROTONOSUPPORT);
 	free(header);
 }

@@ -55,6 +55,7 @@ struct card {
 	struct uplink_spec uplink;
 	bool far_end_dark; /* of the uplink */
 	bool interface_down;
+	unsigned int switch_number; /* shared by the cards on one switch; 0 for none */
 
 	struct faults faults;
 	uint32_t changes;      /* of faults and settings */
@@ -99,6 +100,14 @@ bool board_is_wanted(const struct board *board);
 
 /* The card's index, or a failure that lists the names. */
 int board_find(const struct board *board, const char *name, struct message *why);
+
+/* Whether a cable or a switch takes the first card's frames to the second. */
+static inline bool
+cards_are_joined(const struct board *board, const struct card *from, const struct card *to)
+{
+	return from->cable == to - board->cards ||
+	       (from->switch_number != 0 && from->switch_number == to->switch_number && from != to);
+}
 
 bool card_has_receiver(const struct card *card);
 

@@ -35,6 +35,7 @@
 	X(TX_DESCRIPTOR_BYTES, "tx-descriptor-bytes")                                              \
 	X(CQ_EVENTS, "cq-events")                                                                  \
 	X(CALLS, "calls")                                                                          \
+	X(CALLS_UNKNOWN, "calls-unknown")                                                          \
 	X(FAULTS_FIRED, "faults-fired")
 
 #define OBJECT_TYPES(X)                                                                            \
@@ -68,17 +69,20 @@
 	X(CALL_ALLOC_ASYNC_FD, "alloc-async-fd")                                                   \
 	X(CALL_QUERY_DEVICE, "query-device")                                                       \
 	X(CALL_QUERY_PORT, "query-port")                                                           \
+	X(CALL_QUERY_GID, "query-gid")                                                             \
 	X(CALL_ALLOC_UAR, "alloc-uar")                                                             \
 	X(CALL_DESTROY_UAR, "destroy-uar")                                                         \
 	X(CALL_ALLOC_PD, "alloc-pd")                                                               \
 	X(CALL_DEALLOC_PD, "dealloc-pd")                                                           \
 	X(CALL_REG_MR, "reg-mr")                                                                   \
+	X(CALL_QUERY_MR, "query-mr")                                                               \
 	X(CALL_DEREG_MR, "dereg-mr")                                                               \
 	X(CALL_CREATE_CHANNEL, "create-comp-channel")                                              \
 	X(CALL_CREATE_COUNTERS, "create-counters")                                                 \
 	X(CALL_READ_COUNTERS, "read-counters")                                                     \
 	X(CALL_DESTROY_COUNTERS, "destroy-counters")                                               \
 	X(CALL_CREATE_CQ, "create-cq")                                                             \
+	X(CALL_RESIZE_CQ, "resize-cq")                                                             \
 	X(CALL_DESTROY_CQ, "destroy-cq")                                                           \
 	X(CALL_CREATE_QP, "create-qp")                                                             \
 	X(CALL_MODIFY_QP, "modify-qp")                                                             \

@@ -37,6 +37,7 @@ enum key {
 	KEY_NODE,
 	KEY_OUT_OF_BUFFER,
 	/* These are fixed at launch. */
+	KEY_LINK,
 	KEY_DRIVER,
 	KEY_UVERBS,
 	KEY_VF,
@@ -56,6 +57,7 @@ static const char *const keys[] = {
 	[KEY_MEMLOCK] = "memlock",
 	[KEY_NODE] = "node",
 	[KEY_OUT_OF_BUFFER] = "out-of-buffer",
+	[KEY_LINK] = "link",
 	[KEY_DRIVER] = "driver",
 	[KEY_UVERBS] = "uverbs",
 	[KEY_VF] = "vf",
@@ -63,6 +65,7 @@ static const char *const keys[] = {
 	[KEY_TX] = "tx",
 };
 static const char *const model_names[] = {"cx4", "cx5", "cx6dx"};
+static const char *const link_names[] = {"eth", "ib"};
 static const char *const flush_names[] = {"each", "one", "none"};
 static const char *const hold_names[] = {"none", "rx", "tx", "all"};
 static const char *const node_names[] = {"present", "missing", "unreadable"};
@@ -87,6 +90,8 @@ settings_model(const struct settings *settings)
 bool
 settings_have(const struct settings *settings, enum capability capability)
 {
+	if (settings->infiniband && capability != CAP_TIMESTAMP && capability != CAP_RAW_ACCESS)
+		return false;
 	return ((settings->without | models[settings->model].lacks) & (1U << capability)) == 0;
 }
 
@@ -243,6 +248,10 @@ apply_at_launch(struct nic_spec *spec, enum key key, const struct field *field, 
 	case KEY_TX:
 		memcpy(spec->tx_path, field->value, strlen(field->value) + 1);
 		return 0;
+	case KEY_LINK:
+		choice = CHOOSE("link layer", link_names);
+		spec->settings.infiniband = choice == 1;
+		return choice;
 	case KEY_DRIVER:
 		choice = CHOOSE("kernel driver", driver_names);
 		(void)snprintf(spec->other_driver, sizeof(spec->other_driver), "%s",
@@ -280,6 +289,8 @@ spec_parse(const char *text, struct nic_spec *spec, struct message *why)
 	if (spec->pci[0] == '\0' && (spec->virtual_function || spec->other_driver[0] != '\0'))
 		return explain(why, "%s= describes a PCI function: add pci=0000:7f:00.0",
 			       spec->virtual_function ? "vf" : "driver");
+	if (spec->pci[0] != '\0' && spec->settings.infiniband)
+		return explain(why, "pci= makes an Ethernet interface: remove it, or link=ib");
 	if (spec->other_driver[0] != '\0')
 		spec->uverbs = 0;
 	return 0;

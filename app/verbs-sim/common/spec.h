@@ -84,6 +84,7 @@ struct settings {
 	uint64_t memlock_bytes;
 	uint32_t out_of_buffer; /* what the counter shows beyond the drops */
 	uint32_t check_old_state;
+	bool infiniband; /* fixed at launch */
 };
 
 struct nic_spec {

@@ -11,6 +11,9 @@
 #include "engine/engine.h"
 #include "wire/wire.h"
 
+/* What a RoCE packet adds to its payload, by Linux's count (iboe_get_mtu). */
+#define ROCE_OVERHEAD 96
+
 struct device device;
 
 static __thread bool holding_lock __attribute__((tls_model("initial-exec")));
@@ -224,6 +227,16 @@ device_sync(void)
 		if (nic->card->receiver == device.pid)
 			nic->card->changes_seen = nic->card->changes;
 	}
+}
+
+unsigned int
+nic_active_mtu(const struct nic *nic)
+{
+	unsigned int mtu = IBV_MTU_4096;
+
+	while (mtu > IBV_MTU_256 && (128U << mtu) + ROCE_OVERHEAD > nic->interface.mtu)
+		mtu--;
+	return mtu;
 }
 
 void

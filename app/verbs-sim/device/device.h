@@ -85,6 +85,9 @@ void dma_end(void);
 /* Cheap when no interface has changed. */
 void device_read_interfaces(void);
 
+/* The largest datagram of the port, as an enum ibv_mtu. */
+unsigned int nic_active_mtu(const struct nic *nic);
+
 void nic_update_gauges(struct nic *nic);
 
 /* Makes this process the one that takes the card's frames, or stops being it. */

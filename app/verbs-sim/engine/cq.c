@@ -121,6 +121,17 @@ cq_write(struct cq *cq, const struct cqe *cqe)
 		publish(cq, cqe, 1);
 }
 
+bool
+cq_resize(struct cq *cq, uint8_t *entries, uint32_t count)
+{
+	if (cq->failed || cq_backlog(cq) >= MIN(count, cq->count))
+		return false;
+	publish(cq, &(struct cqe){.op_own = MLX5_CQE_RESIZE_CQ << 4}, 1);
+	cq->entries = entries;
+	cq->count = count;
+	return true;
+}
+
 /* Whether the title says all of the packet that a mini-CQE does not. */
 static bool
 is_alike(const struct cqe *title, const struct cqe *cqe)

@@ -191,6 +191,9 @@ void cq_write(struct cq *cq, const struct cqe *cqe);
 void cq_write_packet(struct cq *cq, const struct cqe *cqe);
 void cq_end_sessions(void);
 
+/* Ends the old ring with a CQE that says so. Returns false when either ring is too full. */
+bool cq_resize(struct cq *cq, uint8_t *entries, uint32_t count);
+
 uint32_t cq_consumed(const struct cq *cq);
 uint32_t cq_backlog(const struct cq *cq);
 

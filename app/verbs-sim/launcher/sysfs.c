@@ -9,6 +9,7 @@
 #include <rdma/ib_user_verbs.h>
 #include <rdma/mlx5-abi.h>
 
+#include "common/address.h"
 #include "launcher/launcher.h"
 
 #define VENDOR 0x15b3
@@ -123,10 +124,33 @@ add_pci_entry(struct tree *tree, const struct card *card, const char *function)
 }
 
 static void
+add_port(struct tree *tree, const struct card *card)
+{
+	struct gid_entry entry;
+	char name[64];
+
+	add_line(tree, "ports/1/link_layer",
+		 card->spec.settings.infiniband ? "InfiniBand" : "Ethernet");
+	add_line(tree, "ports/1/lid", "0x%x", card_lid(card));
+	add_line(tree, "ports/1/pkeys/0", "0x%x", DEFAULT_PKEY);
+	for (uint32_t index = 0; card_gid(card, index, &entry); index++) {
+		const uint8_t *gid = entry.gid.s6_addr;
+
+		(void)snprintf(name, sizeof(name), "ports/1/gids/%u", index);
+		add_line(tree, name, "%04x:%04x:%04x:%04x:%04x:%04x:%04x:%04x", load_be16(gid),
+			 load_be16(gid + 2), load_be16(gid + 4), load_be16(gid + 6),
+			 load_be16(gid + 8), load_be16(gid + 10), load_be16(gid + 12),
+			 load_be16(gid + 14));
+		(void)snprintf(name, sizeof(name), "ports/1/gid_attrs/types/%u", index);
+		add_line(tree, name,
+			 entry.type == IB_UVERBS_GID_TYPE_ROCE_V2 ? "RoCE v2" : "IB/RoCE v1");
+	}
+}
+
+static void
 add_verbs_device(struct tree *tree, const struct card *card, const char *function)
 {
 	const uint16_t *firmware = settings_model(&card->spec.settings)->firmware;
-	const uint8_t *mac = card->mac;
 	char guid[20];
 
 	(void)snprintf(guid, sizeof(guid), "%04x:%04x:%04x:%04x", load_be16(card->guid),
@@ -139,11 +163,7 @@ add_verbs_device(struct tree *tree, const struct card *card, const char *functio
 	add_line(tree, "sys_image_guid", "%s", guid);
 	add_line(tree, "board_id", "VERBS_SIM");
 	add_line(tree, "fw_ver", "%u.%u.%04u", firmware[0], firmware[1], firmware[2]);
-	add_line(tree, "ports/1/link_layer", "Ethernet");
-	add_line(tree, "ports/1/pkeys/0", "0xffff");
-	add_line(tree, "ports/1/gids/0", "fe80:0000:0000:0000:%02x%02x:%02xff:fe%02x:%02x%02x",
-		 mac[0] ^ 2, mac[1], mac[2], mac[3], mac[4], mac[5]);
-	add_line(tree, "ports/1/gid_attrs/types/0", "IB/RoCE v1");
+	add_port(tree, card);
 }
 
 /* The preloaded library knows this file by its inode, and gives its readers the live value. */

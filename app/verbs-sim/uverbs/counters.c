@@ -27,17 +27,13 @@ release_counters(struct object *object)
 int
 create_counters(const struct request *request)
 {
-	struct ib_uverbs_attr *handle =
-		request_attribute(request, UVERBS_ATTR_CREATE_COUNTERS_HANDLE);
-	struct counters *counters;
+	struct counters *counters =
+		object_create(request->context, OBJECT_COUNTERS, sizeof(*counters));
 
-	if (handle == NULL)
-		return -EINVAL;
-	counters = object_create(request->context, OBJECT_COUNTERS, sizeof(*counters));
 	if (counters == NULL)
 		return -ENOMEM;
 	counters->object.release = release_counters;
-	handle->data = counters->object.handle;
+	request_write_handle(request, UVERBS_ATTR_CREATE_COUNTERS_HANDLE, &counters->object);
 	return 0;
 }
 
@@ -82,12 +78,10 @@ read_counters(const struct request *request)
 {
 	static uint64_t values[VALUES_MAX];
 	const struct counters *counters =
-		object_find(request->context, OBJECT_COUNTERS,
-			    request_handle(request, UVERBS_ATTR_READ_COUNTERS_HANDLE));
+		request_object(request, OBJECT_COUNTERS, UVERBS_ATTR_READ_COUNTERS_HANDLE);
 	size_t size = request_room(request, UVERBS_ATTR_READ_COUNTERS_BUFF, sizeof(values));
-	uint32_t flags;
+	uint64_t flags = request_number(request, UVERBS_ATTR_READ_COUNTERS_FLAGS);
 
-	request_read(request, UVERBS_ATTR_READ_COUNTERS_FLAGS, &flags, sizeof(flags));
 	if (counters == NULL || counters->object.users == 0 ||
 	    (flags & ~IB_UVERBS_READ_COUNTERS_PREFER_CACHED) != 0)
 		return -EINVAL;

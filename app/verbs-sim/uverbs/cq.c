@@ -58,27 +58,40 @@ cq_join_channel(struct cq *cq, int fd, uint8_t *uar)
 	return 0;
 }
 
-static int
-create(const struct request *request, const struct ib_uverbs_ex_create_cq *command)
+static uint32_t
+entries_for(uint64_t wanted)
 {
-	struct ib_uverbs_ex_create_cq_resp reply = {.response_length = sizeof(reply)};
+	uint32_t count = 1;
+
+	while (count <= wanted)
+		count *= 2;
+	return count;
+}
+
+int
+create_cq(const struct request *request)
+{
+	const struct ib_uverbs_attr *channel =
+		request_attribute(request, UVERBS_ATTR_CREATE_CQ_COMP_CHANNEL);
+	uint64_t wanted = request_number(request, UVERBS_ATTR_CREATE_CQ_CQE);
+	uint64_t flags = request_number(request, UVERBS_ATTR_CREATE_CQ_FLAGS);
 	struct mlx5_ib_create_cq_resp vendor_reply = {0};
 	struct mlx5_ib_create_cq vendor;
-	uint32_t count = 1;
+	uint32_t count;
 	struct cq *cq;
 	int ret;
 
 	READ_VENDOR(request, &vendor);
-	if (command->cqe >= CQ_ENTRIES_MAX || command->comp_vector >= COMPLETION_VECTORS ||
-	    command->comp_mask != 0 || uar_find(request->context, vendor.uar_page_index) == NULL)
+	if (wanted >= CQ_ENTRIES_MAX ||
+	    request_number(request, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR) >= COMPLETION_VECTORS ||
+	    uar_find(request->context, vendor.uar_page_index) == NULL)
 		return -EINVAL;
-	if ((command->flags & ~FLAGS_KNOWN) != 0)
+	if ((flags & ~FLAGS_KNOWN) != 0)
 		return -EOPNOTSUPP;
 	ret = check_format(request->nic, &vendor);
 	if (ret != 0)
 		return ret;
-	while (count <= command->cqe)
-		count *= 2;
+	count = entries_for(wanted);
 	if (vendor.buf_addr % CQE_SIZE != 0 || vendor.db_addr % RECORD_SIZE != 0)
 		return -EINVAL;
 	if (!memory_is_mapped(vendor.buf_addr, (uint64_t)count * vendor.cqe_size) ||
@@ -90,61 +103,65 @@ create(const struct request *request, const struct ib_uverbs_ex_create_cq *comma
 	if (cq == NULL)
 		return -ENOMEM;
 	cq->number = ring_next_number();
-	cq->object.user_handle = command->user_handle;
+	cq->object.user_handle = request_number(request, UVERBS_ATTR_CREATE_CQ_USER_HANDLE);
 	cq->entries = to_pointer(vendor.buf_addr);
 	cq->count = count;
 	cq->entry_size = vendor.cqe_size;
 	cq->record = to_pointer(vendor.db_addr);
-	cq->ignore_overrun = (command->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN) != 0;
+	cq->ignore_overrun = (flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN) != 0;
 	cq->compress = vendor.cqe_comp_en;
-	if (command->comp_channel >= 0)
-		ret = cq_join_channel(cq, command->comp_channel,
+	if (channel != NULL)
+		ret = cq_join_channel(cq, (int)channel->data_s64,
 				      uar_find(request->context, vendor.uar_page_index));
 	if (ret != 0) {
 		object_destroy(&cq->object);
 		return ret;
 	}
-	reply.base.cq_handle = cq->object.handle;
-	reply.base.cqe = count - 1;
+	request_write_handle(request, UVERBS_ATTR_CREATE_CQ_HANDLE, &cq->object);
+	request_write_u32(request, UVERBS_ATTR_CREATE_CQ_RESP_CQE, count - 1);
 	vendor_reply.cqn = cq->number;
-	REPLY(request, &reply);
 	REPLY_VENDOR(request, &vendor_reply);
 	return 0;
 }
 
 int
-create_cq(const struct request *request)
+resize_cq(const struct request *request)
 {
-	struct ib_uverbs_create_cq command;
+	struct ib_uverbs_resize_cq_resp reply = {0};
+	struct ib_uverbs_resize_cq command;
+	struct mlx5_ib_resize_cq vendor;
+	uint32_t count;
+	struct cq *cq;
+	struct sq *sq;
 
 	READ_COMMAND(request, &command);
-	return create(request,
-		      &(struct ib_uverbs_ex_create_cq){.user_handle = command.user_handle,
-						       .cqe = command.cqe,
-						       .comp_vector = command.comp_vector,
-						       .comp_channel = command.comp_channel});
-}
-
-int
-create_cq_ex(const struct request *request)
-{
-	struct ib_uverbs_ex_create_cq command;
-
-	READ_COMMAND(request, &command);
-	return create(request, &command);
+	READ_VENDOR(request, &vendor);
+	cq = object_find(request->context, OBJECT_CQ, command.cq_handle);
+	if (cq == NULL || command.cqe == 0 || command.cqe >= CQ_ENTRIES_MAX ||
+	    vendor.cqe_size != cq->entry_size || vendor.buf_addr % CQE_SIZE != 0)
+		return -EINVAL;
+	if (cq->compress)
+		return not_simulated(request->nic, "resizing a CQ with compression");
+	count = entries_for(command.cqe);
+	if (!memory_is_mapped(vendor.buf_addr, (uint64_t)count * vendor.cqe_size))
+		return -EFAULT;
+	TAILQ_FOREACH(sq, &request->nic->send_queues, link)
+		if (sq->ring.cq == cq)
+			sq_catch_up(sq);
+	if (count != cq->count && !cq_resize(cq, to_pointer(vendor.buf_addr), count))
+		return -EINVAL;
+	reply.cqe = count - 1;
+	REPLY(request, &reply);
+	return 0;
 }
 
 int
 destroy_cq(const struct request *request)
 {
+	struct cq *cq = request_object(request, OBJECT_CQ, UVERBS_ATTR_DESTROY_CQ_HANDLE);
+	int ret = cq != NULL ? object_check_unused(&cq->object) : -EINVAL;
 	struct ib_uverbs_destroy_cq_resp reply = {0};
-	struct ib_uverbs_destroy_cq command;
-	struct cq *cq;
-	int ret;
 
-	READ_COMMAND(request, &command);
-	cq = object_find(request->context, OBJECT_CQ, command.cq_handle);
-	ret = cq != NULL ? object_check_unused(&cq->object) : -EINVAL;
 	if (ret != 0)
 		return ret;
 	/* libibverbs waits until the program has acknowledged as many events as it has read. */
@@ -154,6 +171,6 @@ destroy_cq(const struct request *request)
 			cq->arming.events -
 			channel_recall(cq->arming.channel, cq->object.user_handle);
 	object_destroy(&cq->object);
-	REPLY(request, &reply);
+	request_write(request, UVERBS_ATTR_DESTROY_CQ_RESP, &reply, sizeof(reply));
 	return 0;
 }

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Finds the handler of an ioctl. A method that is not in the table gets EPROTONOSUPPORT, on which
- * libibverbs repeats it as a write command inside INVOKE_WRITE, where there is one.
+ * Finds the handler of an ioctl. What Linux 6.1 serves as a method is served as one, so libibverbs
+ * never falls back; the rest comes as write commands inside INVOKE_WRITE. A method that such a
+ * kernel does not know gets EPROTONOSUPPORT.
  */
 
 #include <stdio.h>
@@ -24,6 +25,7 @@ struct command {
 };
 
 #define METHOD(object, method) ((uint32_t)(object) << 16 | (method))
+#define CORE(object, method) METHOD(UVERBS_OBJECT_##object, UVERBS_METHOD_##method)
 #define PLAIN(name) IB_USER_VERBS_CMD_##name
 #define EXTENDED(name) (IB_USER_VERBS_CMD_FLAG_EXTENDED | IB_USER_VERBS_EX_CMD_##name)
 #define IN(name) .request_min = sizeof(struct ib_uverbs_##name)
@@ -37,12 +39,25 @@ static const struct command methods[] = {
 	 CALL_QUERY_CONTEXT, .handler = query_context},
 	{METHOD(UVERBS_OBJECT_ASYNC_EVENT, UVERBS_METHOD_ASYNC_EVENT_ALLOC),
 	 CALL_ALLOC_ASYNC_FD, .handler = alloc_async_fd},
-	{METHOD(UVERBS_OBJECT_COUNTERS, UVERBS_METHOD_COUNTERS_CREATE),
-	 CALL_CREATE_COUNTERS, .handler = create_counters},
-	{METHOD(UVERBS_OBJECT_COUNTERS, UVERBS_METHOD_COUNTERS_READ),
-	 CALL_READ_COUNTERS, .handler = read_counters},
-	{METHOD(UVERBS_OBJECT_COUNTERS, UVERBS_METHOD_COUNTERS_DESTROY),
-	 CALL_DESTROY_COUNTERS, destroy_counters, .destroys = true},
+	{CORE(DEVICE, QUERY_PORT), CALL_QUERY_PORT, .handler = query_port},
+	{CORE(DEVICE, QUERY_GID_ENTRY), CALL_QUERY_GID, .handler = query_gid_entry},
+	{CORE(DEVICE, QUERY_GID_TABLE), CALL_QUERY_GID, .handler = query_gid_table},
+	{CORE(PD, PD_DESTROY), CALL_DEALLOC_PD, dealloc_pd, .destroys = true},
+	{CORE(MR, QUERY_MR), CALL_QUERY_MR, .handler = query_mr},
+	{CORE(MR, MR_DESTROY), CALL_DEREG_MR, dereg_mr, .destroys = true},
+	{CORE(CQ, CQ_CREATE), CALL_CREATE_CQ, .handler = create_cq},
+	{CORE(CQ, CQ_DESTROY), CALL_DESTROY_CQ, destroy_cq, .destroys = true},
+	{CORE(QP, QP_CREATE), CALL_CREATE_QP, .handler = create_qp},
+	{CORE(QP, QP_DESTROY), CALL_DESTROY_QP, destroy_qp, .destroys = true},
+	{CORE(WQ, WQ_CREATE), CALL_CREATE_WQ, .handler = create_wq},
+	{CORE(WQ, WQ_DESTROY), CALL_DESTROY_WQ, destroy_wq, .destroys = true},
+	{CORE(RWQ_IND_TBL, RWQ_IND_TBL_DESTROY), CALL_DESTROY_TABLE, destroy_table,
+	 .destroys = true},
+	{CORE(FLOW, FLOW_DESTROY), CALL_DESTROY_FLOW, destroy_flow, .destroys = true},
+	{CORE(COUNTERS, COUNTERS_CREATE), CALL_CREATE_COUNTERS, .handler = create_counters},
+	{CORE(COUNTERS, COUNTERS_READ), CALL_READ_COUNTERS, .handler = read_counters},
+	{CORE(COUNTERS, COUNTERS_DESTROY), CALL_DESTROY_COUNTERS, destroy_counters,
+	 .destroys = true},
 	{METHOD(MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_OTHER),
 	 CALL_DEVX_GENERAL, devx_general, .admit = admit_devx, .optional = true},
 	{METHOD(MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_QUERY_EQN),
@@ -82,44 +97,39 @@ static const struct command methods[] = {
 static const struct command write_commands[] = {
 	{PLAIN(QUERY_DEVICE), CALL_QUERY_DEVICE, query_device, IN_OUT(query_device)},
 	{EXTENDED(QUERY_DEVICE), CALL_QUERY_DEVICE, query_device_ex, IN(ex_query_device)},
-	{PLAIN(QUERY_PORT), CALL_QUERY_PORT, query_port, IN_OUT(query_port)},
 	{PLAIN(ALLOC_PD), CALL_ALLOC_PD, alloc_pd, IN_OUT(alloc_pd)},
-	{PLAIN(DEALLOC_PD), CALL_DEALLOC_PD, dealloc_pd, IN(dealloc_pd), .destroys = true},
 	{PLAIN(REG_MR), CALL_REG_MR, reg_mr, IN_OUT(reg_mr)},
-	{PLAIN(DEREG_MR), CALL_DEREG_MR, dereg_mr, IN(dereg_mr), .destroys = true},
 	{PLAIN(CREATE_COMP_CHANNEL), CALL_CREATE_CHANNEL, create_channel,
 	 IN_OUT(create_comp_channel)},
-	{PLAIN(CREATE_CQ), CALL_CREATE_CQ, create_cq, IN_OUT(create_cq)},
-	{EXTENDED(CREATE_CQ), CALL_CREATE_CQ, create_cq_ex, IN_OUT(ex_create_cq)},
-	{PLAIN(DESTROY_CQ), CALL_DESTROY_CQ, destroy_cq, IN_OUT(destroy_cq), .destroys = true},
-	{PLAIN(CREATE_QP), CALL_CREATE_QP, create_qp, IN_OUT(create_qp)},
-	{EXTENDED(CREATE_QP), CALL_CREATE_QP, create_qp_ex, IN_OUT(ex_create_qp)},
+	{PLAIN(RESIZE_CQ), CALL_RESIZE_CQ, resize_cq, IN_OUT(resize_cq)},
 	{PLAIN(MODIFY_QP), CALL_MODIFY_QP, modify_qp, IN(modify_qp)},
 	{EXTENDED(MODIFY_QP), CALL_MODIFY_QP, modify_qp, IN(ex_modify_qp)},
 	{PLAIN(QUERY_QP), CALL_QUERY_QP, query_qp, IN_OUT(query_qp)},
-	{PLAIN(DESTROY_QP), CALL_DESTROY_QP, destroy_qp, IN_OUT(destroy_qp), .destroys = true},
-	{EXTENDED(CREATE_WQ), CALL_CREATE_WQ, create_wq, IN_OUT(ex_create_wq)},
 	{EXTENDED(MODIFY_WQ), CALL_MODIFY_WQ, modify_wq, IN(ex_modify_wq)},
-	{EXTENDED(DESTROY_WQ), CALL_DESTROY_WQ, destroy_wq, IN_OUT(ex_destroy_wq),
-	 .destroys = true},
 	{EXTENDED(CREATE_RWQ_IND_TBL), CALL_CREATE_TABLE, create_table,
 	 IN_OUT(ex_create_rwq_ind_table)},
-	{EXTENDED(DESTROY_RWQ_IND_TBL), CALL_DESTROY_TABLE, destroy_table,
-	 IN(ex_destroy_rwq_ind_table), .destroys = true},
 	{EXTENDED(CREATE_FLOW), CALL_CREATE_FLOW, create_flow, IN_OUT(create_flow)},
-	{EXTENDED(DESTROY_FLOW), CALL_DESTROY_FLOW, destroy_flow, IN(destroy_flow),
-	 .destroys = true},
 };
 /* clang-format on */
 
-static const struct {
+struct missing {
 	uint32_t id;
 	const char *what;
-} missing_commands[] = {
+};
+
+static const struct missing missing_methods[] = {
+	{CORE(DEVICE, INFO_HANDLES), "listing handles"},
+	{CORE(DM, DM_ALLOC), "device memory"},
+	{CORE(MR, ADVISE_MR), "ibv_advise_mr"},
+	{CORE(MR, REG_DMABUF_MR), "a dma-buf memory region"},
+	{METHOD(MLX5_IB_OBJECT_VAR, MLX5_IB_METHOD_VAR_OBJ_ALLOC), "a virtio access region"},
+	{METHOD(MLX5_IB_OBJECT_PP, MLX5_IB_METHOD_PP_OBJ_ALLOC), "packet pacing"},
+};
+
+static const struct missing missing_commands[] = {
 	{PLAIN(CREATE_AH), "an address handle"},
 	{PLAIN(REREG_MR), "ibv_rereg_mr"},
 	{PLAIN(ALLOC_MW), "a memory window"},
-	{PLAIN(RESIZE_CQ), "ibv_resize_cq"},
 	{PLAIN(ATTACH_MCAST), "ibv_attach_mcast"},
 	{PLAIN(CREATE_SRQ), "a shared receive queue"},
 	{PLAIN(CREATE_XSRQ), "a shared receive queue"},
@@ -146,6 +156,18 @@ refuse_write_command(const struct nic *nic, uint64_t id)
 			return not_simulated(nic, missing_commands[i].what);
 	(void)snprintf(what, sizeof(what), "uverbs command 0x%x", (unsigned int)id);
 	return not_simulated(nic, what);
+}
+
+static int
+refuse_method(struct nic *nic, uint32_t id)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(missing_methods); i++)
+		if (missing_methods[i].id == id)
+			return not_simulated(nic, missing_methods[i].what);
+	/* A vendor method has no other form to fall back on. */
+	if ((id & UVERBS_ID_NS_MASK) == 0)
+		nic->counters[CALLS_UNKNOWN]++;
+	return -EPROTONOSUPPORT;
 }
 
 static int
@@ -223,5 +245,5 @@ uverbs_ioctl(struct context *context, struct ib_uverbs_ioctl_hdr *header)
 	if (id == METHOD(UVERBS_OBJECT_DEVICE, UVERBS_METHOD_INVOKE_WRITE))
 		return invoke_write(&request);
 	method = find(methods, ARRAY_SIZE(methods), id);
-	return method != NULL ? serve(&request, method) : -EPROTONOSUPPORT;
+	return method != NULL ? serve(&request, method) : refuse_method(context->nic, id);
 }

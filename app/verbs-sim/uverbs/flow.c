@@ -352,8 +352,6 @@ create_flow(const struct request *request)
 int
 destroy_flow(const struct request *request)
 {
-	struct ib_uverbs_destroy_flow command;
-
-	READ_COMMAND(request, &command);
-	return request_destroy(request, OBJECT_FLOW, command.flow_handle);
+	return request_destroy(request, OBJECT_FLOW,
+			       request_handle(request, UVERBS_ATTR_DESTROY_FLOW_HANDLE));
 }

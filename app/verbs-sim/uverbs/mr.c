@@ -27,10 +27,8 @@ alloc_pd(const struct request *request)
 int
 dealloc_pd(const struct request *request)
 {
-	struct ib_uverbs_dealloc_pd command;
-
-	READ_COMMAND(request, &command);
-	return request_destroy(request, OBJECT_PD, command.pd_handle);
+	return request_destroy(request, OBJECT_PD,
+			       request_handle(request, UVERBS_ATTR_DESTROY_PD_HANDLE));
 }
 
 int
@@ -63,10 +61,23 @@ reg_mr(const struct request *request)
 }
 
 int
+query_mr(const struct request *request)
+{
+	const struct mr *mr = request_object(request, OBJECT_MR, UVERBS_ATTR_QUERY_MR_HANDLE);
+
+	if (mr == NULL)
+		return -EINVAL;
+	request_write_u32(request, UVERBS_ATTR_QUERY_MR_RESP_LKEY, mr->key);
+	request_write_u32(request, UVERBS_ATTR_QUERY_MR_RESP_RKEY, mr->key);
+	request_write(request, UVERBS_ATTR_QUERY_MR_RESP_LENGTH, &mr->memory.length,
+		      sizeof(mr->memory.length));
+	request_write(request, UVERBS_ATTR_QUERY_MR_RESP_IOVA, &mr->iova, sizeof(mr->iova));
+	return 0;
+}
+
+int
 dereg_mr(const struct request *request)
 {
-	struct ib_uverbs_dereg_mr command;
-
-	READ_COMMAND(request, &command);
-	return request_destroy(request, OBJECT_MR, command.mr_handle);
+	return request_destroy(request, OBJECT_MR,
+			       request_handle(request, UVERBS_ATTR_DESTROY_MR_HANDLE));
 }

@@ -15,6 +15,14 @@
 #define RING_FLAGS                                                                                 \
 	(MLX5_QP_FLAG_SCATTER_CQE | MLX5_QP_FLAG_ALLOW_SCATTER_CQE | MLX5_QP_FLAG_UAR_PAGE_INDEX)
 
+/* What a program asks for, apart from the vendor's part. */
+struct qp_wish {
+	uint32_t type;
+	uint32_t flags;
+	struct ibv_qp_cap capacity;
+	struct object *pd, *send_cq, *receive_cq;
+};
+
 static int
 check_vendor_flags(const struct nic *nic, uint32_t flags, uint32_t known)
 {
@@ -45,19 +53,18 @@ check_hash(const struct nic *nic, const struct mlx5_ib_create_qp_rss *vendor,
 }
 
 static int
-create_hash_qp(const struct request *request, const struct ib_uverbs_ex_create_qp *command,
-	       struct object *pd, struct qp **created)
+create_hash_qp(const struct request *request, const struct qp_wish *wish, struct qp **created)
 {
 	struct table *table =
-		object_find(request->context, OBJECT_TABLE, command->rwq_ind_tbl_handle);
+		request_object(request, OBJECT_TABLE, UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE);
 	struct mlx5_ib_create_qp_rss vendor;
 	struct qp *qp;
 	int ret;
 
 	READ_VENDOR(request, &vendor);
-	if (table == NULL || command->max_recv_wr != 0 || command->max_recv_sge != 0)
+	if (table == NULL || wish->capacity.max_recv_wr != 0 || wish->capacity.max_recv_sge != 0)
 		return -EINVAL;
-	if (command->create_flags != 0 || command->max_send_wr != 0)
+	if (wish->flags != 0 || wish->capacity.max_send_wr != 0)
 		return -EOPNOTSUPP;
 	ret = check_hash(request->nic, &vendor, table);
 	if (ret != 0)
@@ -65,7 +72,7 @@ create_hash_qp(const struct request *request, const struct ib_uverbs_ex_create_q
 	qp = object_create(request->context, OBJECT_QP, sizeof(*qp));
 	if (qp == NULL)
 		return -ENOMEM;
-	object_use(&qp->object, pd);
+	object_use(&qp->object, wish->pd);
 	object_use(&qp->object, &table->object);
 	qp->tir.table = table;
 	qp->tir.hash_fields = vendor.rx_hash_fields_mask;
@@ -124,12 +131,8 @@ release_qp(struct object *object)
 }
 
 static int
-create_ring_qp(const struct request *request, const struct ib_uverbs_ex_create_qp *command,
-	       struct object *pd, struct qp **created)
+create_ring_qp(const struct request *request, const struct qp_wish *wish, struct qp **created)
 {
-	struct object *send_cq = object_find(request->context, OBJECT_CQ, command->send_cq_handle);
-	struct object *receive_cq =
-		object_find(request->context, OBJECT_CQ, command->recv_cq_handle);
 	uint32_t known = nic_has(request->nic, CAP_VLAN_STRIP) ? IBV_QP_CREATE_CVLAN_STRIPPING : 0;
 	struct mlx5_ib_create_qp vendor;
 	struct rq_layout layout;
@@ -139,10 +142,10 @@ create_ring_qp(const struct request *request, const struct ib_uverbs_ex_create_q
 	READ_VENDOR(request, &vendor);
 	layout = (struct rq_layout){vendor.buf_addr, vendor.db_addr, vendor.rq_wqe_count,
 				    vendor.rq_wqe_shift, vendor.uidx};
-	if (send_cq == NULL || receive_cq == NULL ||
+	if (wish->send_cq == NULL || wish->receive_cq == NULL ||
 	    uar_find(request->context, vendor.bfreg_index) == NULL)
 		return -EINVAL;
-	if ((command->create_flags & ~known) != 0)
+	if ((wish->flags & ~known) != 0)
 		return -EOPNOTSUPP;
 	ret = check_vendor_flags(request->nic, vendor.flags, RING_FLAGS);
 	if (ret == 0 && vendor.sq_wqe_count != 0)
@@ -154,91 +157,67 @@ create_ring_qp(const struct request *request, const struct ib_uverbs_ex_create_q
 	qp = object_create(request->context, OBJECT_QP, sizeof(*qp));
 	if (qp == NULL)
 		return -ENOMEM;
-	object_use(&qp->object, pd);
-	object_use(&qp->object, send_cq);
-	object_use(&qp->object, receive_cq);
+	object_use(&qp->object, wish->pd);
+	object_use(&qp->object, wish->send_cq);
+	object_use(&qp->object, wish->receive_cq);
 	qp->object.release = release_qp;
 	qp->has_sq = vendor.sq_wqe_count != 0;
 	qp->has_rq = vendor.rq_wqe_count != 0;
 	if (qp->has_rq) {
-		rq_attach(&qp->rq, &layout, pd, receive_cq);
-		qp->rq.strip_vlan = command->create_flags != 0;
+		rq_attach(&qp->rq, &layout, wish->pd, wish->receive_cq);
+		qp->rq.strip_vlan = wish->flags != 0;
 		qp->tir.rq = &qp->rq;
 		qp->tir.tunnel_offloads = (vendor.flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS) != 0;
 	}
 	if (qp->has_sq)
-		attach_sq(&qp->sq, &vendor, pd, send_cq);
+		attach_sq(&qp->sq, &vendor, wish->pd, wish->send_cq);
 	qp->number = qp->has_sq ? qp->sq.ring.number : qp->rq.ring.number;
 	*created = qp;
 	return 0;
 }
 
-static int
-create(const struct request *request, const struct ib_uverbs_ex_create_qp *command)
+int
+create_qp(const struct request *request)
 {
-	struct object *pd = object_find(request->context, OBJECT_PD, command->pd_handle);
-	struct ib_uverbs_ex_create_qp_resp reply = {.response_length = sizeof(reply)};
+	uint32_t flags = request_number(request, UVERBS_ATTR_CREATE_QP_FLAGS);
+	struct qp_wish wish = {
+		.type = request_number(request, UVERBS_ATTR_CREATE_QP_TYPE),
+		.flags = flags & ~IB_UVERBS_QP_CREATE_SQ_SIG_ALL,
+		.pd = request_object(request, OBJECT_PD, UVERBS_ATTR_CREATE_QP_PD_HANDLE),
+		.send_cq = request_object(request, OBJECT_CQ, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE),
+		.receive_cq =
+			request_object(request, OBJECT_CQ, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE),
+	};
 	struct mlx5_ib_create_qp_resp vendor_reply = {0};
 	struct qp *qp = NULL;
 	int ret;
 
-	if (command->qp_type != IBV_QPT_RAW_PACKET)
+	request_read(request, UVERBS_ATTR_CREATE_QP_CAP, &wish.capacity, sizeof(wish.capacity));
+	if (wish.type != IBV_QPT_RAW_PACKET)
 		return not_simulated(request->nic, "a QP of any type but raw packet");
 	if (!nic_has(request->nic, CAP_RAW_ACCESS))
 		return -EPERM;
-	if (pd == NULL || command->is_srq ||
-	    (command->comp_mask & ~IB_UVERBS_CREATE_QP_MASK_IND_TABLE) != 0)
+	if (wish.pd == NULL || request_attribute(request, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE) != NULL)
 		return -EINVAL;
-	ret = command->comp_mask != 0 ? create_hash_qp(request, command, pd, &qp)
-				      : create_ring_qp(request, command, pd, &qp);
+	ret = request_attribute(request, UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE) != NULL
+		      ? create_hash_qp(request, &wish, &qp)
+		      : create_ring_qp(request, &wish, &qp);
 	if (ret != 0)
 		return ret;
-	qp->object.user_handle = command->user_handle;
+	qp->object.user_handle = request_number(request, UVERBS_ATTR_CREATE_QP_USER_HANDLE);
 	qp->sq.ring.owner = &qp->object;
 	qp->rq.ring.owner = &qp->object;
 	if (qp->has_sq && request->context->devx) {
 		vendor_reply.comp_mask = MLX5_IB_CREATE_QP_RESP_MASK_TISN;
 		vendor_reply.tisn = qp->number;
 	}
-	qp->signal_all = command->sq_sig_all;
-	qp->capacity = (struct ibv_qp_cap){command->max_send_wr, command->max_recv_wr,
-					   command->max_send_sge, command->max_recv_sge,
-					   command->max_inline_data};
-	reply.base = (struct ib_uverbs_create_qp_resp){
-		.qp_handle = qp->object.handle,
-		.qpn = qp->number,
-		.max_send_wr = command->max_send_wr,
-		.max_recv_wr = command->max_recv_wr,
-		.max_send_sge = command->max_send_sge,
-		.max_recv_sge = command->max_recv_sge,
-		.max_inline_data = command->max_inline_data,
-	};
-	REPLY(request, &reply);
+	qp->signal_all = flags != wish.flags;
+	qp->capacity = wish.capacity;
+	request_write_handle(request, UVERBS_ATTR_CREATE_QP_HANDLE, &qp->object);
+	request_write_u32(request, UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, qp->number);
+	request_write(request, UVERBS_ATTR_CREATE_QP_RESP_CAP, &qp->capacity, sizeof(qp->capacity));
 	REPLY_VENDOR(request, &vendor_reply);
 	return 0;
-}
-
-/* The extended command is the plain one without its response pointer, and with more at the end. */
-int
-create_qp(const struct request *request)
-{
-	struct ib_uverbs_ex_create_qp extended = {0};
-	struct ib_uverbs_create_qp command;
-
-	READ_COMMAND(request, &command);
-	memcpy(&extended,
-	       (const char *)&command + offsetof(struct ib_uverbs_create_qp, user_handle),
-	       offsetof(struct ib_uverbs_ex_create_qp, comp_mask));
-	return create(request, &extended);
-}
-
-int
-create_qp_ex(const struct request *request)
-{
-	struct ib_uverbs_ex_create_qp command;
-
-	READ_COMMAND(request, &command);
-	return create(request, &command);
 }
 
 int
@@ -287,17 +266,10 @@ query_qp(const struct request *request)
 int
 destroy_qp(const struct request *request)
 {
-	struct ib_uverbs_destroy_qp_resp reply = {0};
-	struct ib_uverbs_destroy_qp command;
-	struct qp *qp;
-	int ret;
+	struct qp *qp = request_object(request, OBJECT_QP, UVERBS_ATTR_DESTROY_QP_HANDLE);
 
-	READ_COMMAND(request, &command);
-	qp = object_find(request->context, OBJECT_QP, command.qp_handle);
 	if (qp != NULL && qp->has_sq)
 		sq_catch_up(&qp->sq);
-	ret = request_destroy_counting(request, OBJECT_QP, command.qp_handle,
-				       &reply.events_reported);
-	REPLY(request, &reply);
-	return ret;
+	return request_destroy_evented(request, OBJECT_QP, UVERBS_ATTR_DESTROY_QP_HANDLE,
+				       UVERBS_ATTR_DESTROY_QP_RESP);
 }

@@ -2,6 +2,7 @@
 
 /* What the device and its port say of themselves. Only what is simulated is advertised. */
 
+#include "common/address.h"
 #include "device/clock.h"
 #include "device/memory.h"
 #include "engine/wqe.h"
@@ -19,9 +20,6 @@ enum {
 	PHYSICAL_DISABLED = 3,
 	PHYSICAL_LINK_UP = 5,
 };
-
-/* What a RoCE packet adds to its payload, which decides the port's verbs MTU. */
-#define ROCE_OVERHEAD 96
 
 static void
 describe_device(const struct nic *nic, struct ib_uverbs_query_device_resp *reply)
@@ -122,39 +120,37 @@ query_device_ex(const struct request *request)
 	return 0;
 }
 
-static enum ibv_mtu
-active_mtu(uint32_t interface_mtu)
-{
-	enum ibv_mtu mtu = IBV_MTU_4096;
-
-	while (mtu > IBV_MTU_256 && (128U << mtu) + ROCE_OVERHEAD > interface_mtu)
-		mtu--;
-	return mtu;
-}
-
 int
 query_port(const struct request *request)
 {
 	const struct nic *nic = request->nic;
-	struct ib_uverbs_query_port command;
-	const struct ib_uverbs_query_port_resp reply = {
-		.port_cap_flags = IBV_PORT_CM_SUP | IBV_PORT_IP_BASED_GIDS,
+	struct ib_uverbs_query_port_resp_ex extended = {0};
+	struct ib_uverbs_query_port_resp *reply = &extended.legacy_resp;
+
+	if (request_number(request, UVERBS_ATTR_QUERY_PORT_PORT_NUM) != PORT_NUMBER)
+		return -EINVAL;
+	*reply = (struct ib_uverbs_query_port_resp){
+		.port_cap_flags = IBV_PORT_CM_SUP,
 		.max_msg_sz = 1U << 30,
-		.gid_tbl_len = 1,
+		.gid_tbl_len = GID_TABLE_SIZE,
 		.pkey_tbl_len = 1,
 		.state = nic->link_up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
 		.max_mtu = IBV_MTU_4096,
-		.active_mtu = active_mtu(nic->interface.mtu),
+		.active_mtu = nic_active_mtu(nic),
 		.active_width = WIDTH_4X,
 		.active_speed = SPEED_25_GBPS,
 		.phys_state = nic->link_up ? PHYSICAL_LINK_UP : PHYSICAL_DISABLED,
-		.link_layer = IBV_LINK_LAYER_ETHERNET,
-		.flags = IBV_QPF_GRH_REQUIRED,
 	};
-
-	READ_COMMAND(request, &command);
-	if (command.port_num != PORT_NUMBER)
-		return -EINVAL;
-	REPLY(request, &reply);
+	if (nic->settings->infiniband) {
+		reply->link_layer = IBV_LINK_LAYER_INFINIBAND;
+		reply->lid = card_lid(nic->card);
+		reply->sm_lid = 1;
+		reply->max_vl_num = 1;
+	} else {
+		reply->link_layer = IBV_LINK_LAYER_ETHERNET;
+		reply->port_cap_flags |= IBV_PORT_IP_BASED_GIDS;
+		reply->flags = IBV_QPF_GRH_REQUIRED;
+	}
+	request_write(request, UVERBS_ATTR_QUERY_PORT_RESP, &extended, sizeof(extended));
 	return 0;
 }

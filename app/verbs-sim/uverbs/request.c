@@ -59,21 +59,24 @@ request_write(const struct request *request, uint16_t id, const void *value, siz
 int
 request_destroy(const struct request *request, enum object_type type, uint32_t handle)
 {
-	uint32_t events_read;
+	struct object *object = object_find(request->context, type, handle);
+	int ret = object != NULL ? object_check_unused(object) : -EINVAL;
 
-	return request_destroy_counting(request, type, handle, &events_read);
+	if (ret == 0)
+		object_destroy(object);
+	return ret;
 }
 
 int
-request_destroy_counting(const struct request *request, enum object_type type, uint32_t handle,
-			 uint32_t *events_read)
+request_destroy_evented(const struct request *request, enum object_type type, uint16_t handle_id,
+			uint16_t reply_id)
 {
-	struct object *object = object_find(request->context, type, handle);
+	struct object *object = request_object(request, type, handle_id);
 	int ret = object != NULL ? object_check_unused(object) : -EINVAL;
 
 	if (ret != 0)
 		return ret;
-	*events_read = object_settle_events(object);
+	request_write_u32(request, reply_id, object_settle_events(object));
 	object_destroy(object);
 	return 0;
 }
@@ -84,4 +87,34 @@ request_handle(const struct request *request, uint16_t id)
 	const struct ib_uverbs_attr *attribute = request_attribute(request, id);
 
 	return attribute != NULL ? MIN(attribute->data, NO_HANDLE) : NO_HANDLE;
+}
+
+void *
+request_object(const struct request *request, enum object_type type, uint16_t id)
+{
+	return object_find(request->context, type, request_handle(request, id));
+}
+
+uint64_t
+request_number(const struct request *request, uint16_t id)
+{
+	uint64_t number;
+
+	request_read(request, id, &number, sizeof(number));
+	return le64toh(number);
+}
+
+void
+request_write_u32(const struct request *request, uint16_t id, uint32_t value)
+{
+	request_write(request, id, &value, sizeof(value));
+}
+
+void
+request_write_handle(const struct request *request, uint16_t id, const struct object *object)
+{
+	struct ib_uverbs_attr *attribute = request_attribute(request, id);
+
+	if (attribute != NULL)
+		attribute->data = object->handle;
 }

@@ -63,23 +63,32 @@ uint32_t request_room(const struct request *request, uint16_t id, size_t size);
 /* Destroys the object that a handle names, unless it is in use. */
 int request_destroy(const struct request *request, enum object_type type, uint32_t handle);
 
-/* The same, and says how many async events libibverbs must see acknowledged. */
-int request_destroy_counting(const struct request *request, enum object_type type, uint32_t handle,
-			     uint32_t *events_read);
+/* The same by attributes; the reply is how many async events the program has to acknowledge. */
+int request_destroy_evented(const struct request *request, enum object_type type,
+			    uint16_t handle_id, uint16_t reply_id);
 
 /* The handle in an attribute that names an object, or NO_HANDLE when it is absent. */
 #define NO_HANDLE UINT32_MAX
 uint32_t request_handle(const struct request *request, uint16_t id);
 
+/* The object of this type that an attribute names, or NULL. */
+void *request_object(const struct request *request, enum object_type type, uint16_t id);
+
+/* An input of up to 64 bits; 0 when it is absent. */
+uint64_t request_number(const struct request *request, uint16_t id);
+
+void request_write_u32(const struct request *request, uint16_t id, uint32_t value);
+void request_write_handle(const struct request *request, uint16_t id, const struct object *object);
+
 /* The commands: one for each row of the tables in dispatch.c. */
 typedef int command_handler(const struct request *request);
 
 command_handler get_context, query_context, alloc_async_fd, alloc_uar, destroy_uar;
-command_handler query_device, query_device_ex, query_port;
-command_handler alloc_pd, dealloc_pd, reg_mr, dereg_mr;
+command_handler query_device, query_device_ex, query_port, query_gid_entry, query_gid_table;
+command_handler alloc_pd, dealloc_pd, reg_mr, query_mr, dereg_mr;
 command_handler create_counters, read_counters, destroy_counters;
-command_handler create_channel, create_cq, create_cq_ex, destroy_cq;
-command_handler create_qp, create_qp_ex, modify_qp, query_qp, destroy_qp;
+command_handler create_channel, create_cq, resize_cq, destroy_cq;
+command_handler create_qp, modify_qp, query_qp, destroy_qp;
 command_handler create_wq, modify_wq, destroy_wq, create_table, destroy_table;
 command_handler create_flow, destroy_flow;
 

@@ -63,25 +63,23 @@ int
 create_wq(const struct request *request)
 {
 	struct mlx5_ib_create_wq_resp vendor_reply = {.response_length = sizeof(vendor_reply)};
-	struct ib_uverbs_ex_create_wq_resp reply;
-	struct ib_uverbs_ex_create_wq command;
+	struct object *pd = request_object(request, OBJECT_PD, UVERBS_ATTR_CREATE_WQ_PD_HANDLE);
+	struct object *cq = request_object(request, OBJECT_CQ, UVERBS_ATTR_CREATE_WQ_CQ_HANDLE);
+	uint32_t flags = request_number(request, UVERBS_ATTR_CREATE_WQ_FLAGS);
 	struct mlx5_ib_create_wq vendor;
 	struct rq_layout layout;
-	struct object *pd, *cq;
 	struct wq *wq;
 	int ret;
 
-	READ_COMMAND(request, &command);
 	READ_VENDOR(request, &vendor);
-	pd = object_find(request->context, OBJECT_PD, command.pd_handle);
-	cq = object_find(request->context, OBJECT_CQ, command.cq_handle);
-	if (pd == NULL || cq == NULL || command.wq_type != IBV_WQT_RQ)
+	if (pd == NULL || cq == NULL || request->nic->settings->infiniband ||
+	    request_number(request, UVERBS_ATTR_CREATE_WQ_TYPE) != IBV_WQT_RQ)
 		return -EINVAL;
 	if (vendor.comp_mask != 0 || vendor.flags != 0)
 		return not_simulated(request->nic, "a striding or signed receive queue");
 	layout = (struct rq_layout){vendor.buf_addr, vendor.db_addr, vendor.rq_wqe_count,
 				    vendor.rq_wqe_shift, vendor.user_index};
-	ret = check_wq_flags(request->nic, command.create_flags);
+	ret = check_wq_flags(request->nic, flags);
 	if (ret == 0)
 		ret = rq_check_layout(&layout);
 	if (ret != 0)
@@ -93,15 +91,15 @@ create_wq(const struct request *request)
 	object_use(&wq->object, cq);
 	wq->object.release = release_wq;
 	rq_attach(&wq->rq, &layout, pd, cq);
-	wq->object.user_handle = command.user_handle;
+	wq->object.user_handle = request_number(request, UVERBS_ATTR_CREATE_WQ_USER_HANDLE);
 	wq->rq.ring.owner = &wq->object;
-	wq->rq.strip_vlan = (command.create_flags & IBV_WQ_FLAGS_CVLAN_STRIPPING) != 0;
-	reply = (struct ib_uverbs_ex_create_wq_resp){.response_length = sizeof(reply),
-						     .wq_handle = wq->object.handle,
-						     .max_wr = command.max_wr,
-						     .max_sge = command.max_sge,
-						     .wqn = wq->rq.ring.number};
-	REPLY(request, &reply);
+	wq->rq.strip_vlan = (flags & IBV_WQ_FLAGS_CVLAN_STRIPPING) != 0;
+	request_write_handle(request, UVERBS_ATTR_CREATE_WQ_HANDLE, &wq->object);
+	request_write_u32(request, UVERBS_ATTR_CREATE_WQ_RESP_MAX_WR,
+			  request_number(request, UVERBS_ATTR_CREATE_WQ_MAX_WR));
+	request_write_u32(request, UVERBS_ATTR_CREATE_WQ_RESP_MAX_SGE,
+			  request_number(request, UVERBS_ATTR_CREATE_WQ_MAX_SGE));
+	request_write_u32(request, UVERBS_ATTR_CREATE_WQ_RESP_WQ_NUM, wq->rq.ring.number);
 	REPLY_VENDOR(request, &vendor_reply);
 	return 0;
 }
@@ -133,15 +131,8 @@ modify_wq(const struct request *request)
 int
 destroy_wq(const struct request *request)
 {
-	struct ib_uverbs_ex_destroy_wq_resp reply = {.response_length = sizeof(reply)};
-	struct ib_uverbs_ex_destroy_wq command;
-	int ret;
-
-	READ_COMMAND(request, &command);
-	ret = request_destroy_counting(request, OBJECT_WQ, command.wq_handle,
-				       &reply.events_reported);
-	REPLY(request, &reply);
-	return ret;
+	return request_destroy_evented(request, OBJECT_WQ, UVERBS_ATTR_DESTROY_WQ_HANDLE,
+				       UVERBS_ATTR_DESTROY_WQ_RESP);
 }
 
 static void
@@ -199,8 +190,6 @@ create_table(const struct request *request)
 int
 destroy_table(const struct request *request)
 {
-	struct ib_uverbs_ex_destroy_rwq_ind_table command;
-
-	READ_COMMAND(request, &command);
-	return request_destroy(request, OBJECT_TABLE, command.ind_tbl_handle);
+	return request_destroy(request, OBJECT_TABLE,
+			       request_handle(request, UVERBS_ATTR_DESTROY_RWQ_IND_TBL_HANDLE));
 }
