@@ -4,7 +4,7 @@ sim_includes = include_directories('.', 'include')
 sim_pcap = dependency('libpcap')
 # The layouts come from rdma-core's headers, but the simulator sits below its libraries.
 sim_verbs_headers = dependency('libmlx5').partial_dependency(compile_args: true, includes: true)
-sim_deps = [sim_pcap, sim_verbs_headers, dependency('libmnl'), dependency('threads'),
+sim_deps = [sim_pcap, sim_verbs_headers, dependency('zlib'), dependency('libmnl'), dependency('threads'),
         cc.find_library('dl')]
 
 # Everything but main() and the interposed libc calls, so that tests can call a part on its own.
@@ -27,6 +27,7 @@ sim_parts = static_library('verbs-sim-parts',
                 'device/object.c',
                 'device/queue.c',
                 'device/thread.c',
+                'device/ud_state.c',
                 'devx/bits.c',
                 'devx/capabilities.c',
                 'devx/command.c',
@@ -44,9 +45,11 @@ sim_parts = static_library('verbs-sim-parts',
                 'engine/ring.c',
                 'engine/rq.c',
                 'engine/sq.c',
+                'engine/ud.c',
                 'engine/wqe.c',
                 'launcher/options.c',
                 'packet/checksum.c',
+                'packet/datagram.c',
                 'packet/parse.c',
                 'packet/rss.c',
                 'packet/steering.c',
@@ -61,7 +64,10 @@ sim_parts = static_library('verbs-sim-parts',
                 'uverbs/qp.c',
                 'uverbs/query.c',
                 'uverbs/request.c',
+                'uverbs/srq.c',
+                'uverbs/ud.c',
                 'uverbs/wq.c',
+                'wire/datagram.c',
                 'wire/fifo.c',
                 'wire/inbox.c',
                 'wire/interface.c',
@@ -103,7 +109,7 @@ verbs_sim = executable('verbs-sim',
                 '-DSIM_VERSION="@0@"'.format(meson.project_version()),
                 '-DSIM_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
         ],
-        dependencies: [sim_parts_dep, dependency('zlib')],
+        dependencies: sim_parts_dep,
         # Building the launcher builds the library that it preloads.
         link_depends: sim_library,
         install: true)
@@ -128,6 +134,14 @@ if get_option('tests')
             args: ['--nic', 'mlx5_0', '--nic', 'pf,pci=7f:00.0', '--nic', 'vf,pci=7f:00.2,vf=1',
                     '--strict-exit', '--',
                     executable('test-sim-host', sim_tests / 'test_host.c',
+                            dependencies: sim_rig_dep)],
+            suite: 'sim')
+
+    test('sim-ud', verbs_sim,
+            args: ['--nic', 'a', '--nic', 'b', '--nic', 'c', '--switch', 'a:b:c',
+                    '--nic', 'ia,link=ib', '--nic', 'ib,link=ib', '--nic', 'ic,link=ib',
+                    '--switch', 'ia:ib:ic', '--strict-exit', '--',
+                    executable('test-sim-ud', [sim_tests / 'test_ud.c', sim_tests / 'ud_rig.c'],
                             dependencies: sim_rig_dep)],
             suite: 'sim')
 

@@ -52,6 +52,7 @@ struct rig {
 	uint16_t produced;
 };
 
+struct ibv_context *open_device(const char *name);
 void rig_open(struct rig *rig, struct rig_options options);
 
 /* Also restores the settings, and checks that no rule was broken unnoticed. */

@@ -93,7 +93,7 @@ what_is_not_simulated_is_named(void **state)
 	rig_open(&rig, (struct rig_options){0});
 	connected.send_cq = rig.tx_cq;
 	connected.recv_cq = rig.tx_cq;
-	EXPECT_REFUSAL(ibv_create_qp(rig.pd, &connected), "");
+	EXPECT_REFUSAL(ibv_create_qp(rig.pd, &connected), "but raw packet and UD");
 	EXPECT_REFUSAL(ibv_alloc_mw(rig.pd, IBV_MW_TYPE_1), "a memory window");
 	EXPECT_REFUSAL(ibv_reg_dmabuf_mr(rig.pd, 0, 1, 0, 0, 0), "a dma-buf memory region");
 	EXPECT_REFUSAL(ibv_create_flow(rig.hash_qp, &sniffer), "sniffer rule");

@@ -106,7 +106,8 @@ damaged_frames_are_parsed_within_their_bounds(void **state)
 static void
 damaged_wqes_are_decoded_within_their_bounds(void **state)
 {
-	const struct wqe_limits limits = {true, true, true, true, 0};
+	const struct wqe_limits limits = {
+		.empw = true, .tso = true, .checksum = true, .insert_vlan = true};
 	unsigned int accepted = 0, refused = 0;
 	uint8_t frame[60] = {0};
 	struct wqe wqe;

@@ -79,6 +79,7 @@ struct board {
 	uint64_t started_ns;
 	char directory[160];
 	dev_t sysfs_device;
+	uint64_t queue_numbers_given;
 	uint32_t violations;
 	bool output_lost;
 	unsigned int card_count;

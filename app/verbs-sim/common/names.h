@@ -27,6 +27,7 @@
 	X(TX_BYTES, "tx-bytes")                                                                    \
 	X(TX_DROPPED, "tx-dropped")                                                                \
 	X(TX_LOST, "tx-lost")                                                                      \
+	X(TX_LOOPED, "tx-looped")                                                                  \
 	X(TX_ERRORS, "tx-errors")                                                                  \
 	X(TX_FLUSHED, "tx-flushed")                                                                \
 	X(TX_WQES, "tx-wqes")                                                                      \
@@ -57,6 +58,8 @@
 	X(OBJECT_CHANNEL, "completion channel")                                                    \
 	X(OBJECT_COUNTERS, "flow counter")                                                         \
 	X(OBJECT_CQ, "CQ")                                                                         \
+	X(OBJECT_SRQ, "SRQ")                                                                       \
+	X(OBJECT_AH, "address handle")                                                             \
 	X(OBJECT_QP, "QP")                                                                         \
 	X(OBJECT_WQ, "WQ")                                                                         \
 	X(OBJECT_TABLE, "indirection table")                                                       \
@@ -88,6 +91,14 @@
 	X(CALL_MODIFY_QP, "modify-qp")                                                             \
 	X(CALL_QUERY_QP, "query-qp")                                                               \
 	X(CALL_DESTROY_QP, "destroy-qp")                                                           \
+	X(CALL_CREATE_SRQ, "create-srq")                                                           \
+	X(CALL_MODIFY_SRQ, "modify-srq")                                                           \
+	X(CALL_QUERY_SRQ, "query-srq")                                                             \
+	X(CALL_DESTROY_SRQ, "destroy-srq")                                                         \
+	X(CALL_CREATE_AH, "create-ah")                                                             \
+	X(CALL_DESTROY_AH, "destroy-ah")                                                           \
+	X(CALL_ATTACH_MCAST, "attach-mcast")                                                       \
+	X(CALL_DETACH_MCAST, "detach-mcast")                                                       \
 	X(CALL_CREATE_WQ, "create-wq")                                                             \
 	X(CALL_MODIFY_WQ, "modify-wq")                                                             \
 	X(CALL_DESTROY_WQ, "destroy-wq")                                                           \

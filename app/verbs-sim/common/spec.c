@@ -38,6 +38,7 @@ enum key {
 	KEY_OUT_OF_BUFFER,
 	/* These are fixed at launch. */
 	KEY_LINK,
+	KEY_STATION,
 	KEY_DRIVER,
 	KEY_UVERBS,
 	KEY_VF,
@@ -58,6 +59,7 @@ static const char *const keys[] = {
 	[KEY_NODE] = "node",
 	[KEY_OUT_OF_BUFFER] = "out-of-buffer",
 	[KEY_LINK] = "link",
+	[KEY_STATION] = "station",
 	[KEY_DRIVER] = "driver",
 	[KEY_UVERBS] = "uverbs",
 	[KEY_VF] = "vf",
@@ -257,6 +259,8 @@ apply_at_launch(struct nic_spec *spec, enum key key, const struct field *field, 
 		(void)snprintf(spec->other_driver, sizeof(spec->other_driver), "%s",
 			       choice > 0 ? driver_names[choice] : "");
 		return choice;
+	case KEY_STATION:
+		return field_number(field, 1, UINT8_MAX - 1, &spec->station, why);
 	case KEY_UVERBS:
 		return field_number(field, 0, 1, &spec->uverbs, why);
 	case KEY_VF:

@@ -92,6 +92,7 @@ struct nic_spec {
 	char pci[sizeof("0000:00:00.0")];
 	char tx_path[PATH_MAX];
 	char other_driver[16]; /* that the PCI function is bound to, instead of mlx5_core */
+	uint32_t station;      /* the last byte of its addresses */
 	uint32_t uverbs;
 	uint32_t virtual_function;
 	struct settings settings;

@@ -58,6 +58,8 @@ init_nics(void)
 		memcpy(nic->interface.mac, card->mac, ETH_ALEN);
 		TAILQ_INIT(&nic->contexts);
 		TAILQ_INIT(&nic->armable_cqs);
+		TAILQ_INIT(&nic->ud_qps);
+		nic->self_loopback_qps = 0;
 		TAILQ_INIT(&nic->send_queues);
 		TAILQ_INIT(&nic->receive_queues);
 	}

@@ -22,6 +22,8 @@ struct nic {
 	TAILQ_HEAD(, sq) send_queues;
 	TAILQ_HEAD(, rq) receive_queues;
 	TAILQ_HEAD(, cq) armable_cqs; /* those with a completion channel */
+	TAILQ_HEAD(, qp) ud_qps;
+	unsigned int self_loopback_qps;
 	struct steering steering;
 
 	struct interface_state interface;

@@ -74,6 +74,25 @@ move_rings(struct qp *qp, enum ibv_qp_state from, enum ibv_qp_state to)
 }
 
 int
+qp_refuse_move(const struct qp *qp, uint32_t from, uint32_t to)
+{
+	violation(qp->object.context->nic, "state-move", "QP 0x%x cannot move from %s to %s",
+		  qp->number, qp_state_names[from], qp_state_names[to]);
+	return -EINVAL;
+}
+
+int
+qp_refuse_mask(const struct qp *qp, const struct qp_move *move, uint32_t from, uint32_t needed)
+{
+	violation(qp->object.context->nic, "state-move",
+		  "QP 0x%x moves from %s to %s with attribute mask 0x%x; it takes 0x%x", qp->number,
+		  qp_state_names[from],
+		  qp_state_names[(move->mask & IBV_QP_STATE) != 0 ? move->state : from], move->mask,
+		  needed | IBV_QP_STATE);
+	return -EINVAL;
+}
+
+int
 qp_modify(struct qp *qp, const struct qp_move *move)
 {
 	struct nic *nic = qp->object.context->nic;
@@ -86,20 +105,14 @@ qp_modify(struct qp *qp, const struct qp_move *move)
 		return -ENOSYS;
 	if (to > IBV_QPS_ERR || ((move->mask & IBV_QP_PORT) != 0 && move->port != PORT_NUMBER))
 		return -EINVAL;
-	if ((qp_moves[from] & 1U << to) == 0) {
-		violation(nic, "state-move", "QP 0x%x cannot move from %s to %s", qp->number,
-			  qp_state_names[from], qp_state_names[to]);
-		return -EINVAL;
-	}
+	if (qp->type == IBV_QPT_UD)
+		return ud_modify(qp, move);
+	if ((qp_moves[from] & 1U << to) == 0)
+		return qp_refuse_move(qp, from, to);
 	if (to == IBV_QPS_RTS && (move->mask & IBV_QP_RATE_LIMIT) != 0)
 		return not_simulated(nic, "rate limiting");
-	if ((move->mask & ~IBV_QP_STATE) != needed) {
-		violation(nic, "state-move",
-			  "QP 0x%x moves from %s to %s with attribute mask 0x%x; it takes 0x%x",
-			  qp->number, qp_state_names[from], qp_state_names[to], move->mask,
-			  needed | IBV_QP_STATE);
-		return -EINVAL;
-	}
+	if ((move->mask & ~IBV_QP_STATE) != needed)
+		return qp_refuse_mask(qp, move, from, needed);
 	ret = move_rings(qp, from, to);
 	if (ret == 0)
 		qp->state = to;

@@ -9,6 +9,7 @@
 #define MINIS_PER_SLOT (CQE_SIZE / sizeof(struct mini_cqe))
 
 _Static_assert(sizeof(struct cqe) == CQE_SIZE, "a CQE has 64 bytes");
+_Static_assert(offsetof(struct cqe, source_qp) == offsetof(struct mlx5_cqe64, flags_rqpn), "");
 _Static_assert(offsetof(struct cqe, verdicts) == offsetof(struct mlx5_cqe64, hds_ip_ext), "");
 _Static_assert(offsetof(struct cqe, byte_count) == offsetof(struct mlx5_cqe64, byte_cnt), "");
 _Static_assert(offsetof(struct cqe, syndrome) == offsetof(struct mlx5_err_cqe, syndrome), "");

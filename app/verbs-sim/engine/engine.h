@@ -7,6 +7,7 @@
 #define SIM_ENGINE_H
 
 #include "device/memory.h"
+#include "packet/datagram.h"
 
 #define CQE_SIZE 64
 #define BLUEFLAME_REGISTER_SIZE 512
@@ -20,12 +21,15 @@ struct cqe {
 	uint8_t reserved0[11];
 	uint32_t hash;
 	uint8_t hash_type;
-	uint8_t reserved1[11];
+	uint8_t reserved1[5];
+	uint16_t source_lid;
+	uint32_t source_qp; /* below the GRH flag, and the service level or kind of RoCE */
 	uint8_t verdicts;
 	uint8_t header_types;
 	uint16_t vlan_tci;
 	uint32_t user_index;
-	uint8_t reserved2[8];
+	uint32_t immediate;
+	uint8_t reserved2[4];
 	uint32_t byte_count;
 	union {
 		uint64_t timestamp;
@@ -93,6 +97,7 @@ struct ring {
 	uint32_t number;
 	uint32_t user_index;
 	struct object *owner; /* the QP or WQ that events name, if any */
+	struct ring *twin;    /* the other ring of a UD QP, which fails as a whole */
 	const struct object *pd;
 	struct cq *cq;
 	const uint8_t *wqes;
@@ -110,6 +115,12 @@ struct rq {
 	struct ring ring;
 	TAILQ_ENTRY(rq) link;
 	bool strip_vlan;
+	struct rq *shared; /* the SRQ that holds this queue's WQEs; its own ring is then empty */
+	bool drained;	   /* the program was told that no more of those will complete */
+	/* In an SRQ, which has no CQ, each WQE names the next. */
+	bool linked;
+	uint16_t next;
+	uint32_t limit;
 	uint32_t *out_of_buffer; /* in its DevX queue counter, or NULL */
 	/* Since when a paced frame has waited, and how the doorbell records stood then. */
 	uint64_t stalled_ns;
@@ -123,6 +134,7 @@ struct sq {
 	uint16_t seen;	    /* the doorbell record when it was last read */
 	uint16_t announced; /* how far doorbells have told the device to go */
 	bool error_reported;
+	bool datagrams;
 
 	uint64_t doorbells[DOORBELL_SLOTS]; /* collected from the UAR */
 	uint64_t stray_doorbell;
@@ -138,6 +150,8 @@ struct delivery {
 	struct rss_result rss;
 	uint32_t tag;
 	bool tunnel_offloads;
+	uint32_t self_loopback;		 /* MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_* */
+	const struct datagram *datagram; /* for a UD QP */
 };
 
 /* Numbers for queues of every kind, never used twice in a row. */
@@ -216,6 +230,11 @@ bool rq_addresses(const struct rq *rq, struct span memory);
 
 /* Returns the number of WQEs executed. */
 unsigned int sq_run(struct sq *sq);
+
+struct send_wqe;
+
+/* Sends the payload of a UD WQE. Returns false after a violation, when its address is no good. */
+bool ud_send(struct sq *sq, const struct send_wqe *wqe, const uint8_t *payload);
 
 /* Before a move or a destruction: does what a card would have done by now. */
 void sq_catch_up(struct sq *sq);

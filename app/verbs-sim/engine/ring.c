@@ -18,23 +18,18 @@
 /* Vendor syndromes are not public. This one only lets a test see that it reaches a log. */
 #define VENDOR_SYNDROME 0x5a
 
-static uint32_t next_number = FIRST_NUMBER;
-static uint32_t highest_number;
-
+/* The count is the run's, so that no test passes because two processes got the same number. */
 uint32_t
 ring_next_number(void)
 {
-	uint32_t number = next_number;
-
-	next_number = number < LAST_NUMBER ? number + 1 : FIRST_NUMBER;
-	highest_number = MAX(highest_number, number);
-	return number;
+	return FIRST_NUMBER + device.board->queue_numbers_given++ % (LAST_NUMBER - FIRST_NUMBER);
 }
 
 bool
 ring_number_was_given(uint32_t number)
 {
-	return number >= FIRST_NUMBER && number <= highest_number;
+	return number >= FIRST_NUMBER && number < LAST_NUMBER &&
+	       number - FIRST_NUMBER < device.board->queue_numbers_given;
 }
 
 uint32_t
@@ -58,13 +53,20 @@ ring_check_record(struct ring *ring, uint16_t record)
 	return false;
 }
 
+static enum ibv_event_type
+fatal_event(const struct object *owner)
+{
+	if (owner->type == OBJECT_SRQ)
+		return IBV_EVENT_SRQ_ERR;
+	return owner->type == OBJECT_WQ ? IBV_EVENT_WQ_FATAL : IBV_EVENT_QP_FATAL;
+}
+
 void
 ring_fail(struct ring *ring)
 {
 	if (ring->state != RING_ERROR && ring->owner != NULL)
-		object_post_event(ring->owner, ring->owner->type == OBJECT_WQ ? IBV_EVENT_WQ_FATAL
-									      : IBV_EVENT_QP_FATAL);
-	ring->state = RING_ERROR;
+		object_post_event(ring->owner, fatal_event(ring->owner));
+	ring_set_state(ring, RING_ERROR);
 }
 
 void
@@ -115,6 +117,8 @@ void
 ring_set_state(struct ring *ring, enum ring_state state)
 {
 	ring->state = state;
+	if (state == RING_ERROR && ring->twin != NULL)
+		ring->twin->state = RING_ERROR;
 	if (state == RING_RESET) {
 		ring->head = 0;
 		ring->overrun = false;
@@ -135,7 +139,7 @@ ring_forget_memory(struct ring *ring, struct span memory)
 
 	if (lies_in(ring->wqes, (size_t)ring->count * ring->stride, memory) ||
 	    lies_in(ring->record, sizeof(*ring->record), memory) ||
-	    lies_in(cq->entries, (size_t)cq->count * cq->entry_size, memory) ||
-	    lies_in(cq->record, sizeof(*cq->record), memory))
+	    (cq != NULL && (lies_in(cq->entries, (size_t)cq->count * cq->entry_size, memory) ||
+			    lies_in(cq->record, sizeof(*cq->record), memory))))
 		ring->unmapped = true;
 }

@@ -29,6 +29,13 @@ enum {
 	L4_TCP_ACK_AND_DATA = 4,
 };
 
+/* In the word with the source QP (hw/mlx5/cq.c). */
+#define HAS_GRH (1U << 28)
+#define KIND_SHIFT 24
+
+/* Stands in the bytes of a buffer's GRH space that a card leaves undefined. */
+#define UNDEFINED_BYTE 0xa5
+
 #define TCP_FLAGS_AT 13
 #define TCP_ACK 0x10
 
@@ -87,11 +94,12 @@ struct segment {
 
 /* Returns false past the WQE's last segment. */
 static bool
-read_segment(const struct ring *ring, uint16_t wqe, uint32_t index, struct segment *segment)
+read_segment(const struct rq *rq, uint16_t wqe, uint32_t index, struct segment *segment)
 {
-	const uint8_t *bytes = ring_wqe(ring, wqe) + (size_t)index * WQE_SEGMENT_SIZE;
+	size_t offset = (size_t)(index + rq->linked) * WQE_SEGMENT_SIZE;
+	const uint8_t *bytes = ring_wqe(&rq->ring, wqe) + offset;
 
-	if (index == ring->stride / WQE_SEGMENT_SIZE)
+	if (offset == rq->ring.stride)
 		return false;
 	segment->length = load_be32(bytes);
 	segment->key = load_be32(bytes + offsetof(struct mlx5_wqe_data_seg, lkey));
@@ -99,14 +107,51 @@ read_segment(const struct ring *ring, uint16_t wqe, uint32_t index, struct segme
 	return segment->key != MLX5_INVALID_LKEY;
 }
 
+static struct rq *
+holder_of(struct rq *rq)
+{
+	return rq->shared != NULL ? rq->shared : rq;
+}
+
+static uint16_t
+first_wqe(const struct rq *rq)
+{
+	return rq->linked ? rq->next : rq->ring.head;
+}
+
+static uint16_t
+wqe_after(const struct rq *rq, uint16_t wqe)
+{
+	if (!rq->linked)
+		return wqe + 1;
+	return load_be16(ring_wqe(&rq->ring, wqe) +
+			 offsetof(struct mlx5_wqe_srq_next_seg, next_wqe_index));
+}
+
+/* Takes the first WQE off the queue, and returns the index that its CQE carries. */
+static uint16_t
+consume(struct rq *rq)
+{
+	uint16_t wqe = first_wqe(rq);
+
+	rq->next = wqe_after(rq, wqe);
+	rq->ring.head++;
+	if (rq->limit != 0 && ring_outstanding(&rq->ring) < rq->limit) {
+		rq->limit = 0;
+		object_post_event(rq->ring.owner, IBV_EVENT_SRQ_LIMIT_REACHED);
+	}
+	return wqe;
+}
+
 /* Checks every segment, also those that this frame would not reach. */
 static bool
-read_scatter(const struct ring *ring, struct scatter *scatter)
+read_scatter(const struct rq *rq, struct scatter *scatter)
 {
+	const struct ring *ring = &rq->ring;
 	struct segment segment;
 
 	scatter->room = 0;
-	for (scatter->count = 0; read_segment(ring, ring->head, scatter->count, &segment);
+	for (scatter->count = 0; read_segment(rq, first_wqe(rq), scatter->count, &segment);
 	     scatter->count++) {
 		uint8_t *memory;
 
@@ -138,20 +183,21 @@ write_scatter(const struct scatter *scatter, const uint8_t *data, uint32_t lengt
 }
 
 static void
-write_error(struct ring *ring, uint8_t syndrome)
+write_error(struct rq *rq, uint8_t syndrome)
 {
-	struct cqe cqe = ring_cqe(ring, ring->head++, MLX5_CQE_RESP_ERR, 0, syndrome);
+	struct cqe cqe =
+		ring_cqe(&rq->ring, consume(holder_of(rq)), MLX5_CQE_RESP_ERR, 0, syndrome);
 
-	cq_write(ring->cq, &cqe);
+	cq_write(rq->ring.cq, &cqe);
 }
 
-/* A length error costs one WQE. Any other fails the queue. */
+/* A length error costs a raw queue one WQE. Any other fails it, and any at all a UD QP. */
 static enum counter
 fail_wqe(struct rq *rq, uint8_t syndrome)
 {
 	rq->ring.nic->counters[RX_ERRORS]++;
-	write_error(&rq->ring, syndrome);
-	if (syndrome != MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR)
+	write_error(rq, syndrome);
+	if (syndrome != MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR || rq->ring.twin != NULL)
 		rq_move(rq, RING_ERROR);
 	return RX_DROPPED_ERROR;
 }
@@ -177,19 +223,23 @@ complete(const struct delivery *delivery, const struct packet *packet, uint32_t 
 	}
 }
 
-enum counter
-rq_deliver(const struct delivery *delivery, const struct packet *packet)
+static bool
+is_ready(const struct rq *rq)
 {
-	static uint8_t untagged[FRAME_MAX];
-	struct rq *rq = delivery->rq;
-	struct ring *ring = &rq->ring;
-	const uint8_t *data = packet->data;
-	uint32_t length = packet->length;
+	return rq->ring.state == RING_READY && !rq->ring.unmapped && !rq->ring.cq->failed &&
+	       (rq->shared == NULL || ring_is_live(&rq->shared->ring));
+}
+
+/* Returns RX_DELIVERED when the first WQE can take a packet, and else the cause of the drop. */
+static enum counter
+find_buffers(struct rq *rq, struct scatter *scatter)
+{
+	struct rq *holder = holder_of(rq);
+	struct ring *ring = &holder->ring;
 	const struct fault *fault;
-	struct scatter scatter;
 	uint16_t record;
 
-	if (ring->state != RING_READY || ring->unmapped || ring->cq->failed)
+	if (!is_ready(rq))
 		return RX_DROPPED_NOT_READY;
 	record = ring_record(ring);
 	if (!ring_check_record(ring, record))
@@ -199,16 +249,80 @@ rq_deliver(const struct delivery *delivery, const struct packet *packet)
 			++*rq->out_of_buffer;
 		return RX_DROPPED_NO_BUFFER;
 	}
-	if (nic_fault(ring->nic, FAULT_QUEUE_FATAL) != NULL) {
+	if (holder->linked && holder->next >= ring->count) {
+		ring_violation(ring, holder->next, "malformed-wqe",
+			       "the list leads to it, in a ring of %u", ring->count);
+		ring->overrun = true;
 		ring_fail(ring);
+		return RX_DROPPED_ERROR;
+	}
+	if (nic_fault(ring->nic, FAULT_QUEUE_FATAL) != NULL) {
+		ring_fail(&rq->ring);
 		rq_run(rq);
 		return RX_DROPPED_ERROR;
 	}
-	if (!read_scatter(ring, &scatter))
+	if (!read_scatter(holder, scatter))
 		return fail_wqe(rq, MLX5_CQE_SYNDROME_LOCAL_PROT_ERR);
 	fault = nic_fault(ring->nic, FAULT_RX_ERROR);
+	return fault != NULL ? fail_wqe(rq, fault->value) : RX_DELIVERED;
+}
+
+static uint32_t
+describe_sender(const struct datagram *datagram)
+{
+	uint32_t kind = datagram->form >= FORM_ROCE_V1 ? datagram->form - FORM_ROCE_V1
+						       : datagram->service_level;
+
+	return (datagram->form != FORM_IB_LOCAL ? HAS_GRH : 0) | kind << KIND_SHIFT |
+	       datagram->source_qp;
+}
+
+/* The payload always starts 40 bytes in. An IPv4 header takes the last 20 of those. */
+static enum counter
+deliver_datagram(struct rq *rq, const struct datagram *datagram, const struct scatter *scatter)
+{
+	static uint8_t message[GRH_SIZE + FRAME_MAX];
+	uint32_t header_size = datagram->form == FORM_ROCE_IPV4 ? IPV4_HEADER_MIN : GRH_SIZE;
+	uint32_t length = GRH_SIZE + datagram->length;
+	uint8_t opcode = datagram->has_immediate ? MLX5_CQE_RESP_SEND_IMM : MLX5_CQE_RESP_SEND;
+	const struct fault *fault;
+	struct cqe cqe;
+
+	if (length > scatter->room)
+		return fail_wqe(rq, MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR);
+	memset(message, UNDEFINED_BYTE, GRH_SIZE);
+	if (datagram->network_header != NULL)
+		memcpy(message + GRH_SIZE - header_size, datagram->network_header, header_size);
+	memcpy(message + GRH_SIZE, datagram->payload, datagram->length);
+	write_scatter(scatter, message, length);
+	cqe = ring_cqe(&rq->ring, consume(holder_of(rq)), opcode, 0, 0);
+	cqe.byte_count = htobe32(length);
+	cqe.source_lid = htobe16(datagram->source_lid);
+	cqe.source_qp = htobe32(describe_sender(datagram));
+	cqe.immediate = htobe32(datagram->immediate);
+	cqe.op_own |= datagram->solicited ? CQE_SOLICITED : 0;
+	fault = nic_fault(rq->ring.nic, FAULT_RX_OPCODE);
 	if (fault != NULL)
-		return fail_wqe(rq, fault->value);
+		cqe.op_own = fault->value << 4;
+	cq_write(rq->ring.cq, &cqe);
+	return rq->ring.cq->failed ? RX_DROPPED_ERROR : RX_DELIVERED;
+}
+
+enum counter
+rq_deliver(const struct delivery *delivery, const struct packet *packet)
+{
+	static uint8_t untagged[FRAME_MAX];
+	struct rq *rq = delivery->rq;
+	struct ring *ring = &rq->ring;
+	const uint8_t *data = packet->data;
+	uint32_t length = packet->length;
+	struct scatter scatter;
+	enum counter outcome = find_buffers(rq, &scatter);
+
+	if (outcome != RX_DELIVERED)
+		return outcome;
+	if (delivery->datagram != NULL)
+		return deliver_datagram(rq, delivery->datagram, &scatter);
 	if (rq->strip_vlan && packet->outer.has_cvlan) {
 		length -= VLAN_TAG_SIZE;
 		memcpy(untagged, data, MAC_PAIR_SIZE);
@@ -226,20 +340,21 @@ rq_deliver(const struct delivery *delivery, const struct packet *packet)
 bool
 rq_wants_pause(struct rq *rq)
 {
-	const struct ring *ring = &rq->ring;
+	const struct ring *ring = &holder_of(rq)->ring;
+	const struct cq *cq = rq->ring.cq;
 	uint64_t records;
 	uint32_t backlog;
 
-	if (ring->state != RING_READY || ring->unmapped || ring->cq->failed)
+	if (!is_ready(rq))
 		return false;
-	backlog = cq_backlog(ring->cq);
+	backlog = cq_backlog(cq);
 	/* More than the CQ holds means a program that does not keep the record. */
 	if (ring_record(ring) != ring->head &&
-	    (backlog < PACED_BACKLOG_MAX || backlog > ring->cq->count)) {
+	    (backlog < PACED_BACKLOG_MAX || backlog > cq->count)) {
 		rq->stalled_ns = 0;
 		return false;
 	}
-	records = (uint64_t)ring_record(ring) << 32 | cq_consumed(ring->cq);
+	records = (uint64_t)ring_record(ring) << 32 | cq_consumed(cq);
 	if (rq->stalled_ns == 0 || records != rq->stalled_records) {
 		rq->stalled_ns = device.now_ns;
 		rq->stalled_records = records;
@@ -254,10 +369,15 @@ rq_run(struct rq *rq)
 	const struct settings *settings = ring->nic->settings;
 	uint16_t record;
 
-	if (!ring_is_live(ring))
+	if (!ring_is_live(ring) || rq->linked)
 		return;
-	if (ring->cq->failed)
+	if (ring->cq->failed || (rq->shared != NULL && rq->shared->ring.state == RING_ERROR))
 		ring_fail(ring);
+	/* An SRQ is not flushed: its WQEs stay for the other QPs. */
+	if (rq->shared != NULL && ring->state == RING_ERROR && !rq->drained) {
+		rq->drained = true;
+		object_post_event(ring->owner, IBV_EVENT_QP_LAST_WQE_REACHED);
+	}
 	record = ring_record(ring);
 	if (!ring_check_record(ring, record) || ring->state != RING_ERROR || record == ring->head ||
 	    settings->flush == FLUSH_NONE || (settings->hold & HOLD_RX) != 0)
@@ -266,7 +386,7 @@ rq_run(struct rq *rq)
 	if (settings->flush == FLUSH_ONE)
 		ring->head = record - 1;
 	while (ring->head != record)
-		write_error(ring, MLX5_CQE_SYNDROME_WR_FLUSH_ERR);
+		write_error(rq, MLX5_CQE_SYNDROME_WR_FLUSH_ERR);
 }
 
 void
@@ -274,6 +394,7 @@ rq_move(struct rq *rq, enum ring_state state)
 {
 	ring_set_state(&rq->ring, state);
 	rq->stalled_ns = 0;
+	rq->drained = rq->drained && state == RING_ERROR;
 	if (state == RING_ERROR)
 		rq_run(rq);
 }
@@ -281,12 +402,12 @@ rq_move(struct rq *rq, enum ring_state state)
 bool
 rq_addresses(const struct rq *rq, struct span memory)
 {
-	const struct ring *ring = &rq->ring;
-	uint16_t end = ring->head + ring_outstanding(ring);
+	uint16_t wqe = first_wqe(rq);
 	struct segment segment;
 
-	for (uint16_t wqe = ring->head; wqe != end; wqe++)
-		for (uint32_t i = 0; read_segment(ring, wqe, i, &segment); i++)
+	for (uint32_t left = ring_outstanding(&rq->ring); left > 0;
+	     left--, wqe = wqe_after(rq, wqe))
+		for (uint32_t i = 0; read_segment(rq, wqe, i, &segment); i++)
 			if (key_reaches(segment.key, segment.address, segment.length, memory))
 				return true;
 	return false;

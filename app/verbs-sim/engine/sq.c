@@ -31,9 +31,12 @@ fetch(const struct sq *sq, uint16_t index, uint16_t blocks, uint8_t bytes[WQE_BY
 }
 
 static struct wqe_limits
-limits_of(const struct nic *nic)
+limits_of(const struct sq *sq)
 {
+	const struct nic *nic = sq->ring.nic;
+
 	return (struct wqe_limits){
+		.datagrams = sq->datagrams,
 		.empw = nic_has(nic, CAP_EMPW),
 		.tso = nic_has(nic, CAP_TSO),
 		.checksum = nic_has(nic, CAP_CSUM),
@@ -71,7 +74,23 @@ gather(const struct wqe_piece *pieces, uint32_t count, uint8_t *frame)
 }
 
 static void
-send_frame(struct nic *nic, const struct send_wqe *wqe, const struct wqe_piece *pieces,
+transmit(const struct sq *sq, const uint8_t *frame, uint32_t length)
+{
+	if (!wire_loop_back(sq->ring.pd->context, frame, length))
+		wire_send(sq->ring.nic, frame, length);
+}
+
+static int
+send_datagram(struct sq *sq, const struct send_wqe *wqe)
+{
+	static uint8_t payload[DATAGRAM_PAYLOAD_MAX];
+
+	gather(wqe->pieces, wqe->piece_count, payload);
+	return ud_send(sq, wqe, payload) ? NO_ERROR : MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+}
+
+static void
+send_frame(const struct sq *sq, const struct send_wqe *wqe, const struct wqe_piece *pieces,
 	   uint32_t count)
 {
 	static uint8_t buffer[VLAN_TAG_SIZE + FRAME_MAX];
@@ -86,7 +105,7 @@ send_frame(struct nic *nic, const struct send_wqe *wqe, const struct wqe_piece *
 		store_be16(frame + MAC_PAIR_SIZE + 2, wqe->vlan_tci);
 		length += VLAN_TAG_SIZE;
 	}
-	wire_send(nic, frame, length);
+	transmit(sq, frame, length);
 }
 
 static int
@@ -112,7 +131,7 @@ send_segments(struct sq *sq, const struct send_wqe *wqe)
 		uint32_t length = tso_segment(&tso, i, frame);
 
 		checksum_fill(frame, length, wqe->checksum_flags);
-		wire_send(sq->ring.nic, frame, length);
+		transmit(sq, frame, length);
 	}
 	return NO_ERROR;
 }
@@ -122,7 +141,7 @@ static int
 execute(struct sq *sq, const uint8_t *bytes, size_t size, struct send_wqe *wqe)
 {
 	struct ring *ring = &sq->ring;
-	struct wqe_limits limits = limits_of(ring->nic);
+	struct wqe_limits limits = limits_of(sq);
 	const struct fault *fault;
 	struct wqe_error error;
 
@@ -141,13 +160,15 @@ execute(struct sq *sq, const uint8_t *bytes, size_t size, struct send_wqe *wqe)
 	fault = nic_fault(ring->nic, FAULT_TX_ERROR);
 	if (fault != NULL)
 		return (int)fault->value;
+	if (sq->datagrams && wqe->control.opcode != MLX5_OPCODE_NOP)
+		return send_datagram(sq, wqe);
 	if (wqe->control.opcode == MLX5_OPCODE_TSO)
 		return send_segments(sq, wqe);
 	if (wqe->control.opcode == MLX5_OPCODE_SEND)
-		send_frame(ring->nic, wqe, wqe->pieces, wqe->piece_count);
+		send_frame(sq, wqe, wqe->pieces, wqe->piece_count);
 	else
 		for (uint32_t i = 0; i < wqe->piece_count; i++)
-			send_frame(ring->nic, wqe, &wqe->pieces[i], 1);
+			send_frame(sq, wqe, &wqe->pieces[i], 1);
 	return NO_ERROR;
 }
 
@@ -265,7 +286,7 @@ sq_move(struct sq *sq, enum ring_state state)
 bool
 sq_addresses(const struct sq *sq, struct span memory)
 {
-	const struct wqe_limits limits = limits_of(sq->ring.nic);
+	const struct wqe_limits limits = limits_of(sq);
 	uint16_t end = sq->ring.head + ring_outstanding(&sq->ring);
 	uint8_t bytes[WQE_BYTES_MAX];
 	struct wqe_error error;

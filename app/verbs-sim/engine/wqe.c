@@ -14,6 +14,9 @@
 #define INSERT_VLAN 0x8000
 #define CHECKSUM_FLAGS 0xf0
 #define TSO_MSS_MAX 0x3fff
+#define VECTOR_GRH (1U << 30)
+#define VECTOR_GID_INDEX_SHIFT 20
+#define FLOW_LABEL_MASK 0xfffff
 
 static bool PRINTF_LIKE(4, 5)
 	refuse(struct wqe_error *error, const char *rule, uint8_t syndrome, const char *format, ...)
@@ -83,10 +86,9 @@ decode_ethernet(const uint8_t *bytes, uint32_t end, const struct wqe_limits *lim
 }
 
 static bool
-decode_data(const uint8_t *bytes, uint32_t end, struct send_wqe *wqe, struct wqe_error *error)
+decode_data(const uint8_t *bytes, uint32_t offset, uint32_t end, struct send_wqe *wqe,
+	    struct wqe_error *error)
 {
-	uint32_t offset = roundup(INLINE_HEADER_AT + wqe->header_length, WQE_SEGMENT_SIZE);
-
 	while (offset < end) {
 		const uint8_t *segment = bytes + offset;
 		uint32_t count = load_be32(segment);
@@ -160,6 +162,52 @@ check_send(const struct send_wqe *wqe, const struct wqe_limits *limits, struct w
 	return true;
 }
 
+/* Without MLX5_EXTENDED_UD_AV, an address vector ends after its first segment. */
+static bool
+decode_datagram(const uint8_t *bytes, uint32_t end, struct send_wqe *wqe, struct wqe_error *error)
+{
+	const struct wqe_control *control = &wqe->control;
+	const uint8_t *segment = bytes + WQE_SEGMENT_SIZE;
+	struct datagram *address = &wqe->address;
+	struct mlx5_wqe_av vector = {0};
+	uint32_t size, route;
+
+	if (control->opcode != MLX5_OPCODE_SEND && control->opcode != MLX5_OPCODE_SEND_IMM)
+		return MALFORMED("this device has no opcode 0x%02x for UD", control->opcode);
+	wqe->long_vector = end > WQE_SEGMENT_SIZE &&
+			   (load_be32(segment + offsetof(struct mlx5_wqe_av, dqp_dct)) &
+			    MLX5_EXTENDED_UD_AV) != 0;
+	size = wqe->long_vector ? sizeof(vector) : WQE_SEGMENT_SIZE;
+	if (WQE_SEGMENT_SIZE + size > end)
+		return MALFORMED("its address vector does not fit in %u segments",
+				 control->segments);
+	memcpy(&vector, segment, size);
+	route = be32toh(vector.grh_gid_fl);
+	*address = (struct datagram){
+		.destination_lid = be16toh(vector.rlid),
+		.source_lid = be16toh(vector.rlid),
+		.service_level = vector.stat_rate_sl & 0xf,
+		.traffic_class = vector.tclass,
+		.hop_limit = vector.hop_limit,
+		.flow_label = route & FLOW_LABEL_MASK,
+		.destination_qp = be32toh(vector.dqp_dct) & MULTICAST_QP,
+		.qkey = be32toh(vector.key.qkey.qkey),
+		.solicited = (bytes[offsetof(struct mlx5_wqe_ctrl_seg, fm_ce_se)] &
+			      MLX5_WQE_CTRL_SOLICITED) != 0,
+		.has_immediate = control->opcode == MLX5_OPCODE_SEND_IMM,
+		.immediate = load_be32(bytes + offsetof(struct mlx5_wqe_ctrl_seg, imm)),
+	};
+	memcpy(address->destination_mac, vector.rmac, ETH_ALEN);
+	memcpy(&address->destination, vector.rgid, sizeof(address->destination));
+	wqe->gid_index = (uint8_t)(route >> VECTOR_GID_INDEX_SHIFT);
+	wqe->wants_grh = (route & VECTOR_GRH) != 0;
+	if (!decode_data(bytes, WQE_SEGMENT_SIZE + size, end, wqe, error))
+		return false;
+	return wqe->length <= DATAGRAM_PAYLOAD_MAX ||
+	       BAD_LENGTH("a datagram has %u bytes; the device sends up to %d", wqe->length,
+			  DATAGRAM_PAYLOAD_MAX);
+}
+
 bool
 wqe_decode(const uint8_t *bytes, size_t size, const struct wqe_limits *limits, struct send_wqe *wqe,
 	   struct wqe_error *error)
@@ -181,12 +229,15 @@ wqe_decode(const uint8_t *bytes, size_t size, const struct wqe_limits *limits, s
 		return MALFORMED("it has opcode modifier 0x%02x", control->modifier);
 	if (control->opcode == MLX5_OPCODE_NOP)
 		return true;
+	if (limits->datagrams)
+		return decode_datagram(bytes, end, wqe, error);
 	if (control->opcode != MLX5_OPCODE_SEND &&
 	    !(control->opcode == MLX5_OPCODE_TSO && limits->tso) &&
 	    !(control->opcode == OPCODE_ENHANCED_MPSW && limits->empw))
 		return MALFORMED("this device has no opcode 0x%02x for Ethernet", control->opcode);
 	if (!decode_ethernet(bytes, end, limits, wqe, error) ||
-	    !decode_data(bytes, end, wqe, error))
+	    !decode_data(bytes, roundup(INLINE_HEADER_AT + wqe->header_length, WQE_SEGMENT_SIZE),
+			 end, wqe, error))
 		return false;
 	if (control->opcode == OPCODE_ENHANCED_MPSW)
 		return check_empw(wqe, error);

@@ -5,7 +5,7 @@
 #ifndef SIM_WQE_H
 #define SIM_WQE_H
 
-#include "common/util.h"
+#include "packet/datagram.h"
 
 #define WQE_SEGMENT_SIZE 16
 #define WQE_BLOCK_SIZE 64
@@ -30,6 +30,7 @@ struct wqe_limits {
 	bool checksum;
 	bool insert_vlan;
 	uint32_t inline_header;
+	bool datagrams; /* a UD QP's ring, to which the rest does not apply */
 };
 
 struct wqe_control {
@@ -51,6 +52,10 @@ struct wqe_piece {
 
 struct send_wqe {
 	struct wqe_control control;
+	/* Of a UD WQE: what its address vector gives, with the LID or UDP port in both places. */
+	struct datagram address;
+	uint8_t gid_index;
+	bool long_vector, wants_grh;
 	uint8_t checksum_flags;
 	bool insert_vlan;
 	uint16_t vlan_tci;

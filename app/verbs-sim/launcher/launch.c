@@ -27,11 +27,12 @@ struct run {
 static void
 describe_card(struct card *card, const struct options *options, uint8_t index)
 {
-	const uint8_t mac[ETH_ALEN] = {0x02, 0x56, 0x53, 0x00, 0x00, index + 1};
+	const uint8_t mac[ETH_ALEN] = {0x02, 0x56, 0x53, 0x00, 0x00, options->nics[index].station};
 
 	card->spec = options->nics[index];
 	card->cable = options->cables[index];
 	card->uplink = options->uplinks[index];
+	card->switch_number = options->switches[index];
 	card->faults = options->faults[index];
 	memcpy(card->mac, mac, sizeof(mac));
 	memcpy(card->guid, mac, 3);

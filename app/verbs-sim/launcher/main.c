@@ -18,6 +18,8 @@ static const char usage[] =
 	"  --nic SPEC         add a NIC (default: mlx5_0)\n"
 	"  --cable NIC:NIC    join two NICs; the far end may also be tap=NAME, or\n"
 	"                     socket=PATH, which another run names too\n"
+	"  --switch NIC:NIC[:NIC]...\n"
+	"                     join two or more NICs\n"
 	"  --fault NIC:FAULT  arm a fault before COMMAND starts\n"
 	"  --control SOCKET   listen here for `verbs-sim ctl`\n"
 	"  --strict-exit      fail when COMMAND leaves verbs objects behind\n"

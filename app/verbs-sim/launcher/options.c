@@ -11,6 +11,7 @@
 enum {
 	OPTION_NIC = 256,
 	OPTION_CABLE,
+	OPTION_SWITCH,
 	OPTION_FAULT,
 	OPTION_CONTROL,
 	OPTION_STRICT_EXIT,
@@ -20,6 +21,7 @@ enum {
 static const struct option long_options[] = {
 	{"nic", required_argument, NULL, OPTION_NIC},
 	{"cable", required_argument, NULL, OPTION_CABLE},
+	{"switch", required_argument, NULL, OPTION_SWITCH},
 	{"fault", required_argument, NULL, OPTION_FAULT},
 	{"control", required_argument, NULL, OPTION_CONTROL},
 	{"strict-exit", no_argument, NULL, OPTION_STRICT_EXIT},
@@ -37,6 +39,8 @@ add_nic(struct options *options, const char *text, struct message *why)
 		return explain(why, "too many NICs: give at most %d", CARDS_MAX);
 	if (spec_parse(text, spec, why) < 0)
 		return -EINVAL;
+	if (spec->station == 0)
+		spec->station = options->nic_count + 1;
 	for (const struct nic_spec *other = options->nics; other < spec; other++) {
 		if (strcmp(other->name, spec->name) == 0)
 			return explain(why, "two NICs are named %s: give each its own name",
@@ -44,6 +48,10 @@ add_nic(struct options *options, const char *text, struct message *why)
 		if (spec->pci[0] != '\0' && strcmp(other->pci, spec->pci) == 0)
 			return explain(why, "two NICs are at %s: give each its own address",
 				       spec->pci);
+		if (other->station == spec->station)
+			return explain(why,
+				       "%s and %s are both station %u: give each its own station=",
+				       other->name, spec->name, spec->station);
 	}
 	options->cables[options->nic_count++] = NO_CABLE;
 	return 0;
@@ -64,7 +72,8 @@ find_nic(const struct options *options, const char *text, size_t length, struct 
 static int
 check_no_cable(const struct options *options, int nic, struct message *why)
 {
-	if (options->cables[nic] == NO_CABLE && options->uplinks[nic].kind == UPLINK_NONE)
+	if (options->cables[nic] == NO_CABLE && options->uplinks[nic].kind == UPLINK_NONE &&
+	    options->switches[nic] == 0)
 		return 0;
 	return explain(why, "%s has two cables: a NIC takes one", options->nics[nic].name);
 }
@@ -89,6 +98,35 @@ parse_uplink(const char *text, struct uplink_spec *uplink, struct message *why)
 	return 0;
 }
 
+static int
+check_port(const struct options *options, int nic, int other, struct message *why)
+{
+	if (options->nics[nic].settings.infiniband != options->nics[other].settings.infiniband)
+		return explain(why, "%s and %s cannot be joined: give them the same link=",
+			       options->nics[other].name, options->nics[nic].name);
+	return check_no_cable(options, nic, why);
+}
+
+static int
+add_switch(struct options *options, const char *text, struct message *why)
+{
+	int first = -1;
+
+	if (strchr(text, ':') == NULL)
+		return explain(why, "bad switch '%.64s': write NIC:NIC[:NIC]...", text);
+	for (const char *end = text; *end != '\0'; text = end + 1) {
+		int nic;
+
+		end = strchrnul(text, ':');
+		nic = find_nic(options, text, end - text, why);
+		first = first < 0 ? nic : first;
+		if (nic < 0 || check_port(options, nic, first, why) < 0)
+			return -EINVAL;
+		options->switches[nic] = first + 1;
+	}
+	return 0;
+}
+
 /* The same NIC at both ends is a loopback plug. */
 static int
 add_cable(struct options *options, const char *text, struct message *why)
@@ -104,7 +142,7 @@ add_cable(struct options *options, const char *text, struct message *why)
 	if (strchr(colon, '=') != NULL)
 		return parse_uplink(colon + 1, &options->uplinks[a], why);
 	b = find_nic(options, colon + 1, strlen(colon + 1), why);
-	if (b < 0 || check_no_cable(options, b, why) < 0)
+	if (b < 0 || check_port(options, b, a, why) < 0)
 		return -EINVAL;
 	options->cables[a] = b;
 	options->cables[b] = a;
@@ -154,6 +192,8 @@ static int
 take_option_on_nics(struct options *options, int option, const char *word, struct message *why)
 {
 	(void)word;
+	if (option == OPTION_SWITCH)
+		return add_switch(options, optarg, why);
 	if (option == OPTION_CABLE)
 		return add_cable(options, optarg, why);
 	return option == OPTION_FAULT ? add_fault(options, optarg, why) : 0;

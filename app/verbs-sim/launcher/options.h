@@ -10,6 +10,7 @@
 struct options {
 	struct nic_spec nics[CARDS_MAX];
 	int cables[CARDS_MAX];
+	unsigned int switches[CARDS_MAX]; /* as a card's switch_number */
 	struct uplink_spec uplinks[CARDS_MAX];
 	struct faults faults[CARDS_MAX];
 	unsigned int nic_count;

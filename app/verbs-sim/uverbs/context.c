@@ -49,10 +49,12 @@ describe_context(const struct request *request, uint16_t attribute)
 		.max_rq_desc_sz = RECEIVE_WQE_BYTES_MAX,
 		.max_send_wqebb = RING_ENTRIES_MAX,
 		.max_recv_wr = RING_ENTRIES_MAX,
+		.max_srq_recv_wr = RING_ENTRIES_MAX,
 		.num_ports = 1,
 		.response_length = request_room(request, attribute, sizeof(reply)),
 		.cqe_version = 1,
-		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE,
+		.cmds_supp_uhw =
+			MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE | MLX5_USER_CMDS_SUPP_UHW_CREATE_AH,
 		.eth_min_inline = settings_model(nic->settings)->inline_header != 0
 					  ? MLX5_USER_INLINE_MODE_L2
 					  : MLX5_USER_INLINE_MODE_NONE,

@@ -49,6 +49,9 @@ static const struct command methods[] = {
 	{CORE(CQ, CQ_DESTROY), CALL_DESTROY_CQ, destroy_cq, .destroys = true},
 	{CORE(QP, QP_CREATE), CALL_CREATE_QP, .handler = create_qp},
 	{CORE(QP, QP_DESTROY), CALL_DESTROY_QP, destroy_qp, .destroys = true},
+	{CORE(SRQ, SRQ_CREATE), CALL_CREATE_SRQ, .handler = create_srq},
+	{CORE(SRQ, SRQ_DESTROY), CALL_DESTROY_SRQ, destroy_srq, .destroys = true},
+	{CORE(AH, AH_DESTROY), CALL_DESTROY_AH, destroy_ah, .destroys = true},
 	{CORE(WQ, WQ_CREATE), CALL_CREATE_WQ, .handler = create_wq},
 	{CORE(WQ, WQ_DESTROY), CALL_DESTROY_WQ, destroy_wq, .destroys = true},
 	{CORE(RWQ_IND_TBL, RWQ_IND_TBL_DESTROY), CALL_DESTROY_TABLE, destroy_table,
@@ -105,6 +108,11 @@ static const struct command write_commands[] = {
 	{PLAIN(MODIFY_QP), CALL_MODIFY_QP, modify_qp, IN(modify_qp)},
 	{EXTENDED(MODIFY_QP), CALL_MODIFY_QP, modify_qp, IN(ex_modify_qp)},
 	{PLAIN(QUERY_QP), CALL_QUERY_QP, query_qp, IN_OUT(query_qp)},
+	{PLAIN(MODIFY_SRQ), CALL_MODIFY_SRQ, modify_srq, IN(modify_srq)},
+	{PLAIN(QUERY_SRQ), CALL_QUERY_SRQ, query_srq, IN_OUT(query_srq)},
+	{PLAIN(CREATE_AH), CALL_CREATE_AH, create_ah, IN_OUT(create_ah)},
+	{PLAIN(ATTACH_MCAST), CALL_ATTACH_MCAST, attach_mcast, IN(attach_mcast)},
+	{PLAIN(DETACH_MCAST), CALL_DETACH_MCAST, detach_mcast, IN(detach_mcast), .destroys = true},
 	{EXTENDED(MODIFY_WQ), CALL_MODIFY_WQ, modify_wq, IN(ex_modify_wq)},
 	{EXTENDED(CREATE_RWQ_IND_TBL), CALL_CREATE_TABLE, create_table,
 	 IN_OUT(ex_create_rwq_ind_table)},
@@ -127,12 +135,8 @@ static const struct missing missing_methods[] = {
 };
 
 static const struct missing missing_commands[] = {
-	{PLAIN(CREATE_AH), "an address handle"},
 	{PLAIN(REREG_MR), "ibv_rereg_mr"},
 	{PLAIN(ALLOC_MW), "a memory window"},
-	{PLAIN(ATTACH_MCAST), "ibv_attach_mcast"},
-	{PLAIN(CREATE_SRQ), "a shared receive queue"},
-	{PLAIN(CREATE_XSRQ), "a shared receive queue"},
 	{PLAIN(OPEN_XRCD), "XRC"},
 	{EXTENDED(MODIFY_CQ), "CQ moderation"},
 };

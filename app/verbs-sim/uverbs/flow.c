@@ -333,6 +333,8 @@ create_flow(const struct request *request)
 	ret = qp != NULL ? read_rule(request, &command.flow_attr, &spec) : -EINVAL;
 	if (ret != 0)
 		return ret;
+	if (qp->type == IBV_QPT_UD)
+		return not_simulated(request->nic, "a rule for a UD QP");
 	if (!spec.drop && qp->tir.rq == NULL && qp->tir.table == NULL)
 		return -EINVAL;
 	if (spec.count)

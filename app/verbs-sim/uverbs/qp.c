@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Raw-packet QPs: those with rings of their own, and hash QPs over an indirection table. */
+/* QPs: raw-packet and UD ones with rings of their own, and hash QPs over an indirection table. */
 
 #include <infiniband/mlx5dv.h>
 
@@ -9,6 +9,7 @@
 #include "uverbs/uverbs.h"
 
 #define RECORD_SIZE 8
+#define SEQUENCE_MASK 0xffffff
 #define SELF_LOOPBACK (MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC | MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_MC)
 
 /* Scattering to the CQE is asked for by default, and the kernel ignores that on these QPs. */
@@ -21,13 +22,14 @@ struct qp_wish {
 	uint32_t flags;
 	struct ibv_qp_cap capacity;
 	struct object *pd, *send_cq, *receive_cq;
+	struct srq *srq;
 };
 
 static int
 check_vendor_flags(const struct nic *nic, uint32_t flags, uint32_t known)
 {
-	if ((flags & (SELF_LOOPBACK | MLX5_QP_FLAG_SIGNATURE)) != 0)
-		return not_simulated(nic, "a QP with self-loopback or signed WQEs");
+	if ((flags & MLX5_QP_FLAG_SIGNATURE) != 0)
+		return not_simulated(nic, "a QP with signed WQEs");
 	if (nic_has(nic, CAP_TUNNEL))
 		known |= MLX5_QP_FLAG_TUNNEL_OFFLOADS;
 	return (flags & ~known) != 0 ? -EINVAL : 0;
@@ -49,7 +51,7 @@ check_hash(const struct nic *nic, const struct mlx5_ib_create_qp_rss *vendor,
 	    ((fields & HASH_FIELDS_IPV4) != 0 && (fields & HASH_FIELDS_IPV6) != 0) ||
 	    ((fields & HASH_FIELDS_TCP) != 0 && (fields & HASH_FIELDS_UDP) != 0))
 		return -EINVAL;
-	return check_vendor_flags(nic, vendor->flags, 0);
+	return check_vendor_flags(nic, vendor->flags, SELF_LOOPBACK);
 }
 
 static int
@@ -77,6 +79,7 @@ create_hash_qp(const struct request *request, const struct qp_wish *wish, struct
 	qp->tir.table = table;
 	qp->tir.hash_fields = vendor.rx_hash_fields_mask;
 	qp->tir.tunnel_offloads = (vendor.flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS) != 0;
+	qp->tir.self_loopback = vendor.flags & SELF_LOOPBACK;
 	toeplitz_init(&qp->tir.toeplitz, vendor.rx_hash_key);
 	*created = qp;
 	return 0;
@@ -128,6 +131,12 @@ release_qp(struct object *object)
 		TAILQ_REMOVE(&nic->send_queues, &qp->sq, link);
 	if (qp->has_rq)
 		TAILQ_REMOVE(&nic->receive_queues, &qp->rq, link);
+	if (qp->tir.self_loopback != 0)
+		nic->self_loopback_qps--;
+	if (qp->type == IBV_QPT_UD) {
+		TAILQ_REMOVE(&nic->ud_qps, qp, ud.link);
+		leave_groups(qp);
+	}
 }
 
 static int
@@ -147,7 +156,7 @@ create_ring_qp(const struct request *request, const struct qp_wish *wish, struct
 		return -EINVAL;
 	if ((wish->flags & ~known) != 0)
 		return -EOPNOTSUPP;
-	ret = check_vendor_flags(request->nic, vendor.flags, RING_FLAGS);
+	ret = check_vendor_flags(request->nic, vendor.flags, RING_FLAGS | SELF_LOOPBACK);
 	if (ret == 0 && vendor.sq_wqe_count != 0)
 		ret = check_sq_layout(&vendor);
 	if (ret == 0 && vendor.rq_wqe_count != 0)
@@ -160,13 +169,13 @@ create_ring_qp(const struct request *request, const struct qp_wish *wish, struct
 	object_use(&qp->object, wish->pd);
 	object_use(&qp->object, wish->send_cq);
 	object_use(&qp->object, wish->receive_cq);
-	qp->object.release = release_qp;
 	qp->has_sq = vendor.sq_wqe_count != 0;
 	qp->has_rq = vendor.rq_wqe_count != 0;
 	if (qp->has_rq) {
 		rq_attach(&qp->rq, &layout, wish->pd, wish->receive_cq);
 		qp->rq.strip_vlan = wish->flags != 0;
 		qp->tir.rq = &qp->rq;
+		qp->tir.self_loopback = vendor.flags & SELF_LOOPBACK;
 		qp->tir.tunnel_offloads = (vendor.flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS) != 0;
 	}
 	if (qp->has_sq)
@@ -174,6 +183,87 @@ create_ring_qp(const struct request *request, const struct qp_wish *wish, struct
 	qp->number = qp->has_sq ? qp->sq.ring.number : qp->rq.ring.number;
 	*created = qp;
 	return 0;
+}
+
+static int
+check_ud(const struct request *request, const struct qp_wish *wish,
+	 const struct mlx5_ib_create_qp *vendor)
+{
+	if (wish->send_cq == NULL || wish->receive_cq == NULL ||
+	    uar_find(request->context, vendor->bfreg_index) == NULL ||
+	    (wish->srq != NULL && vendor->rq_wqe_count != 0) ||
+	    (vendor->flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS) != 0 ||
+	    request_attribute(request, UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE) != NULL)
+		return -EINVAL;
+	if (request_attribute(request, UVERBS_ATTR_CREATE_QP_SOURCE_QPN) != NULL)
+		return not_simulated(request->nic, "a UD QP with another QP's number");
+	if ((wish->flags & ~IBV_QP_CREATE_BLOCK_SELF_MCAST_LB) != 0)
+		return -EOPNOTSUPP;
+	if (!memory_is_mapped(vendor->db_addr, RECORD_SIZE))
+		return -EFAULT;
+	return check_vendor_flags(request->nic, vendor->flags, RING_FLAGS);
+}
+
+/* Both rings are in one buffer, the receive ring first. With an SRQ that one is empty. */
+static int
+create_ud_qp(const struct request *request, const struct qp_wish *wish, struct qp **created)
+{
+	struct mlx5_ib_create_qp vendor;
+	struct rq_layout layout;
+	struct qp *qp;
+	int ret;
+
+	READ_VENDOR(request, &vendor);
+	layout =
+		(struct rq_layout){vendor.buf_addr, vendor.db_addr, vendor.rq_wqe_count,
+				   vendor.rq_wqe_count != 0 ? vendor.rq_wqe_shift : 0, vendor.uidx};
+	ret = vendor.db_addr % RECORD_SIZE == 0 ? check_ud(request, wish, &vendor) : -EINVAL;
+	if (ret == 0 && layout.count != 0)
+		ret = rq_check_layout(&layout);
+	if (ret != 0)
+		return ret;
+	vendor.sq_buf_addr = vendor.buf_addr + (layout.count << layout.log_stride);
+	ret = vendor.sq_wqe_count != 0 ? check_sq_layout(&vendor) : 0;
+	if (ret != 0)
+		return ret;
+	qp = object_create(request->context, OBJECT_QP, sizeof(*qp));
+	if (qp == NULL)
+		return -ENOMEM;
+	object_use(&qp->object, wish->pd);
+	object_use(&qp->object, wish->send_cq);
+	object_use(&qp->object, wish->receive_cq);
+	qp->has_rq = true;
+	qp->has_sq = vendor.sq_wqe_count != 0;
+	rq_attach(&qp->rq, &layout, wish->pd, wish->receive_cq);
+	if (wish->srq != NULL) {
+		object_use(&qp->object, &wish->srq->object);
+		qp->rq.shared = &wish->srq->rq;
+	}
+	if (qp->has_sq)
+		attach_sq(&qp->sq, &vendor, wish->pd, wish->send_cq);
+	qp->number = qp->rq.ring.number;
+	qp->sq.ring.number = qp->number;
+	qp->sq.datagrams = true;
+	qp->sq.ring.twin = &qp->rq.ring;
+	qp->rq.ring.twin = &qp->sq.ring;
+	qp->ud.deaf_to_itself = wish->flags != 0;
+	TAILQ_INSERT_TAIL(&request->nic->ud_qps, qp, ud.link);
+	*created = qp;
+	return 0;
+}
+
+static int
+create_raw_qp(const struct request *request, const struct qp_wish *wish, struct qp **created)
+{
+	if (!nic_has(request->nic, CAP_RAW_ACCESS))
+		return -EPERM;
+	if (request->nic->settings->infiniband)
+		return -EINVAL;
+	if (wish->srq != NULL)
+		return not_simulated(request->nic, "a raw-packet QP with an SRQ");
+	return request_attribute(request, UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE) != NULL
+		       ? create_hash_qp(request, wish, created)
+		       : create_ring_qp(request, wish, created);
 }
 
 int
@@ -187,27 +277,30 @@ create_qp(const struct request *request)
 		.send_cq = request_object(request, OBJECT_CQ, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE),
 		.receive_cq =
 			request_object(request, OBJECT_CQ, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE),
+		.srq = request_object(request, OBJECT_SRQ, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE),
 	};
 	struct mlx5_ib_create_qp_resp vendor_reply = {0};
 	struct qp *qp = NULL;
 	int ret;
 
 	request_read(request, UVERBS_ATTR_CREATE_QP_CAP, &wish.capacity, sizeof(wish.capacity));
-	if (wish.type != IBV_QPT_RAW_PACKET)
-		return not_simulated(request->nic, "a QP of any type but raw packet");
-	if (!nic_has(request->nic, CAP_RAW_ACCESS))
-		return -EPERM;
-	if (wish.pd == NULL || request_attribute(request, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE) != NULL)
+	if (wish.type != IBV_QPT_RAW_PACKET && wish.type != IBV_QPT_UD)
+		return not_simulated(request->nic, "a QP of any type but raw packet and UD");
+	if (wish.pd == NULL ||
+	    (wish.srq == NULL &&
+	     request_attribute(request, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE) != NULL))
 		return -EINVAL;
-	ret = request_attribute(request, UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE) != NULL
-		      ? create_hash_qp(request, &wish, &qp)
-		      : create_ring_qp(request, &wish, &qp);
+	ret = wish.type == IBV_QPT_UD ? create_ud_qp(request, &wish, &qp)
+				      : create_raw_qp(request, &wish, &qp);
 	if (ret != 0)
 		return ret;
+	request->nic->self_loopback_qps += qp->tir.self_loopback != 0;
+	qp->type = wish.type;
+	qp->object.release = release_qp;
 	qp->object.user_handle = request_number(request, UVERBS_ATTR_CREATE_QP_USER_HANDLE);
 	qp->sq.ring.owner = &qp->object;
 	qp->rq.ring.owner = &qp->object;
-	if (qp->has_sq && request->context->devx) {
+	if (qp->has_sq && wish.type == IBV_QPT_RAW_PACKET && request->context->devx) {
 		vendor_reply.comp_mask = MLX5_IB_CREATE_QP_RESP_MASK_TISN;
 		vendor_reply.tisn = qp->number;
 	}
@@ -234,8 +327,9 @@ modify_qp(const struct request *request)
 		return -EINVAL;
 	REPLY(request, &reply);
 	REPLY_VENDOR(request, &vendor_reply);
-	return qp_modify(qp,
-			 &(struct qp_move){command.attr_mask, command.qp_state, command.port_num});
+	return qp_modify(qp, &(struct qp_move){command.attr_mask, command.qp_state,
+					       command.port_num, command.cur_qp_state,
+					       command.pkey_index, command.qkey, command.sq_psn});
 }
 
 int
@@ -258,6 +352,11 @@ query_qp(const struct request *request)
 	reply.max_send_sge = qp->capacity.max_send_sge;
 	reply.max_recv_sge = qp->capacity.max_recv_sge;
 	reply.max_inline_data = qp->capacity.max_inline_data;
+	if (qp->type == IBV_QPT_UD) {
+		reply.qkey = qp->ud.qkey;
+		reply.sq_psn = qp->ud.sequence & SEQUENCE_MASK;
+		reply.path_mtu = IBV_MTU_4096;
+	}
 	reply.sq_sig_all = qp->signal_all;
 	REPLY(request, &reply);
 	return 0;

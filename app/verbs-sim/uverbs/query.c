@@ -43,6 +43,13 @@ describe_device(const struct nic *nic, struct ib_uverbs_query_device_resp *reply
 		.max_cqe = CQ_ENTRIES_MAX - 1,
 		.max_mr = KEYS_MAX - 2,
 		.max_pd = OBJECTS_MAX,
+		.max_mcast_grp = OBJECTS_MAX,
+		.max_mcast_qp_attach = GROUP_MEMBERS_MAX,
+		.max_total_mcast_qp_attach = OBJECTS_MAX * GROUP_MEMBERS_MAX,
+		.max_ah = INT32_MAX,
+		.max_srq = OBJECTS_MAX,
+		.max_srq_wr = RING_ENTRIES_MAX - 1,
+		.max_srq_sge = RECEIVE_WQE_BYTES_MAX / WQE_SEGMENT_SIZE - 1,
 		.max_pkeys = 1,
 		.phys_port_cnt = 1,
 	};

@@ -22,6 +22,7 @@
 #define RECEIVE_WQE_BYTES_MAX 512
 #define TABLE_LOG_SIZE_MAX 11
 #define COMPLETION_VECTORS 8
+#define GROUP_MEMBERS_MAX 64
 
 #define HASH_FIELDS_IPV4 (IBV_RX_HASH_SRC_IPV4 | IBV_RX_HASH_DST_IPV4)
 #define HASH_FIELDS_IPV6 (IBV_RX_HASH_SRC_IPV6 | IBV_RX_HASH_DST_IPV6)
@@ -90,6 +91,8 @@ command_handler create_counters, read_counters, destroy_counters;
 command_handler create_channel, create_cq, resize_cq, destroy_cq;
 command_handler create_qp, modify_qp, query_qp, destroy_qp;
 command_handler create_wq, modify_wq, destroy_wq, create_table, destroy_table;
+command_handler create_srq, modify_srq, query_srq, destroy_srq;
+command_handler create_ah, destroy_ah, attach_mcast, detach_mcast;
 command_handler create_flow, destroy_flow;
 
 /* Refuses, before it counts as a call, the kinds of context that libmlx5 merely tries for. */
@@ -111,6 +114,11 @@ int cq_join_channel(struct cq *cq, int fd, uint8_t *uar);
 /* A flow object with its rule in force. The caller says which objects it uses. */
 int flow_install(struct context *context, const struct rule_spec *spec, struct tir *target,
 		 struct flow_tally *tally, struct object **created);
+
+struct qp;
+
+/* For a UD QP that the kernel destroys. */
+void leave_groups(struct qp *qp);
 
 struct rq;
 

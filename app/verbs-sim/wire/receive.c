@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include <rdma/mlx5-abi.h>
+
 #include "device/queue.h"
 #include "wire/wire.h"
 
@@ -17,6 +19,7 @@ struct route {
 	enum counter otherwise;
 	const struct steering_entry *matches[LEVEL_LEFTOVER + 1];
 	unsigned int match_count;
+	struct datagram datagram;
 };
 
 static void
@@ -24,8 +27,10 @@ add_delivery(struct route *route, const struct tir *tir, uint32_t tag, const str
 {
 	struct delivery *delivery = &route->deliveries[route->count++];
 
-	*delivery = (struct delivery){
-		.rq = tir->rq, .tag = tag, .tunnel_offloads = tir->tunnel_offloads};
+	*delivery = (struct delivery){.rq = tir->rq,
+				      .tag = tag,
+				      .tunnel_offloads = tir->tunnel_offloads,
+				      .self_loopback = tir->self_loopback};
 	if (tir->hash_fields != 0)
 		delivery->rss = rss_hash(&tir->toeplitz, tir->hash_fields, packet);
 	if (tir->table != NULL)
@@ -79,6 +84,17 @@ steer(struct nic *nic, const struct packet *packet, struct route *route)
 	}
 }
 
+/* RoCE for the port's own addresses and groups is taken before any rule sees it. */
+static bool
+steer_datagram(const struct nic *nic, const struct packet *packet, struct route *route)
+{
+	route->count = COPIES_MAX;
+	route->match_count = 0;
+	return datagram_parse(&route->datagram, packet->data, packet->length) &&
+	       wire_steer_datagram(nic, &route->datagram, route->deliveries, &route->count,
+				   &route->otherwise);
+}
+
 /* A frame counts as delivered once, however many queues get a copy. */
 static enum counter
 deliver(struct nic *nic, const struct route *route, const struct packet *packet)
@@ -111,7 +127,8 @@ pass_port(struct nic *nic, const uint8_t *frame, uint32_t length, bool paced)
 		return RX_DROPPED_OVERSIZE;
 	frame = wire_pad(frame, &length, padded);
 	packet_parse(&packet, frame, length);
-	steer(nic, &packet, &route);
+	if (!steer_datagram(nic, &packet, &route))
+		steer(nic, &packet, &route);
 	for (unsigned int i = 0; paced && i < route.count; i++)
 		if (rq_wants_pause(route.deliveries[i].rq))
 			return PAUSED;
@@ -179,4 +196,46 @@ wire_take_waiting(struct nic *nic)
 		inbox_pop(inbox, frame, outcome == RX_DELIVERED);
 	}
 	return count;
+}
+
+/* The kernel turns it on for a second context, or for a QP that asks (hw/mlx5/main.c). */
+static bool
+loopback_is_on(const struct nic *nic)
+{
+	const struct context *context;
+	unsigned int contexts = 0;
+
+	TAILQ_FOREACH(context, &nic->contexts, link)
+		contexts += context->ready && !context->removed;
+	return contexts > 1 || nic->self_loopback_qps != 0;
+}
+
+bool
+wire_loop_back(const struct context *sender, const uint8_t *frame, uint32_t length)
+{
+	bool multicast = (frame[0] & 1) != 0;
+	uint32_t leave =
+		multicast ? MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_MC : MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC;
+	struct nic *nic = sender->nic;
+	uint8_t padded[FRAME_MIN];
+	unsigned int kept = 0;
+	struct packet packet;
+	struct route route;
+
+	if ((!multicast && memcmp(frame, nic->interface.mac, ETH_ALEN) != 0) ||
+	    !loopback_is_on(nic) || !wire_carries(nic, length))
+		return false;
+	frame = wire_pad(frame, &length, padded);
+	packet_parse(&packet, frame, length);
+	steer(nic, &packet, &route);
+	for (unsigned int i = 0; i < route.count; i++)
+		if (route.deliveries[i].rq->ring.pd->context != sender ||
+		    (route.deliveries[i].self_loopback & leave) != 0)
+			route.deliveries[kept++] = route.deliveries[i];
+	route.count = kept;
+	if (kept != 0)
+		card_count_arrival(nic->card, deliver(nic, &route, &packet));
+	if (kept != 0 || !multicast)
+		nic->counters[TX_LOOPED]++;
+	return !multicast;
 }

@@ -89,6 +89,23 @@ leave_run(struct card *card, const uint8_t *frame, uint32_t length)
 		card->counters[TX_LOST]++;
 }
 
+/* The switch knows its ports' own addresses, and floods the rest. */
+static void
+cross_switch(const struct nic *sender, const uint8_t *frame, uint32_t length)
+{
+	FOR_EACH_NIC(nic) {
+		if (nic->card->switch_number != sender->card->switch_number ||
+		    memcmp(frame, nic->card->mac, ETH_ALEN) != 0)
+			continue;
+		if (nic != sender)
+			cross_cable(nic, frame, length);
+		return;
+	}
+	FOR_EACH_NIC(nic)
+		if (cards_are_joined(device.board, sender->card, nic->card))
+			cross_cable(nic, frame, length);
+}
+
 void
 wire_send(struct nic *nic, const uint8_t *frame, uint32_t length)
 {
@@ -113,4 +130,6 @@ wire_send(struct nic *nic, const uint8_t *frame, uint32_t length)
 		keep(nic, frame, length);
 	if (nic->peer != NULL)
 		cross_cable(nic->peer, frame, length);
+	else if (nic->card->switch_number != 0)
+		cross_switch(nic, frame, length);
 }

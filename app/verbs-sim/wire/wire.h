@@ -5,11 +5,24 @@
 #ifndef SIM_WIRE_H
 #define SIM_WIRE_H
 
-#include "device/device.h"
+#include "engine/engine.h"
 
 /* Hands a frame to the capture file, keep-sent and the cable. */
 void wire_send(struct nic *nic, const uint8_t *frame, uint32_t length);
 void wire_flush_capture(struct nic *nic);
+
+/* Sends a datagram to the port's own QPs, to the wire, or both. */
+void wire_send_datagram(struct nic *nic, const struct datagram *datagram);
+
+/*
+ * Returns false when the port's RDMA side leaves the datagram to flow steering. Otherwise gives up
+ * to *count deliveries, or the reason for none.
+ */
+bool wire_steer_datagram(const struct nic *nic, const struct datagram *datagram,
+			 struct delivery *deliveries, unsigned int *count, enum counter *otherwise);
+
+/* Offers a raw frame to the port's own queues. Returns true when it stays off the wire. */
+bool wire_loop_back(const struct context *sender, const uint8_t *frame, uint32_t length);
 
 /* A frame arrives and cannot wait. Returns whether it was written to a receive buffer. */
 bool wire_receive(struct nic *nic, const uint8_t *frame, uint32_t length);

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Shared receive queues, sized as hw/mlx5/srq.c sizes them. */
+
+#include "device/queue.h"
+#include "engine/wqe.h"
+#include "uverbs/uverbs.h"
+
+#define LOG_STRIDE_MIN 5
+
+static void
+release_srq(struct object *object)
+{
+	TAILQ_REMOVE(&object->context->nic->receive_queues, &((struct srq *)object)->rq, link);
+}
+
+int
+create_srq(const struct request *request)
+{
+	struct object *pd = request_object(request, OBJECT_PD, UVERBS_ATTR_CREATE_SRQ_PD_HANDLE);
+	uint64_t wanted = request_number(request, UVERBS_ATTR_CREATE_SRQ_MAX_WR);
+	uint64_t segments = request_number(request, UVERBS_ATTR_CREATE_SRQ_MAX_SGE);
+	struct rq_layout layout = {.count = 1, .log_stride = LOG_STRIDE_MIN};
+	struct mlx5_ib_create_srq_resp vendor_reply = {0};
+	struct mlx5_ib_create_srq vendor;
+	struct srq *srq;
+	int ret;
+
+	READ_VENDOR(request, &vendor);
+	if (request_number(request, UVERBS_ATTR_CREATE_SRQ_TYPE) != IBV_SRQT_BASIC ||
+	    vendor.flags != 0)
+		return not_simulated(request->nic, "an SRQ for XRC, tag matching or signed WQEs");
+	if (pd == NULL || wanted >= RING_ENTRIES_MAX ||
+	    segments >= RECEIVE_WQE_BYTES_MAX / WQE_SEGMENT_SIZE)
+		return -EINVAL;
+	layout.wqes = vendor.buf_addr;
+	layout.record = vendor.db_addr;
+	while (layout.count <= wanted)
+		layout.count *= 2;
+	while (1U << layout.log_stride < (segments + 1) * WQE_SEGMENT_SIZE)
+		layout.log_stride++;
+	ret = rq_check_layout(&layout);
+	if (ret != 0)
+		return ret;
+	srq = object_create(request->context, OBJECT_SRQ, sizeof(*srq));
+	if (srq == NULL)
+		return -ENOMEM;
+	object_use(&srq->object, pd);
+	srq->object.release = release_srq;
+	srq->object.user_handle = request_number(request, UVERBS_ATTR_CREATE_SRQ_USER_HANDLE);
+	srq->segments = segments;
+	rq_attach(&srq->rq, &layout, pd, NULL);
+	srq->rq.linked = true;
+	srq->rq.ring.kind = "SRQ";
+	srq->rq.ring.owner = &srq->object;
+	srq->rq.ring.state = RING_READY;
+	vendor_reply.srqn = srq->rq.ring.number;
+	request_write_handle(request, UVERBS_ATTR_CREATE_SRQ_HANDLE, &srq->object);
+	request_write_u32(request, UVERBS_ATTR_CREATE_SRQ_RESP_MAX_WR, layout.count - 1);
+	request_write_u32(request, UVERBS_ATTR_CREATE_SRQ_RESP_MAX_SGE, segments);
+	REPLY_VENDOR(request, &vendor_reply);
+	return 0;
+}
+
+int
+modify_srq(const struct request *request)
+{
+	struct ib_uverbs_modify_srq command;
+	struct srq *srq;
+
+	READ_COMMAND(request, &command);
+	srq = object_find(request->context, OBJECT_SRQ, command.srq_handle);
+	if (srq == NULL || (command.attr_mask & IBV_SRQ_MAX_WR) != 0)
+		return -EINVAL;
+	if ((command.attr_mask & IBV_SRQ_LIMIT) == 0)
+		return 0;
+	if (command.srq_limit >= srq->rq.ring.count)
+		return -EINVAL;
+	srq->rq.limit = command.srq_limit;
+	return 0;
+}
+
+int
+query_srq(const struct request *request)
+{
+	struct ib_uverbs_query_srq_resp reply;
+	struct ib_uverbs_query_srq command;
+	const struct srq *srq;
+
+	READ_COMMAND(request, &command);
+	srq = object_find(request->context, OBJECT_SRQ, command.srq_handle);
+	if (srq == NULL)
+		return -EINVAL;
+	reply = (struct ib_uverbs_query_srq_resp){.max_wr = srq->rq.ring.count - 1,
+						  .max_sge = srq->segments,
+						  .srq_limit = srq->rq.limit};
+	REPLY(request, &reply);
+	return 0;
+}
+
+int
+destroy_srq(const struct request *request)
+{
+	return request_destroy_evented(request, OBJECT_SRQ, UVERBS_ATTR_DESTROY_SRQ_HANDLE,
+				       UVERBS_ATTR_DESTROY_SRQ_RESP);
+}
