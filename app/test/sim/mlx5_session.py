@@ -5,7 +5,6 @@ import contextlib
 import os
 import random
 import re
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,8 +14,9 @@ from scapy.layers.inet import GRE, ICMP, IP, TCP, UDP
 from scapy.layers.inet6 import IPv6, IPv6ExtHdrFragment
 from scapy.layers.l2 import ARP, Dot1Q, Ether
 from scapy.layers.vxlan import VXLAN
-from scapy.utils import RawPcapReader, RawPcapWriter
+from scapy.utils import RawPcapReader
 
+from sim_helpers import pcap, wait_until
 from verbs_tools.testpmd import environment
 
 SHARED_CAPTURES = Path(__file__).resolve().parents[4] / "shared/captures"
@@ -34,14 +34,6 @@ KINDS = [
 ]
 
 
-def write_capture(path, frames):
-    with RawPcapWriter(str(path), linktype=1) as capture:
-        capture.write_header(None)
-        for frame in frames:
-            capture.write_packet(frame, sec=0, usec=0)
-    return path
-
-
 def read_capture(path):
     with contextlib.closing(RawPcapReader(str(path))) as capture:
         return [frame for frame, _ in capture]
@@ -54,6 +46,12 @@ def padded(frame):
 def public_frames(largest):
     return [frame for path in sorted(SHARED_CAPTURES.glob("*.pcap*")) if "sll" not in path.name
             for frame in read_capture(path) if len(frame) <= largest]
+
+
+def numbered(frames):
+    """Puts each frame's place in its source address, by which watch() orders what arrives."""
+    return [frame[:6] + b"\2\0" + index.to_bytes(4, "big") + frame[12:]
+            for index, frame in enumerate(map(padded, frames))]
 
 
 def mixed_traffic(largest):
@@ -71,7 +69,7 @@ def mixed_traffic(largest):
 class Received:
     """What testpmd says of an mbuf. A value that no flag vouches for is None."""
 
-    source: str
+    index: int
     length: int
     queue: int
     types: frozenset
@@ -89,8 +87,8 @@ class Received:
             return int(found[1], 0) if found else None
 
         return cls(
-            source=re.match(r"src=(\S+)", text)[1].lower(), length=number("length="),
-            queue=number("Receive queue="),
+            index=int(re.match(r"src=02:00:(\S+)", text)[1].replace(":", ""), 16),
+            length=number("length="), queue=number("Receive queue="),
             types=frozenset(re.search(r"hw ptype: (.*?) - ", text)[1].split()),
             flags=frozenset(re.findall(r"RTE_MBUF_F_RX_(\w+)", text)),
             hash=number("RSS hash="), mark=number("FDIR matched ID="), vlan=number("VLAN tci="),
@@ -102,12 +100,11 @@ class Forwarder:
 
     def __init__(self, simulator, nic="", device="", options=(), driver="net_mlx5"):
         self.simulator = simulator
+        plain = simulator.environment
         if driver == "net_mlx5":
             ports = ["-a", f"0000:7f:00.0{device}", "-a", f"0000:7f:00.1{device}"]
         else:
-            loading = environment(simulator.folder)
-            simulator.environment |= {name: loading[name]
-                                      for name in ("LD_PRELOAD", "LD_LIBRARY_PATH")}
+            simulator.environment = environment(simulator.folder) | {"TMPDIR": plain["TMPDIR"]}
             ports = ["--no-pci", "--vdev", f"{driver}0,dev=a{device}",
                      "--vdev", f"{driver}1,dev=b{device}"]
         self.session = simulator.start(
@@ -117,6 +114,7 @@ class Forwarder:
             "--lcores", f"(0,1)@({CPUS})", *ports,
             "--", "-i", "--total-num-mbufs=8192", "--no-flush-rx", "--disable-link-check",
             "--no-mlockall", *options)
+        simulator.environment = plain
         self.session.expect_exact("testpmd> ")
         assert "verbs-sim:" not in self.session.before
 
@@ -141,24 +139,22 @@ class Forwarder:
         return int(created[1])
 
     def replay(self, frames):
-        capture = write_capture(self.simulator.folder / "in.pcap", map(bytes, frames))
-        return self.simulator.ctl("replay", "a", capture)
+        (self.simulator.folder / "in.pcap").write_bytes(pcap(map(bytes, frames)))
+        return self.simulator.ctl("replay", "a", "in.pcap")
 
     def watch(self, frames, expected=None):
-        """After `set verbose 1`: what became of these frames, in the order of their reading."""
+        """After `set verbose 1`: what became of these frames, in their order."""
         received = []
         with ThreadPoolExecutor(1) as background:
-            replayed = background.submit(self.replay, frames)
+            replayed = background.submit(self.replay, numbered(frames))
             for _ in range(len(frames) if expected is None else expected):
                 self.session.expect(r"(?s)src=.*?ol_flags:[^\n]*\n")
                 received.append(Received.parse(self.session.after))
         assert f" {len(received)} delivered" in replayed.result()
-        return received
+        return sorted(received, key=lambda mbuf: mbuf.index)
 
     def wait_until_sent(self, frames):
-        deadline = time.monotonic() + 60
-        while (sent := self.simulator.counters("b")["tx-sent"]) < frames:
-            assert time.monotonic() < deadline, f"{sent} of {frames}"
+        wait_until(lambda: self.simulator.counters("b")["tx-sent"] >= frames)
 
     def finish(self, frames=0):
         """Leaves testpmd once b has sent so many frames, and returns all that it sent."""

@@ -2,11 +2,11 @@
 """DPDK's own driver, which was written for real cards, vouches for the simulator's queues."""
 
 import re
-import time
 
 import pytest
 
 from mlx5_session import KINDS, Forwarder, mixed_traffic, padded, public_frames
+from sim_helpers import wait_until
 
 JUMBO = ("--max-pkt-len=9216", "--enable-scatter", "--tx-offloads=0x8000", "--rxd=1024",
          "--txd=1024")
@@ -41,12 +41,6 @@ def test_frames_are_forwarded_byte_for_byte(simulator, nic, device, options, rx_
     assert forwarder.finish() == [padded(frame) for frame in frames]
 
 
-def replay_until(forwarder, recovered):
-    deadline = time.monotonic() + 60
-    while not recovered(forwarder.replay([FRAME])):
-        assert time.monotonic() < deadline
-
-
 @pytest.mark.parametrize("nic, device", [
     pytest.param("", "", id="default"),
     # On verbs queues net_mlx5 leaves it to the kernel to name the old state.
@@ -63,12 +57,12 @@ def test_faults_reach_the_driver(simulator, nic, device):
 
     simulator.ctl("fault", "a", "rx-error")
     assert forwarder.replay([FRAME]).endswith(" 0 delivered, 1 dropped\n")
-    replay_until(forwarder, lambda outcome: outcome.endswith(" 0 dropped\n"))
+    wait_until(lambda: forwarder.replay([FRAME]).endswith(" 0 dropped\n"))
     assert simulator.counters("a")["rx-errors"] == 1
     forwarder.wait_until_sent(1)
 
     simulator.ctl("fault", "b", "tx-error")
-    replay_until(forwarder, lambda _: simulator.counters("b")["tx-sent"] > 1)
+    wait_until(lambda: forwarder.replay([FRAME]) and simulator.counters("b")["tx-sent"] > 1)
     assert simulator.counters("b")["tx-errors"] == 1
     assert set(forwarder.finish()) == {FRAME}
 
