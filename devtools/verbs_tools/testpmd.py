@@ -80,7 +80,7 @@ class Testpmd:
                                     encoding="utf-8", codec_errors="replace", timeout=PATIENCE_S)
         self._child.delaybeforesend = None
         try:
-            self.banner = self._read_until(PROMPT)
+            self.banner = self.read_until(PROMPT)
         except BaseException:
             self.kill()
             raise
@@ -95,7 +95,7 @@ class Testpmd:
         last_lines = "\n".join(self.transcript.splitlines()[-25:])
         return Failure(f"{what}. Its last output:\n{last_lines}")
 
-    def _read_until(self, end: object) -> str:
+    def read_until(self, end: object) -> str:
         outcomes = [end, pexpect.EOF, pexpect.TIMEOUT]
         outcome = outcomes[self._child.expect_exact(outcomes)]
         text: str = self._child.before.replace("\r", "")
@@ -108,7 +108,7 @@ class Testpmd:
         """Type one command and return what it printed."""
         self._child.sendline(line)
         self.transcript += PROMPT
-        output = self._read_until(PROMPT).partition("\n")[2]
+        output = self.read_until(PROMPT).partition("\n")[2]
         if re.search(r"^(Bad arguments|Command not found|Ambiguous command)", output, re.M):
             raise self._failure(f"testpmd does not understand '{line}'")
         return output
@@ -160,7 +160,7 @@ class Testpmd:
     def quit(self) -> str:
         """Leave testpmd. Fails if it does, broke a device rule, or left a verbs object alive."""
         self._child.sendline("quit")
-        output = self._read_until(pexpect.EOF)
+        output = self.read_until(pexpect.EOF)
         if self._child.wait() != 0:
             status = self._child.exitstatus or 128 + self._child.signalstatus
             raise self._failure(f"testpmd under verbs-sim ended with status {status}")

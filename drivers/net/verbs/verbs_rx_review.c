@@ -123,6 +123,26 @@ judge_ip(const struct view *view, const struct ip_layer *ip)
 	return sum == 0xffff ? RTE_MBUF_F_RX_IP_CKSUM_GOOD : RTE_MBUF_F_RX_IP_CKSUM_BAD;
 }
 
+/* The protocol after any option headers. A routing header, which changes the sum, stops the walk.
+ */
+static uint8_t
+skip_ipv6_options(const struct view *view, const struct ip_layer *ip, uint8_t protocol)
+{
+	uint32_t at = sizeof(struct rte_ipv6_hdr);
+
+	while (at < ip->header_length &&
+	       (protocol == IPPROTO_HOPOPTS || protocol == IPPROTO_DSTOPTS)) {
+		uint8_t copy[2];
+		const uint8_t *option = rte_pktmbuf_read(&view->mbuf, ip->offset + at, 2, copy);
+
+		if (option == NULL)
+			break;
+		protocol = option[0];
+		at += (option[1] + 1) * 8;
+	}
+	return at == ip->header_length ? protocol : IPPROTO_NONE;
+}
+
 /* Finds the protocol, the payload's length and the pseudo-header's sum. */
 static bool
 read_ip(const struct view *view, const struct ip_layer *ip, uint8_t *protocol, uint32_t *length,
@@ -144,10 +164,12 @@ read_ip(const struct view *view, const struct ip_layer *ip, uint8_t *protocol, u
 		*sum = rte_ipv4_phdr_cksum(&copy.v4, 0);
 		return rte_be_to_cpu_16(copy.v4.total_length) >= ip->header_length;
 	}
-	*protocol = copy.v6.proto;
-	*length = rte_be_to_cpu_16(copy.v6.payload_len);
+	*protocol = skip_ipv6_options(view, ip, copy.v6.proto);
+	*length = rte_be_to_cpu_16(copy.v6.payload_len) + size - ip->header_length;
+	copy.v6.proto = *protocol;
+	copy.v6.payload_len = rte_cpu_to_be_16(*length);
 	*sum = rte_ipv6_phdr_cksum(&copy.v6, 0);
-	return true;
+	return *length <= UINT16_MAX;
 }
 
 /* With one, the sender summed the route's last hop and not the header's destination. */
