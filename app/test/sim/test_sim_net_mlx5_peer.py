@@ -92,8 +92,8 @@ def checksum_flags(theirs, frame):
         transport = next(layer for layer in network.iterpayloads() if isinstance(layer, (TCP, UDP)))
         if "L4_CKSUM_GOOD" in theirs.flags:
             flags["L4"] = "GOOD"
-        # It does not look behind IPv6 extension headers.
-        elif network.payload is transport and is_wrong(transport):
+        # A routing header hides the address that the sender summed.
+        elif IPv6ExtHdrRouting not in network and is_wrong(transport):
             flags["L4"] = "BAD"
     return {f"{layer}_CKSUM_{verdict}" for layer, verdict in flags.items()}
 

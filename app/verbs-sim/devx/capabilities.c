@@ -24,7 +24,6 @@ enum page {
 };
 
 enum {
-	PORT_TYPE_ETHERNET = 1,
 	INLINE_L2 = 0,
 	INLINE_NOT_REQUIRED = 2,
 };
@@ -41,6 +40,7 @@ describe_device(const struct mailbox *mailbox)
 {
 	const struct nic *nic = mailbox->nic;
 	const struct model *model = settings_model(nic->settings);
+	bool ethernet = !nic->settings->infiniband;
 	bool compresses = nic_has(nic, CAP_COMPRESSION);
 
 	put(mailbox, BITS(0x088, 8), LOG2(RING_ENTRIES_MAX)); /* log_max_qp_sz */
@@ -49,10 +49,10 @@ describe_device(const struct mailbox *mailbox)
 	put(mailbox, BITS(0x0d2, 1), 1);		      /* access_register_user */
 	put(mailbox, BITS(0x0db, 5), LOG_OBJECTS_MAX);	      /* log_max_cq */
 	put(mailbox, BITS(0x1a6, 1), 1);		      /* nic_flow_table */
-	put(mailbox, BITS(0x1b6, 2), PORT_TYPE_ETHERNET);     /* port_type */
+	put(mailbox, BITS(0x1b6, 2), ethernet);		      /* port_type */
 	put(mailbox, BITS(0x1b8, 8), 1);		      /* num_ports */
 	put(mailbox, BITS(0x1fc, 4), 1);		      /* cqe_version */
-	put(mailbox, BITS(0x21c, 1), 1);		      /* eth_net_offloads */
+	put(mailbox, BITS(0x21c, 1), ethernet);		      /* eth_net_offloads */
 	put(mailbox, BITS(0x290, 16), WQE_BYTES_MAX);	      /* max_wqe_sz_sq */
 	put(mailbox, BITS(0x2b0, 16), RECEIVE_WQE_BYTES_MAX); /* max_wqe_sz_rq */
 	put(mailbox, BITS(0x32b, 5), LOG_OBJECTS_MAX);	      /* log_max_pd */

@@ -2,8 +2,6 @@
 
 /* Receive and send queues made through DevX, and the moves between their states. */
 
-#include <infiniband/mlx5dv.h>
-
 #include "devx/firmware.h"
 #include "engine/wqe.h"
 
@@ -73,6 +71,8 @@ take_ring(const struct mailbox *mailbox, uint32_t flush_field, struct ring_wish 
 	/* The kernel sets both valid bits, and the UMEM decides the page size. */
 	bits_take(in, WQ_UMEMS_VALID);
 	bits_take(in, WQ_LOG_PAGE_SIZE);
+	if (mailbox->nic->settings->infiniband)
+		return firmware_refuse(mailbox, STATUS_BAD_OPCODE, "the port is not Ethernet");
 	if (bits_take(in, WQ_TYPE) != WQ_CYCLIC || bits_take(in, flush_field) == 0)
 		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
 				       "only a cyclic queue that flushes in error is simulated");
@@ -166,26 +166,6 @@ release_sq(struct object *object)
 	TAILQ_REMOVE(&object->context->nic->send_queues, &((struct devx_sq *)object)->sq, link);
 }
 
-static void
-attach_sq(struct sq *sq, const struct ring_wish *wish, uint8_t *uar)
-{
-	sq->ring = (struct ring){
-		.nic = wish->pd->context->nic,
-		.kind = "SQ",
-		.number = ring_next_number(),
-		.user_index = wish->layout.user_index,
-		.pd = wish->pd,
-		.cq = (struct cq *)wish->cq,
-		.wqes = to_pointer(wish->layout.wqes),
-		.count = wish->layout.count,
-		.stride = WQE_BLOCK_SIZE,
-		.record = (const uint32_t *)to_pointer(wish->layout.record) + MLX5_SND_DBR,
-	};
-	sq->uar = uar;
-	sq->doorbell_register = -1;
-	TAILQ_INSERT_TAIL(&sq->ring.nic->send_queues, sq, link);
-}
-
 enum status
 firmware_create_sq(struct mailbox *mailbox)
 {
@@ -219,7 +199,7 @@ firmware_create_sq(struct mailbox *mailbox)
 		return STATUS_NO_RESOURCES;
 	object_use(&queue->object, tis);
 	queue->object.release = release_sq;
-	attach_sq(&queue->sq, &wish, uar);
+	sq_attach(&queue->sq, &wish.layout, uar, wish.pd, wish.cq);
 	return STATUS_OK;
 }
 

@@ -98,8 +98,8 @@ check_sq_layout(const struct mlx5_ib_create_qp *vendor)
 	return 0;
 }
 
-static void
-attach_sq(struct sq *sq, const struct mlx5_ib_create_qp *vendor, struct object *pd,
+void
+sq_attach(struct sq *sq, const struct rq_layout *layout, uint8_t *uar, struct object *pd,
 	  struct object *cq)
 {
 	struct nic *nic = pd->context->nic;
@@ -108,17 +108,27 @@ attach_sq(struct sq *sq, const struct mlx5_ib_create_qp *vendor, struct object *
 		.nic = nic,
 		.kind = "SQ",
 		.number = ring_next_number(),
-		.user_index = vendor->uidx,
+		.user_index = layout->user_index,
 		.pd = pd,
 		.cq = (struct cq *)cq,
-		.wqes = to_pointer(vendor->sq_buf_addr),
-		.count = vendor->sq_wqe_count,
+		.wqes = to_pointer(layout->wqes),
+		.count = layout->count,
 		.stride = WQE_BLOCK_SIZE,
-		.record = (const uint32_t *)to_pointer(vendor->db_addr) + MLX5_SND_DBR,
+		.record = (const uint32_t *)to_pointer(layout->record) + MLX5_SND_DBR,
 	};
-	sq->uar = uar_find(pd->context, vendor->bfreg_index);
+	sq->uar = uar;
 	sq->doorbell_register = -1;
 	TAILQ_INSERT_TAIL(&nic->send_queues, sq, link);
+}
+
+static void
+attach_sq(struct sq *sq, const struct mlx5_ib_create_qp *vendor, struct object *pd,
+	  struct object *cq)
+{
+	const struct rq_layout layout = {vendor->sq_buf_addr, vendor->db_addr, vendor->sq_wqe_count,
+					 .user_index = vendor->uidx};
+
+	sq_attach(sq, &layout, uar_find(pd->context, vendor->bfreg_index), pd, cq);
 }
 
 static void

@@ -132,4 +132,10 @@ struct rq_layout {
 int rq_check_layout(const struct rq_layout *layout);
 void rq_attach(struct rq *rq, const struct rq_layout *layout, struct object *pd, struct object *cq);
 
+struct sq;
+
+/* A send ring, whose stride is always one block. */
+void sq_attach(struct sq *sq, const struct rq_layout *layout, uint8_t *uar, struct object *pd,
+	       struct object *cq);
+
 #endif
