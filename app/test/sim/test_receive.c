@@ -120,6 +120,9 @@ tunnel_offloads_show_the_inner_headers(void **state)
 static void
 a_vlan_tag_moves_into_the_cqe(void **state)
 {
+	struct ibv_wq_attr keep_tags = {.attr_mask = IBV_WQ_ATTR_STATE | IBV_WQ_ATTR_FLAGS,
+					.wq_state = IBV_WQS_RDY,
+					.flags_mask = IBV_WQ_FLAGS_CVLAN_STRIPPING};
 	uint8_t untagged[100];
 	size_t length = make_tcp_frame(untagged, 20);
 	struct mlx5_cqe64 cqe;
@@ -134,6 +137,13 @@ a_vlan_tag_moves_into_the_cqe(void **state)
 	assert_true(cqe.l4_hdr_type_etc & 1);
 	assert_int_equal(be32toh(cqe.byte_cnt), length);
 	assert_memory_equal(rig.buffers[0], untagged, length);
+
+	/* A change that comes with the move to ready is lost, and one made after it holds. */
+	assert_int_equal(rig_move_wq(&rig, IBV_WQS_RESET), 0);
+	assert_int_equal(ibv_modify_wq(rig.wq, &keep_tags), 0);
+	assert_int_equal(be32toh(receive(length + 4).byte_cnt), length);
+	assert_int_equal(ibv_modify_wq(rig.wq, &keep_tags), 0);
+	assert_int_equal(be32toh(receive(length + 4).byte_cnt), length + 4);
 	rig_close(&rig);
 }
 

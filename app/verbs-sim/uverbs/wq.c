@@ -123,7 +123,8 @@ modify_wq(const struct request *request)
 	ret = check_wq_flags(request->nic, changed_flags);
 	if (ret == 0)
 		ret = wq_modify(wq, from, to);
-	if (ret == 0 && changed_flags != 0)
+	/* On the move to ready, hw/mlx5/qp.c overwrites the mask that would carry the flags. */
+	if (ret == 0 && changed_flags != 0 && !(from == IBV_WQS_RESET && to == IBV_WQS_RDY))
 		wq->rq.strip_vlan = (command.flags & IBV_WQ_FLAGS_CVLAN_STRIPPING) != 0;
 	return ret;
 }
