@@ -6,6 +6,7 @@ sources = files(
         'verbs_dump.c',
         'verbs_events.c',
         'verbs_extent.c',
+        'verbs_filters.c',
         'verbs_info.c',
         'verbs_interrupts.c',
         'verbs_locate.c',

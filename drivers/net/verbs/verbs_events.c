@@ -83,6 +83,8 @@ verbs_link_refresh(struct verbs_port *port)
 			link.link_status = RTE_ETH_LINK_UP;
 			link.link_speed = speed;
 		}
+		if (port->link->observe != NULL)
+			port->link->observe(port, &attributes, link.link_status == RTE_ETH_LINK_UP);
 	}
 	return rte_eth_linkstatus_set(port->dev, &link) == 0;
 }
@@ -141,6 +143,9 @@ handle(struct verbs_port *port, enum ibv_event_type type, const struct verbs_slo
 		flag_queues(port, slot);
 	} else if (type == IBV_EVENT_DEVICE_FATAL) {
 		on_removal(port);
+	} else if (type == IBV_EVENT_GID_CHANGE || type == IBV_EVENT_LID_CHANGE ||
+		   type == IBV_EVENT_CLIENT_REREGISTER) {
+		port->readdressed = true;
 	} else if (type == IBV_EVENT_PORT_ACTIVE || type == IBV_EVENT_PORT_ERR) {
 		verbs_link_refresh(port);
 		/* The application may have polled the new state already, and still wants to hear.

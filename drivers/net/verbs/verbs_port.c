@@ -22,8 +22,8 @@ refuse_if_removed(const struct verbs_port *port)
 }
 
 /* The card takes its MTU from the kernel's interface. Close puts the old one back. */
-static int
-set_interface_mtu(struct verbs_port *port, uint16_t mtu)
+int
+verbs_port_set_interface_mtu(struct verbs_port *port, uint16_t mtu)
 {
 	const char *interface = port->shared->location.interface;
 	int current = verbs_netdev_mtu(interface);
@@ -54,7 +54,7 @@ verbs_port_configure(struct rte_eth_dev *dev)
 	if (ret == 0)
 		ret = port->link->configure(port);
 	if (ret == 0)
-		ret = set_interface_mtu(port, dev->data->mtu);
+		ret = port->link->set_mtu(port, dev->data->mtu);
 	return ret;
 }
 
@@ -78,7 +78,7 @@ verbs_port_set_mtu(struct rte_eth_dev *dev, uint16_t mtu)
 				"SCATTER offload",
 				port->name, mtu, frame, i, rxq->room * rxq->segments);
 	}
-	return set_interface_mtu(port, mtu);
+	return port->link->set_mtu(port, mtu);
 }
 
 static int

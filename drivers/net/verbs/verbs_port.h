@@ -25,6 +25,8 @@
 #define VERBS_MAX_RETA 512
 #define VERBS_MAX_REGISTERS 1024
 
+struct verbs_filters;
+
 /* What the port can do. The link fills it in at probe, and the rings narrow it. */
 struct verbs_caps {
 	uint64_t rx_offloads;
@@ -142,6 +144,11 @@ struct verbs_link {
 	void (*close)(struct verbs_port *port);
 	/* Takes over the ethdev configuration of a stopped port. */
 	int (*configure)(struct verbs_port *port);
+	int (*set_mtu)(struct verbs_port *port, uint16_t mtu);
+	/* Puts these in the place of the port's filters, or else changes nothing. */
+	int (*filter)(struct verbs_port *port, const struct verbs_filters *wanted);
+	/* Optional: the port's state has just been read from the device. */
+	void (*observe)(struct verbs_port *port, const struct ibv_port_attr *attributes, bool up);
 	/* Lets frames in, once every Rx slot has its objects; and keeps them out again. */
 	int (*start)(struct verbs_port *port);
 	void (*stop)(struct verbs_port *port);
@@ -174,7 +181,9 @@ struct verbs_port {
 	struct ibv_device_attr_ex device;
 	uint8_t link_layer;
 	void *link_state;
-	int ring_socket; /* where the next rings are allocated */
+	const struct verbs_filters *filters; /* the link keeps them */
+	bool readdressed;		     /* the port has a new GID, LID or subnet manager */
+	int ring_socket;		     /* where the next rings are allocated */
 	int original_mtu;
 	bool started;
 	struct verbs_slot slots[VERBS_DIRECTIONS][VERBS_MAX_QUEUES];
@@ -240,6 +249,7 @@ int verbs_port_start(struct rte_eth_dev *dev);
 int verbs_port_stop(struct rte_eth_dev *dev);
 int verbs_port_reset(struct rte_eth_dev *dev);
 int verbs_port_set_mtu(struct rte_eth_dev *dev, uint16_t mtu);
+int verbs_port_set_interface_mtu(struct verbs_port *port, uint16_t mtu);
 int verbs_port_start_queue(struct rte_eth_dev *dev, unsigned int direction, uint16_t index);
 int verbs_port_stop_queue(struct rte_eth_dev *dev, unsigned int direction, uint16_t index);
 

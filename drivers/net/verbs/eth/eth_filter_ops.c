@@ -1,98 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The ethdev operations on MAC addresses and VLANs. Each changes a copy, and applies that. */
+/* The ethdev operations on VLANs. */
 
 #include "eth_link.h"
 #include "verbs_log.h"
 #include "verbs_queue_setup.h"
-
-/* Sets one member of the filters. ethdev repeats most of these calls at every start. */
-static int
-change(struct rte_eth_dev *dev, size_t offset, const void *value, size_t size)
-{
-	struct verbs_port *port = verbs_port_of(dev);
-	struct verbs_filters wanted;
-
-	VERBS_LOCK(&port->lock);
-	wanted = verbs_eth_of(port)->filters;
-	if (memcmp((char *)&wanted + offset, value, size) == 0)
-		return 0;
-	memcpy((char *)&wanted + offset, value, size);
-	return verbs_filters_apply(port, &wanted);
-}
-
-#define SWITCH(dev, member, on)                                                                    \
-	change(dev, offsetof(struct verbs_filters, member), &(bool){on}, sizeof(bool))
-
-static int
-enable_promiscuous(struct rte_eth_dev *dev)
-{
-	return SWITCH(dev, promiscuous, true);
-}
-
-static int
-disable_promiscuous(struct rte_eth_dev *dev)
-{
-	return SWITCH(dev, promiscuous, false);
-}
-
-static int
-enable_all_multicast(struct rte_eth_dev *dev)
-{
-	return SWITCH(dev, all_multicast, true);
-}
-
-static int
-disable_all_multicast(struct rte_eth_dev *dev)
-{
-	return SWITCH(dev, all_multicast, false);
-}
-
-static int
-add_address(struct rte_eth_dev *dev, struct rte_ether_addr *mac, uint32_t index,
-	    uint32_t pool __rte_unused)
-{
-	return change(dev, offsetof(struct verbs_filters, unicast) + index * sizeof(*mac), mac,
-		      sizeof(*mac));
-}
-
-static void
-remove_address(struct rte_eth_dev *dev, uint32_t index)
-{
-	add_address(dev, &(struct rte_ether_addr){{0}}, index, 0);
-}
-
-static int
-set_default_address(struct rte_eth_dev *dev, struct rte_ether_addr *mac)
-{
-	return add_address(dev, mac, 0, 0);
-}
-
-static int
-set_multicast_list(struct rte_eth_dev *dev, struct rte_ether_addr *macs, uint32_t count)
-{
-	struct verbs_port *port = verbs_port_of(dev);
-	struct verbs_filters wanted;
-
-	if (count > VERBS_MAX_MULTICAST)
-		return VERBS_FAIL(
-			flow, ENOSPC,
-			"%s: %u multicast addresses are more than %u; use all-multicast mode",
-			port->name, count, VERBS_MAX_MULTICAST);
-	VERBS_LOCK(&port->lock);
-	wanted = verbs_eth_of(port)->filters;
-	for (uint32_t i = 0; i < count; i++) {
-		if (!rte_is_multicast_ether_addr(&macs[i]))
-			return VERBS_FAIL(
-				flow, EINVAL,
-				"%s: entry %u of the multicast list is a unicast address; "
-				"add it with rte_eth_dev_mac_addr_add()",
-				port->name, i);
-		wanted.multicast[i] = macs[i];
-	}
-	wanted.multicast_count = count;
-	return verbs_filters_apply(port, &wanted);
-}
 
 static int
 set_vlan_filter(struct rte_eth_dev *dev, uint16_t vlan, int on)
@@ -100,8 +12,9 @@ set_vlan_filter(struct rte_eth_dev *dev, uint16_t vlan, int on)
 	uint64_t word = verbs_eth_of(verbs_port_of(dev))->filters.vlans[vlan / 64];
 
 	word = on ? word | RTE_BIT64(vlan % 64) : word & ~RTE_BIT64(vlan % 64);
-	return change(dev, offsetof(struct verbs_filters, vlans) + vlan / 64 * sizeof(word), &word,
-		      sizeof(word));
+	return verbs_filters_change(
+		dev, offsetof(struct verbs_filters, vlans) + vlan / 64 * sizeof(word), &word,
+		sizeof(word));
 }
 
 static int
@@ -166,21 +79,15 @@ set_vlan_offloads(struct rte_eth_dev *dev, int changed)
 		ret = strip_on_port(verbs_port_of(dev),
 				    (offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0);
 	if (ret == 0 && (changed & RTE_ETH_VLAN_FILTER_MASK) != 0)
-		ret = SWITCH(dev, by_vlan, (offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) != 0);
+		ret = VERBS_FILTERS_SWITCH(dev, by_vlan,
+					   (offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) != 0);
 	return ret;
 }
 
 void
-verbs_filters_add_ops(struct eth_dev_ops *ops)
+verbs_eth_add_filter_ops(struct eth_dev_ops *ops)
 {
-	ops->promiscuous_enable = enable_promiscuous;
-	ops->promiscuous_disable = disable_promiscuous;
-	ops->allmulticast_enable = enable_all_multicast;
-	ops->allmulticast_disable = disable_all_multicast;
-	ops->mac_addr_add = add_address;
-	ops->mac_addr_remove = remove_address;
-	ops->mac_addr_set = set_default_address;
-	ops->set_mc_addr_list = set_multicast_list;
+	verbs_filters_add_ops(ops);
 	ops->vlan_filter_set = set_vlan_filter;
 	ops->vlan_strip_queue_set = set_queue_strip;
 	ops->vlan_offload_set = set_vlan_offloads;

@@ -136,6 +136,7 @@ open_link(struct verbs_port *port)
 	eth->membership_fd = -1;
 	TAILQ_INIT(&eth->flows);
 	port->link_state = eth;
+	port->filters = &eth->filters;
 	find_capabilities(port, &port->shared->caps);
 	find_address(port, &data->mac_addrs[0]);
 	eth->filters.unicast[0] = data->mac_addrs[0];
@@ -243,7 +244,7 @@ add_ops(const struct verbs_port *port, struct eth_dev_ops *ops)
 	verbs_rss_add_ops(port, ops);
 	if (!port->primary)
 		return;
-	verbs_filters_add_ops(ops);
+	verbs_eth_add_filter_ops(ops);
 	ops->flow_ops_get = verbs_flow_ops_get;
 }
 
@@ -252,6 +253,8 @@ const struct verbs_link verbs_eth_link = {
 	.open = open_link,
 	.close = close_link,
 	.configure = configure,
+	.set_mtu = verbs_port_set_interface_mtu,
+	.filter = verbs_filters_apply,
 	.start = start,
 	.stop = stop,
 	.redirect = redirect,

@@ -10,22 +10,7 @@
 #include <rte_flow.h>
 
 #include "eth_match.h"
-#include "verbs_port.h"
-
-#define VERBS_MAX_MULTICAST 256
-#define VERBS_VLANS 4096
-
-/* Which frames the port wants, apart from rte_flow's rules. */
-struct verbs_filters {
-	bool promiscuous;
-	bool all_multicast;
-	bool isolated;
-	bool by_vlan;
-	uint32_t multicast_count;
-	struct rte_ether_addr unicast[VERBS_MAX_MACS]; /* all zero where unused */
-	struct rte_ether_addr multicast[VERBS_MAX_MULTICAST];
-	uint64_t vlans[VERBS_VLANS / 64];
-};
+#include "verbs_filters.h"
 
 /* The rules of rte_flow that send to one queue. */
 struct verbs_queue_rules {
@@ -65,7 +50,7 @@ int verbs_filters_apply(struct verbs_port *port, const struct verbs_filters *wan
 void verbs_filters_uninstall(struct verbs_port *port);
 
 /* eth_filter_ops.c */
-void verbs_filters_add_ops(struct eth_dev_ops *ops);
+void verbs_eth_add_filter_ops(struct eth_dev_ops *ops);
 
 /* eth_rss.c */
 int verbs_rss_configure(struct verbs_port *port);
