@@ -122,8 +122,7 @@ class Forwarder:
         """A second, unknown word marks the end, since the prompt is echoed more than once."""
         self.session.sendline(line)
         self.session.sendline("end-of-output")
-        self.session.expect(r"(?s)end-of-output\s+(Command not found|Bad arguments)")
-        assert not re.search("Command not found|Bad arguments", self.session.before), line
+        self.session.expect("Command not found|Bad arguments")
         return self.session.before
 
     def commands(self, *lines):

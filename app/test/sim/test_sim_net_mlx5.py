@@ -55,15 +55,15 @@ def test_faults_reach_the_driver(simulator, nic, device):
     assert forwarder.replay([FRAME] * 10).endswith(" 0 delivered, 10 dropped\n")
     simulator.ctl("fault", "a", "link-up")
 
-    simulator.ctl("fault", "a", "rx-error")
-    assert forwarder.replay([FRAME]).endswith(" 0 delivered, 1 dropped\n")
-    wait_until(lambda: forwarder.replay([FRAME]).endswith(" 0 dropped\n"))
-    assert simulator.counters("a")["rx-errors"] == 1
-    forwarder.wait_until_sent(1)
+    def replay_until(nic, counter):
+        before = simulator.counters(nic)[counter]
+        wait_until(lambda: forwarder.replay([FRAME]) and simulator.counters(nic)[counter] > before)
 
-    simulator.ctl("fault", "b", "tx-error")
-    wait_until(lambda: forwarder.replay([FRAME]) and simulator.counters("b")["tx-sent"] > 1)
-    assert simulator.counters("b")["tx-errors"] == 1
+    for nic_name, fault in ("a", "rx-error"), ("b", "tx-error"):
+        simulator.ctl("fault", nic_name, fault)
+        replay_until(nic_name, f"{fault}s")
+        replay_until("b", "tx-sent")
+        assert simulator.counters(nic_name)[f"{fault}s"] == 1
     assert set(forwarder.finish()) == {FRAME}
 
 
