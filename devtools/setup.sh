@@ -20,6 +20,7 @@ RUN_PACKAGES=(
 	libibverbs-dev
 	libmnl-dev
 	libpcap-dev
+	librdmacm-dev
 	meson
 	ninja-build
 	pkgconf
@@ -36,8 +37,11 @@ TEST_PACKAGES=(
 	iproute2
 	iputils-ping
 	mypy
+	perftest
 	python3-pytest
+	python3-pyverbs
 	python3-scapy
+	rdmacm-utils
 	shellcheck
 	tcpdump
 	time

@@ -13,6 +13,8 @@ sim_parts = static_library('verbs-sim-parts',
                 'check/fault.c',
                 'check/memlock.c',
                 'check/violation.c',
+                'cm/channel.c',
+                'cm/join.c',
                 'common/address.c',
                 'common/board.c',
                 'common/fields.c',
@@ -82,7 +84,8 @@ sim_parts_dep = declare_dependency(link_with: sim_parts, include_directories: si
         dependencies: sim_deps)
 
 sim_library = shared_library('verbs-sim',
-        files('preload/api.c', 'preload/host.c', 'preload/interpose.c'),
+        files('preload/api.c', 'preload/host.c', 'preload/interpose.c',
+                'preload/rdma_cm.c'),
         dependencies: sim_parts_dep,
         gnu_symbol_visibility: 'hidden',
         install: true)
@@ -123,7 +126,7 @@ if get_option('tests')
     sim_test_nics = ['--nic', 'mlx5_0', '--nic', 'left', '--nic', 'right', '--cable', 'left:right']
 
     foreach name, suites : {'chance': [], 'receive': [], 'send': [], 'device': ['threads'],
-            'devx': [], 'events': ['threads'], 'methods': []}
+            'devx': [], 'events': ['threads'], 'methods': [], 'rules': []}
         program = executable('test-sim-' + name, sim_tests / 'test_@0@.c'.format(name),
                 dependencies: sim_rig_dep)
         test('sim-' + name, verbs_sim, args: [sim_test_nics, '--strict-exit', '--', program],
@@ -152,6 +155,12 @@ if get_option('tests')
                 args: ['--nic', 'a,pci=7f:00.0', '--strict-exit', '--', sim_interrupts,
                         '0000:7f:00.0' + arguments])
     endforeach
+
+    test('sim-cm', verbs_sim,
+            args: ['--nic', 'a', '--nic', 'ia,link=ib', '--',
+                    executable('test-sim-cm', sim_tests / 'test_cm.c',
+                            dependencies: [sim_rig_dep, dependency('librdmacm')])],
+            suite: 'sim')
 
     test('sim-parts',
             executable('test-sim-parts', sim_tests / 'test_parts.c',

@@ -60,9 +60,9 @@ rig_hash_qp(struct rig *rig, struct ibv_rwq_ind_table *table, uint64_t fields, b
 		.rwq_ind_tbl = table,
 		.rx_hash_conf = {IBV_RX_HASH_FUNC_TOEPLITZ, sizeof(rss_key), (uint8_t *)rss_key,
 				 fields}};
-	struct mlx5dv_qp_init_attr vendor = {.comp_mask = MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS,
-					     .create_flags =
-						     tunnel ? MLX5DV_QP_CREATE_TUNNEL_OFFLOADS : 0};
+	struct mlx5dv_qp_init_attr vendor = {
+		.comp_mask = MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS,
+		.create_flags = rig->qp_flags | (tunnel ? MLX5DV_QP_CREATE_TUNNEL_OFFLOADS : 0)};
 
 	return mlx5dv_create_qp(rig->context, &attributes, &vendor);
 }
@@ -141,6 +141,7 @@ rig_open(struct rig *rig, struct rig_options options)
 		mmap(NULL, MEMORY_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	rig->mr = ibv_reg_mr(rig->pd, rig->buffers, MEMORY_SIZE, IBV_ACCESS_LOCAL_WRITE);
 	assert_non_null(rig->mr);
+	rig->qp_flags = options.qp_flags;
 	open_receive(rig, &options);
 	open_send(rig);
 }

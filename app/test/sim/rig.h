@@ -30,6 +30,7 @@ struct rig_options {
 	bool compress;
 	bool strip_vlan;
 	bool tunnel;
+	uint32_t qp_flags; /* MLX5DV_QP_CREATE_*, for hash QPs */
 	uint64_t hash_fields;
 };
 
@@ -49,6 +50,7 @@ struct rig {
 	struct mlx5dv_cq rx_entries, tx_entries;
 	struct mlx5dv_qp sq;
 	uint32_t rx_consumed, tx_consumed, posted;
+	uint32_t qp_flags;
 	uint16_t produced;
 };
 

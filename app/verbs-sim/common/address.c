@@ -62,6 +62,16 @@ card_has_gid(const struct card *card, const struct in6_addr *gid)
 	return false;
 }
 
+struct in_addr
+card_ipv4(const struct card *card)
+{
+	struct in6_addr gid = mapped_ipv4(card->mac);
+	struct in_addr address;
+
+	memcpy(&address, &gid.s6_addr[GID_IPV4_AT], sizeof(address));
+	return address;
+}
+
 uint16_t
 card_lid(const struct card *card)
 {

@@ -2,7 +2,7 @@
 
 /*
  * A port's addresses, which all follow from its MAC address: the port whose MAC ends in N has
- * LID N on InfiniBand, and 192.0.2.N on Ethernet.
+ * the address 192.0.2.N, and on InfiniBand LID N.
  */
 
 #ifndef SIM_ADDRESS_H
@@ -31,6 +31,9 @@ struct gid_entry {
 /* Returns false where the table has no entry. */
 bool card_gid(const struct card *card, uint32_t index, struct gid_entry *entry);
 bool card_has_gid(const struct card *card, const struct in6_addr *gid);
+
+/* Its RoCE address, or that of its IPoIB interface. */
+struct in_addr card_ipv4(const struct card *card);
 
 /* 0 on Ethernet. */
 uint16_t card_lid(const struct card *card);

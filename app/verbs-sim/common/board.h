@@ -48,6 +48,7 @@ struct card {
 	/* The kernel interface, and the veth peer that gives it a carrier. Empty without pci=. */
 	char interface[16];
 	char carrier[16];
+	char ipoib[16]; /* stands for IPoIB's interface, only to hold an address */
 	bool carrier_lost;
 	ino_t counter_inode; /* of hw_counters/out_of_buffer */
 	int cable;	     /* the card at the other end */

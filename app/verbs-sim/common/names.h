@@ -60,6 +60,7 @@
 	X(OBJECT_CQ, "CQ")                                                                         \
 	X(OBJECT_SRQ, "SRQ")                                                                       \
 	X(OBJECT_AH, "address handle")                                                             \
+	X(OBJECT_CM_ID, "rdma_cm ID")                                                              \
 	X(OBJECT_QP, "QP")                                                                         \
 	X(OBJECT_WQ, "WQ")                                                                         \
 	X(OBJECT_TABLE, "indirection table")                                                       \
@@ -99,6 +100,7 @@
 	X(CALL_DESTROY_AH, "destroy-ah")                                                           \
 	X(CALL_ATTACH_MCAST, "attach-mcast")                                                       \
 	X(CALL_DETACH_MCAST, "detach-mcast")                                                       \
+	X(CALL_JOIN_GROUP, "join-group")                                                           \
 	X(CALL_CREATE_WQ, "create-wq")                                                             \
 	X(CALL_MODIFY_WQ, "modify-wq")                                                             \
 	X(CALL_DESTROY_WQ, "destroy-wq")                                                           \

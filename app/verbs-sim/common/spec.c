@@ -73,8 +73,8 @@ static const char *const hold_names[] = {"none", "rx", "tx", "all"};
 static const char *const node_names[] = {"present", "missing", "unreadable"};
 static const char *const driver_names[] = {"mlx5_core", "vfio-pci", "igb_uio", "uio_pci_generic"};
 static const char *const capability_names[CAPABILITY_COUNT + 1] = {
-	"empw",	      "compression", "csum",	"tso",	"rss", "timestamp",
-	"vlan-strip", "tunnel",	     "net-raw", "devx", "none"};
+	"empw",	      "compression", "csum",	"tso",	"rss",	   "timestamp",
+	"vlan-strip", "tunnel",	     "net-raw", "devx", "rdma-cm", "none"};
 
 uint16_t
 spec_pci_device(const struct nic_spec *spec)
@@ -92,7 +92,9 @@ settings_model(const struct settings *settings)
 bool
 settings_have(const struct settings *settings, enum capability capability)
 {
-	if (settings->infiniband && capability != CAP_TIMESTAMP && capability != CAP_RAW_ACCESS)
+	const uint32_t on_any_link = 1U << CAP_TIMESTAMP | 1U << CAP_RAW_ACCESS | 1U << CAP_RDMA_CM;
+
+	if (settings->infiniband && (on_any_link & 1U << capability) == 0)
 		return false;
 	return ((settings->without | models[settings->model].lacks) & (1U << capability)) == 0;
 }

@@ -28,6 +28,7 @@ enum capability {
 	CAP_TUNNEL,
 	CAP_RAW_ACCESS,
 	CAP_DEVX,
+	CAP_RDMA_CM,
 	CAPABILITY_COUNT,
 };
 

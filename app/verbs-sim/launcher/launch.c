@@ -41,6 +41,9 @@ describe_card(struct card *card, const struct options *options, uint8_t index)
 	if (card->spec.pci[0] != '\0' && card->spec.other_driver[0] == '\0') {
 		(void)snprintf(card->interface, sizeof(card->interface), "sim%u", index);
 		(void)snprintf(card->carrier, sizeof(card->carrier), "carrier%u", index);
+	} else if (card->spec.settings.infiniband) {
+		(void)snprintf(card->ipoib, sizeof(card->ipoib), "ib%u", index);
+		(void)snprintf(card->carrier, sizeof(card->carrier), "carrier%u", index);
 	}
 }
 

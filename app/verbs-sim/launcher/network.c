@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Gives each card with pci= a real kernel interface: one end of a veth pair. */
+/* Gives each card with pci= or link=ib a real kernel interface: one end of a veth pair. */
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +10,7 @@
 #include <linux/veth.h>
 #include <net/if.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -17,8 +18,11 @@
 
 #include <libmnl/libmnl.h>
 
+#include "common/address.h"
 #include "launcher/launcher.h"
 #include "wire/interface.h"
+
+#define IPOIB_MTU 4092
 
 static int
 write_file(const char *path, const char *text)
@@ -75,7 +79,7 @@ enter_namespace(void)
 }
 
 static int
-add_veth(struct mnl_socket *netlink, const struct card *card)
+add_veth(struct mnl_socket *netlink, const struct card *card, const char *name)
 {
 	char buffer[4096] __attribute__((aligned(NLMSG_ALIGNTO))) = {0};
 	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
@@ -85,7 +89,7 @@ add_veth(struct mnl_socket *netlink, const struct card *card)
 	request->nlmsg_type = RTM_NEWLINK;
 	request->nlmsg_flags = NLM_F_REQUEST | NLM_F_CREATE | NLM_F_EXCL | NLM_F_ACK;
 	mnl_nlmsg_put_extra_header(request, sizeof(struct ifinfomsg));
-	mnl_attr_put_strz(request, IFLA_IFNAME, card->interface);
+	mnl_attr_put_strz(request, IFLA_IFNAME, name);
 	mnl_attr_put(request, IFLA_ADDRESS, sizeof(card->mac), card->mac);
 	link = mnl_attr_nest_start(request, IFLA_LINKINFO);
 	mnl_attr_put_strz(request, IFLA_INFO_KIND, "veth");
@@ -103,6 +107,27 @@ add_veth(struct mnl_socket *netlink, const struct card *card)
 }
 
 static int
+add_ipoib(struct mnl_socket *netlink, const struct card *card)
+{
+	const struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = card_ipv4(card)};
+	struct ifreq mtu = {.ifr_mtu = IPOIB_MTU}, ipv4 = {0};
+	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	bool failed;
+
+	if (fd < 0)
+		return -1;
+	memcpy(mtu.ifr_name, card->ipoib, sizeof(card->ipoib));
+	memcpy(ipv4.ifr_name, card->ipoib, sizeof(card->ipoib));
+	memcpy(&ipv4.ifr_addr, &address, sizeof(address));
+	failed = add_veth(netlink, card, card->ipoib) != 0 || ioctl(fd, SIOCSIFMTU, &mtu) != 0 ||
+		 ioctl(fd, SIOCSIFADDR, &ipv4) != 0 ||
+		 interface_set_up(fd, card->ipoib, true) != 0 ||
+		 interface_set_up(fd, card->carrier, true) != 0;
+	close(fd);
+	return failed ? -1 : 0;
+}
+
+static int
 add_interfaces(struct mnl_socket *netlink, const struct board *board)
 {
 	int fd = mnl_socket_get_fd(netlink);
@@ -113,8 +138,10 @@ add_interfaces(struct mnl_socket *netlink, const struct board *board)
 	for (unsigned int i = 0; i < board->card_count; i++) {
 		const struct card *card = &board->cards[i];
 
+		if (card->ipoib[0] != '\0' && add_ipoib(netlink, card) != 0)
+			return -1;
 		if (card->interface[0] != '\0' &&
-		    (add_veth(netlink, card) != 0 ||
+		    (add_veth(netlink, card, card->interface) != 0 ||
 		     interface_set_up(fd, card->interface, true) != 0 ||
 		     interface_set_carrier(fd, card, true) != 0))
 			return -1;
@@ -130,20 +157,21 @@ network_create(const struct board *board, struct message *why)
 	int ret = 0;
 
 	for (unsigned int i = 0; i < board->card_count; i++)
-		needed = needed || board->cards[i].interface[0] != '\0' ||
+		needed = needed || board->cards[i].carrier[0] != '\0' ||
 			 uplink_needs_new_tap(&board->cards[i]);
 	if (!needed)
 		return 0;
 	if (enter_namespace() != 0)
-		return explain(why,
-			       "pci= and tap= need a private network namespace, and making one "
-			       "failed: %s; allow unprivileged user namespaces, or run as root",
-			       strerror(errno));
+		return explain(
+			why,
+			"pci=, tap= and link=ib need a private network namespace, and "
+			"making one failed: %s; allow unprivileged user namespaces, or run as root",
+			strerror(errno));
 	netlink = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
 	if (netlink == NULL || add_interfaces(netlink, board) != 0)
 		ret = explain(why,
-			      "pci= needs a veth interface, and making one failed: %s; "
-			      "try `modprobe veth`",
+			      "pci= and link=ib need a veth interface, and making one failed: "
+			      "%s; try `modprobe veth`",
 			      strerror(errno));
 	if (netlink != NULL)
 		mnl_socket_close(netlink);

@@ -8,6 +8,7 @@
 
 #include <rdma/ib_user_verbs.h>
 #include <rdma/mlx5-abi.h>
+#include <rdma/rdma_user_cm.h>
 
 #include "common/address.h"
 #include "launcher/launcher.h"
@@ -195,6 +196,11 @@ add_card(struct tree *tree, struct board *board, unsigned int index)
 		add_pci_entry(tree, card, function);
 	if (card->spec.other_driver[0] != '\0')
 		return;
+	if (card->ipoib[0] != '\0') {
+		enter(tree, "%s/net/%s", function, card->ipoib);
+		add_line(tree, "dev_port", "0");
+		add_line(tree, "dev_id", "0x0");
+	}
 	add_verbs_device(tree, card, function);
 	add_counter(tree, board, card);
 	if (!card->spec.uverbs)
@@ -222,6 +228,8 @@ sysfs_create(const char *root, struct board *board, struct message *why)
 		add_card(&tree, board, i);
 		uverbs_loaded = uverbs_loaded || spec->uverbs || spec->other_driver[0] != '\0';
 	}
+	enter(&tree, "class/misc/rdma_cm");
+	add_line(&tree, "abi_version", "%d", RDMA_USER_CM_ABI_VERSION);
 	enter(&tree, "class/infiniband_verbs");
 	if (uverbs_loaded)
 		add_line(&tree, "abi_version", "%d", IB_USER_VERBS_ABI_VERSION);

@@ -166,6 +166,8 @@ stat_path(const char *path, struct stat *status)
 {
 	int number = node_number(path);
 
+	if (rdma_cm_is_node(path))
+		return rdma_cm_stat(status);
 	return number == NOT_A_NODE ? NEXT(stat)(path, status) : stat_node(number, status);
 }
 
@@ -175,6 +177,8 @@ access(const char *name, int type)
 	int number = node_number(name);
 	struct stat status = {0};
 
+	if (rdma_cm_is_node(name))
+		return rdma_cm_stat(&status);
 	if (number == NOT_A_NODE)
 		return NEXT(access)(name, type);
 	if (stat_node(number, &status) != 0)
@@ -188,6 +192,8 @@ stat_descriptor(int fd, struct stat *status)
 	int ret = NEXT(fstat)(fd, status);
 	const struct context *context;
 
+	if (ret == 0)
+		rdma_cm_disguise(status);
 	if (ret != 0 || !has_contexts() || !may_be_context(status))
 		return ret;
 	device_lock();
@@ -233,6 +239,8 @@ open(const char *file, int oflag, ...)
 
 	if (number != NOT_A_NODE)
 		return open_node(number, oflag);
+	if (rdma_cm_is_node(file))
+		return rdma_cm_open(oflag);
 	va_start(arguments, oflag);
 	if ((oflag & O_CREAT) != 0 || (oflag & O_TMPFILE) == O_TMPFILE)
 		mode = va_arg(arguments, mode_t);
@@ -262,10 +270,13 @@ may_be_channel(const struct stat *status)
 INTERPOSED int
 close(int fd)
 {
+	struct cm_channel *channel = rdma_cm_channel(fd);
 	struct context *context;
 	struct stat status;
 	int ret;
 
+	if (channel != NULL)
+		return rdma_cm_close(channel, fd);
 	status.st_mode = 0;
 	if (!has_contexts() || !(peek(fd, &status) || may_be_channel(&status)))
 		return NEXT(close)(fd);

@@ -164,7 +164,7 @@ create_ring_qp(const struct request *request, const struct qp_wish *wish, struct
 	if (wish->send_cq == NULL || wish->receive_cq == NULL ||
 	    uar_find(request->context, vendor.bfreg_index) == NULL)
 		return -EINVAL;
-	if ((wish->flags & ~known) != 0)
+	if ((wish->flags & ~(known | IBV_QP_CREATE_BLOCK_SELF_MCAST_LB)) != 0)
 		return -EOPNOTSUPP;
 	ret = check_vendor_flags(request->nic, vendor.flags, RING_FLAGS | SELF_LOOPBACK);
 	if (ret == 0 && vendor.sq_wqe_count != 0)
@@ -183,7 +183,7 @@ create_ring_qp(const struct request *request, const struct qp_wish *wish, struct
 	qp->has_rq = vendor.rq_wqe_count != 0;
 	if (qp->has_rq) {
 		rq_attach(&qp->rq, &layout, wish->pd, wish->receive_cq);
-		qp->rq.strip_vlan = wish->flags != 0;
+		qp->rq.strip_vlan = (wish->flags & IBV_QP_CREATE_CVLAN_STRIPPING) != 0;
 		qp->tir.rq = &qp->rq;
 		qp->tir.self_loopback = vendor.flags & SELF_LOOPBACK;
 		qp->tir.tunnel_offloads = (vendor.flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS) != 0;
