@@ -25,10 +25,25 @@ summary('Driver headers', driver_headers_dir, section: 'DPDK')
 # libdpdk.pc lists no bus among its shared libraries.
 bus_vdev_dep = cc.find_library('rte_bus_vdev', dirs: dpdk_dep.get_variable(pkgconfig: 'libdir'))
 
-dpdk_driver_dep = declare_dependency(
-        dependencies: [dpdk_dep, bus_vdev_dep],
-        compile_args: [
-                '-DALLOW_INTERNAL_API',
-                '-DALLOW_EXPERIMENTAL_API',
-                '-idirafter' + driver_headers_dir,
-        ])
+dpdk_driver_args = [
+        '-DALLOW_INTERNAL_API',
+        '-DALLOW_EXPERIMENTAL_API',
+        '-idirafter' + driver_headers_dir,
+]
+
+# What drivers/net/verbs/verbs_compat.h asks about this DPDK: code that compiles if it is so.
+dpdk_probes = {
+    'COUNTS_PTYPES': '''const uint32_t *probe(eth_dev_supported_ptypes_get_t get)
+                        { return get(NULL, NULL); }''',
+    'IPV6_ADDRESS_STRUCT': 'struct rte_ipv6_addr probe = RTE_IPV6_MASK_FULL;',
+    'QUEUE_STATS_APART': 'int probe(eth_stats_get_t get) { return get(NULL, NULL, NULL); }',
+}
+foreach name, code : dpdk_probes
+    if cc.compiles('#include <ethdev_driver.h>\n' + code, name: 'DPDK probe ' + name,
+            args: dpdk_driver_args + '-D_GNU_SOURCE', dependencies: dpdk_dep)
+        dpdk_driver_args += '-DVERBS_DPDK_' + name
+    endif
+endforeach
+
+dpdk_driver_dep = declare_dependency(dependencies: [dpdk_dep, bus_vdev_dep],
+        compile_args: dpdk_driver_args)

@@ -1,22 +1,59 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The only file that knows how DPDK's releases and builds differ. */
+/*
+ * The only file that knows how DPDK's releases and builds differ. The VERBS_DPDK_* macros come
+ * from the compile probes in buildtools/meson.build.
+ */
 
 #ifndef VERBS_COMPAT_H
 #define VERBS_COMPAT_H
 
 #include <stdint.h>
 
-#include <rte_config.h>
+#include <ethdev_driver.h>
 
-/* The result of the rx_queue_count operation. */
-typedef uint32_t verbs_queue_count_t;
+/*
+ * The driver writes an operation as the newest DPDK wants it, and a VERBS_DEFINE_*() macro gives
+ * it the signature that this DPDK wants, under the name `op`.
+ */
 
-/* An initializer for an address in struct rte_ipv6_hdr. */
+/* Since 25.11 the statistics of queues have their own structure, which may be NULL. */
+#ifdef VERBS_DPDK_QUEUE_STATS_APART
+typedef struct eth_queue_stats verbs_queue_stats_t;
+#define VERBS_DEFINE_STATS_GET(op, function) static const eth_stats_get_t op = (function);
+#else
+typedef struct rte_eth_stats verbs_queue_stats_t;
+#define VERBS_DEFINE_STATS_GET(op, function)                                                       \
+	static int op(struct rte_eth_dev *dev, struct rte_eth_stats *stats)                        \
+	{                                                                                          \
+		return (function)(dev, stats, stats);                                              \
+	}
+#endif
+
+/* Since 24.03 the list of packet types has a count. Before, RTE_PTYPE_UNKNOWN ends it. */
+#ifdef VERBS_DPDK_COUNTS_PTYPES
+#define VERBS_DEFINE_PTYPES_GET(op, function)                                                      \
+	static const eth_dev_supported_ptypes_get_t op = (function);
+#else
+#define VERBS_DEFINE_PTYPES_GET(op, function)                                                      \
+	static const uint32_t *op(struct rte_eth_dev *dev)                                         \
+	{                                                                                          \
+		return (function)(dev, &(size_t){0});                                              \
+	}
+#endif
+
+/* The result of the rx_queue_count operation, which is signed since 25.11. */
+typedef __typeof__(((eth_rx_queue_count_t)NULL)(NULL)) verbs_queue_count_t;
+
+/* An initializer for an address in struct rte_ipv6_hdr: a structure since 24.11. */
+#ifdef VERBS_DPDK_IPV6_ADDRESS_STRUCT
+#define VERBS_IPV6_ALL_ONES RTE_IPV6_MASK_FULL
+#else
 #define VERBS_IPV6_ALL_ONES                                                                        \
 	{                                                                                          \
 		[0 ... 15] = 0xff                                                                  \
 	}
+#endif
 
 /* A mempool that checks cookies or keeps statistics must see every get. */
 #if defined(RTE_LIBRTE_MEMPOOL_DEBUG) || defined(RTE_LIBRTE_MEMPOOL_STATS)

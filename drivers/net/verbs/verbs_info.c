@@ -111,7 +111,7 @@ get_firmware(struct rte_eth_dev *dev, char *text, size_t size)
 }
 
 static const uint32_t *
-get_packet_types(struct rte_eth_dev *dev)
+list_packet_types(struct rte_eth_dev *dev, size_t *count)
 {
 	static const uint32_t from_cqe[] = {
 		RTE_PTYPE_L2_ETHER,
@@ -142,10 +142,13 @@ get_packet_types(struct rte_eth_dev *dev)
 		RTE_PTYPE_INNER_L4_TCP,	  RTE_PTYPE_INNER_L4_UDP,      RTE_PTYPE_INNER_L4_SCTP,
 		RTE_PTYPE_UNKNOWN,
 	};
+	bool exact = verbs_port_of(dev)->shared->args.ptype == VERBS_PTYPE_EXACT;
 
-	return verbs_port_of(dev)->shared->args.ptype == VERBS_PTYPE_EXACT ? from_headers
-									   : from_cqe;
+	*count = (exact ? RTE_DIM(from_headers) : RTE_DIM(from_cqe)) - 1;
+	return exact ? from_headers : from_cqe;
 }
+
+VERBS_DEFINE_PTYPES_GET(get_packet_types, list_packet_types)
 
 /* A CQE's types cost nothing, so only the reading of headers is worth turning off. */
 static int

@@ -118,6 +118,8 @@ ask_not_promiscuous(struct rte_eth_dev *dev)
 	return verbs_secondary_ask_promiscuous(verbs_port_of(dev), false);
 }
 
+VERBS_DEFINE_STATS_GET(get_stats, verbs_stats_get)
+
 static const struct eth_dev_ops primary_ops = {
 	.dev_configure = verbs_port_configure,
 	.dev_start = verbs_port_start,
@@ -152,7 +154,7 @@ verbs_ops_install(struct verbs_port *port)
 	*ops = port->primary ? primary_ops : secondary_ops;
 	ops->dev_close = verbs_port_close;
 	ops->tx_done_cleanup = clean_up_tx;
-	ops->stats_get = verbs_stats_get;
+	ops->stats_get = get_stats;
 	ops->stats_reset = verbs_stats_reset;
 	ops->xstats_get = verbs_xstats_get;
 	ops->xstats_get_names = verbs_xstats_names;

@@ -85,7 +85,7 @@ verbs_stats_retire(struct verbs_port *port, const struct verbs_queue *queue)
 }
 
 int
-verbs_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats)
+verbs_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats, verbs_queue_stats_t *queues)
 {
 	struct verbs_port *port = verbs_port_of(dev);
 
@@ -98,18 +98,18 @@ verbs_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats)
 	stats->opackets = total(port, VERBS_TX, VERBS_PACKETS);
 	stats->obytes = total(port, VERBS_TX, VERBS_BYTES);
 	stats->oerrors = total(port, VERBS_TX, VERBS_ERRORS);
-	for (uint16_t i = 0; i < RTE_ETHDEV_QUEUE_STAT_CNTRS; i++) {
+	for (uint16_t i = 0; queues != NULL && i < RTE_ETHDEV_QUEUE_STAT_CNTRS; i++) {
 		const struct verbs_queue *rx = verbs_queue_at(port, VERBS_RX, i);
 		const struct verbs_queue *tx = verbs_queue_at(port, VERBS_TX, i);
 
 		if (rx != NULL) {
-			stats->q_ipackets[i] = verbs_stats_of_queue(rx, VERBS_PACKETS);
-			stats->q_ibytes[i] = verbs_stats_of_queue(rx, VERBS_BYTES);
-			stats->q_errors[i] = verbs_stats_of_queue(rx, VERBS_ERRORS);
+			queues->q_ipackets[i] = verbs_stats_of_queue(rx, VERBS_PACKETS);
+			queues->q_ibytes[i] = verbs_stats_of_queue(rx, VERBS_BYTES);
+			queues->q_errors[i] = verbs_stats_of_queue(rx, VERBS_ERRORS);
 		}
 		if (tx != NULL) {
-			stats->q_opackets[i] = verbs_stats_of_queue(tx, VERBS_PACKETS);
-			stats->q_obytes[i] = verbs_stats_of_queue(tx, VERBS_BYTES);
+			queues->q_opackets[i] = verbs_stats_of_queue(tx, VERBS_PACKETS);
+			queues->q_obytes[i] = verbs_stats_of_queue(tx, VERBS_BYTES);
 		}
 	}
 	return 0;

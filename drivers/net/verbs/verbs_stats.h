@@ -13,7 +13,8 @@ uint64_t verbs_stats_of_queue(const struct verbs_queue *queue, enum verbs_counte
 /* Logs a queue's final counters, and keeps them in the port's totals. Needs the port's lock. */
 void verbs_stats_retire(struct verbs_port *port, const struct verbs_queue *queue);
 
-int verbs_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats);
+int verbs_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats,
+		    verbs_queue_stats_t *queues);
 int verbs_stats_reset(struct rte_eth_dev *dev);
 int verbs_xstats_reset(struct rte_eth_dev *dev);
 int verbs_xstats_get(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned int room);
