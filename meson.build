@@ -3,6 +3,7 @@ project('net_verbs', 'c', version: '0.1.0', license: 'BSD-3-Clause', meson_versi
         default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=3', 'debug=true'])
 
 cc = meson.get_compiler('c')
+pkgconfig = import('pkgconfig')
 add_project_arguments('-D_GNU_SOURCE', language: 'c')
 # devtools/setup.sh makes these errors with --werror; packagers and parent projects choose.
 add_project_arguments(cc.get_supported_arguments(
@@ -24,6 +25,11 @@ if get_option('simulator')
     # All that it takes to run a program on the simulator.
     alias_target('runtime', net_verbs_lib, verbs_sim)
 endif
+
+if get_option('examples')
+    subdir('examples')
+endif
+subdir('doc')
 
 # The tests and the benchmark run on the simulator.
 if get_option('tests') and get_option('simulator')

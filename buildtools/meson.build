@@ -22,6 +22,18 @@ driver_headers_dir = driver_headers.stdout().strip()
 summary('Version', dpdk_dep.version(), section: 'DPDK')
 summary('Driver headers', driver_headers_dir, section: 'DPDK')
 
+# The ABI of 22.11 is 23, and that of the releases up to 23.07 too.
+dpdk_release = dpdk_dep.version().split('.')
+dpdk_abi = (dpdk_release[0].to_int() + (dpdk_release[1] == '11' ? 1 : 0)).to_string()
+
+# The folder whose drivers the EAL loads unasked. A parent project links the driver instead.
+dpdk_plugin_dir = ''
+if get_option('autoload') and not meson.is_subproject()
+    dpdk_plugin_dir = cc.get_define('RTE_EAL_PMD_PATH', prefix: '#include <rte_config.h>',
+            dependencies: dpdk_dep).strip('"')
+    summary('Driver folder', dpdk_plugin_dir, section: 'DPDK')
+endif
+
 # libdpdk.pc lists no bus among its shared libraries.
 bus_vdev_dep = cc.find_library('rte_bus_vdev', dirs: dpdk_dep.get_variable(pkgconfig: 'libdir'))
 

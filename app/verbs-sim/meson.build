@@ -92,6 +92,9 @@ sim_library = shared_library('verbs-sim',
 verbs_sim_dep = declare_dependency(link_with: sim_library,
         include_directories: include_directories('include'))
 install_headers('include/verbs_sim.h')
+meson.override_dependency('verbs-sim', verbs_sim_dep)
+pkgconfig.generate(name: 'verbs-sim', description: 'Drives simulated ConnectX NICs from a program',
+        libraries: ['-L${libdir}', '-lverbs-sim'])
 
 verbs_sim = executable('verbs-sim',
         files(
@@ -116,6 +119,8 @@ verbs_sim = executable('verbs-sim',
         # Building the launcher builds the library that it preloads.
         link_depends: sim_library,
         install: true)
+meson.override_find_program('verbs-sim', verbs_sim)
+install_man('verbs-sim.1')
 
 if get_option('tests')
     sim_tests = '../test/sim'

@@ -67,11 +67,29 @@ endif
 net_verbs_static = static_library('rte_net_verbs', sources,
         c_args: net_verbs_args, include_directories: net_verbs_includes,
         dependencies: net_verbs_needs, link_whole: vector_parts,
-        gnu_symbol_visibility: 'hidden', pic: true)
+        gnu_symbol_visibility: 'hidden', pic: true, install: true)
 
 pmd_info_source = custom_target(input: net_verbs_static.extract_objects('verbs_probe.c'),
         output: 'verbs_pmd_info.c', command: [pmd_info, '@OUTPUT@', '@INPUT@'])
 
 net_verbs_lib = shared_library('rte_net_verbs', pmd_info_source,
-        link_whole: net_verbs_static, dependencies: net_verbs_needs)
-net_verbs_dep = declare_dependency(link_with: net_verbs_lib, dependencies: dpdk_dep)
+        link_whole: net_verbs_static, dependencies: net_verbs_needs,
+        soversion: dpdk_abi, install: true)
+
+# Nothing refers to a driver by name, so a linker keeps it only as a whole archive.
+net_verbs_dep = declare_dependency(link_whole: net_verbs_static, dependencies: dpdk_dep)
+meson.override_dependency('net_verbs', net_verbs_dep)
+
+# As with DPDK's own drivers, a program links the static one and the EAL loads the shared one.
+# One word, because pkg-config merges repeated ones.
+pkgconfig.generate(name: 'net_verbs', description: 'DPDK poll-mode driver over verbs and mlx5dv',
+        requires: 'libdpdk = ' + dpdk_dep.version(),
+        requires_private: ['libibverbs', 'libmlx5'],
+        libraries_private: ['-L${libdir}',
+                '-Wl,--whole-archive,-l:librte_net_verbs.a,--no-whole-archive'])
+
+if dpdk_plugin_dir != ''
+    plugin = 'librte_net_verbs.so'
+    install_symlink(plugin, install_dir: dpdk_plugin_dir,
+            pointing_to: get_option('prefix') / get_option('libdir') / plugin + '.' + dpdk_abi)
+endif
