@@ -1,10 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
 
-# Usage: devtools/setup.sh [--minimal] [-DOPTION=VALUE]...
+# Usage: devtools/setup.sh [--minimal | --packaging] [-DOPTION=VALUE]...
 # Installs the Debian packages that are missing, gets DPDK's driver headers, and builds into
 # build/, or into the folder that NET_VERBS_BUILD names.
-#   --minimal   only what it takes to run the driver on the simulator
+#   --minimal     only what it takes to run the driver on the simulator
+#   --packaging   only install what devtools/package.sh needs
 
 # shellcheck source=devtools/common.sh
 . "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
@@ -29,13 +30,23 @@ RUN_PACKAGES=(
 	python3-pyelftools
 	zlib1g-dev
 )
+PACKAGING_PACKAGES=(
+	build-essential
+	debhelper
+)
 TEST_PACKAGES=(
+	clang
 	clang-format
 	clang-tidy
 	flake8
+	gcc-aarch64-linux-gnu
+	git
 	ibverbs-utils
 	iproute2
 	iputils-ping
+	libc6-dev-arm64-cross
+	lintian
+	man-db
 	mypy
 	perftest
 	python3-pytest
@@ -76,13 +87,18 @@ install_missing() {
 }
 
 help_if_asked "$@"
-packages=("${RUN_PACKAGES[@]}" "${TEST_PACKAGES[@]}")
+packages=("${RUN_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}" "${TEST_PACKAGES[@]}")
 build_arguments=()
+wants_build=true
 for argument; do
 	case $argument in
 	--minimal)
 		packages=("${RUN_PACKAGES[@]}")
 		build_arguments+=(runtime)
+		;;
+	--packaging)
+		packages=("${RUN_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}")
+		wants_build=false
 		;;
 	-D*) build_arguments+=("$argument") ;;
 	*) die "unknown argument '$argument'; see --help" ;;
@@ -93,4 +109,5 @@ done
 if command -v dpkg-query >/dev/null; then
 	(flock 9 && install_missing "${packages[@]}") 9<"$ROOT/devtools/setup.sh"
 fi
+$wants_build || exit 0
 build "$BUILD" "${build_arguments[@]}" || die "the build failed, for the reason above"
