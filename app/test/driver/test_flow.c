@@ -226,6 +226,23 @@ a_tunnel_rule_gives_inner_types_and_inner_checksums(void **state __rte_unused)
 }
 
 static void
+a_bad_outer_ip_checksum_is_not_hidden_by_a_good_inner_one(void **state __rte_unused)
+{
+	uint8_t frame[128];
+	struct layout at = frame_build(&(struct shape){.tunnel = VXLAN}, frame);
+	struct rte_mbuf *packet;
+
+	open_port(&(struct setup){.rx_offloads = RTE_ETH_RX_OFFLOAD_CHECKSUM});
+	rule(0, PATTERN(ITEM(IPV4), ITEM(UDP), ITEM(VXLAN)), ACTIONS(QUEUE(0)));
+	frame[at.outer_l3 + 10] ^= 1;
+	assert_int_equal(verbs_sim_inject(nic, &(struct verbs_sim_frame){frame, at.length}, 1), 1);
+	packet = receive_one(NULL);
+	assert_int_equal(packet->ol_flags,
+			 RTE_MBUF_F_RX_IP_CKSUM_BAD | RTE_MBUF_F_RX_L4_CKSUM_GOOD);
+	rte_pktmbuf_free(packet);
+}
+
+static void
 assert_counts(struct rte_flow *flow, uint64_t frames, bool reset)
 {
 	struct rte_flow_query_count count = {.reset = reset};
@@ -415,6 +432,7 @@ main(int argc, char **argv)
 		TEST(a_lower_priority_number_wins_also_after_a_restart_or_a_new_queue),
 		TEST(rss_actions_hash_outer_or_inner_headers_over_their_own_queues),
 		TEST(a_tunnel_rule_gives_inner_types_and_inner_checksums),
+		TEST(a_bad_outer_ip_checksum_is_not_hidden_by_a_good_inner_one),
 		TEST(counts_go_on_across_restarts_and_can_be_reset),
 		TEST(isolation_leaves_other_traffic_alone),
 		TEST(what_verbs_cannot_express_is_refused_at_its_item),

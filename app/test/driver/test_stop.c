@@ -51,20 +51,24 @@ a_stop_frees_sends_that_are_done_withheld_or_followed_by_a_nop(void **state __rt
 			open_path(path, (struct setup){.descriptors = 128});
 			for (int nop = 0; nop < 2; nop++) {
 				ok(rte_eth_xstats_reset(port));
-				assert_int_equal(send_frames(0, (struct shape){0}, 32), 32);
+				assert_int_equal(send_frames(0, (struct shape){.length = 200}, 32),
+						 32);
 				set("hold=tx");
-				assert_int_equal(send_frames(0, (struct shape){0}, 5), 5);
+				assert_int_equal(send_frames(0, (struct shape){.length = 200}, 5),
+						 5);
 				if (nop)
 					assert_int_equal(rte_eth_tx_done_cleanup(port, 0, 0), 0);
-				assert_int_equal(send_frames(0, (struct shape){0}, 6), 6);
+				assert_int_equal(send_frames(0, (struct shape){.length = 200}, 6),
+						 6);
 				ok(rte_eth_dev_tx_queue_stop(port, 0));
 				set("hold=none");
 				assert_int_equal(rte_mempool_in_use_count(pool), 128);
 				assert_int_equal(xstat("tx_flushed"), 11);
 				assert_int_equal(stats().oerrors + xstat("tx_error_flush"), 0);
-				assert_int_equal(send_frames(0, (struct shape){0}, 1), 0);
+				assert_int_equal(send_frames(0, (struct shape){.length = 200}, 1),
+						 0);
 				ok(rte_eth_dev_tx_queue_start(port, 0));
-				expect_sent((struct shape){0}, 32);
+				expect_sent((struct shape){.length = 200}, 32);
 				expect_nothing_sent();
 			}
 			close_port();

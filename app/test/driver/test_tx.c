@@ -329,21 +329,41 @@ prepare_refuses_an_offload_that_the_queue_lacks(void **state __rte_unused)
 	rte_pktmbuf_free(packet);
 }
 
+/* Too long to be copied into an eMPW, so that its mbuf waits for a completion. */
+static const struct shape pointed_at = {.length = 200};
+
 static void
 cleanup_returns_every_mbuf_of_an_idle_queue(void **state __rte_unused)
 {
 	EACH(struct path, path, tx_paths) {
 		open_path(path, (struct setup){.descriptors = 128});
 		for (unsigned int count = 1; count <= 33; count += exhaustive ? 1 : 2) {
-			assert_int_equal(send_frames(0, (struct shape){0}, count), count);
+			assert_int_equal(send_frames(0, pointed_at, count), count);
 			assert_int_equal(clean_up(0), count);
 			assert_int_equal(rte_mempool_in_use_count(pool), 128);
 		}
-		assert_int_equal(send_frames(0, (struct shape){0}, 40), 40);
+		assert_int_equal(send_frames(0, pointed_at, 40), 40);
 		assert_int_equal(rte_eth_tx_done_cleanup(port, 0, 15), 15);
 		assert_int_equal(rte_eth_tx_done_cleanup(port, 0, 0), 25);
 		close_port();
 	}
+}
+
+static void
+copied_packets_are_freed_at_once_and_still_counted_when_lost(void **state __rte_unused)
+{
+	open_port(&(struct setup){.args = "tx_inline=128"});
+	send_frames(0, (struct shape){0}, 1);
+	clean_up(0);
+	for (int i = 0; i < 100; i++) {
+		assert_int_equal(send_frames(0, (struct shape){0}, 20), 20);
+		assert_int_equal(rte_mempool_in_use_count(pool), 64);
+	}
+	fault("tx-error");
+	assert_int_equal(send_frames(0, (struct shape){0}, 20), 20);
+	assert_int_equal(send_frames(0, pointed_at, 1), 1);
+	assert_int_equal(xstat("tx_lost"), 20);
+	assert_int_equal(clean_up(0), 1);
 }
 
 static void
@@ -371,7 +391,7 @@ withheld_completions_fill_the_ring_and_nothing_is_freed_early(void **state __rte
 		open_path(path, (struct setup){0});
 		set("hold=tx");
 		for (int i = 0; i < 30; i++)
-			taken += send_frames(0, (struct shape){.id = taken}, 5);
+			taken += send_frames(0, (struct shape){.id = taken, .length = 200}, 5);
 		assert_in_range(taken, 63, 64);
 		assert_int_equal(clean_up(0), 0);
 		assert_int_equal(rte_eth_tx_descriptor_status(port, 0, 1), RTE_ETH_TX_DESC_FULL);
@@ -379,8 +399,8 @@ withheld_completions_fill_the_ring_and_nothing_is_freed_early(void **state __rte
 		set("hold=none");
 		verbs_sim_step();
 		assert_int_equal(rte_eth_tx_descriptor_status(port, 0, 63), RTE_ETH_TX_DESC_DONE);
-		assert_int_equal(send_frames(0, (struct shape){.id = taken}, 5), 5);
-		expect_sent((struct shape){0}, taken + 5);
+		assert_int_equal(send_frames(0, (struct shape){.id = taken, .length = 200}, 5), 5);
+		expect_sent(pointed_at, taken + 5);
 		close_port();
 	}
 }
@@ -415,6 +435,7 @@ main(int argc, char **argv)
 		TEST(a_packet_that_cannot_be_sent_costs_that_packet_alone),
 		TEST(prepare_refuses_an_offload_that_the_queue_lacks),
 		TEST(cleanup_returns_every_mbuf_of_an_idle_queue),
+		TEST(copied_packets_are_freed_at_once_and_still_counted_when_lost),
 		TEST(the_steady_state_has_one_doorbell_a_burst_and_one_completion_in_32),
 		TEST(withheld_completions_fill_the_ring_and_nothing_is_freed_early),
 		TEST(an_mbuf_repeated_in_a_burst_is_freed_once_even_with_fast_free),

@@ -53,14 +53,20 @@ net_verbs_includes = include_directories('.', 'direct', 'eth')
 net_verbs_needs = [dpdk_driver_dep, ibverbs_dep, mlx5_dep, dependency('threads')]
 # Rings and mbufs are read through several types, as everywhere in DPDK.
 net_verbs_args = ['-fno-strict-aliasing']
+# The core's number is the EAL's thread-local variable; otherwise each use is a call.
+net_verbs_args += '-ftls-model=initial-exec'
+# Gathering a descriptor's fields into a vector costs more than storing them one by one.
+net_verbs_args += cc.get_supported_arguments('-fno-tree-slp-vectorize')
 
 # Only these files may hold AVX2 instructions; the probe decides whether they run.
 vector_parts = []
 if host_machine.cpu_family() == 'x86_64' and cc.has_argument('-mavx2')
     net_verbs_args += '-DVERBS_HAVE_AVX2'
+    # Tuned for an older CPU, as DPDK's flags ask, gcc splits each 32-byte access in two.
+    vector_args = ['-mavx2', '-mmovbe', '-mtune=haswell']
     vector_parts += static_library('net_verbs_avx2',
             'direct/direct_rx_avx2.c', 'direct/direct_tx_avx2.c',
-            c_args: net_verbs_args + '-mavx2', include_directories: net_verbs_includes,
+            c_args: net_verbs_args + vector_args, include_directories: net_verbs_includes,
             dependencies: net_verbs_needs, gnu_symbol_visibility: 'hidden', pic: true)
 endif
 

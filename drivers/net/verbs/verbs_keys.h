@@ -33,6 +33,12 @@ verbs_key_opens(const struct verbs_key *key, uintptr_t address, size_t length)
 	return address >= key->start && address + length <= key->end;
 }
 
+static inline bool
+verbs_keys_are_fresh(const struct verbs_key_cache *cache)
+{
+	return __atomic_load_n(cache->port_generation, __ATOMIC_ACQUIRE) == cache->generation;
+}
+
 /* Call once before a burst looks keys up. */
 static inline void
 verbs_keys_refresh(struct verbs_key_cache *cache)

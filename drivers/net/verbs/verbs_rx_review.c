@@ -219,12 +219,17 @@ static void
 confirm_checksums(struct rte_mbuf *packet)
 {
 	uint64_t suspect = packet->ol_flags & VERBS_RX_CHECKSUM_BAD;
+	bool tunnelled = (packet->packet_type & INNER_TYPES) != 0;
 	struct ip_layer ip;
 	struct view view;
 
-	packet->ol_flags &= ~suspect;
 	open_view(&view, packet);
-	if (!find_ip_layer(&view, (packet->packet_type & INNER_TYPES) != 0, &ip))
+	/* In a tunnel one bit stands for both IP headers. A bad outer one keeps the flag. */
+	if (tunnelled && find_ip_layer(&view, false, &ip) &&
+	    judge_ip(&view, &ip) == RTE_MBUF_F_RX_IP_CKSUM_BAD)
+		suspect &= ~RTE_MBUF_F_RX_IP_CKSUM_BAD;
+	packet->ol_flags &= ~suspect;
+	if (!find_ip_layer(&view, tunnelled, &ip))
 		return;
 	if ((suspect & RTE_MBUF_F_RX_IP_CKSUM_BAD) != 0)
 		packet->ol_flags |= judge_ip(&view, &ip);

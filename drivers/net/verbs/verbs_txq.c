@@ -71,6 +71,33 @@ verbs_txq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descriptors, u
 	return 0;
 }
 
+static bool
+is_alone_in_its_buffer(const struct rte_mbuf *packet)
+{
+	return verbs_tx_is_lone(packet) && (packet->ol_flags & VERBS_TX_NOT_OWN_BUFFER) == 0;
+}
+
+void
+verbs_tx_free_any(struct rte_mbuf **packets, size_t count)
+{
+	for (size_t i = 0, run; i < count; i += run) {
+		struct rte_mbuf *packet = packets[i];
+
+		run = 1;
+		if (!is_alone_in_its_buffer(packet)) {
+			rte_pktmbuf_free(packet);
+			continue;
+		}
+		while (i + run < count && packets[i + run]->pool == packet->pool &&
+		       is_alone_in_its_buffer(packets[i + run]))
+			run++;
+		if (run == 1)
+			rte_mempool_put(packet->pool, packet);
+		else
+			rte_mempool_put_bulk(packet->pool, (void **)&packets[i], run);
+	}
+}
+
 void
 verbs_txq_retire(struct verbs_txq *txq, uint16_t end, bool sent)
 {
@@ -83,7 +110,7 @@ verbs_txq_retire(struct verbs_txq *txq, uint16_t end, bool sent)
 		verbs_count(&txq->queue, VERBS_ERRORS, count);
 	}
 	txq->completed = end;
-	verbs_txq_free(txq, end - txq->freed);
+	verbs_txq_free(txq, verbs_txq_freeable(txq));
 }
 
 void
@@ -93,5 +120,6 @@ verbs_txq_reclaim(struct verbs_queue *queue)
 
 	verbs_txq_retire(txq, txq->posted, false);
 	txq->signalled = txq->posted;
+	txq->held_from = txq->posted;
 	txq->flush_seen = false;
 }

@@ -24,13 +24,15 @@ struct verbs_txq {
 
 	/*
 	 * These count packets, and index mbufs[], which holds the first mbuf of each.
-	 * In order: freed <= completed <= signalled <= posted.
+	 * In order: freed <= completed <= signalled <= posted. Only packets that were copied into
+	 * their WQE are freed before they complete.
 	 */
 	uint16_t freed;
 	uint16_t completed;
 	uint16_t signalled;
 	uint16_t posted;
 	uint16_t signal_every;
+	uint16_t held_from; /* the later of `signalled` and `freed` */
 
 	/*
 	 * A lone direct mbuf that has one reference when it is sent is ours alone, so it can go
@@ -59,10 +61,32 @@ verbs_txq_room(const struct verbs_txq *txq)
 	return txq->queue.size - (uint16_t)(txq->posted - txq->freed);
 }
 
+/* The packets that have completed and are still listed. */
+static inline uint16_t
+verbs_txq_freeable(const struct verbs_txq *txq)
+{
+	uint16_t listed = txq->posted - txq->freed;
+	uint16_t in_flight = txq->posted - txq->completed;
+
+	return listed > in_flight ? listed - in_flight : 0;
+}
+
+/* One reference and one segment, read in one go. Other holders only ever lower the count. */
+static inline bool
+verbs_tx_is_lone(const struct rte_mbuf *mbuf)
+{
+	static_assert(offsetof(struct rte_mbuf, nb_segs) == offsetof(struct rte_mbuf, refcnt) + 2,
+		      "");
+	uint32_t both;
+
+	memcpy(&both, (const char *)mbuf + offsetof(struct rte_mbuf, refcnt), sizeof(both));
+	return both == 0x00010001;
+}
+
 static inline bool
 verbs_tx_is_plain(const struct verbs_txq *txq, const struct rte_mbuf *mbuf)
 {
-	return mbuf->pool == txq->pool && mbuf->nb_segs == 1 && rte_mbuf_refcnt_read(mbuf) == 1 &&
+	return mbuf->pool == txq->pool && verbs_tx_is_lone(mbuf) &&
 	       (mbuf->ol_flags & VERBS_TX_NOT_OWN_BUFFER) == 0;
 }
 
@@ -73,6 +97,9 @@ verbs_txq_note_unplain(struct verbs_txq *txq, const struct rte_mbuf *last)
 	txq->unplain = txq->posted - txq->freed;
 	txq->pool = last->pool;
 }
+
+/* Frees packets of any kind.  */
+void verbs_tx_free_any(struct rte_mbuf **packets, size_t count);
 
 static __rte_always_inline void
 verbs_txq_free(struct verbs_txq *txq, uint16_t count)
@@ -86,7 +113,7 @@ verbs_txq_free(struct verbs_txq *txq, uint16_t count)
 		} else {
 			run = RTE_MIN(run, txq->unplain);
 			txq->unplain -= run;
-			rte_pktmbuf_free_bulk(&txq->mbufs[first], run);
+			verbs_tx_free_any(&txq->mbufs[first], run);
 		}
 		txq->freed += run;
 		count -= run;

@@ -127,7 +127,8 @@ static const char *
 vector_obstacle(void)
 {
 #ifdef VERBS_HAVE_AVX2
-	if (rte_cpu_get_flag_enabled(RTE_CPUFLAG_AVX2) != 1)
+	if (rte_cpu_get_flag_enabled(RTE_CPUFLAG_AVX2) != 1 ||
+	    rte_cpu_get_flag_enabled(RTE_CPUFLAG_MOVBE) != 1)
 		return "the CPU has no AVX2";
 	if (rte_vect_get_max_simd_bitwidth() < RTE_VECT_SIMD_256)
 		return "--force-max-simd-bitwidth is under 256";

@@ -54,7 +54,9 @@ fields_of(const struct verbs_cqe *cqe, const struct verbs_rx_meaning *meanings, 
 	const __m256i arrange = _mm256_setr_epi8(ZERO, ZERO, ZERO, ZERO, ZERO, ZERO, ZERO, ZERO, 4,
 						 5, 6, 7, ZERO, ZERO, ZERO, ZERO, 0, 1, 2, 3, 7, 6,
 						 ZERO, ZERO, 7, 6, 11, 10, 15, 14, 13, 12);
-	size_t headers = rte_be_to_cpu_16(cqe->headers) & VERBS_CQE_HEADER_BITS;
+	/* Swapping four bytes takes one instruction, and swapping two takes three. */
+	const unaligned_uint32_t *word = RTE_PTR_SUB(&cqe->headers, 2);
+	size_t headers = rte_be_to_cpu_32(*word) & VERBS_CQE_HEADER_BITS;
 	__m256i lanes = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)cqe));
 
 	lanes = _mm256_blend_epi32(lanes, load(cqe, offsetof(struct verbs_cqe, length) - 20),
@@ -105,6 +107,13 @@ emit_mini(struct cursor *at, struct tally *tally, __m256i title, const struct ve
 		packet->hash.fdir.hi = mark;
 }
 
+static __rte_always_inline void
+load_minis(struct verbs_rx_session *session, const struct verbs_cqe *slot)
+{
+	_mm256_storeu_si256((__m256i *)session->minis, load(slot, 0));
+	_mm256_storeu_si256((__m256i *)session->minis + 1, load(slot, sizeof(__m256i)));
+}
+
 /* Reads on in the open session, whose title gave these fields. */
 static __rte_always_inline void
 read_session(struct verbs_rx_session *session, struct cursor *at, struct tally *tally,
@@ -130,10 +139,66 @@ read_session(struct verbs_rx_session *session, struct cursor *at, struct tally *
 		count -= run;
 		if (count == 0)
 			break;
-		verbs_session_load(session, at->cqe);
+		load_minis(session, at->cqe);
 		next = 0;
 	}
 	session->next = next;
+}
+
+/* What stays the same throughout a stretch. */
+struct reader {
+	__m256i blank;
+	const struct verbs_rx_meaning *meanings;
+	uint8_t plain; /* op_own of a packet's own CQE, on this lap */
+};
+
+static __rte_always_inline bool
+is_simple(const struct verbs_cqe *cqe, uint8_t op_own)
+{
+	return likely(verbs_cqe_op_own(cqe) == op_own) &&
+	       likely((cqe->tunnel & VERBS_CQE_TUNNELLED) == 0);
+}
+
+static __rte_always_inline bool
+read_plain(const struct verbs_rxq *rxq, const struct reader *reader, struct cursor *at,
+	   struct tally *tally, bool extras)
+{
+	const struct verbs_cqe *cqe = at->cqe;
+	struct rte_mbuf *packet;
+	__m256i fields;
+	uint32_t mark;
+
+	if (!is_simple(cqe, reader->plain))
+		return false;
+	fields = fields_of(cqe, reader->meanings, reader->blank);
+	if (extras)
+		fields = with_tag(fields, cqe, &mark);
+	tally->any = _mm256_or_si256(tally->any, fields);
+	packet = emit(at, tally, fields);
+	if (extras) {
+		packet->hash.fdir.hi = mark;
+		verbs_rx_stamp(rxq, packet, cqe);
+	}
+	return true;
+}
+
+static __rte_always_inline void
+read_plain_run(const struct verbs_rxq *rxq, const struct reader *reader, struct cursor *at,
+	       struct tally *tally, bool extras)
+{
+	/* Spelled out, since gcc unrolls no loop that has a second exit. */
+	while (at->done + 4 <= at->limit) {
+		if (!read_plain(rxq, reader, at, tally, extras))
+			return;
+		if (!read_plain(rxq, reader, at, tally, extras))
+			return;
+		if (!read_plain(rxq, reader, at, tally, extras))
+			return;
+		if (!read_plain(rxq, reader, at, tally, extras))
+			return;
+	}
+	while (at->done != at->limit && read_plain(rxq, reader, at, tally, extras))
+		;
 }
 
 /* Takes packets until the cursor's limit, or up to a slot that is empty or unusual. */
@@ -141,47 +206,33 @@ static __rte_always_inline void
 read_stretch(struct verbs_rxq *rxq, struct cursor *at, struct tally *tally, bool extras)
 {
 	const __m256i not_length_or_hash = _mm256_setr_epi32(-1, -1, -1, -1, -1, 0, ~0xffff, 0);
-	const struct verbs_rx_meaning *meanings = verbs_rx_meanings[rxq->checksums];
-	const uint8_t plain = MLX5_CQE_RESP_SEND << 4 | verbs_cq_owner(&rxq->cq, rxq->cq.index);
-	const __m256i blank = load(&rxq->blank, 0);
+	const struct reader reader = {
+		.blank = load(&rxq->blank, 0),
+		.meanings = verbs_rx_meanings[rxq->checksums],
+		.plain = MLX5_CQE_RESP_SEND << 4 | verbs_cq_owner(&rxq->cq, rxq->cq.index),
+	};
 	struct verbs_rx_session *session = &rxq->session;
 
 	if (session->left != 0)
 		read_session(session, at, tally, load(&session->fields, 0), session->left,
 			     session->next, extras);
 	while (at->done != at->limit) {
-		const struct verbs_cqe *cqe = at->cqe;
-		uint8_t op_own = verbs_cqe_op_own(cqe);
-		__m256i fields;
+		__m256i title;
 		uint32_t count;
 
-		if (likely(op_own == plain) && likely((cqe->tunnel & VERBS_CQE_TUNNELLED) == 0)) {
-			struct rte_mbuf *packet;
-			uint32_t mark;
-
-			fields = fields_of(cqe, meanings, blank);
-			if (extras)
-				fields = with_tag(fields, cqe, &mark);
-			tally->any = _mm256_or_si256(tally->any, fields);
-			packet = emit(at, tally, fields);
-			if (extras) {
-				packet->hash.fdir.hi = mark;
-				verbs_rx_stamp(rxq, packet, cqe);
-			}
-			continue;
-		}
-		if (op_own != (plain | VERBS_CQE_COMPRESSED) ||
-		    (cqe->tunnel & VERBS_CQE_TUNNELLED) != 0)
+		read_plain_run(rxq, &reader, at, tally, extras);
+		if (at->done == at->limit ||
+		    !is_simple(at->cqe, reader.plain | VERBS_CQE_COMPRESSED))
 			break;
-		count = rte_be_to_cpu_32(cqe->length);
+		count = rte_be_to_cpu_32(at->cqe->length);
 		if (unlikely(!verbs_session_fits(count, rxq->posted - rxq->consumed - at->done)))
 			break;
-		fields = _mm256_and_si256(fields_of(cqe, meanings, blank), not_length_or_hash);
+		title = fields_of(at->cqe, reader.meanings, reader.blank) & not_length_or_hash;
 		if (extras)
-			fields = with_tag(fields, cqe, &session->mark);
-		_mm256_storeu_si256((__m256i *)&session->fields, fields);
-		verbs_session_load(session, verbs_cq_at(&rxq->cq, rxq->cq.index + at->done + 1));
-		read_session(session, at, tally, fields, count, 0, extras);
+			title = with_tag(title, at->cqe, &session->mark);
+		_mm256_storeu_si256((__m256i *)&session->fields, title);
+		load_minis(session, verbs_cq_at(&rxq->cq, rxq->cq.index + at->done + 1));
+		read_session(session, at, tally, title, count, 0, extras);
 	}
 }
 
@@ -204,16 +255,17 @@ take_stretch(struct verbs_rxq *rxq, struct rte_mbuf **packets, size_t limit, boo
 	     bool extras)
 {
 	uint32_t slot = rxq->consumed & (rxq->wqes - 1);
-	uint32_t to_ends =
-		RTE_MIN(rxq->wqes - slot, rxq->cq.size - (rxq->cq.index & (rxq->cq.size - 1)));
+	uint32_t cq_slot = rxq->cq.index & (rxq->cq.size - 1);
+	uint32_t to_ends = RTE_MIN(rxq->wqes - slot, rxq->cq.size - cq_slot);
 	uint32_t most = RTE_MIN(to_ends, rxq->posted - rxq->consumed);
 	struct tally tally = {_mm256_setzero_si256(), _mm256_setzero_si256(),
 			      _mm256_set1_epi32(-1)};
+	size_t stride = extras ? rxq->cq.stride : sizeof(struct verbs_cqe);
 	struct cursor at = {
-		.cqe = verbs_cq_at(&rxq->cq, rxq->cq.index),
+		.cqe = (struct verbs_cqe *)(rxq->cq.entries + cq_slot * stride),
 		.mbufs = &rxq->mbufs[slot],
 		.packets = packets,
-		.stride = rxq->cq.stride,
+		.stride = stride,
 		.limit = RTE_MIN(limit, most),
 	};
 
@@ -315,6 +367,7 @@ receive_plain(struct verbs_rxq *rxq, struct rte_mbuf **packets, uint16_t limit)
 	return receive(rxq, packets, limit, false);
 }
 
+/* Marks, timestamps, or CQEs of 128 bytes. */
 static __rte_noinline uint16_t
 receive_with_extras(struct verbs_rxq *rxq, struct rte_mbuf **packets, uint16_t limit)
 {
@@ -332,7 +385,7 @@ verbs_rx_burst_avx2(void *queue, struct rte_mbuf **packets, uint16_t limit)
 		return verbs_rx_burst_scalar(queue, packets, limit);
 	if (!has_completions(rxq) && likely(verbs_rx_refill_due(rxq) == 0))
 		return 0;
-	if (gate != 0)
+	if (gate != 0 || rxq->cq.stride != sizeof(struct verbs_cqe))
 		return receive_with_extras(rxq, packets, limit);
 	return receive_plain(rxq, packets, limit);
 }

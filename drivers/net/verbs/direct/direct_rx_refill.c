@@ -4,20 +4,35 @@
 
 #include "direct_rx.h"
 
-static bool
-post_buffer(struct verbs_rxq *rxq, uint32_t slot)
+/* For the usual pool, whose mbufs need not be read. */
+static void
+post_by_distance(struct verbs_rxq *rxq, uint32_t first, uint32_t count)
 {
-	struct rte_mbuf *mbuf = rxq->mbufs[slot];
-	uintptr_t address = (uintptr_t)mbuf + rxq->data_distance;
-	uint32_t lkey = rxq->lkey;
+	const rte_be64_t length_and_key = rte_cpu_to_be_64((uint64_t)rxq->room << 32 | rxq->lkey);
+	rte_be64_t *words = (rte_be64_t *)&rxq->rq.segments[first];
+	struct rte_mbuf *const *mbufs = &rxq->mbufs[first];
+	const uintptr_t distance = rxq->data_distance;
 
-	if (unlikely(rxq->data_distance == 0)) {
-		address = (uintptr_t)mbuf->buf_addr + RTE_PKTMBUF_HEADROOM;
-		if (verbs_keys_get(&rxq->queue, &rxq->keys, mbuf, address, rxq->room, &lkey) != 0)
-			return false;
+	for (size_t i = 0; i < count; i++) {
+		words[2 * i] = length_and_key;
+		words[2 * i + 1] = rte_cpu_to_be_64((uintptr_t)mbufs[i] + distance);
 	}
-	mlx5dv_set_data_seg(&rxq->rq.segments[slot], rxq->room, lkey, address);
-	return true;
+}
+
+/* Returns how many buffers have a key. */
+static uint32_t
+post_by_lookup(struct verbs_rxq *rxq, uint32_t first, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		struct rte_mbuf *mbuf = rxq->mbufs[first + i];
+		uintptr_t address = (uintptr_t)mbuf->buf_addr + RTE_PKTMBUF_HEADROOM;
+		uint32_t lkey;
+
+		if (verbs_keys_get(&rxq->queue, &rxq->keys, mbuf, address, rxq->room, &lkey) != 0)
+			return i;
+		mlx5dv_set_data_seg(&rxq->rq.segments[first + i], rxq->room, lkey, address);
+	}
+	return count;
 }
 
 /* Fills consecutive slots. Returns how many; the others are left empty. */
@@ -25,10 +40,12 @@ static uint32_t
 fill_slots(struct verbs_rxq *rxq, uint32_t first, uint32_t count)
 {
 	uint32_t taken = verbs_rxq_allocate(rxq, &rxq->mbufs[first], count);
-	uint32_t filled = 0;
+	uint32_t filled = taken;
 
-	while (filled < taken && post_buffer(rxq, first + filled))
-		filled++;
+	if (likely(rxq->data_distance != 0))
+		post_by_distance(rxq, first, taken);
+	else
+		filled = post_by_lookup(rxq, first, taken);
 	if (unlikely(filled < count)) {
 		if (filled < taken)
 			rte_mempool_put_bulk(rxq->pool, (void **)&rxq->mbufs[first + filled],

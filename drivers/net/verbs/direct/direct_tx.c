@@ -7,19 +7,32 @@
 uint16_t
 verbs_tx_burst_send(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
-	return verbs_tx_burst(queue, packets, count, VERBS_TX_SEND, NULL);
+	return verbs_tx_burst_general(queue, packets, count, 0, VERBS_TX_SEND, NULL);
+}
+
+static __rte_noinline uint16_t
+send_general(struct verbs_txq *txq, struct rte_mbuf **packets, size_t count, size_t taken)
+{
+	return verbs_tx_burst_general(txq, packets, count, taken, VERBS_TX_EMPW,
+				      verbs_tx_fill_ordinary);
 }
 
 uint16_t
 verbs_tx_burst_empw(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
-	return verbs_tx_burst(queue, packets, count, VERBS_TX_EMPW, NULL);
+	return verbs_tx_burst_ordinary(queue, packets, count, NULL, send_general);
 }
 
 uint16_t
 verbs_tx_burst_empw_inline(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
-	return verbs_tx_burst(queue, packets, count, VERBS_TX_EMPW_INLINE, NULL);
+	return verbs_tx_burst_general(queue, packets, count, 0, VERBS_TX_EMPW_INLINE, NULL);
+}
+
+void
+verbs_tx_wrap_list(struct verbs_txq *txq, size_t beyond)
+{
+	memcpy(txq->mbufs, &txq->mbufs[txq->queue.size], beyond * sizeof(txq->mbufs[0]));
 }
 
 void

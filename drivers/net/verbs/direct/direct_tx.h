@@ -38,12 +38,18 @@ int verbs_register_add(struct verbs_port *port, const struct mlx5dv_qp *qp, uint
 uint64_t *verbs_register_map(const struct verbs_txq *txq) __rte_cold;
 void verbs_registers_forget(struct verbs_port *port);
 
+static inline uint64_t *
+verbs_tx_mapped_register(const struct verbs_txq *txq)
+{
+	return __atomic_load_n(&verbs_registers[txq->queue.port_id][txq->sq.register_index],
+			       __ATOMIC_RELAXED);
+}
+
 /* NULL only in a secondary process that cannot map it. */
 static inline uint64_t *
 verbs_tx_register(const struct verbs_txq *txq)
 {
-	uint64_t *doorbell = __atomic_load_n(
-		&verbs_registers[txq->queue.port_id][txq->sq.register_index], __ATOMIC_RELAXED);
+	uint64_t *doorbell = verbs_tx_mapped_register(txq);
 
 	return likely(doorbell != NULL) ? doorbell : verbs_register_map(txq);
 }
@@ -74,6 +80,9 @@ verbs_wqe_begin(const struct verbs_sq *sq, struct verbs_wqe_scratch *scratch)
 
 void verbs_wqe_copy_in(const struct verbs_sq *sq, const uint8_t *wqe, size_t units);
 
+/* Moves the packets listed in the spare places to the start of the list. */
+void verbs_tx_wrap_list(struct verbs_txq *txq, size_t beyond);
+
 /* Completes a WQE whose packets are already listed in the software ring. */
 static __rte_always_inline void
 verbs_wqe_commit(struct verbs_txq *txq, uint8_t *wqe, const struct verbs_wqe_scratch *scratch,
@@ -87,7 +96,7 @@ verbs_wqe_commit(struct verbs_txq *txq, uint8_t *wqe, const struct verbs_wqe_scr
 	};
 
 	memcpy(wqe, control, sizeof(control));
-	if (unlikely(wqe == scratch->bytes))
+	if (scratch != NULL && unlikely(wqe == scratch->bytes))
 		verbs_wqe_copy_in(sq, wqe, units);
 	txq->posted += packets;
 	sq->ends[head & (sq->size - 1)] = txq->posted;
@@ -132,6 +141,7 @@ verbs_tx_ring(struct verbs_txq *txq, uint64_t *doorbell, bool signal)
 	if (signal) {
 		last[offsetof(struct mlx5_wqe_ctrl_seg, fm_ce_se)] = MLX5_WQE_CTRL_CQ_UPDATE;
 		txq->signalled = txq->posted;
+		txq->held_from = txq->posted;
 		sq->signalled = sq->head;
 	}
 	memcpy(&first_bytes, last, sizeof(first_bytes));

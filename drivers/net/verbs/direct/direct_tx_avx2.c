@@ -18,9 +18,6 @@ static_assert(offsetof(struct rte_mbuf, ol_flags) == 24, "word 3");
 static_assert(offsetof(struct rte_mbuf, data_len) == 40, "word 5");
 static_assert(offsetof(struct rte_mbuf, pool) == 56, "word 7");
 
-#define ONE_REFERENCE (INT64_C(1) << 16)
-#define ONE_SEGMENT (INT64_C(1) << 32)
-
 /* Each holds one word of four mbufs, in the order 0, 2, 1, 3 that unpacking undoes. */
 struct four {
 	__m256i buffer;
@@ -65,7 +62,24 @@ each(int64_t value)
 	return _mm256_set1_epi64x(value);
 }
 
-/* Takes only plain packets under the latest key, with the first packet's flags. */
+static __rte_always_inline __m256i
+each_of(uint16_t first, uint16_t second, uint16_t third, uint16_t fourth)
+{
+	return _mm256_setr_epi16(first, second, third, fourth, first, second, third, fourth, first,
+				 second, third, fourth, first, second, third, fourth);
+}
+
+/* Nonzero unless each has one reference, one segment, and the length of a frame. */
+static __rte_always_inline __m256i
+odd_counts(__m256i counts, __m256i length)
+{
+	__m256i joined = _mm256_blend_epi16(counts, length, 0x11);
+	__m256i above_least = _mm256_sub_epi16(joined, each_of(RTE_ETHER_HDR_LEN, 1, 1, 0));
+
+	return _mm256_subs_epu16(above_least,
+				 each_of(VERBS_MAX_FRAME - RTE_ETHER_HDR_LEN, 0, 0, UINT16_MAX));
+}
+
 static __rte_always_inline void
 fill_by_fours(const struct verbs_txq *txq, struct verbs_tx_run *run)
 {
@@ -79,7 +93,6 @@ fill_by_fours(const struct verbs_txq *txq, struct verbs_tx_run *run)
 	const size_t limit = run->limit & ~(size_t)3;
 	__m256i start, end, lkey, pool, flags, flags_mask;
 	__m256i bytes = _mm256_setzero_si256();
-	__m256i *segments = (__m256i *)run->next;
 	__m128i sum;
 	size_t done;
 
@@ -91,36 +104,39 @@ fill_by_fours(const struct verbs_txq *txq, struct verbs_tx_run *run)
 	pool = each((uintptr_t)txq->pool);
 	flags = each(run->flags);
 	flags_mask = each(txq->honoured_flags | VERBS_TX_NOT_OWN_BUFFER);
-	for (done = 0; done != limit; done += 4, segments += 2) {
+	for (done = 0; done != limit; done += 4) {
+		__m256i *segments = (__m256i *)(run->next + done * VERBS_UNIT);
 		struct four m = transpose(&run->packets[done]);
-		__m256i length = m.length & each(UINT16_MAX);
-		__m256i address = m.buffer + (m.counts & each(UINT16_MAX));
-		/* A sign bit in `below` or any bit in `unlike` rules the four out. */
-		__m256i below = (address - start) | (end - address - length) |
-				(length - each(RTE_ETHER_HDR_LEN)) |
-				(each(VERBS_MAX_FRAME) - length);
-		__m256i unlike =
-			((m.counts & each(0xffffffff0000)) ^ each(ONE_REFERENCE | ONE_SEGMENT)) |
-			((m.flags & flags_mask) ^ flags) | (m.pool ^ pool) |
-			(below & each(INT64_MIN));
+		__m256i length = m.length & each_of(UINT16_MAX, 0, 0, 0);
+		__m256i address = m.buffer + (m.counts & each_of(UINT16_MAX, 0, 0, 0));
+		__m256i odd = odd_counts(m.counts, m.length) | ((m.flags & flags_mask) ^ flags) |
+			      (m.pool ^ pool) | _mm256_cmpgt_epi64(start, address) |
+			      _mm256_cmpgt_epi64(address + length, end);
 		__m256i first_half = _mm256_shuffle_epi8(length, swap_length) | lkey;
 
-		if (unlikely(!_mm256_testz_si256(unlike, unlike)))
+		if (unlikely(!_mm256_testz_si256(odd, odd)))
 			break;
 		address = _mm256_shuffle_epi8(address, swap_address);
 		_mm256_storeu_si256(&segments[0], _mm256_unpacklo_epi64(first_half, address));
 		_mm256_storeu_si256(&segments[1], _mm256_unpackhi_epi64(first_half, address));
-		memcpy(&run->ring[done], &run->packets[done], 4 * sizeof(run->ring[0]));
+		_mm256_storeu_si256((__m256i *)&run->ring[done],
+				    _mm256_loadu_si256((const __m256i *)&run->packets[done]));
 		bytes += length;
 	}
 	sum = _mm256_castsi256_si128(bytes) + _mm256_extracti128_si256(bytes, 1);
 	run->bytes = sum[0] + sum[1];
 	run->count = done;
-	run->next = (uint8_t *)segments;
+	run->next += done * VERBS_UNIT;
+}
+
+static __rte_noinline uint16_t
+send_general(struct verbs_txq *txq, struct rte_mbuf **packets, size_t count, size_t taken)
+{
+	return verbs_tx_burst_general(txq, packets, count, taken, VERBS_TX_EMPW, fill_by_fours);
 }
 
 uint16_t
 verbs_tx_burst_empw_avx2(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
-	return verbs_tx_burst(queue, packets, count, VERBS_TX_EMPW, fill_by_fours);
+	return verbs_tx_burst_ordinary(queue, packets, count, fill_by_fours, send_general);
 }

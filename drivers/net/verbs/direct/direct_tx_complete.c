@@ -77,8 +77,8 @@ verbs_tx_drain(struct verbs_queue *queue)
 	struct verbs_txq *txq = (struct verbs_txq *)queue;
 
 	verbs_tx_poll(txq);
-	verbs_txq_free(txq, txq->completed - txq->freed);
-	return txq->freed == txq->posted;
+	verbs_txq_free(txq, verbs_txq_freeable(txq));
+	return txq->completed == txq->posted;
 }
 
 /* A signalled NOP: its completion covers the packets that asked for none. */
@@ -106,7 +106,7 @@ verbs_tx_cleanup(struct verbs_queue *queue, uint32_t limit)
 	if (limit == 0)
 		limit = queue->size;
 	verbs_tx_poll(txq);
-	if ((uint16_t)(txq->completed - txq->freed) < limit && txq->signalled != txq->posted &&
+	if (verbs_txq_freeable(txq) < limit && txq->signalled != txq->posted &&
 	    verbs_gate(queue) == 0) {
 		uint64_t deadline = rte_get_timer_cycles() +
 				    rte_get_timer_hz() / US_PER_S * CLEANUP_PATIENCE_US;
@@ -117,7 +117,7 @@ verbs_tx_cleanup(struct verbs_queue *queue, uint32_t limit)
 		while (txq->completed != txq->posted && verbs_gate(queue) == 0 &&
 		       rte_get_timer_cycles() < deadline);
 	}
-	verbs_txq_free(txq, RTE_MIN((uint16_t)(txq->completed - txq->freed), limit));
+	verbs_txq_free(txq, RTE_MIN(verbs_txq_freeable(txq), limit));
 	if (verbs_gate(queue) != 0)
 		verbs_queue_attend(queue);
 	return (uint16_t)(txq->freed - before);
