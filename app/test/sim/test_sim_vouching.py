@@ -72,6 +72,38 @@ def test_ud_pingpong(simulator, link, options):
     assert [len(frames_of(simulator.folder / name)) for name in ("a.pcap", "b.pcap")] == [50, 50]
 
 
+def run_script(simulator, script):
+    """In a network namespace of its own, with verbs-sim as $0."""
+    return subprocess.run(
+        [*as_root_of_new_namespaces("--net"), "sh", "-c", "ip link set lo up\n" + script,
+         simulator.program], cwd=simulator.folder, env=simulator.environment, capture_output=True,
+        text=True, timeout=PATIENCE_S, check=False)
+
+
+def test_ud_pingpong_between_two_runs(simulator):
+    result = run_script(simulator, """
+    peer() {
+        station=$1; shift
+        "$0" --nic a,station=$station --cable a:socket=wire -- sh -c '
+            until ibv_devinfo | grep -q PORT_ACTIVE; do sleep 0.02; done
+            [ $# = 0 ] || until ss -Hltn | grep -q .; do sleep 0.02; done
+            exec ibv_ud_pingpong -c -g 3 -n 50 "$@"' sh "$@"
+    }
+    peer 1 &
+    peer 2 127.0.0.1 && wait $!
+    """)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.count("50 iters in") == 2
+
+
+def test_a_second_process_cannot_receive_on_the_same_nic(simulator):
+    server = simulator.start("--nic", "a", "--", "stdbuf", "-oL", "mckey", "-m", "239.1.1.1")
+    server.expect_exact("joined dgid")
+    second = simulator.run("ctl", "socket", "exec", "--", "mckey", "-m", "239.1.1.1")
+    assert second.returncode != 0
+    assert "receiving on one NIC in two processes is not simulated" in second.stderr
+
+
 def test_scapy_reads_the_frames_as_roce(simulator):
     run_pair(simulator, "eth", "ibv_ud_pingpong", "-g", "3", "-n", "3", "-s", "61")
     frames = frames_of(simulator.folder / "b.pcap")

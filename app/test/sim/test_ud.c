@@ -119,6 +119,9 @@ a_datagram_that_does_not_fit_its_qp_is_dropped(void **state)
 	request.wr.ud.remote_qkey = 1U << 31;
 	ud_send(&near, request, 8);
 	ud_expect(far.rx_cq, IBV_WC_SUCCESS);
+	ud_post(&far, 0, UD_BUFFER);
+	assert_int_equal(verbs_sim_fault(far.nic, "rx-loss"), 0);
+	expect_drop(to_far(), "rx-dropped-loss");
 	close_pair();
 }
 

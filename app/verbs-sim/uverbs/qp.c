@@ -302,7 +302,7 @@ create_qp(const struct request *request)
 		return -EINVAL;
 	ret = wish.type == IBV_QPT_UD ? create_ud_qp(request, &wish, &qp)
 				      : create_raw_qp(request, &wish, &qp);
-	if (ret != 0)
+	if (qp == NULL)
 		return ret;
 	request->nic->self_loopback_qps += qp->tir.self_loopback != 0;
 	qp->type = wish.type;
