@@ -149,6 +149,32 @@ a_missing_capability_of_the_user_is_named(void **state __rte_unused)
 }
 
 static void
+each_fault_of_the_host_has_its_own_remedy(void **state __rte_unused)
+{
+	static const struct {
+		const char *fault;
+		const char *mended;
+		const char *remedy;
+	} cases[] = {
+		{"node=missing", "node=present", "mknod -m 666 /dev/infiniband/uverbs0 c 231 192`"},
+		{"node=unreadable", "node=present", "`chmod a+rw /dev/infiniband/uverbs0`"},
+		{"memlock=0", "memlock=off", "limit is 0; raise it with `ulimit -l unlimited`"},
+	};
+
+	for (size_t i = 0; i < RTE_DIM(cases); i++) {
+		int ret;
+
+		log_clear();
+		set(cases[i].fault);
+		ret = probe(NULL);
+		set(cases[i].mended);
+		assert_true(ret < 0);
+		assert_int_equal(logged(cases[i].remedy), 1);
+		assert_int_equal(logged("net_verbs: "), 1);
+	}
+}
+
+static void
 a_consumed_cq_is_refused(void **state __rte_unused)
 {
 	struct ibv_device **devices = ibv_get_device_list(NULL);
@@ -303,6 +329,7 @@ main(int argc, char **argv)
 		TEST(the_port_does_without_a_missing_capability_and_says_so),
 		TEST(what_is_asked_for_and_missing_fails),
 		TEST(a_missing_capability_of_the_user_is_named),
+		TEST(each_fault_of_the_host_has_its_own_remedy),
 		TEST(a_consumed_cq_is_refused),
 		TEST(ring_sizes_work_up_to_the_limits_and_no_further),
 		TEST(queue_counts_work_up_to_the_limit_and_no_further),

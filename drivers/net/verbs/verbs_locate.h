@@ -22,6 +22,18 @@ struct verbs_location {
 	bool virtual_function;
 };
 
+/* A visit ends when this returns true, and then returns true itself. */
+typedef bool verbs_location_visitor(const struct verbs_location *location, void *argument);
+
+/* Visits each port of the kernel's RDMA devices, whether or not it can be opened. */
+bool verbs_visit_ports(verbs_location_visitor *visit, void *argument);
+
+/* Visits each ConnectX that has no RDMA device. Only `pci` names it, and `sysfs` is the bus's. */
+bool verbs_visit_hidden_cards(verbs_location_visitor *visit, void *argument);
+
+/* Whether dev=NAME means this device. The name of an interface also sets the location's port. */
+bool verbs_location_is_called(struct verbs_location *location, const char *name);
+
 /* Opens the device that dev= and port= name. Returns NULL with errno set, and logs why. */
 struct ibv_context *verbs_locate_and_open(const char *port_name, const struct verbs_args *args,
 					  struct verbs_location *location);

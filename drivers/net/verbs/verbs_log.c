@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include <rte_errno.h>
 
@@ -47,8 +48,14 @@ verbs_errno(void)
 const char *
 verbs_explain(int error)
 {
+	struct rlimit memlock;
+
 	switch (error) {
 	case EPERM:
+		/* The kernel gives the same error to a process that may pin nothing at all. */
+		if (getrlimit(RLIMIT_MEMLOCK, &memlock) == 0 && memlock.rlim_cur == 0)
+			return "the memlock limit is 0; raise it with `ulimit -l unlimited`, or "
+			       "grant CAP_IPC_LOCK";
 		return "this needs CAP_NET_RAW; run as root, or grant it with "
 		       "`setcap cap_net_raw,cap_ipc_lock+ep PROGRAM`";
 	case ENOMEM:
