@@ -48,8 +48,11 @@ sources = files(
         'eth/eth_rss.c',
         'eth/eth_rule.c',
         'eth/eth_target.c',
+        'portable/portable_rings.c',
+        'portable/portable_rx.c',
+        'portable/portable_tx.c',
 )
-net_verbs_includes = include_directories('.', 'direct', 'eth')
+net_verbs_includes = include_directories('.', 'direct', 'eth', 'portable')
 net_verbs_needs = [dpdk_driver_dep, ibverbs_dep, mlx5_dep, dependency('threads')]
 # Rings and mbufs are read through several types, as everywhere in DPDK.
 net_verbs_args = ['-fno-strict-aliasing']

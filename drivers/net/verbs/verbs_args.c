@@ -32,7 +32,7 @@ struct option {
 
 static const struct option options[] = {
 	{FIELD(port), VERBS_AUTO, 1, UINT8_MAX, {NULL}},
-	{FIELD(rings), VERBS_AUTO, 0, 0, {"direct"}},
+	{FIELD(rings), VERBS_AUTO, 0, 0, {"direct", "verbs"}},
 	{FIELD(link), VERBS_AUTO, 0, 0, {"eth"}},
 	{FIELD(ptype), VERBS_PTYPE_CQE, 0, 0, {"cqe", "exact"}},
 	{FIELD(vector), VERBS_AUTO, 0, 1, {NULL}},

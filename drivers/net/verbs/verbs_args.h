@@ -15,6 +15,7 @@
 
 enum verbs_rings_kind {
 	VERBS_RINGS_DIRECT,
+	VERBS_RINGS_VERBS,
 	VERBS_RINGS_KINDS
 };
 enum verbs_link_kind {

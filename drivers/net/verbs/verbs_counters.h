@@ -3,6 +3,7 @@
 #ifndef VERBS_COUNTERS_H
 #define VERBS_COUNTERS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum verbs_direction {
@@ -56,6 +57,13 @@ enum verbs_counter {
 
 	VERBS_COUNTERS
 };
+
+/* Whether the device itself called the completion an error. */
+static inline bool
+verbs_is_error_status(enum verbs_counter kind)
+{
+	return kind >= VERBS_ERROR_LOCAL_LENGTH && kind <= VERBS_ERROR_UNKNOWN_SYNDROME;
+}
 
 struct verbs_counter_info {
 	const char *name;	 /* the xstat, after "rx_" or "tx_" */

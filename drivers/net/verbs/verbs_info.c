@@ -40,6 +40,8 @@ get_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 		.nb_mtu_seg_max = caps->max_rx_segments,
 	};
 	info->tx_desc_lim = info->rx_desc_lim;
+	if (caps->max_tx_ring != 0)
+		info->tx_desc_lim.nb_max = caps->max_tx_ring;
 	info->tx_desc_lim.nb_seg_max = caps->max_tx_segments;
 	info->tx_desc_lim.nb_mtu_seg_max = caps->max_tx_segments;
 	info->default_rxportconf = defaults;
@@ -142,10 +144,13 @@ list_packet_types(struct rte_eth_dev *dev, size_t *count)
 		RTE_PTYPE_INNER_L4_TCP,	  RTE_PTYPE_INNER_L4_UDP,      RTE_PTYPE_INNER_L4_SCTP,
 		RTE_PTYPE_UNKNOWN,
 	};
-	bool exact = verbs_port_of(dev)->shared->args.ptype == VERBS_PTYPE_EXACT;
+	const struct verbs_shared *shared = verbs_port_of(dev)->shared;
+	bool exact = shared->args.ptype == VERBS_PTYPE_EXACT;
 
 	*count = (exact ? RTE_DIM(from_headers) : RTE_DIM(from_cqe)) - 1;
-	return exact ? from_headers : from_cqe;
+	if (exact)
+		return from_headers;
+	return shared->caps.packet_types ? from_cqe : NULL;
 }
 
 VERBS_DEFINE_PTYPES_GET(get_packet_types, list_packet_types)

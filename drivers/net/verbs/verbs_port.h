@@ -39,11 +39,14 @@ struct verbs_caps {
 	uint16_t max_mtu;
 	uint16_t max_queues;
 	uint16_t max_ring;
+	uint16_t max_tx_ring; /* 0 where it is max_ring */
 	uint16_t max_rx_segments;
 	uint16_t max_tx_segments;
 	uint16_t reta_size;
 	uint16_t inline_header;
 	bool tunnels;
+	bool marks;
+	bool packet_types; /* completions tell them */
 	bool compression;
 	bool empw;
 	bool vector;
@@ -83,12 +86,14 @@ struct verbs_slot {
 	struct ibv_wq *wq;
 	struct ibv_qp *qp;
 	unsigned int events; /* completion events taken from the channel */
+	uint64_t extras;     /* IBV_WC_EX_WITH_*, beyond what every completion has */
 };
 
 /* How many WQEs a slot needs, and how many buffers or inline bytes each. */
 struct verbs_shape {
 	uint32_t wqes;
 	uint32_t segments;
+	uint16_t tso_header;
 	uint64_t offloads;
 };
 
@@ -186,6 +191,7 @@ struct verbs_port {
 	int ring_socket;		     /* where the next rings are allocated */
 	int original_mtu;
 	bool started;
+	bool refused_a_burst;
 	struct verbs_slot slots[VERBS_DIRECTIONS][VERBS_MAX_QUEUES];
 	struct verbs_queue *orphans; /* released, with mbufs that the device would not give up */
 	struct rte_intr_handle *events;
@@ -193,6 +199,7 @@ struct verbs_port {
 };
 
 extern const struct verbs_rings verbs_direct_rings;
+extern const struct verbs_rings verbs_portable_rings;
 extern const struct verbs_link verbs_eth_link;
 
 static inline struct verbs_port *

@@ -22,6 +22,7 @@
 
 static const struct verbs_rings *const all_rings[VERBS_RINGS_KINDS] = {
 	[VERBS_RINGS_DIRECT] = &verbs_direct_rings,
+	[VERBS_RINGS_VERBS] = &verbs_portable_rings,
 };
 
 static const struct verbs_link *const all_links[VERBS_LINK_KINDS] = {
@@ -77,7 +78,8 @@ choose_operations(struct verbs_port *port)
 	struct verbs_args *args = &port->shared->args;
 
 	if (args->rings == VERBS_AUTO)
-		args->rings = VERBS_RINGS_DIRECT;
+		args->rings = mlx5dv_is_supported(port->context->device) ? VERBS_RINGS_DIRECT
+									 : VERBS_RINGS_VERBS;
 	if (args->link == VERBS_AUTO)
 		args->link = VERBS_LINK_ETH;
 	port->rings = all_rings[args->rings];
@@ -294,6 +296,6 @@ static struct rte_vdev_driver verbs_driver = {
 
 RTE_PMD_REGISTER_VDEV(net_verbs, verbs_driver);
 RTE_PMD_REGISTER_KMOD_DEP(net_verbs, "* ib_uverbs");
-RTE_PMD_REGISTER_PARAM_STRING(net_verbs, "dev=<name> port=<int> rings=direct link=eth "
+RTE_PMD_REGISTER_PARAM_STRING(net_verbs, "dev=<name> port=<int> rings=direct|verbs link=eth "
 					 "ptype=cqe|exact vector=0|1 compress=0|1 empw=0|1 "
 					 "tx_inline=<int> inline_header=<int> drain_us=<int>");

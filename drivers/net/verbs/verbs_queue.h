@@ -34,6 +34,7 @@
 #define VERBS_COMPLETION_SIZE 64
 
 struct verbs_port;
+struct verbs_slot;
 
 enum verbs_queue_state {
 	VERBS_STOPPED,

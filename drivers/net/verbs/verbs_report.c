@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <assert.h>
+#include <string.h>
 
 #include <rte_cycles.h>
 
@@ -56,6 +57,17 @@ verbs_report_completion(struct verbs_queue *queue, enum verbs_counter kind,
 			  queue->port_id, verbs_direction_name(queue->direction), queue->index,
 			  verbs_counter_info[kind].description, vendor_syndrome,
 			  advice(queue, kind));
+}
+
+void
+verbs_report_call(struct verbs_queue *queue, const char *verb, int error)
+{
+	verbs_count(queue, VERBS_ERROR_INCONSISTENT, 1);
+	if (may_log(queue->record, VERBS_ERROR_INCONSISTENT))
+		VERBS_LOG(completion, ERR,
+			  "port %u: cannot %s %s queue %u (%s); it will be rebuilt", queue->port_id,
+			  verb, verbs_direction_name(queue->direction), queue->index,
+			  strerror(error));
 }
 
 void

@@ -12,6 +12,9 @@ void verbs_report_completion(struct verbs_queue *queue, enum verbs_counter kind,
 			     uint32_t vendor_syndrome, const void *completion, size_t size)
 	__rte_cold;
 
+/* Counts a post or a poll that failed with this positive errno. */
+void verbs_report_call(struct verbs_queue *queue, const char *verb, int error) __rte_cold;
+
 /* Counts something that happened to one packet. `why` gives the cause and the remedy. */
 void verbs_report_packet(struct verbs_queue *queue, enum verbs_counter kind, const char *why)
 	__rte_cold;

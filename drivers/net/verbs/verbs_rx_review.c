@@ -162,7 +162,9 @@ read_ip(const struct view *view, const struct ip_layer *ip, uint8_t *protocol, u
 		*protocol = copy.v4.next_proto_id;
 		*length = rte_be_to_cpu_16(copy.v4.total_length) - ip->header_length;
 		*sum = rte_ipv4_phdr_cksum(&copy.v4, 0);
-		return rte_be_to_cpu_16(copy.v4.total_length) >= ip->header_length;
+		return rte_be_to_cpu_16(copy.v4.total_length) >= ip->header_length &&
+		       (copy.v4.fragment_offset &
+			RTE_BE16(RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK)) == 0;
 	}
 	*protocol = skip_ipv6_options(view, ip, copy.v6.proto);
 	*length = rte_be_to_cpu_16(copy.v6.payload_len) + size - ip->header_length;

@@ -8,6 +8,7 @@
 #include "verbs_log.h"
 #include "verbs_port.h"
 #include "verbs_queue_setup.h"
+#include "verbs_report.h"
 #include "verbs_rxq.h"
 
 #define DEFAULT_REFILL_BATCH 32
@@ -214,4 +215,53 @@ verbs_rxq_allocate(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, unsigned int 
 		verbs_count(&rxq->queue, VERBS_NO_MBUF, count - taken);
 	rxq->starved = taken < count;
 	return taken;
+}
+
+void
+verbs_rxq_chain(const struct verbs_rxq *rxq, struct rte_mbuf **mbufs)
+{
+	struct rte_mbuf *packet = mbufs[0];
+	struct rte_mbuf *last = packet;
+	uint32_t left = packet->pkt_len;
+
+	mbufs[0] = NULL;
+	for (unsigned int i = 1; i < rxq->segments && left > rxq->room; i++) {
+		last->data_len = rxq->room;
+		left -= rxq->room;
+		last->next = mbufs[i];
+		last = mbufs[i];
+		mbufs[i] = NULL;
+		verbs_rx_store(last, &rxq->blank);
+		last->ol_flags &= RTE_MBUF_F_EXTERNAL;
+		packet->nb_segs++;
+	}
+	last->data_len = left;
+}
+
+bool
+verbs_rxq_failure(struct verbs_rxq *rxq, enum verbs_counter kind, uint32_t vendor_syndrome,
+		  const void *completion, size_t size)
+{
+	struct verbs_queue *queue = &rxq->queue;
+	bool error = verbs_is_error_status(kind);
+	bool took_wqe = (error || kind == VERBS_OPCODE_RESP_WR_IMM) && rxq->consumed != rxq->posted;
+
+	if (took_wqe)
+		verbs_rxq_discard(rxq);
+	if (kind == VERBS_ERROR_FLUSH) {
+		verbs_count(queue, VERBS_FLUSHED, took_wqe);
+		/* We asked for it, or it follows an error that has been reported. */
+		if (rxq->record.device_in_error)
+			return false;
+	} else {
+		verbs_count(queue, VERBS_ERRORS, 1);
+	}
+	verbs_report_completion(queue, kind, error ? vendor_syndrome : 0, completion, size);
+	if (took_wqe && (kind == VERBS_ERROR_LOCAL_LENGTH || kind == VERBS_OPCODE_RESP_WR_IMM))
+		return true;
+	/* After a completion that makes no sense, the CQ's place is in doubt too. */
+	if (!error)
+		rxq->record.attached = false;
+	verbs_queue_fail(queue, error);
+	return false;
 }

@@ -84,6 +84,7 @@ struct verbs_rxq {
 	int timestamp_offset; /* negative when timestamps are off */
 	uint32_t tunnel_type; /* RTE_PTYPE_TUNNEL_*, if the rules for this queue agree on one */
 	uint16_t wanted_batch;
+	const struct verbs_slot *slot; /* for rings=verbs, in the primary */
 	struct verbs_key_cache keys;
 	struct verbs_queue_record record;
 	struct rte_mbuf *mbufs[] __rte_cache_aligned;
@@ -124,6 +125,13 @@ void verbs_rxq_expect(struct verbs_rxq *rxq, bool marks, uint32_t tunnel_type);
 /* Frees the mbufs of the oldest WQE, or of all. */
 void verbs_rxq_discard(struct verbs_rxq *rxq);
 void verbs_rxq_reclaim(struct verbs_queue *queue);
+
+/* Takes the mbufs that the frame in mbufs[0] fills out of its WQE, and leaves the others there. */
+void verbs_rxq_chain(const struct verbs_rxq *rxq, struct rte_mbuf **mbufs);
+
+/* Accounts for a completion that delivers nothing. Returns whether the queue can go on. */
+bool verbs_rxq_failure(struct verbs_rxq *rxq, enum verbs_counter kind, uint32_t vendor_syndrome,
+		       const void *completion, size_t size) __rte_cold;
 
 /* Takes up to `count` mbufs from the pool, and counts it when that runs dry. */
 unsigned int verbs_rxq_allocate(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, unsigned int count);

@@ -137,6 +137,45 @@ verbs_tx_copy(const struct rte_mbuf *packet)
 	return first;
 }
 
+static int
+post_copy(struct verbs_txq *txq, struct rte_mbuf *packet, verbs_tx_poster *post)
+{
+	struct rte_mbuf *copy = verbs_tx_copy(packet);
+	int ret = copy != NULL ? post(txq, copy) : -ENOMEM;
+
+	if (ret != 0) {
+		rte_pktmbuf_free(copy);
+		return ret;
+	}
+	verbs_report_packet(
+		&txq->queue, VERBS_COPIED,
+		"copied a packet out of external memory; call rte_dev_dma_map() on that "
+		"memory to send it in place");
+	rte_pktmbuf_free(packet);
+	return 0;
+}
+
+bool
+verbs_tx_post_or_drop(struct verbs_txq *txq, struct rte_mbuf *packet, verbs_tx_poster *post)
+{
+	const char *objection = verbs_tx_objection(txq, packet);
+	int ret = objection != NULL ? -EINVAL : post(txq, packet);
+
+	if (unlikely(ret == -EXDEV))
+		ret = post_copy(txq, packet, post);
+	if (unlikely(ret == -EINVAL))
+		verbs_tx_drop(txq, packet, VERBS_MALFORMED,
+			      objection != NULL ? objection
+						: "dropped a frame that the provider refuses; pad "
+						  "it to 18 bytes or more");
+	else if (unlikely(ret != 0 && ret != -EAGAIN))
+		verbs_tx_drop(
+			txq, packet, VERBS_UNREGISTERED,
+			"dropped a packet whose memory cannot be registered; use DPDK's memory "
+			"or rte_dev_dma_map(), and check `ulimit -l`");
+	return ret != -EAGAIN;
+}
+
 static bool
 asks_too_much(const struct verbs_txq *txq, uint64_t flags)
 {

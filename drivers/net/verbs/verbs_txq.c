@@ -4,6 +4,7 @@
 
 #include "verbs_txq.h"
 #include "verbs_queue_setup.h"
+#include "verbs_report.h"
 
 #define DEFAULT_SIGNAL_EVERY 32
 
@@ -122,4 +123,44 @@ verbs_txq_reclaim(struct verbs_queue *queue)
 	txq->signalled = txq->posted;
 	txq->held_from = txq->posted;
 	txq->flush_seen = false;
+}
+
+void
+verbs_txq_failure(struct verbs_txq *txq, enum verbs_counter kind, uint32_t vendor_syndrome,
+		  const void *completion, size_t size)
+{
+	bool error = verbs_is_error_status(kind);
+
+	/* A flush is no news if we asked for it, or if it follows an error. */
+	if (kind == VERBS_ERROR_FLUSH && txq->record.device_in_error)
+		return;
+	verbs_report_completion(&txq->queue, kind, error ? vendor_syndrome : 0, completion, size);
+	if (!error)
+		txq->record.attached = false;
+	verbs_queue_fail(&txq->queue, error);
+}
+
+void
+verbs_txq_retire_failed(struct verbs_txq *txq, uint16_t start, uint16_t end)
+{
+	/*
+	 * WQEs complete in order, so those before the first failure went out, signalled or not.
+	 * A flush that we asked for may stand for them too.
+	 */
+	if (!txq->flush_seen && !txq->record.stopping)
+		verbs_txq_retire(txq, start, true);
+	txq->flush_seen = true;
+	verbs_txq_retire(txq, end, false);
+}
+
+int
+verbs_txq_status(const struct verbs_txq *txq, uint16_t offset)
+{
+	if (offset >= txq->queue.size)
+		return -EINVAL;
+	if (verbs_gate(&txq->queue) != 0)
+		return RTE_ETH_TX_DESC_UNAVAIL;
+	return offset + (uint16_t)(txq->posted - txq->completed) < txq->queue.size
+		       ? RTE_ETH_TX_DESC_DONE
+		       : RTE_ETH_TX_DESC_FULL;
 }

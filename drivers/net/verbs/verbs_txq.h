@@ -51,6 +51,7 @@ struct verbs_txq {
 	uint16_t inline_header;
 	uint16_t inline_limit;
 	bool flush_seen; /* from here on, completions are of packets that were not sent */
+	const struct verbs_slot *slot; /* for rings=verbs, in the primary */
 	struct verbs_queue_record record;
 	struct rte_mbuf *mbufs[] __rte_cache_aligned;
 };
@@ -130,6 +131,16 @@ void verbs_txq_fit(struct verbs_port *port, struct verbs_txq *txq);
 void verbs_txq_retire(struct verbs_txq *txq, uint16_t end, bool sent);
 void verbs_txq_reclaim(struct verbs_queue *queue);
 
+/* Accounts for a completion that is not a success, and fails the queue unless it was expected. */
+void verbs_txq_failure(struct verbs_txq *txq, enum verbs_counter kind, uint32_t vendor_syndrome,
+		       const void *completion, size_t size) __rte_cold;
+
+/* Frees the packets up to `end`; those from `start` on were in a WQE that completed in error. */
+void verbs_txq_retire_failed(struct verbs_txq *txq, uint16_t start, uint16_t end);
+
+/* The answer to rte_eth_tx_descriptor_status(), once completions have been polled. */
+int verbs_txq_status(const struct verbs_txq *txq, uint16_t offset);
+
 /* The bytes of headers that TSO repeats in each segment. */
 static inline uint32_t
 verbs_tso_header_length(const struct rte_mbuf *packet)
@@ -149,6 +160,12 @@ void verbs_tx_drop(struct verbs_txq *txq, struct rte_mbuf *packet, enum verbs_co
 
 /* A copy of the packet in the EAL's own memory, or NULL. */
 struct rte_mbuf *verbs_tx_copy(const struct rte_mbuf *packet) __rte_cold;
+
+/* -EAGAIN: no room now. -EINVAL: the provider refuses it. -EXDEV, -EFAULT: verbs_memory_key(). */
+typedef int verbs_tx_poster(struct verbs_txq *txq, struct rte_mbuf *packet);
+
+/* Posts the packet or a copy of it, or drops it. False if there is no room for it now. */
+bool verbs_tx_post_or_drop(struct verbs_txq *txq, struct rte_mbuf *packet, verbs_tx_poster *post);
 
 uint16_t verbs_tx_prepare(void *queue, struct rte_mbuf **packets, uint16_t count);
 

@@ -47,7 +47,7 @@ verbs_direct_open(struct verbs_port *port)
 		return VERBS_FAIL(
 			device, ENOTSUP,
 			"%s: %s is not driven by mlx5; rings=direct needs a ConnectX-4 or "
-			"later",
+			"later, so leave it out or use rings=verbs",
 			port->name, port->shared->location.device);
 	error = mlx5dv_set_context_attr(port->context, MLX5DV_CTX_ATTR_BUF_ALLOCATORS, &allocators);
 	if (error != 0)
@@ -80,7 +80,6 @@ read_inline_header(struct ibv_qp *qp)
 	return length;
 }
 
-/* The trial QP also shows now, and not at start, whether this user may send raw frames. */
 static int
 probe_inline_header(struct verbs_port *port)
 {

@@ -188,16 +188,9 @@ rx_descriptor_status(void *queue, uint16_t offset)
 static int
 tx_descriptor_status(void *queue, uint16_t offset)
 {
-	struct verbs_txq *txq = queue;
-
-	if (offset >= txq->queue.size)
-		return -EINVAL;
-	if (verbs_gate(queue) != 0)
-		return RTE_ETH_TX_DESC_UNAVAIL;
-	verbs_tx_poll(txq);
-	return offset + (uint16_t)(txq->posted - txq->completed) < txq->queue.size
-		       ? RTE_ETH_TX_DESC_DONE
-		       : RTE_ETH_TX_DESC_FULL;
+	if (verbs_gate(queue) == 0)
+		verbs_tx_poll(queue);
+	return verbs_txq_status(queue, offset);
 }
 
 /* libmlx5 would arm with its own index, which stands still on a mapped CQ. */

@@ -102,6 +102,8 @@ read_tag(const struct parser *parser)
 {
 	const struct rte_flow_action_mark *mark = parser->action->conf;
 
+	if (!parser->port->shared->caps.marks)
+		return refuse(parser, ENOTSUP, "this device does not deliver marks or flags");
 	if (parser->rule->tag != 0)
 		return refuse(parser, ENOTSUP, "a rule has just one mark or flag");
 	if (parser->action->type == RTE_FLOW_ACTION_TYPE_FLAG)

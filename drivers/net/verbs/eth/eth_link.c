@@ -89,6 +89,8 @@ find_capabilities(const struct verbs_port *port, struct verbs_caps *caps)
 	caps->max_ring = rte_align32prevpow2(RTE_MIN(device->max_qp_wr, VERBS_MAX_RING));
 	/* The smallest ring must still have four WQEs. */
 	caps->max_rx_segments = rte_align32prevpow2(RTE_MIN(device->max_sge, VERBS_MIN_RING / 4));
+	caps->marks = true;
+	caps->packet_types = true;
 	caps->device_capabilities = RTE_ETH_DEV_CAPA_FLOW_RULE_KEEP;
 	if (have(port,
 		 rss->max_rwq_indirection_table_size != 0 &&
@@ -123,6 +125,7 @@ open_link(struct verbs_port *port)
 	struct rte_eth_dev_data *data = port->dev->data;
 	int mtu = verbs_netdev_mtu(port->shared->location.interface);
 	struct verbs_eth *eth;
+	int ret;
 
 	if (port->link_layer != IBV_LINK_LAYER_ETHERNET)
 		return VERBS_FAIL(device, ENOTSUP,
@@ -130,6 +133,9 @@ open_link(struct verbs_port *port)
 				  "Ethernet (`mstconfig set LINK_TYPE_P1=ETH`)",
 				  port->name, port->shared->location.port,
 				  port->shared->location.device);
+	ret = verbs_eth_try_queue(port);
+	if (ret != 0)
+		return ret;
 	eth = calloc(1, sizeof(*eth));
 	if (eth == NULL)
 		return verbs_refused(verbs_log_device, port->name, "allocate the port", ENOMEM);

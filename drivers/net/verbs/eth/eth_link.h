@@ -42,6 +42,8 @@ verbs_eth_of(const struct verbs_port *port)
 bool verbs_eth_create_rx(struct verbs_port *port, struct verbs_slot *slot,
 			 const struct verbs_shape *shape);
 int verbs_eth_strip_vlan(const struct verbs_slot *slot, bool strip);
+/* Shows now, and not at start, whether this device and this user may send raw frames. */
+int verbs_eth_try_queue(struct verbs_port *port);
 extern const struct verbs_link_ops verbs_eth_rx_ops;
 extern const struct verbs_link_ops verbs_eth_tx_ops;
 

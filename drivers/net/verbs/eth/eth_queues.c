@@ -4,19 +4,25 @@
 
 #include "eth_link.h"
 #include "verbs_log.h"
+#include "verbs_slot.h"
 
 static struct ibv_qp *
-create_qp(const struct verbs_port *port, struct verbs_slot *slot, struct ibv_qp_cap capacity)
+create_qp(const struct verbs_port *port, struct verbs_slot *slot, struct ibv_qp_cap capacity,
+	  uint16_t tso_header)
 {
-	struct ibv_qp_init_attr attributes = {
+	struct ibv_qp_init_attr_ex attributes = {
 		.qp_context = slot,
 		.send_cq = slot->cq,
 		.recv_cq = slot->cq,
 		.cap = capacity,
 		.qp_type = IBV_QPT_RAW_PACKET,
+		.comp_mask = IBV_QP_INIT_ATTR_PD |
+			     (tso_header != 0 ? IBV_QP_INIT_ATTR_MAX_TSO_HEADER : 0),
+		.pd = port->pd,
+		.max_tso_header = tso_header,
 	};
 
-	return ibv_create_qp(port->pd, &attributes);
+	return ibv_create_qp_ex(port->context, &attributes);
 }
 
 bool
@@ -38,7 +44,8 @@ verbs_eth_create_rx(struct verbs_port *port, struct verbs_slot *slot,
 	else
 		slot->qp = create_qp(port, slot,
 				     (struct ibv_qp_cap){.max_recv_wr = shape->wqes,
-							 .max_recv_sge = shape->segments});
+							 .max_recv_sge = shape->segments},
+				     0);
 	return slot->wq != NULL || slot->qp != NULL;
 }
 
@@ -55,10 +62,32 @@ create_tx(struct verbs_port *port, struct verbs_slot *slot, const struct verbs_s
 {
 	slot->qp = create_qp(
 		port, slot,
-		(struct ibv_qp_cap){.max_send_wr = shape->wqes, .max_send_sge = shape->segments});
+		(struct ibv_qp_cap){.max_send_wr = shape->wqes, .max_send_sge = shape->segments},
+		shape->tso_header);
 	if (slot->qp != NULL)
 		return 0;
 	return verbs_refused(verbs_log_queue, port->name, "create a send queue", verbs_errno());
+}
+
+int
+verbs_eth_try_queue(struct verbs_port *port)
+{
+	struct verbs_slot trial = {.cq = ibv_create_cq(port->context, 1, NULL, NULL, 0)};
+	int error;
+
+	if (trial.cq != NULL)
+		trial.qp = create_qp(port, &trial,
+				     (struct ibv_qp_cap){.max_send_wr = 1, .max_send_sge = 1}, 0);
+	error = trial.qp != NULL ? 0 : verbs_errno();
+	verbs_slot_destroy(&trial);
+	if (error == EOPNOTSUPP || error == EINVAL)
+		return VERBS_FAIL(
+			device, ENOTSUP,
+			"%s: %s has no raw-packet queues, which link=eth needs; use link=ud",
+			port->name, port->shared->location.device);
+	return error == 0 ? 0
+			  : verbs_refused(verbs_log_device, port->name, "create a raw-packet queue",
+					  error);
 }
 
 static int
