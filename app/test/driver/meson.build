@@ -2,8 +2,8 @@
 
 # The driver is linked in, so that a test can look inside it and make its allocations fail.
 driver_rig_deps = [cmocka_dep, verbs_sim_dep] + net_verbs_needs
-driver_rig = static_library('driver-rig', 'frames.c', 'rig.c', 'rig_pool.c', 'rig_traffic.c',
-        dependencies: driver_rig_deps)
+driver_rig = static_library('driver-rig', 'frames.c', 'rig.c', 'rig_combination.c',
+        'rig_pool.c', 'rig_traffic.c', dependencies: driver_rig_deps)
 driver_nics = ['--nic', 'mlx5_0', '--nic', 'mlx5_1']
 
 failing_allocations = []
@@ -12,20 +12,23 @@ foreach function : ['calloc', 'realloc', 'tsearch', 'rte_zmalloc', 'rte_zmalloc_
     failing_allocations += '-Wl,--wrap=' + function
 endforeach
 
+# Beside rings=direct on link=eth, these run the tests of life cycle, flushes and faults.
+other_combinations = [['verbs', 'eth']]
+
 driver_tests = {
     'probe': {},
     'rx': {'long': true},
-    'stop': {},
+    'stop': {'combinations': true},
     'tx': {'long': true},
-    'errors': {},
-    'memory': {},
-    'failing_calls': {'link_args': failing_allocations},
-    'walk': {'long': true},
+    'errors': {'combinations': true},
+    'memory': {'combinations': true},
+    'failing_calls': {'combinations': true, 'link_args': failing_allocations},
+    'walk': {'combinations': true, 'long': true},
     'wrap': {'long': true},
-    'threads': {'suites': ['threads']},
+    'threads': {'combinations': true, 'suites': ['threads']},
     'steering': {},
     'flow': {},
-    'interrupts': {'long': true},
+    'interrupts': {'combinations': true, 'long': true},
     'interface': {'nics': ['--nic', 'mlx5_0,pci=0000:7f:00.0',
                            '--nic', 'mlx5_1,pci=0000:7f:00.1,vf=1']},
 }
@@ -42,4 +45,14 @@ foreach name, options : driver_tests
         test('driver-@0@-exhaustive'.format(name), verbs_sim, args: command + '--exhaustive',
                 suite: 'long', timeout: 3600)
     endif
+    foreach pair : options.get('combinations', false) ? other_combinations : []
+        title = 'driver-@0@-@1@-@2@'.format(name, pair[0], pair[1])
+        arguments = command + ['--rings', pair[0], '--link', pair[1]]
+        test(title, verbs_sim, args: arguments, timeout: 120,
+                suite: ['driver'] + options.get('suites', []))
+        if name in ['errors', 'failing_calls', 'walk']
+            test(title + '-exhaustive', verbs_sim, args: arguments + '--exhaustive',
+                    suite: 'long', timeout: 3600)
+        endif
+    endforeach
 endforeach

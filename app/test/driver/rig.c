@@ -13,21 +13,6 @@
 #define SCATTERED_ROOM 256
 #define EVENT_PATIENCE_MS 20000
 
-/* Without vector=, the port uses AVX2 where the CPU has it; test_probe.c holds it to that. */
-const struct path rx_paths[] = {
-	{"compress=1", false},		{"compress=0", false}, {"vector=0,compress=1", false},
-	{"vector=0,compress=0", false}, {"compress=1", true},
-};
-
-const struct path tx_paths[] = {
-	{"empw=1", false},
-	{"vector=0", false},
-	{"empw=0", false},
-	{"tx_inline=128", false},
-	{"empw=0,tx_inline=512", false},
-	{"inline_header=18", false},
-};
-
 const char *const flush_ways[] = {"flush=each", "flush=one", "flush=none"};
 
 struct verbs_sim_nic *nic;
@@ -36,6 +21,7 @@ uint16_t port;
 bool exhaustive;
 
 static const char *nic_name;
+static char combination_args[96];
 static struct rte_mempool *small_pool;
 static unsigned int event_counts[RTE_ETH_EVENT_MAX];
 static uint64_t random_state;
@@ -186,7 +172,7 @@ probe(const char *args)
 	int ret;
 
 	/* A stepped device never answers while the driver waits, so the wait is kept short. */
-	snprintf(all, sizeof(all), "dev=%s%s%s%s", nic_name,
+	snprintf(all, sizeof(all), "dev=%s%s%s%s%s", nic_name, combination_args,
 		 args != NULL && strstr(args, "drain_us") != NULL ? "" : ",drain_us=50",
 		 args != NULL ? "," : "", args != NULL ? args : "");
 	ret = rte_vdev_init(PORT_NAME, all);
@@ -198,12 +184,13 @@ probe(const char *args)
 int
 configure(const struct setup *setup)
 {
+	const uint64_t rss = combination->link->steers ? setup->rss : 0;
 	const struct rte_eth_conf conf = {
-		.rxmode = {.mq_mode = setup->rss != 0 ? RTE_ETH_MQ_RX_RSS : RTE_ETH_MQ_RX_NONE,
+		.rxmode = {.mq_mode = rss != 0 ? RTE_ETH_MQ_RX_RSS : RTE_ETH_MQ_RX_NONE,
 			   .mtu = setup->mtu,
 			   .offloads = setup->rx_offloads},
 		.txmode.offloads = setup->tx_offloads,
-		.rx_adv_conf.rss_conf.rss_hf = setup->rss,
+		.rx_adv_conf.rss_conf.rss_hf = rss,
 		.intr_conf = {.lsc = 1, .rmv = 1, .rxq = setup->interrupts},
 	};
 	uint16_t queues = RTE_MAX(setup->queues, 1);
@@ -243,6 +230,7 @@ void
 open_path(const struct path *path, struct setup setup)
 {
 	setup.args = path->args;
+	setup.rx_offloads |= path->rx_offloads;
 	if (path->scattered) {
 		if (small_pool == NULL)
 			small_pool = tracked_pool(2 * POOL_SIZE + 1, SCATTERED_ROOM, 0);
@@ -289,6 +277,31 @@ rig_after(void **state __rte_unused)
 	return 0;
 }
 
+/* [--exhaustive] [--rings KIND --link KIND] [PATTERN OF TEST NAMES] */
+static bool
+read_options(int argc, char **argv)
+{
+	const char *rings = NULL;
+	const char *link = "eth";
+
+	for (int i = 1; i < argc; i++) {
+		if (strcmp(argv[i], "--exhaustive") == 0)
+			exhaustive = true;
+		else if (strcmp(argv[i], "--rings") == 0 && i + 1 < argc)
+			rings = argv[++i];
+		else if (strcmp(argv[i], "--link") == 0 && i + 1 < argc)
+			link = argv[++i];
+		else
+			cmocka_set_test_filter(argv[i]);
+	}
+	if (!choose_combination(rings != NULL ? rings : "direct", link))
+		return false;
+	if (rings != NULL)
+		snprintf(combination_args, sizeof(combination_args), ",rings=%s,link=%s%s", rings,
+			 link, combination->link->args);
+	return true;
+}
+
 int
 rig_main(int argc, char **argv, const char *name, const struct CMUnitTest *tests, size_t count)
 {
@@ -305,13 +318,7 @@ rig_main(int argc, char **argv, const char *name, const struct CMUnitTest *tests
 	FILE *log = fopencookie(NULL, "w", (cookie_io_functions_t){.write = keep_log});
 	int failed;
 
-	for (int i = 1; i < argc; i++) {
-		if (strcmp(argv[i], "--exhaustive") == 0)
-			exhaustive = true;
-		else
-			cmocka_set_test_filter(argv[i]);
-	}
-	if (rte_eal_init(RTE_DIM(options), (char **)options) < 0)
+	if (!read_options(argc, argv) || rte_eal_init(RTE_DIM(options), (char **)options) < 0)
 		return EXIT_FAILURE;
 	rte_openlog_stream(log);
 	EACH(enum rte_eth_event_type, type, watched)

@@ -43,8 +43,42 @@ struct setup {
 struct path {
 	const char *args;
 	bool scattered;
+	uint64_t rx_offloads;
 };
 
+/* How frames reach the port and leave it. */
+struct link {
+	const char *name;
+	const char *args;      /* what the probe needs beside link=, from a comma on */
+	bool steers;	       /* it has RSS, rte_flow and offloads */
+	const char *rx_object; /* what the simulator's commands call a receive queue */
+	int (*inject)(const struct verbs_sim_frame *frames, unsigned int count);
+	ssize_t (*take_sent)(void *frame, size_t size);
+};
+
+/* rig_combination.c. The life-cycle, flush and fault tests are run once for each. */
+struct combination {
+	const char *rings;
+	const struct link *link;
+	const struct path *rx_paths;
+	size_t rx_path_count;
+	const struct path *tx_paths;
+	size_t tx_path_count;
+};
+
+extern const struct combination *combination;
+
+#define EACH_PATH(name, direction)                                                                 \
+	for (const struct path *name = combination->direction##_paths;                             \
+	     name < combination->direction##_paths + combination->direction##_path_count; name++)
+
+bool choose_combination(const char *rings, const char *link);
+bool is_direct(void);
+/* Unless --exhaustive, all but rings=direct on link=eth run a seeded sample of the long sweeps. */
+bool is_sampled(void);
+bool left_out(unsigned int one_in);
+
+/* Those of rings=direct on link=eth. */
 extern const struct path rx_paths[5];
 extern const struct path tx_paths[6];
 extern const char *const flush_ways[3];

@@ -21,7 +21,7 @@ arrive(struct shape shape, unsigned int count)
 		frames[i].length = frame_build(&shape, &bytes[used]).length;
 		used += frames[i].length;
 	}
-	delivered = verbs_sim_inject(nic, frames, count);
+	delivered = combination->link->inject(frames, count);
 	assert_true(delivered >= 0);
 	return delivered;
 }
@@ -135,7 +135,7 @@ send_packet(struct rte_mbuf *packet)
 void
 expect_nothing_sent(void)
 {
-	assert_int_equal(verbs_sim_take_sent(nic, actual, sizeof(actual)), 0);
+	assert_int_equal(combination->link->take_sent(actual, sizeof(actual)), 0);
 }
 
 void
@@ -144,7 +144,7 @@ expect_sent(struct shape shape, unsigned int count)
 	for (unsigned int i = 0; i < count; i++, shape.id++) {
 		uint16_t length = frame_build(&shape, expected).length;
 
-		assert_int_equal(verbs_sim_take_sent(nic, actual, sizeof(actual)), length);
+		assert_int_equal(combination->link->take_sent(actual, sizeof(actual)), length);
 		assert_memory_equal(actual, expected, length);
 	}
 }

@@ -53,6 +53,18 @@ logged_for(const char *queue, const char *name)
 }
 
 static void
+at_every_place(void (*check)(const struct syndrome *, unsigned int),
+	       const struct syndrome *syndrome)
+{
+	unsigned int surely = random_below(BURST);
+
+	for (unsigned int position = 0; position < BURST; position++) {
+		if (position == surely || !left_out(BURST))
+			check(syndrome, position);
+	}
+}
+
+static void
 check_rx_error(const struct syndrome *syndrome, unsigned int position)
 {
 	bool costs_one = syndrome->code == MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR;
@@ -80,12 +92,11 @@ every_syndrome_at_every_place_of_a_received_burst(void **state __rte_unused)
 {
 	EACH(const char *, way, flush_ways) {
 		set(*way);
-		EACH(struct path, path, rx_paths) {
+		EACH_PATH(path, rx) {
 			log_clear();
 			open_path(path, (struct setup){0});
 			EACH(struct syndrome, syndrome, syndromes) {
-				for (unsigned int position = 0; position < BURST; position++)
-					check_rx_error(syndrome, position);
+				at_every_place(check_rx_error, syndrome);
 				assert_in_range(logged_for("Rx queue 0", syndrome->name), 1,
 						BURST - 1);
 			}
@@ -133,13 +144,15 @@ every_syndrome_at_every_place_of_a_sent_burst(void **state __rte_unused)
 {
 	EACH(const char *, way, flush_ways) {
 		set(*way);
-		EACH(struct path, path, tx_paths) {
+		EACH_PATH(path, tx) {
 			log_clear();
 			open_path(path,
-				  (struct setup){.tx_offloads = RTE_ETH_TX_OFFLOAD_IPV4_CKSUM});
+				  (struct setup){.tx_offloads =
+							 combination->link->steers
+								 ? RTE_ETH_TX_OFFLOAD_IPV4_CKSUM
+								 : 0});
 			EACH(struct syndrome, syndrome, syndromes) {
-				for (unsigned int position = 0; position < BURST; position++)
-					check_tx_error(syndrome, position);
+				at_every_place(check_tx_error, syndrome);
 				assert_in_range(logged_for("Tx queue 0", syndrome->name), 1,
 						BURST - 1);
 			}
@@ -160,34 +173,62 @@ static const char *const opcode_xstats[MLX5_CQE_INVALID] = {
 	[MLX5_CQE_SIG_ERR] = "sig_err",
 };
 
+/*
+ * The xstat that a completion with this opcode advances, or NULL if it cannot be tried. Through
+ * verbs, libmlx5 reads the opcode: it fails the poll or returns no work request for those that it
+ * does not expect, and follows a null pointer for those of the other direction.
+ */
+static const char *
+opcode_xstat(unsigned int opcode, bool rx)
+{
+	static char name[32];
+	bool of_receive = opcode >= MLX5_CQE_RESP_WR_IMM && opcode <= MLX5_CQE_RESP_SEND_INV;
+
+	if (opcode_xstats[opcode] == NULL ||
+	    (!is_direct() && (rx ? opcode == MLX5_CQE_REQ : of_receive)))
+		return NULL;
+	if (!is_direct() && !of_receive)
+		return "error_inconsistent";
+	snprintf(name, sizeof(name), "opcode_%s", opcode_xstats[opcode]);
+	return name;
+}
+
 static void
 only_the_three_send_opcodes_are_packets(void **state __rte_unused)
 {
-	EACH(struct path, path, rx_paths) {
+	EACH_PATH(path, rx) {
 		open_path(path, (struct setup){0});
 		for (unsigned int opcode = 0; opcode < RTE_DIM(opcode_xstats); opcode++) {
 			bool packet =
 				opcode >= MLX5_CQE_RESP_SEND && opcode <= MLX5_CQE_RESP_SEND_INV;
 			bool harmless = packet || opcode == MLX5_CQE_RESP_WR_IMM;
+			const char *name = opcode_xstat(opcode, true);
+			unsigned int before;
 
-			if (opcode_xstats[opcode] == NULL)
+			if (name == NULL)
 				continue;
 			ok(rte_eth_xstats_reset(port));
 			fault("rx-opcode,opcode=%u,after=2", opcode);
-			for (int i = 0; i < 5; i++)
+			/* A poll through verbs that fails keeps what it has already taken to
+			 * itself. */
+			for (int i = 0; i < 2; i++)
 				arrive((struct shape){0}, 1);
-			assert_int_equal(discard_frames(0), harmless ? 4 + packet : 2);
+			before = is_direct() ? 0 : discard_frames(0);
+			for (int i = 0; i < 3; i++)
+				arrive((struct shape){0}, 1);
+			assert_int_equal(before + discard_frames(0), harmless ? 4 + packet : 2);
+			if (!is_direct())
+				assert_int_equal(discard_frames(0), 0);
 			assert_int_equal(stats().ierrors, !packet);
 			if (!packet)
-				assert_int_equal(named_xstat("rx_opcode_", opcode_xstats[opcode]),
-						 1);
+				assert_int_equal(named_xstat("rx_", name), 1);
 			assert_int_equal(xstat("rx_recoveries"), !harmless);
 			assert_int_equal(arrive((struct shape){0}, 40), 40);
 			expect_frames(0, (struct shape){0}, 40);
 		}
 		close_port();
 	}
-	assert_int_equal(logged("unsupported opcode RESP_WR_IMM"), RTE_DIM(rx_paths));
+	assert_int_equal(logged("unsupported opcode RESP_WR_IMM"), combination->rx_path_count);
 }
 
 static void
@@ -195,14 +236,16 @@ a_send_completion_with_another_opcode_fails_the_queue(void **state __rte_unused)
 {
 	open_port(&(struct setup){0});
 	for (unsigned int opcode = 1; opcode < RTE_DIM(opcode_xstats); opcode++) {
-		if (opcode_xstats[opcode] == NULL)
+		const char *name = opcode_xstat(opcode, false);
+
+		if (name == NULL)
 			continue;
 		ok(rte_eth_xstats_reset(port));
 		fault("tx-opcode,opcode=%u", opcode);
 		assert_int_equal(send_frames(0, (struct shape){0}, 32), 32);
 		assert_int_equal(send_frames(0, (struct shape){.id = 32}, 32), 32);
 		expect_sent((struct shape){0}, 64);
-		assert_int_equal(named_xstat("tx_opcode_", opcode_xstats[opcode]), 1);
+		assert_int_equal(named_xstat("tx_", name), 1);
 		assert_int_equal(xstat("tx_recoveries"), 1);
 		assert_int_equal(clean_up(0), 32);
 	}
@@ -211,7 +254,7 @@ a_send_completion_with_another_opcode_fails_the_queue(void **state __rte_unused)
 static void
 an_oversize_frame_costs_that_packet_alone(void **state __rte_unused)
 {
-	EACH(struct path, path, rx_paths) {
+	EACH_PATH(path, rx) {
 		open_path(path, (struct setup){0});
 		log_clear();
 		for (int i = 0; i < 100; i++) {
@@ -346,9 +389,10 @@ after_an_unplug_bursts_return_nothing_and_close_succeeds(void **state __rte_unus
 {
 	unsigned int removals = 0;
 
-	EACH(struct path, path, rx_paths) {
+	EACH_PATH(path, rx) {
 		open_path(path, (struct setup){.queues = 2, .rss = RTE_ETH_RSS_IP});
-		assert_non_null(steer_udp(1, 1, 1));
+		if (combination->link->steers)
+			assert_non_null(steer_udp(1, 1, 1));
 		arrive((struct shape){0}, 10);
 		set("hold=tx");
 		assert_int_equal(send_frames(0, (struct shape){0}, 10), 10);
@@ -383,8 +427,12 @@ the_dump_shows_the_state_and_the_last_error(void **state __rte_unused)
 	fclose(stream);
 	assert_non_null(strstr(text, "Rx queue 0\n  state: failed\n"));
 	assert_non_null(strstr(text, "  last_error: local protection error\n"));
-	/* Byte 55 of the CQE is the syndrome. */
-	assert_memory_equal(strstr(text, "last_error_cqe_32: ") + 19 + 2 * (55 - 32), "04", 2);
+	/* Byte 55 of the CQE is the syndrome, and byte 8 of a struct ibv_wc the status. */
+	if (is_direct())
+		assert_memory_equal(strstr(text, "last_error_cqe_32: ") + 19 + 2 * (55 - 32), "04",
+				    2);
+	else
+		assert_memory_equal(strstr(text, "last_error_cqe_0: ") + 18 + 2 * 8, "04", 2);
 	assert_non_null(strstr(text, "Tx queue 0\n  state: stopped\n"));
 	free(text);
 }

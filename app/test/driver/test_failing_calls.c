@@ -132,6 +132,13 @@ live_a_whole_life(void)
 	close_port();
 }
 
+/* A sample takes one in sixteen, at uneven distances. */
+static unsigned int
+stride(void)
+{
+	return is_sampled() ? 1 + random_below(31) : 1;
+}
+
 /* Returns whether the fault struck. */
 static bool
 live_with_failing_call(const char *which, unsigned int after)
@@ -149,12 +156,13 @@ static void
 each_device_call_fails_in_turn(void **state __rte_unused)
 {
 	unsigned int calls = 0;
+	unsigned int tried = 0;
 
 	retries = 0;
-	while (live_with_failing_call("", calls))
-		calls++;
-	print_message("%u device calls, of which %u failed an ethdev call\n", calls, retries);
-	assert_true(calls > 100 && retries > calls / 2);
+	for (; live_with_failing_call("", calls); calls += stride())
+		tried++;
+	print_message("%u device calls, of which %u failed an ethdev call\n", tried, retries);
+	assert_true(calls > 100 && retries > tried / 2);
 }
 
 static void
@@ -171,7 +179,7 @@ each_call_that_destroys_fails_in_turn(void **state __rte_unused)
 		unsigned int calls = 0;
 
 		while (live_with_failing_call(*command, calls))
-			calls++;
+			calls += stride();
 		assert_true(calls > 0);
 	}
 }
@@ -189,6 +197,7 @@ static void
 each_allocation_fails_in_turn(void **state __rte_unused)
 {
 	size_t in_use;
+	unsigned int tried = 0;
 	int count = 0;
 
 	live_a_whole_life();
@@ -196,13 +205,15 @@ each_allocation_fails_in_turn(void **state __rte_unused)
 	retries = 0;
 	do {
 		allocation_failed = false;
-		allocations_left = count++;
+		allocations_left = count;
+		count += (int)stride();
+		tried++;
 		live_a_whole_life();
 		allocations_left = -1;
 		assert_int_equal(heap_in_use(), in_use);
 	} while (allocation_failed);
-	print_message("%d allocations, of which %u failed an ethdev call\n", count, retries);
-	assert_true(count > 100 && retries > (unsigned int)count / 2);
+	print_message("%u allocations, of which %u failed an ethdev call\n", tried, retries);
+	assert_true(count > 100 && retries > tried / 2);
 }
 
 int

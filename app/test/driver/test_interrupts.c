@@ -49,7 +49,7 @@ assert_wakes(uint16_t queue)
 static void
 each_arming_wakes_the_thread_once(void **state __rte_unused)
 {
-	EACH(struct path, path, rx_paths) {
+	EACH_PATH(path, rx) {
 		open_waiting(path);
 		for (int round = 0; round < 12; round++)
 			assert_wakes(round % 2);
@@ -62,7 +62,7 @@ a_frame_that_came_before_the_arming_wakes_at_once(void **state __rte_unused)
 {
 	struct rte_mbuf *packets[4];
 
-	open_waiting(&rx_paths[0]);
+	open_waiting(&combination->rx_paths[0]);
 	arrive((struct shape){0}, 10);
 	assert_int_equal(rte_eth_rx_burst(port, 0, packets, 4), 4);
 	rte_pktmbuf_free_bulk(packets, 4);
@@ -76,7 +76,7 @@ a_frame_that_came_before_the_arming_wakes_at_once(void **state __rte_unused)
 static void
 interrupts_outlive_a_recovery_and_a_new_queue(void **state __rte_unused)
 {
-	open_waiting(&rx_paths[0]);
+	open_waiting(&combination->rx_paths[0]);
 	assert_wakes(0);
 	ok(rte_eth_dev_rx_intr_enable(port, 0));
 	fault("rx-error");
@@ -99,17 +99,17 @@ arming_works_past_2_to_the_16_and_24(void **state __rte_unused)
 	uint8_t frame[64];
 
 	pool = rte_pktmbuf_pool_create("fast", 1023, 128, 0, 2048, SOCKET_ID_ANY);
-	open_waiting(&rx_paths[0]);
+	open_waiting(&combination->rx_paths[0]);
 	rxq = rte_eth_devices[port].data->rx_queues[0];
 	frame_build(&(struct shape){0}, frame);
 	for (size_t i = 0; i < RTE_DIM(frames); i++)
 		frames[i] = (struct verbs_sim_frame){frame, sizeof(frame)};
 	for (uint32_t edge = 1 << 16; edge <= (exhaustive ? 1 << 24 : 1 << 16); edge <<= 8) {
-		while (rxq->cq.index < edge - 100) {
+		while ((is_direct() ? rxq->cq.index : rxq->consumed) < edge - 100) {
 			assert_int_equal(verbs_sim_inject(nic, frames, 96), 96);
 			assert_int_equal(discard_frames(0), 96);
 		}
-		while (rxq->cq.index < edge + 100)
+		while ((is_direct() ? rxq->cq.index : rxq->consumed) < edge + 100)
 			assert_wakes(0);
 	}
 	close_port();

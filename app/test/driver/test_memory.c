@@ -58,7 +58,7 @@ device(void)
 static void
 late_pools_clones_and_external_buffers_share_a_burst(void **state __rte_unused)
 {
-	EACH(struct path, path, tx_paths) {
+	EACH_PATH(path, tx) {
 		struct rte_mempool *late;
 		char *heap = rte_malloc(NULL, AREA, 0);
 
@@ -140,8 +140,10 @@ static void
 memory_that_may_vanish_unnoticed_is_copied(void **state __rte_unused)
 {
 	char *area = map_area(NULL, AREA);
+	/* The copy must keep the request for a tag, where the port can insert one. */
+	bool tags = is_direct() && combination->link->steers;
 
-	open_port(&(struct setup){.tx_offloads = RTE_ETH_TX_OFFLOAD_VLAN_INSERT});
+	open_port(&(struct setup){.tx_offloads = tags ? RTE_ETH_TX_OFFLOAD_VLAN_INSERT : 0});
 	for (uint32_t life = 0; life < 3; life++) {
 		struct rte_mbuf *packet = external_packet(area, life);
 
@@ -149,7 +151,9 @@ memory_that_may_vanish_unnoticed_is_copied(void **state __rte_unused)
 		packet->ol_flags |= RTE_MBUF_F_TX_VLAN;
 		packet->vlan_tci = 9;
 		send_packet(packet);
-		expect_sent((struct shape){.id = life, .vlan = 9, .length = 68}, 1);
+		expect_sent(
+			(struct shape){.id = life, .vlan = tags ? 9 : 0, .length = tags ? 68 : 64},
+			1);
 		ok(rte_extmem_unregister(area, AREA));
 		map_area(area, AREA);
 	}
@@ -259,7 +263,8 @@ a_running_queue_forgets_the_key_of_a_freed_pool(void **state __rte_unused)
 			send_packet(packet_of(brief, &(struct shape){.id = life}));
 			expect_sent((struct shape){.id = life}, 1);
 		}
-		assert_int_equal(clean_up(0), 2);
+		/* Through verbs each burst is signalled, so the second has freed the first. */
+		assert_int_equal(clean_up(0), is_direct() ? 2 : 1);
 		rte_mempool_free(brief);
 		map_area(area, AREA);
 	}
@@ -273,7 +278,7 @@ pinned_buffers_are_received_into_and_sent_from(void **state __rte_unused)
 	const size_t size = (size_t)256 * 2048;
 	const struct rte_pktmbuf_extmem memory = {map_area(NULL, size), RTE_BAD_IOVA, size, 2048};
 
-	EACH(struct path, path, rx_paths) {
+	EACH_PATH(path, rx) {
 		struct rte_mempool *pinned = rte_pktmbuf_pool_create_extbuf(
 			"pinned", 255, 32, 0, 2048, SOCKET_ID_ANY, &memory, 1);
 		struct rte_mbuf *packet;

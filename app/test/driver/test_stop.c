@@ -9,7 +9,7 @@ a_stop_flushes_what_is_outstanding_and_frees_what_is_unread(void **state __rte_u
 {
 	EACH(const char *, way, flush_ways) {
 		set(*way);
-		EACH(struct path, path, rx_paths) {
+		EACH_PATH(path, rx) {
 			/* Unread, half-read in the first array and in a later one, and read. */
 			static const uint16_t reads[] = {0, 3, 11, 20, 21};
 
@@ -47,7 +47,7 @@ a_stop_frees_sends_that_are_done_withheld_or_followed_by_a_nop(void **state __rt
 {
 	EACH(const char *, way, flush_ways) {
 		set(*way);
-		EACH(struct path, path, tx_paths) {
+		EACH_PATH(path, tx) {
 			open_path(path, (struct setup){.descriptors = 128});
 			for (int nop = 0; nop < 2; nop++) {
 				ok(rte_eth_xstats_reset(port));
@@ -83,7 +83,7 @@ a_stop_drains_the_flush_of_sends_that_never_started(void **state __rte_unused)
 		struct rte_mbuf *packets[10];
 
 		set(*way);
-		open_port(&(struct setup){.args = "empw=0"});
+		open_port(&(struct setup){.args = is_direct() ? "empw=0" : NULL});
 		for (size_t i = 0; i < RTE_DIM(packets); i++)
 			packets[i] = packet_of(pool, &(struct shape){0});
 		assert_int_equal(rte_eth_tx_burst(port, 0, packets, 10), 10);
@@ -219,7 +219,7 @@ static void
 buffers_stay_with_a_queue_that_will_not_stop(void **state __rte_unused)
 {
 	open_port(&(struct setup){0});
-	fault("call-error,errno=EAGAIN,command=modify-wq,count=0");
+	fault("call-error,errno=EAGAIN,command=modify-%s,count=0", combination->link->rx_object);
 	assert_int_equal(rte_eth_dev_rx_queue_stop(port, 0), -EAGAIN);
 	assert_int_equal(rte_mempool_in_use_count(pool), 64);
 	arrive((struct shape){0}, 3);
@@ -229,7 +229,7 @@ buffers_stay_with_a_queue_that_will_not_stop(void **state __rte_unused)
 	assert_pools_full();
 	ok(rte_eth_dev_rx_queue_start(port, 0));
 	/* Destroying the queue is the other way to get them back. */
-	fault("call-error,errno=EAGAIN,command=modify-wq,count=0");
+	fault("call-error,errno=EAGAIN,command=modify-%s,count=0", combination->link->rx_object);
 	ok(rte_eth_dev_stop(port));
 	assert_pools_full();
 }
@@ -238,7 +238,7 @@ static void
 a_queue_that_will_not_be_destroyed_blocks_the_next_start_only_until_it_is(void **state __rte_unused)
 {
 	open_port(&(struct setup){0});
-	fault("call-error,errno=EAGAIN,command=destroy-wq,count=0");
+	fault("call-error,errno=EAGAIN,command=destroy-%s,count=0", combination->link->rx_object);
 	ok(rte_eth_dev_stop(port));
 	assert_int_equal(rte_eth_dev_start(port), -EBUSY);
 	assert_int_equal(logged("will not destroy the port's queues"), 1);

@@ -73,7 +73,8 @@ start_forwarding(const struct path *path, uint16_t queues)
 	open_path(path, (struct setup){.queues = queues, .descriptors = 128, .rss = RSS});
 	for (size_t i = 0; i < RTE_DIM(all_to_0); i++)
 		all_to_0[i].mask = UINT64_MAX;
-	ok(rte_eth_dev_rss_reta_update(port, all_to_0, 512));
+	if (combination->link->steers)
+		ok(rte_eth_dev_rss_reta_update(port, all_to_0, 512));
 	set("keep-sent=0");
 	ok(pthread_create(&forwarder, NULL, forward, NULL));
 }
@@ -112,7 +113,7 @@ meddle(unsigned int round)
 	struct rte_flow *rule;
 	FILE *nowhere;
 
-	switch (round % 4) {
+	switch (combination->link->steers ? round % 4 : round % 2 * 3) {
 	case 0:
 		ok(rte_eth_dev_rx_queue_stop(port, 1));
 		ok(rte_eth_dev_tx_queue_stop(port, 1));
@@ -139,7 +140,7 @@ meddle(unsigned int round)
 static void
 a_queue_forwards_undisturbed_while_the_port_is_changed(void **state __rte_unused)
 {
-	EACH(struct path, path, rx_paths) {
+	EACH_PATH(path, rx) {
 		bool complete = true;
 
 		start_forwarding(path, 2);
@@ -160,7 +161,7 @@ statistics_add_up_across_resets_under_load(void **state __rte_unused)
 {
 	uint64_t before_last_reset = 0;
 
-	start_forwarding(&rx_paths[0], 1);
+	start_forwarding(&combination->rx_paths[0], 1);
 	for (unsigned int round = 0; round < 200; round++) {
 		before_last_reset = offered;
 		offer(32);
@@ -180,7 +181,7 @@ queues_recover_on_the_polling_thread(void **state __rte_unused)
 	time_t deadline = time(NULL) + PATIENCE_S;
 	uint64_t delivered = 0;
 
-	start_forwarding(&rx_paths[0], 2);
+	start_forwarding(&combination->rx_paths[0], 2);
 	for (unsigned int round = 0; round < 40; round++) {
 		const char *recoveries = round % 2 == 0 ? "rx_recoveries" : "tx_recoveries";
 
@@ -199,7 +200,7 @@ queues_recover_on_the_polling_thread(void **state __rte_unused)
 static void
 an_unplug_under_load_is_told_once(void **state __rte_unused)
 {
-	start_forwarding(&rx_paths[0], 1);
+	start_forwarding(&combination->rx_paths[0], 1);
 	offer(100);
 	fault("unplug");
 	await_event(RTE_ETH_EVENT_INTR_RMV, 1);

@@ -88,9 +88,11 @@ change_steering(void)
 
 	for (size_t i = 0; i < sizeof(key); i++)
 		key[i] = random_below(256);
-	ok(rte_eth_dev_rss_hash_update(port, &(struct rte_eth_rss_conf){key, sizeof(key), RSS}));
 	ok(random_below(8) == 0 ? rte_eth_promiscuous_disable(port)
 				: rte_eth_promiscuous_enable(port));
+	if (!combination->link->steers)
+		return;
+	ok(rte_eth_dev_rss_hash_update(port, &(struct rte_eth_rss_conf){key, sizeof(key), RSS}));
 	if (walk.rule != NULL)
 		ok(rte_flow_destroy(port, walk.rule, NULL));
 	walk.rule = steer_udp(SOURCE_PORT(random_below(64)), random_below(QUEUES), 1);
@@ -122,7 +124,9 @@ begin(const struct path *path)
 	open_path(path, (struct setup){.queues = QUEUES,
 				       .rss = RSS,
 				       .pool = pool,
-				       .rx_offloads = RTE_ETH_RX_OFFLOAD_CHECKSUM,
+				       .rx_offloads = combination->link->steers
+							      ? RTE_ETH_RX_OFFLOAD_CHECKSUM
+							      : 0,
 				       .tx_offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS});
 	ok(rte_eth_rx_queue_info_get(port, 0, &info));
 	set("keep-sent=0");
@@ -160,17 +164,18 @@ static void
 frames_offered_equal_frames_delivered_plus_drops(void **state __rte_unused)
 {
 	struct rte_mempool *pools[] = {pool, tracked_pool(2047, 2048, 64)};
+	const unsigned int seeds = is_sampled() ? combination->rx_path_count : 10;
 
-	for (unsigned int seed = 0; seed < (exhaustive ? 300 : 10); seed++) {
-		const struct path *rx = &rx_paths[seed % RTE_DIM(rx_paths)];
-		const char *tx = tx_paths[seed % RTE_DIM(tx_paths)].args;
+	for (unsigned int seed = 0; seed < (exhaustive ? 300 : seeds); seed++) {
+		const struct path *rx = &combination->rx_paths[seed % combination->rx_path_count];
+		const char *tx = combination->tx_paths[seed % combination->tx_path_count].args;
 		char args[96];
 
 		snprintf(args, sizeof(args), "%s,%s", rx->args,
 			 strstr(tx, "vector") != NULL ? "empw=1" : tx);
 		random_seed(seed);
 		pool = pools[seed / 5 % 2];
-		begin(&(struct path){args, rx->scattered});
+		begin(&(struct path){args, rx->scattered, rx->rx_offloads});
 		for (int step = 0; step < 3000; step++) {
 			unsigned int choice = random_below(100);
 
@@ -202,12 +207,12 @@ memory_in_use(void)
 static void
 a_soak_leaves_memory_flat(void **state __rte_unused)
 {
-	const unsigned int cycles = exhaustive ? 10000 : 100;
+	const unsigned int cycles = exhaustive ? 10000 : is_sampled() ? 15 : 100;
 	size_t early = 0;
 	size_t late;
 
 	pool = rte_pktmbuf_pool_create("soak", 2047, 128, 0, 2200, SOCKET_ID_ANY);
-	begin(&rx_paths[0]);
+	begin(&combination->rx_paths[0]);
 	for (unsigned int cycle = 0; cycle < cycles; cycle++) {
 		for (int burst = 0; burst < 250; burst++) {
 			offer(40);

@@ -167,15 +167,22 @@ post_alone(struct verbs_txq *txq, struct rte_mbuf *packet)
 	return 0;
 }
 
-/* Like describe(), but negative for any packet that might be dropped, copied or refused. */
+/* Like describe(), but negative for any packet that might be dropped, copied, refused or miss a
+ * key. */
 static __rte_noinline int
 describe_chained(struct verbs_txq *txq, struct rte_mbuf *packet, struct ibv_send_wr *request)
 {
 	bool tso = (packet->ol_flags & txq->honoured_flags & RTE_MBUF_F_TX_TCP_SEG) != 0;
+	const struct rte_mbuf *segment = packet;
 
 	if (verbs_tx_objection(txq, packet) != NULL ||
 	    packet->data_len < (tso ? verbs_tso_header_length(packet) : SHORTEST_CHAINED))
 		return -EINVAL;
+	for (unsigned int i = 0; i < packet->nb_segs; i++, segment = segment->next) {
+		if (verbs_keys_find(&txq->keys, rte_pktmbuf_mtod(segment, uintptr_t),
+				    segment->data_len) == NULL)
+			return -EFAULT;
+	}
 	return describe(txq, packet, request, NULL);
 }
 
