@@ -21,7 +21,7 @@
 #define VERBS_PORTABLE_SEGMENTS 16
 #define VERBS_BATCH_SEGMENTS (2 * VERBS_BATCH + VERBS_PORTABLE_SEGMENTS)
 
-/* Marks a completion as read: libmlx5 returns one that it does not know without filling it in. */
+/* No request has this id: libmlx5 returns one that it does not know without filling it in. */
 #define VERBS_STALE_ID UINT64_MAX
 
 /* portable_rings.c. The first few are operations of struct verbs_rings and verbs_ring_ops. */

@@ -42,6 +42,8 @@ verbs_portable_broke(struct verbs_queue *queue, const char *call, int error)
 	if (verbs_queue_state(queue) == VERBS_FAILED)
 		return;
 	verbs_report_call(queue, call, error);
+	if (queue->direction == VERBS_RX)
+		verbs_count(queue, VERBS_ERRORS, 1);
 	verbs_queue_fail(queue, false);
 }
 

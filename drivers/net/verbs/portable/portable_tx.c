@@ -6,6 +6,8 @@
 
 /* What libmlx5 may copy into a WQE, and refuses a frame for not having. */
 #define SHORTEST_CHAINED VERBS_INLINE_HEADER_MIN
+/* Each completion stands for a whole post. */
+#define POLL_BATCH 8
 
 static void
 consume_failure(struct verbs_txq *txq, const struct ibv_wc *completion, bool is_ours)
@@ -22,11 +24,13 @@ consume_failure(struct verbs_txq *txq, const struct ibv_wc *completion, bool is_
 void
 verbs_portable_tx_poll(struct verbs_txq *txq)
 {
-	struct ibv_wc completions[VERBS_BATCH];
-	int count = VERBS_BATCH;
+	struct ibv_wc completions[POLL_BATCH];
+	int count = POLL_BATCH;
 
-	for (int seen = 0; count == VERBS_BATCH && seen < txq->queue.size; seen += count) {
-		count = verbs_portable_poll(&txq->queue, txq->slot->cq, VERBS_BATCH, completions);
+	for (int seen = 0; count == POLL_BATCH && seen < txq->queue.size; seen += count) {
+		for (int i = 0; i < POLL_BATCH; i++)
+			completions[i].wr_id = VERBS_STALE_ID;
+		count = verbs_portable_poll(&txq->queue, txq->slot->cq, POLL_BATCH, completions);
 		for (struct ibv_wc *one = completions; one < completions + count; one++) {
 			bool is_ours = one->wr_id <= UINT16_MAX &&
 				       (uint16_t)(one->wr_id - 1 - txq->completed) <
@@ -36,7 +40,6 @@ verbs_portable_tx_poll(struct verbs_txq *txq)
 				txq->completed = one->wr_id;
 			else
 				consume_failure(txq, one, is_ours);
-			one->wr_id = VERBS_STALE_ID;
 		}
 	}
 }
@@ -47,7 +50,7 @@ verbs_portable_tx_drain(struct verbs_queue *queue)
 	struct verbs_txq *txq = (struct verbs_txq *)queue;
 
 	verbs_portable_tx_poll(txq);
-	verbs_txq_free(txq, txq->completed - txq->freed);
+	verbs_txq_free(txq, verbs_txq_freeable(txq));
 	return txq->freed == txq->posted;
 }
 
@@ -61,8 +64,8 @@ verbs_portable_tx_cleanup(struct verbs_queue *queue, uint32_t limit)
 		return -ENOTSUP;
 	if (verbs_gate(queue) == 0 || verbs_queue_attend(queue)) {
 		verbs_portable_tx_poll(txq);
-		verbs_txq_free(txq, RTE_MIN((uint16_t)(txq->completed - txq->freed),
-					    limit != 0 ? limit : queue->size));
+		verbs_txq_free(txq,
+			       RTE_MIN(verbs_txq_freeable(txq), limit != 0 ? limit : queue->size));
 		if (verbs_gate(queue) != 0)
 			verbs_queue_attend(queue);
 	}
