@@ -170,6 +170,10 @@ read_ip(const struct view *view, const struct ip_layer *ip, uint8_t *protocol, u
 	*length = rte_be_to_cpu_16(copy.v6.payload_len) + size - ip->header_length;
 	copy.v6.proto = *protocol;
 	copy.v6.payload_len = rte_cpu_to_be_16(*length);
+	/* Only these two have a sum to confirm, and DPDK would shift some others into a sign bit.
+	 */
+	if (*protocol != IPPROTO_TCP && *protocol != IPPROTO_UDP)
+		return false;
 	*sum = rte_ipv6_phdr_cksum(&copy.v6, 0);
 	return *length <= UINT16_MAX;
 }

@@ -159,7 +159,7 @@ is_simple(const struct verbs_cqe *cqe, uint8_t op_own)
 	       likely((cqe->tunnel & VERBS_CQE_TUNNELLED) == 0);
 }
 
-static __rte_always_inline bool
+static __rte_always_inline void
 read_plain(const struct verbs_rxq *rxq, const struct reader *reader, struct cursor *at,
 	   struct tally *tally, bool extras)
 {
@@ -168,8 +168,6 @@ read_plain(const struct verbs_rxq *rxq, const struct reader *reader, struct curs
 	__m256i fields;
 	uint32_t mark;
 
-	if (!is_simple(cqe, reader->plain))
-		return false;
 	fields = fields_of(cqe, reader->meanings, reader->blank);
 	if (extras)
 		fields = with_tag(fields, cqe, &mark);
@@ -179,26 +177,22 @@ read_plain(const struct verbs_rxq *rxq, const struct reader *reader, struct curs
 		packet->hash.fdir.hi = mark;
 		verbs_rx_stamp(rxq, packet, cqe);
 	}
-	return true;
 }
 
 static __rte_always_inline void
 read_plain_run(const struct verbs_rxq *rxq, const struct reader *reader, struct cursor *at,
 	       struct tally *tally, bool extras)
 {
-	/* Spelled out, since gcc unrolls no loop that has a second exit. */
-	while (at->done + 4 <= at->limit) {
-		if (!read_plain(rxq, reader, at, tally, extras))
-			return;
-		if (!read_plain(rxq, reader, at, tally, extras))
-			return;
-		if (!read_plain(rxq, reader, at, tally, extras))
-			return;
-		if (!read_plain(rxq, reader, at, tally, extras))
-			return;
+	while (at->done + 4 <= at->limit && is_simple(at->cqe, reader->plain) &&
+	       is_simple(RTE_PTR_ADD(at->cqe, at->stride), reader->plain) &&
+	       is_simple(RTE_PTR_ADD(at->cqe, 2 * at->stride), reader->plain) &&
+	       is_simple(RTE_PTR_ADD(at->cqe, 3 * at->stride), reader->plain)) {
+#pragma GCC unroll 4
+		for (int i = 0; i < 4; i++)
+			read_plain(rxq, reader, at, tally, extras);
 	}
-	while (at->done != at->limit && read_plain(rxq, reader, at, tally, extras))
-		;
+	while (at->done != at->limit && is_simple(at->cqe, reader->plain))
+		read_plain(rxq, reader, at, tally, extras);
 }
 
 /* Takes packets until the cursor's limit, or up to a slot that is empty or unusual. */

@@ -9,28 +9,35 @@
 /* A card answers within microseconds; a paused link must not hold the caller up. */
 #define CLEANUP_PATIENCE_US 1000
 
-/* The count of packets posted before the WQE that starts at this block. */
-static uint16_t
-packets_before(const struct verbs_txq *txq, uint16_t counter)
+/*
+ * The count of packets posted before the WQE that starts at this block. False if none starts
+ * there: inside a WQE, ends[] is stale and the bytes are not a control segment.
+ */
+static bool
+packets_before(const struct verbs_txq *txq, uint16_t counter, uint16_t *packets)
 {
 	const struct verbs_sq *sq = &txq->sq;
-	uint16_t packets = txq->completed;
+	uint16_t most = sq->ends[counter & (sq->size - 1)] - txq->completed;
 	uint16_t block = sq->tail;
 
+	*packets = txq->completed;
 	while ((uint16_t)(block - sq->tail) < (uint16_t)(counter - sq->tail)) {
 		const struct mlx5_wqe_ctrl_seg *control = (const void *)verbs_sq_block(sq, block);
 		uint8_t units = rte_be_to_cpu_32(control->qpn_ds);
 
-		packets = sq->ends[block & (sq->size - 1)];
+		if (units == 0)
+			return false;
+		*packets = sq->ends[block & (sq->size - 1)];
 		block += (units + VERBS_UNITS_PER_BLOCK - 1) / VERBS_UNITS_PER_BLOCK;
 	}
-	return packets;
+	return block == counter && (uint16_t)(*packets - txq->completed) <= most;
 }
 
 static void
 consume_failure(struct verbs_txq *txq, const struct verbs_cqe *cqe)
 {
 	uint16_t counter = rte_be_to_cpu_16(cqe->wqe_counter);
+	uint16_t sent;
 	bool error = verbs_cqe_is_error(cqe);
 	enum verbs_counter kind = VERBS_CQE_OPCODE(cqe->op_own) == MLX5_CQE_REQ
 					  ? VERBS_ERROR_INCONSISTENT
@@ -44,14 +51,14 @@ consume_failure(struct verbs_txq *txq, const struct verbs_cqe *cqe)
 			txq->record.attached = false;
 		verbs_queue_fail(&txq->queue, error);
 	}
-	if (!error || !verbs_tx_counter_fits(txq, counter))
+	if (!error || !verbs_tx_counter_fits(txq, counter) || !packets_before(txq, counter, &sent))
 		return;
 	/*
 	 * WQEs complete in order, so those before the first failure went out, signalled or not.
 	 * A flush that we asked for may stand for them too.
 	 */
 	if (!txq->flush_seen && !txq->record.stopping)
-		verbs_txq_retire(txq, packets_before(txq, counter), true);
+		verbs_txq_retire(txq, sent, true);
 	txq->flush_seen = true;
 	verbs_txq_retire(txq, txq->sq.ends[counter & (txq->sq.size - 1)], false);
 	txq->sq.tail = counter;
