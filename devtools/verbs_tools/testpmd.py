@@ -10,7 +10,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable, Sequence
+from typing import Callable, Self, Sequence
 
 import pexpect
 
@@ -67,25 +67,25 @@ class Setup:
                 "--total-num-mbufs=16384", *self.options]
 
 
-class Testpmd:
-    """A session at the prompt. File names in the set-up are relative to the folder."""
+class Session:
+    """A program under verbs-sim, on a terminal, from when it has printed that it is ready."""
 
-    __test__ = False  # for pytest, which goes by the name
+    name = "the program"
 
-    def __init__(self, setup: Setup, folder: Path) -> None:
+    def __init__(self, command: Sequence[str], folder: Path, ready: str) -> None:
         self.folder = folder
         self.transcript = ""
-        program, *arguments = setup.command("--strict-exit", "--control", CONTROL_SOCKET)
+        program, *arguments = command
         self._child = pexpect.spawn(program, arguments, cwd=folder, env=environment(folder),
                                     encoding="utf-8", codec_errors="replace", timeout=PATIENCE_S)
         self._child.delaybeforesend = None
         try:
-            self.banner = self.read_until(PROMPT)
+            self.banner = self.read_until(ready)
         except BaseException:
             self.kill()
             raise
 
-    def __enter__(self) -> "Testpmd":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_exception: object) -> None:
@@ -101,34 +101,20 @@ class Testpmd:
         text: str = self._child.before.replace("\r", "")
         self.transcript += text
         if outcome is not end:
-            raise self._failure("testpmd " + ("ended early" if outcome is pexpect.EOF else "hangs"))
+            what = "ended early" if outcome is pexpect.EOF else "hangs"
+            raise self._failure(f"{self.name} {what}")
         return text
 
-    def command(self, line: str) -> str:
-        """Type one command and return what it printed."""
+    def has_printed(self, text: str) -> bool:
+        """Whether the text is among what is unread. If so, it and all before it are read."""
+        found: int = self._child.expect_exact([pexpect.TIMEOUT, text], timeout=0.01)
+        return found == 1
+
+    def type(self, line: str) -> None:
         self._child.sendline(line)
-        self.transcript += PROMPT
-        output = self.read_until(PROMPT).partition("\n")[2]
-        if re.search(r"^(Bad arguments|Command not found|Ambiguous command)", output, re.M):
-            raise self._failure(f"testpmd does not understand '{line}'")
-        return output
 
-    def xstats(self, port: int) -> dict[str, int]:
-        rows = re.findall(r"^(\w+): (\d+)$", self.command(f"show port xstats {port}"), re.M)
-        return {name: int(value) for name, value in rows}
-
-    def burst_mode(self, direction: str, port: int) -> str:
-        """The burst mode of a port's first "rx" or "tx" queue."""
-        mode = re.search(r"Burst mode: (.*)", self.command(f"show {direction}q info {port} 0"))
-        if mode is None:
-            raise self._failure(f"port {port} names no {direction} burst mode")
-        return mode[1].strip()
-
-    def start_lossless(self) -> None:
-        """Forward frames unchanged. Without retry, testpmd drops what a full Tx ring refuses."""
-        self.command("set fwd io retry")
-        self.command(f"set burst tx delay 100 retry {PATIENCE_S * 10_000}")
-        self.command("start")
+    def interrupt(self) -> None:
+        self._child.kill(signal.SIGINT)
 
     def control(self, *words: str | Path) -> str:
         """Run `verbs-sim ctl` on this session and return what it printed."""
@@ -157,19 +143,18 @@ class Testpmd:
                 raise self._failure(f"waited {PATIENCE_S} s in vain for {what}")
             time.sleep(0.02)
 
-    def quit(self) -> str:
-        """Leave testpmd. Fails if it does, broke a device rule, or left a verbs object alive."""
-        self._child.sendline("quit")
+    def finish(self) -> str:
+        """Wait for the end. Fails if it does, broke a device rule, or left an object alive."""
         output = self.read_until(pexpect.EOF)
         if self._child.wait() != 0:
             status = self._child.exitstatus or 128 + self._child.signalstatus
-            raise self._failure(f"testpmd under verbs-sim ended with status {status}")
+            raise self._failure(f"{self.name} under verbs-sim ended with status {status}")
         return output
 
     def kill(self) -> None:
-        """End the simulator and testpmd, which share a process group of their own."""
+        """End the simulator and the program, which share a process group of their own."""
         if self._child.isalive():
-            # verbs-sim passes the signal on, and outlives testpmd to remove its files. The
+            # verbs-sim passes the signal on, and outlives the program to remove its files. The
             # newline wakes a prompt that missed the signal.
             self._child.kill(signal.SIGTERM)
             self._child.sendline()
@@ -178,6 +163,47 @@ class Testpmd:
             except pexpect.TIMEOUT:
                 os.killpg(self._child.pid, signal.SIGKILL)
         self._child.close(force=True)
+
+
+class Testpmd(Session):
+    """A session at the prompt. File names in the set-up are relative to the folder."""
+
+    __test__ = False  # for pytest, which goes by the name
+    name = "testpmd"
+
+    def __init__(self, setup: Setup, folder: Path) -> None:
+        super().__init__(setup.command("--strict-exit", "--control", CONTROL_SOCKET), folder,
+                         PROMPT)
+
+    def command(self, line: str) -> str:
+        """Type one command and return what it printed."""
+        self._child.sendline(line)
+        self.transcript += PROMPT
+        output = self.read_until(PROMPT).partition("\n")[2]
+        if re.search(r"^(Bad arguments|Command not found|Ambiguous command)", output, re.M):
+            raise self._failure(f"testpmd does not understand '{line}'")
+        return output
+
+    def xstats(self, port: int) -> dict[str, int]:
+        rows = re.findall(r"^(\w+): (\d+)$", self.command(f"show port xstats {port}"), re.M)
+        return {name: int(value) for name, value in rows}
+
+    def burst_mode(self, direction: str, port: int) -> str:
+        """The burst mode of a port's first "rx" or "tx" queue."""
+        mode = re.search(r"Burst mode: (.*)", self.command(f"show {direction}q info {port} 0"))
+        if mode is None:
+            raise self._failure(f"port {port} names no {direction} burst mode")
+        return mode[1].strip()
+
+    def start_lossless(self) -> None:
+        """Forward frames unchanged. Without retry, testpmd drops what a full Tx ring refuses."""
+        self.command("set fwd io retry")
+        self.command(f"set burst tx delay 100 retry {PATIENCE_S * 10_000}")
+        self.command("start")
+
+    def quit(self) -> str:
+        self.type("quit")
+        return self.finish()
 
 
 def main(arguments: list[str]) -> None:

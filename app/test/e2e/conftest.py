@@ -5,6 +5,7 @@ import contextlib
 
 import pytest
 
+from lab import open_lab
 from verbs_tools.testpmd import Setup, Testpmd
 
 
@@ -16,3 +17,16 @@ def start_testpmd(tmp_path):
     """
     with contextlib.ExitStack() as sessions:
         yield lambda **fields: sessions.enter_context(Testpmd(Setup(**fields), tmp_path))
+
+
+@pytest.fixture
+def folder(tmp_path_factory):
+    """Like tmp_path, but short, since DPDK and Open vSwitch put sockets below it."""
+    return tmp_path_factory.mktemp("e")
+
+
+@pytest.fixture
+def start_lab(folder):
+    """Start testpmd between two wires. Takes what open_lab() does, after the folder."""
+    with contextlib.ExitStack() as labs:
+        yield lambda *options, **fields: labs.enter_context(open_lab(folder, *options, **fields))
