@@ -38,6 +38,7 @@ TEST_PACKAGES=(
 	clang
 	clang-format
 	clang-tidy
+	dpdk-doc
 	flake8
 	gcc-aarch64-linux-gnu
 	git
@@ -45,7 +46,11 @@ TEST_PACKAGES=(
 	iproute2
 	iputils-ping
 	libc6-dev-arm64-cross
+	libcap-ng0
+	libunbound8
+	libxdp1
 	lintian
+	make
 	man-db
 	mypy
 	perftest
