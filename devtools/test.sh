@@ -93,7 +93,7 @@ run_suite() {
 	unit) meson_tests unit "$BUILD" --no-suite long ;;
 	sanitize) sanitized_tests sanitize address,undefined ;;
 	threads) ! has_meson_suite threads || sanitized_tests threads thread --suite threads ;;
-	e2e) pytest_tests e2e "not long$( ((EUID == 0)) || echo ' and not root')" ;;
+	e2e) pytest_tests e2e "not long$([[ $EUID == 0 || ${CI-} ]] || echo ' and not root')" ;;
 	long)
 		! has_meson_suite long || meson_tests long "$BUILD" --suite long
 		! has_pytest_marker long || pytest_tests long long

@@ -1,18 +1,16 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The host around a card: secondary processes, virtual functions and faults of the set-up."""
 
-import fcntl
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from sim_helpers import (Prompt, as_root_of_new_namespaces, forwarder, frames_of, numbered_frames,
                          pcap, run_with_driver, wait_until)
+from verbs_tools import hugepages
 
-HUGEPAGES = Path("/sys/kernel/mm/hugepages/hugepages-2048kB")
 CPUS = ",".join(map(str, sorted(os.sched_getaffinity(0))))
 PCI = "0000:7f:00.0"
 EACH_DRIVER = pytest.mark.parametrize("driver", ["net_verbs", "net_mlx5"])
@@ -21,24 +19,8 @@ EACH_DRIVER = pytest.mark.parametrize("driver", ["net_verbs", "net_mlx5"])
 @pytest.fixture
 def with_hugepages(tmp_path):
     """A command prefix that mounts hugetlbfs on ./huge, where only that command sees it."""
-    def add(count):
-        with open(HUGEPAGES / "nr_hugepages", "r+", encoding="ascii") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            before = int(file.read())
-            file.seek(0)
-            file.write(str(before + count))
-            file.flush()
-            return int((HUGEPAGES / "nr_hugepages").read_text()) - before
-
-    assert os.geteuid() == 0, "reserving hugepages needs root"
-    (tmp_path / "huge").mkdir()
-    added = add(48)
-    try:
-        assert added == 48
-        yield ["unshare", "--mount", "sh", "-ec",
-               'mount -t hugetlbfs -o pagesize=2M none huge; exec "$@"', "sh"]
-    finally:
-        add(-added)
+    with hugepages.reserved(48, tmp_path / "huge") as prefix:
+        yield prefix
 
 
 @EACH_DRIVER

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: BSD-3-Clause
+executable('copying-forwarder', 'copying_forwarder.c', dependencies: dpdk_dep,
+        c_args: '-DALLOW_EXPERIMENTAL_API')
