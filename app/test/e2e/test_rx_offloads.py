@@ -3,6 +3,7 @@
 
 import random
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from scapy.layers.inet import ICMP, IPOption_NOP
@@ -10,9 +11,11 @@ from scapy.layers.inet6 import IPv6ExtHdrFragment, IPv6ExtHdrHopByHop
 from scapy.layers.l2 import ARP, Dot1Q
 from scapy.layers.sctp import SCTP
 
+from e2e_helpers import read_frames
 from lab import NICS, open_lab
 from packets import (SENDER, eth, flows, gre, ip4, ip6, sized, tcp, toeplitz, udp, vxlan,
                      with_good_checksums)
+from verbs_tools import captures
 
 KEY = random.Random(1).randbytes(40)
 BOTH, PORTS = ("src", "dst"), ("sport", "dport")
@@ -205,3 +208,23 @@ def test_the_redirection_table_picks_the_queue(start_lab, queues):
     seen = lab.describe(flows(60))
     assert [one.queue for one in seen] == [table[one.hash % size] for one in seen]
     assert len({one.hash for one in seen}) == 60
+
+
+def test_rss_changes_under_traffic_lose_and_repeat_nothing(start_testpmd, tmp_path):
+    frames = list(captures.generate(30_000, lengths=(80,)))
+    captures.write(tmp_path / "in", frames)
+    testpmd = start_testpmd(nics=["mlx5_0", "mlx5_1,tx=out"], options=["--rxq=4", "--txq=4"])
+    testpmd.start_lossless()
+    chance = random.Random(3)
+    with ThreadPoolExecutor() as threads:
+        replay = threads.submit(testpmd.control, "replay", "mlx5_0", "in")
+        while not replay.done():
+            entry, queue = chance.randrange(512), chance.randrange(4)
+            testpmd.command(f"port config 0 rss reta ({entry},{queue})")
+            testpmd.command(f"port config 0 rss-hash-key ipv4 {chance.randbytes(40).hex()}")
+            testpmd.command(f"port config all rss {chance.choice(['ip', 'udp', 'none'])}")
+        replay.result()
+    testpmd.wait_until_forwarded("mlx5_0", "mlx5_1")
+    testpmd.quit()
+    assert "rss_hf" in testpmd.transcript and "nvalid" not in testpmd.transcript
+    assert sorted(read_frames(tmp_path / "out")) == sorted(frames)
