@@ -51,9 +51,18 @@ sources = files(
         'portable/portable_rings.c',
         'portable/portable_rx.c',
         'portable/portable_tx.c',
+        'ud/ud_direct.c',
+        'ud/ud_frames.c',
+        'ud/ud_group.c',
+        'ud/ud_link.c',
+        'ud/ud_peers.c',
+        'ud/ud_portable.c',
+        'ud/ud_queues.c',
+        'ud/ud_share.c',
 )
-net_verbs_includes = include_directories('.', 'direct', 'eth', 'portable')
-net_verbs_needs = [dpdk_driver_dep, ibverbs_dep, mlx5_dep, dependency('threads')]
+net_verbs_includes = include_directories('.', 'direct', 'eth', 'portable', 'ud')
+net_verbs_needs = [dpdk_driver_dep, ibverbs_dep, mlx5_dep, dependency('threads'),
+        dependency('librdmacm', include_type: 'system')]
 # Rings and mbufs are read through several types, as everywhere in DPDK.
 net_verbs_args = ['-fno-strict-aliasing']
 # The core's number is the EAL's thread-local variable; otherwise each use is a call.

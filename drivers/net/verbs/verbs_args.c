@@ -2,8 +2,10 @@
 
 /* Turns the text after --vdev into struct verbs_args. */
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,21 +28,25 @@ struct option {
 	uint32_t min;
 	uint32_t max;
 	const char *words[4];
+	bool ipv4; /* the number is written as an address */
 };
 
 #define FIELD(name) #name, offsetof(struct verbs_args, name)
 
 static const struct option options[] = {
-	{FIELD(port), VERBS_AUTO, 1, UINT8_MAX, {NULL}},
-	{FIELD(rings), VERBS_AUTO, 0, 0, {"direct", "verbs"}},
-	{FIELD(link), VERBS_AUTO, 0, 0, {"eth"}},
-	{FIELD(ptype), VERBS_PTYPE_CQE, 0, 0, {"cqe", "exact"}},
-	{FIELD(vector), VERBS_AUTO, 0, 1, {NULL}},
-	{FIELD(compress), VERBS_AUTO, 0, 1, {NULL}},
-	{FIELD(empw), VERBS_AUTO, 0, 1, {NULL}},
-	{FIELD(tx_inline), 0, 0, VERBS_TX_INLINE_MAX, {NULL}},
-	{FIELD(inline_header), VERBS_AUTO, 0, VERBS_INLINE_HEADER_MAX, {NULL}},
-	{FIELD(drain_us), 20000, 0, 10000000, {NULL}},
+	{FIELD(port), VERBS_AUTO, 1, UINT8_MAX, {NULL}, false},
+	{FIELD(rings), VERBS_AUTO, 0, 0, {"direct", "verbs"}, false},
+	{FIELD(link), VERBS_AUTO, 0, 0, {"eth", "ud"}, false},
+	{FIELD(ptype), VERBS_PTYPE_CQE, 0, 0, {"cqe", "exact"}, false},
+	{FIELD(vector), VERBS_AUTO, 0, 1, {NULL}, false},
+	{FIELD(compress), VERBS_AUTO, 0, 1, {NULL}, false},
+	{FIELD(empw), VERBS_AUTO, 0, 1, {NULL}, false},
+	{FIELD(tx_inline), 0, 0, VERBS_TX_INLINE_MAX, {NULL}, false},
+	{FIELD(inline_header), VERBS_AUTO, 0, VERBS_INLINE_HEADER_MAX, {NULL}, false},
+	{FIELD(drain_us), 20000, 0, 10000000, {NULL}, false},
+	{FIELD(group), VERBS_DEFAULT_GROUP, 0xe0000100, 0xefffffff, {NULL}, true},
+	{FIELD(source), 0, 0x01000000, 0xdfffffff, {NULL}, true},
+	{FIELD(age_ms), 30000, 0, 86400000, {NULL}, false},
 };
 
 static uint32_t *
@@ -89,6 +95,23 @@ parse_number(const char *port_name, const struct option *option, const char *tex
 }
 
 static int
+parse_address(const char *port_name, const struct option *option, const char *text, uint32_t *value)
+{
+	char min[INET_ADDRSTRLEN];
+	char max[INET_ADDRSTRLEN];
+	struct in_addr address;
+
+	*value = inet_pton(AF_INET, text, &address) == 1 ? ntohl(address.s_addr) : 0;
+	if (*value >= option->min && *value <= option->max)
+		return 0;
+	inet_ntop(AF_INET, &(uint32_t){htonl(option->min)}, min, sizeof(min));
+	inet_ntop(AF_INET, &(uint32_t){htonl(option->max)}, max, sizeof(max));
+	return VERBS_FAIL(device, EINVAL,
+			  "%s: '%.64s' is not a value of %s; use an address from %s to %s",
+			  port_name, text, option->key, min, max);
+}
+
+static int
 parse_pair(const char *port_name, const char *key, const char *text, struct verbs_args *args)
 {
 	char keys[256] = "dev";
@@ -101,8 +124,10 @@ parse_pair(const char *port_name, const char *key, const char *text, struct verb
 	}
 	for (const struct option *option = options; option < options + RTE_DIM(options); option++) {
 		if (strcmp(key, option->key) == 0)
-			return (option->words[0] != NULL ? parse_word : parse_number)(
-				port_name, option, text, field_of(args, option));
+			return (option->ipv4		   ? parse_address
+				: option->words[0] != NULL ? parse_word
+							   : parse_number)(port_name, option, text,
+									   field_of(args, option));
 		list_append(keys, sizeof(keys), ", ", option->key);
 	}
 	return VERBS_FAIL(device, EINVAL, "%s: unknown argument '%.64s'; the arguments are %s",
@@ -153,5 +178,17 @@ verbs_args_parse(const char *port_name, const char *text, struct verbs_args *arg
 			"%s: inline_header=%u is less than an Ethernet header with a tag; "
 			"use 0, or %u and more",
 			port_name, args->inline_header, VERBS_INLINE_HEADER_MIN);
+	return 0;
+}
+
+int
+verbs_args_refuse_tuning(const char *port_name, const struct verbs_args *args, const char *mode)
+{
+	if (args->vector == 1 || args->compress == 1 || args->empw == 1 || args->tx_inline != 0 ||
+	    args->inline_header != VERBS_AUTO)
+		return VERBS_FAIL(device, ENOTSUP,
+				  "%s: vector, compress, empw, tx_inline and inline_header are for "
+				  "rings=direct on link=eth; with %s, leave them out",
+				  port_name, mode);
 	return 0;
 }

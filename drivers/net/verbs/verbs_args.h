@@ -12,6 +12,7 @@
 #define VERBS_INLINE_HEADER_MIN 18
 #define VERBS_INLINE_HEADER_MAX 128
 #define VERBS_TX_INLINE_MAX 512
+#define VERBS_DEFAULT_GROUP 0xefff5601 /* 239.255.86.1 */
 
 enum verbs_rings_kind {
 	VERBS_RINGS_DIRECT,
@@ -20,6 +21,7 @@ enum verbs_rings_kind {
 };
 enum verbs_link_kind {
 	VERBS_LINK_ETH,
+	VERBS_LINK_UD,
 	VERBS_LINK_KINDS
 };
 enum verbs_ptype_source {
@@ -40,8 +42,15 @@ struct verbs_args {
 	uint32_t tx_inline;
 	uint32_t inline_header;
 	uint32_t drain_us;
+	uint32_t group; /* these two in host order */
+	uint32_t source;
+	uint32_t age_ms;
 };
 
 int verbs_args_parse(const char *port_name, const char *text, struct verbs_args *args);
+
+/* Fails if an argument asks for a feature that the rings lack in this mode. */
+int verbs_args_refuse_tuning(const char *port_name, const struct verbs_args *args,
+			     const char *mode);
 
 #endif

@@ -62,4 +62,11 @@ typedef __typeof__(((eth_rx_queue_count_t)NULL)(NULL)) verbs_queue_count_t;
 #define VERBS_MAY_READ_POOL_CACHE 1
 #endif
 
+/* Starts a thread on the cores that no lcore has. Returns 0, or an errno of either sign. */
+static inline int
+verbs_thread_create(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+{
+	return rte_ctrl_thread_create(thread, name, NULL, run, argument);
+}
+
 #endif

@@ -65,7 +65,7 @@ put_queue(const struct sink *sink, const struct verbs_port *port, const struct v
 	};
 
 	put_text(sink, "state", states[verbs_queue_state(queue)]);
-	put_text(sink, "burst", port->rings->ops[queue->direction]->mode(port, queue));
+	put_text(sink, "burst", verbs_ring_ops_of(port, queue)->mode(port, queue));
 	put_number(sink, "descriptors", queue->size);
 	for (unsigned int counter = 0; counter < VERBS_COUNTERS; counter++) {
 		uint64_t value = verbs_stats_of_queue(queue, counter);

@@ -46,6 +46,7 @@ get_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 	info->tx_desc_lim.nb_mtu_seg_max = caps->max_tx_segments;
 	info->default_rxportconf = defaults;
 	info->default_txportconf = defaults;
+	info->switch_info.rx_domain = caps->rx_domain;
 	info->speed_capa = caps->speeds;
 	info->dev_capa = RTE_ETH_DEV_CAPA_RUNTIME_RX_QUEUE_SETUP |
 			 RTE_ETH_DEV_CAPA_RUNTIME_TX_QUEUE_SETUP | caps->device_capabilities;
@@ -63,6 +64,8 @@ get_rxq_info(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_rxq_info *i
 	info->rx_buf_size = rxq->room;
 	info->conf.rx_free_thresh = rxq->refill_batch;
 	info->conf.rx_drop_en = 1;
+	info->conf.share_group = rxq->record.share >> 16;
+	info->conf.share_qid = (uint16_t)rxq->record.share;
 	info->conf.rx_deferred_start = rxq->record.deferred_start;
 	info->conf.offloads = rxq->record.offloads;
 }
@@ -88,7 +91,8 @@ get_burst_mode(const struct rte_eth_dev *dev, unsigned int direction, uint16_t i
 	if (queue == NULL)
 		return -EINVAL;
 	mode->flags = direction == VERBS_RX ? RTE_ETH_BURST_FLAG_PER_QUEUE : 0;
-	rte_strlcpy(mode->info, port->rings->ops[direction]->mode(port, queue), sizeof(mode->info));
+	rte_strlcpy(mode->info, verbs_ring_ops_of(port, queue)->mode(port, queue),
+		    sizeof(mode->info));
 	return 0;
 }
 

@@ -47,6 +47,17 @@ verbs_netdev_mac(const char *interface, struct rte_ether_addr *mac)
 }
 
 int
+verbs_netdev_ipv4(const char *interface, rte_be32_t *address)
+{
+	struct ifreq ifreq = {0};
+	int ret = request(interface, SIOCGIFADDR, &ifreq);
+
+	if (ret == 0)
+		*address = ((const struct sockaddr_in *)&ifreq.ifr_addr)->sin_addr.s_addr;
+	return ret;
+}
+
+int
 verbs_netdev_mtu(const char *interface)
 {
 	struct ifreq ifreq = {0};

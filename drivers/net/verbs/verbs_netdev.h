@@ -11,6 +11,7 @@
 #include <rte_ether.h>
 
 int verbs_netdev_mac(const char *interface, struct rte_ether_addr *mac);
+int verbs_netdev_ipv4(const char *interface, rte_be32_t *address);
 int verbs_netdev_mtu(const char *interface);
 int verbs_netdev_set_mtu(const char *interface, uint16_t mtu);
 int verbs_netdev_set_up(const char *interface, bool up);

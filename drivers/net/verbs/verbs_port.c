@@ -44,6 +44,20 @@ verbs_port_set_interface_mtu(struct verbs_port *port, uint16_t mtu)
 }
 
 int
+verbs_port_check_modes(struct verbs_port *port)
+{
+	const struct rte_eth_conf *conf = &port->dev->data->dev_conf;
+
+	if (conf->lpbk_mode != 0 || (conf->rxmode.mq_mode & ~RTE_ETH_MQ_RX_RSS_FLAG) != 0 ||
+	    conf->txmode.mq_mode != RTE_ETH_MQ_TX_NONE)
+		return VERBS_FAIL(device, ENOTSUP,
+				  "%s: loopback, DCB and VMDq are not offered; set lpbk_mode to 0, "
+				  "and mq_mode to NONE or RSS",
+				  port->name);
+	return 0;
+}
+
+int
 verbs_port_configure(struct rte_eth_dev *dev)
 {
 	struct verbs_port *port = verbs_port_of(dev);

@@ -44,6 +44,7 @@ struct verbs_caps {
 	uint16_t max_tx_segments;
 	uint16_t reta_size;
 	uint16_t inline_header;
+	uint16_t rx_domain; /* the same for ports that can share an Rx queue */
 	bool tunnels;
 	bool marks;
 	bool packet_types; /* completions tell them */
@@ -79,12 +80,19 @@ struct verbs_shared {
 	uint32_t missed_at_device;
 };
 
+/* Lends a slot its CQ and SRQ. */
+struct verbs_lender {
+	void (*let_go)(struct verbs_lender *lender);
+};
+
 /* The device's objects behind one queue number. They exist while the port is started. */
 struct verbs_slot {
 	struct ibv_comp_channel *channel;
 	struct ibv_cq *cq;
 	struct ibv_wq *wq;
 	struct ibv_qp *qp;
+	struct ibv_srq *srq;
+	struct verbs_lender *lender;
 	unsigned int events; /* completion events taken from the channel */
 	uint64_t extras;     /* IBV_WC_EX_WITH_*, beyond what every completion has */
 };
@@ -128,6 +136,8 @@ struct verbs_rings {
 	void (*close)(struct verbs_port *port);
 	/* Asks for an event at the Rx queue's next completion. */
 	int (*arm)(struct verbs_queue *queue, const struct verbs_slot *slot);
+	/* Optional: copies out what a WQE needs of an address handle. */
+	void (*map_address)(struct ibv_ah *ah, void *vector);
 	int (*tx_cleanup)(struct verbs_queue *queue, uint32_t limit);
 	const struct verbs_ring_ops *ops[VERBS_DIRECTIONS];
 };
@@ -159,11 +169,12 @@ struct verbs_link {
 	void (*stop)(struct verbs_port *port);
 	/* An Rx slot has new objects: sends them what went to `old`, or else changes nothing. */
 	int (*redirect)(struct verbs_port *port, const struct verbs_slot *old);
-	/* An Rx queue has been set up: tells it what the rules will send it. */
+	/* A queue has been set up: tells it what it must know of the link. */
 	void (*brief)(struct verbs_port *port, struct verbs_queue *queue);
 	/* Fills in the link's ethdev operations, as far as this process may call them. */
 	void (*add_ops)(const struct verbs_port *port, struct eth_dev_ops *ops);
 	const struct verbs_link_ops *ops[VERBS_DIRECTIONS];
+	const struct verbs_ring_ops *shared_rx; /* for the queues that ports share, if they can */
 };
 
 /* A port as one process sees it. Only the primary has verbs objects. */
@@ -200,7 +211,10 @@ struct verbs_port {
 
 extern const struct verbs_rings verbs_direct_rings;
 extern const struct verbs_rings verbs_portable_rings;
+extern struct verbs_rings verbs_ud_direct_rings; /* derived from those two at start-up */
+extern struct verbs_rings verbs_ud_portable_rings;
 extern const struct verbs_link verbs_eth_link;
+extern const struct verbs_link verbs_ud_link;
 
 static inline struct verbs_port *
 verbs_port_of(const struct rte_eth_dev *dev)
@@ -238,6 +252,13 @@ verbs_slot_of(struct verbs_port *port, const struct verbs_queue *queue)
 	return &port->slots[queue->direction][queue->index];
 }
 
+static inline const struct verbs_ring_ops *
+verbs_ring_ops_of(const struct verbs_port *port, const struct verbs_queue *queue)
+{
+	return queue->record->share != 0 ? port->link->shared_rx
+					 : port->rings->ops[queue->direction];
+}
+
 static inline bool
 verbs_port_removed(const struct verbs_port *port)
 {
@@ -256,6 +277,7 @@ int verbs_port_start(struct rte_eth_dev *dev);
 int verbs_port_stop(struct rte_eth_dev *dev);
 int verbs_port_reset(struct rte_eth_dev *dev);
 int verbs_port_set_mtu(struct rte_eth_dev *dev, uint16_t mtu);
+int verbs_port_check_modes(struct verbs_port *port);
 int verbs_port_set_interface_mtu(struct verbs_port *port, uint16_t mtu);
 int verbs_port_start_queue(struct rte_eth_dev *dev, unsigned int direction, uint16_t index);
 int verbs_port_stop_queue(struct rte_eth_dev *dev, unsigned int direction, uint16_t index);

@@ -20,13 +20,14 @@
 #include "verbs_stats.h"
 #include "verbs_txq.h"
 
-static const struct verbs_rings *const all_rings[VERBS_RINGS_KINDS] = {
-	[VERBS_RINGS_DIRECT] = &verbs_direct_rings,
-	[VERBS_RINGS_VERBS] = &verbs_portable_rings,
+static const struct verbs_rings *const all_rings[VERBS_LINK_KINDS][VERBS_RINGS_KINDS] = {
+	[VERBS_LINK_ETH] = {&verbs_direct_rings, &verbs_portable_rings},
+	[VERBS_LINK_UD] = {&verbs_ud_direct_rings, &verbs_ud_portable_rings},
 };
 
 static const struct verbs_link *const all_links[VERBS_LINK_KINDS] = {
 	[VERBS_LINK_ETH] = &verbs_eth_link,
+	[VERBS_LINK_UD] = &verbs_ud_link,
 };
 
 /* Debian's DPDK loads net_mlx5 by itself, and the PCI bus is probed before this one. */
@@ -80,9 +81,11 @@ choose_operations(struct verbs_port *port)
 	if (args->rings == VERBS_AUTO)
 		args->rings = mlx5dv_is_supported(port->context->device) ? VERBS_RINGS_DIRECT
 									 : VERBS_RINGS_VERBS;
+	/* On Ethernet, link=ud would change who can hear the port. */
 	if (args->link == VERBS_AUTO)
-		args->link = VERBS_LINK_ETH;
-	port->rings = all_rings[args->rings];
+		args->link = port->link_layer == IBV_LINK_LAYER_ETHERNET ? VERBS_LINK_ETH
+									 : VERBS_LINK_UD;
+	port->rings = all_rings[args->link][args->rings];
 	port->link = all_links[args->link];
 }
 
@@ -296,6 +299,7 @@ static struct rte_vdev_driver verbs_driver = {
 
 RTE_PMD_REGISTER_VDEV(net_verbs, verbs_driver);
 RTE_PMD_REGISTER_KMOD_DEP(net_verbs, "* ib_uverbs");
-RTE_PMD_REGISTER_PARAM_STRING(net_verbs, "dev=<name> port=<int> rings=direct|verbs link=eth "
+RTE_PMD_REGISTER_PARAM_STRING(net_verbs, "dev=<name> port=<int> rings=direct|verbs link=eth|ud "
 					 "ptype=cqe|exact vector=0|1 compress=0|1 empw=0|1 "
-					 "tx_inline=<int> inline_header=<int> drain_us=<int>");
+					 "tx_inline=<int> inline_header=<int> drain_us=<int> "
+					 "group=<ipv4> source=<ipv4> age_ms=<int>");

@@ -43,7 +43,7 @@ refused(const struct verbs_port *port, const struct verbs_queue *queue, const ch
 static bool
 drain_until_deadline(const struct verbs_port *port, struct verbs_queue *queue)
 {
-	const struct verbs_ring_ops *rings = port->rings->ops[queue->direction];
+	const struct verbs_ring_ops *rings = verbs_ring_ops_of(port, queue);
 	uint64_t patience = rte_get_timer_hz() / US_PER_S * port->shared->args.drain_us;
 	uint64_t deadline = rte_get_timer_cycles() + patience;
 
@@ -59,7 +59,7 @@ drain_until_deadline(const struct verbs_port *port, struct verbs_queue *queue)
 static int
 empty(struct verbs_port *port, struct verbs_queue *queue)
 {
-	const struct verbs_ring_ops *rings = port->rings->ops[queue->direction];
+	const struct verbs_ring_ops *rings = verbs_ring_ops_of(port, queue);
 	const struct verbs_link_ops *link = port->link->ops[queue->direction];
 	struct verbs_queue_record *record = queue->record;
 	struct verbs_slot *slot = verbs_slot_of(port, queue);
@@ -111,7 +111,7 @@ bring_up(struct verbs_port *port, struct verbs_queue *queue)
 	}
 	record->in_reset = false;
 	record->stopping = false;
-	port->rings->ops[queue->direction]->prime(queue);
+	verbs_ring_ops_of(port, queue)->prime(queue);
 	enter(queue, VERBS_RUNNING);
 	return 0;
 }
@@ -149,7 +149,7 @@ void
 verbs_queue_destroyed(struct verbs_port *port, struct verbs_queue *queue)
 {
 	if (!queue->record->in_reset)
-		port->rings->ops[queue->direction]->reclaim(queue);
+		verbs_ring_ops_of(port, queue)->reclaim(queue);
 	queue->record->in_reset = true;
 	queue->record->attached = false;
 	queue->record->device_in_error = false;

@@ -34,7 +34,9 @@
 #define VERBS_COMPLETION_SIZE 64
 
 struct verbs_port;
+struct verbs_share;
 struct verbs_slot;
+struct verbs_ud_segment;
 
 enum verbs_queue_state {
 	VERBS_STOPPED,
@@ -58,6 +60,7 @@ struct verbs_queue_record {
 	uint64_t own_offloads;	  /* given at setup */
 	uint64_t denied_offloads; /* the port's, turned off for this queue since */
 	uint64_t offloads;	  /* in effect */
+	uint32_t share;		  /* share_group and share_qid of a shared Rx queue; else 0 */
 	bool deferred_start;
 	bool attached;	      /* the slot's objects were made for this queue and can be trusted */
 	bool in_reset;	      /* the device holds none of its buffers */

@@ -88,7 +88,7 @@ verbs_queue_free_orphans(struct verbs_port *port)
 		struct verbs_queue *queue = port->orphans;
 
 		port->orphans = queue->record->next_orphan;
-		port->rings->ops[queue->direction]->reclaim(queue);
+		verbs_ring_ops_of(port, queue)->reclaim(queue);
 		verbs_queue_free(queue);
 	}
 }

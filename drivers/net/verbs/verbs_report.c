@@ -75,7 +75,8 @@ verbs_report_packet(struct verbs_queue *queue, enum verbs_counter kind, const ch
 {
 	verbs_count(queue, kind, 1);
 	if (may_log(queue->record, kind))
-		verbs_log(kind == VERBS_MALFORMED ? verbs_log_queue : verbs_log_memory,
+		verbs_log(kind == VERBS_MALFORMED || kind == VERBS_OVERSIZE ? verbs_log_queue
+									    : verbs_log_memory,
 			  RTE_LOG_WARNING, "port %u %s queue %u: %s", queue->port_id,
 			  verbs_direction_name(queue->direction), queue->index, why);
 }

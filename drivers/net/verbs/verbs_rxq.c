@@ -44,9 +44,11 @@ count_segments(const struct verbs_port *port, const struct verbs_rxq *rxq)
 		return VERBS_FAIL(
 			queue, EINVAL,
 			"%s: an MTU of %u needs %u bytes, but the mbufs of %s hold %u; use "
-			"a data room of %u, or turn on the SCATTER offload",
+			"a data room of %u%s",
 			port->name, mtu, frame, rxq->pool->name, rxq->room,
-			frame + RTE_PKTMBUF_HEADROOM);
+			frame + RTE_PKTMBUF_HEADROOM,
+			port->shared->caps.max_rx_segments > 1 ? ", or turn on the SCATTER offload"
+							       : "");
 	if (segments > port->shared->caps.max_rx_segments)
 		return VERBS_FAIL(queue, EINVAL,
 				  "%s: an MTU of %u needs more than %u mbufs of %u bytes, the most "
@@ -139,6 +141,8 @@ verbs_rxq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descriptors, u
 	if (rxq == NULL)
 		return -ENOMEM;
 	rxq->pool = pool;
+	rxq->record.share =
+		conf->share_group != 0 ? (uint32_t)conf->share_group << 16 | conf->share_qid : 0;
 	rxq->room = rte_pktmbuf_data_room_size(pool) - RTE_PKTMBUF_HEADROOM;
 	rxq->wanted_batch = conf->rx_free_thresh != 0 ? rte_align32prevpow2(conf->rx_free_thresh)
 						      : DEFAULT_REFILL_BATCH;

@@ -84,7 +84,9 @@ struct verbs_rxq {
 	int timestamp_offset; /* negative when timestamps are off */
 	uint32_t tunnel_type; /* RTE_PTYPE_TUNNEL_*, if the rules for this queue agree on one */
 	uint16_t wanted_batch;
-	const struct verbs_slot *slot; /* for rings=verbs, in the primary */
+	const struct verbs_slot *slot;	  /* for rings=verbs, in the primary */
+	struct verbs_ud_segment *segment; /* for link=ud */
+	struct verbs_share *share;	  /* while a shared queue runs */
 	struct verbs_key_cache keys;
 	struct verbs_queue_record record;
 	struct rte_mbuf *mbufs[] __rte_cache_aligned;

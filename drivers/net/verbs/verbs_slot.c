@@ -12,6 +12,10 @@ destroy_queues(struct verbs_slot *slot)
 	VERBS_DESTROY(ibv_destroy_qp, slot->qp);
 	if (slot->wq != NULL || slot->qp != NULL)
 		return false;
+	if (slot->lender != NULL) {
+		slot->lender->let_go(slot->lender);
+		*slot = (struct verbs_slot){.channel = slot->channel};
+	}
 	VERBS_DESTROY(ibv_destroy_cq, slot->cq);
 	return true;
 }
@@ -42,8 +46,9 @@ shape_of(const struct verbs_queue *queue)
 int
 verbs_slot_build(struct verbs_port *port, unsigned int direction, uint16_t index)
 {
-	const struct verbs_ring_ops *rings = port->rings->ops[direction];
 	struct verbs_queue *queue = verbs_queue_at(port, direction, index);
+	const struct verbs_ring_ops *rings =
+		queue != NULL ? verbs_ring_ops_of(port, queue) : port->rings->ops[direction];
 	struct verbs_slot *slot = &port->slots[direction][index];
 	struct verbs_shape shape = shape_of(queue);
 	struct verbs_slot old;
@@ -74,4 +79,38 @@ verbs_slot_build(struct verbs_port *port, unsigned int direction, uint16_t index
 	if (queue != NULL)
 		queue->record->attached = true;
 	return 0;
+}
+
+int
+verbs_qp_move(struct ibv_qp *qp, enum ibv_qp_state state)
+{
+	struct ibv_qp_attr attributes = {.qp_state = state};
+
+	return ibv_modify_qp(qp, &attributes, IBV_QP_STATE);
+}
+
+/* The kernel tells firmware the old state from a cache, which only a query brings up to date. */
+static int
+refresh_state(struct ibv_qp *qp)
+{
+	struct ibv_qp_init_attr unused;
+	struct ibv_qp_attr attributes;
+
+	return ibv_query_qp(qp, &attributes, IBV_QP_STATE, &unused);
+}
+
+int
+verbs_qp_flush(struct verbs_slot *slot, bool already_in_error)
+{
+	int error = already_in_error ? 0 : refresh_state(slot->qp);
+
+	return already_in_error || error != 0 ? error : verbs_qp_move(slot->qp, IBV_QPS_ERR);
+}
+
+int
+verbs_qp_reset(struct verbs_slot *slot, bool in_error __rte_unused)
+{
+	int error = refresh_state(slot->qp);
+
+	return error != 0 ? error : verbs_qp_move(slot->qp, IBV_QPS_RESET);
 }

@@ -68,6 +68,9 @@ verbs_tx_objection(const struct verbs_txq *txq, const struct rte_mbuf *packet)
 		return tso_objection(txq, packet, length);
 	if (length > VERBS_MAX_FRAME)
 		return "dropped a frame that is longer than any MTU allows; segment it, or use TSO";
+	if (length > txq->max_frame)
+		return "dropped a frame that is longer than a datagram; keep to the port's MTU, or "
+		       "raise the fabric's";
 	return NULL;
 }
 
@@ -135,6 +138,32 @@ verbs_tx_copy(const struct rte_mbuf *packet)
 		rte_pktmbuf_chain(first, copy);
 	}
 	return first;
+}
+
+int
+verbs_tx_gather(struct verbs_txq *txq, struct rte_mbuf *packet, uint32_t skip,
+		struct ibv_sge *buffers)
+{
+	struct rte_mbuf *segment = packet;
+	struct ibv_sge *buffer = buffers;
+
+	for (unsigned int i = 0; i < packet->nb_segs; i++, segment = segment->next) {
+		int ret;
+
+		if (skip >= segment->data_len) {
+			skip -= segment->data_len;
+			continue;
+		}
+		buffer->addr = rte_pktmbuf_mtod_offset(segment, uintptr_t, skip);
+		buffer->length = segment->data_len - skip;
+		ret = verbs_keys_get(&txq->queue, &txq->keys, segment, buffer->addr, buffer->length,
+				     &buffer->lkey);
+		if (ret != 0)
+			return ret == -EXDEV ? -EXDEV : -EFAULT;
+		skip = 0;
+		buffer++;
+	}
+	return (int)(buffer - buffers);
 }
 
 static int

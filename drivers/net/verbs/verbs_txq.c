@@ -63,11 +63,13 @@ verbs_txq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descriptors, u
 		RTE_MIN(conf->tx_rs_thresh != 0 ? conf->tx_rs_thresh : DEFAULT_SIGNAL_EVERY,
 			txq->queue.size / 2);
 	txq->max_tso = caps->max_tso;
+	txq->max_frame = VERBS_MAX_FRAME;
 	txq->max_segments = caps->max_tx_segments;
 	txq->inline_header = caps->inline_header;
 	txq->inline_limit = port->shared->args.tx_inline;
 	txq->keys.port_generation = &port->shared->key_generation;
 	verbs_txq_fit(port, txq);
+	port->link->brief(port, &txq->queue);
 	dev->data->tx_queues[index] = txq;
 	return 0;
 }

@@ -47,11 +47,13 @@ struct verbs_txq {
 	struct verbs_key_cache keys;
 
 	uint32_t max_tso;
+	uint16_t max_frame;
 	uint16_t max_segments;
 	uint16_t inline_header;
 	uint16_t inline_limit;
 	bool flush_seen; /* from here on, completions are of packets that were not sent */
-	const struct verbs_slot *slot; /* for rings=verbs, in the primary */
+	const struct verbs_slot *slot;	  /* for rings=verbs, in the primary */
+	struct verbs_ud_segment *segment; /* for link=ud */
 	struct verbs_queue_record record;
 	struct rte_mbuf *mbufs[] __rte_cache_aligned;
 };
@@ -160,6 +162,10 @@ void verbs_tx_drop(struct verbs_txq *txq, struct rte_mbuf *packet, enum verbs_co
 
 /* A copy of the packet in the EAL's own memory, or NULL. */
 struct rte_mbuf *verbs_tx_copy(const struct rte_mbuf *packet) __rte_cold;
+
+/* Points at the packet from `skip` bytes on. Returns the count of buffers, or a negative errno. */
+int verbs_tx_gather(struct verbs_txq *txq, struct rte_mbuf *packet, uint32_t skip,
+		    struct ibv_sge *buffers);
 
 /* -EAGAIN: no room now. -EINVAL: the provider refuses it. -EXDEV, -EFAULT: verbs_memory_key(). */
 typedef int verbs_tx_poster(struct verbs_txq *txq, struct rte_mbuf *packet);

@@ -76,17 +76,17 @@ map_receive_queue(const struct verbs_slot *slot, struct mlx5dv_rwq *rq)
 	return error;
 }
 
-static int
-rx_attach(struct verbs_port *port, struct verbs_queue *queue, struct verbs_slot *slot)
+int
+verbs_direct_attach_rx(struct verbs_port *port, struct verbs_rxq *rxq,
+		       const struct verbs_slot *slot, size_t segments)
 {
-	struct verbs_rxq *rxq = (struct verbs_rxq *)queue;
 	struct mlx5dv_rwq mapped = {0};
 	int error = map_receive_queue(slot, &mapped);
 
 	if (error != 0)
 		return verbs_refused(verbs_log_queue, port->name, "map a receive queue", error);
 	if (mapped.wqe_cnt != rxq->wqes ||
-	    mapped.stride != rxq->segments * sizeof(struct mlx5_wqe_data_seg))
+	    mapped.stride != segments * sizeof(struct mlx5_wqe_data_seg))
 		return VERBS_FAIL(
 			queue, ENOTSUP,
 			"%s: libmlx5 made %u receive WQEs of %u bytes, not what was asked; "
@@ -94,6 +94,14 @@ rx_attach(struct verbs_port *port, struct verbs_queue *queue, struct verbs_slot 
 			port->name, mapped.wqe_cnt, mapped.stride);
 	rxq->rq = (struct verbs_rq){.segments = mapped.buf, .record = mapped.dbrec};
 	return verbs_cq_map(port->name, slot->cq, &rxq->cq);
+}
+
+static int
+rx_attach(struct verbs_port *port, struct verbs_queue *queue, struct verbs_slot *slot)
+{
+	struct verbs_rxq *rxq = (struct verbs_rxq *)queue;
+
+	return verbs_direct_attach_rx(port, rxq, slot, rxq->segments);
 }
 
 static void

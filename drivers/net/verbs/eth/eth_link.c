@@ -130,9 +130,14 @@ open_link(struct verbs_port *port)
 	if (port->link_layer != IBV_LINK_LAYER_ETHERNET)
 		return VERBS_FAIL(device, ENOTSUP,
 				  "%s: port %u of %s is InfiniBand; link=eth needs it switched to "
-				  "Ethernet (`mstconfig set LINK_TYPE_P1=ETH`)",
+				  "Ethernet (`mstconfig set LINK_TYPE_P1=ETH`); or use link=ud",
 				  port->name, port->shared->location.port,
 				  port->shared->location.device);
+	if (port->shared->args.group != VERBS_DEFAULT_GROUP || port->shared->args.source != 0)
+		return VERBS_FAIL(
+			device, EINVAL,
+			"%s: group and source are for link=ud; add that, or leave them out",
+			port->name);
 	ret = verbs_eth_try_queue(port);
 	if (ret != 0)
 		return ret;
@@ -163,13 +168,10 @@ static int
 configure(struct verbs_port *port)
 {
 	const struct rte_eth_conf *conf = &port->dev->data->dev_conf;
+	int ret = verbs_port_check_modes(port);
 
-	if (conf->lpbk_mode != 0 || (conf->rxmode.mq_mode & ~RTE_ETH_MQ_RX_RSS_FLAG) != 0 ||
-	    conf->txmode.mq_mode != RTE_ETH_MQ_TX_NONE)
-		return VERBS_FAIL(device, ENOTSUP,
-				  "%s: loopback, DCB and VMDq are not offered; set lpbk_mode to 0, "
-				  "and mq_mode to NONE or RSS",
-				  port->name);
+	if (ret != 0)
+		return ret;
 	verbs_eth_of(port)->filters.by_vlan =
 		(conf->rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) != 0;
 	return verbs_rss_configure(port);
@@ -245,6 +247,13 @@ redirect(struct verbs_port *port, const struct verbs_slot *old)
 }
 
 static void
+brief(struct verbs_port *port, struct verbs_queue *queue)
+{
+	if (queue->direction == VERBS_RX)
+		verbs_flows_brief(port, queue);
+}
+
+static void
 add_ops(const struct verbs_port *port, struct eth_dev_ops *ops)
 {
 	verbs_rss_add_ops(port, ops);
@@ -264,7 +273,7 @@ const struct verbs_link verbs_eth_link = {
 	.start = start,
 	.stop = stop,
 	.redirect = redirect,
-	.brief = verbs_flows_brief,
+	.brief = brief,
 	.add_ops = add_ops,
 	.ops = {[VERBS_RX] = &verbs_eth_rx_ops, [VERBS_TX] = &verbs_eth_tx_ops},
 };

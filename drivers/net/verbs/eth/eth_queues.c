@@ -91,14 +91,6 @@ verbs_eth_try_queue(struct verbs_port *port)
 }
 
 static int
-move_qp(struct ibv_qp *qp, enum ibv_qp_state state)
-{
-	struct ibv_qp_attr attributes = {.qp_state = state};
-
-	return ibv_modify_qp(qp, &attributes, IBV_QP_STATE);
-}
-
-static int
 ready_qp(struct verbs_port *port, struct verbs_slot *slot, uint64_t offloads __rte_unused)
 {
 	struct ibv_qp_attr attributes = {
@@ -108,34 +100,8 @@ ready_qp(struct verbs_port *port, struct verbs_slot *slot, uint64_t offloads __r
 	int error = ibv_modify_qp(slot->qp, &attributes, IBV_QP_STATE | IBV_QP_PORT);
 
 	if (error == 0)
-		error = move_qp(slot->qp, IBV_QPS_RTR);
-	return error != 0 ? error : move_qp(slot->qp, IBV_QPS_RTS);
-}
-
-/* The kernel tells firmware the old state from a cache, which only a query brings up to date. */
-static int
-refresh_state(struct ibv_qp *qp)
-{
-	struct ibv_qp_init_attr unused;
-	struct ibv_qp_attr attributes;
-
-	return ibv_query_qp(qp, &attributes, IBV_QP_STATE, &unused);
-}
-
-static int
-flush_qp(struct verbs_slot *slot, bool already_in_error)
-{
-	int error = already_in_error ? 0 : refresh_state(slot->qp);
-
-	return already_in_error || error != 0 ? error : move_qp(slot->qp, IBV_QPS_ERR);
-}
-
-static int
-reset_qp(struct verbs_slot *slot, bool in_error __rte_unused)
-{
-	int error = refresh_state(slot->qp);
-
-	return error != 0 ? error : move_qp(slot->qp, IBV_QPS_RESET);
+		error = verbs_qp_move(slot->qp, IBV_QPS_RTR);
+	return error != 0 ? error : verbs_qp_move(slot->qp, IBV_QPS_RTS);
 }
 
 /* A WQ cannot be queried, so each move names the state that it starts from. */
@@ -181,7 +147,7 @@ static int
 flush_rx(struct verbs_slot *slot, bool already_in_error)
 {
 	if (slot->wq == NULL)
-		return flush_qp(slot, already_in_error);
+		return verbs_qp_flush(slot, already_in_error);
 	return already_in_error ? 0 : move_wq(slot->wq, IBV_WQS_RDY, IBV_WQS_ERR);
 }
 
@@ -191,7 +157,7 @@ reset_rx(struct verbs_slot *slot, bool in_error)
 	int error;
 
 	if (slot->wq == NULL)
-		return reset_qp(slot, in_error);
+		return verbs_qp_reset(slot, in_error);
 	error = move_wq(slot->wq, in_error ? IBV_WQS_ERR : IBV_WQS_RDY, IBV_WQS_RESET);
 	/* Which syndromes stop a queue is partly inferred, so the other state gets a try. */
 	if (error == EINVAL)
@@ -200,4 +166,5 @@ reset_rx(struct verbs_slot *slot, bool in_error)
 }
 
 const struct verbs_link_ops verbs_eth_rx_ops = {create_rx, ready_rx, flush_rx, reset_rx};
-const struct verbs_link_ops verbs_eth_tx_ops = {create_tx, ready_qp, flush_qp, reset_qp};
+const struct verbs_link_ops verbs_eth_tx_ops = {create_tx, ready_qp, verbs_qp_flush,
+						verbs_qp_reset};

@@ -31,6 +31,7 @@ void verbs_portable_close(struct verbs_port *port);
 int verbs_portable_arm(struct verbs_queue *queue, const struct verbs_slot *slot);
 /* Sets these bursts in the primary, and in a secondary those that refuse. */
 void verbs_portable_install(struct verbs_port *port, eth_rx_burst_t rx, eth_tx_burst_t tx);
+uint16_t verbs_portable_refuse(void *argument, struct rte_mbuf **packets, uint16_t count);
 extern const struct verbs_ring_ops verbs_portable_rx_ops;
 extern const struct verbs_ring_ops verbs_portable_tx_ops;
 
@@ -59,6 +60,8 @@ uint16_t verbs_portable_rx_burst(void *queue, struct rte_mbuf **packets, uint16_
 void verbs_portable_refill(struct verbs_queue *queue);
 /* Consumes a completion that verbs_portable_is_packet() rejects. */
 void verbs_portable_rx_failure(struct verbs_rxq *rxq, const struct ibv_wc *completion) __rte_cold;
+/* Frames that follow a failure, or wait at a stop, are freed unread. */
+void verbs_portable_rx_discard(struct verbs_rxq *rxq, struct ibv_wc *completions, int count);
 bool verbs_portable_rx_drain(struct verbs_queue *queue);
 
 /* Whether the completion is of a frame in the oldest WQE. */

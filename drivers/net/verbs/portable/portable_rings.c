@@ -120,15 +120,7 @@ mode(const struct verbs_port *port __rte_unused, const struct verbs_queue *queue
 int
 verbs_portable_open(struct verbs_port *port)
 {
-	const struct verbs_args *args = &port->shared->args;
-
-	if (args->vector == 1 || args->compress == 1 || args->empw == 1 || args->tx_inline != 0 ||
-	    args->inline_header != VERBS_AUTO)
-		return VERBS_FAIL(device, ENOTSUP,
-				  "%s: vector, compress, empw, tx_inline and inline_header are for "
-				  "rings=direct; with rings=verbs, leave them out",
-				  port->name);
-	return 0;
+	return verbs_args_refuse_tuning(port->name, &port->shared->args, "rings=verbs");
 }
 
 /* No capability tells of flow tags. Returns whether a CQ can have them, or a negative errno. */
@@ -165,23 +157,25 @@ verbs_portable_settle(struct verbs_port *port)
 	caps->tx_offloads &=
 		~(RTE_ETH_TX_OFFLOAD_VLAN_INSERT | RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM |
 		  RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO | RTE_ETH_TX_OFFLOAD_GRE_TNL_TSO);
-	caps->max_tx_segments = RTE_MIN(device->max_sge, VERBS_PORTABLE_SEGMENTS);
+	if (caps->max_tx_segments == 0)
+		caps->max_tx_segments = RTE_MIN(device->max_sge, VERBS_PORTABLE_SEGMENTS);
 	caps->max_ring = rte_align32prevpow2(RTE_MIN(device->max_cqe, caps->max_ring));
 	caps->max_tx_ring = rte_align32prevpow2(RTE_MIN(
 		RTE_MAX(device->max_qp_wr / LARGEST_WQE_FACTOR, VERBS_MIN_RING), caps->max_ring));
 	return RTE_MIN(marks, 0);
 }
 
-static uint16_t
-refuse_burst(void *argument, struct rte_mbuf **packets __rte_unused, uint16_t count __rte_unused)
+uint16_t
+verbs_portable_refuse(void *argument, struct rte_mbuf **packets __rte_unused,
+		      uint16_t count __rte_unused)
 {
 	const struct verbs_queue *queue = argument;
 	struct verbs_port *port = verbs_port_by_id(queue->port_id);
 
 	if (!__atomic_exchange_n(&port->refused_a_burst, true, __ATOMIC_RELAXED))
 		VERBS_LOG(queue, ERR,
-			  "%s: with rings=verbs only the primary process can receive and send; do "
-			  "that there, or use rings=direct on a ConnectX",
+			  "%s: with rings=verbs or a shared queue only the primary process can "
+			  "receive and send; do that there, or use rings=direct on a ConnectX",
 			  port->name);
 	return 0;
 }
@@ -198,8 +192,8 @@ tx_descriptor_status(void *queue, uint16_t offset)
 void
 verbs_portable_install(struct verbs_port *port, eth_rx_burst_t rx, eth_tx_burst_t tx)
 {
-	port->dev->rx_pkt_burst = port->primary ? rx : refuse_burst;
-	port->dev->tx_pkt_burst = port->primary ? tx : refuse_burst;
+	port->dev->rx_pkt_burst = port->primary ? rx : verbs_portable_refuse;
+	port->dev->tx_pkt_burst = port->primary ? tx : verbs_portable_refuse;
 	port->dev->tx_descriptor_status = port->primary ? tx_descriptor_status : NULL;
 }
 

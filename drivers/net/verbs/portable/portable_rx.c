@@ -115,9 +115,8 @@ verbs_portable_rx_failure(struct verbs_rxq *rxq, const struct ibv_wc *completion
 	verbs_rxq_failure(rxq, kind, completion->vendor_err, completion, sizeof(*completion));
 }
 
-/* Frames that follow a failure, or wait at a stop, are freed unread. */
-static void
-discard(struct verbs_rxq *rxq, struct ibv_wc *completions, int count)
+void
+verbs_portable_rx_discard(struct verbs_rxq *rxq, struct ibv_wc *completions, int count)
 {
 	for (int i = 0; i < count; i++) {
 		if (verbs_portable_is_packet(rxq, &completions[i]) &&
@@ -140,7 +139,7 @@ verbs_portable_rx_drain(struct verbs_queue *queue)
 
 	for (uint32_t seen = 0; count == VERBS_BATCH && seen <= rxq->wqes; seen += count) {
 		count = verbs_portable_poll(queue, rxq->slot->cq, VERBS_BATCH, completions);
-		discard(rxq, completions, count);
+		verbs_portable_rx_discard(rxq, completions, count);
 	}
 	return rxq->consumed == rxq->posted;
 }
@@ -221,10 +220,11 @@ deliver(struct verbs_rxq *rxq, struct ibv_wc *completions, int count, const stru
 
 		if (unlikely(!verbs_portable_is_packet(rxq, completion) ||
 			     rxq->consumed == rxq->posted)) {
-			discard(rxq, completion, 1);
+			verbs_portable_rx_discard(rxq, completion, 1);
 			if (verbs_queue_state(&rxq->queue) == VERBS_RUNNING)
 				continue;
-			discard(rxq, completion + 1, (int)(completions + count - completion) - 1);
+			verbs_portable_rx_discard(rxq, completion + 1,
+						  (int)(completions + count - completion) - 1);
 			break;
 		}
 		completion->wr_id = VERBS_STALE_ID;

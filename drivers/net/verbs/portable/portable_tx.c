@@ -85,32 +85,6 @@ verbs_portable_post(struct verbs_txq *txq, struct ibv_send_wr *requests, unsigne
 	return error;
 }
 
-/* Points at the packet from `skip` bytes on. Returns the count of buffers, or a negative errno. */
-static int
-gather(struct verbs_txq *txq, struct rte_mbuf *packet, uint32_t skip, struct ibv_sge *buffers)
-{
-	struct rte_mbuf *segment = packet;
-	struct ibv_sge *buffer = buffers;
-
-	for (unsigned int i = 0; i < packet->nb_segs; i++, segment = segment->next) {
-		int ret;
-
-		if (skip >= segment->data_len) {
-			skip -= segment->data_len;
-			continue;
-		}
-		buffer->addr = rte_pktmbuf_mtod_offset(segment, uintptr_t, skip);
-		buffer->length = segment->data_len - skip;
-		ret = verbs_keys_get(&txq->queue, &txq->keys, segment, buffer->addr, buffer->length,
-				     &buffer->lkey);
-		if (ret != 0)
-			return ret == -EXDEV ? -EXDEV : -EFAULT;
-		skip = 0;
-		buffer++;
-	}
-	return (int)(buffer - buffers);
-}
-
 /* Verbs has one flag for the IPv4 and the L4 checksum together. */
 static inline unsigned int
 send_flags(uint64_t flags)
@@ -135,7 +109,7 @@ describe(struct verbs_txq *txq, struct rte_mbuf *packet, struct ibv_send_wr *req
 		header = 0;
 	request->opcode = header != 0 ? IBV_WR_TSO : IBV_WR_SEND;
 	request->send_flags = send_flags(flags);
-	request->num_sge = gather(txq, packet, header, request->sg_list);
+	request->num_sge = verbs_tx_gather(txq, packet, header, request->sg_list);
 	if (request->num_sge < 0)
 		return request->num_sge;
 	if (header == 0)

@@ -1,0 +1,322 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * What a port knows of its Ethernet segment, and the protocol's share of a burst, for either kind
+ * of rings. It lies in shared memory. Bursts read the tables without a lock, and leave what is
+ * news in mailboxes; only the port's thread (ud_peers.c) learns from those and writes the tables.
+ */
+
+#ifndef VERBS_UD_SEGMENT_H
+#define VERBS_UD_SEGMENT_H
+
+#include "ud_wire.h"
+#include "verbs_filters.h"
+#include "verbs_rxq.h"
+#include "verbs_txq.h"
+
+#define VERBS_UD_STATIONS 1024
+#define VERBS_UD_FIRST_PEER 2 /* the group is one of the stations below, in turn */
+#define VERBS_UD_BUCKET_BITS 12
+#define VERBS_UD_WAYS 4
+#define VERBS_UD_MACS (VERBS_UD_WAYS << VERBS_UD_BUCKET_BITS)
+#define VERBS_UD_LIVES 3 /* sweeps, of which age_ms has two */
+#define VERBS_UD_MAILBOXES 128
+#define VERBS_UD_TX_SEGMENTS 12
+/* The tail of a datagram that is too long for its mbuf lands here, or the QP would fail. */
+#define VERBS_UD_SPILL 65536
+
+/* A port of the segment, or the group. */
+struct verbs_ud_station {
+	uint64_t origin; /* see verbs_ud_origin() */
+	struct ibv_ah *ah;
+	struct mlx5_wqe_av vector; /* for rings=direct */
+	uint32_t queue_count;
+	uint32_t qps[VERBS_UD_MAX_QUEUES];
+} __rte_cache_aligned;
+
+enum verbs_ud_mailbox_state {
+	VERBS_UD_EMPTY,
+	VERBS_UD_FILLING,
+	VERBS_UD_FULL
+};
+
+struct verbs_ud_mailbox {
+	uint32_t state;
+	bool global;
+	uint64_t origin;
+	uint64_t mac;
+	union ibv_gid gid;
+	struct verbs_ud_notice notice;
+};
+
+struct verbs_ud_segment {
+	uint64_t self;	      /* our own origin */
+	uint64_t former_self; /* which frames still under way may have */
+	uint32_t spill_key;
+	uint16_t group;	    /* its station */
+	uint16_t max_frame; /* the fabric's MTU */
+	uint16_t mac_count; /* the filters' unicast addresses end here */
+	uint8_t ipv4_at;    /* where the GRH has the sender's address; 0 on InfiniBand */
+	bool open;	    /* the link is up, and the group has been joined */
+	bool learning;
+	struct verbs_filters filters;
+
+	/* A station stays while a burst that began before it was retired is still under way. */
+	uint64_t now __rte_cache_aligned; /* in ms */
+	struct {
+		uint64_t since __rte_cache_aligned; /* 0 between bursts */
+	} sending[VERBS_UD_MAX_QUEUES];
+
+	uint64_t macs[VERBS_UD_MACS]; /* a verbs_ud_mac() plus its station, or 0 */
+	uint8_t lives[VERBS_UD_MACS];
+	struct verbs_ud_station stations[VERBS_UD_STATIONS];
+	struct verbs_ud_mailbox senders[VERBS_UD_MAILBOXES];
+	struct verbs_ud_mailbox notices[VERBS_UD_MAILBOXES];
+
+	/* Only these two are registered with the device. */
+	struct verbs_ud_notice outbox[VERBS_UD_MAILBOXES];
+	uint8_t spill[VERBS_UD_SPILL];
+};
+
+/* What a completion says of a datagram. */
+struct verbs_ud_arrival {
+	uint32_t length; /* with the GRH's space */
+	rte_be32_t tag;	 /* 0 without immediate data */
+	uint16_t lid;
+	bool global;
+};
+
+static inline struct verbs_ud_arrival
+verbs_ud_arrival_of(const struct ibv_wc *completion)
+{
+	return (struct verbs_ud_arrival){
+		.length = completion->byte_len,
+		.tag = (completion->wc_flags & IBV_WC_WITH_IMM) != 0 ? completion->imm_data : 0,
+		.lid = completion->slid,
+		.global = (completion->wc_flags & IBV_WC_GRH) != 0,
+	};
+}
+
+#define VERBS_UD_READ(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+#define VERBS_UD_WRITE(field, value) __atomic_store_n(&(field), (value), __ATOMIC_RELEASE)
+
+/* Names a sender: its tag, and its IPv4 address as on the wire or else its LID. */
+static inline uint64_t
+verbs_ud_origin(rte_be32_t tag, uint32_t address)
+{
+	return (uint64_t)address << 32 | tag;
+}
+
+/* A MAC address in the upper 48 bits. Reads two more bytes. */
+static inline uint64_t
+verbs_ud_mac(const void *address)
+{
+	uint64_t bytes;
+
+	memcpy(&bytes, address, sizeof(bytes));
+	return rte_le_to_cpu_64(bytes) << 16;
+}
+
+/* The first of the places where an address may be. The factor is 2^64 over the golden ratio. */
+static inline size_t
+verbs_ud_bucket(uint64_t mac)
+{
+	return ((mac >> 16) * 0x9e3779b97f4a7c15 >> (64 - VERBS_UD_BUCKET_BITS)) * VERBS_UD_WAYS;
+}
+
+/* The peer that has this address, and its place in the table; or 0. */
+static __rte_always_inline size_t
+verbs_ud_find(const struct verbs_ud_segment *segment, uint64_t mac, size_t *place)
+{
+	size_t first = verbs_ud_bucket(mac);
+
+#pragma GCC unroll 4
+	for (size_t way = 0; way < VERBS_UD_WAYS; way++) {
+		uint64_t station = VERBS_UD_READ(segment->macs[first + way]) ^ mac;
+
+		if (station - 1 < VERBS_UD_STATIONS) {
+			*place = first + way;
+			return station;
+		}
+	}
+	return 0;
+}
+
+/* ud_frames.c. These take the frame's first byte, which follows the GRH's space. */
+void verbs_ud_take_other(struct verbs_rxq *rxq, const uint8_t *payload, uint64_t origin,
+			 uint32_t length) __rte_cold;
+/* Notes a frame from an address that is not known at this origin. False if it is our own. */
+bool verbs_ud_meet(struct verbs_ud_segment *segment, const uint8_t *frame, uint64_t origin,
+		   bool global);
+bool verbs_ud_filter(struct verbs_rxq *rxq, const uint8_t *frame);
+uint32_t verbs_ud_flow_hash(const struct rte_mbuf *packet);
+
+/* Whether the datagram is a frame for the application. If so, the mbuf is filled in. */
+static __rte_always_inline bool
+verbs_ud_admit(struct verbs_rxq *rxq, struct verbs_ud_segment *segment, struct rte_mbuf *packet,
+	       struct verbs_ud_arrival arrival)
+{
+	const uint8_t *frame = (const uint8_t *)packet->buf_addr + RTE_PKTMBUF_HEADROOM;
+	uint32_t length = arrival.length - VERBS_UD_GRH;
+	uint32_t address = arrival.lid;
+	size_t place = 0;
+	uint64_t origin;
+	size_t station;
+
+	if (segment->ipv4_at != 0)
+		memcpy(&address, frame - VERBS_UD_GRH + segment->ipv4_at, sizeof(address));
+	origin = verbs_ud_origin(arrival.tag, address);
+	if (unlikely(length < RTE_ETHER_HDR_LEN || length > rxq->room ||
+		     (arrival.tag & RTE_BE32(VERBS_UD_VERSION_MASK | VERBS_UD_NOTICE)) !=
+			     RTE_BE32(VERBS_UD_VERSION))) {
+		verbs_ud_take_other(rxq, frame, origin, length);
+		return false;
+	}
+	station = verbs_ud_find(segment, verbs_ud_mac(frame + RTE_ETHER_ADDR_LEN), &place);
+	if (unlikely(station == 0 || segment->stations[station].origin != origin)) {
+		if (!verbs_ud_meet(segment, frame, origin, arrival.global))
+			return false;
+	} else if (unlikely(VERBS_UD_READ(segment->lives[place]) != VERBS_UD_LIVES)) {
+		VERBS_UD_WRITE(segment->lives[place], VERBS_UD_LIVES);
+	}
+	if (!segment->filters.promiscuous &&
+	    verbs_ud_mac(frame) != verbs_ud_mac(segment->filters.unicast) &&
+	    !verbs_ud_filter(rxq, frame))
+		return false;
+	verbs_rx_store(packet, &rxq->blank);
+	packet->pkt_len = length;
+	packet->data_len = length;
+	return true;
+}
+
+/* Where the device is to put a datagram, so that the frame lands at the usual offset. */
+static __rte_always_inline bool
+verbs_ud_buffer(struct verbs_rxq *rxq, struct rte_mbuf *mbuf, struct ibv_sge *buffer)
+{
+	*buffer = (struct ibv_sge){(uintptr_t)mbuf + rxq->data_distance - VERBS_UD_GRH,
+				   rxq->room + VERBS_UD_GRH, rxq->lkey};
+	if (likely(rxq->data_distance != 0))
+		return true;
+	buffer->addr = (uintptr_t)mbuf->buf_addr + RTE_PKTMBUF_HEADROOM - VERBS_UD_GRH;
+	return verbs_keys_get(&rxq->queue, &rxq->keys, mbuf, buffer->addr, buffer->length,
+			      &buffer->lkey) == 0;
+}
+
+static_assert(RTE_PKTMBUF_HEADROOM >= VERBS_UD_GRH, "link=ud puts the GRH into the headroom");
+
+/* How many WQEs to post next: whole batches, short of the ring's end. */
+static inline uint32_t
+verbs_ud_refill_due(struct verbs_rxq *rxq)
+{
+	uint32_t due = (rxq->wqes - (rxq->posted - rxq->consumed)) & -(uint32_t)rxq->refill_batch;
+
+	if (unlikely(rxq->data_distance == 0))
+		verbs_keys_refresh(&rxq->keys);
+	return RTE_MIN(due, rxq->wqes - (rxq->posted & (rxq->wqes - 1)));
+}
+
+/* Opens a Tx burst. While the link is down nothing is taken: Soft-RoCE would fail the queue. */
+static inline bool
+verbs_ud_begin(struct verbs_txq *txq)
+{
+	struct verbs_ud_segment *segment = txq->segment;
+
+	if (unlikely(verbs_gate(&txq->queue) != 0) && !verbs_queue_attend(&txq->queue))
+		return false;
+	if (unlikely(!VERBS_UD_READ(segment->open)))
+		return false;
+	/* No fence: a station waits for a second before this is looked at. */
+	VERBS_UD_WRITE(segment->sending[txq->queue.index].since, VERBS_UD_READ(segment->now));
+	txq->max_frame = VERBS_UD_READ(segment->max_frame);
+	verbs_keys_refresh(&txq->keys);
+	return true;
+}
+
+static inline void
+verbs_ud_end(struct verbs_txq *txq)
+{
+	VERBS_UD_WRITE(txq->segment->sending[txq->queue.index].since, 0);
+}
+
+static inline rte_be32_t
+verbs_ud_tag(const struct verbs_ud_segment *segment)
+{
+	return (rte_be32_t)VERBS_UD_READ(segment->self);
+}
+
+/* The station and the QP that a frame goes to, by its first eight bytes. */
+static __rte_always_inline const struct verbs_ud_station *
+verbs_ud_route(const struct verbs_ud_segment *segment, const struct rte_mbuf *packet,
+	       const void *frame, uint32_t *qp)
+{
+	size_t place;
+	size_t index = verbs_ud_find(segment, verbs_ud_mac(frame), &place);
+	const struct verbs_ud_station *station =
+		&segment->stations[likely(index != 0) ? index : VERBS_UD_READ(segment->group)];
+	uint64_t queues = VERBS_UD_READ(station->queue_count);
+
+	*qp = likely(queues == 1) ? station->qps[0]
+				  : station->qps[verbs_ud_flow_hash(packet) * queues >> 32];
+	return station;
+}
+
+/* Packets of one mbuf each, which are posted together. */
+struct verbs_ud_run {
+	uint32_t count;
+	uint32_t bytes;
+	uint32_t flooded;
+	bool unplain;
+};
+
+/* Lists the packet as the run's next, and says where it goes; NULL if it must go by itself. */
+static __rte_always_inline const struct verbs_ud_station *
+verbs_ud_add_to_run(struct verbs_txq *txq, const struct verbs_ud_segment *segment,
+		    struct verbs_ud_run *run, struct rte_mbuf *packet, struct ibv_sge *buffer,
+		    uint32_t *qp)
+{
+	const void *frame = rte_pktmbuf_mtod(packet, const void *);
+	uint16_t length = packet->data_len;
+	const struct verbs_key *key = verbs_keys_find(&txq->keys, (uintptr_t)frame, length);
+	const struct verbs_ud_station *station;
+
+	if (unlikely(key == NULL || length < RTE_ETHER_HDR_LEN || length > txq->max_frame))
+		return NULL;
+	if (unlikely(!verbs_tx_is_plain(txq, packet))) {
+		if (packet->nb_segs != 1)
+			return NULL;
+		run->unplain = true;
+	}
+	*buffer = (struct ibv_sge){(uintptr_t)frame, length, key->lkey};
+	station = verbs_ud_route(segment, packet, frame, qp);
+	txq->mbufs[(txq->posted + run->count) & (txq->queue.size - 1)] = packet;
+	run->bytes += length;
+	run->flooded += *qp == VERBS_UD_GROUP_QP;
+	return station;
+}
+
+/* The run has been posted. Returns its count of packets. */
+static __rte_always_inline uint16_t
+verbs_ud_end_run(struct verbs_txq *txq, struct rte_mbuf **packets, const struct verbs_ud_run *run)
+{
+	if (unlikely(run->unplain) && run->count != 0)
+		verbs_txq_note_unplain(txq, packets[run->count - 1]);
+	verbs_count(&txq->queue, VERBS_FLOODED, run->flooded);
+	verbs_count_traffic(&txq->queue, run->count, run->bytes);
+	return run->count;
+}
+
+/* Any one packet, ready for a WQE. */
+struct verbs_ud_parcel {
+	const struct verbs_ud_station *station;
+	uint32_t qp;
+	int buffer_count;
+	struct ibv_sge buffers[VERBS_UD_TX_SEGMENTS];
+};
+
+/* Errors as verbs_tx_poster. */
+int verbs_ud_pack(struct verbs_txq *txq, struct rte_mbuf *packet, struct verbs_ud_parcel *parcel);
+/* The parcel has been posted, as the last of txq->posted. */
+void verbs_ud_posted(struct verbs_txq *txq, struct rte_mbuf *packet,
+		     const struct verbs_ud_parcel *parcel);
+
+#endif

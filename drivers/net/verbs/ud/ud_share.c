@@ -1,0 +1,447 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * A share has a context of its own, so that its ports can close in any order. It lives for as long
+ * as a slot has a QP on it. An SRQ is never flushed: its mbufs go back when the share is destroyed.
+ * The members are the queues between their start and their reset.
+ */
+
+#include <fcntl.h>
+
+#include <rte_interrupts.h>
+
+#include "portable.h"
+#include "ud_share.h"
+#include "verbs_extent.h"
+#include "verbs_log.h"
+
+struct verbs_share {
+	struct verbs_lender lender;
+	LIST_ENTRY(verbs_share) link;
+	uint32_t name;
+	unsigned int users;
+	struct ibv_context *context;
+	struct ibv_pd *pd;
+	struct ibv_cq *cq;
+	struct ibv_srq *srq;
+	struct rte_intr_handle *events;
+	struct ibv_mr **regions; /* the spill's, then the pool's */
+	size_t region_count;
+	struct rte_mempool *pool;
+	int error; /* a positive errno: the share is of no more use */
+
+	/* A burst only tries it; it is held while another port starts or stops a queue. */
+	rte_spinlock_recursive_t lock;
+	bool troubled; /* a member needs to recover */
+	struct verbs_rxq *members[RTE_MAX_ETHPORTS];
+	uint32_t qps[RTE_MAX_ETHPORTS];
+	unsigned int member_count;
+
+	uint32_t size;
+	uint32_t idle_count;
+	uint32_t head; /* of the completions that were polled and wait, up to `tail` */
+	uint32_t tail;
+	uint8_t spill[VERBS_UD_SPILL];
+	struct rte_mbuf *mbufs[VERBS_MAX_RING]; /* by wr_id */
+	uint16_t idle[VERBS_MAX_RING];		/* the wr_ids that have none */
+	struct ibv_wc backlog[];
+};
+
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, verbs_share) shares;
+
+static void
+read_events(void *argument)
+{
+	struct verbs_share *share = argument;
+	struct ibv_async_event event;
+
+	errno = 0;
+	for (; ibv_get_async_event(share->context, &event) == 0; errno = 0) {
+		if (event.event_type == IBV_EVENT_CQ_ERR || event.event_type == IBV_EVENT_SRQ_ERR ||
+		    event.event_type == IBV_EVENT_QP_FATAL)
+			VERBS_UD_WRITE(share->error, EIO);
+		ibv_ack_async_event(&event);
+	}
+	/* The device has gone, which each port hears by itself. */
+	if (errno != EAGAIN && errno != EINTR)
+		rte_intr_callback_unregister_pending(share->events, read_events, share, NULL);
+}
+
+static void
+destroy(struct verbs_share *share)
+{
+	if (share->events != NULL)
+		rte_intr_callback_unregister_sync(share->events, read_events, share);
+	rte_intr_instance_free(share->events);
+	VERBS_DESTROY(ibv_destroy_srq, share->srq);
+	VERBS_DESTROY(ibv_destroy_cq, share->cq);
+	for (size_t i = 0; i < share->region_count; i++)
+		VERBS_DESTROY(ibv_dereg_mr, share->regions[i]);
+	VERBS_DESTROY(ibv_dealloc_pd, share->pd);
+	if (share->context != NULL)
+		ibv_close_device(share->context);
+	for (uint32_t i = 0; i < share->size; i++) {
+		if (share->mbufs[i] != NULL)
+			rte_mempool_put(share->pool, share->mbufs[i]);
+	}
+	free(share->regions);
+	free(share);
+}
+
+static void
+hold(struct verbs_share *share)
+{
+	VERBS_LOCK(&list_lock);
+	share->users++;
+}
+
+static void
+let_go(struct verbs_lender *lender)
+{
+	struct verbs_share *share = (struct verbs_share *)lender;
+	bool last;
+
+	pthread_mutex_lock(&list_lock);
+	last = --share->users == 0;
+	if (last)
+		LIST_REMOVE(share, link);
+	pthread_mutex_unlock(&list_lock);
+	if (last)
+		destroy(share);
+}
+
+static void
+add_region(const struct verbs_extent *extent, void *argument)
+{
+	struct verbs_share *share = argument;
+	struct ibv_mr **regions =
+		realloc(share->regions, (share->region_count + 1) * sizeof(struct ibv_mr *));
+	struct ibv_mr *region = NULL;
+
+	if (regions != NULL) {
+		share->regions = regions;
+		region = (ibv_reg_mr)(share->pd, (void *)extent->start, extent->end - extent->start,
+				      IBV_ACCESS_LOCAL_WRITE);
+	}
+	if (region != NULL)
+		share->regions[share->region_count++] = region;
+	else
+		share->error = verbs_errno();
+}
+
+/* Returns a positive errno. */
+static int
+build(struct verbs_share *share, struct ibv_device *device)
+{
+	struct ibv_srq_init_attr attributes = {.attr = {.max_wr = share->size, .max_sge = 2}};
+	const uintptr_t spill = (uintptr_t)share->spill;
+
+	share->context = ibv_open_device(device);
+	share->pd = share->context != NULL ? ibv_alloc_pd(share->context) : NULL;
+	share->cq = share->pd != NULL ? ibv_create_cq(share->context, share->size, NULL, NULL, 0)
+				      : NULL;
+	share->srq = share->cq != NULL ? ibv_create_srq(share->pd, &attributes) : NULL;
+	if (share->srq == NULL || fcntl(share->context->async_fd, F_SETFL, O_NONBLOCK) != 0)
+		return verbs_errno();
+	add_region(&(struct verbs_extent){spill, spill + VERBS_UD_SPILL}, share);
+	verbs_pool_extents(share->pool, add_region, share);
+	share->events = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
+	if (share->error != 0 || share->events == NULL)
+		return share->error != 0 ? share->error : ENOMEM;
+	rte_intr_type_set(share->events, RTE_INTR_HANDLE_EXT);
+	rte_intr_fd_set(share->events, share->context->async_fd);
+	for (; share->idle_count < share->size; share->idle_count++)
+		share->idle[share->idle_count] = share->idle_count;
+	return -rte_intr_callback_register(share->events, read_events, share);
+}
+
+/* The queue's share with one more user, made now if need be; or NULL with errno set. */
+static struct verbs_share *
+borrow(const struct verbs_port *port, const struct verbs_rxq *rxq)
+{
+	uint32_t size = RTE_MIN(rxq->queue.size, port->device.orig_attr.max_srq_wr);
+	struct verbs_share *share;
+	int error;
+
+	VERBS_LOCK(&list_lock);
+	LIST_FOREACH(share, &shares, link) {
+		if (share->name == rxq->record.share && VERBS_UD_READ(share->error) == 0 &&
+		    share->context->device == port->context->device) {
+			share->users++;
+			return share;
+		}
+	}
+	share = calloc(1, sizeof(*share) + size * sizeof(share->backlog[0]));
+	if (share == NULL)
+		return NULL;
+	share->lender.let_go = let_go;
+	share->name = rxq->record.share;
+	share->users = 1;
+	share->pool = rxq->pool;
+	share->size = size;
+	rte_spinlock_recursive_init(&share->lock);
+	error = build(share, port->context->device);
+	if (error != 0) {
+		destroy(share);
+		errno = error;
+		return NULL;
+	}
+	LIST_INSERT_HEAD(&shares, share, link);
+	return share;
+}
+
+static int
+lend_objects(struct verbs_port *port, struct verbs_slot *slot,
+	     struct verbs_shape *shape __rte_unused)
+{
+	uint16_t index = slot - port->slots[VERBS_RX];
+	const struct verbs_rxq *rxq = (struct verbs_rxq *)verbs_queue_at(port, VERBS_RX, index);
+	struct verbs_share *share = borrow(port, rxq);
+	bool twice = false;
+
+	if (share == NULL)
+		return verbs_refused(verbs_log_queue, port->name, "create a shared receive queue",
+				     verbs_errno());
+	slot->lender = &share->lender;
+	slot->cq = share->cq;
+	slot->srq = share->srq;
+	for (uint16_t i = 0; i < verbs_queue_count(port, VERBS_RX); i++) {
+		const struct verbs_queue *other = verbs_queue_at(port, VERBS_RX, i);
+
+		twice |= i != index && other != NULL && other->record->share == share->name;
+	}
+	if (twice || share->pool != rxq->pool || slot->channel != NULL)
+		return VERBS_FAIL(
+			queue, EINVAL,
+			"%s: Rx queue %u cannot be shared like this; give each queue of a "
+			"port its own share_qid and all members the mempool %s, and turn Rx "
+			"interrupts off",
+			port->name, index, share->pool->name);
+	return 0;
+}
+
+static int
+attach(struct verbs_port *port __rte_unused, struct verbs_queue *queue, struct verbs_slot *slot)
+{
+	((struct verbs_rxq *)queue)->slot = slot;
+	return 0;
+}
+
+static uint32_t
+key_of(const struct verbs_share *share, uintptr_t address)
+{
+	size_t i = share->region_count - 1;
+
+	while (i > 1 && address - (uintptr_t)share->regions[i]->addr >= share->regions[i]->length)
+		i--;
+	return share->regions[i]->lkey;
+}
+
+/* Mbufs that cannot be posted stay listed until the share is destroyed. */
+static void
+refill(struct verbs_share *share, struct verbs_rxq *rxq)
+{
+	uint32_t batch = RTE_MIN(share->size / 4, (uint32_t)VERBS_BATCH);
+	struct ibv_recv_wr requests[VERBS_BATCH];
+	struct ibv_sge buffers[VERBS_BATCH][2];
+	struct rte_mbuf *mbufs[VERBS_BATCH];
+	struct ibv_recv_wr *refused;
+	uint32_t count;
+
+	while (share->idle_count >= batch && VERBS_UD_READ(share->error) == 0 &&
+	       (count = verbs_rxq_allocate(rxq, mbufs, batch)) != 0) {
+		for (uint32_t i = 0; i < count; i++) {
+			uintptr_t frame = (uintptr_t)mbufs[i]->buf_addr + RTE_PKTMBUF_HEADROOM;
+			uint16_t id = share->idle[--share->idle_count];
+
+			share->mbufs[id] = mbufs[i];
+			buffers[i][0] =
+				(struct ibv_sge){frame - VERBS_UD_GRH, rxq->room + VERBS_UD_GRH,
+						 key_of(share, frame)};
+			buffers[i][1] = (struct ibv_sge){(uintptr_t)share->spill, VERBS_UD_SPILL,
+							 share->regions[0]->lkey};
+			requests[i] = (struct ibv_recv_wr){
+				id, i + 1 < count ? &requests[i + 1] : NULL, buffers[i], 2};
+		}
+		if (ibv_post_srq_recv(share->srq, requests, &refused) != 0)
+			VERBS_UD_WRITE(share->error, EIO);
+	}
+}
+
+static void
+join(struct verbs_queue *queue)
+{
+	struct verbs_rxq *rxq = (struct verbs_rxq *)queue;
+	struct verbs_share *share = (struct verbs_share *)rxq->slot->lender;
+
+	hold(share);
+	rte_spinlock_recursive_lock(&share->lock);
+	rxq->share = share;
+	share->qps[share->member_count] = rxq->slot->qp->qp_num;
+	share->members[share->member_count++] = rxq;
+	refill(share, rxq);
+	rte_spinlock_recursive_unlock(&share->lock);
+}
+
+static size_t
+find_member(const struct verbs_share *share, uint32_t qp)
+{
+	size_t i = 0;
+
+	while (i < share->member_count && share->qps[i] != qp)
+		i++;
+	return i;
+}
+
+static void
+leave(struct verbs_queue *queue)
+{
+	struct verbs_rxq *rxq = (struct verbs_rxq *)queue;
+	struct verbs_share *share = rxq->share;
+	size_t i = 0;
+
+	rte_spinlock_recursive_lock(&share->lock);
+	while (share->members[i] != rxq)
+		i++;
+	share->member_count--;
+	share->members[i] = share->members[share->member_count];
+	share->qps[i] = share->qps[share->member_count];
+	rxq->share = NULL;
+	rte_spinlock_recursive_unlock(&share->lock);
+	let_go(&share->lender);
+}
+
+/* Adds up to `limit` completions to the backlog, which has room for one of each WQE. */
+static void
+poll_more(struct verbs_share *share, uint32_t limit)
+{
+	int count = ibv_poll_cq(share->cq, RTE_MIN(limit, share->size - share->tail),
+				&share->backlog[share->tail]);
+
+	if (likely(count >= 0))
+		share->tail += count;
+	else
+		VERBS_UD_WRITE(share->error, EIO);
+}
+
+/* The packet that the completion brings. NULL if there is none, or it is not `wanted`. */
+static struct rte_mbuf *
+consume(struct verbs_share *share, struct ibv_wc *completion, bool wanted)
+{
+	size_t member = find_member(share, completion->qp_num);
+	struct verbs_rxq *rxq = member < share->member_count ? share->members[member] : NULL;
+	uint64_t id = completion->wr_id;
+	struct rte_mbuf *packet = id < share->size ? share->mbufs[id] : NULL;
+
+	completion->wr_id = VERBS_STALE_ID;
+	if (unlikely(packet == NULL)) {
+		VERBS_UD_WRITE(share->error, EPROTO);
+		return NULL;
+	}
+	share->mbufs[id] = NULL;
+	share->idle[share->idle_count++] = id;
+	if (unlikely(rxq != NULL && completion->status != IBV_WC_SUCCESS)) {
+		verbs_rxq_failure(rxq, verbs_portable_classify(completion), completion->vendor_err,
+				  completion, sizeof(*completion));
+		share->troubled = true;
+	} else if (rxq != NULL && !wanted) {
+		verbs_count(&rxq->queue, VERBS_UNREAD, 1);
+	} else if (rxq != NULL &&
+		   verbs_ud_admit(rxq, rxq->segment, packet, verbs_ud_arrival_of(completion))) {
+		verbs_count_traffic(&rxq->queue, 1, packet->pkt_len);
+		if (rxq->exact_types)
+			verbs_rx_review(rxq, &packet, 1);
+		return packet;
+	}
+	rte_mempool_put(share->pool, packet);
+	return NULL;
+}
+
+/* A QP's reset takes its completions out of the CQ unseen, and their mbufs would be stranded. */
+static bool
+drain(struct verbs_queue *queue)
+{
+	struct verbs_rxq *rxq = (struct verbs_rxq *)queue;
+	struct verbs_share *share = rxq->share;
+	uint32_t kept = 0;
+
+	rte_spinlock_recursive_lock(&share->lock);
+	share->tail -= share->head;
+	memmove(share->backlog, &share->backlog[share->head],
+		share->tail * sizeof(share->backlog[0]));
+	share->head = 0;
+	poll_more(share, share->size);
+	for (uint32_t i = 0; i < share->tail; i++) {
+		if (share->backlog[i].qp_num == rxq->slot->qp->qp_num)
+			consume(share, &share->backlog[i], false);
+		else
+			share->backlog[kept++] = share->backlog[i];
+	}
+	share->tail = kept;
+	rte_spinlock_recursive_unlock(&share->lock);
+	return true;
+}
+
+/* For every member, since the application may poll just one. Gives up the lock. */
+static __rte_cold void
+recover_members(struct verbs_share *share)
+{
+	bool troubled = false;
+
+	hold(share);
+	for (unsigned int i = share->member_count; i-- > 0;) {
+		struct verbs_queue *queue = &share->members[i]->queue;
+
+		if (VERBS_UD_READ(share->error) != 0)
+			verbs_gate_set(queue, VERBS_GATE_EVENT, true);
+		if ((verbs_gate(queue) & VERBS_GATE_CLOSED) != 0 && !verbs_queue_attend(queue))
+			troubled = true;
+	}
+	share->troubled = troubled;
+	rte_spinlock_recursive_unlock(&share->lock);
+	let_go(&share->lender);
+}
+
+uint16_t
+verbs_share_burst(struct verbs_rxq *rxq, struct rte_mbuf **packets, uint16_t limit)
+{
+	struct verbs_share *share = rxq->share;
+	uint16_t taken = 0;
+
+	if (unlikely(rte_eal_process_type() != RTE_PROC_PRIMARY))
+		return verbs_portable_refuse(rxq, packets, limit);
+	if (!rte_spinlock_recursive_trylock(&share->lock))
+		return 0;
+	for (uint32_t seen = 0; taken < limit && seen < share->size; seen++) {
+		if (share->head == share->tail) {
+			share->head = share->tail = 0;
+			poll_more(share, limit - taken);
+			if (share->tail == 0)
+				break;
+		}
+		packets[taken] = consume(share, &share->backlog[share->head++], true);
+		taken += packets[taken] != NULL;
+	}
+	refill(share, rxq);
+	if (unlikely(share->troubled || VERBS_UD_READ(share->error) != 0))
+		recover_members(share);
+	else
+		rte_spinlock_recursive_unlock(&share->lock);
+	return taken;
+}
+
+static const char *
+mode(const struct verbs_port *port __rte_unused, const struct verbs_queue *queue __rte_unused)
+{
+	return "Verbs, shared";
+}
+
+const struct verbs_ring_ops verbs_share_ops = {
+	.create_cq = lend_objects,
+	.attach = attach,
+	.prime = join,
+	.drain = drain,
+	.reclaim = leave,
+	.mode = mode,
+};
