@@ -55,6 +55,7 @@ class Setup:
     eal: Sequence[str] = ("--no-pci",)
     options: Sequence[str] = ()
     megabytes: int = 256
+    strict_exit: bool = True  # link=ud cannot have it: librdmacm never closes its context
 
     def command(self, *simulator_options: str) -> list[str]:
         command = [str(VERBS_SIM), *simulator_options]
@@ -172,7 +173,8 @@ class Testpmd(Session):
     name = "testpmd"
 
     def __init__(self, setup: Setup, folder: Path) -> None:
-        super().__init__(setup.command("--strict-exit", "--control", CONTROL_SOCKET), folder,
+        strict = ["--strict-exit"] if setup.strict_exit else []
+        super().__init__(setup.command(*strict, "--control", CONTROL_SOCKET), folder,
                          PROMPT)
 
     def command(self, line: str) -> str:

@@ -2,6 +2,7 @@
 """Stock testpmd processes that talk over link=ud."""
 
 import contextlib
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -32,6 +33,12 @@ class Guest(Setup):
         return [str(VERBS_SIM), "ctl", CONTROL_SOCKET, "exec", *whole[whole.index("--"):]]
 
 
+def leave(testpmd, restarted=()):
+    """All that may stay behind is the context of librdmacm: one for each process on a NIC."""
+    for nic, left in re.findall(r"(\w+): left alive at exit: (.*)", testpmd.quit()):
+        assert left == ("2 contexts" if nic in restarted else "1 context")
+
+
 def traffic():
     frames = list(captures.generate(300))
     for path in PUBLIC_CAPTURES:
@@ -60,7 +67,8 @@ class Bridges:
     def start(self, n, kind=Guest, **fields):
         ports = [f"dev=lan{n}", f"dev=fabric{n},rings={self.rings[n]}{self.arguments}"]
         bridge = self.sessions.enter_context(
-            Testpmd(kind(ports=ports, options=ROOMY, megabytes=128, **fields), self.folder))
+            Testpmd(kind(ports=ports, options=ROOMY, megabytes=128, strict_exit=False, **fields),
+                    self.folder))
         bridge.start_lossless()
         return bridge
 
@@ -69,21 +77,22 @@ class Bridges:
 
     def send(self, source, frames, targets):
         """Returns how many of the frames went to the group."""
-        before = {n: self.delivered(n) for n in targets}
-        flooded = self.all[source].xstats(1)["tx_flooded"]
+        bridge = self.all[source]
+        before, sent = {n: self.delivered(n) for n in targets}, bridge.xstats(1)
         captures.write(self.folder / "in", frames)
-        self.all[0].control("replay", f"lan{source}", "in")
-        self.all[0].wait_until(
-            lambda: all(self.delivered(n) >= before[n] + len(frames) for n in targets),
+        bridge.control("replay", f"lan{source}", "in")
+        bridge.wait_until(
+            lambda: bridge.xstats(1)["tx_good_packets"] == sent["tx_good_packets"] + len(frames)
+            and all(self.delivered(n) >= before[n] + len(frames) for n in targets),
             f"the frames of process {source}")
-        return self.all[source].xstats(1)["tx_flooded"] - flooded
+        return bridge.xstats(1)["tx_flooded"] - sent["tx_flooded"]
 
-    def quit(self):
+    def quit(self, restarted=()):
         """Returns what each process put on its Ethernet."""
         for bridge in reversed(self.all):
             counters = bridge.xstats(1)
             assert counters["rx_errors"] == counters["tx_errors"] == 0
-            bridge.quit()
+            leave(bridge, restarted)
         return [read_frames(self.folder / f"out{n}") for n in range(len(self.all))]
 
 
@@ -115,29 +124,29 @@ def test_three_processes_exchange_the_captures(bridges, fabric):
 
 
 def test_a_learned_host_is_reached_alone_and_again_after_a_restart(bridges):
-    near, far = "020000000a0a", "020000000b0b"
+    near, far, secret = "020000000a0a", "020000000b0b", "020000000c0c"
     segment = bridges("infiniband", "direct", "verbs", "direct")
-    for _life in range(2):
-        def is_learned():
-            segment.send(1, addressed("ff" * 6, far), [0, 2])
-            return segment.send(0, addressed(far, near), [1]) == 0
 
-        # A frame could be lost between a restart and the handling of its notice.
-        segment.all[0].wait_until(lambda: segment.all[0].counters("fabric0")["rx-delivered"] > 0,
-                                  "a notice")
-        segment.send(1, addressed("ff" * 6, far, 200), [0, 2])
-        segment.all[0].wait_until(is_learned, "the far host to be learned")
-        assert segment.send(0, addressed(far, "020000000c0c", 100), [1]) == 0
-        segment.all[1].kill()
-        segment.all[1] = segment.start(1)
-    _, learned, bystander = segment.quit()
-    assert sum(frame[6:12].hex() == "020000000c0c" for frame in learned) == 200
-    assert not any(frame[6:12].hex() == "020000000c0c" for frame in bystander)
+    def floods(*listeners):
+        return segment.send(0, addressed(far, near), listeners) != 0
+
+    def talk():
+        segment.send(1, addressed("ff" * 6, far), [0, 2])
+        segment.all[0].wait_until(lambda: not floods(1), "the far host to be learned")
+        assert segment.send(0, addressed(far, secret, 100), [1]) == 0
+
+    talk()
+    leave(segment.all[1])
+    segment.all[1] = segment.start(1)
+    segment.all[0].wait_until(floods, "the far host to be forgotten")
+    talk()
+    outputs = segment.quit(restarted=["fabric1"])
+    assert [sum(frame[6:12].hex() == secret for frame in out) for out in outputs] == [0, 200, 0]
 
 
 @pytest.mark.parametrize("options", [[], ["--rxq-share=2"]])
 def test_a_cable_and_a_group_are_all_that_it_needs(start_testpmd, options):
-    testpmd = start_testpmd(cables=["mlx5_0:mlx5_1"], options=options,
+    testpmd = start_testpmd(cables=["mlx5_0:mlx5_1"], options=options, strict_exit=False,
                             ports=[f"dev=mlx5_{n},link=ud,group=239.1.1.1" for n in (0, 1)])
     assert testpmd.burst_mode("rx", 0) == ("Verbs, shared" if options else "Direct UD")
     testpmd.command("start tx_first")
@@ -145,4 +154,4 @@ def test_a_cable_and_a_group_are_all_that_it_needs(start_testpmd, options):
                        "the frames to go round")
     testpmd.command("stop")
     assert all(testpmd.xstats(n)["rx_errors"] == 0 for n in (0, 1))
-    testpmd.quit()
+    leave(testpmd)
