@@ -47,6 +47,8 @@ dpdk_driver_args = [
 dpdk_probes = {
     'COUNTS_PTYPES': '''const uint32_t *probe(eth_dev_supported_ptypes_get_t get)
                         { return get(NULL, NULL); }''',
+    'CONTROL_THREADS': '''int probe(rte_thread_t *id)
+                          { return (rte_thread_create_control)(id, "", NULL, NULL); }''',
     'IPV6_ADDRESS_STRUCT': 'struct rte_ipv6_addr probe = RTE_IPV6_MASK_FULL;',
     'QUEUE_STATS_APART': 'int probe(eth_stats_get_t get) { return get(NULL, NULL, NULL); }',
 }

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 # The driver is linked in, so that a test can look inside it and make its allocations fail.
-driver_rig_deps = [cmocka_dep, verbs_sim_dep] + net_verbs_needs
+driver_rig_deps = [cmocka_dep, verbs_sim_dep, sim_parts_dep,
+        declare_dependency(link_args: '-Wl,--wrap=verbs_ud_tell')] + net_verbs_needs
 driver_rig = static_library('driver-rig', 'frames.c', 'rig.c', 'rig_combination.c',
-        'rig_pool.c', 'rig_traffic.c', dependencies: driver_rig_deps)
+        'rig_pool.c', 'rig_traffic.c', 'rig_ud.c',
+        include_directories: net_verbs_includes, dependencies: driver_rig_deps)
 driver_nics = ['--nic', 'mlx5_0', '--nic', 'mlx5_1']
 
 failing_allocations = []
@@ -13,7 +15,7 @@ foreach function : ['calloc', 'realloc', 'tsearch', 'rte_zmalloc', 'rte_zmalloc_
 endforeach
 
 # Beside rings=direct on link=eth, these run the tests of life cycle, flushes and faults.
-other_combinations = [['verbs', 'eth']]
+other_combinations = [['verbs', 'eth'], ['direct', 'ud'], ['verbs', 'ud']]
 
 driver_tests = {
     'probe': {},
@@ -47,7 +49,9 @@ foreach name, options : driver_tests
     endif
     foreach pair : options.get('combinations', false) ? other_combinations : []
         title = 'driver-@0@-@1@-@2@'.format(name, pair[0], pair[1])
-        arguments = command + ['--rings', pair[0], '--link', pair[1]]
+        # librdmacm never closes its contexts, so on link=ud the rig counts the objects itself.
+        arguments = [driver_nics, pair[1] == 'ud' ? [] : '--strict-exit', '--', program,
+                     '--rings', pair[0], '--link', pair[1]]
         test(title, verbs_sim, args: arguments, timeout: 120,
                 suite: ['driver'] + options.get('suites', []))
         if name in ['errors', 'failing_calls', 'walk']

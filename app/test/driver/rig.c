@@ -24,6 +24,7 @@ static const char *nic_name;
 static char combination_args[96];
 static struct rte_mempool *small_pool;
 static unsigned int event_counts[RTE_ETH_EVENT_MAX];
+static unsigned int objects_of_libraries;
 static uint64_t random_state;
 
 static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -178,6 +179,8 @@ probe(const char *args)
 	ret = rte_vdev_init(PORT_NAME, all);
 	if (ret == 0)
 		ok(rte_eth_dev_get_port_by_name(PORT_NAME, &port));
+	if (ret == 0 && combination->link->probed != NULL)
+		combination->link->probed();
 	return ret;
 }
 
@@ -251,7 +254,7 @@ close_port(void)
 	rte_vdev_uninit(PORT_NAME);
 	refill_pool();
 	assert_int_equal(verbs_sim_take_violations(), 0);
-	assert_int_equal(verbs_sim_live_objects(), 0);
+	assert_int_equal(verbs_sim_live_objects(), objects_of_libraries);
 	assert_pools_full();
 }
 
@@ -323,6 +326,9 @@ rig_main(int argc, char **argv, const char *name, const struct CMUnitTest *tests
 	rte_openlog_stream(log);
 	EACH(enum rte_eth_event_type, type, watched)
 		rte_eth_dev_callback_register(RTE_ETH_ALL, *type, on_event, NULL);
+	if (combination->link->prepare != NULL)
+		combination->link->prepare();
+	objects_of_libraries = verbs_sim_live_objects();
 	failed = _cmocka_run_group_tests(name, tests, count, NULL, NULL);
 	free_pools();
 	return failed != 0 ? EXIT_FAILURE : EXIT_SUCCESS;

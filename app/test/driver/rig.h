@@ -54,6 +54,9 @@ struct link {
 	const char *rx_object; /* what the simulator's commands call a receive queue */
 	int (*inject)(const struct verbs_sim_frame *frames, unsigned int count);
 	ssize_t (*take_sent)(void *frame, size_t size);
+	/* Optional: before the first test, and after each probe. */
+	void (*prepare)(void);
+	void (*probed)(void);
 };
 
 /* rig_combination.c. The life-cycle, flush and fault tests are run once for each. */
@@ -74,6 +77,7 @@ extern const struct combination *combination;
 
 bool choose_combination(const char *rings, const char *link);
 bool is_direct(void);
+bool is_ethernet(void);
 /* Unless --exhaustive, all but rings=direct on link=eth run a seeded sample of the long sweeps. */
 bool is_sampled(void);
 bool left_out(unsigned int one_in);

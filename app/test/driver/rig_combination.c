@@ -2,7 +2,7 @@
 
 /* The combinations of rings and link that --rings and --link choose between. */
 
-#include "rig.h"
+#include "rig_ud.h"
 
 /* Without vector=, the port uses AVX2 where the CPU has it; test_probe.c holds it to that. */
 const struct path rx_paths[] = {
@@ -29,6 +29,7 @@ static const struct path verbs_rx_paths[] = {
 	{.args = "ptype=cqe", .rx_offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP},
 };
 
+static const struct path ud_rx_paths[] = {{.args = "age_ms=86400000"}};
 static const struct path only_path[] = {{.args = "drain_us=50"}};
 
 static int
@@ -57,6 +58,8 @@ static const struct link eth = {
 static const struct combination combinations[] = {
 	{"direct", &eth, PATHS(rx_paths), PATHS(tx_paths)},
 	{"verbs", &eth, PATHS(verbs_rx_paths), PATHS(only_path)},
+	{"direct", &ud_link, PATHS(ud_rx_paths), PATHS(only_path)},
+	{"verbs", &ud_link, PATHS(ud_rx_paths), PATHS(only_path)},
 };
 
 const struct combination *combination = &combinations[0];
@@ -78,6 +81,12 @@ bool
 is_direct(void)
 {
 	return strcmp(combination->rings, "direct") == 0;
+}
+
+bool
+is_ethernet(void)
+{
+	return combination->link == &eth;
 }
 
 bool

@@ -67,7 +67,7 @@ at_every_place(void (*check)(const struct syndrome *, unsigned int),
 static void
 check_rx_error(const struct syndrome *syndrome, unsigned int position)
 {
-	bool costs_one = syndrome->code == MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR;
+	bool costs_one = syndrome->code == MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR && is_ethernet();
 	struct rte_mbuf *packets[BURST];
 	uint16_t count;
 
@@ -207,6 +207,11 @@ only_the_three_send_opcodes_are_packets(void **state __rte_unused)
 
 			if (name == NULL)
 				continue;
+			/* A datagram's tag is its immediate data. */
+			if (packet && !is_ethernet() && opcode != MLX5_CQE_RESP_SEND_IMM) {
+				packet = false;
+				name = "malformed";
+			}
 			ok(rte_eth_xstats_reset(port));
 			fault("rx-opcode,opcode=%u,after=2", opcode);
 			/* A poll through verbs that fails keeps what it has already taken to
@@ -263,7 +268,8 @@ an_oversize_frame_costs_that_packet_alone(void **state __rte_unused)
 			arrive((struct shape){.id = 3}, 3);
 			expect_frames(0, (struct shape){0}, 6);
 		}
-		assert_int_equal(xstat("rx_error_local_length"), 100);
+		assert_int_equal(xstat(is_ethernet() ? "rx_error_local_length" : "rx_oversize"),
+				 100);
 		assert_int_equal(xstat("rx_recoveries"), 0);
 		assert_in_range(logged("use larger mbufs"), 1, 50);
 		close_port();
@@ -464,9 +470,10 @@ main(int argc, char **argv)
 		TEST(recovery_that_is_refused_backs_off_and_gives_up),
 		TEST(a_queue_that_fails_again_after_each_recovery_is_given_up_too),
 		TEST(link_changes_reach_the_callback),
-		TEST(after_an_unplug_bursts_return_nothing_and_close_succeeds),
 		TEST(the_dump_shows_the_state_and_the_last_error),
 		TEST(each_topic_of_the_log_has_its_own_level),
+		/* Last: librdmacm keeps its dead context, and the simulator renumbers no device. */
+		TEST(after_an_unplug_bursts_return_nothing_and_close_succeeds),
 	};
 
 	return RUN_TESTS(errors);

@@ -44,10 +44,9 @@ WRAP(rte_zmalloc_socket, (const char *type, size_t size, unsigned int align, int
 WRAP(rte_intr_instance_alloc, (uint32_t flags), (flags))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static const struct setup setup = {
+static struct setup setup = {
 	.queues = 2,
 	.rss = RTE_ETH_RSS_IPV4 | RTE_ETH_RSS_NONFRAG_IPV4_UDP,
-	.rx_offloads = RTE_ETH_RX_OFFLOAD_VLAN_FILTER,
 	.interrupts = true,
 };
 
@@ -60,6 +59,8 @@ static unsigned int retries;
 			ok(call);                                                                  \
 		}                                                                                  \
 	} while (0)
+
+#define STEERED(call) RETRIED(combination->link->steers && (call) != 0)
 
 static int
 change_key(void)
@@ -86,11 +87,12 @@ assert_works(void)
 	struct rte_mbuf *packet;
 	uint16_t queue;
 
-	assert_false(arrives((struct shape){.network = IPV6}));
+	if (combination->link->steers)
+		assert_false(arrives((struct shape){.network = IPV6}));
 	assert_true(arrives((struct shape){.flow = 7}));
 	assert_int_equal(arrive((struct shape){.flow = 1}, 1), 1);
 	packet = receive_one(&queue);
-	assert_true(queue == 1 && packet->hash.fdir.hi == 3);
+	assert_true(queue == 1 && (!combination->link->steers || packet->hash.fdir.hi == 3));
 	send_packet(packet);
 	expect_sent((struct shape){.flow = 1}, 1);
 }
@@ -110,15 +112,16 @@ recover_both_ways(void)
 static void
 live_a_whole_life(void)
 {
+	setup.rx_offloads = combination->link->steers ? RTE_ETH_RX_OFFLOAD_VLAN_FILTER : 0;
 	RETRIED(probe(NULL));
 	RETRIED(configure(&setup));
 	RETRIED(set_up_queues(&setup));
-	RETRIED(steer_udp(SOURCE_PORT(1), 1, 3) == NULL);
+	STEERED(steer_udp(SOURCE_PORT(1), 1, 3) == NULL);
 	RETRIED(rte_eth_dev_start(port));
 	RETRIED(rte_eth_promiscuous_enable(port));
-	RETRIED(add_counting_drop());
+	STEERED(add_counting_drop());
 	assert_works();
-	RETRIED(change_key());
+	STEERED(change_key());
 	RETRIED(rte_eth_dev_rx_queue_stop(port, 1));
 	RETRIED(rte_eth_dev_tx_queue_stop(port, 0));
 	RETRIED(rte_eth_rx_queue_setup(port, 1, 128, 0, NULL, pool));
@@ -174,11 +177,16 @@ each_call_that_destroys_fails_in_turn(void **state __rte_unused)
 		",command=destroy-cq",		",command=dereg-mr",
 		",command=dealloc-pd",		",command=destroy-counters",
 	};
+	static const char *const on_ud[] = {",command=destroy-qp", ",command=destroy-cq",
+					    ",command=destroy-ah", ",command=detach-mcast",
+					    ",command=dereg-mr"};
+	const bool eth = is_ethernet();
 
-	EACH(const char *, command, commands) {
+	for (size_t i = 0; i < (eth ? RTE_DIM(commands) : RTE_DIM(on_ud)); i++) {
+		const char *command = eth ? commands[i] : on_ud[i];
 		unsigned int calls = 0;
 
-		while (live_with_failing_call(*command, calls))
+		while (live_with_failing_call(command, calls))
 			calls += stride();
 		assert_true(calls > 0);
 	}
@@ -206,14 +214,16 @@ each_allocation_fails_in_turn(void **state __rte_unused)
 	do {
 		allocation_failed = false;
 		allocations_left = count;
-		count += (int)stride();
+		count += is_ethernet() ? (int)stride() : 2;
 		tried++;
 		live_a_whole_life();
 		allocations_left = -1;
 		assert_int_equal(heap_in_use(), in_use);
 	} while (allocation_failed);
 	print_message("%u allocations, of which %u failed an ethdev call\n", tried, retries);
-	assert_true(count > 100 && retries > tried / 2);
+	/* Without rules, half of them are of rings, which the driver asks for a second time. */
+	assert_true(count > (is_ethernet() ? 100 : 10) &&
+		    retries > tried / (is_ethernet() ? 2 : 3));
 }
 
 int

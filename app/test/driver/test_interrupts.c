@@ -14,7 +14,8 @@ static void
 open_waiting(const struct path *path)
 {
 	open_path(path, (struct setup){.queues = 2, .descriptors = 128, .interrupts = true});
-	assert_non_null(steer_udp(SOURCE_PORT(1), 1, -1));
+	if (combination->link->steers)
+		assert_non_null(steer_udp(SOURCE_PORT(1), 1, -1));
 	for (uintptr_t queue = 0; queue < 2; queue++)
 		ok(rte_eth_dev_rx_intr_ctl_q(port, queue, RTE_EPOLL_PER_THREAD, RTE_INTR_EVENT_ADD,
 					     (void *)queue));
@@ -106,7 +107,7 @@ arming_works_past_2_to_the_16_and_24(void **state __rte_unused)
 		frames[i] = (struct verbs_sim_frame){frame, sizeof(frame)};
 	for (uint32_t edge = 1 << 16; edge <= (exhaustive ? 1 << 24 : 1 << 16); edge <<= 8) {
 		while ((is_direct() ? rxq->cq.index : rxq->consumed) < edge - 100) {
-			assert_int_equal(verbs_sim_inject(nic, frames, 96), 96);
+			assert_int_equal(combination->link->inject(frames, 96), 96);
 			assert_int_equal(discard_frames(0), 96);
 		}
 		while ((is_direct() ? rxq->cq.index : rxq->consumed) < edge + 100)

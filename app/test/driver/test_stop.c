@@ -173,6 +173,7 @@ queues_start_late_or_are_set_up_while_the_port_runs(void **state __rte_unused)
 {
 	const struct rte_eth_rxconf rx_later = {.rx_deferred_start = 1};
 	const struct rte_eth_txconf tx_later = {.tx_deferred_start = 1};
+	const unsigned int kept_for_nop = is_direct() && !is_ethernet();
 	struct rte_mempool *other = tracked_pool(511, 2048, 0);
 	struct rte_mbuf *packet;
 	unsigned int lost;
@@ -184,7 +185,8 @@ queues_start_late_or_are_set_up_while_the_port_runs(void **state __rte_unused)
 	ok(rte_eth_rx_queue_setup(port, 1, 64, 0, &rx_later, pool));
 	ok(rte_eth_tx_queue_setup(port, 1, 64, 0, &tx_later));
 	ok(rte_eth_promiscuous_enable(port));
-	assert_non_null(steer_udp(SOURCE_PORT(999), 2, 5));
+	if (combination->link->steers)
+		assert_non_null(steer_udp(SOURCE_PORT(1001), 2, 5));
 	ok(rte_eth_dev_start(port));
 	assert_int_equal(spread_flows(2, &lost), 1);
 	assert_int_equal(send_frames(1, (struct shape){0}, 1), 0);
@@ -203,13 +205,15 @@ queues_start_late_or_are_set_up_while_the_port_runs(void **state __rte_unused)
 		assert_int_equal(rte_mempool_in_use_count(other), size);
 		assert_int_equal(spread_flows(3, &lost), 7);
 		assert_int_equal(lost, 0);
-		arrive((struct shape){.flow = 999}, 1);
+		arrive((struct shape){.flow = 1001}, 1);
 		packet = receive_one(&queue);
-		assert_true(queue == 2 && packet->pool == other && packet->hash.fdir.hi == 5 &&
-			    (packet->ol_flags & RTE_MBUF_F_RX_FDIR_ID) != 0);
+		assert_true(queue == 2 && packet->pool == other);
+		if (combination->link->steers)
+			assert_true(packet->hash.fdir.hi == 5 &&
+				    (packet->ol_flags & RTE_MBUF_F_RX_FDIR_ID) != 0);
 		rte_pktmbuf_free(packet);
-		assert_int_equal(send_frames(2, (struct shape){0}, size), size);
-		expect_sent((struct shape){0}, size);
+		assert_int_equal(send_frames(2, (struct shape){0}, size), size - kept_for_nop);
+		expect_sent((struct shape){0}, size - kept_for_nop);
 		ok(rte_eth_dev_rx_queue_stop(port, 2));
 		ok(rte_eth_dev_tx_queue_stop(port, 2));
 	}

@@ -146,7 +146,8 @@ end(void)
 	totals = stats();
 	sent = counter("tx-sent") - walk.sent_before;
 	assert_int_equal(totals.ipackets, walk.received);
-	assert_int_equal(walk.offered, walk.received + xstat("rx_unread") + counter("rx-dropped") -
+	assert_int_equal(walk.offered, walk.received + xstat("rx_unread") + xstat("rx_oversize") +
+					       xstat("rx_filtered") + counter("rx-dropped") -
 					       walk.dropped_before);
 	assert_int_equal(totals.opackets, walk.accepted);
 	/* A packet that went out unsignalled just before a flush cannot be told from a flushed one.

@@ -102,7 +102,7 @@ meson.override_dependency('net_verbs', net_verbs_dep)
 # One word, because pkg-config merges repeated ones.
 pkgconfig.generate(name: 'net_verbs', description: 'DPDK poll-mode driver over verbs and mlx5dv',
         requires: 'libdpdk = ' + dpdk_dep.version(),
-        requires_private: ['libibverbs', 'libmlx5'],
+        requires_private: ['libibverbs', 'libmlx5', 'librdmacm'],
         libraries_private: ['-L${libdir}',
                 '-Wl,--whole-archive,-l:librte_net_verbs.a,--no-whole-archive'])
 

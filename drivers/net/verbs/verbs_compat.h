@@ -62,11 +62,14 @@ typedef __typeof__(((eth_rx_queue_count_t)NULL)(NULL)) verbs_queue_count_t;
 #define VERBS_MAY_READ_POOL_CACHE 1
 #endif
 
-/* Starts a thread on the cores that no lcore has. Returns 0, or an errno of either sign. */
-static inline int
-verbs_thread_create(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
-{
-	return rte_ctrl_thread_create(thread, name, NULL, run, argument);
-}
+/* Starts a thread on the cores that no lcore has. Before 23.11 that was a pthread's call. */
+#ifdef VERBS_DPDK_CONTROL_THREADS
+typedef uint32_t verbs_thread_result_t;
+#define VERBS_THREAD_CREATE rte_thread_create_control
+#else
+typedef void *verbs_thread_result_t;
+#define VERBS_THREAD_CREATE(id, name, run, argument)                                               \
+	rte_ctrl_thread_create((pthread_t *)&(id)->opaque_id, name, NULL, run, argument)
+#endif
 
 #endif

@@ -62,6 +62,7 @@ struct verbs_queue_record {
 	uint64_t offloads;	  /* in effect */
 	uint32_t share;		  /* share_group and share_qid of a shared Rx queue; else 0 */
 	bool deferred_start;
+	bool fragile;	      /* Rx: even a length error stops the device's queue */
 	bool attached;	      /* the slot's objects were made for this queue and can be trusted */
 	bool in_reset;	      /* the device holds none of its buffers */
 	bool device_in_error; /* the device has left the ready state by itself */

@@ -261,7 +261,8 @@ verbs_rxq_failure(struct verbs_rxq *rxq, enum verbs_counter kind, uint32_t vendo
 		verbs_count(queue, VERBS_ERRORS, 1);
 	}
 	verbs_report_completion(queue, kind, error ? vendor_syndrome : 0, completion, size);
-	if (took_wqe && (kind == VERBS_ERROR_LOCAL_LENGTH || kind == VERBS_OPCODE_RESP_WR_IMM))
+	if (took_wqe && ((kind == VERBS_ERROR_LOCAL_LENGTH && !rxq->record.fragile) ||
+			 kind == VERBS_OPCODE_RESP_WR_IMM))
 		return true;
 	/* After a completion that makes no sense, the CQ's place is in doubt too. */
 	if (!error)

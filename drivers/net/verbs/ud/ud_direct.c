@@ -78,9 +78,8 @@ rx_attach(struct verbs_port *port, struct verbs_queue *queue, struct verbs_slot 
 static bool
 is_datagram(uint8_t op_own)
 {
-	uint8_t kind = op_own & ~(MLX5_CQE_OWNER_MASK | MLX5_CQE_OWNER_MASK << 1);
-
-	return kind == MLX5_CQE_RESP_SEND_IMM << 4 || kind == MLX5_CQE_RESP_SEND << 4;
+	return VERBS_CQE_OPCODE(op_own) >= MLX5_CQE_RESP_SEND &&
+	       VERBS_CQE_OPCODE(op_own) <= MLX5_CQE_RESP_SEND_INV;
 }
 
 /* Returns whether the queue can go on. */
@@ -88,12 +87,11 @@ static __rte_cold __rte_noinline bool
 consume_failure(struct verbs_rxq *rxq, const struct verbs_cqe *cqe)
 {
 	const struct mlx5_err_cqe *error = (const struct mlx5_err_cqe *)cqe;
-	bool received = VERBS_CQE_OPCODE(cqe->op_own) >= MLX5_CQE_RESP_SEND &&
-			VERBS_CQE_OPCODE(cqe->op_own) <= MLX5_CQE_RESP_SEND_INV;
 
 	rxq->cq.index++;
-	return verbs_rxq_failure(rxq, received ? VERBS_ERROR_INCONSISTENT : verbs_cqe_classify(cqe),
-				 error->vendor_err_synd, cqe, sizeof(*cqe));
+	return verbs_rxq_failure(
+		rxq, is_datagram(cqe->op_own) ? VERBS_ERROR_INCONSISTENT : verbs_cqe_classify(cqe),
+		error->vendor_err_synd, cqe, sizeof(*cqe));
 }
 
 /* Takes datagrams until `end` is reached, none waits, or another kind of completion does. */
@@ -121,9 +119,9 @@ take(struct verbs_rxq *rxq, struct rte_mbuf **next, struct rte_mbuf **end)
 		if (unlikely(op_own !=
 			     (MLX5_CQE_RESP_SEND_IMM << 4 | verbs_cq_owner(&cq, cq.index)))) {
 			if (!verbs_cqe_is_ours(op_own, verbs_cq_owner(&cq, cq.index)) ||
-			    !is_datagram(op_own))
+			    !is_datagram(op_own) || (op_own & VERBS_CQE_COMPRESSED) != 0)
 				break;
-			if (VERBS_CQE_OPCODE(op_own) == MLX5_CQE_RESP_SEND)
+			if (VERBS_CQE_OPCODE(op_own) != MLX5_CQE_RESP_SEND_IMM)
 				arrival.tag = 0;
 		}
 		if (unlikely(rte_be_to_cpu_16(cqe->wqe_counter) != (uint16_t)consumed))

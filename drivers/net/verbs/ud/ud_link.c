@@ -177,6 +177,7 @@ brief(struct verbs_port *port, struct verbs_queue *queue)
 
 	if (queue->direction == VERBS_RX) {
 		((struct verbs_rxq *)queue)->segment = segment;
+		queue->record->fragile = true;
 	} else {
 		((struct verbs_txq *)queue)->segment = segment;
 		((struct verbs_txq *)queue)->max_frame = segment->max_frame;

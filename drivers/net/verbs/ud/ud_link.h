@@ -42,7 +42,7 @@ struct verbs_ud {
 	unsigned int notices_done;
 	bool mouth_ready;
 
-	pthread_t thread;
+	rte_thread_t thread;
 	sem_t closing;
 	bool thread_runs;
 	struct verbs_ud_notes notes[VERBS_UD_STATIONS];

@@ -305,7 +305,7 @@ wait_for_tick(struct verbs_ud *ud)
 	return sem_clockwait(&ud->closing, CLOCK_MONOTONIC, &until) != 0;
 }
 
-static void *
+static verbs_thread_result_t
 serve(void *argument)
 {
 	struct verbs_port *port = argument;
@@ -336,7 +336,7 @@ serve(void *argument)
 			join_at = now + join_pause;
 		}
 	}
-	return NULL;
+	return 0;
 }
 
 int
@@ -349,7 +349,7 @@ verbs_ud_start_thread(struct verbs_port *port)
 	ud->interface_mtu = verbs_netdev_mtu(port->shared->location.interface);
 	ud->thread_runs = true;
 	sem_init(&ud->closing, 0, 0);
-	ret = verbs_thread_create(&ud->thread, "verbs-ud", serve, port);
+	ret = VERBS_THREAD_CREATE(&ud->thread, "verbs-ud", serve, port);
 	if (ret == 0)
 		return 0;
 	ud->thread_runs = false;
@@ -365,6 +365,6 @@ verbs_ud_stop_thread(struct verbs_port *port)
 		return;
 	VERBS_UD_WRITE(ud->thread_runs, false);
 	sem_post(&ud->closing);
-	pthread_join(ud->thread, NULL);
+	rte_thread_join(ud->thread, NULL);
 	sem_destroy(&ud->closing);
 }

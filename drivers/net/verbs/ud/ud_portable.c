@@ -59,9 +59,12 @@ deliver(struct verbs_rxq *rxq, struct ibv_wc *completions, int count, struct rte
 	for (struct ibv_wc *one = completions; one < completions + count; one++) {
 		struct rte_mbuf *packet = rxq->mbufs[rxq->consumed & (rxq->wqes - 1)];
 
-		/* Any error stops a UD QP. */
 		if (unlikely(!verbs_portable_is_packet(rxq, one) || rxq->consumed == rxq->posted)) {
-			verbs_portable_rx_discard(rxq, one, (int)(completions + count - one));
+			verbs_portable_rx_discard(rxq, one, 1);
+			if (verbs_queue_state(&rxq->queue) == VERBS_RUNNING)
+				continue;
+			verbs_portable_rx_discard(rxq, one + 1,
+						  (int)(completions + count - one) - 1);
 			break;
 		}
 		one->wr_id = VERBS_STALE_ID;
