@@ -51,6 +51,7 @@ dpdk_probes = {
                           { return (rte_thread_create_control)(id, "", NULL, NULL); }''',
     'IPV6_ADDRESS_STRUCT': 'struct rte_ipv6_addr probe = RTE_IPV6_MASK_FULL;',
     'QUEUE_STATS_APART': 'int probe(eth_stats_get_t get) { return get(NULL, NULL, NULL); }',
+    'TELEMETRY_UINT': '#include <rte_telemetry.h>\n__typeof__(rte_tel_data_add_dict_uint) probe;',
 }
 foreach name, code : dpdk_probes
     if cc.compiles('#include <ethdev_driver.h>\n' + code, name: 'DPDK probe ' + name,

@@ -55,6 +55,13 @@ typedef __typeof__(((eth_rx_queue_count_t)NULL)(NULL)) verbs_queue_count_t;
 	}
 #endif
 
+/* Telemetry's numbers were renamed in 23.03, and the old name later went. */
+#ifdef VERBS_DPDK_TELEMETRY_UINT
+#define verbs_tel_add_number rte_tel_data_add_dict_uint
+#else
+#define verbs_tel_add_number rte_tel_data_add_dict_u64
+#endif
+
 /* A mempool that checks cookies or keeps statistics must see every get. */
 #if defined(RTE_LIBRTE_MEMPOOL_DEBUG) || defined(RTE_LIBRTE_MEMPOOL_STATS)
 #define VERBS_MAY_READ_POOL_CACHE 0

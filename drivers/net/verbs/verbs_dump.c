@@ -33,7 +33,7 @@ put_number(const struct sink *sink, const char *key, uint64_t number)
 	if (sink->stream != NULL)
 		fprintf(sink->stream, "  %s: %" PRIu64 "\n", key, number);
 	else
-		rte_tel_data_add_dict_u64(sink->dictionary, key, number);
+		verbs_tel_add_number(sink->dictionary, key, number);
 }
 
 /* In two halves, since a telemetry string is shorter than the 128 digits. */
