@@ -141,6 +141,23 @@ xstat(const char *name)
 	return value;
 }
 
+uint64_t
+received_on_queue(uint16_t queue)
+{
+	char name[RTE_ETH_XSTATS_NAME_SIZE];
+
+	snprintf(name, sizeof(name), "rx_q%u_packets", queue);
+	return xstat(name);
+}
+
+int
+update_rss(uint8_t *key, uint8_t key_length, uint64_t types)
+{
+	struct rte_eth_rss_conf conf = {.rss_key = key, .rss_key_len = key_length, .rss_hf = types};
+
+	return rte_eth_dev_rss_hash_update(port, &conf);
+}
+
 struct rte_eth_stats
 stats(void)
 {

@@ -115,6 +115,9 @@ void fault(const char *format, ...) __rte_format_printf(1, 2);
 uint64_t counter(const char *name);
 uint64_t xstat(const char *name);
 struct rte_eth_stats stats(void);
+uint64_t received_on_queue(uint16_t queue);
+
+int update_rss(uint8_t *key, uint8_t key_length, uint64_t types);
 
 /* How many lines logged since log_clear() hold this text. */
 unsigned int logged(const char *text);

@@ -67,7 +67,7 @@ change_key(void)
 {
 	static uint8_t key[40] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
 
-	return rte_eth_dev_rss_hash_update(port, &(struct rte_eth_rss_conf){key, 40, setup.rss});
+	return update_rss(key, 40, setup.rss);
 }
 
 static int

@@ -9,6 +9,13 @@
 	((struct rte_flow_item){RTE_FLOW_ITEM_TYPE_##upper,                                        \
 				&(struct rte_flow_item_##name){.field = (value)}, NULL,            \
 				&(struct rte_flow_item_##name){.field = (bits)}})
+/* By position, since the type of an address differs between DPDK's releases. */
+#define IPV6_LAST_BYTE(byte)                                                                       \
+	((uint32_t[sizeof(struct rte_flow_item_ipv6) / 4]){                                        \
+		[offsetof(struct rte_ipv6_hdr, dst_addr) / 4 - 1] = RTE_BE32(byte)})
+#define IPV6_SOURCE_ENDING(byte)                                                                   \
+	((struct rte_flow_item){RTE_FLOW_ITEM_TYPE_IPV6, IPV6_LAST_BYTE(byte), NULL,               \
+				IPV6_LAST_BYTE(0xff)})
 #define PATTERN(...) ((const struct rte_flow_item[]){__VA_ARGS__, ITEM(END)})
 
 #define ACTION(upper) ((struct rte_flow_action){.type = RTE_FLOW_ACTION_TYPE_##upper})
@@ -78,7 +85,7 @@ each_item_matches_by_its_mask(void **state __rte_unused)
 		 {.flow = 0x2ff},
 		 {.flow = 0x300}},
 		{PATTERN(FIELD(IPV4, ipv4, hdr.next_proto_id, 1, 0xff)), {.transport = ICMP}, {0}},
-		{PATTERN(ITEM(ETH), ITEM(VOID), FIELD(IPV6, ipv6, hdr.src_addr[15], 9, 0xff)),
+		{PATTERN(ITEM(ETH), ITEM(VOID), IPV6_SOURCE_ENDING(9)),
 		 {.network = IPV6, .flow = 9},
 		 {.network = IPV6, .flow = 8}},
 		{PATTERN(ITEM(IPV6),

@@ -65,7 +65,9 @@ hash_and_queue_equal_toeplitz_after_configure_update_and_restart(void **state __
 	struct rte_eth_rss_reta_entry64 table[RETA_SIZE / 64] = {0};
 	uint8_t key[40];
 	struct rte_eth_conf conf = {.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS,
-				    .rx_adv_conf.rss_conf = {key, sizeof(key), ALL_RSS}};
+				    .rx_adv_conf.rss_conf = {.rss_key = key,
+							     .rss_key_len = sizeof(key),
+							     .rss_hf = ALL_RSS}};
 
 	for (size_t i = 0; i < sizeof(key); i++)
 		key[i] = random_below(256);
@@ -76,10 +78,10 @@ hash_and_queue_equal_toeplitz_after_configure_update_and_restart(void **state __
 	ok(rte_eth_dev_start(port));
 	assert_spreads(key, ALL_RSS);
 	for (int i = 0; i < 5; i++)
-		assert_true(stats().q_ipackets[i] > 0);
+		assert_true(received_on_queue(i) > 0);
 	EACH(uint64_t, types, type_sets) {
 		key[random_below(4)]++;
-		ok(rte_eth_dev_rss_hash_update(port, &(struct rte_eth_rss_conf){key, 40, *types}));
+		ok(update_rss(key, 40, *types));
 		assert_spreads(key, *types);
 	}
 	table[1].mask = 0xff00;
@@ -93,9 +95,7 @@ hash_and_queue_equal_toeplitz_after_configure_update_and_restart(void **state __
 		assert_int_equal(table[i / 64].reta[i % 64], i >= 72 && i < 80 ? 4 : i % 5);
 	assert_spreads(key, ALL_RSS);
 	assert_int_equal(rte_eth_dev_rss_reta_update(port, table, 128), -EINVAL);
-	assert_int_equal(
-		rte_eth_dev_rss_hash_update(port, &(struct rte_eth_rss_conf){key, 39, ALL_RSS}),
-		-EINVAL);
+	assert_int_equal(update_rss(key, 39, ALL_RSS), -EINVAL);
 }
 
 static uint32_t
@@ -129,19 +129,14 @@ a_symmetric_key_and_one_sided_fields_hash_as_they_should(void **state __rte_unus
 	memcpy(&back[36], &there[34], 2);
 	open_port(&(struct setup){.queues = 4, .rss = ALL_RSS});
 	assert_true(hash_of(there) != hash_of(back));
-	ok(rte_eth_dev_rss_hash_update(port, &(struct rte_eth_rss_conf){key, 40, ALL_RSS}));
+	ok(update_rss(key, 40, ALL_RSS));
 	assert_int_equal(hash_of(there), hash_of(back));
 
 	/* Another flow differs in its source alone. */
 	frame_build(&(struct shape){.flow = 6}, back);
-	ok(rte_eth_dev_rss_hash_update(
-		port,
-		&(struct rte_eth_rss_conf){
-			NULL, 0, ALL_RSS | RTE_ETH_RSS_L3_DST_ONLY | RTE_ETH_RSS_L4_DST_ONLY}));
+	ok(update_rss(NULL, 0, ALL_RSS | RTE_ETH_RSS_L3_DST_ONLY | RTE_ETH_RSS_L4_DST_ONLY));
 	assert_int_equal(hash_of(there), hash_of(back));
-	ok(rte_eth_dev_rss_hash_update(
-		port,
-		&(struct rte_eth_rss_conf){NULL, 0, RTE_ETH_RSS_IP | RTE_ETH_RSS_L3_SRC_ONLY}));
+	ok(update_rss(NULL, 0, RTE_ETH_RSS_IP | RTE_ETH_RSS_L3_SRC_ONLY));
 	assert_true(hash_of(there) != hash_of(back));
 }
 

@@ -152,7 +152,7 @@ one_queue_stops_while_the_others_go_on(void **state __rte_unused)
 
 	open_port(&(struct setup){.queues = 3, .rss = RTE_ETH_RSS_IP});
 	assert_int_equal(spread_flows(3, &lost), 7);
-	share = stats().q_ipackets[1];
+	share = received_on_queue(1);
 	ok(rte_eth_dev_rx_queue_stop(port, 1));
 	ok(rte_eth_dev_tx_queue_stop(port, 1));
 	ok(rte_eth_rx_queue_info_get(port, 1, &info));

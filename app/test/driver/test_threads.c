@@ -122,7 +122,7 @@ meddle(unsigned int round)
 		ok(rte_eth_dev_tx_queue_start(port, 1));
 		break;
 	case 1:
-		ok(rte_eth_dev_rss_hash_update(port, &(struct rte_eth_rss_conf){key, 40, RSS}));
+		ok(update_rss(key, 40, RSS));
 		break;
 	case 2:
 		rule = steer_udp(SOURCE_PORT(0), 0, round);

@@ -92,7 +92,7 @@ change_steering(void)
 				: rte_eth_promiscuous_enable(port));
 	if (!combination->link->steers)
 		return;
-	ok(rte_eth_dev_rss_hash_update(port, &(struct rte_eth_rss_conf){key, sizeof(key), RSS}));
+	ok(update_rss(key, sizeof(key), RSS));
 	if (walk.rule != NULL)
 		ok(rte_flow_destroy(port, walk.rule, NULL));
 	walk.rule = steer_udp(SOURCE_PORT(random_below(64)), random_below(QUEUES), 1);
