@@ -35,17 +35,16 @@ PACKAGING_PACKAGES=(
 	debhelper
 )
 TEST_PACKAGES=(
+	binutils-aarch64-linux-gnu
 	clang
 	clang-format
 	clang-tidy
 	dpdk-doc
 	flake8
-	gcc-aarch64-linux-gnu
 	git
 	ibverbs-utils
 	iproute2
 	iputils-ping
-	libc6-dev-arm64-cross
 	libcap-ng0
 	libunbound8
 	libxdp1
