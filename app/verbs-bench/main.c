@@ -21,6 +21,8 @@
 /* Short blocks in turn give both drivers the same share of a machine's changing moods. */
 #define TIMED_BLOCKS 60
 #define BLOCK_ROUNDS 160
+/* Untimed, before each block: the other driver's turn has pushed this one out of the caches. */
+#define REWARMING_ROUNDS 40
 
 static const char *const device_counters[] = {"rx-compressed", "tx-doorbells", "tx-completions",
 					      "tx-descriptor-bytes"};
@@ -81,7 +83,10 @@ time_blocks(struct port *ports, FILE *output)
 		fputs(block > 0 ? ", {" : "{", output);
 		for (unsigned int turn = 0; turn < DRIVERS; turn++) {
 			struct port *port = &ports[(block + turn) % DRIVERS];
-			struct ticks ticks = forward(port, BLOCK_ROUNDS);
+			struct ticks ticks;
+
+			forward(port, REWARMING_ROUNDS);
+			ticks = forward(port, BLOCK_ROUNDS);
 
 			fprintf(output, "%s\"%s\": {\"rx\": %" PRIu64 ", \"tx\": %" PRIu64 "}",
 				turn > 0 ? ", " : "", driver_names[port->driver], ticks.rx,

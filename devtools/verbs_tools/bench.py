@@ -2,7 +2,9 @@
 """Runs verbs-bench under callgrind and against the clock, and reports the costs per packet."""
 
 import argparse
+import contextlib
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -10,9 +12,9 @@ import sys
 import tempfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any, Iterator, Sequence
 
-from . import Failure
+from . import Failure, bench_l3fwd, bench_plot, hugepages as pages
 from .build import VERBS_BENCH, VERBS_SIM
 from .testpmd import eal_options, environment
 
@@ -25,6 +27,7 @@ NICS = ("--nic", "mlx5_0,pci=0000:7f:00.0", "--nic", "mlx5_1,pci=0000:7f:01.0")
 NO_DEVICES = ("-a", "0000:00:00.0")
 # For the mbufs of 80 queues on each driver. On small pages an mbuf takes a whole page.
 MEGABYTES = 1024
+L3FWD = "l3fwd"
 CALLGRIND = ("valgrind", "--quiet", "--tool=callgrind", "--callgrind-out-file=profile",
              "--instr-atstart=no", "--collect-atstart=no", "--toggle-collect=measured_*",
              "--compress-strings=no", "--compress-pos=no")
@@ -109,6 +112,17 @@ def hugepages_are_free() -> bool:
         >= MEGABYTES * 1024
 
 
+@contextlib.contextmanager
+def hugepages_if_possible() -> Iterator[bool]:
+    """Use free hugepages, or as root reserve some for the run."""
+    with contextlib.ExitStack() as stack:
+        if not hugepages_are_free() and os.geteuid() == 0:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bench-")))
+            with contextlib.suppress(Failure, OSError):
+                stack.enter_context(pages.reserved(MEGABYTES // 2, folder / "pages"))
+        yield hugepages_are_free()
+
+
 def add_times(cells: Sequence[Cell], hugepages: bool) -> None:
     with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
         rows = run([cell.name for cell in cells], Path(scratch), (),
@@ -173,21 +187,37 @@ def report_counts(cells: Sequence[Cell]) -> None:
 
 
 def report_times(cells: Sequence[Cell], hugepages: bool) -> None:
-    pages = "hugepages" if hugepages else "small pages"
-    print_table(f"TSC ticks per packet, on {pages}; median ratio (quartiles)",
+    kind = "hugepages" if hugepages else "small pages"
+    print_table(f"TSC ticks per packet, on {kind}; median ratio (quartiles)",
                 ["cell", f"Rx {OURS}", PEER, f"Tx {OURS}", PEER, "Rx", "Tx", "Rx+Tx"],
                 [time_row(cell) for cell in cells])
+
+
+def measure_l3fwd() -> dict[str, float]:
+    counts = {driver: bench_l3fwd.instructions(driver) for driver in DRIVERS}
+    print_table("Instructions per packet of the whole of l3fwd", ["cell", *DRIVERS, "ratio"],
+                [[L3FWD, *(f"{count:.1f}" for count in counts.values()),
+                  f"{counts[PEER] / counts[OURS]:.2f}"]])
+    return counts
+
+
+def plot(cells: Sequence[Cell], l3fwd: dict[str, float]) -> str:
+    rows = {cell.name: {driver: cost.instructions["both"] for driver, cost in cell.costs.items()}
+            for cell in cells}
+    return bench_plot.chart("Instructions per packet, Rx and Tx together (simulated NICs)",
+                            rows | ({L3FWD: l3fwd} if l3fwd else {}))
 
 
 def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="bench.sh")
     parser.add_argument("--no-time", action="store_true")
     parser.add_argument("--json", type=argparse.FileType("w"))
+    parser.add_argument("--plot", type=argparse.FileType("w"))
     parser.add_argument("--list", action="store_true")
     parser.add_argument("cells", nargs="*")
     options = parser.parse_args(arguments)
 
-    known = cell_names()
+    known = [*cell_names(), L3FWD]
     if options.list:
         print(*known, sep="\n")
         return
@@ -197,16 +227,23 @@ def main(arguments: list[str]) -> None:
 
     names = list(dict.fromkeys(options.cells)) or known
     print(f"Counting instructions in: {' '.join(names)}", file=sys.stderr)
-    cells = count_instructions(names)
+    own_names = [name for name in names if name != L3FWD]
+    cells = count_instructions(own_names) if own_names else []
     for cell in cells:
         if cell.lack:
             print(f"Not measured: {cell.name}, as {cell.lack}")
-    hugepages = hugepages_are_free()
+    hugepages = False
     if measured := [cell for cell in cells if not cell.lack]:
         report_counts(measured)
         if not options.no_time:
-            add_times(measured, hugepages)
+            with hugepages_if_possible() as hugepages:
+                add_times(measured, hugepages)
             report_times(measured, hugepages)
+    l3fwd = measure_l3fwd() if L3FWD in names else {}
+    if options.plot:
+        with options.plot as file:
+            file.write(plot(measured, l3fwd))
     if options.json:
         with options.json as file:
-            json.dump({"hugepages": hugepages, "cells": list(map(asdict, cells))}, file, indent=1)
+            json.dump({"hugepages": hugepages, "cells": list(map(asdict, cells)), L3FWD: l3fwd},
+                      file, indent=1)

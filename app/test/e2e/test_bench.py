@@ -2,6 +2,7 @@
 """Instructions per packet beside net_mlx5. They repeat exactly; time is never tested."""
 
 import json
+from xml.etree import ElementTree
 
 import pytest
 
@@ -9,14 +10,16 @@ from e2e_helpers import run, succeed
 from verbs_tools.build import ROOT
 
 BENCH = ROOT / "devtools/bench.sh"
-# net_mlx5's instructions over ours, Rx and Tx together.
-LEAST_RATIO = {"plain": 1.5, "sessions": 1.5, "mixed": 1.5}
+# net_mlx5's instructions over ours, Rx and Tx together: 3% under doc/performance.md's figures.
+LEAST_RATIO = {"plain": 2.29, "sessions": 2.31, "mixed": 2.96}
 
 
 @pytest.fixture(scope="module")
 def headline(tmp_path_factory):
     figures = tmp_path_factory.mktemp("bench") / "figures.json"
-    table = succeed(BENCH, "--json", figures, *LEAST_RATIO)
+    plot = figures.with_suffix(".svg")
+    table = succeed(BENCH, "--no-time", "--json", figures, "--plot", plot, *LEAST_RATIO)
+    assert {*LEAST_RATIO} < {element.text for element in ElementTree.parse(plot).getroot()}
     return table, {cell["name"]: cell for cell in json.loads(figures.read_text())["cells"]}
 
 
@@ -36,6 +39,14 @@ def test_both_drivers_meet_the_mix_that_the_cell_names(headline, name, least, mo
     _table, cells = headline
     ours, peer = (cost["device"]["rx-compressed"] for cost in cells[name]["costs"].values())
     assert least <= ours <= most and least <= peer <= most
+
+
+@pytest.mark.parametrize("name", LEAST_RATIO)
+def test_the_device_works_no_harder_than_for_net_mlx5(headline, name):
+    _table, cells = headline
+    ours, peer = (cost["device"] for cost in cells[name]["costs"].values())
+    for counter in "tx-doorbells", "tx-completions", "tx-descriptor-bytes":
+        assert 0 < ours[counter] <= peer[counter]
 
 
 def test_unknown_cell_is_refused():
