@@ -28,6 +28,7 @@ driver_tests = {
     'walk': {'combinations': true, 'long': true},
     'wrap': {'long': true},
     'threads': {'combinations': true, 'suites': ['threads']},
+    'odd_library': {'link_args': '-Wl,--wrap=mlx5dv_create_cq'},
     'steering': {},
     'flow': {},
     'interrupts': {'combinations': true, 'long': true},

@@ -355,7 +355,8 @@ copied_packets_are_freed_at_once_and_still_counted_when_lost(void **state __rte_
 	open_port(&(struct setup){.args = "tx_inline=128"});
 	send_frames(0, (struct shape){0}, 1);
 	clean_up(0);
-	for (int i = 0; i < 100; i++) {
+	/* Past the 16 bits in which packets are counted. */
+	for (int i = 0; i < 3500; i++) {
 		assert_int_equal(send_frames(0, (struct shape){0}, 20), 20);
 		assert_int_equal(rte_mempool_in_use_count(pool), 64);
 	}

@@ -100,7 +100,7 @@ rx_counts_pass_2_to_the_16_on_every_path(void **state __rte_unused)
 	}
 }
 
-/* Each packet has a completion of its own. */
+/* Each packet has a completion of its own: it is too long to be copied and freed at once. */
 static void
 send_until(uint32_t index)
 {
@@ -110,7 +110,7 @@ send_until(uint32_t index)
 
 		ok(rte_pktmbuf_alloc_bulk(pool, packets, RUN));
 		for (size_t i = 0; i < RUN; i++) {
-			rte_pktmbuf_append(packets[i], 60);
+			rte_pktmbuf_append(packets[i], 129);
 			assert_int_equal(rte_eth_tx_burst(port, 0, &packets[i], 1), 1);
 		}
 		verbs_sim_step();
@@ -122,8 +122,10 @@ static void
 send_checked(void)
 {
 	for (uint32_t id = 0; id < 1000; id++) {
-		assert_int_equal(send_frames(0, (struct shape){.id = id}, 1 + id % 9), 1 + id % 9);
-		expect_sent((struct shape){.id = id}, 1 + id % 9);
+		const struct shape shape = {.id = id, .length = id % 4 == 0 ? 64 : 129};
+
+		assert_int_equal(send_frames(0, shape, 1 + id % 9), 1 + id % 9);
+		expect_sent(shape, 1 + id % 9);
 	}
 }
 
