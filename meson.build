@@ -10,6 +10,10 @@ add_project_arguments(cc.get_supported_arguments(
         '-Wformat=2', '-Wno-format-nonliteral', '-Wmissing-prototypes', '-Wstrict-prototypes',
         '-Wold-style-definition', '-Wundef', '-Wwrite-strings',
 ), language: 'c')
+if get_option('fuzz')
+    add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all',
+            '-Wno-missing-field-initializers', language: 'c')
+endif
 
 ibverbs_dep = dependency('libibverbs', include_type: 'system')
 mlx5_dep = dependency('libmlx5', include_type: 'system')

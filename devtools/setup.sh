@@ -51,6 +51,7 @@ TEST_PACKAGES=(
 	lintian
 	make
 	man-db
+	libclang-rt-dev
 	mypy
 	perftest
 	python3-pytest

@@ -9,12 +9,13 @@
 #   sanitize   the C tests under ASan and UBSan
 #   threads    the C tests that use threads, under TSan
 #   e2e        stock programs on the simulator, driven by pytest
+#   fuzz       short, seeded libFuzzer runs on the simulator and the driver
 #   long       full sweeps and soak tests
 
 # shellcheck source=devtools/common.sh
 . "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
 
-DEFAULT_SUITES=(lint unit sanitize threads e2e)
+DEFAULT_SUITES=(lint unit sanitize threads e2e fuzz)
 passed=0
 failed=0
 
@@ -68,6 +69,15 @@ sanitized_tests() {
 	fi
 }
 
+fuzz_tests() {
+	if (CC=clang build "$BUILD-fuzz" -Dfuzz=true -Db_sanitize=address,undefined \
+		-Db_lundef=false -Doptimization=1 "-Ddpdk_source=$(tool build dpdk-source)" fuzzers); then
+		pytest_tests fuzz fuzz
+	else
+		record "fuzz build" 0 1
+	fi
+}
+
 has_meson_suite() {
 	[[ $(tool build test-suites) == *":$1:"* ]]
 }
@@ -93,7 +103,8 @@ run_suite() {
 	unit) meson_tests unit "$BUILD" --no-suite long ;;
 	sanitize) sanitized_tests sanitize address,undefined ;;
 	threads) ! has_meson_suite threads || sanitized_tests threads thread --suite threads ;;
-	e2e) pytest_tests e2e "not long$([[ $EUID == 0 || ${CI-} ]] || echo ' and not root')" ;;
+	e2e) pytest_tests e2e "not long and not fuzz$([[ $EUID == 0 || ${CI-} ]] || echo ' and not root')" ;;
+	fuzz) fuzz_tests ;;
 	long)
 		! has_meson_suite long || meson_tests long "$BUILD" --suite long
 		! has_pytest_marker long || pytest_tests long long

@@ -1,3 +1,4 @@
 # SPDX-License-Identifier: BSD-3-Clause
 subdir('driver')
 subdir('e2e')
+subdir('fuzz')

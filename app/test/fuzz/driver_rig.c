@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <ethdev_driver.h>
+#include <rte_eal.h>
+
+#include "driver_rig.h"
+
+#define POOL_CACHE 32
+
+struct rte_mempool *pool;
+
+/* Recovery needs a device. The targets do its work on the rings themselves. */
+bool wrapped_attend(struct verbs_queue *queue) __asm__("__wrap_verbs_queue_attend");
+
+bool
+wrapped_attend(struct verbs_queue *queue __rte_unused)
+{
+	return false;
+}
+
+int
+LLVMFuzzerInitialize(int *argc __rte_unused, char ***argv)
+{
+	const char *words[] = {**argv,		"--no-huge",	      "--no-shconf",
+			       "-m32",		"--no-pci",	      "--no-telemetry",
+			       "--log-level=1", "--log-level=pmd.*:1"};
+	static struct rte_eth_dev_data data;
+	cpu_set_t cpus;
+
+	/* The EAL pins this thread to a CPU, which other runs would pick too. */
+	sched_getaffinity(0, sizeof(cpus), &cpus);
+	REQUIRE(rte_eal_init(RTE_DIM(words), (char **)words) >= 0);
+	sched_setaffinity(0, sizeof(cpus), &cpus);
+	pool = rte_pktmbuf_pool_create("fuzz", POOL_SIZE, POOL_CACHE, 0,
+				       RTE_PKTMBUF_HEADROOM + ROOM, SOCKET_ID_ANY);
+	REQUIRE(pool != NULL);
+	rte_eth_devices[0].data = &data;
+	return 0;
+}
+
+struct verbs_queue *
+rig_queue(size_t size, size_t record_offset, unsigned int direction)
+{
+	void *memory = NULL;
+	struct verbs_queue *queue;
+
+	REQUIRE(posix_memalign(&memory, RTE_CACHE_LINE_SIZE, size) == 0);
+	queue = memset(memory, 0, size);
+	queue->direction = direction;
+	queue->size = RING;
+	queue->record = RTE_PTR_ADD(queue, record_offset);
+	queue->record->state = VERBS_RUNNING;
+	queue->record->attached = true;
+	return queue;
+}
+
+void
+rig_keys(struct verbs_key_cache *keys)
+{
+	static const uint32_t generation;
+
+	keys->port_generation = &generation;
+	keys->keys[0] = (struct verbs_key){.end = UINTPTR_MAX, .lkey = LKEY};
+}
+
+struct verbs_cq
+rig_cq(struct input *input, uint32_t size)
+{
+	static rte_be32_t record[2];
+	static const uint32_t wraps[] = {1U << 8, 1U << 16, 1U << 24, 0};
+	uint8_t choice = INPUT(input, uint8_t);
+	struct verbs_cq cq = {
+		.size = size, .stride = (choice & 4) != 0 ? 128 : 64, .record = record};
+
+	cq.index = wraps[choice & 3] - INPUT(input, uint8_t);
+	cq.entries = aligned_alloc(cq.stride, (size_t)size * cq.stride);
+	REQUIRE(cq.entries != NULL);
+	memset(cq.entries, VERBS_CQE_EMPTY, (size_t)size * cq.stride);
+	cq.entries += cq.stride - sizeof(struct verbs_cqe);
+	verbs_cq_release(&cq);
+	return cq;
+}
+
+void
+rig_free_cq(const struct verbs_cq *cq)
+{
+	free(cq->entries + sizeof(struct verbs_cqe) - cq->stride);
+}
+
+void
+rig_complete(const struct verbs_cq *cq, uint32_t index, const struct verbs_cqe *cqe)
+{
+	struct verbs_cqe *slot = verbs_cq_at(cq, index);
+
+	*slot = *cqe;
+	slot->op_own = (cqe->op_own & ~MLX5_CQE_OWNER_MASK) | ((index / cq->size) & 1);
+}
+
+void
+rig_check_pool(void)
+{
+	struct rte_mbuf *mbufs[POOL_SIZE];
+	void *extra;
+
+	rte_mempool_cache_flush(NULL, pool);
+	REQUIRE(rte_mempool_generic_get(pool, (void **)mbufs, POOL_SIZE, NULL) == 0);
+	REQUIRE(rte_mempool_generic_get(pool, &extra, 1, NULL) != 0);
+	for (unsigned int i = 0; i < POOL_SIZE; i++)
+		mbufs[i]->dynfield1[RTE_DIM(mbufs[i]->dynfield1) - 1] = i;
+	for (unsigned int i = 0; i < POOL_SIZE; i++) {
+		REQUIRE(mbufs[i]->dynfield1[RTE_DIM(mbufs[i]->dynfield1) - 1] == i);
+		REQUIRE(mbufs[i]->next == NULL && mbufs[i]->nb_segs == 1 && mbufs[i]->refcnt == 1);
+	}
+	rte_mempool_generic_put(pool, (void **)mbufs, POOL_SIZE, NULL);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The driver's device arguments. Input: the text after the port's name in --vdev. */
+
+#include <errno.h>
+
+#include <rte_log.h>
+
+#include "fuzz.h"
+#include "verbs_args.h"
+
+static bool
+within(uint32_t value, uint32_t min, uint32_t max)
+{
+	return value == VERBS_AUTO || (value >= min && value <= max);
+}
+
+static void
+check_values(const struct verbs_args *args, const char *text)
+{
+	REQUIRE(args->dev[0] != '\0' && strstr(text, args->dev) != NULL);
+	REQUIRE(within(args->port, 1, UINT8_MAX));
+	REQUIRE(within(args->rings, 0, VERBS_RINGS_KINDS - 1));
+	REQUIRE(within(args->link, 0, VERBS_LINK_KINDS - 1));
+	REQUIRE(within(args->vector, 0, 1) && within(args->compress, 0, 1));
+	REQUIRE(within(args->empw, 0, 1) && args->tx_inline <= VERBS_TX_INLINE_MAX);
+	REQUIRE(args->inline_header == 0 ||
+		within(args->inline_header, VERBS_INLINE_HEADER_MIN, VERBS_INLINE_HEADER_MAX));
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	char *text = strndup((const char *)data, size), *log = NULL;
+	size_t log_size = 0;
+	FILE *stream = open_memstream(&log, &log_size);
+	struct verbs_args args;
+	int ret;
+
+	REQUIRE(text != NULL && stream != NULL);
+	rte_openlog_stream(stream);
+	ret = verbs_args_parse("net_verbs0", text, &args);
+	rte_openlog_stream(NULL);
+	(void)fclose(stream);
+	/* A refusal is one line, whatever the text holds. */
+	if (ret == 0) {
+		REQUIRE(log_size == 0);
+		check_values(&args, text);
+	} else {
+		REQUIRE(ret == -EINVAL && log_size != 0 && strchr(log, '\n') == log + log_size - 1);
+	}
+	free(log);
+	free(text);
+	return 0;
+}

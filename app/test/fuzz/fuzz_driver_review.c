@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The driver's reading of received frames. Input: a byte of flags, then the frame.
+ * What lies behind the frame in its buffer must be neither read nor of any effect.
+ */
+
+#include <sanitizer/asan_interface.h>
+
+#include "driver_rig.h"
+#include "verbs_rxq.h"
+
+#define SEGMENTS_MAX 8
+
+/* A small room cuts the frame inside its headers, as the smallest mbufs would. */
+static struct rte_mbuf *
+chain_of(struct input frame, uint16_t room, uint8_t filler)
+{
+	struct rte_mbuf *packet = NULL;
+
+	do {
+		struct rte_mbuf *part = rte_pktmbuf_alloc(pool);
+		uint16_t length = RTE_MIN(frame.left, (size_t)room);
+		uint8_t *bytes;
+
+		REQUIRE(part != NULL);
+		bytes = memset(rte_pktmbuf_append(part, length), filler, ROOM);
+		input_read(&frame, bytes, length);
+		ASAN_POISON_MEMORY_REGION(bytes + length, ROOM - length);
+		if (packet == NULL)
+			packet = part;
+		else
+			REQUIRE(rte_pktmbuf_chain(packet, part) == 0);
+	} while (frame.left != 0 && packet->nb_segs < SEGMENTS_MAX);
+	return packet;
+}
+
+static struct verbs_rx_fields
+review(struct input input, uint8_t filler)
+{
+	uint8_t choice = INPUT(&input, uint8_t);
+	const struct verbs_rxq rxq = {.room = ROOM >> (choice >> 4 & 3),
+				      .exact_types = (choice & 1) != 0};
+	struct rte_mbuf *packet = chain_of(input, rxq.room, filler), before;
+	struct verbs_rx_fields fields;
+
+	packet->ol_flags = ((choice & 2) != 0 ? RTE_MBUF_F_RX_IP_CKSUM_BAD : 0) |
+			   ((choice & 4) != 0 ? RTE_MBUF_F_RX_L4_CKSUM_BAD : 0);
+	packet->packet_type = (choice & 8) != 0 ? RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN : 0;
+	packet->hash.rss = 1;
+	before = *packet;
+	verbs_rx_review(&rxq, &packet, 1);
+	REQUIRE(packet->data_off == before.data_off && packet->data_len == before.data_len &&
+		packet->pkt_len == before.pkt_len);
+	/* A review may clear a suspicion, and never raises one. */
+	REQUIRE((packet->ol_flags & VERBS_RX_CHECKSUM_BAD & ~before.ol_flags) == 0);
+	memcpy(&fields, (char *)packet + VERBS_RX_FIELDS_OFFSET, sizeof(fields));
+	for (struct rte_mbuf *part = packet; part != NULL; part = part->next)
+		ASAN_UNPOISON_MEMORY_REGION(rte_pktmbuf_mtod(part, void *), ROOM);
+	rte_pktmbuf_free(packet);
+	return fields;
+}
+
+/* ASan does not see into DPDK's libraries; two fillers do. */
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct verbs_rx_fields zeros = review((struct input){data, size}, 0);
+	struct verbs_rx_fields ones = review((struct input){data, size}, 0x11);
+
+	REQUIRE(zeros.ol_flags == ones.ol_flags && zeros.packet_type == ones.packet_type);
+	return 0;
+}

@@ -1,0 +1,352 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The driver's receive paths. Input: a queue's shape, then what a device and an application do.
+ * The plain and the AVX2 path each get all of it, and must give the same. For as long as the
+ * device is honest, that is also what the device wrote.
+ */
+
+#include "direct/direct_rx.h"
+#include "driver_rig.h"
+
+#define STEPS_MAX 200
+#define PACKETS_MAX (STEPS_MAX * RING)
+#define FRAME_BYTES_MAX 128
+
+enum step {
+	STEP_PACKET,
+	STEP_SESSION,
+	STEP_BURST,
+	STEP_BURST_AND_KEEP,
+	STEP_FREE,
+	STEP_ERROR,
+	STEP_ANY_CQE,
+	STEP_COUNT,
+};
+
+struct packet_seen {
+	struct verbs_rx_fields fields;
+	uint64_t timestamp;
+	uint32_t mark;
+	uint32_t step;
+};
+
+struct outcome {
+	uint32_t count;
+	uint32_t waiting[STEPS_MAX];
+	uint64_t counters[VERBS_COUNTERS];
+	struct packet_seen packets[PACKETS_MAX];
+};
+
+struct run {
+	struct input input;
+	eth_rx_burst_t burst;
+	struct outcome *outcome;
+	struct verbs_rxq *rxq;
+	rte_be32_t rq_record;
+	uint32_t step;
+	uint32_t produced;	  /* CQ slots */
+	uint32_t filled, cleared; /* WQEs */
+	bool honest;
+	uint32_t promised;
+	uint64_t bytes;
+	uint32_t kept_count;
+	struct rte_mbuf *kept[POOL_SIZE];
+	struct verbs_mini_cqe promises[PACKETS_MAX];
+};
+
+static uint8_t *
+buffer_of(const struct verbs_rxq *rxq, uint32_t wqe, uint32_t segment)
+{
+	uint32_t slot = (wqe & (rxq->wqes - 1)) * rxq->segments + segment;
+	const struct mlx5_wqe_data_seg *posted = &rxq->rq.segments[slot];
+	uint8_t *buffer = (uint8_t *)(uintptr_t)rte_be_to_cpu_64(posted->addr);
+
+	REQUIRE(posted->byte_count == RTE_BE32(ROOM) && posted->lkey == RTE_BE32(LKEY));
+	REQUIRE(buffer == (uint8_t *)rxq->mbufs[slot]->buf_addr + RTE_PKTMBUF_HEADROOM);
+	return buffer;
+}
+
+/* The two paths draw mbufs in different orders, so what those held before must not count. */
+static void
+clear_new_buffers(struct run *run)
+{
+	const struct verbs_rxq *rxq = run->rxq;
+
+	REQUIRE(rxq->posted - rxq->consumed <= rxq->wqes);
+	REQUIRE(rte_be_to_cpu_32(run->rq_record) == (uint16_t)rxq->posted);
+	for (; run->cleared != rxq->posted; run->cleared++)
+		for (uint32_t segment = 0; segment < rxq->segments; segment++)
+			memset(buffer_of(rxq, run->cleared, segment), 0, ROOM);
+}
+
+static void
+open_queue(struct run *run)
+{
+	uint8_t shape = INPUT(&run->input, uint8_t), offloads = INPUT(&run->input, uint8_t);
+	struct verbs_rxq *rxq =
+		(struct verbs_rxq *)rig_queue(sizeof(*rxq) + RING * sizeof(rxq->mbufs[0]),
+					      offsetof(struct verbs_rxq, record), VERBS_RX);
+
+	rxq->pool = pool;
+	rxq->room = ROOM;
+	rxq->lkey = LKEY;
+	rxq->segments = (shape & 7) == 7 ? 4 : 1;
+	rxq->wqes = RING / rxq->segments;
+	rxq->refill_batch = RTE_MAX(rxq->wqes / 4 >> (shape >> 3 & 3), 1);
+	rxq->data_distance = (shape & 32) != 0 ? 0 : sizeof(struct rte_mbuf) + RTE_PKTMBUF_HEADROOM;
+	rxq->checksums = offloads & VERBS_CHECK_ALL;
+	rxq->exact_types = (offloads & 8) != 0;
+	rxq->timestamp_offset =
+		(offloads & 48) == 48 ? (int)offsetof(struct rte_mbuf, dynfield1) + 4 : -1;
+	rxq->blank =
+		(struct verbs_rx_fields){.data_off = RTE_PKTMBUF_HEADROOM,
+					 .refcnt = 1,
+					 .nb_segs = 1,
+					 .ol_flags = offloads & 64 ? RTE_MBUF_F_RX_RSS_HASH : 0};
+	verbs_gate_set(&rxq->queue, VERBS_GATE_EXTRAS, (offloads & 16) != 0);
+	verbs_gate_set(&rxq->queue, VERBS_GATE_SCATTER, rxq->segments > 1);
+	rig_keys(&rxq->keys);
+	rxq->cq = rig_cq(&run->input, rxq->wqes << (shape >> 7));
+	rxq->rq.segments = calloc(RING, sizeof(rxq->rq.segments[0]));
+	rxq->rq.record = &run->rq_record;
+	rxq->consumed = (shape & 64) != 0 ? -rxq->wqes : 0;
+	rxq->posted = rxq->consumed;
+	run->rxq = rxq;
+	run->produced = rxq->cq.index;
+	run->filled = rxq->posted;
+	run->cleared = rxq->posted;
+	verbs_rx_refill(rxq, rxq->wqes);
+	clear_new_buffers(run);
+}
+
+static uint32_t
+free_slots(const struct run *run)
+{
+	const struct verbs_cq *cq = &run->rxq->cq;
+	uint32_t unread = (run->produced - rte_be_to_cpu_32(*cq->record)) & VERBS_CQ_INDEX_MASK;
+
+	return unread < cq->size ? cq->size - unread : 0;
+}
+
+/* A card whose CQ is full while it has a buffer overruns the CQ. */
+static uint32_t
+free_buffers(const struct run *run)
+{
+	uint32_t count = run->rxq->posted - run->filled;
+
+	REQUIRE(!run->honest || count <= free_slots(run));
+	return RTE_MIN(count, free_slots(run));
+}
+
+static struct verbs_mini_cqe
+fill_buffer(struct run *run, size_t bytes)
+{
+	struct verbs_mini_cqe mini = {.hash = INPUT(&run->input, uint8_t) * 0x01020304U};
+
+	mini.length =
+		rte_cpu_to_be_32(INPUT(&run->input, uint16_t) % (ROOM * run->rxq->segments + 1));
+	input_read(&run->input, buffer_of(run->rxq, run->filled++, 0), bytes);
+	if (run->honest)
+		run->promises[run->promised++] = mini;
+	return mini;
+}
+
+static struct verbs_cqe
+read_good_cqe(struct input *input)
+{
+	struct verbs_cqe cqe = {.op_own = MLX5_CQE_RESP_SEND << 4};
+
+	cqe.tunnel = INPUT(input, uint8_t);
+	cqe.headers = INPUT(input, uint16_t);
+	cqe.vlan_tci = INPUT(input, uint16_t);
+	cqe.flow_tag = INPUT(input, uint32_t);
+	cqe.timestamp = cqe.flow_tag * UINT64_C(0x100000001);
+	return cqe;
+}
+
+static void
+write_packet(struct run *run)
+{
+	struct verbs_cqe cqe = read_good_cqe(&run->input);
+	struct verbs_mini_cqe mini;
+
+	if (free_buffers(run) == 0)
+		return;
+	mini = fill_buffer(run, INPUT(&run->input, uint8_t) % FRAME_BYTES_MAX);
+	cqe.hash = mini.hash;
+	cqe.length = mini.length;
+	rig_complete(&run->rxq->cq, run->produced++, &cqe);
+}
+
+/* Like a card, it leaves the slots between the arrays as they were. */
+static void
+write_session(struct run *run)
+{
+	struct verbs_cqe title = read_good_cqe(&run->input);
+	uint32_t count = INPUT(&run->input, uint8_t), buffers = free_buffers(run);
+
+	count = RTE_MIN(count, buffers);
+	if (count < 2 || run->rxq->timestamp_offset >= 0)
+		return;
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t offset = RTE_MAX(i - i % VERBS_MINIS, 1U);
+		struct verbs_mini_cqe *array =
+			(void *)verbs_cq_at(&run->rxq->cq, run->produced + offset);
+
+		array[i % VERBS_MINIS] = fill_buffer(run, 0);
+	}
+	title.op_own |= VERBS_CQE_COMPRESSED;
+	title.length = rte_cpu_to_be_32(count);
+	rig_complete(&run->rxq->cq, run->produced, &title);
+	run->produced += count;
+}
+
+static void
+write_unusual(struct run *run, enum step step)
+{
+	struct verbs_cqe cqe = {.op_own = MLX5_CQE_RESP_ERR << 4};
+	uint8_t *syndrome = (uint8_t *)&cqe + offsetof(struct mlx5_err_cqe, syndrome);
+
+	if (step == STEP_ERROR)
+		*syndrome = INPUT(&run->input, uint8_t);
+	else
+		cqe = INPUT(&run->input, struct verbs_cqe);
+	if (step == STEP_ERROR ? free_buffers(run) == 0 : free_slots(run) == 0)
+		return;
+	/* A frame that is too long costs its buffer and no more. */
+	if (step != STEP_ERROR || *syndrome != MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR)
+		run->honest = false;
+	run->filled += run->filled != run->rxq->posted;
+	rig_complete(&run->rxq->cq, run->produced++, &cqe);
+}
+
+static void
+note_packet(struct run *run, const struct rte_mbuf *packet)
+{
+	uint32_t index = run->outcome->count++, length = 0, segments = 0;
+	struct packet_seen *seen = &run->outcome->packets[index];
+	int stamp_at = run->rxq->timestamp_offset;
+
+	*seen = (struct packet_seen){.step = run->step};
+	memcpy(&seen->fields, (const char *)packet + VERBS_RX_FIELDS_OFFSET, sizeof(seen->fields));
+	if ((packet->ol_flags & RTE_MBUF_F_RX_FDIR_ID) != 0)
+		seen->mark = packet->hash.fdir.hi;
+	/* With timestamps on, no CQ compresses, so only a lying device's sessions lack them. */
+	if (stamp_at >= 0 && index < run->promised)
+		seen->timestamp = *RTE_MBUF_DYNFIELD(packet, stamp_at, const uint64_t *);
+	for (const struct rte_mbuf *part = packet; part != NULL; part = part->next) {
+		length += part->data_len;
+		REQUIRE(++segments <= run->rxq->segments);
+	}
+	REQUIRE(length == packet->pkt_len && segments == packet->nb_segs);
+	run->bytes += length;
+	REQUIRE(index < run->promised || !run->honest);
+	if (index < run->promised) {
+		REQUIRE(length == rte_be_to_cpu_32(run->promises[index].length));
+		REQUIRE(packet->hash.rss == rte_be_to_cpu_32(run->promises[index].hash));
+	}
+}
+
+static void
+receive(struct run *run, bool keep)
+{
+	uint16_t limit = INPUT(&run->input, uint8_t) % (RING + 1), count;
+	struct rte_mbuf **packets = malloc(sizeof(struct rte_mbuf *) * limit + (limit == 0));
+	struct verbs_rxq *rxq = run->rxq;
+	uint32_t due = run->promised - run->outcome->count;
+
+	run->outcome->waiting[run->step] = verbs_rx_waiting(rxq, RING);
+	count = run->burst(rxq, packets, limit);
+	REQUIRE(count <= limit && (!run->honest || count == RTE_MIN(limit, due)));
+	for (uint16_t i = 0; i < count; i++) {
+		note_packet(run, packets[i]);
+		if (keep)
+			run->kept[run->kept_count++] = packets[i];
+	}
+	if (!keep)
+		rte_pktmbuf_free_bulk(packets, count);
+	free(packets);
+	/* A false title takes the driver past what the device has written. */
+	if ((int32_t)(rxq->cq.index - run->produced) > 0)
+		run->produced = rxq->cq.index;
+	if ((int32_t)(rxq->consumed - run->filled) > 0)
+		run->filled = rxq->consumed;
+	clear_new_buffers(run);
+}
+
+static void
+free_kept(struct run *run)
+{
+	rte_pktmbuf_free_bulk(run->kept, run->kept_count);
+	run->kept_count = 0;
+}
+
+static void
+close_queue(struct run *run)
+{
+	struct verbs_rxq *rxq = run->rxq;
+	const uint64_t *counters = rxq->record.counters;
+
+	verbs_rx_drain(&rxq->queue);
+	REQUIRE(rxq->posted - rxq->consumed <= rxq->wqes);
+	REQUIRE(!run->honest || counters[VERBS_UNREAD] == run->promised - run->outcome->count);
+	verbs_rxq_reclaim(&rxq->queue);
+	free_kept(run);
+	rig_check_pool();
+	REQUIRE(rxq->queue.packets == run->outcome->count && rxq->queue.bytes == run->bytes);
+	memcpy(run->outcome->counters, counters, sizeof(run->outcome->counters));
+	rig_free_cq(&rxq->cq);
+	free(rxq->rq.segments);
+	free(rxq);
+}
+
+static void
+play(struct input input, eth_rx_burst_t burst, struct outcome *outcome)
+{
+	static struct run run;
+
+	memset(&run, 0, offsetof(struct run, promises));
+	memset(outcome, 0, offsetof(struct outcome, packets));
+	run.input = input;
+	run.burst = burst;
+	run.outcome = outcome;
+	run.honest = true;
+	open_queue(&run);
+	for (; run.input.left != 0 && run.step < STEPS_MAX; run.step++) {
+		enum step step = INPUT(&run.input, uint8_t) % STEP_COUNT;
+
+		if (step == STEP_PACKET)
+			write_packet(&run);
+		else if (step == STEP_SESSION)
+			write_session(&run);
+		else if (step == STEP_BURST || step == STEP_BURST_AND_KEEP)
+			receive(&run, step == STEP_BURST_AND_KEEP);
+		else if (step == STEP_FREE)
+			free_kept(&run);
+		else
+			write_unusual(&run, step);
+	}
+	close_queue(&run);
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static struct outcome plain;
+
+	verbs_rx_meanings_init();
+	play((struct input){data, size}, verbs_rx_burst_scalar, &plain);
+#ifdef VERBS_HAVE_AVX2
+	static struct outcome vector;
+
+	if (!__builtin_cpu_supports("avx2"))
+		return 0;
+	play((struct input){data, size}, verbs_rx_burst_avx2, &vector);
+	REQUIRE(plain.count == vector.count);
+	REQUIRE(memcmp(plain.packets, vector.packets, plain.count * sizeof(plain.packets[0])) == 0);
+	REQUIRE(memcmp(plain.waiting, vector.waiting, sizeof(plain.waiting)) == 0);
+	REQUIRE(memcmp(plain.counters, vector.counters, sizeof(plain.counters)) == 0);
+#endif
+	return 0;
+}

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The simulator's WQE decoder, and the packet work on what it accepts. Input: limits, a WQE. */
+
+#include "common/spec.h"
+#include "engine/wqe.h"
+#include "fuzz.h"
+#include "packet/packet.h"
+
+static void
+check_pieces(const struct send_wqe *wqe, const uint8_t *bytes, size_t size)
+{
+	uint64_t length = 0;
+
+	REQUIRE(wqe->piece_count <= ARRAY_SIZE(wqe->pieces));
+	for (uint32_t i = 0; i < wqe->piece_count; i++) {
+		const struct wqe_piece *piece = &wqe->pieces[i];
+
+		REQUIRE(piece->bytes == NULL ||
+			(piece->bytes >= bytes && piece->bytes + piece->length <= bytes + size));
+		length += piece->length;
+	}
+	REQUIRE(length == wqe->length);
+}
+
+static void
+finish_frame(const uint8_t *bytes, uint32_t length, uint8_t checksum_flags)
+{
+	uint8_t *frame = input_copy(&(struct input){bytes, length}, length);
+	struct packet packet;
+
+	REQUIRE(length >= 14 && length <= FRAME_MAX);
+	checksum_fill(frame, length, checksum_flags);
+	packet_parse(&packet, frame, length);
+	REQUIRE(packet.outer.end <= length && packet.inner.end <= length);
+	free(frame);
+}
+
+static void
+segment(const struct send_wqe *wqe, const uint8_t *whole)
+{
+	struct tso tso = {
+		.data = whole,
+		.length = wqe->length,
+		.header_length = wqe->header_length,
+		.mss = wqe->mss,
+		.inner = (wqe->checksum_flags & (CHECKSUM_INNER_L3 | CHECKSUM_INNER_L4)) != 0,
+	};
+	uint32_t count = tso_prepare(&tso);
+	uint8_t frame[FRAME_MAX];
+
+	REQUIRE(wqe->length <= WQE_BYTES_MAX + TSO_BYTES_MAX);
+	if (count == 0)
+		return;
+	REQUIRE((uint64_t)count * wqe->mss >= wqe->length - wqe->header_length);
+	finish_frame(frame, tso_segment(&tso, 0, frame), wqe->checksum_flags);
+	finish_frame(frame, tso_segment(&tso, count - 1, frame), wqe->checksum_flags);
+}
+
+/* Whatever a WQE points at is taken to hold zeros. */
+static void
+execute(const struct send_wqe *wqe)
+{
+	uint8_t *whole = calloc(1, wqe->length), *end = whole;
+
+	REQUIRE(whole != NULL);
+	for (uint32_t i = 0; i < wqe->piece_count; end += wqe->pieces[i++].length) {
+		if (wqe->pieces[i].bytes != NULL)
+			memcpy(end, wqe->pieces[i].bytes, wqe->pieces[i].length);
+		if (wqe->control.opcode == OPCODE_ENHANCED_MPSW)
+			finish_frame(end, wqe->pieces[i].length, wqe->checksum_flags);
+	}
+	if (wqe->mss != 0)
+		segment(wqe, whole);
+	else if (wqe->control.opcode != OPCODE_ENHANCED_MPSW)
+		finish_frame(whole, wqe->length, wqe->checksum_flags);
+	free(whole);
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct input input = {data, size};
+	uint8_t lacks = INPUT(&input, uint8_t);
+	const struct wqe_limits limits = {
+		.empw = (lacks & 1) == 0,
+		.tso = (lacks & 2) == 0,
+		.checksum = (lacks & 4) == 0,
+		.insert_vlan = (lacks & 8) == 0,
+		.inline_header = (lacks & 16) != 0 ? 18 : 0,
+	};
+	struct wqe_error error = {0};
+	struct send_wqe wqe;
+	bool good = wqe_decode(input.next, input.left, &limits, &wqe, &error);
+
+	check_pieces(&wqe, input.next, input.left);
+	REQUIRE(good || (error.rule != NULL && error.syndrome != 0 && error.why.text[0] != '\0'));
+	if (good && wqe.piece_count != 0)
+		execute(&wqe);
+	return 0;
+}

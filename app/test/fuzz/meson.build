@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+# Makes the seeds of the uverbs target from real programs.
+shared_module('record-ioctls', 'record_ioctls.c', dependencies: cc.find_library('dl'),
+        override_options: ['b_sanitize=none'], build_by_default: not get_option('fuzz'))
+
+fuzz_driver_dep = declare_dependency(link_with: net_verbs_static, compile_args: net_verbs_args,
+        include_directories: net_verbs_includes, dependencies: net_verbs_needs)
+fuzz_rig_dep = declare_dependency(dependencies: fuzz_driver_dep,
+        link_whole: static_library('fuzz-rig', 'driver_rig.c', dependencies: fuzz_driver_dep),
+        link_args: '-Wl,--wrap=verbs_queue_attend')
+fuzz_uverbs_dep = declare_dependency(dependencies: sim_parts_dep,
+        link_args: '-Wl,--wrap=msync,--wrap=fopen64')
+
+fuzzers = []
+foreach name, dep : {
+        'sim_options': sim_parts_dep,
+        'sim_uverbs': fuzz_uverbs_dep,
+        'sim_wqe': sim_parts_dep,
+        'driver_args': fuzz_driver_dep,
+        'driver_review': fuzz_rig_dep,
+        'driver_rx': fuzz_rig_dep,
+        'driver_tx': fuzz_rig_dep,
+}
+    # Without libFuzzer they are only compiled, which keeps them in step with what they test.
+    fuzzers += build_target('fuzz_' + name, 'fuzz_@0@.c'.format(name), dependencies: dep,
+            target_type: get_option('fuzz') ? 'executable' : 'static_library',
+            link_args: '-fsanitize=fuzzer')
+endforeach
+alias_target('fuzzers', fuzzers)

@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Short, seeded libFuzzer runs. FUZZ_EFFORT multiplies their length; FUZZ_SEED picks others."""
+
+import os
+import random
+import re
+import struct
+import subprocess
+
+import pytest
+from scapy.layers.inet import GRE, IP, TCP, UDP, IPOption_LSRR
+from scapy.layers.inet6 import IPv6, IPv6ExtHdrFragment, IPv6ExtHdrHopByHop
+from scapy.layers.l2 import Dot1Q, Ether
+from scapy.layers.vxlan import VXLAN
+
+from verbs_tools.build import BUILD, introspect
+
+FUZZERS = BUILD.with_name(BUILD.name + "-fuzz") / "app/test/fuzz"
+EFFORT = int(os.environ.get("FUZZ_EFFORT", 1))
+SEED = int(os.environ.get("FUZZ_SEED", 1))
+
+ETHER = Ether(src="02:00:00:00:00:0a", dst="02:00:00:00:00:0b")
+IPV4 = IP(src="192.0.2.1", dst="192.0.2.2")
+IPV6 = IPv6(src="2001:db8::1", dst="2001:db8::2")
+FRAMES = [bytes(frame) for frame in [
+    ETHER / IPV4 / TCP(), ETHER / Dot1Q() / IPV4 / UDP(), ETHER / IPV6 / TCP(),
+    ETHER / IPV6 / IPv6ExtHdrHopByHop() / IPv6ExtHdrFragment() / UDP(),
+    ETHER / IP(src=IPV4.src, dst=IPV4.dst, options=IPOption_LSRR(routers=[IPV4.src])) / UDP(),
+    ETHER / IPV4 / GRE() / IPV4 / TCP(), ETHER / IPV4 / UDP() / VXLAN() / ETHER / IPV6 / TCP(),
+]]
+
+
+def wqes(_folder):
+    def wqe(opcode, header, segments, checksums=0xc0, mss=0):
+        body = struct.pack("!IBxHIH", 0, checksums, mss, 0, len(header)) + header
+        body += bytes(-len(body) % 16) + segments
+        return b"\0" + struct.pack("!II8x", opcode, len(body) // 16 + 1) + body
+
+    def inline(data):
+        return struct.pack("!I", 1 << 31 | len(data)) + data + bytes(-(len(data) + 4) % 16)
+
+    pointer = struct.pack("!IIQ", 3000, 1, 4096)
+    for frame in FRAMES:
+        yield wqe(0x0a, frame[:18], inline(frame[18:]) + pointer)
+        yield wqe(0x0e, frame, pointer, mss=1000)
+        yield wqe(0x0e, frame, pointer, checksums=0xf0, mss=1000)
+        yield wqe(0x29, b"", inline(frame) + pointer)
+
+
+def command_lines(_folder):
+    for line in [
+        "--nic a,model=cx4,pci=0000:7f:00.0,tx=out,vf=1 --nic=b,without=tso --cable a:b -- true",
+        "--nic a,memlock=64K,node=missing,out-of-buffer=0x10 --cable a:tap=t0 true hold=rx",
+        "--nic a,pci=7f:00.1,driver=vfio-pci,flush=one --cable a:socket=s --control c session-max=9",
+        "--fault mlx5_0:call-error,errno=ENOMEM,command=CREATE_QP,after=1 --strict-exit link-down",
+        "--fault=mlx5_0:rx-loss,one-in=9,seed=2,count=3 --help --version tx-delay,ms=5",
+    ]:
+        yield line.replace(" ", "\0").encode()
+
+
+def recorded_ioctls(folder):
+    """What libibverbs sends while the simulator's own C tests run."""
+    preload = ["sh", "-c", 'LD_PRELOAD="./recorder:$LD_PRELOAD" exec "$@"', "sh"]
+    (folder / "recorder").symlink_to(BUILD / "app/test/fuzz/librecord-ioctls.so")
+    for test in introspect("tests"):
+        if test["name"].startswith("sim-") and "--" in test["cmd"]:
+            *launcher, program = test["cmd"]
+            subprocess.run([*launcher, *preload, BUILD / program], cwd=folder, check=True,
+                           capture_output=True, timeout=300)
+    return sorted({path.read_bytes() for path in folder.glob("test-sim-*")})
+
+
+def device_arguments(_folder):
+    return [b"dev=mlx5_0,port=1,rings=direct,link=eth,ptype=exact,drain_us=100",
+            b"dev=0000:7f:00.0,vector=0,compress=1,empw=0,tx_inline=128,inline_header=18",
+            b"dev=[a,b],port"]
+
+
+def reviewed_frames(_folder):
+    return [bytes([flags]) + frame for frame in FRAMES for flags in (0x07, 0x0f, 0x37)]
+
+
+def scripts(steps):
+    """Seeds in which the first steps of a target's list follow each other at random."""
+    def seeds(_folder):
+        chance = random.Random(SEED)
+        return [chance.randbytes(4) + b"".join(chance.choice(steps)(chance) for _ in range(40))
+                for _ in range(30)]
+    return seeds
+
+
+def rx_packet(chance):
+    frame = chance.choice(FRAMES)[:127]
+    return b"\0" + chance.randbytes(9) + struct.pack("<BBH", len(frame), 1, len(frame)) + frame
+
+
+def rx_session(chance):
+    count = chance.choice([2, 7, 8, 9, 17])
+    return b"\1" + chance.randbytes(9) + bytes([count]) + chance.randbytes(3 * count)
+
+
+RX_STEPS = [rx_packet, rx_session, lambda chance: bytes([chance.choice([2, 3]), 16])]
+TX_STEPS = [lambda chance: b"\0" + chance.randbytes(3), lambda chance: b"\1" + chance.randbytes(1)]
+
+# The seeds, the runs, and a function that the fuzzer must have reached for the run to count.
+TARGETS = {
+    "sim_options": (command_lines, 30000, "parse_uplink"),
+    "sim_uverbs": (recorded_ioctls, 6000, "create_flow"),
+    "sim_wqe": (wqes, 100000, "tso_segment"),
+    "driver_args": (device_arguments, 50000, "check_values"),
+    "driver_review": (reviewed_frames, 100000, "enter_vxlan"),
+    "driver_rx": (scripts(RX_STEPS), 10000, "consume_failure"),
+    "driver_tx": (scripts(TX_STEPS), 20000, "consume_failure"),
+}
+
+
+@pytest.mark.fuzz
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_fuzzer_finds_nothing(target, tmp_path):
+    make_seeds, runs, depth = TARGETS[target]
+    corpus = tmp_path / "corpus"
+    corpus.mkdir()
+    for index, seed in enumerate(make_seeds(tmp_path)):
+        (corpus / f"{index:04}").write_bytes(seed)
+    result = subprocess.run(
+        [FUZZERS / f"fuzz_{target}", f"-seed={SEED}", f"-runs={runs * EFFORT}", "-timeout=30",
+         "-close_fd_mask=2", "-reload=0", "-print_coverage=1", "-print_funcs=0", corpus],
+        cwd=tmp_path, env=os.environ | {"RUNTIME_DIRECTORY": str(tmp_path)}, text=True,
+        errors="replace", stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+    report = re.sub(r"(?m)^(#\d+\t| *(UN)?COVERED).*\n", "", result.stdout)
+    found = [path.read_bytes().hex() for path in tmp_path.glob("*-" + "?" * 40)]
+    assert result.returncode == 0, f"{report}\nThe input, in hex: {found}"
+    assert re.search(rf"(?m)^COVERED_FUNC: .* {depth} ", result.stdout)
