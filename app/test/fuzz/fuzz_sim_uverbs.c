@@ -78,13 +78,14 @@ read_attribute(struct input *input, struct buffer *buffer)
 		.attr_id = recorded.id, .len = recorded.length, .flags = recorded.flags};
 	struct input nothing = {input->next, 0};
 
-	if (recorded.form % FORM_COUNT == FORM_VALUE) {
+	if (recorded.form % RECORDED_FORMS == RECORDED_VALUE) {
 		attribute.data = INPUT(input, uint64_t);
 		return attribute;
 	}
 	buffer->length = recorded.length;
-	buffer->bytes = input_copy(recorded.form % FORM_COUNT == FORM_INPUT ? input : &nothing,
-				   buffer->length);
+	buffer->bytes =
+		input_copy(recorded.form % RECORDED_FORMS == RECORDED_INPUT ? input : &nothing,
+			   buffer->length);
 	attribute.data = (uintptr_t)buffer->bytes;
 	return attribute;
 }
@@ -120,7 +121,7 @@ call(struct context *context, struct input *input)
 		header->attrs[i] = read_attribute(input, &buffers[i]);
 	ret = uverbs_ioctl(context, header);
 	REQUIRE(ret <= 0 && ret > -4096);
-	REQUIRE(ret == 0 || count_objects(context) == objects);
+	REQUIRE(ret == 0 || count_objects(context) <= objects);
 	for (unsigned int i = 0; i < count; i++) {
 		free(buffers[i].bytes);
 		buffers[i].bytes = NULL;

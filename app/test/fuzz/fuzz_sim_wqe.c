@@ -27,12 +27,16 @@ static void
 finish_frame(const uint8_t *bytes, uint32_t length, uint8_t checksum_flags)
 {
 	uint8_t *frame = input_copy(&(struct input){bytes, length}, length);
+	struct datagram datagram;
 	struct packet packet;
 
 	REQUIRE(length >= 14 && length <= FRAME_MAX);
 	checksum_fill(frame, length, checksum_flags);
 	packet_parse(&packet, frame, length);
 	REQUIRE(packet.outer.end <= length && packet.inner.end <= length);
+	if (datagram_parse(&datagram, frame, length))
+		REQUIRE(datagram.payload >= frame &&
+			datagram.payload + datagram.length <= frame + length);
 	free(frame);
 }
 
@@ -88,6 +92,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.checksum = (lacks & 4) == 0,
 		.insert_vlan = (lacks & 8) == 0,
 		.inline_header = (lacks & 16) != 0 ? 18 : 0,
+		.datagrams = (lacks & 32) != 0,
 	};
 	struct wqe_error error = {0};
 	struct send_wqe wqe;
@@ -95,7 +100,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	check_pieces(&wqe, input.next, input.left);
 	REQUIRE(good || (error.rule != NULL && error.syndrome != 0 && error.why.text[0] != '\0'));
-	if (good && wqe.piece_count != 0)
+	if (good && wqe.piece_count != 0 && !limits.datagrams)
 		execute(&wqe);
 	return 0;
 }

@@ -68,16 +68,16 @@ write_call(struct recording *recording, const struct ib_uverbs_ioctl_hdr *header
 		const struct ib_uverbs_attr *real = &header->attrs[i];
 		struct recorded_attribute attribute = {real->attr_id, real->len,
 						       real->flags & UVERBS_ATTR_F_MANDATORY,
-						       FORM_VALUE};
+						       RECORDED_VALUE};
 
 		if ((real->flags & UVERBS_ATTR_F_VALID_OUTPUT) != 0 && real->len != 0)
-			attribute.form = FORM_OUTPUT;
+			attribute.form = RECORDED_OUTPUT;
 		else if (real->len > sizeof(real->data))
-			attribute.form = FORM_INPUT;
+			attribute.form = RECORDED_INPUT;
 		(void)fwrite(&attribute, sizeof(attribute), 1, recording->file);
-		if (attribute.form == FORM_VALUE)
+		if (attribute.form == RECORDED_VALUE)
 			write_bytes(recording, (const uint8_t *)&real->data, sizeof(real->data));
-		else if (attribute.form == FORM_INPUT)
+		else if (attribute.form == RECORDED_INPUT)
 			write_bytes(recording, (const uint8_t *)(uintptr_t)real->data, real->len);
 	}
 	(void)fflush(recording->file);

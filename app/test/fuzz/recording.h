@@ -18,10 +18,10 @@ struct recorded_call {
 } __attribute__((packed));
 
 enum recorded_form {
-	FORM_VALUE, /* 8 bytes follow */
-	FORM_INPUT, /* `length` bytes follow */
-	FORM_OUTPUT,
-	FORM_COUNT,
+	RECORDED_VALUE, /* 8 bytes follow */
+	RECORDED_INPUT, /* `length` bytes follow */
+	RECORDED_OUTPUT,
+	RECORDED_FORMS,
 };
 
 struct recorded_attribute {

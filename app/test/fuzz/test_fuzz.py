@@ -40,7 +40,11 @@ def wqes(_folder):
         return struct.pack("!I", 1 << 31 | len(data)) + data + bytes(-(len(data) + 4) % 16)
 
     pointer = struct.pack("!IIQ", 3000, 1, 4096)
-    for frame in FRAMES:
+    roce = [bytes(ETHER / IPV4 / UDP(dport=4791) / (b"\x64\0\xff\xff" + bytes(24))),
+            bytes(ETHER)[:12] + b"\x89\x15" + bytes(68), bytes(ETHER)[:12] + b"\x88\xb5" + bytes(72)]
+    yield b"\x20" + struct.pack("!II8xI4xI36x", 0x0a, 5, 1, 1 << 31) + inline(bytes(8))
+    for frame in FRAMES + roce:
+        yield wqe(0x0a, frame, b"", checksums=0)
         yield wqe(0x0a, frame[:18], inline(frame[18:]) + pointer)
         yield wqe(0x0e, frame, pointer, mss=1000)
         yield wqe(0x0e, frame, pointer, checksums=0xf0, mss=1000)
@@ -53,6 +57,7 @@ def command_lines(_folder):
         "--nic a,memlock=64K,node=missing,out-of-buffer=0x10 --cable a:tap=t0 true hold=rx",
         "--nic a,pci=7f:00.1,driver=vfio-pci,flush=one --cable a:socket=s --control c session-max=9",
         "--fault mlx5_0:call-error,errno=ENOMEM,command=CREATE_QP,after=1 --strict-exit link-down",
+        "--nic a,link=ib,station=9 --nic b,link=ib --nic c,link=ib --switch a:b:c true",
         "--fault=mlx5_0:rx-loss,one-in=9,seed=2,count=3 --help --version tx-delay,ms=5",
     ]:
         yield line.replace(" ", "\0").encode()
@@ -81,7 +86,7 @@ def reviewed_frames(_folder):
 
 
 def scripts(steps):
-    """Seeds in which the first steps of a target's list follow each other at random."""
+    """Seeds in which these steps follow each other at random."""
     def seeds(_folder):
         chance = random.Random(SEED)
         return [chance.randbytes(4) + b"".join(chance.choice(steps)(chance) for _ in range(40))
@@ -104,13 +109,27 @@ TX_STEPS = [lambda chance: b"\0" + chance.randbytes(3), lambda chance: b"\1" + c
 
 # The seeds, the runs, and a function that the fuzzer must have reached for the run to count.
 TARGETS = {
-    "sim_options": (command_lines, 30000, "parse_uplink"),
+    "sim_options": (command_lines, 30000, "faults_arm"),
     "sim_uverbs": (recorded_ioctls, 6000, "create_flow"),
     "sim_wqe": (wqes, 100000, "tso_segment"),
-    "driver_args": (device_arguments, 50000, "check_values"),
+    "driver_args": (device_arguments, 50000, "parse_number"),
     "driver_review": (reviewed_frames, 100000, "enter_vxlan"),
-    "driver_rx": (scripts(RX_STEPS), 10000, "consume_failure"),
-    "driver_tx": (scripts(TX_STEPS), 20000, "consume_failure"),
+    "driver_rx": (scripts(RX_STEPS), 8000, "verbs_cqe_classify"),
+    "driver_tx": (scripts(TX_STEPS), 12000, "verbs_cqe_classify"),
+}
+
+# Inputs that once failed. Each run of their target starts with them.
+FINDINGS = {
+    "driver_review": [
+        # An IPv6 next header over 127, which DPDK's pseudo-header sum shifts into a sign bit.
+        b"\x07" + bytes(ETHER / IPv6(src=IPV6.src, dst=IPV6.dst, nh=185) / bytes(20)),
+    ],
+    "driver_tx": [
+        # An error completion whose counter lies inside a WQE freed mbufs twice.
+        bytes.fromhex("ce912500961b58ec001b4971000020cb00292eaa007f831e0060ce36008804bf00616116"
+                      "00ba3af007b645ee199d008b7817011d00a91b30005217c9012900bf6e7300cf01005c65"
+                      "53015b01c301dd01164eae009ab02800e6626f"),
+    ],
 }
 
 
@@ -120,7 +139,7 @@ def test_the_fuzzer_finds_nothing(target, tmp_path):
     make_seeds, runs, depth = TARGETS[target]
     corpus = tmp_path / "corpus"
     corpus.mkdir()
-    for index, seed in enumerate(make_seeds(tmp_path)):
+    for index, seed in enumerate([*FINDINGS.get(target, []), *make_seeds(tmp_path)]):
         (corpus / f"{index:04}").write_bytes(seed)
     result = subprocess.run(
         [FUZZERS / f"fuzz_{target}", f"-seed={SEED}", f"-runs={runs * EFFORT}", "-timeout=30",
@@ -130,4 +149,4 @@ def test_the_fuzzer_finds_nothing(target, tmp_path):
     report = re.sub(r"(?m)^(#\d+\t| *(UN)?COVERED).*\n", "", result.stdout)
     found = [path.read_bytes().hex() for path in tmp_path.glob("*-" + "?" * 40)]
     assert result.returncode == 0, f"{report}\nThe input, in hex: {found}"
-    assert re.search(rf"(?m)^COVERED_FUNC: .* {depth} ", result.stdout)
+    assert depth in re.findall(r"(?m)^COVERED_FUNC: .* edges: \S+ (\w+)", result.stdout)

@@ -183,6 +183,34 @@ the_front_end_refuses_what_it_cannot_read(void **state)
 	free(header);
 }
 
+/* Found by fuzzing: the simulator followed them, where a kernel gives EFAULT. */
+static void
+bad_pointers_fail_the_command_and_make_nothing(void **state)
+{
+	struct ib_uverbs_ioctl_hdr *header =
+		calloc(1, sizeof(*header) + 3 * sizeof(header->attrs[0]));
+	struct context *context = TAILQ_FIRST(&device.nics->contexts);
+	struct ib_uverbs_alloc_pd_resp reply;
+
+	(void)state;
+	context->ready = true;
+	header->num_attrs = 3;
+	header->length = sizeof(*header) + 3 * sizeof(header->attrs[0]);
+	header->attrs[0] = (struct ib_uverbs_attr){
+		.attr_id = UVERBS_ATTR_WRITE_CMD, .len = 8, .data = IB_USER_VERBS_CMD_ALLOC_PD};
+	header->attrs[1] = (struct ib_uverbs_attr){.attr_id = UVERBS_ATTR_CORE_IN, .len = 8};
+	header->attrs[2] =
+		(struct ib_uverbs_attr){.attr_id = UVERBS_ATTR_CORE_OUT, .len = sizeof(reply)};
+	assert_int_equal(uverbs_ioctl(context, header), -EFAULT);
+	header->attrs[2].data = (uintptr_t)&reply;
+	header->attrs[1].len = 16;
+	assert_int_equal(uverbs_ioctl(context, header), -EFAULT);
+	assert_true(TAILQ_EMPTY(&context->objects));
+	header->attrs[1].len = 8;
+	assert_int_equal(uverbs_ioctl(context, header), 0);
+	free(header);
+}
+
 int
 main(void)
 {
@@ -192,6 +220,7 @@ main(void)
 		cmocka_unit_test(damaged_wqes_are_decoded_within_their_bounds),
 		cmocka_unit_test(options_may_come_in_any_order),
 		cmocka_unit_test(the_front_end_refuses_what_it_cannot_read),
+		cmocka_unit_test(bad_pointers_fail_the_command_and_make_nothing),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -117,7 +117,7 @@ limit_of(const struct settings *settings)
 }
 
 int
-memlock_enforce(struct context *context, uint64_t pinned_before)
+memlock_check(const struct context *context, uint64_t pinned_before)
 {
 	uint64_t pinned = memlock_pinned(context->nic), limit;
 
@@ -126,7 +126,6 @@ memlock_enforce(struct context *context, uint64_t pinned_before)
 	limit = limit_of(context->nic->settings);
 	if (pinned <= limit / context->page_size)
 		return 0;
-	object_destroy(TAILQ_LAST(&context->objects, object_list));
 	return limit == 0 ? -EPERM : -ENOMEM;
 }
 

@@ -10,11 +10,8 @@
 /* The pages that the process has pinned, or 0 when this NIC sets no limit. */
 uint64_t memlock_pinned(const struct nic *nic);
 
-/*
- * After a command that succeeded: destroys what it made and returns a negative errno, if that
- * pinned more than the limit allows. pinned_before is what memlock_pinned() gave before it.
- */
-int memlock_enforce(struct context *context, uint64_t pinned_before);
+/* A negative errno if a command has added to what memlock_pinned() gave, beyond the limit. */
+int memlock_check(const struct context *context, uint64_t pinned_before);
 
 /* The lowest memlock=SIZE of all NICs, or UINT64_MAX. */
 uint64_t memlock_lowest_setting(void);

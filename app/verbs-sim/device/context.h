@@ -43,11 +43,12 @@ struct context {
 	ino_t file_inode;
 	uint8_t *pages;
 	size_t page_size;
-	bool ready;	  /* GET_CONTEXT has succeeded */
-	bool devx;	  /* the program asked for DevX */
-	bool removed;	  /* the card was unplugged under it */
-	int refusal;	  /* why it failed, for libmlx5's retries */
-	int event_writer; /* -1 until the program asks for events */
+	bool ready;	   /* GET_CONTEXT has succeeded */
+	bool devx;	   /* the program asked for DevX */
+	bool removed;	   /* the card was unplugged under it */
+	bool reply_failed; /* the command in hand gave a bad pointer for an output */
+	int refusal;	   /* why it failed, for libmlx5's retries */
+	int event_writer;  /* -1 until the program asks for events */
 	int event_reader;
 	bool uar_in_use[UARS_MAX];
 

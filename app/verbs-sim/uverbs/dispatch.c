@@ -11,6 +11,7 @@
 #include <rdma/mlx5_user_ioctl_cmds.h>
 
 #include "check/memlock.h"
+#include "device/memory.h"
 #include "devx/devx.h"
 #include "uverbs/uverbs.h"
 
@@ -189,6 +190,28 @@ injected_error(struct nic *nic, const struct command *command)
 	return -(int)fault->value;
 }
 
+/* As in the kernel, a command that fails at the last moment leaves no new object. */
+static int
+run_handler(const struct request *request, const struct command *command)
+{
+	struct context *context = request->context;
+	const struct object *newest = TAILQ_LAST(&context->objects, object_list);
+	uint64_t pinned = memlock_pinned(request->nic);
+	int ret;
+
+	context->reply_failed = false;
+	dma_begin();
+	ret = command->handler(request);
+	if (ret == 0 && !command->destroys &&
+	    TAILQ_LAST(&context->objects, object_list) != newest) {
+		ret = context->reply_failed ? -EFAULT : memlock_check(context, pinned);
+		if (ret != 0)
+			object_destroy(TAILQ_LAST(&context->objects, object_list));
+	}
+	dma_end();
+	return ret == 0 && context->reply_failed ? -EFAULT : ret;
+}
+
 static int
 serve(const struct request *request, const struct command *command)
 {
@@ -200,15 +223,8 @@ serve(const struct request *request, const struct command *command)
 		return -EINVAL;
 	request->nic->counters[CALLS]++;
 	ret = injected_error(request->nic, command);
-	if (ret == 0) {
-		uint64_t pinned = memlock_pinned(request->nic);
-
-		dma_begin();
-		ret = command->handler(request);
-		if (ret == 0)
-			ret = memlock_enforce(request->context, pinned);
-		dma_end();
-	}
+	if (ret == 0)
+		ret = run_handler(request, command);
 	if (command->call == CALL_GET_CONTEXT)
 		request->context->refusal = ret;
 	return ret;
@@ -232,6 +248,20 @@ invoke_write(const struct request *request)
 	return serve(request, command);
 }
 
+/* A short attribute may be a value or a pointer, so request_write() checks those. */
+static bool
+has_bad_pointer(const struct ib_uverbs_ioctl_hdr *header)
+{
+	for (unsigned int i = 0; i < header->num_attrs; i++) {
+		const struct ib_uverbs_attr *attribute = &header->attrs[i];
+
+		if (attribute->len > sizeof(attribute->data) &&
+		    !memory_is_mapped(attribute->data, attribute->len))
+			return true;
+	}
+	return false;
+}
+
 int
 uverbs_ioctl(struct context *context, struct ib_uverbs_ioctl_hdr *header)
 {
@@ -245,6 +275,8 @@ uverbs_ioctl(struct context *context, struct ib_uverbs_ioctl_hdr *header)
 		return -EINVAL;
 	if (context->removed)
 		return -EIO;
+	if (has_bad_pointer(header))
+		return -EFAULT;
 	id = METHOD(header->object_id, header->method_id);
 	if (id == METHOD(UVERBS_OBJECT_DEVICE, UVERBS_METHOD_INVOKE_WRITE))
 		return invoke_write(&request);

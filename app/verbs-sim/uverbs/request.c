@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include "device/memory.h"
 #include "uverbs/uverbs.h"
 
 struct ib_uverbs_attr *
@@ -51,6 +52,10 @@ request_write(const struct request *request, uint16_t id, const void *value, siz
 
 	if (attribute == NULL || attribute->len == 0)
 		return;
+	if (!memory_is_mapped(attribute->data, attribute->len)) {
+		request->context->reply_failed = true;
+		return;
+	}
 	memset(to_pointer(attribute->data), 0, attribute->len);
 	memcpy(to_pointer(attribute->data), value, MIN(attribute->len, size));
 	attribute->flags |= UVERBS_ATTR_F_VALID_OUTPUT;
