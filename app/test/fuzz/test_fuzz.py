@@ -41,7 +41,8 @@ def wqes(_folder):
 
     pointer = struct.pack("!IIQ", 3000, 1, 4096)
     roce = [bytes(ETHER / IPV4 / UDP(dport=4791) / (b"\x64\0\xff\xff" + bytes(24))),
-            bytes(ETHER)[:12] + b"\x89\x15" + bytes(68), bytes(ETHER)[:12] + b"\x88\xb5" + bytes(72)]
+            bytes(ETHER)[:12] + b"\x89\x15" + bytes(68),
+            bytes(ETHER)[:12] + b"\x88\xb5" + bytes(72)]
     yield b"\x20" + struct.pack("!II8xI4xI36x", 0x0a, 5, 1, 1 << 31) + inline(bytes(8))
     for frame in FRAMES + roce:
         yield wqe(0x0a, frame, b"", checksums=0)
@@ -55,7 +56,7 @@ def command_lines(_folder):
     for line in [
         "--nic a,model=cx4,pci=0000:7f:00.0,tx=out,vf=1 --nic=b,without=tso --cable a:b -- true",
         "--nic a,memlock=64K,node=missing,out-of-buffer=0x10 --cable a:tap=t0 true hold=rx",
-        "--nic a,pci=7f:00.1,driver=vfio-pci,flush=one --cable a:socket=s --control c session-max=9",
+        "--nic a,pci=7f:00.1,driver=vfio-pci,flush=one --cable a:socket=s --control c hold=tx",
         "--fault mlx5_0:call-error,errno=ENOMEM,command=CREATE_QP,after=1 --strict-exit link-down",
         "--nic a,link=ib,station=9 --nic b,link=ib --nic c,link=ib --switch a:b:c true",
         "--fault=mlx5_0:rx-loss,one-in=9,seed=2,count=3 --help --version tx-delay,ms=5",

@@ -265,6 +265,9 @@ a_virtual_function_hears_what_its_interface_accepts(void **state)
 	unicast = join(PACKET_MR_UNICAST, other);
 	promiscuous = join(PACKET_MR_PROMISC, own);
 	expect_heard(&rig, "yyyyyy");
+	verbs_sim_set(rig.nic, "trust=0");
+	expect_heard(&rig, "yyy---");
+	verbs_sim_set(rig.nic, "trust=1");
 	close(promiscuous);
 	close(unicast);
 	rig_close(&rig);

@@ -3,6 +3,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -13,10 +14,10 @@ from pathlib import Path
 import pexpect
 import pytest
 
-from sim_helpers import (PCAP_HEADER, Prompt, descendants, forwarder, is_running, numbered_frames,
-                         pcap, wait_until)
-from verbs_tools.build import DRIVER
-from verbs_tools.testpmd import PATIENCE_S
+from sim_helpers import (PCAP_HEADER, Prompt, descendants, forwarder, frames_of, is_running,
+                         numbered_frames, pcap, wait_until)
+from verbs_tools.build import DRIVER, ROOT
+from verbs_tools.testpmd import PATIENCE_S, eal_options
 
 EVERY_WIRE = ["--nic=a,pci=7f:00.0", "--nic=b", "--cable=a:tap=simtap", "--cable=b:socket=cable"]
 
@@ -144,3 +145,32 @@ def test_an_unprivileged_user_pings_a_dpdk_program(simulator):
                  "LD_PRELOAD": f"{folder}/{DRIVER.name}"})
         log = result.stderr + Path(folder, "log").read_text()
     assert "bytes from 192.0.2.2" in result.stdout, log
+
+
+def test_the_manuals_ci_job_passes_with_testpmd(simulator):
+    job = re.search(r"```sh\n(.*?)```", (ROOT / "doc/simulator.md").read_text(), re.S)[1]
+    testpmd = ["dpdk-testpmd", *eal_options(), "--", "--no-flush-rx", "--no-mlockall", "--txd=4096",
+               "--total-num-mbufs=16384", "--disable-link-check", "--stats-period=1"]
+    for name, text in ("job", job), ("forwarder", f"#!/bin/sh\nexec {shlex.join(testpmd)}\n"):
+        (simulator.folder / name).write_text(text)
+        (simulator.folder / name).chmod(0o755)
+    frames = numbered_frames(1000)
+    (simulator.folder / "in.pcap").write_bytes(pcap(frames))
+    variables = {"PATH": f"{simulator.program.parent}:{os.environ['PATH']}",
+                 "RUNTIME_DIRECTORY": str(simulator.folder)}
+    result = subprocess.run(["./job"], cwd=simulator.folder, env=simulator.environment | variables,
+                            capture_output=True, text=True, timeout=PATIENCE_S, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
+    sent = frames_of(simulator.folder / "out.pcap")
+    assert sent[:1000] == frames and len(sent) == 1950
+
+
+def test_await_fails_when_the_run_ends_first(simulator):
+    session = simulator.start("sleep", "1000")
+    assert "unknown counter" in simulator.run("ctl", "socket", "await", "mlx5_0", "sent=1").stderr
+    with subprocess.Popen([simulator.program, "ctl", "socket", "await", "mlx5_0", "tx-sent=1"],
+                          cwd=simulator.folder, stderr=subprocess.PIPE, text=True) as waiting:
+        wait_until(lambda: "/board" in Path(f"/proc/{waiting.pid}/maps").read_text())
+        session.kill(signal.SIGTERM)
+        assert "tx-sent of mlx5_0 stopped at 0, short of 1" in waiting.stderr.read()
+    assert waiting.returncode == 2

@@ -9,15 +9,15 @@ import subprocess
 import pytest
 
 from sim_helpers import (Prompt, as_root_of_new_namespaces, forwarder, frames_of, numbered_frames,
-                         pcap, wait_until)
+                         pcap)
 
 # A cable has no flow control, so the receiver's ring has to hold all that is sent.
 CABLE_FRAMES = 3000
 DEEP_RINGS = ["--rxd=4096", "--txd=4096"]
 
 
-def sent(simulator, socket, nic):
-    return int(re.search(r"tx-sent (\d+)", simulator.run("ctl", socket, "counters", nic).stdout)[1])
+def await_sent(simulator, socket, nic, count):
+    assert simulator.run("ctl", socket, "await", nic, f"tx-sent={count}").stderr == ""
 
 
 def test_a_cable_joins_two_processes_of_one_run(simulator):
@@ -31,7 +31,7 @@ def test_a_cable_joins_two_processes_of_one_run(simulator):
     frames = numbered_frames(CABLE_FRAMES, lambda index: 60 + index % 400)
     (simulator.folder / "in.pcap").write_bytes(pcap(frames))
     simulator.ctl("replay", "in", "in.pcap")
-    wait_until(lambda: sent(simulator, "socket", "out") == len(frames))
+    await_sent(simulator, "socket", "out", len(frames))
     second.quit()
     first.quit()
     assert frames_of(simulator.folder / "out.pcap") == frames
@@ -58,7 +58,7 @@ def test_a_cable_joins_two_runs(simulator):
             simulator.ctl("fault", "a", f"link-{state}")
             far.wait_for_link(0, state)
         simulator.ctl("replay", "in", "in.pcap")
-        wait_until(lambda: sent(simulator, "far", "out") == len(frames))
+        await_sent(simulator, "far", "out", len(frames))
         far.quit()
         assert frames_of(simulator.folder / "out.pcap") == frames
         near.wait_for_link(1, "down")
@@ -156,7 +156,7 @@ def test_a_capture_is_the_same_however_it_was_saved(simulator):
     cut = sum(len(frame) > 96 for frame in frames)
     assert f"warning: {cut} frames of in were cut" in replay(classic(frames, "<", snap=96)).stderr
     expected = frames * len(saved) + [frame[:96] for frame in frames]
-    wait_until(lambda: sent(simulator, "socket", "a") == len(expected))
+    await_sent(simulator, "socket", "a", len(expected))
     testpmd.quit()
     assert frames_of(simulator.folder / "out.pcap") == expected
 
@@ -172,7 +172,7 @@ def test_a_seed_loses_the_same_frames_from_the_command_line_and_from_ctl(simulat
     simulator.ctl("fault", "a", fault)
     simulator.ctl("replay", "a", "in.pcap")
     lost = simulator.counters("a")["rx-dropped-loss"]
-    wait_until(lambda: sent(simulator, "socket", "a") == 2 * len(frames) - lost)
+    await_sent(simulator, "socket", "a", 2 * len(frames) - lost)
     testpmd.quit()
     left = frames_of(simulator.folder / "out.pcap")
     assert 140 < lost < 260

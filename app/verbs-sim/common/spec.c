@@ -35,6 +35,7 @@ enum key {
 	KEY_CHECK_OLD_STATE,
 	KEY_MEMLOCK,
 	KEY_NODE,
+	KEY_TRUST,
 	KEY_OUT_OF_BUFFER,
 	/* These are fixed at launch. */
 	KEY_LINK,
@@ -57,6 +58,7 @@ static const char *const keys[] = {
 	[KEY_CHECK_OLD_STATE] = "check-old-state",
 	[KEY_MEMLOCK] = "memlock",
 	[KEY_NODE] = "node",
+	[KEY_TRUST] = "trust",
 	[KEY_OUT_OF_BUFFER] = "out-of-buffer",
 	[KEY_LINK] = "link",
 	[KEY_STATION] = "station",
@@ -164,6 +166,8 @@ apply_setting(struct settings *settings, enum key key, const struct field *field
 		choice = CHOOSE("state of the device node", node_names);
 		settings->node = MAX(choice, 0);
 		return choice;
+	case KEY_TRUST:
+		return field_number(field, 0, 1, &settings->trust, why);
 	case KEY_OUT_OF_BUFFER:
 		return field_number(field, 0, UINT32_MAX, &settings->out_of_buffer, why);
 	default:
@@ -282,6 +286,7 @@ spec_parse(const char *text, struct nic_spec *spec, struct message *why)
 					       .session_max = SESSION_DEFAULT,
 					       .check_old_state = 1}};
 	spec->uverbs = 1;
+	spec->settings.trust = 1;
 	ret = field_next(&text, &field, why);
 	if (ret == 0)
 		ret = parse_name(&field, spec, why);

@@ -51,13 +51,13 @@ int verbs_sim_inject(struct verbs_sim_nic *nic, const struct verbs_sim_frame *fr
  */
 ssize_t verbs_sim_take_sent(struct verbs_sim_nic *nic, void *buffer, size_t size);
 
-/* Applies one KEY=VALUE setting, as in a --nic SPEC. doc/simulator.md lists them. */
+/* Applies one KEY=VALUE setting, as in a --nic SPEC. See doc/simulator-reference.md. */
 int verbs_sim_set(struct verbs_sim_nic *nic, const char *setting);
 
 /* Arms one fault, written as for `verbs-sim ctl SOCKET fault`. "none" disarms them all. */
 int verbs_sim_fault(struct verbs_sim_nic *nic, const char *fault);
 
-/* Reads a counter by name. doc/simulator.md lists them. */
+/* Reads a counter by name. See doc/simulator-reference.md. */
 int64_t verbs_sim_counter(struct verbs_sim_nic *nic, const char *name);
 
 /* Whether a posted WQE that the device has not finished with addresses any of these bytes. */

@@ -11,18 +11,20 @@
 #include "launcher/launcher.h"
 
 #define CHANGE_PATIENCE_NS (2 * NS_PER_S)
+#define AWAIT_PATIENCE_S 30
 
 enum action {
 	ACTION_REPLAY,
 	ACTION_FAULT,
 	ACTION_SET,
 	ACTION_COUNTERS,
+	ACTION_AWAIT,
 	ACTION_EXEC,
 };
 
-static const char *const action_names[] = {"replay", "fault", "set", "counters", "exec"};
-static const char *const action_operands[] = {"NIC FILE", "NIC FAULT", "NIC KEY=VALUE", "NIC",
-					      "-- COMMAND [ARG]..."};
+static const char *const action_names[] = {"replay", "fault", "set", "counters", "await", "exec"};
+static const char *const action_operands[] = {"NIC FILE", "NIC FAULT",	   "NIC KEY=VALUE",
+					      "NIC",	  "NIC COUNTER=N", "-- COMMAND [ARG]..."};
 
 /* Returns once the program can see the change; a program that steps sees it at its next step. */
 static int
@@ -58,6 +60,40 @@ print_counters(struct board *board, const struct card *card)
 	for (int i = 0; i < COUNTER_COUNT; i++)
 		printf("%s %" PRIu64 "\n", counter_names[i], counters[i]);
 	return 0;
+}
+
+static int
+await(struct board *board, int board_fd, const struct card *card, const char *text,
+      struct message *why)
+{
+	uint64_t value = 0, moved_at = time_ns(CLOCK_MONOTONIC);
+	struct field field;
+	uint32_t goal;
+	int counter = field_next(&text, &field, why);
+
+	if (counter == 0)
+		counter = choose("counter", field.key, counter_names, COUNTER_COUNT, why);
+	if (counter < 0 || field_number(&field, 0, UINT32_MAX, &goal, why) < 0)
+		return -EINVAL;
+	if (text != NULL)
+		return explain(why, "await takes one counter: remove ',%.64s'", text);
+	for (;; sleep_ns(NS_PER_MS)) {
+		bool running = control_is_running(board_fd);
+		uint64_t now = time_ns(CLOCK_MONOTONIC);
+
+		board_lock(board);
+		if (card->counters[counter] != value)
+			moved_at = now;
+		value = card->counters[counter];
+		board_unlock(board);
+		if (value >= goal)
+			return 0;
+		if (!running || now - moved_at > AWAIT_PATIENCE_S * NS_PER_S)
+			return explain(why,
+				       "%s of %s stopped at %" PRIu64 ", short of %u: see the "
+				       "command's output and the other counters",
+				       field.key, card->spec.name, value, goal);
+	}
 }
 
 /* Becomes one more process of the run. Returns only on failure. */
@@ -103,6 +139,8 @@ act(int argc, char **argv, struct message *why)
 		return card;
 	if (action == ACTION_REPLAY)
 		return replay(board, fd, card, argv[3], why);
+	if (action == ACTION_AWAIT)
+		return await(board, fd, &board->cards[card], argv[3], why);
 	if (action == ACTION_COUNTERS)
 		return print_counters(board, &board->cards[card]);
 	return change(board, &board->cards[card], action, argv[3], why);

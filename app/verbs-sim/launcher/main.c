@@ -11,6 +11,7 @@ static const char usage[] =
 	"       verbs-sim ctl SOCKET fault NIC FAULT\n"
 	"       verbs-sim ctl SOCKET set NIC KEY=VALUE\n"
 	"       verbs-sim ctl SOCKET counters NIC\n"
+	"       verbs-sim ctl SOCKET await NIC COUNTER=N\n"
 	"       verbs-sim ctl SOCKET exec -- COMMAND [ARG]...\n"
 	"\n"
 	"Runs COMMAND on simulated ConnectX NICs, below the real libibverbs and libmlx5.\n"
@@ -30,7 +31,7 @@ static const char usage[] =
 	"       rx-loss, tx-loss, rx-delay, tx-delay, unplug, replug or none\n"
 	"\n"
 	"The exit status is COMMAND's, or 70 when it succeeded but broke a device rule.\n"
-	"doc/simulator.md lists the settings, the faults' options and the counters.\n";
+	"doc/simulator-reference.md lists the settings, the faults and the counters.\n";
 
 int
 main(int argc, char **argv)

@@ -154,12 +154,14 @@ interface_read(const struct card *card, struct interface_state *state)
 }
 
 bool
-interface_accepts(const struct interface_state *state, const uint8_t *destination)
+interface_accepts(const struct interface_state *state, const uint8_t *destination, bool trusted)
 {
 	static const uint8_t broadcast[ETH_ALEN] = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
 
-	if (state->promiscuous || (state->all_multicast && (destination[0] & 1) != 0) ||
-	    memcmp(destination, state->mac, ETH_ALEN) == 0 ||
+	/* The switch ignores these two modes of an untrusted function (core/eswitch.c). */
+	if (trusted && (state->promiscuous || (state->all_multicast && (destination[0] & 1) != 0)))
+		return true;
+	if (memcmp(destination, state->mac, ETH_ALEN) == 0 ||
 	    memcmp(destination, broadcast, ETH_ALEN) == 0)
 		return true;
 	for (unsigned int i = 0; i < state->address_count; i++)

@@ -31,7 +31,8 @@ bool interface_changed(int watch);
 int interface_read(const struct card *card, struct interface_state *state);
 
 /* Whether the kernel has asked the card for frames with this destination. */
-bool interface_accepts(const struct interface_state *state, const uint8_t *destination);
+bool interface_accepts(const struct interface_state *state, const uint8_t *destination,
+		       bool trusted);
 
 int interface_set_up(int fd, const char *name, bool up);
 int interface_set_carrier(int fd, const struct card *card, bool present);

@@ -44,7 +44,8 @@ kernel_takes(struct nic *nic, const uint8_t *frame)
 		interface_read(nic->card, &nic->interface);
 		nic->addresses_stale = false;
 	}
-	return interface_accepts(&nic->interface, frame);
+	return interface_accepts(&nic->interface, frame,
+				 !nic->card->spec.virtual_function || nic->settings->trust);
 }
 
 static void
