@@ -68,6 +68,7 @@ open_queue(struct run *run)
 	/* A restart leaves the counts of packets where they stood. */
 	run->executed = -INPUT(&run->input, uint8_t);
 	txq->freed = txq->completed = txq->signalled = txq->posted = run->executed;
+	txq->held_from = run->executed;
 	verbs_registers[0][0] = &doorbell;
 	run->burst = bursts[mode];
 	run->txq = txq;
@@ -141,12 +142,13 @@ static void
 check_counts(const struct run *run)
 {
 	const struct verbs_txq *txq = run->txq;
-	uint16_t held = txq->posted - txq->freed;
+	uint16_t held = txq->posted - txq->freed, in_flight = txq->posted - txq->completed;
 
-	REQUIRE(held <= RING && (uint16_t)(txq->completed - txq->freed) <= held);
+	/* Only a packet that was copied into its WQE may go before its completion. */
+	REQUIRE(held <= RING && (in_flight <= held || txq->inline_limit != 0));
 	REQUIRE((uint16_t)(txq->sq.head - txq->sq.tail) <= txq->sq.size);
-	REQUIRE(!run->honest ||
-		((uint16_t)(txq->posted - run->executed) <= held && verbs_gate(&txq->queue) == 0));
+	REQUIRE(!run->honest || ((uint16_t)(txq->posted - run->executed) <= in_flight &&
+				 verbs_gate(&txq->queue) == 0));
 }
 
 int
