@@ -69,7 +69,7 @@ def recorded_ioctls(folder):
     preload = ["sh", "-c", 'LD_PRELOAD="./recorder:$LD_PRELOAD" exec "$@"', "sh"]
     (folder / "recorder").symlink_to(BUILD / "app/test/fuzz/librecord-ioctls.so")
     for test in introspect("tests"):
-        if test["name"].startswith("sim-") and "--" in test["cmd"]:
+        if test["name"].startswith("sim-") and test["cmd"][-2:-1] == ["--"]:
             *launcher, program = test["cmd"]
             subprocess.run([*launcher, *preload, BUILD / program], cwd=folder, check=True,
                            capture_output=True, timeout=300)
