@@ -55,7 +55,9 @@ fields_of(const struct verbs_cqe *cqe, const struct verbs_rx_meaning *meanings, 
 						 5, 6, 7, ZERO, ZERO, ZERO, ZERO, 0, 1, 2, 3, 7, 6,
 						 ZERO, ZERO, 7, 6, 11, 10, 15, 14, 13, 12);
 	/* Swapping four bytes takes one instruction, and swapping two takes three. */
-	const unaligned_uint32_t *word = RTE_PTR_SUB(&cqe->headers, 2);
+	/* DPDK's unaligned_uint32_t is an aligned type on x86. */
+	typedef uint32_t __attribute__((aligned(1))) loose_uint32_t;
+	const loose_uint32_t *word = RTE_PTR_SUB(&cqe->headers, 2);
 	size_t headers = rte_be_to_cpu_32(*word) & VERBS_CQE_HEADER_BITS;
 	__m256i lanes = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)cqe));
 
