@@ -23,6 +23,7 @@ endif
 
 subdir('buildtools')
 subdir('drivers/net/verbs')
+subdir('app/verbs-check')
 
 if get_option('simulator')
     subdir('app/verbs-sim')

@@ -19,6 +19,7 @@ RUN_PACKAGES=(
 	libcmocka-dev
 	libdpdk-dev
 	libibverbs-dev
+	libjansson-dev
 	libmnl-dev
 	libpcap-dev
 	librdmacm-dev

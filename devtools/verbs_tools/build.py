@@ -10,6 +10,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("NET_VERBS_BUILD") or ROOT / "build").resolve()
 DRIVER = BUILD / "drivers/net/verbs/librte_net_verbs.so"
 VERBS_SIM = BUILD / "app/verbs-sim/verbs-sim"
+VERBS_CHECK = BUILD / "app/verbs-check/verbs-check"
 VERBS_BENCH = BUILD / "app/verbs-bench/verbs-bench"
 
 

@@ -294,8 +294,8 @@ verbs_keys_miss(struct verbs_queue *queue, struct verbs_key_cache *cache, struct
 	return 0;
 }
 
-static int
-explain_registration(const struct verbs_port *port, const char *what, size_t size, int error)
+int
+verbs_memory_refused(const struct verbs_port *port, const char *what, size_t size, int error)
 {
 	struct rlimit limit;
 
@@ -342,7 +342,7 @@ verbs_memory_add_pool(struct verbs_port *port, const struct rte_mempool *pool,
 
 	verbs_pool_extents(pool, add_pool_extent, &walk);
 	if (walk.ret != 0)
-		return explain_registration(port, pool->name, walk.size, -walk.ret);
+		return verbs_memory_refused(port, pool->name, walk.size, -walk.ret);
 	*whole = walk.one_key ? walk.key : (struct verbs_key){0};
 	return 0;
 }
@@ -356,7 +356,7 @@ verbs_memory_map(struct verbs_port *port, void *address, size_t length)
 
 	VERBS_LOCK(&port->memory.lock);
 	ret = register_extent(port, &extent, true, &key);
-	return ret == 0 ? 0 : explain_registration(port, "a DMA mapping", length, -ret);
+	return ret == 0 ? 0 : verbs_memory_refused(port, "a DMA mapping", length, -ret);
 }
 
 void

@@ -37,6 +37,9 @@ int verbs_memory_key(struct verbs_port *port, const struct rte_mempool *pool, ui
 int verbs_memory_add_pool(struct verbs_port *port, const struct rte_mempool *pool,
 			  struct verbs_key *whole);
 
+/* Logs why `what` could not be registered, and returns the negative errno. */
+int verbs_memory_refused(const struct verbs_port *port, const char *what, size_t size, int error);
+
 /* rte_dev_dma_map() and rte_dev_dma_unmap() */
 int verbs_memory_map(struct verbs_port *port, void *address, size_t length);
 void verbs_memory_unmap(struct verbs_port *port, void *address, size_t length);

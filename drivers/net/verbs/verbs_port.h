@@ -209,6 +209,9 @@ struct verbs_port {
 	struct rte_intr_handle *interrupts;
 };
 
+/* verbs-check sets this while it lists ports: they are never started, so none joins a group. */
+extern bool verbs_probes_are_trials;
+
 extern const struct verbs_rings verbs_direct_rings;
 extern const struct verbs_rings verbs_portable_rings;
 extern struct verbs_rings verbs_ud_direct_rings; /* derived from those two at start-up */

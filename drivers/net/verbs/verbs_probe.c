@@ -20,6 +20,8 @@
 #include "verbs_stats.h"
 #include "verbs_txq.h"
 
+bool verbs_probes_are_trials;
+
 static const struct verbs_rings *const all_rings[VERBS_LINK_KINDS][VERBS_RINGS_KINDS] = {
 	[VERBS_LINK_ETH] = {&verbs_direct_rings, &verbs_portable_rings},
 	[VERBS_LINK_UD] = {&verbs_ud_direct_rings, &verbs_ud_portable_rings},

@@ -88,6 +88,18 @@ bind_to_port(const struct verbs_port *port, struct verbs_ud_membership *membersh
 			  location->port, location->device, strerror(error));
 }
 
+int
+verbs_ud_try_source(const struct verbs_port *port)
+{
+	struct verbs_ud_membership membership = {0};
+	int ret = verbs_ud_find_source(port, &membership.source);
+
+	if (ret == 0 && verbs_ud_of(port)->link_up)
+		ret = bind_to_port(port, &membership);
+	verbs_ud_leave(&membership);
+	return ret;
+}
+
 static bool
 has_event(const struct verbs_ud_membership *membership, int patience_ms)
 {

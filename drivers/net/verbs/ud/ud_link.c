@@ -118,11 +118,15 @@ open_link(struct verbs_port *port)
 			    sizeof(*segment) - offsetof(struct verbs_ud_segment, outbox),
 			    IBV_ACCESS_LOCAL_WRITE);
 	if (ud->mr == NULL)
-		return verbs_refused(verbs_log_memory, port->name, "register memory",
-				     verbs_errno());
+		return verbs_memory_refused(port, "the link's own buffers",
+					    sizeof(*segment) -
+						    offsetof(struct verbs_ud_segment, outbox),
+					    verbs_errno());
 	segment->spill_key = ud->mr->lkey;
 	ret = verbs_ud_open_mouth(port);
 	verbs_link_refresh(port);
+	if (ret == 0 && verbs_probes_are_trials)
+		return verbs_ud_try_source(port);
 	/* While the link is down, the thread waits for it and joins then. */
 	if (ret == 0)
 		ret = ud->link_up ? verbs_ud_join(port) : verbs_ud_find_source(port, &source);

@@ -64,6 +64,8 @@ void verbs_ud_tell(struct verbs_port *port, const struct verbs_ud_station *stati
 
 /* ud_group.c. Joining may take seconds, and takes the lock itself. */
 int verbs_ud_find_source(const struct verbs_port *port, struct in_addr *source);
+/* The steps of a join that the network does not see. */
+int verbs_ud_try_source(const struct verbs_port *port);
 int verbs_ud_join(struct verbs_port *port);
 void verbs_ud_leave(struct verbs_ud_membership *membership);
 /* Whether the kernel has cast doubt on the membership. Needs no lock. */

@@ -1,0 +1,153 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""verbs-check's listing, and its diagnosis of each set-up fault."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from check_helpers import PCI, check, simulate
+from e2e_helpers import run
+from verbs_tools.build import ROOT, VERBS_CHECK, VERBS_SIM
+from verbs_tools.testpmd import eal_options, environment
+
+OTHER_PCI = "0000:7f:00.1"
+COMBINATIONS = [("direct", "eth"), ("verbs", "eth"), ("direct", "ud"), ("verbs", "ud")]
+
+
+def usable(port):
+    return [(entry["rings"], entry["link"]) for entry in port["combinations"] if entry["usable"]]
+
+
+def test_each_port_is_listed_with_its_place_and_what_it_can_use():
+    result, report = check(f"--nic mlx5_0,pci={PCI} --nic mlx5_10,link=ib --nic mlx5_2,model=cx4")
+    assert result.returncode == 0 and report["ok"]
+    ethernet, older, infiniband = report["ports"]
+    assert ethernet.items() >= {"device": "mlx5_0", "port": 1, "interface": "sim0", "pci": PCI,
+                                "numa_node": 0, "link_layer": "Ethernet", "mtu": 1500}.items()
+    assert ethernet["link"].startswith("up") and usable(ethernet) == COMBINATIONS
+    assert "`ip link set sim0 mtu 2144`" in ethernet["combinations"][2]["notes"][0]
+    assert "running with empw=0" in older["combinations"][0]["notes"][0]
+    assert usable(infiniband) == COMBINATIONS[2:]
+    assert "is InfiniBand" in infiniband["combinations"][0]["reason"]
+    assert [port["eal_options"] for port in report["ports"]] == [
+        f"-b {PCI} --vdev net_verbs0,dev={PCI}", "--vdev net_verbs1,dev=mlx5_2",
+        "--vdev net_verbs2,dev=mlx5_10,link=ud"]
+
+
+def test_the_printed_options_give_a_port_beside_another_driver_s_pci_port(start_testpmd):
+    nics = [f"mlx5_0,pci={PCI}", f"mlx5_1,pci={OTHER_PCI}"]
+    text = simulate(f"--nic {nics[0]} --nic {nics[1]}", VERBS_CHECK, "sim0").stdout
+    assert re.findall(r"^\S.*", text, re.M) == ["mlx5_0 port 1"]
+    assert re.findall(r"(rings=\S+) +yes", text) == [f"rings={r},link={k}" for r, k in COMBINATIONS]
+    options = shlex.split(re.search(r"EAL options +(.*)", text)[1])
+    testpmd = start_testpmd(nics=nics, ports=[], eal=options, strict_exit=False)
+    ports = re.findall(r"^\d +\S+ (\S+) +(\S+)", testpmd.command("show port summary all"), re.M)
+    assert ports == [(OTHER_PCI, "mlx5_pci"), ("net_verbs0", "net_verbs")]
+    testpmd.quit()
+
+
+@pytest.mark.parametrize("fault, remedy", [
+    ("driver=vfio-pci", f"`dpdk-devbind.py -b mlx5_core {PCI}`"),
+    ("driver=igb_uio", "is bound to igb_uio, but must stay on its kernel driver"),
+    ("uverbs=0", "`modprobe ib_uverbs`"),
+    ("node=missing", "mknod -m 666 /dev/infiniband/uverbs0 c 231 192`"),
+    ("node=unreadable", "`chmod a+rw /dev/infiniband/uverbs0`"),
+    ("without=net-raw", "`setcap cap_net_raw,cap_ipc_lock+ep PROGRAM`"),
+    ("memlock=0", "the memlock limit is 0; raise it with `ulimit -l unlimited`"),
+    ("memlock=64K", "under a memlock limit of 64 KiB; raise it with `ulimit -l unlimited`"),
+])
+def test_a_fault_is_told_in_the_words_of_a_failed_probe(fault, remedy, tmp_path):
+    nic = f"--nic mlx5_0,pci={PCI},{fault}"
+    result, report = check(nic)
+    reason = report["ports"][0]["combinations"][0]["reason"]
+    assert result.returncode == 1 and not report["ok"] and remedy in reason
+
+    testpmd = simulate(nic, "dpdk-testpmd", *eal_options(), "--no-pci", "--vdev",
+                       "net_verbs0,dev=mlx5_0", "--", "--no-mlockall", "--total-num-mbufs=2048",
+                       env=environment(tmp_path), input="")
+    logged = re.findall(r"^net_verbs: net_verbs0: (.*)", testpmd.stderr, re.M)
+    # testpmd has a pool of its own.
+    assert [re.sub(r"\d+ KiB of [^,]*", "", text) for text in logged] == [
+        re.sub(r"\d+ KiB of [^,]*", "", reason)]
+
+
+def on_host(folder, files, *arguments):
+    """Run on a sysfs of these files alone, for what the simulator's host never lacks."""
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text + "\n")
+    return run(VERBS_CHECK, *arguments,
+               env={"SYSFS_PATH": str(folder), "SYSFS_PCI_DEVICES": str(folder / "pci")})
+
+
+@pytest.mark.parametrize("vendor, model, uevent, message", [
+    ("0x15b3", "0x1017", "DRIVER=mlx5_core", "has no RDMA device; run `modprobe mlx5_ib`"),
+    ("0x15b3", "0x1017", "", f"run `dpdk-devbind.py -b mlx5_core {PCI}`"),
+    ("0x15b3", "0x1007", "DRIVER=vfio-pci", f"run `dpdk-devbind.py -b mlx4_core {PCI}`"),
+    ("0x8086", "0x1572", "DRIVER=vfio-pci", "the kernel has no RDMA device"),
+])
+def test_a_card_without_an_rdma_device(vendor, model, uevent, message, tmp_path):
+    card = {"vendor": vendor, "device": model, "class": "0x020000", "uevent": uevent}
+    result = on_host(tmp_path, {f"pci/{PCI}/{name}": text for name, text in card.items()})
+    assert result.returncode == 1 and result.stdout.count(message) == 1
+
+
+def test_a_device_that_no_provider_knows():
+    script = 'echo pci:v0 >"$SYSFS_PATH/class/infiniband/mlx5_0/device/modalias" && exec "$0"'
+    result = simulate("", "sh", "-c", script, VERBS_CHECK)
+    assert result.returncode == 1 and "`apt-get install ibverbs-providers`" in result.stdout
+
+
+def test_each_port_of_a_device_is_listed_with_its_own_interface(tmp_path):
+    device = "class/infiniband/mlx4_0"
+    files = {f"{device}/ports/1/link_layer": "InfiniBand", f"{device}/device/net/ib9/dev_port": "0",
+             f"{device}/ports/2/link_layer": "Ethernet", f"{device}/device/net/en9/dev_port": "1"}
+    for arguments, expected in ((), [(1, "ib9"), (2, "en9")]), (("en9",), [(2, "en9")]):
+        ports = json.loads(on_host(tmp_path, files, "--json", *arguments).stdout)["ports"]
+        assert [(port["port"], port["interface"]) for port in ports] == expected
+
+
+def test_listing_changes_nothing(tmp_path):
+    """An armed fault counts each attempt at a rule or a group, even one that is undone."""
+    script = """set -e
+        ip link set sim0 down mtu 4000
+        state() { ip -details address; ip maddress show dev sim0; }
+        state >before; "$0" >report; state >after
+        "$1" ctl control counters a; "$1" ctl control counters b"""
+    result = simulate(f"--nic a,pci={PCI} --nic b --fault a:call-error,errno=EIO,"
+                      "command=create-flow --fault b:call-error,errno=EIO,command=join-group "
+                      "--control control", "sh", "-c", script, VERBS_CHECK,
+                      VERBS_SIM, cwd=tmp_path,
+                      env={"RUNTIME_DIRECTORY": str(tmp_path)})
+    assert result.returncode == 0, result.stderr
+    assert re.findall(r"(?:faults-fired|tx-wqes)\W+(\d+)", result.stdout) == ["0"] * 4
+    assert (tmp_path / "before").read_text() == (tmp_path / "after").read_text()
+    assert re.findall(r"^  link +(\w+)", (tmp_path / "report").read_text(), re.M) == ["down", "up"]
+    assert {path.name for path in tmp_path.iterdir()} == {"before", "after", "report"}
+
+
+@pytest.mark.parametrize("arguments", [["--selftest"], ["a", "b"], ["--selftest", "a", "b", "c"],
+                                       ["--fast"]])
+def test_a_wrong_command_line_gets_one_line(arguments):
+    result = run(VERBS_CHECK, *arguments)
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+
+
+@pytest.mark.parametrize("mode", [[], ["--selftest"]])
+def test_an_unknown_name_stays_text(mode):
+    result, report = check("", *mode, 'x"%s\n\udcff')
+    assert result.returncode == 1
+    assert report["problem"] == "no verbs device is called 'x\"%s??'; set dev= to one of: mlx5_0"
+
+
+def test_a_second_copy_of_the_driver_is_refused(tmp_path):
+    result = simulate("", VERBS_CHECK, env=environment(tmp_path))
+    assert result.returncode == 1 and "out of LD_PRELOAD" in result.stderr
+
+
+def test_the_man_page_has_every_option():
+    page = run("man", "--warnings", "-l", ROOT / "app/verbs-check/verbs-check.1")
+    options = set(re.findall(r"--\w+", run(VERBS_CHECK, "--help").stdout))
+    assert not page.stderr and len(options) == 4 and all(word in page.stdout for word in options)

@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""verbs-check --selftest, on a simulated card that is sound and on one that is not."""
+
+import re
+
+import pytest
+
+from check_helpers import PCI, assumptions_with, check, checks_with, simulate
+from verbs_tools.build import ROOT, VERBS_CHECK
+
+CABLE = f"--nic a,pci={PCI} --nic b --cable a:b"
+ON_ANY_PORT = {"forwarding", "tx-chains", "rx-interrupt", "own-address", "rx-stop", "tx-stop",
+               "port-restart", "oversize-frame", "tx-bad-key", "rx-bad-key", "cost"}
+# verbs-sim's status when the command succeeded but broke a rule, as the self-test means to.
+RULE_BROKEN = 70
+
+
+def broken_rules(result):
+    return re.findall(r"rule (\S+) broken", result.stderr)
+
+
+@pytest.fixture(name="over_cable", scope="module")
+def selftest_over_cable():
+    return check("--strict-exit " + CABLE, "--selftest", "a", "b")
+
+
+def test_over_a_cable_every_ethernet_check_passes(over_cable):
+    result, report = over_cable
+    assert report["ok"] and checks_with("not applicable", report) == {"ud-unicast"}
+    assert report["summary"] == {"passed": 40, "failed": 0, "not applicable": 1, "not run": 0}
+    assert result.returncode == RULE_BROKEN and "left alive" not in result.stderr
+    assert broken_rules(result) == ["bad-key", "bad-key", "state-move"]
+    assert re.findall(r"^\[\d+/41\] (.*)", result.stderr, re.M) == [
+        entry["name"] for entry in report["checks"]]
+    assert report["cost"]["rx_cycles_per_packet"] > 0 < report["cost"]["tx_cycles_per_packet"]
+
+
+def test_each_inferred_assumption_is_observed_or_has_a_reason(over_cable):
+    _result, report = over_cable
+    page = (ROOT / "doc/hardware.md").read_text().partition("\n## DevX")[0]
+    inferred = re.findall(r"^\| (.*?) \|.*\|[^|]*\binferred\b[^|]*\|$", page, re.M)
+    listed = [entry["assumption"] for entry in report["assumptions"]]
+    assert [row for row in inferred if not row.startswith(tuple(listed))] == [], \
+        "add these to app/verbs-check/selftest/assumptions.c"
+    assert len(listed) == len(inferred)
+    names = {entry["name"] for entry in report["checks"]}
+    for entry in report["assumptions"]:
+        assert entry["check"] in names or (entry["verdict"] == "cannot observe" and entry["remark"])
+    assert assumptions_with("differs", report) == []
+    unseen = [entry for entry in report["assumptions"] if entry["verdict"] == "not observed"]
+    assert len(unseen) == 2 and all("loopback" in entry["remark"] for entry in unseen)
+
+
+@pytest.mark.parametrize("simulator, names, passes, lacks", [
+    ("--nic a", ["a,rings=verbs"], {"tso", "rss", "flow-mark"}, {"compression", "padding"}),
+    ("--nic a,link=ib", ["a"], {"ud-unicast"}, {"tso", "flow-mark", "state-moves"}),
+    (CABLE, ["a,rings=verbs,link=ud", "b"], {"ud-unicast", "forwarding-out"}, {"tso", "rss"}),
+])
+def test_the_other_rings_and_links(simulator, names, passes, lacks):
+    result, report = check(simulator, "--selftest", *names)
+    assert report["ok"], [entry for entry in report["checks"] if entry["result"] == "failed"]
+    assert checks_with("passed", report) >= ON_ANY_PORT | passes
+    assert checks_with("not applicable", report) >= lacks
+    assert all(entry["detail"] for entry in report["checks"] if entry["name"] in lacks)
+    assert broken_rules(result).count("bad-key") == 2
+
+
+def test_a_card_that_differs_harmlessly_passes_and_the_text_says_how():
+    result = simulate("--nic a,model=cx4,without=tso,flush=one,check-old-state=0", VERBS_CHECK,
+                      "--selftest", "a")
+    assert result.returncode == RULE_BROKEN, result.stdout
+    assert re.findall(r"^  differs +(.{20})", result.stdout, re.M) == [
+        "Firmware refuses a m", "A flush gives a CQE "]
+    assert re.search(r"^  tso +not applicable: the port has no TCP_TSO offload$", result.stdout,
+                     re.M)
+    assert re.search(r"^  held +Loopback then applies", result.stdout, re.M)
+    assert re.search(r"firmware +12\.28.*rx_cycles_per_packet +\d.* passed, 0 failed",
+                     result.stdout, re.S)
+
+
+@pytest.mark.parametrize("fault, evidence", [
+    ("a:rx-error,after=100", "rx_error_local_protection=1"),
+    ("b:tx-error,after=5", "tx_error_local_protection=1"),
+    ("a:rx-opcode,opcode=1,after=7", "rx_opcode_resp_wr_imm=1"),
+    ("a:rx-loss,after=40", "was lost or changed"),
+    ("a:cq-error", "rx_recoveries=1"),
+    ("a:call-error,errno=EIO,command=create-flow", "a flow rule was refused"),
+])
+def test_an_injected_fault_fails_the_self_test(fault, evidence):
+    result, report = check(f"{CABLE} --fault {fault}", "--selftest", "a", "b")
+    assert result.returncode == 1 and not report["ok"]
+    assert checks_with("failed", report) == {"forwarding"} and not checks_with("passed", report)
+    assert evidence in report["checks"][0]["detail"]
+    assert "  state: running" in report["checks"][0]["queues"]
+    assert assumptions_with("held", report) == []
+
+
+def test_a_late_fault_fails_its_own_check_only():
+    result, report = check("--nic a --fault a:call-error,errno=EIO,command=read-counters",
+                           "--selftest", "a")
+    assert result.returncode == 1 and checks_with("failed", report) == {"flow-count"}
+    assert checks_with("passed", report) >= ON_ANY_PORT
+
+
+@pytest.mark.parametrize("nic, name, problem", [
+    ("a,without=net-raw", "a", "this needs CAP_NET_RAW"),
+    ("a,without=compression", "a,compress=1", "compress=1 is not possible, since the device"),
+])
+def test_an_ethernet_port_that_cannot_be_probed_is_not_tested_over_ud(nic, name, problem):
+    result, report = check(f"--nic {nic}", "--selftest", name)
+    assert result.returncode == 1 and problem in report["problem"] and report["checks"] == []

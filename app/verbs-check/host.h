@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The driver is linked in and probed for real, so what it logs is the diagnosis. */
+
+#ifndef CHECK_HOST_H
+#define CHECK_HOST_H
+
+#include <stdbool.h>
+
+#include "text.h"
+#include "verbs_port.h"
+
+/* Needs no hugepages and leaves no file. Says why, when it fails. */
+bool host_start_eal(void);
+void host_stop_eal(void);
+
+/* The versions and limits that a bug report needs. */
+json_t *host_describe(void);
+
+/* Takes what was logged since the last call, as a list of strings, and the first error of it. */
+json_t *host_take_log(json_t **first_error);
+
+/* Probes a port with these device arguments; NULL, with rte_errno set, if that fails. */
+struct verbs_port *host_probe(const char *name, const char *arguments);
+void host_remove(const char *name);
+
+#endif

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+sources = files(
+        'host.c',
+        'main.c',
+        'survey.c',
+        'text.c',
+        'selftest/assumptions.c',
+        'selftest/check_errors.c',
+        'selftest/check_offloads.c',
+        'selftest/check_states.c',
+        'selftest/check_steering.c',
+        'selftest/check_traffic.c',
+        'selftest/frame.c',
+        'selftest/report.c',
+        'selftest/rig.c',
+        'selftest/rig_traffic.c',
+        'selftest/selftest.c',
+)
+
+# The driver is linked in: its messages are the diagnosis, and the self-test looks inside it.
+verbs_check = executable('verbs-check', sources,
+        c_args: net_verbs_args + [
+                '-DNET_VERBS_VERSION="@0@"'.format(meson.project_version()),
+                '-DIBVERBS_VERSION="@0@"'.format(ibverbs_dep.version()),
+        ],
+        include_directories: net_verbs_includes, link_whole: net_verbs_static,
+        dependencies: net_verbs_needs + dependency('jansson', include_type: 'system'),
+        install: true)
+install_man('verbs-check.1')

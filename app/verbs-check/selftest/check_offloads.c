@@ -1,0 +1,355 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What the card does to a frame, and says about it. */
+
+#include <inttypes.h>
+
+#include <rte_mbuf_dyn.h>
+#include <rte_tcp.h>
+
+#include "checks.h"
+#include "direct_cq.h"
+#include "verbs_rxq.h"
+
+#define TAG 0xa123 /* with a priority */
+#define COMPRESSION_ROUNDS 20
+#define SESSION_FRAMES 128
+#define TSO_SEGMENT 500
+#define TSO_SEGMENTS 4
+#define TSO_REST 123
+
+/* IPv4 and IPv6, each with UDP and TCP. */
+#define PROTOCOLS 4
+
+static struct shape
+of_protocol(unsigned int protocol)
+{
+	return (struct shape){.number = protocol, .ipv6 = (protocol & 2) != 0, .tcp = protocol & 1};
+}
+
+static void
+require_type(const struct rte_mbuf *packet, const struct shape *shape)
+{
+	uint32_t type = packet->packet_type;
+	uint32_t l4 = shape->tcp ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP;
+
+	REQUIRE((shape->ipv6 ? RTE_ETH_IS_IPV6_HDR(type) : RTE_ETH_IS_IPV4_HDR(type)) != 0 &&
+			(type & RTE_PTYPE_L4_MASK) == (shape->fragment ? RTE_PTYPE_L4_FRAG : l4),
+		"%s over IPv%d has the packet type 0x%x", shape->tcp ? "TCP" : "UDP",
+		shape->ipv6 ? 6 : 4, type);
+}
+
+/* libmlx5 vouches for fewer sums than a CQE does, so with rings=verbs "unknown" is right too. */
+static void
+require_verdict(const struct rte_mbuf *packet, const struct shape *shape)
+{
+	uint64_t ip = packet->ol_flags & RTE_MBUF_F_RX_IP_CKSUM_MASK;
+	uint64_t l4 = packet->ol_flags & RTE_MBUF_F_RX_L4_CKSUM_MASK;
+
+	REQUIRE(shape->ipv6 || (!rig.direct && ip == RTE_MBUF_F_RX_IP_CKSUM_UNKNOWN) ||
+			ip == (shape->bad_ip_sum ? RTE_MBUF_F_RX_IP_CKSUM_BAD
+						 : RTE_MBUF_F_RX_IP_CKSUM_GOOD),
+		"a %s IPv4 checksum has the flags 0x%" PRIx64, shape->bad_ip_sum ? "bad" : "good",
+		ip);
+	REQUIRE(shape->bad_ip_sum || (!rig.direct && l4 == RTE_MBUF_F_RX_L4_CKSUM_UNKNOWN) ||
+			l4 == (shape->bad_l4_sum ? RTE_MBUF_F_RX_L4_CKSUM_BAD
+						 : RTE_MBUF_F_RX_L4_CKSUM_GOOD),
+		"a %s %s checksum has the flags 0x%" PRIx64, shape->bad_l4_sum ? "bad" : "good",
+		shape->tcp ? "TCP" : "UDP", l4);
+}
+
+static void
+exchange_and_judge(struct shape shape, void (*judge)(const struct rte_mbuf *, const struct shape *))
+{
+	struct rte_mbuf *packet;
+
+	rig_send(shape, 1);
+	packet = rig_expect(&shape, NULL);
+	judge(packet, &shape);
+	rte_pktmbuf_free(packet);
+}
+
+static void
+packet_types(void)
+{
+	rig_open(&(struct setup){0});
+	APPLIES_IF(rte_eth_dev_get_supported_ptypes(rig.receiver->id, RTE_PTYPE_L4_MASK, NULL, 0) >
+			   0,
+		   "the port gives no packet types");
+	for (unsigned int i = 0; i < PROTOCOLS; i++)
+		exchange_and_judge(of_protocol(i), require_type);
+	exchange_and_judge((struct shape){.fragment = true}, require_type);
+}
+
+static void
+rx_checksum(void)
+{
+	rig_open(&(struct setup){.rx_offloads = RTE_ETH_RX_OFFLOAD_CHECKSUM});
+	for (unsigned int i = 0; i < 3 * PROTOCOLS; i++) {
+		struct shape shape = of_protocol(i);
+
+		shape.bad_l4_sum = i / PROTOCOLS == 1;
+		shape.bad_ip_sum = i / PROTOCOLS == 2 && !shape.ipv6;
+		exchange_and_judge(shape, require_verdict);
+	}
+}
+
+/* A packet whose checksums are wrong, and are left to the card. */
+static struct rte_mbuf *
+unsummed(struct shape shape, unsigned int segments)
+{
+	struct rte_mbuf *packet;
+
+	shape.bad_ip_sum = shape.bad_l4_sum = true;
+	packet = rig_packet(&shape, segments);
+	packet->ol_flags =
+		(shape.ipv6 ? RTE_MBUF_F_TX_IPV6 : RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM) |
+		(shape.tcp ? RTE_MBUF_F_TX_TCP_CKSUM : RTE_MBUF_F_TX_UDP_CKSUM);
+	if (shape.vxlan) {
+		packet->ol_flags |= RTE_MBUF_F_TX_TUNNEL_VXLAN | RTE_MBUF_F_TX_OUTER_IPV4 |
+				    RTE_MBUF_F_TX_OUTER_IP_CKSUM;
+		packet->outer_l2_len = RTE_ETHER_HDR_LEN;
+		packet->outer_l3_len = sizeof(struct rte_ipv4_hdr);
+		packet->l2_len -= packet->outer_l2_len + packet->outer_l3_len;
+	}
+	return packet;
+}
+
+static uint64_t
+summing_offloads(bool tunnel)
+{
+	return RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM |
+	       RTE_ETH_TX_OFFLOAD_TCP_CKSUM | (tunnel ? RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM : 0);
+}
+
+static void
+sum_each_protocol(bool tunnel)
+{
+	rig_open(&(struct setup){.outbound = true, .tx_offloads = summing_offloads(tunnel)});
+	for (unsigned int i = 0; i < PROTOCOLS; i++) {
+		struct shape shape = of_protocol(i);
+		struct rte_mbuf *packet;
+
+		shape.vxlan = tunnel;
+		shape.length = 201;
+		packet = unsummed(shape, 1);
+		rig_post(&packet, 1);
+		packet = rig_receive(NULL);
+		REQUIRE(observed(CHECKSUMS_ARE_WHOLE, rig_matches(packet, &shape)),
+			"%s over IPv%d left with a wrong checksum", shape.tcp ? "TCP" : "UDP",
+			shape.ipv6 ? 6 : 4);
+		rte_pktmbuf_free(packet);
+	}
+}
+
+static void
+tx_checksum(void)
+{
+	sum_each_protocol(false);
+}
+
+static void
+tunnel_checksum(void)
+{
+	sum_each_protocol(true);
+}
+
+static void
+segment(struct shape shape)
+{
+	struct rte_mbuf *packet;
+	struct frame frame;
+
+	shape.length = 256;
+	rig_frame(&frame, &shape);
+	APPLIES_IF(frame.payload + TSO_SEGMENT <= rig.longest, "the MTU is too small");
+	shape.length = frame.payload + (TSO_SEGMENTS - 1) * TSO_SEGMENT + TSO_REST;
+	shape.tcp_flags = RTE_TCP_CWR_FLAG | RTE_TCP_PSH_FLAG | RTE_TCP_FIN_FLAG;
+	packet = unsummed(shape, 2);
+	packet->ol_flags |= RTE_MBUF_F_TX_TCP_SEG;
+	packet->tso_segsz = TSO_SEGMENT;
+	rig_post(&packet, 1);
+	for (; shape.segment < TSO_SEGMENTS; shape.segment++, shape.offset += TSO_SEGMENT) {
+		bool last = shape.segment == TSO_SEGMENTS - 1;
+
+		shape.length = frame.payload + (last ? TSO_REST : TSO_SEGMENT);
+		shape.tcp_flags = (shape.segment == 0 ? RTE_TCP_CWR_FLAG : 0) |
+				  (last ? RTE_TCP_PSH_FLAG | RTE_TCP_FIN_FLAG : 0);
+		packet = rig_receive(NULL);
+		if (!observed(TSO_EDITS_HEADERS, rig_matches(packet, &shape)))
+			rig_require_match(packet, &shape);
+		rte_pktmbuf_free(packet);
+	}
+}
+
+static void
+segment_both_versions(bool tunnel)
+{
+	rig_open(&(struct setup){
+		.outbound = true,
+		.tx_offloads = summing_offloads(tunnel) | RTE_ETH_TX_OFFLOAD_MULTI_SEGS |
+			       RTE_ETH_TX_OFFLOAD_TCP_TSO |
+			       (tunnel ? RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO : 0),
+	});
+	segment((struct shape){.tcp = true, .vxlan = tunnel});
+	segment((struct shape){.tcp = true, .vxlan = tunnel, .ipv6 = true});
+}
+
+static void
+tso(void)
+{
+	segment_both_versions(false);
+}
+
+static void
+tunnel_tso(void)
+{
+	segment_both_versions(true);
+}
+
+static void
+vlan_insert(void)
+{
+	struct rte_mbuf *packet;
+
+	rig_open(&(struct setup){.outbound = true, .tx_offloads = RTE_ETH_TX_OFFLOAD_VLAN_INSERT});
+	packet = rig_packet(&(struct shape){.length = 100}, 1);
+	packet->ol_flags = RTE_MBUF_F_TX_VLAN;
+	packet->vlan_tci = TAG;
+	rig_post(&packet, 1);
+	rig_expect_all((struct shape){.length = 100 + RTE_VLAN_HLEN, .vlan = TAG}, 1);
+}
+
+/* Expects a frame that was sent with this shape, less its tag. */
+static struct rte_mbuf *
+expect_stripped(struct shape shape)
+{
+	uint16_t tag = shape.vlan;
+	struct rte_mbuf *packet;
+
+	shape.length -= tag != 0 ? RTE_VLAN_HLEN : 0;
+	shape.vlan = 0;
+	packet = rig_expect(&shape, NULL);
+	REQUIRE(((packet->ol_flags & RTE_MBUF_F_RX_VLAN_STRIPPED) != 0 ? packet->vlan_tci : 0) ==
+			tag,
+		"the tag 0x%x is not what the mbuf says", tag);
+	return packet;
+}
+
+static void
+vlan_strip(void)
+{
+	rig_open(&(struct setup){.rx_offloads = RTE_ETH_RX_OFFLOAD_VLAN_STRIP});
+	for (unsigned int i = 0; i < 2; i++) {
+		const struct shape shape = {.length = 100, .vlan = i * TAG};
+
+		rig_send(shape, 1);
+		rte_pktmbuf_free(expect_stripped(shape));
+	}
+}
+
+static void
+timestamps(void)
+{
+	uint64_t flag;
+	int offset;
+
+	rig_open(&(struct setup){.rx_offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP});
+	MUST(rte_mbuf_dyn_rx_timestamp_register(&offset, &flag));
+	for (unsigned int i = 0; i < RIG_BURST; i++) {
+		struct rte_mbuf *packet;
+		uint64_t before;
+		uint64_t stamp;
+		uint64_t after;
+
+		MUST(rte_eth_read_clock(rig.receiver->id, &before));
+		rig_send((struct shape){.number = i}, 1);
+		packet = rig_expect(&(struct shape){.number = i}, NULL);
+		MUST(rte_eth_read_clock(rig.receiver->id, &after));
+		stamp = *RTE_MBUF_DYNFIELD(packet, offset, rte_mbuf_timestamp_t *);
+		REQUIRE((packet->ol_flags & flag) != 0 && before <= stamp && stamp <= after,
+			"the timestamp %" PRIu64 " is not between the clock's %" PRIu64
+			" and %" PRIu64,
+			stamp, before, after);
+		rte_pktmbuf_free(packet);
+	}
+}
+
+/* Whether a session is among the completions that wait to be read. */
+static bool
+session_waits(void)
+{
+	const struct verbs_cq *cq =
+		&((struct verbs_rxq *)verbs_queue_at(rig.receiver, VERBS_RX, 0))->cq;
+
+	for (uint32_t i = 0; i < cq->size; i++) {
+		const struct verbs_cqe *cqe = verbs_cq_peek(cq, cq->index + i);
+
+		if (cqe == NULL)
+			break;
+		if ((cqe->op_own & VERBS_CQE_COMPRESSED) == VERBS_CQE_COMPRESSED)
+			return true;
+	}
+	return false;
+}
+
+/* Runs of nine like frames; from one run to the next, one thing changes. */
+static struct shape
+in_session(unsigned int number)
+{
+	unsigned int run = number / 9;
+
+	return (struct shape){.number = number,
+			      .length = 90 + number % 7,
+			      .tcp = run % 6 == 1,
+			      .bad_l4_sum = run % 6 == 3,
+			      .vlan = run % 6 == 5 ? TAG : 0};
+}
+
+static void
+compression(void)
+{
+	unsigned int compressed = 0;
+
+	APPLIES_IF(rig.direct && rig.ethernet, "only rings=direct,link=eth compresses");
+	rig_open(&(struct setup){.rx_offloads = RTE_ETH_RX_OFFLOAD_CHECKSUM |
+						RTE_ETH_RX_OFFLOAD_VLAN_STRIP});
+	APPLIES_IF(rig.receiver->shared->caps.compression, "the port runs with compress=0");
+	for (unsigned int round = 0; round < COMPRESSION_ROUNDS && compressed < 3; round++) {
+		struct rte_mbuf *packets[SESSION_FRAMES];
+
+		for (unsigned int i = 0; i < SESSION_FRAMES; i++) {
+			const struct shape shape = in_session(i);
+
+			packets[i] = rig_packet(&shape, 1);
+		}
+		rig_post(packets, SESSION_FRAMES);
+		rig_settle();
+		compressed += session_waits();
+		for (unsigned int i = 0; i < SESSION_FRAMES; i++) {
+			const struct shape shape = in_session(i);
+			struct rte_mbuf *packet = expect_stripped(shape);
+
+			require_type(packet, &shape);
+			require_verdict(packet, &shape);
+			rte_pktmbuf_free(packet);
+		}
+	}
+	APPLIES_IF(compressed != 0, "the card chose not to compress; `mstconfig set "
+				    "CQE_COMPRESSION=1` makes it eager to");
+	observed(CHANGE_ENDS_SESSION, true);
+}
+
+const struct check offload_checks[] = {
+	{"packet-types", packet_types},
+	{"rx-checksum", rx_checksum},
+	{"tx-checksum", tx_checksum},
+	{"tunnel-checksum", tunnel_checksum},
+	{"tso", tso},
+	{"tunnel-tso", tunnel_tso},
+	{"vlan-insert", vlan_insert},
+	{"vlan-strip", vlan_strip},
+	{"timestamps", timestamps},
+	{"compression", compression},
+	{0},
+};

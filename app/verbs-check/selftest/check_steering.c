@@ -1,0 +1,274 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Which queue a frame reaches, and with which mark. */
+
+#include <inttypes.h>
+
+#include <rte_thash.h>
+
+#include "checks.h"
+
+#define QUEUES 4
+#define HASHED_FRAMES 64
+#define MARK 0xabcdef
+#define FIRST_QUEUE                                                                                \
+	{                                                                                          \
+		RTE_FLOW_ACTION_TYPE_QUEUE, &(struct rte_flow_action_queue)                        \
+		{                                                                                  \
+			0                                                                          \
+		}                                                                                  \
+	}
+#define MARKED(id)                                                                                 \
+	{                                                                                          \
+		RTE_FLOW_ACTION_TYPE_MARK, &(struct rte_flow_action_mark)                          \
+		{                                                                                  \
+			id                                                                         \
+		}                                                                                  \
+	}
+
+/* Lists for rig_rule(); the zeros that end them are the END types. */
+#define ACTIONS(...) ((const struct rte_flow_action[]){__VA_ARGS__, {0}})
+#define ITEMS(...) ((const struct rte_flow_item[]){__VA_ARGS__, {0}})
+#define ANY(name)                                                                                  \
+	{                                                                                          \
+		.type = RTE_FLOW_ITEM_TYPE_##name                                                  \
+	}
+
+static const struct rte_flow_item_udp to_our_port = {.hdr.dst_port = RTE_BE16(FRAME_UDP_PORT)};
+static const struct rte_flow_item_udp whole_port = {.hdr.dst_port = UINT16_MAX};
+#define OUR_PORT                                                                                   \
+	{                                                                                          \
+		RTE_FLOW_ITEM_TYPE_UDP, &to_our_port, NULL, &whole_port                            \
+	}
+
+static uint32_t
+toeplitz(const struct shape *shape)
+{
+	uint32_t key[VERBS_RSS_KEY_SIZE / sizeof(uint32_t)];
+	struct frame frame;
+	uint32_t tuple[9];
+
+	memcpy(key, rig_rss_key, sizeof(key));
+	rig_frame(&frame, shape);
+	return rte_softrss(tuple, frame_tuple(&frame, true, tuple), (const uint8_t *)key);
+}
+
+static void
+rss(void)
+{
+	struct rte_mbuf *packet;
+	uint16_t queue;
+
+	rig_open(&(struct setup){.rx_queues = QUEUES,
+				 .rx_offloads = rig.direct ? RTE_ETH_RX_OFFLOAD_RSS_HASH : 0});
+	for (unsigned int i = 0; i < HASHED_FRAMES; i++) {
+		const struct shape shape = {.number = i * 97, .ipv6 = (i & 2) != 0, .tcp = i & 1};
+		uint32_t hash = toeplitz(&shape);
+
+		rig_send(shape, 1);
+		packet = rig_expect(&shape, &queue);
+		REQUIRE(!rig.direct || ((packet->ol_flags & RTE_MBUF_F_RX_RSS_HASH) != 0 &&
+					packet->hash.rss == hash),
+			"the hash is 0x%x, and Toeplitz gives 0x%x", packet->hash.rss, hash);
+		REQUIRE(observed(LOW_BITS_CHOOSE_QUEUE, queue == hash % QUEUES),
+			"a frame with the hash 0x%x came on queue %u of %d", hash, queue, QUEUES);
+		rte_pktmbuf_free(packet);
+	}
+	rig_send((struct shape){.not_ip = true}, 1);
+	packet = rig_expect(&(struct shape){.not_ip = true}, NULL);
+	REQUIRE(!rig.direct ||
+			observed(NO_HASH_IS_ZERO, (packet->ol_flags & RTE_MBUF_F_RX_RSS_HASH) == 0),
+		"a frame that is not IP has the hash 0x%x", packet->hash.rss);
+	rte_pktmbuf_free(packet);
+}
+
+/* The mark of the next frame, which has this shape; -1 for none. */
+static int64_t
+mark_of(struct shape shape)
+{
+	struct rte_mbuf *packet = rig_expect(&shape, NULL);
+	int64_t mark = (packet->ol_flags & RTE_MBUF_F_RX_FDIR_ID) != 0
+			       ? (int64_t)packet->hash.fdir.hi
+			       : -1;
+
+	rte_pktmbuf_free(packet);
+	return mark;
+}
+
+static void
+flow_mark(void)
+{
+	rig_open(&(struct setup){.own_rules = true});
+	rig_rule(ITEMS(ANY(IPV4), ANY(UDP)), ACTIONS(MARKED(MARK), FIRST_QUEUE));
+	rig_rule(ITEMS(ANY(IPV4), ANY(TCP)), ACTIONS(FIRST_QUEUE));
+	for (unsigned int i = 0; i < 4; i++) {
+		const struct shape shape = {.number = i, .tcp = i & 1};
+
+		rig_send(shape, 1);
+		REQUIRE(mark_of(shape) == (shape.tcp ? -1 : MARK), "a frame has the wrong mark");
+	}
+}
+
+static void
+flow_drop(void)
+{
+	rig_open(&(struct setup){.own_rules = true});
+	rig_rule(ITEMS(ANY(IPV4), ANY(UDP)), ACTIONS({.type = RTE_FLOW_ACTION_TYPE_DROP}));
+	rig_rule(ITEMS(ANY(IPV4), ANY(TCP)), ACTIONS(FIRST_QUEUE));
+	rig_send((struct shape){0}, RIG_BURST);
+	rig_exchange((struct shape){.tcp = true}, 1);
+}
+
+static void
+flow_count(void)
+{
+	const struct rte_flow_action *actions =
+		ACTIONS({.type = RTE_FLOW_ACTION_TYPE_COUNT}, FIRST_QUEUE);
+	struct rte_flow_query_count count = {0};
+	const struct shape shape = {.length = 100};
+	struct rte_flow_error error;
+	struct rte_flow *flow;
+	uint64_t deadline;
+
+	rig_open(&(struct setup){.own_rules = true});
+	flow = rig_rule(ITEMS(ANY(IPV4), OUR_PORT), actions);
+	rig_exchange(shape, RIG_BURST);
+	deadline = rig_deadline(RIG_PATIENCE_MS);
+	while (count.hits < RIG_BURST && !rig_is_past(deadline))
+		MUST(rte_flow_query(rig.receiver->id, flow, actions, &count, &error));
+	REQUIRE(count.hits == RIG_BURST, "%d frames were counted as %" PRIu64, RIG_BURST,
+		count.hits);
+	if (!observed(COUNTS_LEAVE_FCS_OUT, count.bytes == (uint64_t)RIG_BURST * shape.length))
+		check_note("%u bytes count as %" PRIu64, shape.length, count.bytes / RIG_BURST);
+}
+
+static void
+overlapping_rules(void)
+{
+	struct rte_mbuf *packet;
+
+	rig_open(&(struct setup){.own_rules = true});
+	rig_rule(ITEMS(ANY(IPV4)), ACTIONS(FIRST_QUEUE));
+	rig_rule(ITEMS(ANY(IPV4), OUR_PORT), ACTIONS(FIRST_QUEUE));
+	rig_exchange((struct shape){.number = 1}, 1);
+	rig_send((struct shape){.tcp = true}, 1);
+	packet = rig_receive(NULL);
+	REQUIRE(observed(ONE_OVERLAPPING_RULE_WINS,
+			 !rig_matches(packet, &(struct shape){.number = 1})),
+		"a frame that matches two rules came twice");
+	rte_pktmbuf_free(packet);
+}
+
+/* A fragment is followed by a frame that is sure to arrive, so nothing waits for an absence. */
+static bool
+fragment_arrives(void)
+{
+	const struct shape fragment = {.fragment = true};
+	struct rte_mbuf *packet;
+	bool arrived;
+
+	rig_send(fragment, 1);
+	rig_send((struct shape){0}, 1);
+	packet = rig_receive(NULL);
+	arrived = rig_matches(packet, &fragment);
+	rte_pktmbuf_free(packet);
+	if (arrived)
+		rig_expect_all((struct shape){0}, 1);
+	return arrived;
+}
+
+static void
+fragments(void)
+{
+	rig_open(&(struct setup){.own_rules = true});
+	rig_rule(ITEMS(ANY(IPV4), OUR_PORT), ACTIONS(FIRST_QUEUE));
+	if (!observed(FRAGMENTS_HAVE_NO_PORTS, !fragment_arrives()))
+		check_note("a first fragment matches a port");
+	rig_rule(ITEMS(ANY(IPV4), ANY(UDP)), ACTIONS(FIRST_QUEUE));
+	if (!observed(FRAGMENTS_HAVE_NO_PORTS, fragment_arrives()))
+		check_note("a fragment does not match its protocol");
+}
+
+static uint32_t
+type_of(struct shape shape)
+{
+	struct rte_mbuf *packet;
+	uint32_t type;
+
+	rig_send(shape, 1);
+	packet = rig_expect(&shape, NULL);
+	type = packet->packet_type;
+	rte_pktmbuf_free(packet);
+	return type;
+}
+
+static void
+tunnel_types(void)
+{
+	const struct shape shape = {.vxlan = true, .ipv6 = true, .tcp = true, .length = 200};
+	struct rte_flow_error error;
+	uint32_t type;
+
+	APPLIES_IF(rig.direct, "only rings=direct gives packet types from the card");
+	rig_open(&(struct setup){.own_rules = true});
+	rig_rule(NULL, ACTIONS(FIRST_QUEUE));
+	type = type_of(shape);
+	if (!observed(TUNNEL_BIT_NEEDS_RULE, (type & RTE_PTYPE_INNER_L4_MASK) == 0))
+		check_note("VXLAN has inner types without a rule for it");
+	MUST(rte_flow_flush(rig.receiver->id, &error));
+	rig_rule(ITEMS(ANY(IPV4), ANY(UDP), ANY(VXLAN)), ACTIONS(FIRST_QUEUE));
+	type = type_of(shape);
+	REQUIRE(RTE_ETH_IS_IPV4_HDR(type) &&
+			(type & RTE_PTYPE_TUNNEL_MASK) == RTE_PTYPE_TUNNEL_VXLAN &&
+			(type & RTE_PTYPE_INNER_L4_MASK) == RTE_PTYPE_INNER_L4_TCP,
+		"TCP in VXLAN has the packet type 0x%x", type);
+}
+
+static void
+own_address(void)
+{
+	rig_open(&(struct setup){.filters = true});
+	rig_exchange((struct shape){0}, RIG_BURST);
+}
+
+static void
+added_address(void)
+{
+	struct rte_mbuf *packet;
+
+	APPLIES_IF(rig.cable || !rig.ethernet, "a card loops back only its own address");
+	rig_open(&(struct setup){.filters = true});
+	rig_exchange((struct shape){0}, 1);
+	rte_eth_random_addr(rig.to.addr_bytes);
+	MUST(rte_eth_dev_mac_addr_add(rig.receiver->id, &rig.to, 0));
+	rig_send((struct shape){0}, 1);
+	packet = rig_poll(RIG_PATIENCE_MS, NULL);
+	if (rig.ethernet && !rig.receiver->shared->location.virtual_function)
+		observed(PF_NEEDS_NO_MEMBERSHIP, packet != NULL);
+	REQUIRE(packet != NULL, "a frame for an added MAC address did not arrive");
+	rte_pktmbuf_free(packet);
+}
+
+static void
+vlan_filter(void)
+{
+	rig_open(&(struct setup){.filters = true, .rx_offloads = RTE_ETH_RX_OFFLOAD_VLAN_FILTER});
+	MUST(rte_eth_dev_vlan_filter(rig.receiver->id, 5, 1));
+	rig_send((struct shape){.vlan = 6}, 1);
+	rig_exchange((struct shape){.vlan = 5}, 1);
+	rig_exchange((struct shape){0}, 1);
+}
+
+const struct check steering_checks[] = {
+	{"rss", rss},
+	{"flow-mark", flow_mark},
+	{"flow-drop", flow_drop},
+	{"flow-count", flow_count},
+	{"overlapping-rules", overlapping_rules},
+	{"fragments", fragments},
+	{"tunnel-types", tunnel_types},
+	{"own-address", own_address},
+	{"added-address", added_address},
+	{"vlan-filter", vlan_filter},
+	{0},
+};

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * Two ports, of which one sends and the other receives. Without a peer both are on the device:
+ * a card turns a frame for its own address back to the queues of another context.
+ * Whatever goes wrong in these functions ends the check.
+ */
+
+#ifndef CHECK_RIG_H
+#define CHECK_RIG_H
+
+#include <rte_flow.h>
+
+#include "frame.h"
+#include "host.h"
+
+#define RIG_BURST 32
+#define RIG_RING 256
+#define RIG_SMALL_ROOM 640
+#define RIG_PATIENCE_MS 5000
+
+/* A check that asks for what the port lacks does not apply. */
+struct setup {
+	bool outbound;	      /* the device sends and the peer receives; else the reverse */
+	const char *argument; /* one more KEY=VALUE, for direct rings on Ethernet */
+	uint64_t rx_offloads;
+	uint64_t tx_offloads;
+	uint16_t rx_queues; /* more than one turns RSS on */
+	bool small_buffers; /* Rx mbufs of RIG_SMALL_ROOM bytes */
+	bool own_pool;	    /* Rx mbufs are apart from those that are sent */
+	bool interrupts;
+	bool own_rules; /* the check makes the rules */
+	bool filters;	/* the port's own filters let frames in, and take the kernel's */
+};
+
+struct rig {
+	/* For the whole run. */
+	char device[512];
+	char peer[512];
+	bool cable;
+	bool ethernet;
+	bool direct;
+
+	struct verbs_port *sender;
+	struct verbs_port *receiver;
+	struct rte_ether_addr from;
+	struct rte_ether_addr to;
+	uint16_t longest; /* frame, untagged */
+	struct rte_mempool *pool;
+	struct rte_mempool *rx_pool;
+	bool errors_expected;
+	uint64_t sent;
+	uint64_t received;
+};
+
+extern struct rig rig;
+extern const uint8_t rig_rss_key[VERBS_RSS_KEY_SIZE];
+
+void rig_open(const struct setup *setup);
+
+/* Exchanges sender and receiver. Only on link=ud has each port both kinds of queue. */
+void rig_turn_round(void);
+
+/* Requires that the statistics agree, and that every mbuf is back once the ports have stopped. */
+void rig_audit(void);
+void rig_close(void);
+
+/* A rule for the rig's addresses, followed by these items. Both lists end as rte_flow's do. */
+struct rte_flow *rig_rule(const struct rte_flow_item *items, const struct rte_flow_action *actions);
+
+uint64_t rig_xstat(const struct verbs_port *port, const char *name);
+
+/* The counters of errors that are not 0, as text. */
+const char *rig_errors(void);
+
+uint64_t rig_deadline(unsigned int ms);
+bool rig_is_past(uint64_t deadline);
+
+void rig_frame(struct frame *frame, const struct shape *shape);
+
+/* The frame in a chain of `segments` mbufs of about equal length. */
+struct rte_mbuf *rig_packet(const struct shape *shape, unsigned int segments);
+void rig_post(struct rte_mbuf **packets, uint16_t count);
+
+/* Sends `count` frames, numbered up from the shape's. */
+void rig_send(struct shape shape, unsigned int count);
+
+/* Returns once what was posted has left, and has had time to arrive. */
+void rig_settle(void);
+
+/* The next frame from the sender, on any queue, or NULL once `ms` have passed. */
+struct rte_mbuf *rig_poll(unsigned int ms, uint16_t *queue);
+struct rte_mbuf *rig_receive(uint16_t *queue);
+
+bool rig_matches(const struct rte_mbuf *packet, const struct shape *shape);
+void rig_require_match(const struct rte_mbuf *packet, const struct shape *shape);
+
+/* Requires the next frame to be this one. The caller frees it. */
+struct rte_mbuf *rig_expect(const struct shape *shape, uint16_t *queue);
+void rig_expect_all(struct shape shape, unsigned int count);
+
+/* Sends frames and expects them, in bursts. */
+void rig_exchange(struct shape shape, unsigned int count);
+
+/* Frees what was taken from the device and not yet handed out. */
+void rig_discard_backlog(void);
+
+#endif

@@ -1,0 +1,281 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Runs the checks, and makes the report. */
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include <infiniband/mlx5dv.h>
+#include <rte_string_fns.h>
+
+#include "checks.h"
+#include "selftest.h"
+#include "survey.h"
+
+#define TRIAL_PORT "net_verbs0"
+/* Not the driver's default, so that no application hears the self-test. */
+#define GROUP "239.255.86.99"
+
+enum result {
+	PASSED,
+	FAILED,
+	NOT_APPLICABLE,
+	NOT_RUN,
+	RESULTS
+};
+
+static const char *const result_names[RESULTS] = {"passed", "failed", "not applicable", "not run"};
+static const struct check cost_checks[] = {{"cost", measure_cost}, {0}};
+static const struct check *const all_checks[] = {traffic_checks, offload_checks, steering_checks,
+						 error_checks,	 state_checks,	 cost_checks};
+
+static jmp_buf end_of_check;
+static enum result result;
+static char detail[1024];
+static json_t *cost;
+
+#define SET_DETAIL(format)                                                                         \
+	do {                                                                                       \
+		va_list arguments;                                                                 \
+		va_start(arguments, format);                                                       \
+		vsnprintf(detail, sizeof(detail), format, arguments);                              \
+		va_end(arguments);                                                                 \
+	} while (0)
+
+void
+check_note(const char *format, ...)
+{
+	SET_DETAIL(format);
+}
+
+void
+check_fail(const char *format, ...)
+{
+	SET_DETAIL(format);
+	result = FAILED;
+	longjmp(end_of_check, 1);
+}
+
+void
+check_skip(const char *format, ...)
+{
+	SET_DETAIL(format);
+	result = NOT_APPLICABLE;
+	longjmp(end_of_check, 1);
+}
+
+void
+check_result(int error, const char *call)
+{
+	REQUIRE(error == 0, "%.*s() failed: %s", (int)strcspn(call, "("), call,
+		strerror(abs(error)));
+}
+
+void
+check_measured(const char *name, double value)
+{
+	json_object_set_new(cost, name,
+			    value == (json_int_t)value ? json_integer(value) : json_real(value));
+}
+
+static json_t *
+dump_queues(void)
+{
+	json_t *lines = json_array();
+	char *text = NULL;
+	size_t size = 0;
+	FILE *stream = rig.receiver != NULL ? open_memstream(&text, &size) : NULL;
+
+	if (stream == NULL)
+		return lines;
+	rte_eth_dev_priv_dump(rig.sender->id, stream);
+	rte_eth_dev_priv_dump(rig.receiver->id, stream);
+	fclose(stream);
+	for (char *rest = text, *line; (line = strsep(&rest, "\n")) != NULL && line[0] != '\0';)
+		json_array_append_new(lines, text_new("%s", line));
+	free(text);
+	return lines;
+}
+
+static void
+attempt(const struct check *check)
+{
+	result = PASSED;
+	if (setjmp(end_of_check) != 0)
+		return;
+	check->run();
+	rig_audit();
+}
+
+static json_t *
+run_check(const struct check *check, bool given_up)
+{
+	json_t *queues = NULL;
+	json_t *log;
+
+	detail[0] = '\0';
+	result = NOT_RUN;
+	if (!given_up)
+		attempt(check);
+	if (result == FAILED)
+		queues = dump_queues();
+	rig_close();
+	log = host_take_log(NULL);
+	if (result != FAILED)
+		json_array_clear(log);
+	return json_pack("{ss ss so so so?}", "name", check->name, "result", result_names[result],
+			 "detail", text_new("%s", detail), "log", log, "queues", queues);
+}
+
+static bool
+run_checks(json_t *report)
+{
+	const char *line_start = isatty(STDERR_FILENO) ? "\r\033[K" : "";
+	const char *line_end = isatty(STDERR_FILENO) ? "" : "\n";
+	json_t *list = json_object_get(report, "checks");
+	unsigned int counts[RESULTS] = {0};
+	json_t *summary = json_object();
+	unsigned int total = 0;
+
+	for (size_t i = 0; i < RTE_DIM(all_checks); i++) {
+		for (const struct check *check = all_checks[i]; check->name != NULL; check++)
+			total++;
+	}
+	for (size_t i = 0; i < RTE_DIM(all_checks); i++) {
+		for (const struct check *check = all_checks[i]; check->name != NULL; check++) {
+			/* If plain forwarding fails, the rest would only wait for their deadlines.
+			 */
+			bool given_up = counts[PASSED] == 0 && json_array_size(list) != 0;
+
+			if (!given_up)
+				fprintf(stderr, "%s[%zu/%u] %s%s", line_start,
+					json_array_size(list) + 1, total, check->name, line_end);
+			json_array_append_new(list, run_check(check, given_up));
+			counts[result]++;
+		}
+	}
+	fputs(line_start, stderr);
+	for (size_t i = 0; i < RESULTS; i++)
+		json_object_set_new(summary, result_names[i], json_integer(counts[i]));
+	json_object_set_new(report, "summary", summary);
+	return counts[FAILED] == 0 && counts[NOT_RUN] == 0;
+}
+
+/* Adds an argument, unless there is one with its key. */
+static void
+add_argument(char *arguments, size_t size, const char *key, const char *value)
+{
+	char start[32];
+
+	snprintf(start, sizeof(start), ",%s=", key);
+	if (strstr(arguments, start) != NULL)
+		return;
+	rte_strlcat(arguments, start, size);
+	rte_strlcat(arguments, value, size);
+}
+
+/* Whether it was one of the other arguments that the device could not honour. */
+static bool
+works_bare(const char *arguments)
+{
+	char name[sizeof(rig.device)];
+
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(arguments, ","), arguments);
+	return host_probe(TRIAL_PORT, name) != NULL;
+}
+
+/* Only a device that has no raw-packet queues at all is tested over UD without being asked. */
+static struct verbs_port *
+probe_best(char *arguments, size_t size)
+{
+	struct verbs_port *port;
+
+	if (strstr(arguments, ",link=ud") == NULL) {
+		port = host_probe(TRIAL_PORT, arguments);
+		if (port != NULL && port->link == &verbs_eth_link)
+			return port;
+		if (port == NULL && (strstr(arguments, ",link=") != NULL || rte_errno != ENOTSUP ||
+				     works_bare(arguments)))
+			return NULL;
+		host_remove(TRIAL_PORT);
+		json_decref(host_take_log(NULL));
+	}
+	add_argument(arguments, size, "link", "ud");
+	add_argument(arguments, size, "group", GROUP);
+	return host_probe(TRIAL_PORT, arguments);
+}
+
+static json_t *
+describe(const struct verbs_port *port, const char *arguments)
+{
+	json_t *entry = survey_describe(&port->shared->location);
+
+	json_object_set_new(entry, "model",
+			    text_new("%04x:%04x", port->device.orig_attr.vendor_id,
+				     port->device.orig_attr.vendor_part_id));
+	json_object_set_new(entry, "arguments", text_new("%s", arguments));
+	json_object_set_new(entry, "rings", json_string(port->rings->name));
+	json_object_set_new(entry, "link", json_string(port->link->name));
+	json_object_set_new(entry, "notes", host_take_log(NULL));
+	return entry;
+}
+
+/* Finds out how both ends are driven. False if one of them cannot be. */
+static bool
+prepare(json_t *report, const char *device, const char *peer, bool *connectx)
+{
+	struct verbs_location place;
+	const struct verbs_port *port;
+
+	snprintf(rig.device, sizeof(rig.device), "dev=%s", device);
+	port = probe_best(rig.device, sizeof(rig.device));
+	if (port == NULL)
+		return false;
+	rig.ethernet = port->link == &verbs_eth_link;
+	rig.direct = port->shared->args.rings == VERBS_RINGS_DIRECT;
+	*connectx = mlx5dv_is_supported(port->context->device);
+	place = port->shared->location;
+	json_object_set_new(report, "device", describe(port, rig.device));
+	if (peer == NULL) {
+		rte_strlcpy(rig.peer, rig.device, sizeof(rig.peer));
+		return true;
+	}
+	snprintf(rig.peer, sizeof(rig.peer), "dev=%s", peer);
+	add_argument(rig.peer, sizeof(rig.peer), "link", port->link->name);
+	add_argument(rig.peer, sizeof(rig.peer), "rings", port->rings->name);
+	host_remove(TRIAL_PORT);
+	port = probe_best(rig.peer, sizeof(rig.peer));
+	if (port == NULL)
+		return false;
+	rig.cable = strcmp(place.device, port->shared->location.device) != 0 ||
+		    place.port != port->shared->location.port;
+	json_object_set_new(report, "peer", describe(port, rig.peer));
+	return true;
+}
+
+json_t *
+selftest_run(const char *device, const char *peer)
+{
+	json_t *report = json_pack("{sb sn so sn sn s[] sn s[] s{}}", "ok", false, "problem",
+				   "host", host_describe(), "device", "peer", "checks", "summary",
+				   "assumptions", "cost");
+	bool connectx = false;
+	json_t *problem;
+	bool ready;
+
+	verbs_probes_are_trials = true;
+	ready = prepare(report, device, peer, &connectx);
+	verbs_probes_are_trials = false;
+	host_remove(TRIAL_PORT);
+	json_decref(host_take_log(&problem));
+	if (!ready) {
+		json_object_set_new(report, "problem", problem ?: json_string("the probe failed"));
+		return report;
+	}
+	json_decref(problem);
+	cost = json_object_get(report, "cost");
+	json_object_set_new(report, "ok", json_boolean(run_checks(report)));
+	json_object_set_new(report, "assumptions", assumptions_report(connectx));
+	return report;
+}

@@ -1,0 +1,294 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <ctype.h>
+
+#include <rte_string_fns.h>
+
+#include "survey.h"
+#include "verbs_netdev.h"
+
+#define TRIAL_PORT "net_verbs0"
+/* What a small application has, and so must be allowed to lock. */
+#define TRIAL_MBUFS 8191
+
+/* The best first. */
+static const struct combination {
+	const char *rings;
+	const char *link;
+} combinations[] = {{"direct", "eth"}, {"verbs", "eth"}, {"direct", "ud"}, {"verbs", "ud"}};
+
+struct survey {
+	const char *name;
+	struct rte_mempool *pool;
+	json_t *ports;
+	unsigned int usable;
+	unsigned int faulty;
+};
+
+static json_t *
+sysfs_text(const struct verbs_location *location, const char *file)
+{
+	char path[PATH_MAX];
+	char text[64] = "";
+	FILE *stream;
+
+	snprintf(path, sizeof(path), "%s/%s", location->sysfs, file);
+	stream = fopen(path, "re");
+	if (stream != NULL) {
+		if (fscanf(stream, "%63[^\n]", text) != 1)
+			text[0] = '\0';
+		fclose(stream);
+	}
+	return text_new("%s", text);
+}
+
+json_t *
+survey_describe(const struct verbs_location *location)
+{
+	int mtu = verbs_netdev_mtu(location->interface);
+	char layer[32];
+
+	snprintf(layer, sizeof(layer), "ports/%u/link_layer", location->port);
+	return json_pack(
+		"{so so? so so so? so? so so so so?}", "device", text_new("%s", location->device),
+		"port", location->port != 0 ? json_integer(location->port) : NULL, "interface",
+		text_new("%s", location->interface), "pci", text_new("%s", location->pci),
+		"numa_node", location->numa_node >= 0 ? json_integer(location->numa_node) : NULL,
+		"function", location->virtual_function ? json_string("virtual") : NULL, "board",
+		sysfs_text(location, "board_id"), "firmware", sysfs_text(location, "fw_ver"),
+		"link_layer", sysfs_text(location, layer), "mtu",
+		mtu > 0 ? json_integer(mtu) : NULL);
+}
+
+static json_t *
+describe_link(const struct verbs_port *port)
+{
+	struct rte_eth_link link = {0};
+
+	if (rte_eth_link_get_nowait(port->id, &link) != 0 || !link.link_status)
+		return json_string("down");
+	return text_new("up, %s", rte_eth_link_speed_to_str(link.link_speed));
+}
+
+/* Probes the port, and registers a pool as the set-up of a queue would. */
+static json_t *
+try_combination(const struct survey *survey, const char *device,
+		const struct combination *combination, json_t *entry)
+{
+	struct verbs_port *port;
+	char arguments[256];
+	struct verbs_key key;
+	json_t *reason;
+	json_t *notes;
+	bool possible;
+	bool usable;
+
+	snprintf(arguments, sizeof(arguments), "%s,rings=%s,link=%s", device, combination->rings,
+		 combination->link);
+	port = host_probe(TRIAL_PORT, arguments);
+	possible = port != NULL || rte_errno != ENOTSUP;
+	usable = port != NULL && verbs_memory_add_pool(port, survey->pool, &key) == 0;
+	/* On this link it changes nothing, and only says how to carry the usual MTU. */
+	if (usable && port->link == &verbs_ud_link)
+		port->link->set_mtu(port, RTE_ETHER_MTU);
+	if (port != NULL && json_is_null(json_object_get(entry, "link")))
+		json_object_set_new(entry, "link", describe_link(port));
+	host_remove(TRIAL_PORT);
+	notes = host_take_log(&reason);
+	if (usable) {
+		json_decref(reason);
+		reason = NULL;
+	} else {
+		json_array_clear(notes);
+	}
+	return json_pack("{ss ss sb sb so? so}", "rings", combination->rings, "link",
+			 combination->link, "supported", possible, "usable", usable, "reason",
+			 reason, "notes", notes);
+}
+
+/* A device can be renamed to anything, and the options are pasted into a shell. */
+static bool
+is_plain_word(const char *word)
+{
+	for (const char *c = word; *c != '\0'; c++) {
+		if (!isalnum((unsigned char)*c) && strchr("_-.:=,", *c) == NULL)
+			return false;
+	}
+	return true;
+}
+
+static json_t *
+eal_options(const struct survey *survey, const struct verbs_location *location, const char *device,
+	    const struct combination *combination)
+{
+	bool on_bus = location->pci[0] != '\0';
+	char quoted[4 * VERBS_NAME_SIZE + 64] = "";
+
+	for (const char *c = device; *c != '\0'; c++)
+		rte_strlcat(quoted, *c == '\'' ? "'\\''" : (char[]){*c, '\0'}, sizeof(quoted));
+	/* The driver chooses the rings by itself, but UD changes who hears the frames. */
+	return text_new(is_plain_word(device) ? "%s%s%s--vdev net_verbs%u,%s%s"
+					      : "%s%s%s--vdev 'net_verbs%u,%s%s'",
+			on_bus ? "-b " : "", location->pci, on_bus ? " " : "", survey->usable,
+			quoted, strcmp(combination->link, "ud") == 0 ? ",link=ud" : "");
+}
+
+static void
+add_port(struct survey *survey, const struct verbs_location *location, const char *device)
+{
+	json_t *entry = survey_describe(location);
+	const struct combination *best = NULL;
+	json_t *trials = json_array();
+	bool faulty = false;
+
+	json_object_set_new(entry, "link", json_null());
+	for (size_t i = 0; i < RTE_DIM(combinations); i++) {
+		json_t *trial = try_combination(survey, device, &combinations[i], entry);
+
+		/* UD may work where Ethernet should, but that does not mend the fault. */
+		faulty |= best == NULL && json_is_true(json_object_get(trial, "supported")) &&
+			  !json_is_true(json_object_get(trial, "usable"));
+		if (best == NULL && json_is_true(json_object_get(trial, "usable")))
+			best = &combinations[i];
+		json_array_append_new(trials, trial);
+	}
+	json_object_set_new(entry, "combinations", trials);
+	json_object_set_new(entry, "eal_options",
+			    best != NULL ? eal_options(survey, location, device, best)
+					 : json_null());
+	survey->usable += best != NULL;
+	survey->faulty += faulty || best == NULL;
+	json_array_append_new(survey->ports, entry);
+}
+
+static bool
+is_at_address(const struct verbs_location *location, void *argument)
+{
+	const struct verbs_location *sought = argument;
+
+	return strcmp(location->pci, sought->pci) == 0 &&
+	       strcmp(location->device, sought->device) != 0;
+}
+
+static bool
+visit(const struct verbs_location *location, void *argument)
+{
+	struct survey *survey = argument;
+	struct verbs_location named = *location;
+	char device[VERBS_NAME_SIZE + 32];
+	/* An address outlives a reboot, unless several devices share it. */
+	bool by_address = location->pci[0] != '\0' && !verbs_visit_ports(is_at_address, &named);
+
+	if (survey->name != NULL &&
+	    (!verbs_location_is_called(&named, survey->name) || named.port != location->port))
+		return false;
+	snprintf(device, sizeof(device), location->port > 1 ? "dev=%s,port=%u" : "dev=%s",
+		 by_address ? location->pci : location->device, location->port);
+	add_port(survey, location, device);
+	return false;
+}
+
+/* With nothing to list, a probe says why. */
+static json_t *
+explain_absence(const char *name)
+{
+	char arguments[256];
+	json_t *reason;
+
+	snprintf(arguments, sizeof(arguments), "dev=%s", name != NULL ? name : "mlx5_0");
+	host_probe(TRIAL_PORT, arguments);
+	host_remove(TRIAL_PORT);
+	json_decref(host_take_log(&reason));
+	return reason != NULL ? reason
+			      : text_new("give the device's name alone, without arguments");
+}
+
+json_t *
+survey_run(const char *name)
+{
+	struct survey survey = {.name = name, .ports = json_array()};
+	json_t *problem = NULL;
+	size_t count;
+
+	verbs_probes_are_trials = true;
+	survey.pool = rte_pktmbuf_pool_create("a pool of 8191 mbufs", TRIAL_MBUFS, 0, 0,
+					      RTE_MBUF_DEFAULT_BUF_SIZE, SOCKET_ID_ANY);
+	if (survey.pool == NULL) {
+		problem = text_new("cannot make a mempool (%s); install DPDK's ring mempool driver",
+				   rte_strerror(rte_errno));
+	} else {
+		verbs_visit_ports(visit, &survey);
+		verbs_visit_hidden_cards(visit, &survey);
+	}
+	count = json_array_size(survey.ports);
+	if (count == 0 && problem == NULL)
+		problem = explain_absence(name);
+	rte_mempool_free(survey.pool);
+	return json_pack("{sb so? so so}", "ok", count != 0 && survey.faulty == 0, "problem",
+			 problem, "host", host_describe(), "ports", survey.ports);
+}
+
+static bool
+share_a_reason(const json_t *trials)
+{
+	const json_t *first = json_object_get(json_array_get(trials, 0), "reason");
+
+	for (size_t i = 0; i < json_array_size(trials); i++) {
+		if (!json_equal(first, json_object_get(json_array_get(trials, i), "reason")))
+			return false;
+	}
+	return json_is_string(first);
+}
+
+static void
+print_port(const json_t *entry)
+{
+	const json_t *trials = json_object_get(entry, "combinations");
+	json_t *facts = json_copy((json_t *)entry);
+
+	if (text_of(entry, "device")[0] != '\0')
+		printf("%s port %d\n", text_of(entry, "device"),
+		       (int)json_integer_value(json_object_get(entry, "port")));
+	else
+		printf("%s\n", text_of(entry, "pci"));
+	json_object_del(facts, "device");
+	json_object_del(facts, "port");
+	json_object_del(facts, "eal_options");
+	text_print_members(facts);
+	json_decref(facts);
+	if (share_a_reason(trials)) {
+		printf("  %-23s %s\n", "cannot be used",
+		       text_of(json_array_get(trials, 0), "reason"));
+		return;
+	}
+	for (size_t i = 0; i < json_array_size(trials); i++) {
+		const json_t *trial = json_array_get(trials, i);
+		const json_t *notes = json_object_get(trial, "notes");
+		char label[32];
+
+		snprintf(label, sizeof(label), "rings=%s,link=%s", text_of(trial, "rings"),
+			 text_of(trial, "link"));
+		printf("  %-23s %s%s\n", label,
+		       json_is_true(json_object_get(trial, "usable")) ? "yes" : "no: ",
+		       text_of(trial, "reason"));
+		for (size_t note = 0; note < json_array_size(notes); note++)
+			printf("  %-23s   %s\n", "",
+			       json_string_value(json_array_get(notes, note)));
+	}
+	if (text_of(entry, "eal_options")[0] != '\0')
+		printf("  %-23s %s\n", "EAL options", text_of(entry, "eal_options"));
+}
+
+void
+survey_print(const json_t *report)
+{
+	const json_t *ports = json_object_get(report, "ports");
+
+	for (size_t i = 0; i < json_array_size(ports); i++) {
+		if (i != 0)
+			putchar('\n');
+		print_port(json_array_get(ports, i));
+	}
+	if (text_of(report, "problem")[0] != '\0')
+		printf("%s\n", text_of(report, "problem"));
+}
