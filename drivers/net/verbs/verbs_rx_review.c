@@ -14,6 +14,7 @@
 #define MAX_TAGS 4
 #define MAX_IPV4_HEADER 60
 #define INNER_SHIFT 16
+#define OUTER_TYPES (RTE_PTYPE_L2_MASK | RTE_PTYPE_L3_MASK | RTE_PTYPE_L4_MASK)
 #define INNER_TYPES (RTE_PTYPE_INNER_L2_MASK | RTE_PTYPE_INNER_L3_MASK | RTE_PTYPE_INNER_L4_MASK)
 
 /* A frame from one of its Ethernet headers on, with the headers that follow. */
@@ -56,10 +57,13 @@ open_view(struct view *view, const struct rte_mbuf *packet)
 {
 	view->mbuf = *packet;
 	skip_tags(view);
-	parse(view, RTE_PTYPE_ALL_MASK);
+	/* Some releases of rte_net go on into tunnels over UDP, also those that no device knows. */
+	parse(view, OUTER_TYPES);
+	if ((view->types & RTE_PTYPE_L4_MASK) == 0)
+		parse(view, RTE_PTYPE_ALL_MASK);
 }
 
-/* Moves the view to the frame inside VXLAN, which rte_net does not look into. */
+/* Moves the view to the frame inside VXLAN. */
 static bool
 enter_vxlan(struct view *view)
 {
@@ -74,7 +78,7 @@ enter_vxlan(struct view *view)
 	    !skip(view, offset + RTE_ETHER_VXLAN_HLEN))
 		return false;
 	skip_tags(view);
-	parse(view, RTE_PTYPE_L2_MASK | RTE_PTYPE_L3_MASK | RTE_PTYPE_L4_MASK);
+	parse(view, OUTER_TYPES);
 	return true;
 }
 
@@ -92,8 +96,12 @@ find_ip_layer(struct view *view, bool tunnelled, struct ip_layer *ip)
 	uint32_t inner = view->types & RTE_PTYPE_INNER_L3_MASK;
 
 	if (tunnelled && inner != 0) {
+		struct rte_net_hdr_lens outer = {0};
+
+		/* Some releases count the tunnel's header in inner_l2_len as well. */
+		rte_net_get_ptype(&view->mbuf, &outer, OUTER_TYPES | RTE_PTYPE_TUNNEL_MASK);
 		ip->offset = lengths->l2_len + lengths->l3_len + lengths->tunnel_len +
-			     lengths->inner_l2_len;
+			     lengths->inner_l2_len - outer.inner_l2_len;
 		ip->header_length = lengths->inner_l3_len;
 		ip->ipv4 = inner == RTE_PTYPE_INNER_L3_IPV4 || inner == RTE_PTYPE_INNER_L3_IPV4_EXT;
 		return true;
