@@ -2,6 +2,8 @@
 
 /* The device's queues on an Ethernet link: a WQ to receive, and a raw-packet QP to send. */
 
+#include <stdlib.h>
+
 #include "eth_link.h"
 #include "verbs_log.h"
 #include "verbs_slot.h"

@@ -2,6 +2,8 @@
 
 /* Receives through verbs. */
 
+#include <stdlib.h>
+
 #include "portable.h"
 
 /* What only the extended CQ tells of a frame. */

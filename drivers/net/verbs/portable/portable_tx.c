@@ -2,6 +2,8 @@
 
 /* Sends through verbs. */
 
+#include <stdlib.h>
+
 #include "portable.h"
 
 /* What libmlx5 may copy into a WQE, and refuses a frame for not having. */

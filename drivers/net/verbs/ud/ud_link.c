@@ -2,6 +2,8 @@
 
 /* Opens, starts and stops a UD link. */
 
+#include <stdlib.h>
+
 #include <rte_jhash.h>
 #include <rte_malloc.h>
 #include <rte_random.h>

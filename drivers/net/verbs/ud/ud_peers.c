@@ -6,6 +6,7 @@
  */
 
 #include <arpa/inet.h>
+#include <stdlib.h>
 
 #include <rte_cycles.h>
 

@@ -2,6 +2,8 @@
 
 /* link=ud with rings=verbs: the bursts. All else is as on an Ethernet link. */
 
+#include <stdlib.h>
+
 #include "portable.h"
 #include "ud_share.h"
 

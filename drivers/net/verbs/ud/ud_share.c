@@ -7,6 +7,7 @@
  */
 
 #include <fcntl.h>
+#include <stdlib.h>
 
 #include <rte_interrupts.h>
 
