@@ -11,8 +11,8 @@
 
 #include "bench.h"
 
-#define SOURCE_NETWORK RTE_IPV4(198, 18, 0, 0)
-#define DESTINATION RTE_IPV4(198, 19, 0, 1)
+#define SOURCE_NETWORK RTE_IPV4(198U, 18, 0, 0)
+#define DESTINATION RTE_IPV4(198U, 19, 0, 1)
 #define DISCARD_PORT 9
 #define MIN_FRAME 60
 /* No smaller than either driver's indirection table, whose entry i starts as queue i. */

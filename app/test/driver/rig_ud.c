@@ -118,7 +118,7 @@ introduce_stranger(void)
 	uint8_t datagram[VERBS_UD_GRH + RTE_ETHER_HDR_LEN] = {[VERBS_UD_GRH + 6] = 2,
 							      [VERBS_UD_GRH + 11] = 0x99};
 	const uint8_t *frame = &datagram[VERBS_UD_GRH];
-	uint32_t address = segment->ipv4_at != 0 ? htonl(RTE_IPV4(192, 0, 2, STRANGER_STATION))
+	uint32_t address = segment->ipv4_at != 0 ? htonl(RTE_IPV4(192U, 0, 2, STRANGER_STATION))
 						 : STRANGER_STATION;
 	size_t place;
 

@@ -63,8 +63,8 @@ put_ipv4(uint8_t *at, const struct shape *shape, uint32_t length)
 	      shape->fragment ? RTE_IPV4_HDR_MF_FLAG : 0);
 	at[offsetof(struct rte_ipv4_hdr, time_to_live)] = HOPS;
 	at[offsetof(struct rte_ipv4_hdr, next_proto_id)] = shape->tcp ? IPPROTO_TCP : IPPROTO_UDP;
-	put32(at + offsetof(struct rte_ipv4_hdr, src_addr), RTE_IPV4(198, 18, 0, 1));
-	put32(at + offsetof(struct rte_ipv4_hdr, dst_addr), RTE_IPV4(198, 19, 0, 1));
+	put32(at + offsetof(struct rte_ipv4_hdr, src_addr), RTE_IPV4(198U, 18, 0, 1));
+	put32(at + offsetof(struct rte_ipv4_hdr, dst_addr), RTE_IPV4(198U, 19, 0, 1));
 	put16(at + offsetof(struct rte_ipv4_hdr, hdr_checksum),
 	      ~add_words(0, at, sizeof(struct rte_ipv4_hdr)) ^ (shape->bad_ip_sum ? WRONG : 0));
 }
