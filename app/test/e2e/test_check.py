@@ -109,11 +109,17 @@ def test_each_port_of_a_device_is_listed_with_its_own_interface(tmp_path):
         assert [(port["port"], port["interface"]) for port in ports] == expected
 
 
+def test_soft_roce_is_found_by_the_interface_of_its_gids(tmp_path):
+    files = {f"class/infiniband/rxe{n}/ports/1/gid_attrs/ndevs/0": f"v{n}" for n in (0, 1)}
+    (port,) = json.loads(on_host(tmp_path, files, "--json", "v1").stdout)["ports"]
+    assert (port["device"], port["interface"]) == ("rxe1", "v1")
+
+
 def test_listing_changes_nothing(tmp_path):
     """An armed fault counts each attempt at a rule or a group, even one that is undone."""
     script = """set -e
         ip link set sim0 down mtu 4000
-        state() { ip -details address; ip maddress show dev sim0; }
+        state() { ip -details address show dev sim0; ip maddress show dev sim0; }
         state >before; "$0" >report; state >after
         "$1" ctl control counters a; "$1" ctl control counters b"""
     result = simulate(f"--nic a,pci={PCI} --nic b --fault a:call-error,errno=EIO,"

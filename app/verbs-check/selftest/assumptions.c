@@ -8,48 +8,50 @@ static const struct {
 	const char *check;  /* the one that observes it */
 	const char *remark; /* what that leaves out, or else why none can */
 } assumptions[ASSUMPTIONS] = {
-	[OLD_STATE_IS_CHECKED] = {"Firmware refuses a move whose old state is wrong",
-				  "state-moves"},
-	[ERR_IS_LEFT_THROUGH_RESET] = {"A ring leaves ERR only through RESET", "state-moves"},
+	[OLD_STATE_IS_CHECKED] = {"Firmware refuses a move whose old state is wrong", "state-moves",
+				  NULL},
+	[ERR_IS_LEFT_THROUGH_RESET] = {"A ring leaves ERR only through RESET", "state-moves", NULL},
 	[FLUSH_GIVES_EACH_CQE] = {"A flush gives a CQE for each WQE", "flush-completions",
 				  "only for receive WQEs"},
-	[RESET_FREES_BUFFERS] = {"After a move to RESET the card touches no buffer", "rx-stop"},
-	[RESET_QUEUE_DROPS] = {"A rule may point at a WQ that is in RESET", "rx-stop"},
+	[RESET_FREES_BUFFERS] = {"After a move to RESET the card touches no buffer", "rx-stop",
+				 NULL},
+	[RESET_QUEUE_DROPS] = {"A rule may point at a WQ that is in RESET", "rx-stop", NULL},
 	[TUNNEL_BIT_NEEDS_RULE] = {"The tunnel bit is set only for a rule whose target has tunnel "
 				   "offloads",
-				   "tunnel-types"},
+				   "tunnel-types", NULL},
 	[CLEAR_BIT_IS_UNCHECKED] = {"A clear bit may only mean \"not checked\"", NULL,
 				    "the driver computes the sum itself, so no mbuf shows the bit"},
-	[NO_HASH_IS_ZERO] = {"The hash is 0 where none was made", "rss"},
+	[NO_HASH_IS_ZERO] = {"The hash is 0 where none was made", "rss", NULL},
 	[CHANGE_ENDS_SESSION] = {"A change in type, checksum bits, VLAN or tag ends a session",
 				 "compression", "all but the flow tag"},
 	[SHORT_CONSUMER_INDEX] = {"A card compares only 16 of them", NULL,
 				  "the driver writes all 24 bits of the consumer index"},
 	[LATE_ARMING_FIRES] = {"Arming behind a CQE that is already there gives an event at once",
-			       "rx-interrupt"},
+			       "rx-interrupt", NULL},
 	[REPEATED_ARMING_IS_IGNORED] = {"An arming that repeats the last event's count is ignored",
 					NULL, "the driver never repeats one"},
 	[DEAD_CQ_TAKES_QUEUES] = {"A CQ that fails takes its queues along", NULL,
 				  "the driver's CQs cannot overrun"},
-	[LARGEST_WQE_IS_ALLOWED] = {"No firmware allows less", "largest-wqe"},
+	[LARGEST_WQE_IS_ALLOWED] = {"No firmware allows less", "largest-wqe", NULL},
 	[ZERO_COUNT_IS_HUGE] = {"A byte count of 0 would mean 2 GiB", NULL,
 				"the driver never posts one"},
 	[CHECKSUMS_ARE_WHOLE] = {"The card computes whole checksums, whatever the field held",
-				 "tx-checksum"},
+				 "tx-checksum", NULL},
 	[TSO_EDITS_HEADERS] =
 		{"TSO counts IPv4 identifiers up, keeps CWR for the first segment and "
 		 "FIN and PSH for the last",
-		 "tso"},
+		 "tso", NULL},
 	[SHORT_FRAMES_ARE_PADDED] = {"The card pads a frame to 60 bytes", "padding",
 				     "needs a cable"},
 	[ONE_OVERLAPPING_RULE_WINS] =
 		{"Overlapping masks at one priority have no defined order, and "
 		 "exactly one of them takes a frame",
-		 "overlapping-rules"},
-	[LOW_BITS_CHOOSE_QUEUE] = {"The low bits of the hash choose the table's entry", "rss"},
+		 "overlapping-rules", NULL},
+	[LOW_BITS_CHOOSE_QUEUE] = {"The low bits of the hash choose the table's entry", "rss",
+				   NULL},
 	[FRAGMENTS_HAVE_NO_PORTS] = {"A fragment matches its protocol, but has no ports to match",
 				     "fragments", "matching only, not hashing"},
-	[COUNTS_LEAVE_FCS_OUT] = {"They count a frame's bytes without the FCS", "flow-count"},
+	[COUNTS_LEAVE_FCS_OUT] = {"They count a frame's bytes without the FCS", "flow-count", NULL},
 	[OWN_ADDRESS_LOOPS_BACK] =
 		{"Loopback then applies to multicast, and to frames for the port's own address",
 		 "forwarding", "in loopback; only that the latter come back"},
@@ -90,7 +92,7 @@ observed(enum assumption assumption, bool held)
 json_t *
 assumptions_report(bool connectx)
 {
-	static const char *const words[] = {"not observed", "held", "differs"};
+	static const char *const words[] = {"not observed", "held", "differs", NULL};
 	json_t *list = json_array();
 
 	for (size_t i = 0; i < ASSUMPTIONS; i++) {

@@ -28,8 +28,9 @@ spare_wq(void)
 	struct ibv_wq_init_attr attributes = {.wq_type = IBV_WQT_RQ, .max_wr = WQES, .max_sge = 1};
 	struct verbs_slot *slot;
 
+	/* WQs come with RSS. */
+	APPLIES_IF(rig.device_caps.rss_types != 0, "the port receives on no WQ");
 	rig_open(&(struct setup){0});
-	APPLIES_IF(rig.receiver->slots[VERBS_RX][0].wq != NULL, "the port receives on no WQ");
 	slot = &rig.receiver->slots[VERBS_RX][1];
 	slot->cq = ibv_create_cq(rig.receiver->context, WQES, NULL, NULL, 0);
 	REQUIRE(slot->cq != NULL, "cannot create a CQ: %s", strerror(errno));

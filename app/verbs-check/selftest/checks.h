@@ -45,6 +45,6 @@ _Noreturn void check_skip(const char *format, ...) __rte_format_printf(1, 2);
 
 /* For a call that returns 0, or an errno of either sign. */
 #define MUST(call) check_result(call, #call)
-void check_result(int result, const char *call);
+void check_result(int error, const char *call);
 
 #endif

@@ -135,16 +135,24 @@ let_frames_in(const struct setup *setup)
 }
 
 static void
+require_features(const struct setup *setup)
+{
+	const struct verbs_caps *rx = setup->outbound ? &rig.peer_caps : &rig.device_caps;
+	const struct verbs_caps *tx = setup->outbound ? &rig.device_caps : &rig.peer_caps;
+
+	if (setup->argument != NULL)
+		require_argument_free(setup->argument);
+	require_offloads(setup->rx_offloads, rx->rx_offloads, rte_eth_dev_rx_offload_name);
+	require_offloads(setup->tx_offloads, tx->tx_offloads, rte_eth_dev_tx_offload_name);
+	APPLIES_IF(setup->rx_queues <= 1 || rx->rss_types != 0, "the port has no RSS");
+	APPLIES_IF(!setup->own_rules || rig.ethernet, "link=ud has no flow rules");
+}
+
+static void
 require_fit(const struct setup *setup)
 {
-	const struct verbs_caps *caps = &rig.receiver->shared->caps;
 	const char *interface = rig.receiver->shared->location.interface;
 
-	require_offloads(setup->rx_offloads, caps->rx_offloads, rte_eth_dev_rx_offload_name);
-	require_offloads(setup->tx_offloads, rig.sender->shared->caps.tx_offloads,
-			 rte_eth_dev_tx_offload_name);
-	APPLIES_IF(setup->rx_queues <= 1 || caps->rss_types != 0, "the port has no RSS");
-	APPLIES_IF(!setup->own_rules || rig.ethernet, "link=ud has no flow rules");
 	APPLIES_IF(!setup->small_buffers || rig.longest > RIG_SMALL_ROOM, "the MTU is too small");
 	APPLIES_IF(!setup->filters || !rig.ethernet || !verbs_netdev_has_address(interface),
 		   "%s has an IP address, and the kernel would lose its traffic", interface);
@@ -158,8 +166,7 @@ rig_open(const struct setup *setup)
 	unsigned int room;
 	uint16_t mtus[2];
 
-	if (setup->argument != NULL)
-		require_argument_free(setup->argument);
+	require_features(setup);
 	device = probe(DEVICE_PORT, rig.device, setup->argument);
 	peer = probe(PEER_PORT, rig.peer, NULL);
 	rig.sender = setup->outbound ? device : peer;

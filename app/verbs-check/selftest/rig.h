@@ -40,6 +40,8 @@ struct rig {
 	bool cable;
 	bool ethernet;
 	bool direct;
+	struct verbs_caps device_caps;
+	struct verbs_caps peer_caps;
 
 	struct verbs_port *sender;
 	struct verbs_port *receiver;

@@ -236,6 +236,7 @@ prepare(json_t *report, const char *device, const char *peer, bool *connectx)
 	rig.direct = port->shared->args.rings == VERBS_RINGS_DIRECT;
 	*connectx = mlx5dv_is_supported(port->context->device);
 	place = port->shared->location;
+	rig.device_caps = rig.peer_caps = port->shared->caps;
 	json_object_set_new(report, "device", describe(port, rig.device));
 	if (peer == NULL) {
 		rte_strlcpy(rig.peer, rig.device, sizeof(rig.peer));
@@ -248,6 +249,7 @@ prepare(json_t *report, const char *device, const char *peer, bool *connectx)
 	port = probe_best(rig.peer, sizeof(rig.peer));
 	if (port == NULL)
 		return false;
+	rig.peer_caps = port->shared->caps;
 	rig.cable = strcmp(place.device, port->shared->location.device) != 0 ||
 		    place.port != port->shared->location.port;
 	json_object_set_new(report, "peer", describe(port, rig.peer));

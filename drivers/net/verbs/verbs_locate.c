@@ -71,8 +71,13 @@ find_interface(struct verbs_location *location, const char *name)
 
 	snprintf(path, sizeof(path), "%s/device/net", location->sysfs);
 	folder = opendir(path);
-	if (folder == NULL)
-		return false;
+	if (folder == NULL) {
+		/* Soft-RoCE has no hardware to list its interface, but its GIDs name it. */
+		snprintf(path, sizeof(path), "ports/%u/gid_attrs/ndevs/0", location->port);
+		return read_line(location->sysfs, path, "", location->interface, IF_NAMESIZE) ==
+			       0 &&
+		       strcmp(location->interface, name) == 0;
+	}
 	while (!named && (entry = readdir(folder)) != NULL) {
 		long long port_index = 0;
 
