@@ -48,7 +48,7 @@ put_ethernet(uint8_t *at, const struct rte_ether_addr *from, const struct rte_et
 	memcpy(at, to, sizeof(*to));
 	memcpy(at + sizeof(*to), from, sizeof(*from));
 	if (vlan != 0)
-		put32(at + 2 * sizeof(*to), RTE_ETHER_TYPE_VLAN << 16 | vlan);
+		put32(at + 2 * sizeof(*to), (uint32_t)RTE_ETHER_TYPE_VLAN << 16 | vlan);
 	put16(at + length - sizeof(type), type);
 	return length;
 }
