@@ -61,3 +61,14 @@ foreach name, options : driver_tests
         endif
     endforeach
 endforeach
+
+ud_nics = driver_nics + ['--nic', 'ib,link=ib', '--nic', 'pci,pci=0000:7f:00.0']
+foreach name : ['ud', 'ud_share']
+    program = executable('test-' + name, 'test_@0@.c'.format(name),
+            c_args: net_verbs_args, include_directories: net_verbs_includes,
+            dependencies: driver_rig_deps, link_whole: [driver_rig, net_verbs_static])
+    foreach rings : ['direct', 'verbs']
+        test('driver-@0@-@1@'.format(name, rings), verbs_sim, timeout: 120, suite: 'driver',
+                args: [ud_nics, '--', program, '--rings', rings, '--link', 'ud'])
+    endforeach
+endforeach

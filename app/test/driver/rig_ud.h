@@ -5,6 +5,9 @@
 #ifndef TEST_RIG_UD_H
 #define TEST_RIG_UD_H
 
+/* DPDK and the simulator each define it. */
+#undef NS_PER_S
+
 #include "packet/datagram.h"
 #include "rig.h"
 

@@ -22,11 +22,14 @@ static void
 observe(struct verbs_port *port, const struct ibv_port_attr *attributes, bool up)
 {
 	struct verbs_ud *ud = verbs_ud_of(port);
+	uint16_t max_frame = RTE_MIN(128U << attributes->active_mtu, MAX_DATAGRAM);
 
+	/* The thread must not take a change back for no change. */
+	if (max_frame != ud->segment->max_frame)
+		ud->interface_mtu = 0;
 	ud->link_up = up;
 	ud->lid = attributes->lid;
-	VERBS_UD_WRITE(ud->segment->max_frame,
-		       RTE_MIN(128U << attributes->active_mtu, MAX_DATAGRAM));
+	VERBS_UD_WRITE(ud->segment->max_frame, max_frame);
 	VERBS_UD_WRITE(ud->segment->open, up && ud->membership.id != NULL);
 }
 
