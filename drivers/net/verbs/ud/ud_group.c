@@ -185,6 +185,8 @@ verbs_ud_announce(struct verbs_port *port)
 	/* After a start no frame is under way, and the old numbers may be another port's. */
 	VERBS_UD_WRITE(segment->former_self, port->started ? segment->self : 0);
 	VERBS_UD_WRITE(segment->self, verbs_ud_origin(rte_cpu_to_be_32(tag), ud->address));
+	/* Only now: a frame that left with a false address of ours would be heard. */
+	VERBS_UD_WRITE(segment->open, ud->link_up && ud->membership.id != NULL);
 	verbs_ud_tell(port, &segment->stations[segment->group], VERBS_UD_HELLO);
 }
 
@@ -198,6 +200,7 @@ adopt(struct verbs_port *port, struct verbs_ud_membership *membership, size_t st
 	int ret;
 
 	VERBS_LOCK(&port->lock);
+	verbs_link_refresh(port);
 	listener = port->started ? port->slots[VERBS_RX][0].qp : NULL;
 	verbs_ud_listen(port, NULL);
 	*membership = ud->membership;
@@ -209,7 +212,6 @@ adopt(struct verbs_port *port, struct verbs_ud_membership *membership, size_t st
 		if (i != station)
 			verbs_ud_retire(ud, i);
 	}
-	verbs_link_refresh(port);
 	ud->address = ud->lid | joined.group.src_path_bits;
 	if (port->link_layer == IBV_LINK_LAYER_ETHERNET) {
 		ud->address = joined.source.s_addr;
