@@ -126,6 +126,7 @@ ask_to_join(const struct verbs_port *port, struct verbs_ud_membership *membershi
 
 	if (rdma_join_multicast(membership->id, (struct sockaddr *)&group, NULL) != 0)
 		return verbs_errno();
+	membership->asked = group;
 	if (!has_event(membership, JOIN_PATIENCE_MS))
 		return ETIMEDOUT;
 	if (rdma_get_cm_event(membership->channel, &event) != 0)
@@ -142,6 +143,9 @@ ask_to_join(const struct verbs_port *port, struct verbs_ud_membership *membershi
 void
 verbs_ud_leave(struct verbs_ud_membership *membership)
 {
+	/* Destroying the ID would leave the group too, but librdmacm would leak its record. */
+	if (membership->asked.sin_family != 0)
+		rdma_leave_multicast(membership->id, (struct sockaddr *)&membership->asked);
 	if (membership->id != NULL)
 		rdma_destroy_id(membership->id);
 	if (membership->channel != NULL)

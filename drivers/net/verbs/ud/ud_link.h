@@ -14,6 +14,7 @@
 struct verbs_ud_membership {
 	struct rdma_event_channel *channel;
 	struct rdma_cm_id *id;
+	struct sockaddr_in asked; /* the group, once a join has been asked for */
 	struct ibv_ah_attr group;
 	struct in_addr source;
 };
