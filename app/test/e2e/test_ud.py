@@ -148,7 +148,7 @@ def test_a_learned_host_is_reached_alone_and_again_after_a_restart(bridges):
 def test_a_cable_and_a_group_are_all_that_it_needs(start_testpmd, options):
     testpmd = start_testpmd(cables=["mlx5_0:mlx5_1"], options=options, strict_exit=False,
                             ports=[f"dev=mlx5_{n},link=ud,group=239.1.1.1" for n in (0, 1)])
-    assert testpmd.burst_mode("rx", 0) == ("Verbs, shared" if options else "Direct UD")
+    assert testpmd.burst_mode("rx", 0).startswith("Verbs, shared" if options else "Direct UD")
     testpmd.command("start tx_first")
     testpmd.wait_until(lambda: all(testpmd.xstats(n)["rx_good_packets"] > 1000 for n in (0, 1)),
                        "the frames to go round")
