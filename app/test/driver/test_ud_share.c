@@ -34,7 +34,7 @@ start_member(int member, struct rte_mempool *from, const struct setup *setup)
 	ok(rte_eth_dev_get_port_by_name(name_of(member), &port));
 	members[member] = port;
 	ok(configure(setup));
-	for (uint16_t queue = 0; queue < RTE_MAX(setup->queues, 1); queue++) {
+	for (int queue = 0; queue < RTE_MAX(setup->queues, 1); queue++) {
 		ok(rte_eth_rx_queue_setup(port, queue, DEPTH, 0, &shared, from));
 		ok(rte_eth_tx_queue_setup(port, queue, DEPTH, 0, NULL));
 	}
