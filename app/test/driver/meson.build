@@ -31,6 +31,8 @@ driver_tests = {
     'odd_library': {'link_args': '-Wl,--wrap=mlx5dv_create_cq'},
     'steering': {},
     'flow': {},
+    'portable': {},
+    'portable_ud': {'ud': true},
     'interrupts': {'combinations': true, 'long': true},
     'interface': {'nics': ['--nic', 'mlx5_0,pci=0000:7f:00.0',
                            '--nic', 'mlx5_1,pci=0000:7f:00.1,vf=1']},
@@ -41,7 +43,8 @@ foreach name, options : driver_tests
             c_args: net_verbs_args, include_directories: net_verbs_includes,
             dependencies: driver_rig_deps, link_whole: [driver_rig, net_verbs_static],
             link_args: options.get('link_args', []))
-    command = [options.get('nics', driver_nics), '--strict-exit', '--', program]
+    strict = options.get('ud', false) ? [] : '--strict-exit'
+    command = [options.get('nics', driver_nics), strict, '--', program]
     test('driver-' + name, verbs_sim, args: command, timeout: 120,
             suite: ['driver'] + options.get('suites', []))
     if options.get('long', false)

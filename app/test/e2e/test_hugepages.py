@@ -114,6 +114,21 @@ def test_a_secondary_owns_a_queue_and_recovers_through_the_primary(start_primary
     assert counters["rx_q0_packets"] == 0 and counters["rx_error_local_protection"] == 2
 
 
+def test_a_secondary_is_told_that_it_cannot_own_verbs_rings(huge, start_lab, folder):
+    prefix, eal = huge
+    primary = start_lab(prefix=prefix, without=SMALL_PAGES, eal=[*eal, "--iova-mode=va"],
+                        ports=[f"dev={nic},rings=verbs" for nic in NICS])
+    setup = LabSetup(joins=True, ports=[], without=SMALL_PAGES,
+                     eal=["--no-pci", "--proc-type=secondary"])
+    with Testpmd(setup, folder) as secondary:
+        secondary.command("start tx_first")
+        secondary.command("stop")
+        assert secondary.transcript.count("only the primary process can receive and send") == 2
+        assert all(primary.passes(TRAFFIC))
+        assert secondary.xstats(0)["rx_good_packets"] == len(TRAFFIC)
+        secondary.quit()
+
+
 def churn(forwarder, wires):
     """Forward from memory that goes back to the system, and returns at the same address."""
     addresses = []

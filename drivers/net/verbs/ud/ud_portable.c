@@ -18,13 +18,14 @@ post_buffers(struct verbs_rxq *rxq, uint32_t wanted)
 	struct ibv_recv_wr requests[VERBS_BATCH];
 	struct ibv_sge buffers[VERBS_BATCH][2];
 	struct ibv_recv_wr *refused = requests;
-	uint32_t count = 0;
+	size_t count = 0;
 	int error = 0;
 
-	for (; count < taken && verbs_ud_buffer(rxq, mbufs[count], buffers[count]); count++) {
+	for (uint64_t id = rxq->posted;
+	     count < taken && verbs_ud_buffer(rxq, mbufs[count], buffers[count]); count++) {
 		buffers[count][1] = spill;
-		requests[count] = (struct ibv_recv_wr){rxq->posted + count, &requests[count + 1],
-						       buffers[count], 2};
+		requests[count] =
+			(struct ibv_recv_wr){id++, &requests[count + 1], buffers[count], 2};
 	}
 	if (likely(count != 0)) {
 		requests[count - 1].next = NULL;
@@ -51,11 +52,57 @@ refill(struct verbs_queue *queue)
 	while (count != 0 && post_buffers(rxq, count));
 }
 
+/*
+ * Frames that have the sender and both MAC addresses of one just admitted need no look at the
+ * tables. Takes those that follow it, up to the ring's end. Returns how many.
+ */
+static __rte_noinline uint32_t
+deliver_alike(struct verbs_rxq *rxq, struct ibv_wc *admitted, uint32_t limit,
+	      struct rte_mbuf **packets, uint32_t *bytes)
+{
+	const uint8_t *first = (const uint8_t *)packets[-1]->buf_addr + RTE_PKTMBUF_HEADROOM;
+	const ptrdiff_t ipv4_at = rxq->segment->ipv4_at - VERBS_UD_GRH;
+	const bool by_lid = rxq->segment->ipv4_at == 0;
+	const struct verbs_rx_fields blank = rxq->blank;
+	const uint32_t place = rxq->consumed & (rxq->wqes - 1);
+	const uint32_t spare = rxq->room - RTE_ETHER_HDR_LEN;
+	struct rte_mbuf **mbufs = &rxq->mbufs[place];
+	const struct ibv_wc model = *admitted;
+	struct ibv_wc *one = admitted + 1;
+	uint32_t total = 0;
+	size_t i = 0;
+
+	limit = RTE_MIN(limit, RTE_MIN(rxq->posted - rxq->consumed, rxq->wqes - place));
+	for (uint64_t id = rxq->consumed; i < limit; i++, one++, id++) {
+		struct rte_mbuf *packet = mbufs[i];
+		const uint8_t *frame = (const uint8_t *)packet->buf_addr + RTE_PKTMBUF_HEADROOM;
+		uint32_t length = one->byte_len - VERBS_UD_GRH;
+
+		if (one->wr_id != id || one->status != IBV_WC_SUCCESS ||
+		    one->opcode != IBV_WC_RECV || one->wc_flags != model.wc_flags ||
+		    one->imm_data != model.imm_data || length - RTE_ETHER_HDR_LEN > spare ||
+		    memcmp(frame, first, 2 * RTE_ETHER_ADDR_LEN) != 0 ||
+		    (by_lid ? one->slid != model.slid
+			    : memcmp(frame + ipv4_at, first + ipv4_at, sizeof(rte_be32_t)) != 0))
+			break;
+		one->wr_id = VERBS_STALE_ID;
+		verbs_rx_store(packet, &blank);
+		packet->pkt_len = length;
+		packet->data_len = length;
+		packets[i] = packet;
+		total += length;
+	}
+	rxq->consumed += i;
+	*bytes += total;
+	return i;
+}
+
 static uint16_t
 deliver(struct verbs_rxq *rxq, struct ibv_wc *completions, int count, struct rte_mbuf **packets)
 {
 	struct verbs_ud_segment *segment = rxq->segment;
 	struct rte_mbuf **next = packets;
+	uint32_t alike = UINT32_MAX; /* after the latest frame; a mixed burst soon stops trying */
 	uint32_t bytes = 0;
 
 	for (struct ibv_wc *one = completions; one < completions + count; one++) {
@@ -74,6 +121,12 @@ deliver(struct verbs_rxq *rxq, struct ibv_wc *completions, int count, struct rte
 		if (likely(verbs_ud_admit(rxq, segment, packet, verbs_ud_arrival_of(one)))) {
 			bytes += one->byte_len - VERBS_UD_GRH;
 			*next++ = packet;
+			if (alike == 0)
+				continue;
+			alike = deliver_alike(rxq, one, completions + count - one - 1, next,
+					      &bytes);
+			one += alike;
+			next += alike;
 		} else {
 			rte_mempool_put(rxq->pool, packet);
 		}
@@ -142,6 +195,44 @@ post_alone(struct verbs_txq *txq, struct rte_mbuf *packet)
 	return 0;
 }
 
+/* Adds the plain packets that go to the same MAC address as the run's first. */
+static __rte_noinline void
+add_alike(struct verbs_txq *txq, struct verbs_ud_run *run, struct rte_mbuf **packets, size_t limit,
+	  struct ibv_send_wr *requests)
+{
+	const uint64_t mac = verbs_ud_mac(rte_pktmbuf_mtod(packets[0], const void *));
+	const uint32_t spare = txq->max_frame - RTE_ETHER_HDR_LEN;
+	const struct verbs_key key = txq->keys.keys[0];
+	const struct ibv_send_wr first = requests[0];
+	const size_t place = txq->posted & (txq->queue.size - 1);
+	uint32_t bytes = 0;
+	size_t i = 1;
+
+	/* Neither the list of mbufs nor the ids wrap before the ring's end. */
+	limit = RTE_MIN(limit, RTE_MIN(txq->queue.size - place, UINT16_MAX + 1 - first.wr_id));
+	for (; i < limit; i++) {
+		struct rte_mbuf *packet = packets[i];
+		const void *frame = rte_pktmbuf_mtod(packet, const void *);
+		uint32_t length = packet->data_len;
+
+		if (!verbs_tx_is_plain(txq, packet) || length - RTE_ETHER_HDR_LEN > spare ||
+		    !verbs_key_opens(&key, (uintptr_t)frame, length) || verbs_ud_mac(frame) != mac)
+			break;
+		first.sg_list[i] = (struct ibv_sge){(uintptr_t)frame, length, key.lkey};
+		requests[i].wr_id = first.wr_id + i;
+		requests[i].next = &requests[i + 1];
+		requests[i].sg_list = &first.sg_list[i];
+		memcpy(&requests[i].num_sge, &first.num_sge,
+		       offsetof(struct ibv_send_wr, wr) + sizeof(first.wr.ud) -
+			       offsetof(struct ibv_send_wr, num_sge));
+		txq->mbufs[place + i] = packet;
+		bytes += length;
+	}
+	run->count = i;
+	run->bytes += bytes;
+	run->flooded *= i;
+}
+
 /* Posts the leading packets that need nothing special, as one chain. Returns how many. */
 static uint16_t
 post_chain(struct verbs_txq *txq, struct rte_mbuf **packets, unsigned int limit)
@@ -154,7 +245,7 @@ post_chain(struct verbs_txq *txq, struct rte_mbuf **packets, unsigned int limit)
 	struct verbs_ud_run run = {0};
 	int error;
 
-	for (; run.count < limit; run.count++) {
+	while (run.count < limit) {
 		struct ibv_send_wr *request = &requests[run.count];
 		uint32_t qp;
 		const struct verbs_ud_station *station = verbs_ud_add_to_run(
@@ -167,6 +258,9 @@ post_chain(struct verbs_txq *txq, struct rte_mbuf **packets, unsigned int limit)
 		request->sg_list = &buffers[run.count];
 		request->num_sge = 1;
 		address(request, station, qp, tag);
+		/* With several queues there, each flow has its own. */
+		if (++run.count == 1 && VERBS_UD_READ(station->queue_count) == 1)
+			add_alike(txq, &run, packets, limit, requests);
 	}
 	if (unlikely(run.count == 0))
 		return 0;
