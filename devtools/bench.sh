@@ -2,16 +2,19 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 # Usage: devtools/bench.sh [--no-time] [--json FILE] [--plot FILE] [--list] [CELL]...
+#        devtools/bench.sh --combinations
 # Prints what a packet costs in net_verbs and in net_mlx5, side by side, for the named cells
 # (default: all). Sets up whatever is missing. doc/performance.md explains the figures.
 #   --no-time     count instructions only
 #   --json FILE   also write every figure to FILE
 #   --plot FILE   draw the instruction counts into FILE, as SVG
 #   --list        print the names of the cells
+#   --combinations   count instructions for each kind of rings and link instead
 
 # shellcheck source=devtools/common.sh
 . "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
 
 help_if_asked "$@"
 "$ROOT/devtools/setup.sh"
+[[ $* != --combinations ]] || exec_tool bench_combinations
 exec_tool bench "$@"

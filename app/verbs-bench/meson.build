@@ -9,3 +9,7 @@ executable('verbs-bench', files('cells.c', 'forward.c', 'main.c', 'port.c', 'tra
 shared_module('l3fwd-feeder', files('l3fwd_feeder.c', 'port.c', 'traffic.c'), name_prefix: '',
         c_args: '-DALLOW_EXPERIMENTAL_API', gnu_symbol_visibility: 'hidden',
         dependencies: [dpdk_dep, verbs_sim_dep, cc.find_library('dl', required: false)])
+
+executable('verbs-bench-combinations',
+        files('combinations/bare_end.c', 'combinations/driver_end.c', 'combinations/main.c'),
+        dependencies: [dpdk_dep, ibverbs_dep, verbs_sim_dep])
