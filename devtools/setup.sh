@@ -47,6 +47,7 @@ TEST_PACKAGES=(
 	iproute2
 	iputils-ping
 	libcap-ng0
+	librte-net-pcap23
 	libunbound8
 	libxdp1
 	lintian
@@ -58,6 +59,7 @@ TEST_PACKAGES=(
 	python3-pytest
 	python3-pyverbs
 	python3-scapy
+	qemu-system-x86
 	rdmacm-utils
 	shellcheck
 	tcpdump

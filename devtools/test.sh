@@ -10,12 +10,13 @@
 #   threads    the C tests that use threads, under TSan
 #   e2e        stock programs on the simulator, driven by pytest
 #   fuzz       short, seeded libFuzzer runs on the simulator and the driver
+#   kernel     stock testpmd on Soft-RoCE, under Debian's kernel in QEMU
 #   long       full sweeps and soak tests
 
 # shellcheck source=devtools/common.sh
 . "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
 
-DEFAULT_SUITES=(lint unit sanitize threads e2e fuzz)
+DEFAULT_SUITES=(lint unit sanitize threads e2e fuzz kernel)
 passed=0
 failed=0
 
@@ -103,8 +104,9 @@ run_suite() {
 	unit) meson_tests unit "$BUILD" --no-suite long ;;
 	sanitize) sanitized_tests sanitize address,undefined ;;
 	threads) ! has_meson_suite threads || sanitized_tests threads thread --suite threads ;;
-	e2e) pytest_tests e2e "not long and not fuzz$([[ $EUID == 0 || ${CI-} ]] || echo ' and not root')" ;;
+	e2e) pytest_tests e2e "not long and not fuzz and not kernel$([[ $EUID == 0 || ${CI-} ]] || echo ' and not root')" ;;
 	fuzz) fuzz_tests ;;
+	kernel) pytest_tests kernel kernel ;;
 	long)
 		! has_meson_suite long || meson_tests long "$BUILD" --suite long
 		! has_pytest_marker long || pytest_tests long long
