@@ -21,8 +21,10 @@
 #define MAX_BURST 1024
 
 #define ok(call) assert_int_equal((call), 0)
+/* NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration */
 #define EACH(type, name, array)                                                                    \
 	for (type const *name = (array); name < (array) + RTE_DIM(array); name++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Zero means the default: one queue each way, 64 descriptors, the rig's pool, promiscuous. */
 struct setup {
@@ -71,9 +73,11 @@ struct combination {
 
 extern const struct combination *combination;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration */
 #define EACH_PATH(name, direction)                                                                 \
 	for (const struct path *name = combination->direction##_paths;                             \
 	     name < combination->direction##_paths + combination->direction##_path_count; name++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 bool choose_combination(const char *rings, const char *link);
 bool is_direct(void);

@@ -113,10 +113,10 @@ the_extended_cq_is_polled_only_for_marks_and_timestamps(void **state __rte_unuse
 	assert_rx_mode("Verbs");
 	assert_non_null(steer_udp(SOURCE_PORT(1), 0, 0xabcde));
 	assert_rx_mode("Verbs, extended CQ");
-	for (uint16_t i = 0; i < RTE_DIM(packets); i++)
+	for (size_t i = 0; i < RTE_DIM(packets); i++)
 		arrive((struct shape){.flow = i % 2}, 1);
 	assert_int_equal(rte_eth_rx_burst(port, 0, packets, 80), 80);
-	for (uint16_t i = 0; i < RTE_DIM(packets); i++) {
+	for (size_t i = 0; i < RTE_DIM(packets); i++) {
 		assert_holds(packets[i], &(struct shape){.flow = i % 2});
 		assert_int_equal(packets[i]->ol_flags,
 				 i % 2 * (RTE_MBUF_F_RX_FDIR | RTE_MBUF_F_RX_FDIR_ID));

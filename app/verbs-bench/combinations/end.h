@@ -39,6 +39,13 @@ struct end_ops {
 extern const struct end_ops driver_ends;
 extern const struct end_ops bare_ends;
 
-void require(bool holds, const char *what);
+_Noreturn void cannot(const char *what);
+
+static inline void
+require(bool holds, const char *what)
+{
+	if (!holds)
+		cannot(what);
+}
 
 #endif

@@ -43,10 +43,9 @@ static const struct row rows[] = {
 static const struct row *row;
 
 void
-require(bool holds, const char *what)
+cannot(const char *what)
 {
-	if (!holds)
-		rte_exit(EXIT_FAILURE, "row '%s': cannot %s\n", row->name, what);
+	rte_exit(EXIT_FAILURE, "row '%s': cannot %s\n", row->name, what);
 }
 
 /* A UDP frame with good sums from one end's host to the other's, like no other frame. */
