@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include <infiniband/verbs.h>
 #include <rte_bus_vdev.h>
 #include <rte_eal.h>
 
@@ -338,6 +339,11 @@ rig_main(int argc, char **argv, const char *name, const struct CMUnitTest *tests
 	FILE *log = fopencookie(NULL, "w", (cookie_io_functions_t){.write = keep_log});
 	int failed;
 
+	/*
+	 * net_mlx5 calls this as the EAL loads it, in a way that has libibverbs read
+	 * /proc/self/smaps for every ring. Coming first makes the tests several times quicker.
+	 */
+	ibv_fork_init();
 	if (!read_options(argc, argv) || rte_eal_init(RTE_DIM(options), (char **)options) < 0)
 		return EXIT_FAILURE;
 	rte_openlog_stream(log);

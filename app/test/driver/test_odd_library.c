@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What no fault of the device can bring about or show, and so is done inside the library's calls.
+/* Rare turns of a direct queue, most of which need a hand inside the library or the rings.
  */
 
-#include <infiniband/mlx5dv.h>
+#include <unistd.h>
 
+#include "direct_cq.h"
 #include "rig.h"
-#include "verbs_port.h"
+#include "verbs_rxq.h"
 
 static unsigned int cq_factor = 1;
 
@@ -130,11 +131,59 @@ no_frame_is_lost_or_copied_at_any_moment_of_a_change_of_rss(void **state __rte_u
 	assert_int_equal(moments, 4 * 2 * 7);
 }
 
+static void
+a_cq_that_died_is_not_reused_by_a_stop_and_start(void **state __rte_unused)
+{
+	open_port(&(struct setup){0});
+	fault("cq-error");
+	arrive((struct shape){0}, 1);
+	for (int i = 0; i < 20000 && logged("the device reports") == 0; i++)
+		usleep(1000);
+	ok(rte_eth_dev_rx_queue_stop(port, 0));
+	ok(rte_eth_dev_rx_queue_start(port, 0));
+	assert_int_equal(discard_frames(0), 0);
+	assert_true(arrives((struct shape){0}));
+}
+
+static void
+a_queue_without_buffers_refuses_to_sleep(void **state __rte_unused)
+{
+	struct rte_mbuf *held[64];
+
+	open_port(&(struct setup){.interrupts = true});
+	drain_pool(0);
+	arrive((struct shape){0}, 64);
+	assert_int_equal(rte_eth_rx_burst(port, 0, held, 64), 64);
+	assert_int_equal(rte_eth_dev_rx_intr_enable(port, 0), -EAGAIN);
+	rte_pktmbuf_free_bulk(held, 64);
+	assert_int_equal(discard_frames(0), 0);
+	ok(rte_eth_dev_rx_intr_enable(port, 0));
+}
+
+static void
+a_session_longer_than_the_ring_frees_nothing_before_the_reset(void **state __rte_unused)
+{
+	const struct verbs_rxq *rxq;
+
+	open_port(&(struct setup){0});
+	rxq = rte_eth_devices[port].data->rx_queues[0];
+	/* The length of the eighth then looks like the last byte of a good CQE. */
+	arrive((struct shape){.length = 64}, 8);
+	verbs_cq_at(&rxq->cq, 0)->length = RTE_BE32(65);
+	assert_int_equal(discard_frames(0) + discard_frames(0), 0);
+	assert_int_equal(xstat("rx_error_inconsistent"), 1);
+	assert_int_equal(xstat("rx_unread"), 0);
+	assert_true(arrives((struct shape){0}));
+}
+
 int
 main(int argc, char **argv)
 {
 	const struct CMUnitTest odd_library[] = {
 		TEST(a_cq_larger_than_asked_for_works),
+		TEST(a_cq_that_died_is_not_reused_by_a_stop_and_start),
+		TEST(a_queue_without_buffers_refuses_to_sleep),
+		TEST(a_session_longer_than_the_ring_frees_nothing_before_the_reset),
 		TEST(no_frame_is_lost_or_copied_at_any_moment_of_a_change_of_rss),
 		TEST(buffers_outlive_their_queue_while_the_device_gives_up_neither),
 	};

@@ -6,6 +6,7 @@
 
 #include "verbs_interrupts.h"
 #include "verbs_log.h"
+#include "verbs_rxq.h"
 
 int
 verbs_interrupts_add_channel(struct verbs_port *port, struct verbs_slot *slot)
@@ -74,11 +75,15 @@ verbs_interrupts_enable(struct rte_eth_dev *dev, uint16_t index)
 {
 	struct verbs_port *port = verbs_port_of(dev);
 	struct verbs_queue *queue = verbs_queue_at(port, VERBS_RX, index);
+	const struct verbs_rxq *rxq = (const struct verbs_rxq *)queue;
 	struct verbs_slot *slot = verbs_slot_of(port, queue);
 
 	if (slot->channel == NULL)
 		return -ENOTSUP;
 	if ((verbs_gate(queue) & VERBS_GATE_CLOSED) != 0 && !verbs_queue_attend(queue))
+		return -EAGAIN;
+	/* Without a buffer nothing completes, and only a burst posts new ones: do not sleep. */
+	if (rxq->starved && rxq->posted == rxq->consumed)
 		return -EAGAIN;
 	take_events(slot);
 	return port->rings->arm(queue, slot);

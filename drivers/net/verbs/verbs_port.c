@@ -207,7 +207,13 @@ verbs_port_stop(struct rte_eth_dev *dev)
 	struct verbs_port *port = verbs_port_of(dev);
 
 	VERBS_LOCK(&port->lock);
-	tear_down(port);
+	/* An error would keep ethdev from closing the port, which is the one way left. */
+	if (!tear_down(port))
+		VERBS_LOG(device, ERR,
+			  "%s: a queue could not be destroyed and may hold mbufs; keep its pool "
+			  "until "
+			  "the port is closed",
+			  port->name);
 	return 0;
 }
 

@@ -7,7 +7,6 @@
 
 #include <ethdev_driver.h>
 #include <infiniband/verbs.h>
-#include <rte_spinlock.h>
 
 #include "verbs_args.h"
 #include "verbs_compat.h"
@@ -74,10 +73,9 @@ struct verbs_shared {
 	uint16_t register_count;
 	uint64_t register_offsets[VERBS_MAX_REGISTERS];
 
-	rte_spinlock_t statistics_lock;
 	uint64_t released[VERBS_DIRECTIONS][VERBS_COUNTERS]; /* of queues that no longer exist */
 	uint64_t missed;
-	uint32_t missed_at_device;
+	uint64_t missed_at_reset;
 };
 
 /* Lends a slot its CQ and SRQ. */

@@ -96,7 +96,11 @@ bring_up(struct verbs_port *port, struct verbs_queue *queue)
 	struct verbs_queue_record *record = queue->record;
 	int error;
 
-	verbs_gate_set(queue, VERBS_GATE_EVENT, false);
+	/* A dead CQ cannot be reset, so the queue gets new objects. */
+	if ((verbs_gate(queue) & VERBS_GATE_EVENT) != 0) {
+		record->attached = false;
+		verbs_gate_set(queue, VERBS_GATE_EVENT, false);
+	}
 	if (!record->attached) {
 		int ret = verbs_slot_build(port, queue->direction, queue->index);
 
@@ -235,8 +239,6 @@ verbs_queue_attend(struct verbs_queue *queue)
 	if (verbs_queue_state(queue) == VERBS_RUNNING) {
 		if ((verbs_gate(queue) & VERBS_GATE_EVENT) == 0)
 			return false;
-		/* A dead CQ cannot be reset, so the queue gets new objects. */
-		queue->record->attached = false;
 		verbs_queue_fail(queue, false);
 	}
 	if (!recovery_is_due(queue->record))

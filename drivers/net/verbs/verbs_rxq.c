@@ -200,6 +200,7 @@ verbs_rxq_reclaim(struct verbs_queue *queue)
 	rxq->posted = 0;
 	rxq->consumed = 0;
 	rxq->session.left = 0;
+	rxq->cq_in_doubt = false;
 }
 
 unsigned int

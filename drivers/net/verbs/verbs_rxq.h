@@ -78,6 +78,7 @@ struct verbs_rxq {
 	uint8_t checksums; /* enum verbs_checksums */
 	bool exact_types;
 	bool starved;
+	bool cq_in_doubt; /* after a completion that made no sense, until the queue is reset */
 	struct verbs_rx_fields blank; /* what every packet starts from */
 	struct verbs_rx_session session;
 

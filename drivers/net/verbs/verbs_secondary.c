@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include <rte_alarm.h>
 #include <rte_eal.h>
 #include <rte_errno.h>
 
@@ -77,19 +78,58 @@ wrap(const struct message *message)
 }
 
 static int
-answer(const struct rte_mp_msg *wrapped, const void *peer)
+reply_to(const char *peer, const struct message *message)
 {
-	struct message message;
-	struct rte_mp_msg reply;
+	struct rte_mp_msg reply = wrap(message);
 
-	memcpy(&message, wrapped->param, sizeof(message));
-	message.result = verbs_ports_visit(message.port_id, serve, &message);
-	reply = wrap(&message);
-	if (message.topic == COMMAND_FD && message.result >= 0) {
+	if (message->topic == COMMAND_FD && message->result >= 0) {
 		reply.num_fds = 1;
-		reply.fds[0] = message.result;
+		reply.fds[0] = message->result;
 	}
 	return rte_mp_reply(&reply, peer);
+}
+
+struct errand {
+	struct message message;
+	char peer[];
+};
+
+static void
+run_errand(void *argument)
+{
+	struct errand *errand = argument;
+
+	errand->message.result =
+		verbs_ports_visit(errand->message.port_id, serve, &errand->message);
+	reply_to(errand->peer, &errand->message);
+	free(errand);
+}
+
+/*
+ * A heap that grows waits for messages that only this thread delivers, so whatever may allocate
+ * or wait for a lock goes to the EAL's alarm thread. A probe cannot: during hot-plug, that thread
+ * is waiting for it.
+ */
+static int
+answer(const struct rte_mp_msg *wrapped, const void *peer)
+{
+	struct errand *errand = calloc(1, sizeof(*errand) + strlen(peer) + 1);
+	struct message message;
+
+	memcpy(&message, wrapped->param, sizeof(message));
+	if (errand != NULL) {
+		errand->message = message;
+		memcpy(errand->peer, peer, strlen(peer));
+		if (message.topic == COMMAND_FD) {
+			run_errand(errand);
+			return 0;
+		}
+		if (rte_eal_alarm_set(1, run_errand, errand) == 0)
+			return 0;
+	}
+	free(errand);
+	message.result = -ENOMEM;
+	return reply_to(peer, &message);
 }
 
 void

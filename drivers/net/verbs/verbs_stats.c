@@ -39,25 +39,28 @@ total(const struct verbs_port *port, unsigned int direction, enum verbs_counter 
 	return sum;
 }
 
-/* The device's count of frames that found no buffer has 32 bits, and is never reset. */
+/*
+ * The device's count of frames that found no buffer has 32 bits, and is never reset. Any process
+ * may extend it, and none holds a lock that its death would leave taken.
+ */
 static uint64_t
 missed(struct verbs_shared *shared, bool reset)
 {
+	uint64_t known = __atomic_load_n(&shared->missed, __ATOMIC_RELAXED);
+	uint64_t extended;
 	char file[64];
 	long long now;
-	uint64_t value;
 
 	snprintf(file, sizeof(file), "ports/%u/hw_counters/out_of_buffer", shared->location.port);
-	rte_spinlock_lock(&shared->statistics_lock);
-	if (verbs_sysfs_number(&shared->location, file, &now) == 0) {
-		shared->missed += (uint32_t)(now - shared->missed_at_device);
-		shared->missed_at_device = now;
-	}
+	do {
+		extended = known;
+		if (verbs_sysfs_number(&shared->location, file, &now) == 0)
+			extended += (uint32_t)(now - known);
+	} while (!__atomic_compare_exchange_n(&shared->missed, &known, extended, false,
+					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
 	if (reset)
-		shared->missed = 0;
-	value = shared->missed;
-	rte_spinlock_unlock(&shared->statistics_lock);
-	return value;
+		shared->missed_at_reset = extended;
+	return extended - RTE_MIN(shared->missed_at_reset, extended);
 }
 
 void

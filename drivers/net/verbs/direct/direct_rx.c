@@ -148,8 +148,10 @@ consume_failure(struct verbs_rxq *rxq, const struct verbs_cqe *cqe)
 	if (took_wqe && (kind == VERBS_ERROR_LOCAL_LENGTH || kind == VERBS_OPCODE_RESP_WR_IMM))
 		return true;
 	/* After a completion that makes no sense, the CQ's place is in doubt too. */
-	if (!verbs_cqe_is_error(cqe))
+	if (!verbs_cqe_is_error(cqe)) {
 		rxq->record.attached = false;
+		rxq->cq_in_doubt = true;
+	}
 	verbs_queue_fail(queue, verbs_cqe_is_error(cqe));
 	return false;
 }
@@ -229,7 +231,7 @@ verbs_rx_drain(struct verbs_queue *queue)
 {
 	struct verbs_rxq *rxq = (struct verbs_rxq *)queue;
 
-	for (uint32_t i = 0; i < rxq->cq.size; i++) {
+	for (uint32_t i = 0; i < rxq->cq.size && !rxq->cq_in_doubt; i++) {
 		if (rxq->session.left == 0) {
 			const struct verbs_cqe *cqe = verbs_cq_peek(&rxq->cq, rxq->cq.index);
 
@@ -249,7 +251,7 @@ verbs_rx_drain(struct verbs_queue *queue)
 		verbs_count(queue, VERBS_UNREAD, 1);
 	}
 	verbs_cq_release(&rxq->cq);
-	return rxq->consumed == rxq->posted;
+	return rxq->consumed == rxq->posted || rxq->cq_in_doubt;
 }
 
 uint32_t
