@@ -17,6 +17,8 @@
 . "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
 
 DEFAULT_SUITES=(lint unit sanitize threads e2e fuzz kernel)
+# Line numbers are enough for a sanitizer, and full debug information doubles the build time.
+QUICK_BUILD=(-Doptimization=1 -Ddebug=false -Dc_args=-g1)
 passed=0
 failed=0
 
@@ -60,7 +62,7 @@ pytest_tests() {
 sanitized_tests() {
 	local name=$1 sanitizers=$2 folder=$BUILD-$1
 	shift 2
-	if (build "$folder" "-Db_sanitize=$sanitizers" -Db_lundef=false -Doptimization=1 \
+	if (build "$folder" "-Db_sanitize=$sanitizers" -Db_lundef=false "${QUICK_BUILD[@]}" \
 		"-Ddpdk_source=$(tool build dpdk-source)"); then
 		# Left alone, UBSan and TSan report a fault and carry on.
 		UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 TSAN_OPTIONS=halt_on_error=1 \
@@ -72,7 +74,7 @@ sanitized_tests() {
 
 fuzz_tests() {
 	if (CC=clang build "$BUILD-fuzz" -Dfuzz=true -Db_sanitize=address,undefined \
-		-Db_lundef=false -Doptimization=1 "-Ddpdk_source=$(tool build dpdk-source)" fuzzers); then
+		-Db_lundef=false "${QUICK_BUILD[@]}" "-Ddpdk_source=$(tool build dpdk-source)" fuzzers); then
 		pytest_tests fuzz fuzz
 	else
 		record "fuzz build" 0 1
