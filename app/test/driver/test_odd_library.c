@@ -124,7 +124,7 @@ no_frame_is_lost_or_copied_at_any_moment_of_a_change_of_rss(void **state __rte_u
 
 		for (size_t i = 0; i < sizeof(key); i++)
 			key[i] = random_below(256);
-		ok(rte_eth_dev_rss_hash_update(port, &(struct rte_eth_rss_conf){key, 40, types}));
+		ok(update_rss(key, 40, types));
 	}
 	library->ibv_create_flow = real.ibv_create_flow;
 	library->ibv_destroy_flow = real.ibv_destroy_flow;
