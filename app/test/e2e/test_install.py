@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The project as `meson install` and the Debian package leave it, with the checkout gone."""
+
+import json
+import re
+import shlex
+from dataclasses import dataclass
+from typing import Sequence
+
+import pytest
+
+from e2e_helpers import read_frames, run, succeed
+from example_runs import NO_PRELOAD
+from private_root import private_root
+from verbs_tools import build, captures
+from verbs_tools.testpmd import Setup, Testpmd, eal_options
+
+PACKAGE_SCRIPT = build.ROOT / "devtools/package.sh"
+DPDK_VERSION = succeed("pkg-config", "--modversion", "libdpdk").strip()
+
+
+@dataclass(frozen=True)
+class InstalledSetup(Setup):
+    prefix: Sequence[str] = ()
+
+    def command(self, *simulator_options):
+        _built, *arguments = super().command(*simulator_options)
+        return [*NO_PRELOAD, *self.prefix, "verbs-sim", *arguments]
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("package") / "not yet made"
+    quick = {"DEB_CFLAGS_APPEND": "-O1 -g0", "DEB_BUILD_OPTIONS": "noautodbgsym"}
+    printed = succeed(PACKAGE_SCRIPT, f"-Ddpdk_source={build.dpdk_source()}", folder, env=quick)
+    (path,) = folder.iterdir()
+    assert printed == f"{path}\n"
+    return path
+
+
+@pytest.fixture(scope="module", params=["meson", "package"])
+def system(request, tmp_path_factory):
+    with private_root(tmp_path_factory.mktemp("root")) as root:
+        if request.param == "meson":
+            root.succeed("meson", "install", "--no-rebuild", "-C", build.BUILD)
+            root.succeed("ldconfig")
+        else:
+            root.succeed("dpkg", "--install", request.getfixturevalue("package"))
+        root.hide(build.BUILD, build.ROOT)
+        yield root
+
+
+def installed_file(system, module, path):
+    return system.succeed("pkg-config", "--variable=prefix", module).strip() + "/" + path
+
+
+@pytest.mark.root
+def test_stock_testpmd_forwards_a_capture(system, tmp_path):
+    frames = list(captures.generate(2000))
+    captures.write(tmp_path / "in", frames)
+    setup = InstalledSetup(nics=["mlx5_0", "mlx5_1,tx=out"], prefix=system.enter(tmp_path))
+    with Testpmd(setup, tmp_path) as testpmd:
+        testpmd.start_lossless()
+        testpmd.control("replay", "mlx5_0", "in")
+        testpmd.wait_until_forwarded("mlx5_0", "mlx5_1")
+        testpmd.quit()
+    assert read_frames(tmp_path / "out") == frames
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("system, linkage", [("meson", "shared"), ("package", "static")],
+                         indirect=["system"], scope="module")
+def test_an_example_builds_with_pkg_config(system, linkage, tmp_path):
+    source = installed_file(system, "net_verbs", "share/doc/net-verbs/examples/fault_test.c")
+    static = ["--static"] if linkage == "static" else []
+    flags = shlex.split(system.succeed("pkg-config", "--cflags", "--libs", *static, "net_verbs",
+                                       "verbs-sim"))
+    system.succeed("cc", source, "-o", tmp_path / "test", *flags)
+    assert ("librte_" in succeed("readelf", "--dynamic", tmp_path / "test")) == (not static)
+    output = system.succeed("verbs-sim", "--", tmp_path / "test", *eal_options(64), "--no-pci",
+                            "--vdev=net_verbs0,dev=mlx5_0")
+    assert "ok: after closing" in output
+
+
+@pytest.mark.root
+def test_verbs_check_works_beside_the_installed_driver(system):
+    # It has the driver linked in, and the EAL now loads a second one.
+    assert "--vdev net_verbs0,dev=mlx5_0" in system.succeed("verbs-sim", "--", "verbs-check")
+
+
+def man_page(system, name):
+    result = run(*system.enter(), "man", "--warnings", "--no-hyphenation", name,
+                 env={"LC_ALL": "C"})
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("program", ["verbs-check", "verbs-sim"])
+def test_man_page_has_every_option(system, program):
+    options = set(re.findall(r"--\w[\w-]*", system.succeed(program, "--help")))
+    assert len(options) > 2
+    assert options <= set(re.findall(r"--\w[\w-]*", man_page(system, program)))
+
+
+@pytest.mark.root
+def test_man_page_has_every_device_argument(system):
+    library = system.succeed("pkg-config", "--variable=libdir", "net_verbs").strip()
+    drivers = json.loads(system.succeed("/usr/bin/python3", "/usr/bin/dpdk-pmdinfo.py",
+                                        f"{library}/librte_net_verbs.so"))
+    (parameters,) = [driver["params"] for driver in drivers if driver["name"] == "net_verbs"]
+    assert set(re.findall(r"\w+=", parameters)) <= set(re.findall(r"\w+=",
+                                                                  man_page(system, "net_verbs")))
+
+
+def test_lintian_finds_no_error(package):
+    succeed("lintian", "--allow-root", "--fail-on=error", package)
+
+
+@pytest.mark.parametrize("offered, fits", [
+    ("{year}.{month}.{patch}-1", True),
+    ("{year}.{month}.{patch}-0+deb12u9", True),
+    ("{year}.{month}.{next}-1", False),
+    ("{year}.{month}~rc1-1", False),
+])
+def test_package_needs_its_own_dpdk_release(package, offered, fits):
+    year, month, patch = DPDK_VERSION.split(".")
+    version = offered.format(year=year, month=month, patch=patch, next=int(patch) + 1)
+    abi = re.search(r"librte_ethdev\.so\.(\d+)", succeed("readelf", "--dynamic", build.DRIVER))[1]
+    bounds = re.findall(rf"librte-ethdev{abi} \((\S+) (\S+)\)",
+                        succeed("dpkg-deb", "--field", package, "Depends"))
+    assert fits == all(run("dpkg", "--compare-versions", version, *bound).returncode == 0
+                       for bound in bounds)
+
+
+@pytest.mark.parametrize("arguments, words", [
+    ([], "folder"), (["a", "b"], "folder"), (["--fast"], "--help"),
+    (["/dev/null/packages"], "cannot write to /dev/null/packages"),
+])
+def test_bad_command_line_gets_one_message(arguments, words, tmp_path):
+    result = run(PACKAGE_SCRIPT, *arguments, cwd=tmp_path)
+    (message,) = result.stderr.splitlines()
+    assert result.returncode != 0 and words in message
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Builds that differ from the usual one: within another project, by clang, and for arm64."""
+
+import re
+import shutil
+
+import pytest
+
+from e2e_helpers import succeed
+from example_runs import assert_forwards
+from verbs_tools import build
+
+QUICK_AND_STRICT = ["--werror", "-Doptimization=1", "-Ddebug=false"]
+
+CROSS_FILE = """
+[binaries]
+c = ['clang', '--target=aarch64-linux-gnu', '--sysroot={root}']
+ar = 'aarch64-linux-gnu-ar'
+strip = 'aarch64-linux-gnu-strip'
+pkgconfig = 'pkg-config'
+
+[properties]
+sys_root = '{root}'
+pkg_config_libdir = ['{root}/usr/lib/aarch64-linux-gnu/pkgconfig', '{root}/usr/share/pkgconfig']
+
+[host_machine]
+system = 'linux'
+cpu_family = 'aarch64'
+cpu = 'armv8-a'
+endian = 'little'
+"""
+
+
+def documented(language):
+    """The one code block of this language in the manual's page on building."""
+    (block,) = re.findall(rf"(?ms)^```{language}\n(.*?)^```",
+                          (build.ROOT / "doc/building.md").read_text())
+    return block
+
+
+def repository_of_checkout(folder):
+    """A git URL of the files as they are now, committed or not."""
+    shutil.copytree(build.ROOT, folder, ignore=shutil.ignore_patterns(".*", "build", "build-*"))
+    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@localhost",
+           "-c", "commit.gpgsign=false"]
+    succeed(*git, "init", "--initial-branch=main")
+    succeed(*git, "add", ".")
+    succeed(*git, "commit", "--message=snapshot")
+    return folder.as_uri()
+
+
+def test_clang_builds_the_driver_as_a_subproject_from_git(tmp_path):
+    project = tmp_path / "application"
+    (project / "subprojects").mkdir(parents=True)
+    url = repository_of_checkout(tmp_path / "repository")
+    (project / "subprojects/net_verbs.wrap").write_text(documented("ini").replace("URL", url))
+    (project / "meson.build").write_text("project('application', 'c')\n" + documented("meson"))
+    shutil.copy(build.ROOT / "examples/forward.c", project / "main.c")
+    shutil.copy(build.ROOT / "examples/setup.h", project)
+
+    succeed("meson", "setup", "build", *QUICK_AND_STRICT, "-Dnet_verbs:werror=true",
+            f"-Dnet_verbs:dpdk_source={build.dpdk_source()}",
+            cwd=project, env={"CC": "clang"})
+    succeed("ninja", "-C", project / "build", "application")
+    assert "clang" in succeed("readelf", "--string-dump=.comment", project / "build/application")
+    assert_forwards(project / "build/application", tmp_path)
+
+
+def unpack_arm64_packages(folder, *names):
+    """Gives a root with these and what they need. apt keeps its lists there too."""
+    for part in "lists/partial", "cache/archives/partial":
+        (folder / part).mkdir(parents=True)
+    (folder / "apt.conf").write_text(f"""
+        #clear APT::Update::Pre-Invoke;
+        #clear APT::Update::Post-Invoke;
+        #clear APT::Update::Post-Invoke-Success;
+        #clear APT::Architectures;
+        APT {{ Architecture "arm64"; Architectures {{ "arm64"; }}; Install-Recommends "false"; }};
+        Dir {{ State {{ Lists "{folder}/lists"; status "/dev/null";
+                        extended_states "{folder}/states"; }}; Cache "{folder}/cache"; }};
+        Acquire {{ Retries "3"; Languages "none"; }};
+        Debug::NoLocking "true";
+    """)
+    apt = ["apt-get", "-c", folder / "apt.conf"]
+    succeed(*apt, "update")
+    succeed(*apt, "install", "--download-only", "--yes", *names)
+    for package in folder.glob("cache/archives/*.deb"):
+        succeed("dpkg-deb", "--extract", package, folder / "root")
+    return folder / "root"
+
+
+@pytest.mark.long  # it downloads 300 packages
+def test_the_plain_c_driver_cross_compiles_for_arm64(tmp_path):
+    version = succeed("dpkg-query", "--show", "--showformat=${Version}", "libdpdk-dev")
+    root = unpack_arm64_packages(tmp_path, f"libdpdk-dev={version}", "librdmacm-dev",
+                                 "libgcc-12-dev")
+    (tmp_path / "cross").write_text(CROSS_FILE.format(root=root))
+    succeed("meson", "setup", tmp_path / "build", build.ROOT, "--cross-file", tmp_path / "cross",
+            *QUICK_AND_STRICT, "-Dsimulator=false", "-Dtests=false", "-Dexamples=false",
+            f"-Ddpdk_source={build.dpdk_source()}")
+    succeed("meson", "compile", "-C", tmp_path / "build", "rte_net_verbs:shared_library")
+    elf = succeed("readelf", "--file-header", "--symbols", "--wide",
+                  tmp_path / "build" / build.DRIVER.relative_to(build.BUILD))
+    assert "AArch64" in elf and "verbs_rx_burst_scalar" in elf and "avx2" not in elf
