@@ -50,6 +50,7 @@ TEST_PACKAGES=(
 	librte-net-pcap23
 	libunbound8
 	libxdp1
+	libsystemd-dev
 	lintian
 	make
 	man-db
