@@ -89,6 +89,22 @@ struct ip_layer {
 	bool ipv4;
 };
 
+/* Not inner_l2_len, in which some releases of rte_net count the tunnel's header again. */
+static uint32_t
+inner_l2_length(uint32_t types)
+{
+	switch (types & RTE_PTYPE_INNER_L2_MASK) {
+	case RTE_PTYPE_INNER_L2_ETHER:
+		return RTE_ETHER_HDR_LEN;
+	case RTE_PTYPE_INNER_L2_ETHER_VLAN:
+		return RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN;
+	case RTE_PTYPE_INNER_L2_ETHER_QINQ:
+		return RTE_ETHER_HDR_LEN + 2 * RTE_VLAN_HLEN;
+	default:
+		return 0;
+	}
+}
+
 static bool
 find_ip_layer(struct view *view, bool tunnelled, struct ip_layer *ip)
 {
@@ -96,12 +112,8 @@ find_ip_layer(struct view *view, bool tunnelled, struct ip_layer *ip)
 	uint32_t inner = view->types & RTE_PTYPE_INNER_L3_MASK;
 
 	if (tunnelled && inner != 0) {
-		struct rte_net_hdr_lens outer = {0};
-
-		/* Some releases count the tunnel's header in inner_l2_len as well. */
-		rte_net_get_ptype(&view->mbuf, &outer, OUTER_TYPES | RTE_PTYPE_TUNNEL_MASK);
 		ip->offset = lengths->l2_len + lengths->l3_len + lengths->tunnel_len +
-			     lengths->inner_l2_len - outer.inner_l2_len;
+			     inner_l2_length(view->types);
 		ip->header_length = lengths->inner_l3_len;
 		ip->ipv4 = inner == RTE_PTYPE_INNER_L3_IPV4 || inner == RTE_PTYPE_INNER_L3_IPV4_EXT;
 		return true;
