@@ -2,7 +2,6 @@
 
 #include "direct_cq.h"
 #include "verbs_log.h"
-#include "verbs_report.h"
 
 int
 verbs_cq_create(struct verbs_port *port, struct verbs_slot *slot, uint32_t size, bool compress)
@@ -94,13 +93,4 @@ verbs_cqe_classify(const struct verbs_cqe *cqe)
 	}
 	kind = by_opcode[VERBS_CQE_OPCODE(cqe->op_own)];
 	return kind != 0 ? kind : VERBS_OPCODE_UNKNOWN;
-}
-
-void
-verbs_cqe_report(struct verbs_queue *queue, const struct verbs_cqe *cqe, enum verbs_counter kind)
-{
-	uint8_t vendor = ((const uint8_t *)cqe)[offsetof(struct mlx5_err_cqe, vendor_err_synd)];
-
-	verbs_report_completion(queue, kind, verbs_cqe_is_error(cqe) ? vendor : 0, cqe,
-				sizeof(*cqe));
 }

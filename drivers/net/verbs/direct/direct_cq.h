@@ -135,7 +135,11 @@ verbs_cqe_is_error(const struct verbs_cqe *cqe)
 
 /* Names a completion that is not the success its queue expects. */
 enum verbs_counter verbs_cqe_classify(const struct verbs_cqe *cqe);
-void verbs_cqe_report(struct verbs_queue *queue, const struct verbs_cqe *cqe,
-		      enum verbs_counter kind) __rte_cold;
+
+static inline uint8_t
+verbs_cqe_vendor_syndrome(const struct verbs_cqe *cqe)
+{
+	return ((const uint8_t *)cqe)[offsetof(struct mlx5_err_cqe, vendor_err_synd)];
+}
 
 #endif

@@ -30,28 +30,6 @@ describe(const struct verbs_rxq *rxq, const struct verbs_cqe *cqe, struct verbs_
 	*mark = tag - 1;
 }
 
-/* Takes the mbufs that a frame fills out of its WQE, and leaves the others there. */
-static void
-chain(const struct verbs_rxq *rxq, struct rte_mbuf **mbufs)
-{
-	struct rte_mbuf *packet = mbufs[0];
-	struct rte_mbuf *last = packet;
-	uint32_t left = packet->pkt_len;
-
-	mbufs[0] = NULL;
-	for (unsigned int i = 1; i < rxq->segments && left > rxq->room; i++) {
-		last->data_len = rxq->room;
-		left -= rxq->room;
-		last->next = mbufs[i];
-		last = mbufs[i];
-		mbufs[i] = NULL;
-		verbs_rx_store(last, &rxq->blank);
-		last->ol_flags &= RTE_MBUF_F_EXTERNAL;
-		packet->nb_segs++;
-	}
-	last->data_len = left;
-}
-
 static __rte_always_inline struct rte_mbuf *
 deliver(struct verbs_rxq *rxq, const struct verbs_rx_fields *fields, uint32_t mark, rte_be32_t hash,
 	rte_be32_t length)
@@ -65,7 +43,7 @@ deliver(struct verbs_rxq *rxq, const struct verbs_rx_fields *fields, uint32_t ma
 	packet->hash.rss = rte_be_to_cpu_32(hash);
 	packet->hash.fdir.hi = mark;
 	if (unlikely(rxq->segments > 1))
-		chain(rxq, mbufs);
+		verbs_rxq_chain(rxq, mbufs);
 	rxq->consumed++;
 	rxq->cq.index++;
 	return packet;
@@ -126,34 +104,16 @@ open_session(struct verbs_rxq *rxq, const struct verbs_cqe *title)
 static __rte_cold bool
 consume_failure(struct verbs_rxq *rxq, const struct verbs_cqe *cqe)
 {
-	struct verbs_queue *queue = &rxq->queue;
 	enum verbs_counter kind = is_packet(cqe) || (is_title(cqe) && !verbs_cqe_is_error(cqe))
 					  ? VERBS_ERROR_INCONSISTENT
 					  : verbs_cqe_classify(cqe);
-	bool took_wqe = (verbs_cqe_is_error(cqe) || kind == VERBS_OPCODE_RESP_WR_IMM) &&
-			rxq->consumed != rxq->posted;
+	bool goes_on;
 
 	rxq->cq.index++;
-	if (took_wqe)
-		verbs_rxq_discard(rxq);
-	if (kind == VERBS_ERROR_FLUSH) {
-		verbs_count(queue, VERBS_FLUSHED, took_wqe);
-		/* We asked for it, or it follows an error that has been reported. */
-		if (rxq->record.device_in_error)
-			return false;
-	} else {
-		verbs_count(queue, VERBS_ERRORS, 1);
-	}
-	verbs_cqe_report(queue, cqe, kind);
-	if (took_wqe && (kind == VERBS_ERROR_LOCAL_LENGTH || kind == VERBS_OPCODE_RESP_WR_IMM))
-		return true;
-	/* After a completion that makes no sense, the CQ's place is in doubt too. */
-	if (!verbs_cqe_is_error(cqe)) {
-		rxq->record.attached = false;
+	goes_on = verbs_rxq_failure(rxq, kind, verbs_cqe_vendor_syndrome(cqe), cqe, sizeof(*cqe));
+	if (!goes_on && !verbs_cqe_is_error(cqe))
 		rxq->cq_in_doubt = true;
-	}
-	verbs_queue_fail(queue, verbs_cqe_is_error(cqe));
-	return false;
+	return goes_on;
 }
 
 static __rte_always_inline enum outcome

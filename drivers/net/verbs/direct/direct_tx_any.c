@@ -3,7 +3,6 @@
 /* Builds the WQE for any one packet: chains, TSO, a tag to insert, inline headers, new memory. */
 
 #include "direct_tx.h"
-#include "verbs_report.h"
 
 #define ADDRESSES_LENGTH (2 * RTE_ETHER_ADDR_LEN)
 #define INLINE_OFFSET (VERBS_UNIT + offsetof(struct mlx5_wqe_eth_seg, inline_hdr_start))
@@ -141,41 +140,8 @@ post(struct verbs_txq *txq, struct rte_mbuf *packet)
 	return 0;
 }
 
-static int
-post_copy(struct verbs_txq *txq, struct rte_mbuf *packet)
-{
-	struct rte_mbuf *copy = verbs_tx_copy(packet);
-	int ret = copy != NULL ? post(txq, copy) : -ENOMEM;
-
-	if (ret != 0) {
-		rte_pktmbuf_free(copy);
-		return ret;
-	}
-	verbs_report_packet(
-		&txq->queue, VERBS_COPIED,
-		"copied a packet out of external memory; call rte_dev_dma_map() on that "
-		"memory to send it in place");
-	rte_pktmbuf_free(packet);
-	return 0;
-}
-
 bool
 verbs_tx_post_any(struct verbs_txq *txq, struct rte_mbuf *packet)
 {
-	const char *objection = verbs_tx_objection(txq, packet);
-	int ret;
-
-	if (unlikely(objection != NULL)) {
-		verbs_tx_drop(txq, packet, VERBS_MALFORMED, objection);
-		return true;
-	}
-	ret = post(txq, packet);
-	if (unlikely(ret == -EXDEV))
-		ret = post_copy(txq, packet);
-	if (unlikely(ret != 0 && ret != -EAGAIN))
-		verbs_tx_drop(
-			txq, packet, VERBS_UNREGISTERED,
-			"dropped a packet whose memory cannot be registered; use DPDK's memory "
-			"or rte_dev_dma_map(), and check `ulimit -l`");
-	return ret != -EAGAIN;
+	return verbs_tx_post_or_drop(txq, packet, post);
 }

@@ -44,23 +44,10 @@ consume_failure(struct verbs_txq *txq, const struct verbs_cqe *cqe)
 					  : verbs_cqe_classify(cqe);
 
 	txq->cq.index++;
-	/* A flush is no news if we asked for it, or if it follows an error. */
-	if (kind != VERBS_ERROR_FLUSH || !txq->record.device_in_error) {
-		verbs_cqe_report(&txq->queue, cqe, kind);
-		if (!error)
-			txq->record.attached = false;
-		verbs_queue_fail(&txq->queue, error);
-	}
+	verbs_txq_failure(txq, kind, verbs_cqe_vendor_syndrome(cqe), cqe, sizeof(*cqe));
 	if (!error || !verbs_tx_counter_fits(txq, counter) || !packets_before(txq, counter, &sent))
 		return;
-	/*
-	 * WQEs complete in order, so those before the first failure went out, signalled or not.
-	 * A flush that we asked for may stand for them too.
-	 */
-	if (!txq->flush_seen && !txq->record.stopping)
-		verbs_txq_retire(txq, sent, true);
-	txq->flush_seen = true;
-	verbs_txq_retire(txq, txq->sq.ends[counter & (txq->sq.size - 1)], false);
+	verbs_txq_retire_failed(txq, sent, txq->sq.ends[counter & (txq->sq.size - 1)]);
 	txq->sq.tail = counter;
 }
 
