@@ -141,6 +141,8 @@ void free_pools(void);
 /* Takes every mbuf but `leave` out of the rig's pool; and puts them back. */
 void drain_pool(unsigned int leave);
 void refill_pool(void);
+/* In DPDK's heap and in libc's. */
+size_t memory_in_use(void);
 
 /* rig_traffic.c. Frames with consecutive ids, from `shape.id` on, arrive back to back. */
 unsigned int arrive(struct shape shape, unsigned int count);

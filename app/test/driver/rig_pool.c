@@ -2,9 +2,12 @@
 
 /* ASan cannot see into a mempool, and a leak can hide a double free. These pools can. */
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include <rte_malloc.h>
 #include <rte_mbuf.h>
 
 #include "rig.h"
@@ -181,4 +184,22 @@ refill_pool(void)
 {
 	while (withheld_count != 0)
 		rte_pktmbuf_free(withheld[--withheld_count]);
+}
+
+/* The least of several readings, since other threads hold memory for a moment now and then. */
+size_t
+memory_in_use(void)
+{
+	size_t least = SIZE_MAX;
+
+	for (int i = 0; i < 10; i++) {
+		struct rte_malloc_socket_stats heap;
+		size_t now;
+
+		ok(rte_malloc_get_socket_stats(0, &heap));
+		now = heap.heap_allocsz_bytes + mallinfo2().uordblks;
+		least = RTE_MIN(least, now);
+		usleep(3000);
+	}
+	return least;
 }

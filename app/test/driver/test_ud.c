@@ -2,11 +2,9 @@
 
 /* The protocol of link=ud. Numbers of the wire format are written out, since it is frozen. */
 
-#include <malloc.h>
 #include <unistd.h>
 
 #include <rte_bus_vdev.h>
-#include <rte_malloc.h>
 
 #include "direct_cq.h"
 #include "rig_ud.h"
@@ -232,15 +230,6 @@ a_sender_without_a_way_back_is_still_heard(void **state __rte_unused)
 	teach(&far, &host);
 	assert_int_equal(counter("calls"), calls);
 	assert_int_equal(qp_for(&host), MULTICAST_QP);
-}
-
-static size_t
-memory_in_use(void)
-{
-	struct rte_malloc_socket_stats heap;
-
-	ok(rte_malloc_get_socket_stats(0, &heap));
-	return heap.heap_allocsz_bytes + mallinfo2().uordblks;
 }
 
 static void

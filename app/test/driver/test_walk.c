@@ -4,9 +4,6 @@
  */
 
 #include <inttypes.h>
-#include <malloc.h>
-
-#include <rte_malloc.h>
 
 #include "rig.h"
 
@@ -193,15 +190,6 @@ frames_offered_equal_frames_delivered_plus_drops(void **state __rte_unused)
 		}
 		end();
 	}
-}
-
-static size_t
-memory_in_use(void)
-{
-	struct rte_malloc_socket_stats heap;
-
-	ok(rte_malloc_get_socket_stats(0, &heap));
-	return heap.heap_allocsz_bytes + mallinfo2().uordblks;
 }
 
 /* In CI a hundredth of the long run's 100 million frames, 10,000 stops and 1,000 faults. */

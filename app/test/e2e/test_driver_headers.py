@@ -62,9 +62,11 @@ class Machine:
             (self.include / os.path.basename(name)).write_text("/* SDK */\n")
 
     def configure(self, *options):
-        return run("meson", "setup", "-Dsimulator=false", "-Dtests=false", *options, self.build,
-                   ROOT, env={"PKG_CONFIG_PATH": str(self.folder),
-                              "APT_CONFIG": str(self.folder / "apt.conf")})
+        # The stand-in has no rte_config.h, which would name the EAL's folder of drivers.
+        return run("meson", "setup", "-Dsimulator=false", "-Dtests=false", "-Dautoload=false",
+                   *options, self.build, ROOT,
+                   env={"PKG_CONFIG_PATH": str(self.folder),
+                        "APT_CONFIG": str(self.folder / "apt.conf")})
 
     def headers(self, *options):
         """Configure, and return the files of the header folder that the compiler is given."""

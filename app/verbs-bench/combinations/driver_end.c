@@ -25,7 +25,7 @@ open_ports(const struct row *row)
 				       SOCKET_ID_ANY);
 	require(pool != NULL, "create a mempool");
 	for (int end = 0; end < ENDS; end++) {
-		char name[16];
+		char name[RTE_ETH_NAME_MAX_LEN];
 		char arguments[128];
 
 		snprintf(name, sizeof(name), "net_verbs%d", end);
