@@ -4,11 +4,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include <infiniband/verbs.h>
 #include <rte_bus_vdev.h>
 #include <rte_eal.h>
 
 #include "rig.h"
+
+/* libibverbs exports this for its providers. */
+int ibv_dontfork_range(void *base, size_t size);
 
 #define POOL_SIZE 2047
 #define SCATTERED_ROOM 256
@@ -340,10 +342,11 @@ rig_main(int argc, char **argv, const char *name, const struct CMUnitTest *tests
 	int failed;
 
 	/*
-	 * net_mlx5 calls this as the EAL loads it, in a way that has libibverbs read
-	 * /proc/self/smaps for every ring. Coming first makes the tests several times quicker.
+	 * As the EAL loads net_mlx5, it has libibverbs guard against fork() by reading
+	 * /proc/self/smaps for every ring. After this call that is declined, and the tests run
+	 * several times quicker.
 	 */
-	ibv_fork_init();
+	ibv_dontfork_range(NULL, 0);
 	if (!read_options(argc, argv) || rte_eal_init(RTE_DIM(options), (char **)options) < 0)
 		return EXIT_FAILURE;
 	rte_openlog_stream(log);
