@@ -84,8 +84,8 @@ def test_a_virtual_function_passes_what_the_driver_asks_of_the_kernel(simulator,
 
 @pytest.mark.parametrize("setting, message, listing", [
     ("driver=vfio-pci", "is bound to vfio-pci", "No IB devices found"),
-    ("uverbs=0", "modprobe -a ib_uverbs", "Function not implemented"),
-    ("node=missing", "pass in /dev/infiniband", "No IB devices found"),
+    ("uverbs=0", "modprobe ib_uverbs", "Function not implemented"),
+    ("node=missing", "--device /dev/infiniband", "No IB devices found"),
     ("node=unreadable", "may not open /dev/infiniband/uverbs0", "Failed to open device"),
     ("memlock=1M", "under a memlock limit of 1024 KiB", "PORT_ACTIVE"),
 ])

@@ -70,9 +70,9 @@ fields_of(const struct verbs_cqe *cqe, const struct verbs_rx_meaning *meanings, 
 }
 
 static __rte_always_inline __m256i
-with_tag(__m256i fields, const struct verbs_cqe *cqe, uint32_t *mark)
+with_tag(__m256i fields, const struct verbs_cqe *cqe, uint32_t tag_mask, uint32_t *mark)
 {
-	uint32_t tag = rte_be_to_cpu_32(cqe->flow_tag) & VERBS_TAG_FLAG;
+	uint32_t tag = rte_be_to_cpu_32(cqe->flow_tag) & tag_mask;
 
 	*mark = tag - 1;
 	if (tag == 0)
@@ -151,7 +151,8 @@ read_session(struct verbs_rx_session *session, struct cursor *at, struct tally *
 struct reader {
 	__m256i blank;
 	const struct verbs_rx_meaning *meanings;
-	uint8_t plain; /* op_own of a packet's own CQE, on this lap */
+	uint32_t tag_mask; /* 0 while no rule marks this queue's frames */
+	uint8_t plain;	   /* op_own of a packet's own CQE, on this lap */
 };
 
 static __rte_always_inline bool
@@ -172,7 +173,7 @@ read_plain(const struct verbs_rxq *rxq, const struct reader *reader, struct curs
 
 	fields = fields_of(cqe, reader->meanings, reader->blank);
 	if (extras)
-		fields = with_tag(fields, cqe, &mark);
+		fields = with_tag(fields, cqe, reader->tag_mask, &mark);
 	tally->any = _mm256_or_si256(tally->any, fields);
 	packet = emit(at, tally, fields);
 	if (extras) {
@@ -205,6 +206,9 @@ read_stretch(struct verbs_rxq *rxq, struct cursor *at, struct tally *tally, bool
 	const struct reader reader = {
 		.blank = load(&rxq->blank, 0),
 		.meanings = verbs_rx_meanings[rxq->checksums],
+		.tag_mask = extras && (verbs_gate(&rxq->queue) & VERBS_GATE_EXTRAS) != 0
+				    ? VERBS_TAG_FLAG
+				    : 0,
 		.plain = MLX5_CQE_RESP_SEND << 4 | verbs_cq_owner(&rxq->cq, rxq->cq.index),
 	};
 	struct verbs_rx_session *session = &rxq->session;
@@ -225,7 +229,7 @@ read_stretch(struct verbs_rxq *rxq, struct cursor *at, struct tally *tally, bool
 			break;
 		title = fields_of(at->cqe, reader.meanings, reader.blank) & not_length_or_hash;
 		if (extras)
-			title = with_tag(title, at->cqe, &session->mark);
+			title = with_tag(title, at->cqe, reader.tag_mask, &session->mark);
 		_mm256_storeu_si256((__m256i *)&session->fields, title);
 		load_minis(session, verbs_cq_at(&rxq->cq, rxq->cq.index + at->done + 1));
 		read_session(session, at, tally, title, count, 0, extras);
