@@ -2,6 +2,7 @@
 """Fixtures that run the simulator and stock programs on it."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -46,6 +47,12 @@ class Simulator:
     def counters(self, nic):
         lines = self.ctl("counters", nic).splitlines()
         return {name: int(value) for name, value in map(str.split, lines)}
+
+
+@pytest.fixture(autouse=True, scope="session")
+def interruptible():
+    """A background job ignores SIGINT, and would pass that on to the programs under test."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
