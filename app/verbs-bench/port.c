@@ -48,7 +48,8 @@ port_fail(const struct port *port, const char *format, ...)
 	fprintf(stderr, "verbs-bench: %s in cell %s: ", driver_names[port->driver],
 		port->cell->name);
 	va_start(arguments, format);
-	vfprintf(stderr, format, arguments);
+	/* clang-tidy 14 misses va_start() in a file that two targets compile. */
+	vfprintf(stderr, format, arguments); /* NOLINT(clang-analyzer-valist.Uninitialized) */
 	va_end(arguments);
 	fputc('\n', stderr);
 	exit(EXIT_FAILURE);

@@ -245,7 +245,7 @@ interleaved_flows_keep_their_own_marks_and_times(void **state __rte_unused)
 		uint64_t clock[41];
 
 		open_path(path, (struct setup){.rx_offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP});
-		for (uint16_t flow = 1; flow < RTE_DIM(marks); flow++)
+		for (unsigned int flow = 1; flow < RTE_DIM(marks); flow++)
 			assert_non_null(steer_udp(SOURCE_PORT(flow), 0, marks[flow]));
 		for (size_t i = 0; i < RTE_DIM(packets); i += 2) {
 			ok(rte_eth_read_clock(port, &clock[i]));

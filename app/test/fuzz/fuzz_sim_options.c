@@ -25,6 +25,13 @@ check_nic(const struct options *options, unsigned int index)
 	REQUIRE(options->uplinks[index].kind == UPLINK_NONE);
 }
 
+/* For copies made with memcpy(), whose padding is equal too. */
+static bool
+same_bytes(const void *copy, const void *original, size_t size)
+{
+	return memcmp(copy, original, size) == 0;
+}
+
 /* `ctl set` and `ctl fault` take the same text, and must change nothing when they refuse it. */
 static void
 check_changes(const struct options *options, const char *text)
@@ -36,10 +43,9 @@ check_changes(const struct options *options, const char *text)
 	memcpy(&settings, &options->nics[0].settings, sizeof(settings));
 	memcpy(&faults, &options->faults[0], sizeof(faults));
 	if (settings_apply(&settings, text, &why) < 0)
-		REQUIRE(memcmp((char *)&settings, &options->nics[0].settings, sizeof(settings)) ==
-			0);
+		REQUIRE(same_bytes(&settings, &options->nics[0].settings, sizeof(settings)));
 	if (faults_arm(&faults, text, &why) < 0)
-		REQUIRE(memcmp((char *)&faults, &options->faults[0], sizeof(faults)) == 0);
+		REQUIRE(same_bytes(&faults, &options->faults[0], sizeof(faults)));
 }
 
 int

@@ -101,7 +101,7 @@ flooded(void)
 	uint64_t total = 0;
 
 	for (int end = 0; end < ENDS; end++) {
-		uint64_t value;
+		uint64_t value = 0;
 		uint64_t id;
 
 		require(rte_eth_xstats_get_id_by_name(ports[end], "tx_flooded", &id) == 0 &&

@@ -8,7 +8,7 @@
 #include "device/context.h"
 
 /* The pages that the process has pinned, or 0 when this NIC sets no limit. */
-uint64_t memlock_pinned(const struct nic *nic);
+uint64_t memlock_pinned(const struct nic *limited);
 
 /* A negative errno if a command has added to what memlock_pinned() gave, beyond the limit. */
 int memlock_check(const struct context *context, uint64_t pinned_before);

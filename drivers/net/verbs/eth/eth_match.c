@@ -120,7 +120,7 @@ verbs_match_expand(const struct verbs_match *match, uint64_t rss_types, bool inn
 	uint64_t where = inner ? IBV_RX_HASH_INNER : 0;
 	unsigned int count = 0;
 
-	for (uint8_t l3 = VERBS_IPV4; l3 <= VERBS_IPV6; l3++) {
+	for (unsigned int l3 = VERBS_IPV4; l3 <= VERBS_IPV6; l3++) {
 		uint64_t by_addresses = hash_fields(rss_types, l3, layer->l4);
 
 		for (uint8_t l4 = VERBS_TCP; layer->l4 == VERBS_ANY_L4 && l4 <= VERBS_UDP; l4++) {
