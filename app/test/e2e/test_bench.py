@@ -11,7 +11,7 @@ from verbs_tools.build import ROOT
 
 BENCH = ROOT / "devtools/bench.sh"
 # net_mlx5's instructions over ours, Rx and Tx together: 3% under doc/performance.md's figures.
-LEAST_RATIO = {"plain": 2.29, "sessions": 2.31, "mixed": 2.96}
+LEAST_RATIO = {"plain": 2.29, "sessions": 2.31, "mixed": 2.97}
 
 
 @pytest.fixture(scope="module")
