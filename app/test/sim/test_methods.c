@@ -103,6 +103,19 @@ what_is_not_simulated_is_named(void **state)
 	rig_close(&rig);
 }
 
+static void
+an_unknown_mlx5_method_is_named(void **state)
+{
+	struct mlx5dv_port port;
+
+	(void)state;
+	rig_open(&rig, (struct rig_options){0});
+	watch_violations();
+	assert_int_not_equal(mlx5dv_query_port(rig.context, 1, &port), 0);
+	expect_line("mlx5 method 0x1000 of object 0x0 is not simulated");
+	rig_close(&rig);
+}
+
 int
 main(void)
 {
@@ -110,6 +123,7 @@ main(void)
 		cmocka_unit_test(an_imported_context_makes_queues),
 		cmocka_unit_test(the_gid_table_has_the_ports_addresses),
 		cmocka_unit_test(what_is_not_simulated_is_named),
+		cmocka_unit_test(an_unknown_mlx5_method_is_named),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

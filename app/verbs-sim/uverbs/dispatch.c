@@ -170,8 +170,15 @@ refuse_method(struct nic *nic, uint32_t id)
 		if (missing_methods[i].id == id)
 			return not_simulated(nic, missing_methods[i].what);
 	/* A vendor method has no other form to fall back on. */
-	if ((id & UVERBS_ID_NS_MASK) == 0)
+	if ((id & UVERBS_ID_NS_MASK) == 0) {
 		nic->counters[CALLS_UNKNOWN]++;
+	} else {
+		char what[48];
+
+		(void)snprintf(what, sizeof(what), "mlx5 method 0x%x of object 0x%x", id & 0xffff,
+			       id >> 16);
+		(void)not_simulated(nic, what);
+	}
 	return -EPROTONOSUPPORT;
 }
 
