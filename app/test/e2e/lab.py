@@ -68,12 +68,13 @@ class Wire:
         return frames
 
     def close(self):
+        # First, since a run that loses its peer takes the path over.
+        self._path.unlink()
         self._listener.shutdown(socket.SHUT_RDWR)
         self._plugging.join()
         self._listener.close()
         if self._peer is not None:
             self._peer.close()
-        self._path.unlink()
 
 
 @contextlib.contextmanager
