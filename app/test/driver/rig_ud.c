@@ -26,7 +26,7 @@ __wrap_verbs_ud_tell(struct verbs_port *teller, const struct verbs_ud_station *s
 static struct verbs_ud *
 state_of_link(void)
 {
-	return verbs_ud_of(verbs_port_by_id(port));
+	return VERBS_UD(verbs_port_by_id(port));
 }
 
 uint32_t
@@ -53,8 +53,8 @@ ud_deliver(const struct peer *from, uint32_t qp, const void *payload, uint32_t l
 	static uint8_t frame[DATAGRAM_FRAME_MAX];
 	const struct verbs_port *own = verbs_port_by_id(port);
 	const struct verbs_ud_membership *membership = &state_of_link()->membership;
-	const bool infiniband = own->link_layer != IBV_LINK_LAYER_ETHERNET;
-	const uint8_t station = ntohl(membership->source.s_addr);
+	const bool infiniband = !own->ethernet;
+	const uint8_t station = ntohl(membership->source);
 	struct datagram datagram = {
 		.form = !infiniband    ? FORM_ROCE_IPV4
 			: from->no_grh ? FORM_IB_LOCAL
@@ -104,8 +104,8 @@ ud_settle(void)
 		usleep(TICK_US);
 		busy = false;
 		for (size_t i = 0; i < VERBS_UD_MAILBOXES; i++)
-			busy |= (VERBS_UD_READ(segment->senders[i].state) |
-				 VERBS_UD_READ(segment->notices[i].state)) != VERBS_UD_EMPTY;
+			busy |= (VERBS_READ(segment->senders[i].state) |
+				 VERBS_READ(segment->notices[i].state)) != VERBS_UD_EMPTY;
 	}
 	assert_false(busy);
 }
@@ -125,7 +125,7 @@ introduce_stranger(void)
 	for (uint32_t qp = 0x100;
 	     !ud_protocol && verbs_ud_find(segment, verbs_ud_mac(frame + 6), &place) == 0; qp++) {
 		assert_true(qp < 0x102);
-		verbs_ud_meet(segment, frame, verbs_ud_origin(htonl(TAG(qp)), address), false);
+		verbs_ud_meet(segment, frame, VERBS_UD_ORIGIN(htonl(TAG(qp)), address), false);
 		ud_settle();
 	}
 }

@@ -192,6 +192,7 @@ a_consumed_cq_is_refused(void **state __rte_unused)
 	struct ibv_recv_wr *refused;
 	struct verbs_cq mapped;
 	struct ibv_wc completion;
+	const struct verbs_port named = {.name = "test"};
 
 	ok(ibv_modify_qp(qp, &move, IBV_QP_STATE | IBV_QP_PORT));
 	move.qp_state = IBV_QPS_RTR;
@@ -199,9 +200,9 @@ a_consumed_cq_is_refused(void **state __rte_unused)
 	ok(ibv_post_recv(qp, &request, &refused));
 	move.qp_state = IBV_QPS_ERR;
 	ok(ibv_modify_qp(qp, &move, IBV_QP_STATE));
-	ok(verbs_cq_map("test", cq, &mapped));
+	ok(verbs_cq_map(&named, cq, &mapped));
 	assert_int_equal(ibv_poll_cq(cq, 1, &completion), 1);
-	assert_int_equal(verbs_cq_map("test", cq, &mapped), -EBUSY);
+	assert_int_equal(verbs_cq_map(&named, cq, &mapped), -EBUSY);
 	assert_int_equal(logged("already been polled"), 1);
 	ok(ibv_destroy_qp(qp));
 	ok(ibv_destroy_cq(cq));

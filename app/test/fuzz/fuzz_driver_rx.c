@@ -116,7 +116,7 @@ open_queue(struct run *run)
 	run->produced = rxq->cq.index;
 	run->filled = rxq->posted;
 	run->cleared = rxq->posted;
-	verbs_rx_refill(rxq, rxq->wqes);
+	verbs_rx_refill(&rxq->queue);
 	clear_new_buffers(run);
 }
 

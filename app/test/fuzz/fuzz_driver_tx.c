@@ -172,7 +172,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			verbs_tx_finish(&run.txq->queue);
 		check_counts(&run);
 	}
-	verbs_tx_drain(&run.txq->queue);
+	verbs_tx_poll(run.txq);
+	verbs_txq_free(run.txq, verbs_txq_freeable(run.txq));
 	check_counts(&run);
 	verbs_txq_reclaim(&run.txq->queue);
 	rig_check_pool();

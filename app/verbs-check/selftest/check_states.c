@@ -3,8 +3,7 @@
 /* Asks the firmware directly about what the driver copes with either way, and so hides. */
 
 #include "checks.h"
-#include "verbs_netdev.h"
-#include "verbs_slot.h"
+#include "verbs_control.h"
 
 #define WQES 16
 #define QUIET_MS 200

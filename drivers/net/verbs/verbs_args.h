@@ -14,17 +14,17 @@
 #define VERBS_TX_INLINE_MAX 512
 #define VERBS_DEFAULT_GROUP 0xefff5601 /* 239.255.86.1 */
 
-enum verbs_rings_kind {
+enum {
 	VERBS_RINGS_DIRECT,
 	VERBS_RINGS_VERBS,
 	VERBS_RINGS_KINDS
 };
-enum verbs_link_kind {
+enum {
 	VERBS_LINK_ETH,
 	VERBS_LINK_UD,
 	VERBS_LINK_KINDS
 };
-enum verbs_ptype_source {
+enum {
 	VERBS_PTYPE_CQE,
 	VERBS_PTYPE_EXACT
 };
@@ -32,25 +32,12 @@ enum verbs_ptype_source {
 /* The device arguments, which doc/arguments.md describes. VERBS_AUTO stands for "not given". */
 struct verbs_args {
 	char dev[VERBS_NAME_SIZE];
-	uint32_t port;
-	uint32_t rings;
-	uint32_t link;
-	uint32_t ptype;
-	uint32_t vector;
-	uint32_t compress;
-	uint32_t empw;
-	uint32_t tx_inline;
-	uint32_t inline_header;
-	uint32_t drain_us;
-	uint32_t group; /* these two in host order */
-	uint32_t source;
-	uint32_t age_ms;
+	uint32_t port, rings, link, ptype, drain_us;
+	uint32_t vector, compress, empw, tx_inline,
+		inline_header;		/* for rings=direct on link=eth */
+	uint32_t group, source, age_ms; /* for link=ud; the addresses in host order */
 };
 
 int verbs_args_parse(const char *port_name, const char *text, struct verbs_args *args);
-
-/* Fails if an argument asks for a feature that the rings lack in this mode. */
-int verbs_args_refuse_tuning(const char *port_name, const struct verbs_args *args,
-			     const char *mode);
 
 #endif

@@ -8,8 +8,6 @@
 #ifndef VERBS_COMPAT_H
 #define VERBS_COMPAT_H
 
-#include <stdint.h>
-
 #include <ethdev_driver.h>
 
 /*
@@ -20,26 +18,18 @@
 /* Since 25.11 the statistics of queues have their own structure, which may be NULL. */
 #ifdef VERBS_DPDK_QUEUE_STATS_APART
 typedef struct eth_queue_stats verbs_queue_stats_t;
-#define VERBS_DEFINE_STATS_GET(op, function) static const eth_stats_get_t op = (function);
+#define VERBS_DEFINE_STATS_GET(op, get) static const eth_stats_get_t op = (get);
 #else
 typedef struct rte_eth_stats verbs_queue_stats_t;
-#define VERBS_DEFINE_STATS_GET(op, function)                                                       \
-	static int op(struct rte_eth_dev *dev, struct rte_eth_stats *stats)                        \
-	{                                                                                          \
-		return (function)(dev, stats, stats);                                              \
-	}
+#define VERBS_DEFINE_STATS_GET(op, get)                                                            \
+	VERBS_OP(int, op, get(dev, stats, stats), struct rte_eth_stats *stats)
 #endif
 
 /* Since 24.03 the list of packet types has a count. Before, RTE_PTYPE_UNKNOWN ends it. */
 #ifdef VERBS_DPDK_COUNTS_PTYPES
-#define VERBS_DEFINE_PTYPES_GET(op, function)                                                      \
-	static const eth_dev_supported_ptypes_get_t op = (function);
+#define VERBS_DEFINE_PTYPES_GET(op, get) static const eth_dev_supported_ptypes_get_t op = (get);
 #else
-#define VERBS_DEFINE_PTYPES_GET(op, function)                                                      \
-	static const uint32_t *op(struct rte_eth_dev *dev)                                         \
-	{                                                                                          \
-		return (function)(dev, &(size_t){0});                                              \
-	}
+#define VERBS_DEFINE_PTYPES_GET(op, get) VERBS_OP(const uint32_t *, op, get(dev, &(size_t){0}))
 #endif
 
 /* The result of the rx_queue_count operation, which is signed since 25.11. */
@@ -49,10 +39,7 @@ typedef __typeof__(((eth_rx_queue_count_t)NULL)(NULL)) verbs_queue_count_t;
 #ifdef VERBS_DPDK_IPV6_ADDRESS_STRUCT
 #define VERBS_IPV6_ALL_ONES RTE_IPV6_MASK_FULL
 #else
-#define VERBS_IPV6_ALL_ONES                                                                        \
-	{                                                                                          \
-		[0 ... 15] = 0xff                                                                  \
-	}
+#define VERBS_IPV6_ALL_ONES "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
 #endif
 
 /* Telemetry's numbers were renamed in 23.03, and the old name later went. */

@@ -1,113 +1,68 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <errno.h>
+/* Which stretch of memory around a buffer is safe to register, because we learn when it goes. */
 
 #include <rte_fbarray.h>
-#include <rte_mbuf.h>
-#include <rte_memory.h>
 
-#include "verbs_extent.h"
+#include "verbs_memory.h"
 
-struct walk {
-	struct verbs_extent run;
-	verbs_extent_visitor *visit;
-	void *argument;
-};
-
-static void
-end_run(struct walk *walk)
+struct verbs_stretch
+verbs_stretches_of(const struct rte_mempool *pool)
 {
-	if (walk->run.end != walk->run.start)
-		walk->visit(&walk->run, walk->argument);
+	const struct rte_mempool_objhdr *first =
+		pool != NULL ? STAILQ_FIRST(&pool->elt_list) : NULL;
+
+	/* A pool of other objects has no such flags, and may end up here when it is destroyed. */
+	if (first != NULL && pool->elt_size >= sizeof(struct rte_mbuf) &&
+	    pool->private_data_size >= sizeof(struct rte_pktmbuf_pool_private) &&
+	    ((const struct rte_mbuf *)(first + 1))->pool == pool &&
+	    (rte_pktmbuf_priv_flags((void *)pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0)
+		return (struct verbs_stretch){.object = first};
+	return (struct verbs_stretch){.chunk = pool != NULL ? STAILQ_FIRST(&pool->mem_list) : NULL};
 }
 
-static void
-add_piece(struct walk *walk, const void *address, size_t length)
-{
-	if ((uintptr_t)address != walk->run.end) {
-		end_run(walk);
-		walk->run.start = (uintptr_t)address;
-	}
-	walk->run.end = (uintptr_t)address + length;
-}
-
-/* A pool of other objects has no such flags, and may end up here when it is destroyed. */
+/* Adds the piece if it starts the stretch, or continues it. */
 static bool
-has_pinned_buffers(const struct rte_mempool *pool)
+extend(struct verbs_stretch *at, const void *address, size_t length)
 {
-	const struct rte_mempool_objhdr *first = STAILQ_FIRST(&pool->elt_list);
-
-	return first != NULL && pool->elt_size >= sizeof(struct rte_mbuf) &&
-	       pool->private_data_size >= sizeof(struct rte_pktmbuf_pool_private) &&
-	       ((const struct rte_mbuf *)(first + 1))->pool == pool &&
-	       (rte_pktmbuf_priv_flags((struct rte_mempool *)pool) &
-		RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0;
-}
-
-void
-verbs_pool_extents(const struct rte_mempool *pool, verbs_extent_visitor *visit, void *argument)
-{
-	struct walk walk = {.visit = visit, .argument = argument};
-	const struct rte_mempool_objhdr *header;
-	const struct rte_mempool_memhdr *chunk;
-
-	if (has_pinned_buffers(pool)) {
-		STAILQ_FOREACH(header, &pool->elt_list, next) {
-			const struct rte_mbuf *mbuf = (const struct rte_mbuf *)(header + 1);
-
-			add_piece(&walk, mbuf->buf_addr, mbuf->buf_len);
-		}
-	} else {
-		STAILQ_FOREACH(chunk, &pool->mem_list, next)
-			add_piece(&walk, chunk->addr, chunk->len);
-	}
-	end_run(&walk);
-}
-
-struct search {
-	struct verbs_extent *extent;
-	bool found;
-};
-
-static void
-widen_if_inside(const struct verbs_extent *run, void *argument)
-{
-	struct search *search = argument;
-
-	if (search->extent->start >= run->start && search->extent->end <= run->end) {
-		*search->extent = *run;
-		search->found = true;
-	}
+	if (at->end == at->start)
+		at->end = at->start = (uintptr_t)address;
+	if (at->end != (uintptr_t)address)
+		return false;
+	at->end += length;
+	return true;
 }
 
 bool
-verbs_extent_in_pool(struct verbs_extent *extent, const struct rte_mempool *pool)
+verbs_next_stretch(struct verbs_stretch *at)
 {
-	struct search search = {.extent = extent};
+	at->start = at->end;
+	while (at->chunk != NULL && extend(at, at->chunk->addr, at->chunk->len))
+		at->chunk = STAILQ_NEXT(at->chunk, next);
+	for (; at->object != NULL; at->object = STAILQ_NEXT(at->object, next)) {
+		const struct rte_mbuf *mbuf = (const struct rte_mbuf *)(at->object + 1);
 
-	if (pool != NULL)
-		verbs_pool_extents(pool, widen_if_inside, &search);
-	return search.found;
+		if (!extend(at, mbuf->buf_addr, mbuf->buf_len))
+			break;
+	}
+	return at->end != at->start;
 }
 
 int
-verbs_extent_in_heap(struct verbs_extent *extent)
+verbs_extent_in_heap(struct verbs_key *extent)
 {
 	struct rte_memseg_list *list = rte_mem_virt2memseg_list((const void *)extent->start);
-	uintptr_t page_start;
-	unsigned int page;
-	int before;
-	int after;
 
 	if (list == NULL || extent->end > (uintptr_t)list->base_va + list->len)
 		return -EFAULT;
 	if (list->external)
 		return -EXDEV;
-	page = (extent->start - (uintptr_t)list->base_va) / list->page_sz;
-	page_start = (uintptr_t)list->base_va + page * list->page_sz;
+	const unsigned int page = (extent->start - (uintptr_t)list->base_va) / list->page_sz;
+	const uintptr_t page_start = (uintptr_t)list->base_va + page * list->page_sz;
 	/* Both counts include the page itself. */
-	before = rte_fbarray_find_rev_contig_used(&list->memseg_arr, page);
-	after = rte_fbarray_find_contig_used(&list->memseg_arr, page);
+	const int before = rte_fbarray_find_rev_contig_used(&list->memseg_arr, page);
+	const int after = rte_fbarray_find_contig_used(&list->memseg_arr, page);
+
 	if (before <= 0 || after <= 0 || extent->end > page_start + after * list->page_sz)
 		return -EFAULT;
 	extent->start = page_start - (before - 1) * list->page_sz;

@@ -2,18 +2,15 @@
 
 /* The ethdev operations on MAC addresses. Each changes a copy, which the link applies. */
 
-#include "verbs_filters.h"
-#include "verbs_log.h"
+#include "verbs_control.h"
 
 /* ethdev repeats most of these calls at every start. */
 int
 verbs_filters_change(struct rte_eth_dev *dev, size_t offset, const void *value, size_t size)
 {
-	struct verbs_port *port = verbs_port_of(dev);
-	struct verbs_filters wanted;
+	VERBS_LOCK_PORT(port, dev);
+	struct verbs_filters wanted = *port->filters;
 
-	VERBS_LOCK(&port->lock);
-	wanted = *port->filters;
 	if (memcmp((char *)&wanted + offset, value, size) == 0)
 		return 0;
 	memcpy((char *)&wanted + offset, value, size);
@@ -21,70 +18,36 @@ verbs_filters_change(struct rte_eth_dev *dev, size_t offset, const void *value, 
 }
 
 static int
-enable_promiscuous(struct rte_eth_dev *dev)
-{
-	return VERBS_FILTERS_SWITCH(dev, promiscuous, true);
-}
-
-static int
-disable_promiscuous(struct rte_eth_dev *dev)
-{
-	return VERBS_FILTERS_SWITCH(dev, promiscuous, false);
-}
-
-static int
-enable_all_multicast(struct rte_eth_dev *dev)
-{
-	return VERBS_FILTERS_SWITCH(dev, all_multicast, true);
-}
-
-static int
-disable_all_multicast(struct rte_eth_dev *dev)
-{
-	return VERBS_FILTERS_SWITCH(dev, all_multicast, false);
-}
-
-static int
 add_address(struct rte_eth_dev *dev, struct rte_ether_addr *mac, uint32_t index,
 	    uint32_t pool __rte_unused)
 {
-	return verbs_filters_change(dev,
-				    offsetof(struct verbs_filters, unicast) + index * sizeof(*mac),
-				    mac, sizeof(*mac));
+	return VERBS_FILTERS_SET(dev, unicast[index], mac);
 }
 
-static void
-remove_address(struct rte_eth_dev *dev, uint32_t index)
-{
-	add_address(dev, &(struct rte_ether_addr){{0}}, index, 0);
-}
-
-static int
-set_default_address(struct rte_eth_dev *dev, struct rte_ether_addr *mac)
-{
-	return add_address(dev, mac, 0, 0);
-}
+VERBS_OP(void, remove_address, (void)add_address(dev, &(struct rte_ether_addr){0}, i, 0),
+	 uint32_t i)
+VERBS_OP(int, set_default_address, add_address(dev, mac, 0, 0), struct rte_ether_addr *mac)
+VERBS_OP(int, enable_promiscuous, VERBS_FILTERS_SET(dev, promiscuous, &(bool){true}))
+VERBS_OP(int, disable_promiscuous, VERBS_FILTERS_SET(dev, promiscuous, &(bool){false}))
+VERBS_OP(int, enable_all_multicast, VERBS_FILTERS_SET(dev, all_multicast, &(bool){true}))
+VERBS_OP(int, disable_all_multicast, VERBS_FILTERS_SET(dev, all_multicast, &(bool){false}))
 
 static int
 set_multicast_list(struct rte_eth_dev *dev, struct rte_ether_addr *macs, uint32_t count)
 {
-	struct verbs_port *port = verbs_port_of(dev);
-	struct verbs_filters wanted;
+	VERBS_LOCK_PORT(port, dev);
+	struct verbs_filters wanted = *port->filters;
 
 	if (count > VERBS_MAX_MULTICAST)
-		return VERBS_FAIL(
-			flow, ENOSPC,
-			"%s: %u multicast addresses are more than %u; use all-multicast mode",
-			port->name, count, VERBS_MAX_MULTICAST);
-	VERBS_LOCK(&port->lock);
-	wanted = *port->filters;
+		return VERBS_FAIL(port, flow, ENOSPC,
+				  "%u multicast addresses are more than %u; use all-multicast mode",
+				  count, VERBS_MAX_MULTICAST);
 	for (uint32_t i = 0; i < count; i++) {
 		if (!rte_is_multicast_ether_addr(&macs[i]))
-			return VERBS_FAIL(
-				flow, EINVAL,
-				"%s: entry %u of the multicast list is a unicast address; "
-				"add it with rte_eth_dev_mac_addr_add()",
-				port->name, i);
+			return VERBS_FAIL(port, flow, EINVAL,
+					  "entry %u of the multicast list is a unicast address; "
+					  "add it with rte_eth_dev_mac_addr_add()",
+					  i);
 		wanted.multicast[i] = macs[i];
 	}
 	wanted.multicast_count = count;

@@ -1,19 +1,22 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <rte_string_fns.h>
+/* The ethdev operations that describe a port. They work in a secondary process too. */
 
-#include "verbs_events.h"
-#include "verbs_info.h"
-#include "verbs_rxq.h"
-#include "verbs_txq.h"
+#include "verbs_control.h"
 
 #define DEFAULT_RING 512
 #define DEFAULT_BURST 32
 
+static struct rte_eth_desc_lim
+limits(uint16_t ring, uint16_t segments)
+{
+	return (struct rte_eth_desc_lim){ring, VERBS_MIN_RING, 1, segments, segments};
+}
+
 static int
 get_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 {
-	const struct verbs_shared *shared = verbs_port_of(dev)->shared;
+	const struct verbs_shared *shared = dev->data->dev_private;
 	const struct verbs_caps *caps = &shared->caps;
 	const struct rte_eth_dev_portconf defaults = {DEFAULT_BURST, DEFAULT_RING, 1};
 
@@ -22,30 +25,17 @@ get_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 	info->max_mtu = caps->max_mtu;
 	info->min_rx_bufsize = RTE_ETHER_MIN_LEN;
 	info->max_rx_pktlen = caps->max_mtu + VERBS_FRAME_OVERHEAD;
-	info->max_rx_queues = caps->max_queues;
-	info->max_tx_queues = caps->max_queues;
+	info->max_rx_queues = info->max_tx_queues = caps->max_queues;
 	info->max_mac_addrs = VERBS_MAX_MACS;
 	info->rx_offload_capa = caps->rx_offloads;
 	info->rx_queue_offload_capa = caps->rx_offloads & ~RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
-	info->tx_offload_capa = caps->tx_offloads;
-	info->tx_queue_offload_capa = caps->tx_offloads;
+	info->tx_offload_capa = info->tx_queue_offload_capa = caps->tx_offloads;
 	info->reta_size = caps->reta_size;
 	info->hash_key_size = caps->rss_types != 0 ? VERBS_RSS_KEY_SIZE : 0;
 	info->flow_type_rss_offloads = caps->rss_types;
-	info->rx_desc_lim = (struct rte_eth_desc_lim){
-		.nb_max = caps->max_ring,
-		.nb_min = VERBS_MIN_RING,
-		.nb_align = 1,
-		.nb_seg_max = caps->max_rx_segments,
-		.nb_mtu_seg_max = caps->max_rx_segments,
-	};
-	info->tx_desc_lim = info->rx_desc_lim;
-	if (caps->max_tx_ring != 0)
-		info->tx_desc_lim.nb_max = caps->max_tx_ring;
-	info->tx_desc_lim.nb_seg_max = caps->max_tx_segments;
-	info->tx_desc_lim.nb_mtu_seg_max = caps->max_tx_segments;
-	info->default_rxportconf = defaults;
-	info->default_txportconf = defaults;
+	info->rx_desc_lim = limits(caps->max_ring, caps->max_rx_segments);
+	info->tx_desc_lim = limits(caps->max_tx_ring ?: caps->max_ring, caps->max_tx_segments);
+	info->default_rxportconf = info->default_txportconf = defaults;
 	info->switch_info.rx_domain = caps->rx_domain;
 	info->speed_capa = caps->speeds;
 	info->dev_capa = RTE_ETH_DEV_CAPA_RUNTIME_RX_QUEUE_SETUP |
@@ -82,10 +72,10 @@ get_txq_info(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_txq_info *i
 }
 
 static int
-get_burst_mode(const struct rte_eth_dev *dev, unsigned int direction, uint16_t index,
-	       struct rte_eth_burst_mode *mode)
+get_mode(const struct rte_eth_dev *dev, unsigned int direction, uint16_t index,
+	 struct rte_eth_burst_mode *mode)
 {
-	const struct verbs_port *port = verbs_port_of(dev);
+	const struct verbs_port *port = dev->process_private;
 	const struct verbs_queue *queue = verbs_queue_at(port, direction, index);
 
 	if (queue == NULL)
@@ -96,22 +86,17 @@ get_burst_mode(const struct rte_eth_dev *dev, unsigned int direction, uint16_t i
 	return 0;
 }
 
-static int
-get_rx_burst_mode(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_burst_mode *mode)
-{
-	return get_burst_mode(dev, VERBS_RX, index, mode);
-}
-
-static int
-get_tx_burst_mode(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_burst_mode *mode)
-{
-	return get_burst_mode(dev, VERBS_TX, index, mode);
-}
+VERBS_OP(int, get_rx_mode, get_mode(dev, VERBS_RX, i, mode), uint16_t i,
+	 struct rte_eth_burst_mode *mode)
+VERBS_OP(int, get_tx_mode, get_mode(dev, VERBS_TX, i, mode), uint16_t i,
+	 struct rte_eth_burst_mode *mode)
+VERBS_OP(int, is_removed, verbs_port_removed(dev->process_private))
 
 static int
 get_firmware(struct rte_eth_dev *dev, char *text, size_t size)
 {
-	size_t length = snprintf(text, size, "%s", verbs_port_of(dev)->shared->caps.firmware);
+	const struct verbs_shared *shared = dev->data->dev_private;
+	size_t length = snprintf(text, size, "%s", shared->caps.firmware);
 
 	return length < size ? 0 : (int)length + 1;
 }
@@ -119,24 +104,22 @@ get_firmware(struct rte_eth_dev *dev, char *text, size_t size)
 static const uint32_t *
 list_packet_types(struct rte_eth_dev *dev, size_t *count)
 {
-	static const uint32_t from_cqe[] = {
-		RTE_PTYPE_L2_ETHER,
-		RTE_PTYPE_L3_IPV4_EXT_UNKNOWN,
-		RTE_PTYPE_L3_IPV6_EXT_UNKNOWN,
-		RTE_PTYPE_L4_NONFRAG,
-		RTE_PTYPE_L4_FRAG,
-		RTE_PTYPE_L4_TCP,
-		RTE_PTYPE_L4_UDP,
-		RTE_PTYPE_TUNNEL_VXLAN,
-		RTE_PTYPE_TUNNEL_GRE,
-		RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN,
-		RTE_PTYPE_INNER_L3_IPV6_EXT_UNKNOWN,
-		RTE_PTYPE_INNER_L4_NONFRAG,
-		RTE_PTYPE_INNER_L4_FRAG,
-		RTE_PTYPE_INNER_L4_TCP,
-		RTE_PTYPE_INNER_L4_UDP,
-		RTE_PTYPE_UNKNOWN,
-	};
+	static const uint32_t from_cqe[] = {RTE_PTYPE_L2_ETHER,
+					    RTE_PTYPE_L3_IPV4_EXT_UNKNOWN,
+					    RTE_PTYPE_L3_IPV6_EXT_UNKNOWN,
+					    RTE_PTYPE_L4_NONFRAG,
+					    RTE_PTYPE_L4_FRAG,
+					    RTE_PTYPE_L4_TCP,
+					    RTE_PTYPE_L4_UDP,
+					    RTE_PTYPE_TUNNEL_VXLAN,
+					    RTE_PTYPE_TUNNEL_GRE,
+					    RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN,
+					    RTE_PTYPE_INNER_L3_IPV6_EXT_UNKNOWN,
+					    RTE_PTYPE_INNER_L4_NONFRAG,
+					    RTE_PTYPE_INNER_L4_FRAG,
+					    RTE_PTYPE_INNER_L4_TCP,
+					    RTE_PTYPE_INNER_L4_UDP,
+					    RTE_PTYPE_UNKNOWN};
 	static const uint32_t from_headers[] = {
 		RTE_PTYPE_L2_ETHER,	  RTE_PTYPE_L2_ETHER_VLAN,     RTE_PTYPE_L2_ETHER_QINQ,
 		RTE_PTYPE_L3_IPV4,	  RTE_PTYPE_L3_IPV4_EXT,       RTE_PTYPE_L3_IPV6,
@@ -146,15 +129,12 @@ list_packet_types(struct rte_eth_dev *dev, size_t *count)
 		RTE_PTYPE_INNER_L2_ETHER, RTE_PTYPE_INNER_L3_IPV4,     RTE_PTYPE_INNER_L3_IPV4_EXT,
 		RTE_PTYPE_INNER_L3_IPV6,  RTE_PTYPE_INNER_L3_IPV6_EXT, RTE_PTYPE_INNER_L4_FRAG,
 		RTE_PTYPE_INNER_L4_TCP,	  RTE_PTYPE_INNER_L4_UDP,      RTE_PTYPE_INNER_L4_SCTP,
-		RTE_PTYPE_UNKNOWN,
-	};
-	const struct verbs_shared *shared = verbs_port_of(dev)->shared;
+		RTE_PTYPE_UNKNOWN};
+	const struct verbs_shared *shared = dev->data->dev_private;
 	bool exact = shared->args.ptype == VERBS_PTYPE_EXACT;
 
 	*count = (exact ? RTE_DIM(from_headers) : RTE_DIM(from_cqe)) - 1;
-	if (exact)
-		return from_headers;
-	return shared->caps.packet_types ? from_cqe : NULL;
+	return exact ? from_headers : shared->caps.packet_types ? from_cqe : NULL;
 }
 
 VERBS_DEFINE_PTYPES_GET(get_packet_types, list_packet_types)
@@ -163,33 +143,19 @@ VERBS_DEFINE_PTYPES_GET(get_packet_types, list_packet_types)
 static int
 set_packet_types(struct rte_eth_dev *dev, uint32_t wanted)
 {
-	struct verbs_port *port = verbs_port_of(dev);
-
-	VERBS_LOCK(&port->lock);
+	VERBS_LOCK_PORT(port, dev);
 	port->shared->types_unwanted = wanted == RTE_PTYPE_UNKNOWN;
-	for (uint16_t i = 0; i < dev->data->nb_rx_queues; i++) {
-		struct verbs_rxq *rxq = dev->data->rx_queues[i];
-
-		if (rxq != NULL)
-			rxq->exact_types = verbs_port_reads_types(port);
-	}
+	VERBS_FOREACH_QUEUE(queue, port, VERBS_RX)
+		VERBS_RXQ(queue)->exact_types = VERBS_READS_TYPES(port->shared);
 	return 0;
 }
 
 static int
 update_link(struct rte_eth_dev *dev, int wait __rte_unused)
 {
-	struct verbs_port *port = verbs_port_of(dev);
-
-	VERBS_LOCK(&port->lock);
+	VERBS_LOCK_PORT(port, dev);
 	/* A secondary reads what the primary's event handler has stored. */
 	return port->primary && verbs_link_refresh(port) ? 0 : -1;
-}
-
-static int
-is_removed(struct rte_eth_dev *dev)
-{
-	return verbs_port_removed(verbs_port_of(dev));
 }
 
 /* Marks arrive unasked, and nothing else is on offer. */
@@ -206,12 +172,13 @@ verbs_info_add_ops(struct eth_dev_ops *ops)
 	ops->dev_infos_get = get_info;
 	ops->rxq_info_get = get_rxq_info;
 	ops->txq_info_get = get_txq_info;
-	ops->rx_burst_mode_get = get_rx_burst_mode;
-	ops->tx_burst_mode_get = get_tx_burst_mode;
+	ops->rx_burst_mode_get = get_rx_mode;
+	ops->tx_burst_mode_get = get_tx_mode;
 	ops->fw_version_get = get_firmware;
 	ops->dev_supported_ptypes_get = get_packet_types;
 	ops->dev_ptypes_set = set_packet_types;
 	ops->link_update = update_link;
+	ops->eth_dev_priv_dump = verbs_dump;
 	ops->is_removed = is_removed;
 	ops->rx_metadata_negotiate = negotiate_metadata;
 }

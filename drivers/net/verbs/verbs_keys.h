@@ -5,9 +5,7 @@
 #ifndef VERBS_KEYS_H
 #define VERBS_KEYS_H
 
-#include <stdint.h>
-
-#include <rte_branch_prediction.h>
+#include <infiniband/verbs.h>
 #include <rte_mbuf.h>
 
 #include "verbs_queue.h"
@@ -16,8 +14,7 @@
 
 /* The key that opens the bytes from start up to end. */
 struct verbs_key {
-	uintptr_t start;
-	uintptr_t end;
+	uintptr_t start, end;
 	uint32_t lkey;
 };
 
@@ -33,17 +30,11 @@ verbs_key_opens(const struct verbs_key *key, uintptr_t address, size_t length)
 	return address >= key->start && address + length <= key->end;
 }
 
-static inline bool
-verbs_keys_are_fresh(const struct verbs_key_cache *cache)
-{
-	return __atomic_load_n(cache->port_generation, __ATOMIC_ACQUIRE) == cache->generation;
-}
-
 /* Call once before a burst looks keys up. */
 static inline void
 verbs_keys_refresh(struct verbs_key_cache *cache)
 {
-	uint32_t generation = __atomic_load_n(cache->port_generation, __ATOMIC_ACQUIRE);
+	uint32_t generation = VERBS_READ(*cache->port_generation);
 
 	if (unlikely(generation != cache->generation)) {
 		cache->generation = generation;
@@ -62,24 +53,20 @@ verbs_keys_find(const struct verbs_key_cache *cache, uintptr_t address, size_t l
 	return NULL;
 }
 
-/* Puts the key for some bytes of this mbuf's buffer first; errors as verbs_memory_key(). */
+/* As verbs_keys_get(), and puts the key first in the cache. */
 int verbs_keys_miss(struct verbs_queue *queue, struct verbs_key_cache *cache, struct rte_mbuf *mbuf,
-		    uintptr_t address, size_t length) __rte_cold;
+		    struct ibv_sge *buffer) __rte_cold;
 
+/* Fills in the key for some bytes of this mbuf's buffer. Errors as verbs_memory_key(). */
 static inline int
 verbs_keys_get(struct verbs_queue *queue, struct verbs_key_cache *cache, struct rte_mbuf *mbuf,
-	       uintptr_t address, size_t length, uint32_t *lkey)
+	       struct ibv_sge *buffer)
 {
-	const struct verbs_key *key = verbs_keys_find(cache, address, length);
+	const struct verbs_key *key = verbs_keys_find(cache, buffer->addr, buffer->length);
 
-	if (unlikely(key == NULL)) {
-		int ret = verbs_keys_miss(queue, cache, mbuf, address, length);
-
-		if (ret != 0)
-			return ret;
-		key = &cache->keys[0];
-	}
-	*lkey = key->lkey;
+	if (unlikely(key == NULL))
+		return verbs_keys_miss(queue, cache, mbuf, buffer);
+	buffer->lkey = key->lkey;
 	return 0;
 }
 

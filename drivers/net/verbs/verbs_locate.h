@@ -5,7 +5,6 @@
 
 #include <net/if.h>
 #include <stdbool.h>
-#include <stdint.h>
 
 #include <infiniband/verbs.h>
 
@@ -34,11 +33,11 @@ bool verbs_visit_hidden_cards(verbs_location_visitor *visit, void *argument);
 /* Whether dev=NAME means this device. The name of an interface also sets the location's port. */
 bool verbs_location_is_called(struct verbs_location *location, const char *name);
 
-/* Opens the device that dev= and port= name. Returns NULL with errno set, and logs why. */
-struct ibv_context *verbs_locate_and_open(const char *port_name, const struct verbs_args *args,
-					  struct verbs_location *location);
+/* Opens the device that dev= and port= name, or logs why not. */
+int verbs_locate_and_open(const char *port_name, const struct verbs_args *args,
+			  struct verbs_location *location, struct ibv_context **context);
 
-/* Reads a decimal number from a file below the device's sysfs folder. */
-int verbs_sysfs_number(const struct verbs_location *location, const char *file, long long *value);
+/* The decimal number in a file, or the fallback. */
+long long verbs_sysfs_number(const char *folder, const char *file, long long fallback);
 
 #endif

@@ -1,9 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
 
 #include <rte_errno.h>
@@ -19,8 +15,7 @@ RTE_LOG_REGISTER(verbs_log_flow, pmd.net.verbs.flow, NOTICE)
 void
 verbs_log(int type, uint32_t level, const char *format, ...)
 {
-	int saved_errno = errno;
-	int saved_rte_errno = rte_errno;
+	int saved_errno = errno, saved_rte_errno = rte_errno;
 	char line[1024];
 	va_list arguments;
 
@@ -30,19 +25,11 @@ verbs_log(int type, uint32_t level, const char *format, ...)
 	vsnprintf(line, sizeof(line), format, arguments);
 	va_end(arguments);
 	/* Device arguments are quoted in messages; they must not forge lines or move a cursor. */
-	for (char *c = line; *c != '\0'; c++) {
-		if ((unsigned char)*c < ' ')
-			*c = '?';
-	}
+	for (char *c = line; *c != '\0'; c++)
+		*c = (unsigned char)*c < ' ' ? '?' : *c;
 	rte_log(level, type, "net_verbs: %s\n", line);
 	errno = saved_errno;
 	rte_errno = saved_rte_errno;
-}
-
-int
-verbs_errno(void)
-{
-	return errno > 0 ? errno : ENOMEM;
 }
 
 const char *
@@ -50,33 +37,20 @@ verbs_explain(int error)
 {
 	struct rlimit memlock;
 
-	switch (error) {
-	case EPERM:
-		/* The kernel gives the same error to a process that may pin nothing at all. */
-		if (getrlimit(RLIMIT_MEMLOCK, &memlock) == 0 && memlock.rlim_cur == 0)
-			return "the memlock limit is 0; raise it with `ulimit -l unlimited`, or "
-			       "grant CAP_IPC_LOCK";
-		return "this needs CAP_NET_RAW; run as root, or grant it with "
-		       "`setcap cap_net_raw,cap_ipc_lock+ep PROGRAM`";
-	case ENOMEM:
+	/* The kernel gives the same error to a process that may pin nothing at all. */
+	if (error == EPERM && getrlimit(RLIMIT_MEMLOCK, &memlock) == 0 && memlock.rlim_cur == 0)
+		return "the memlock limit is 0; raise it with `ulimit -l unlimited`, or grant "
+		       "CAP_IPC_LOCK";
+	if (error == EPERM)
+		return "this needs CAP_NET_RAW; run as root, or grant it with `setcap "
+		       "cap_net_raw,cap_ipc_lock+ep PROGRAM`";
+	if (error == ENOMEM)
 		return "out of memory; give DPDK more (-m), use fewer or smaller queues, or raise "
 		       "`ulimit -l`";
-	case EIO:
-	case ENODEV:
+	if (error == EIO || error == ENODEV)
 		return "the device failed or was removed; see `dmesg`, then probe the port again";
-	case EOPNOTSUPP:
+	if (error == EOPNOTSUPP)
 		return "the device or its kernel driver lacks this feature; do without it, or "
-		       "update "
-		       "the firmware and the kernel";
-	default:
-		return "see `dmesg` for the kernel's reason";
-	}
-}
-
-int
-verbs_refused(int type, const char *port_name, const char *what, int error)
-{
-	verbs_log(type, RTE_LOG_ERR, "%s: cannot %s (%s): %s", port_name, what, strerror(error),
-		  verbs_explain(error));
-	return -error;
+		       "update the firmware and the kernel";
+	return "see `dmesg` for the kernel's reason";
 }

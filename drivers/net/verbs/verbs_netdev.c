@@ -1,34 +1,23 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <errno.h>
 #include <ifaddrs.h>
-#include <net/if.h>
-#include <netinet/in.h>
 #include <netpacket/packet.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <sys/socket.h>
 #include <unistd.h>
+
+#include "verbs_control.h"
 
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 
-#include <rte_ethdev.h>
-#include <rte_string_fns.h>
-
-#include "verbs_netdev.h"
-
 static int
 request(const char *interface, unsigned long command, struct ifreq *ifreq)
 {
+	int fd = interface[0] != '\0' ? socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
 	int ret;
-	int fd;
 
-	if (interface[0] == '\0')
-		return -ENOTSUP;
-	fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (fd < 0)
-		return -errno;
+		return interface[0] != '\0' ? -errno : -ENOTSUP;
 	rte_strlcpy(ifreq->ifr_name, interface, sizeof(ifreq->ifr_name));
 	ret = ioctl(fd, command, ifreq) < 0 ? -errno : 0;
 	close(fd);
@@ -61,9 +50,8 @@ int
 verbs_netdev_mtu(const char *interface)
 {
 	struct ifreq ifreq = {0};
-	int ret = request(interface, SIOCGIFMTU, &ifreq);
 
-	return ret != 0 ? ret : ifreq.ifr_mtu;
+	return request(interface, SIOCGIFMTU, &ifreq) ?: ifreq.ifr_mtu;
 }
 
 int
@@ -72,9 +60,7 @@ verbs_netdev_set_mtu(const char *interface, uint16_t mtu)
 	struct ifreq ifreq = {.ifr_mtu = mtu};
 
 	/* Changing nothing needs no privilege. */
-	if (verbs_netdev_mtu(interface) == mtu)
-		return 0;
-	return request(interface, SIOCSIFMTU, &ifreq);
+	return verbs_netdev_mtu(interface) == mtu ? 0 : request(interface, SIOCSIFMTU, &ifreq);
 }
 
 int
@@ -101,8 +87,7 @@ verbs_netdev_is_up(const char *interface)
 #define MODES(first, last) ETHTOOL_LINK_MODE_##first##_Full_BIT, ETHTOOL_LINK_MODE_##last##_Full_BIT
 
 static const struct {
-	unsigned int first;
-	unsigned int last;
+	unsigned int first, last;
 	uint32_t speed;
 } link_modes[] = {
 	{MODES(1000baseT, 1000baseT), RTE_ETH_LINK_SPEED_1G},
@@ -126,8 +111,7 @@ static const struct {
 int
 verbs_netdev_speeds(const char *interface, uint32_t *current, uint32_t *supported)
 {
-	/* Three masks of up to INT8_MAX words follow the settings; the first is what is supported.
-	 */
+	/* Three masks of up to INT8_MAX words follow; the first is what is supported. */
 	uint32_t buffer[sizeof(struct ethtool_link_settings) / 4 + (size_t)3 * INT8_MAX] = {0};
 	struct ethtool_link_settings *settings = (struct ethtool_link_settings *)buffer;
 	struct ifreq ifreq = {.ifr_data = (char *)buffer};
@@ -136,10 +120,8 @@ verbs_netdev_speeds(const char *interface, uint32_t *current, uint32_t *supporte
 	/* The first call only answers with the number of words, negated. */
 	settings->cmd = ETHTOOL_GLINKSETTINGS;
 	ret = request(interface, SIOCETHTOOL, &ifreq);
-	if (ret != 0)
-		return ret;
 	settings->link_mode_masks_nwords = (int8_t)-settings->link_mode_masks_nwords;
-	ret = request(interface, SIOCETHTOOL, &ifreq);
+	ret = ret ?: request(interface, SIOCETHTOOL, &ifreq);
 	if (ret != 0)
 		return ret;
 	*current = settings->speed != (uint32_t)SPEED_UNKNOWN ? settings->speed : 0;
@@ -163,13 +145,12 @@ verbs_netdev_has_address(const char *interface)
 	if (interface[0] == '\0' || getifaddrs(&addresses) != 0)
 		return false;
 	for (const struct ifaddrs *a = addresses; a != NULL && !found; a = a->ifa_next) {
-		const struct sockaddr_in6 *ipv6 = (const struct sockaddr_in6 *)a->ifa_addr;
+		const struct sockaddr_in6 *ipv6 = (const void *)a->ifa_addr;
 
-		if (a->ifa_addr == NULL || strcmp(a->ifa_name, interface) != 0)
-			continue;
-		found = a->ifa_addr->sa_family == AF_INET ||
-			(a->ifa_addr->sa_family == AF_INET6 &&
-			 !IN6_IS_ADDR_LINKLOCAL(&ipv6->sin6_addr));
+		found = ipv6 != NULL && strcmp(a->ifa_name, interface) == 0 &&
+			(ipv6->sin6_family == AF_INET ||
+			 (ipv6->sin6_family == AF_INET6 &&
+			  !IN6_IS_ADDR_LINKLOCAL(&ipv6->sin6_addr)));
 	}
 	freeifaddrs(addresses);
 	return found;
@@ -178,20 +159,16 @@ verbs_netdev_has_address(const char *interface)
 int
 verbs_netdev_accept(const char *interface, int *holder, int kind, const struct rte_ether_addr *mac)
 {
-	struct packet_mreq membership = {
-		.mr_ifindex = (int)if_nametoindex(interface),
-		.mr_type = kind,
-	};
+	struct packet_mreq wish = {
+		(int)if_nametoindex(interface), kind, mac != NULL ? sizeof(*mac) : 0, {0}};
 
-	if (mac != NULL) {
-		membership.mr_alen = sizeof(*mac);
-		memcpy(membership.mr_address, mac, sizeof(*mac));
-	}
+	if (mac != NULL)
+		memcpy(wish.mr_address, mac, sizeof(*mac));
 	/* With protocol 0 the socket itself receives nothing. */
 	if (*holder < 0)
 		*holder = socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0);
-	if (*holder < 0 || setsockopt(*holder, SOL_PACKET, PACKET_ADD_MEMBERSHIP, &membership,
-				      sizeof(membership)) != 0)
+	if (*holder < 0 ||
+	    setsockopt(*holder, SOL_PACKET, PACKET_ADD_MEMBERSHIP, &wish, sizeof(wish)) != 0)
 		return -errno;
 	return 0;
 }

@@ -5,9 +5,6 @@
 #ifndef VERBS_NETDEV_H
 #define VERBS_NETDEV_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include <rte_ether.h>
 
 int verbs_netdev_mac(const char *interface, struct rte_ether_addr *mac);

@@ -2,23 +2,15 @@
 
 /* A port's life cycle between probe and close. */
 
-#include "verbs_port.h"
-#include "verbs_events.h"
-#include "verbs_interrupts.h"
-#include "verbs_log.h"
-#include "verbs_netdev.h"
-#include "verbs_queue_setup.h"
-#include "verbs_rxq.h"
-#include "verbs_slot.h"
-#include "verbs_txq.h"
+#include "verbs_control.h"
 
 static int
 refuse_if_removed(const struct verbs_port *port)
 {
 	if (!verbs_port_removed(port))
 		return 0;
-	return VERBS_FAIL(device, EIO, "%s: %s was removed; close the port, and probe it again",
-			  port->name, port->shared->location.device);
+	return VERBS_FAIL(port, device, EIO, "%s was removed; close the port, and probe it again",
+			  port->shared->location.device);
 }
 
 /* The card takes its MTU from the kernel's interface. Close puts the old one back. */
@@ -27,70 +19,49 @@ verbs_port_set_interface_mtu(struct verbs_port *port, uint16_t mtu)
 {
 	const char *interface = port->shared->location.interface;
 	int current = verbs_netdev_mtu(interface);
-	int ret;
+	int ret = current < 0 ? 0 : verbs_netdev_set_mtu(interface, mtu);
 
-	if (current < 0 || current == mtu)
-		return 0;
-	ret = verbs_netdev_set_mtu(interface, mtu);
-	if (ret == 0 && port->original_mtu == 0)
+	if (ret == 0 && current > 0 && current != mtu && port->original_mtu == 0)
 		port->original_mtu = current;
 	if (ret == 0 || (ret == -EPERM && current > mtu))
 		return 0;
-	return VERBS_FAIL(
-		device, -ret,
-		"%s: cannot raise or lower the MTU of %s from %d to %u (%s); run `ip link "
-		"set %s mtu %u` as root first, or grant CAP_NET_ADMIN",
-		port->name, interface, current, mtu, strerror(-ret), interface, mtu);
+	return VERBS_FAIL(port, device, -ret,
+			  "cannot raise or lower the MTU of %s from %d to %u (%s); run `ip link "
+			  "set %s mtu %u` as root first, or grant CAP_NET_ADMIN",
+			  interface, current, mtu, strerror(-ret), interface, mtu);
 }
 
-int
-verbs_port_check_modes(struct verbs_port *port)
+static int
+configure(struct rte_eth_dev *dev)
 {
-	const struct rte_eth_conf *conf = &port->dev->data->dev_conf;
+	VERBS_LOCK_PORT(port, dev);
+	const struct rte_eth_conf *conf = &dev->data->dev_conf;
+	int ret = refuse_if_removed(port);
 
-	if (conf->lpbk_mode != 0 || (conf->rxmode.mq_mode & ~RTE_ETH_MQ_RX_RSS_FLAG) != 0 ||
-	    conf->txmode.mq_mode != RTE_ETH_MQ_TX_NONE)
-		return VERBS_FAIL(device, ENOTSUP,
-				  "%s: loopback, DCB and VMDq are not offered; set lpbk_mode to 0, "
-				  "and mq_mode to NONE or RSS",
-				  port->name);
-	return 0;
-}
-
-int
-verbs_port_configure(struct rte_eth_dev *dev)
-{
-	struct verbs_port *port = verbs_port_of(dev);
-	int ret;
-
-	VERBS_LOCK(&port->lock);
-	ret = refuse_if_removed(port);
-	if (ret == 0)
+	if (ret == 0 && (conf->lpbk_mode != 0 || conf->txmode.mq_mode != RTE_ETH_MQ_TX_NONE ||
+			 (conf->rxmode.mq_mode & ~RTE_ETH_MQ_RX_RSS_FLAG) != 0))
+		return VERBS_FAIL(port, device, ENOTSUP,
+				  "loopback, DCB and VMDq are not offered; set lpbk_mode to 0, and "
+				  "mq_mode to NONE or RSS");
+	if (ret == 0 && port->link->configure != NULL)
 		ret = port->link->configure(port);
-	if (ret == 0)
-		ret = port->link->set_mtu(port, dev->data->mtu);
-	return ret;
+	return ret ?: port->link->set_mtu(port, dev->data->mtu);
 }
 
-int
-verbs_port_set_mtu(struct rte_eth_dev *dev, uint16_t mtu)
+static int
+set_mtu(struct rte_eth_dev *dev, uint16_t mtu)
 {
-	struct verbs_port *port = verbs_port_of(dev);
-	unsigned int frame = mtu + VERBS_FRAME_OVERHEAD;
-
-	VERBS_LOCK(&port->lock);
+	VERBS_LOCK_PORT(port, dev);
 	/* A stopped queue is fitted to the MTU when it starts, and may be set up anew by then. */
-	for (uint16_t i = 0; i < dev->data->nb_rx_queues; i++) {
-		const struct verbs_rxq *rxq = (struct verbs_rxq *)verbs_queue_at(port, VERBS_RX, i);
+	VERBS_FOREACH_QUEUE(queue, port, VERBS_RX) {
+		int room = VERBS_RXQ(queue)->room * VERBS_RXQ(queue)->segments;
 
-		if (rxq != NULL && verbs_queue_state(&rxq->queue) != VERBS_STOPPED &&
-		    frame > (unsigned int)rxq->room * rxq->segments)
+		if (VERBS_STATE(queue) != VERBS_STOPPED && mtu + VERBS_FRAME_OVERHEAD > room)
 			return VERBS_FAIL(
-				queue, EBUSY,
-				"%s: an MTU of %u needs %u bytes, but running Rx queue %u "
-				"holds %u; stop the port, then use larger mbufs or the "
-				"SCATTER offload",
-				port->name, mtu, frame, i, rxq->room * rxq->segments);
+				port, queue, EBUSY,
+				"an MTU of %u needs %u bytes, but running Rx queue %u holds %d; "
+				"stop the port, then use larger mbufs or the SCATTER offload",
+				mtu, mtu + VERBS_FRAME_OVERHEAD, queue->index, room);
 	}
 	return port->link->set_mtu(port, mtu);
 }
@@ -98,12 +69,10 @@ verbs_port_set_mtu(struct rte_eth_dev *dev, uint16_t mtu)
 static int
 fit(struct verbs_port *port, struct verbs_queue *queue)
 {
-	if (verbs_queue_state(queue) != VERBS_STOPPED)
+	if (queue == NULL || VERBS_STATE(queue) != VERBS_STOPPED)
 		return 0;
-	if (queue->direction == VERBS_RX)
-		return verbs_rxq_fit(port, (struct verbs_rxq *)queue);
-	verbs_txq_fit(port, (struct verbs_txq *)queue);
-	return 0;
+	return queue->direction == VERBS_RX ? verbs_rxq_fit(port, VERBS_RXQ(queue))
+					    : verbs_txq_fit(port, VERBS_TXQ(queue));
 }
 
 /* Returns whether every object is gone. */
@@ -136,122 +105,137 @@ tear_down(struct verbs_port *port)
 static int
 start_queues(struct verbs_port *port, unsigned int direction)
 {
-	for (uint16_t i = 0; i < verbs_queue_count(port, direction); i++) {
-		struct verbs_queue *queue = verbs_queue_at(port, direction, i);
-		int ret = queue != NULL ? fit(port, queue) : 0;
+	int ret = 0;
 
+	for (uint16_t i = 0; ret == 0 && i < verbs_queue_count(port, direction); i++) {
+		struct verbs_queue *queue = verbs_queue_at(port, direction, i);
+
+		ret = fit(port, queue);
 		if (ret == 0 && queue != NULL && !queue->record->deferred_start)
 			ret = verbs_queue_start(port, queue);
 		/* RSS needs a place for every queue; one that is not ready drops its frames. */
 		else if (ret == 0 && direction == VERBS_RX)
 			ret = verbs_slot_build(port, direction, i);
-		if (ret != 0)
-			return ret;
 	}
-	return 0;
+	return ret;
 }
 
-static void
-raise_interface(const struct verbs_port *port)
+/* A stop has destroyed every queue of the device, if the kernel let it; a start makes new ones. */
+static int
+clear(struct verbs_port *port)
 {
-	const char *interface = port->shared->location.interface;
-
-	if (interface[0] != '\0' && verbs_netdev_set_up(interface, true) != 0)
-		VERBS_LOG(device, WARNING, "%s: %s is down; run `ip link set %s up` as root",
-			  port->name, interface, interface);
+	if (verbs_port_removed(port) || tear_down(port))
+		return refuse_if_removed(port);
+	return VERBS_FAIL(port, device, EBUSY,
+			  "the kernel will not destroy the port's queues; close the port, and "
+			  "probe it again");
 }
 
 static int
-refuse_if_stuck(struct verbs_port *port)
+start(struct rte_eth_dev *dev)
 {
-	if (tear_down(port))
-		return 0;
-	return VERBS_FAIL(device, EBUSY,
-			  "%s: the kernel will not destroy the port's queues; close the port, and "
-			  "probe it again",
-			  port->name);
-}
+	VERBS_LOCK_PORT(port, dev);
+	const char *interface = port->shared->location.interface;
+	int ret = clear(port);
 
-int
-verbs_port_start(struct rte_eth_dev *dev)
-{
-	struct verbs_port *port = verbs_port_of(dev);
-	int ret;
-
-	VERBS_LOCK(&port->lock);
-	ret = refuse_if_removed(port);
-	if (ret == 0)
-		ret = refuse_if_stuck(port);
 	if (ret != 0)
 		return ret;
-	ret = start_queues(port, VERBS_TX);
-	if (ret == 0)
-		ret = start_queues(port, VERBS_RX);
-	if (ret == 0)
-		ret = verbs_interrupts_start(port);
-	if (ret == 0)
-		ret = port->link->start(port);
+	ret = start_queues(port, VERBS_TX) ?: start_queues(port, VERBS_RX);
+	ret = ret ?: verbs_interrupts_start(port) ?: port->link->start(port);
 	if (ret != 0) {
 		tear_down(port);
 		return ret;
 	}
 	port->started = true;
-	raise_interface(port);
+	if (interface[0] != '\0' && verbs_netdev_set_up(interface, true) != 0)
+		VERBS_LOG(port, device, WARNING, "%s is down; run `ip link set %s up` as root",
+			  interface, interface);
 	verbs_link_refresh(port);
 	return 0;
 }
 
-int
-verbs_port_stop(struct rte_eth_dev *dev)
+static int
+stop(struct rte_eth_dev *dev)
 {
-	struct verbs_port *port = verbs_port_of(dev);
-
-	VERBS_LOCK(&port->lock);
+	VERBS_LOCK_PORT(port, dev);
 	/* An error would keep ethdev from closing the port, which is the one way left. */
 	if (!tear_down(port))
-		VERBS_LOG(device, ERR,
-			  "%s: a queue could not be destroyed and may hold mbufs; keep its pool "
-			  "until "
-			  "the port is closed",
-			  port->name);
+		VERBS_LOG(port, device, ERR,
+			  "a queue could not be destroyed and may hold mbufs; keep its pool until "
+			  "the port is closed");
 	return 0;
 }
 
-/* ethdev has stopped the port, which destroyed every queue of the device; a start makes new ones.
- */
-int
-verbs_port_reset(struct rte_eth_dev *dev)
+static int
+reset(struct rte_eth_dev *dev)
 {
-	struct verbs_port *port = verbs_port_of(dev);
-	int ret;
-
-	VERBS_LOCK(&port->lock);
-	ret = refuse_if_removed(port);
-	return ret != 0 ? ret : refuse_if_stuck(port);
+	VERBS_LOCK_PORT(port, dev);
+	return clear(port);
 }
 
-int
-verbs_port_start_queue(struct rte_eth_dev *dev, unsigned int direction, uint16_t index)
+static int
+switch_queue(struct rte_eth_dev *dev, unsigned int direction, uint16_t index, bool on)
 {
-	struct verbs_port *port = verbs_port_of(dev);
+	VERBS_LOCK_PORT(port, dev);
 	struct verbs_queue *queue = verbs_queue_at(port, direction, index);
-	int ret;
 
-	VERBS_LOCK(&port->lock);
-	ret = refuse_if_removed(port);
-	if (ret == 0)
-		ret = fit(port, queue);
-	return ret != 0 ? ret : verbs_queue_start(port, queue);
+	if (!on)
+		return verbs_queue_stop(port, queue);
+	return refuse_if_removed(port) ?: fit(port, queue) ?: verbs_queue_start(port, queue);
 }
 
-int
-verbs_port_stop_queue(struct rte_eth_dev *dev, unsigned int direction, uint16_t index)
+static int
+switch_link(struct rte_eth_dev *dev, bool up)
 {
-	struct verbs_port *port = verbs_port_of(dev);
-	struct verbs_queue *queue = verbs_queue_at(port, direction, index);
+	VERBS_LOCK_PORT(port, dev);
+	const char *interface = port->shared->location.interface;
+	int ret = verbs_netdev_set_up(interface, up);
 
-	VERBS_LOCK(&port->lock);
-	return verbs_queue_stop(port, queue);
+	if (ret == -ENOTSUP)
+		return VERBS_FAIL(port, device, ENOTSUP,
+				  "the link is switched through the kernel's interface, and there "
+				  "is none; move it into this network namespace");
+	if (ret != 0)
+		return VERBS_FAIL(port, device, -ret,
+				  "cannot set %s %s (%s); this needs CAP_NET_ADMIN", interface,
+				  up ? "up" : "down", strerror(-ret));
+	verbs_link_refresh(port);
+	return 0;
+}
+
+VERBS_OP(int, start_rx_queue, switch_queue(dev, VERBS_RX, index, true), uint16_t index)
+VERBS_OP(int, start_tx_queue, switch_queue(dev, VERBS_TX, index, true), uint16_t index)
+VERBS_OP(int, stop_rx_queue, switch_queue(dev, VERBS_RX, index, false), uint16_t index)
+VERBS_OP(int, stop_tx_queue, switch_queue(dev, VERBS_TX, index, false), uint16_t index)
+VERBS_OP(int, set_link_up, switch_link(dev, true))
+VERBS_OP(int, set_link_down, switch_link(dev, false))
+
+static int
+read_clock(struct rte_eth_dev *dev, uint64_t *ticks)
+{
+	struct ibv_values_ex values = {.comp_mask = IBV_VALUES_MASK_RAW_CLOCK};
+	int error = ibv_query_rt_values_ex(verbs_port_by_id(dev->data->port_id)->context, &values);
+
+	if (error == 0)
+		*ticks = values.raw_clock.tv_sec * NS_PER_S + values.raw_clock.tv_nsec;
+	return -error;
+}
+
+void
+verbs_port_add_ops(struct eth_dev_ops *ops)
+{
+	ops->dev_configure = configure;
+	ops->dev_start = start;
+	ops->dev_stop = stop;
+	ops->dev_reset = reset;
+	ops->mtu_set = set_mtu;
+	ops->dev_set_link_up = set_link_up;
+	ops->dev_set_link_down = set_link_down;
+	ops->rx_queue_start = start_rx_queue;
+	ops->tx_queue_start = start_tx_queue;
+	ops->rx_queue_stop = stop_rx_queue;
+	ops->tx_queue_stop = stop_tx_queue;
+	ops->read_clock = read_clock;
 }
 
 void
@@ -260,10 +244,8 @@ verbs_port_dismantle(struct verbs_port *port)
 	pthread_mutex_lock(&port->lock);
 	tear_down(port);
 	pthread_mutex_unlock(&port->lock);
-	for (unsigned int direction = 0; direction < VERBS_DIRECTIONS; direction++) {
-		for (uint16_t i = 0; i < verbs_queue_count(port, direction); i++)
-			verbs_queue_release(port, direction, i);
-	}
+	for (unsigned int i = 0; i < VERBS_DIRECTIONS * VERBS_MAX_QUEUES; i++)
+		verbs_queue_release(port, i / VERBS_MAX_QUEUES, i % VERBS_MAX_QUEUES);
 	if (port->original_mtu != 0)
 		verbs_netdev_set_mtu(port->shared->location.interface, port->original_mtu);
 }

@@ -2,14 +2,7 @@
 
 /* The moves between a queue's states, which verbs_queue.h lays out. */
 
-#include <rte_cycles.h>
-#include <rte_pause.h>
-
-#include "verbs_events.h"
-#include "verbs_log.h"
-#include "verbs_port.h"
-#include "verbs_secondary.h"
-#include "verbs_slot.h"
+#include "verbs_control.h"
 
 /* The first tries follow at once; then the pause doubles from 1 ms, to 128 ms before the last. */
 #define RECOVERY_TRIES 10
@@ -26,7 +19,7 @@ enter(struct verbs_queue *queue, enum verbs_queue_state state)
 
 	if (states[queue->index] != visible)
 		states[queue->index] = visible;
-	__atomic_store_n(&queue->record->state, state, __ATOMIC_RELEASE);
+	VERBS_WRITE(queue->record->state, state);
 	verbs_gate_set(queue, VERBS_GATE_HALTED, state != VERBS_RUNNING);
 }
 
@@ -35,9 +28,8 @@ refused(const struct verbs_port *port, const struct verbs_queue *queue, const ch
 {
 	char what[64];
 
-	snprintf(what, sizeof(what), "%s %s queue %u", verb, verbs_direction_name(queue->direction),
-		 queue->index);
-	return verbs_refused(verbs_log_queue, port->name, what, error);
+	snprintf(what, sizeof(what), "%s %s queue %u", verb, VERBS_QUEUE_NAME(queue));
+	return VERBS_TRY(port, queue, what, error);
 }
 
 static bool
@@ -60,25 +52,25 @@ static int
 empty(struct verbs_port *port, struct verbs_queue *queue)
 {
 	const struct verbs_ring_ops *rings = verbs_ring_ops_of(port, queue);
-	const struct verbs_link_ops *link = port->link->ops[queue->direction];
+	struct verbs_slot *slot = &port->slots[queue->direction][queue->index];
 	struct verbs_queue_record *record = queue->record;
-	struct verbs_slot *slot = verbs_slot_of(port, queue);
-	bool healthy = verbs_queue_state(queue) == VERBS_RUNNING;
+	bool healthy = VERBS_STATE(queue) == VERBS_RUNNING;
 	int error;
 
+	if (record->in_reset)
+		return 0;
 	verbs_gate_set(queue, VERBS_GATE_HALTED, true);
 	record->stopping = healthy;
 	/* An error may be waiting here, and firmware must be told the true state. */
 	rings->drain(queue);
-	if (healthy && !record->device_in_error && rings->finish != NULL) {
-		rings->finish(queue);
+	if (healthy && !record->device_in_error && queue->direction == VERBS_TX) {
+		if (rings->finish != NULL)
+			rings->finish(queue);
 		drain_until_deadline(port, queue);
 	}
-	if (link->flush(slot, record->device_in_error) == 0)
-		record->device_in_error = true;
-	if (!drain_until_deadline(port, queue))
-		verbs_count(queue, VERBS_DRAIN_TIMEOUTS, 1);
-	error = link->reset(slot, record->device_in_error);
+	record->device_in_error = record->device_in_error || verbs_slot_flush(slot) == 0;
+	verbs_count(queue, VERBS_DRAIN_TIMEOUTS, !drain_until_deadline(port, queue));
+	error = verbs_slot_reset(slot, record->device_in_error);
 	if (error != 0)
 		return error;
 	/* Nothing more is written after a reset, so this leaves the CQ empty for the next start. */
@@ -92,7 +84,7 @@ empty(struct verbs_port *port, struct verbs_queue *queue)
 static int
 bring_up(struct verbs_port *port, struct verbs_queue *queue)
 {
-	const struct verbs_link_ops *link = port->link->ops[queue->direction];
+	const struct verbs_ring_ops *rings = verbs_ring_ops_of(port, queue);
 	struct verbs_queue_record *record = queue->record;
 	int error;
 
@@ -101,21 +93,18 @@ bring_up(struct verbs_port *port, struct verbs_queue *queue)
 		record->attached = false;
 		verbs_gate_set(queue, VERBS_GATE_EVENT, false);
 	}
-	if (!record->attached) {
-		int ret = verbs_slot_build(port, queue->direction, queue->index);
-
-		if (ret != 0)
-			return ret;
-	}
-	error = link->ready(port, verbs_slot_of(port, queue), record->offloads);
-	if (error != 0) {
-		/* It may have stopped halfway; new objects are in a known state. */
-		record->attached = false;
+	error = record->attached ? 0 : verbs_slot_build(port, queue->direction, queue->index);
+	if (error != 0)
+		return error;
+	error = verbs_slot_ready(port, &port->slots[queue->direction][queue->index],
+				 record->offloads);
+	/* It may have stopped halfway; new objects are in a known state. */
+	record->attached = error == 0;
+	if (error != 0)
 		return refused(port, queue, "start", error);
-	}
-	record->in_reset = false;
-	record->stopping = false;
-	verbs_ring_ops_of(port, queue)->prime(queue);
+	record->in_reset = record->stopping = false;
+	if (rings->prime != NULL)
+		rings->prime(queue);
 	enter(queue, VERBS_RUNNING);
 	return 0;
 }
@@ -123,30 +112,22 @@ bring_up(struct verbs_port *port, struct verbs_queue *queue)
 int
 verbs_queue_start(struct verbs_port *port, struct verbs_queue *queue)
 {
-	int ret;
-
-	if (verbs_queue_state(queue) == VERBS_RUNNING)
+	if (VERBS_STATE(queue) == VERBS_RUNNING)
 		return 0;
-	ret = verbs_queue_stop(port, queue);
-	if (ret != 0)
-		return ret;
 	queue->record->tries = 0;
-	return bring_up(port, queue);
+	return verbs_queue_stop(port, queue) ?: bring_up(port, queue);
 }
 
 int
 verbs_queue_stop(struct verbs_port *port, struct verbs_queue *queue)
 {
-	int error = queue->record->in_reset ? 0 : empty(port, queue);
+	int error = empty(port, queue);
 
-	if (error == 0) {
-		enter(queue, VERBS_STOPPED);
-		return 0;
-	}
 	/* The application wants it stopped, so a burst must not bring it back. */
-	queue->record->tries = RECOVERY_TRIES + 1;
-	enter(queue, VERBS_FAILED);
-	return verbs_port_removed(port) ? -EIO : refused(port, queue, "stop", error);
+	if (error != 0)
+		queue->record->tries = RECOVERY_TRIES + 1;
+	enter(queue, error == 0 ? VERBS_STOPPED : VERBS_FAILED);
+	return error != 0 && verbs_port_removed(port) ? -EIO : refused(port, queue, "stop", error);
 }
 
 void
@@ -155,8 +136,7 @@ verbs_queue_destroyed(struct verbs_port *port, struct verbs_queue *queue)
 	if (!queue->record->in_reset)
 		verbs_ring_ops_of(port, queue)->reclaim(queue);
 	queue->record->in_reset = true;
-	queue->record->attached = false;
-	queue->record->device_in_error = false;
+	queue->record->attached = queue->record->device_in_error = false;
 	enter(queue, VERBS_STOPPED);
 }
 
@@ -164,15 +144,9 @@ void
 verbs_queue_fail(struct verbs_queue *queue, bool device_in_error)
 {
 	queue->record->device_in_error |= device_in_error;
+	queue->record->attached &= device_in_error;
 	queue->record->stopping = false;
 	enter(queue, VERBS_FAILED);
-}
-
-/* Packets that got through, which on Tx leaves out those that a failure lost. */
-static uint64_t
-progress(const struct verbs_queue *queue)
-{
-	return queue->packets - queue->record->counters[VERBS_LOST];
 }
 
 void
@@ -182,35 +156,30 @@ verbs_queue_recover(struct verbs_port *port, struct verbs_queue *queue)
 	uint64_t now = rte_get_timer_cycles();
 	int error;
 
-	if (verbs_queue_state(queue) != VERBS_FAILED)
+	if (VERBS_STATE(queue) != VERBS_FAILED)
 		return;
-	error = record->in_reset ? 0 : empty(port, queue);
-	if (error == 0 &&
-	    (progress(queue) != record->progress_at_last_try ||
-	     now - record->last_try > rte_get_timer_hz()) &&
-	    record->last_try_worked)
+	error = empty(port, queue);
+	/* Packets that got through, which on Tx leaves out those that a failure lost. */
+	const uint64_t progress = queue->packets - record->counters[VERBS_LOST];
+
+	if (error == 0 && record->last_try_worked &&
+	    (progress != record->progress_at_last_try ||
+	     now - record->last_try > rte_get_timer_hz()))
 		record->tries = 0;
 	record->tries++;
-	if (error != 0)
-		refused(port, queue, "reset", error);
-	else if (record->tries <= RECOVERY_TRIES)
-		error = -bring_up(port, queue);
-	else
-		error = EIO;
+	record->last_try_worked = refused(port, queue, "reset", error) == 0 &&
+				  record->tries <= RECOVERY_TRIES && bring_up(port, queue) == 0;
 	record->last_try = rte_get_timer_cycles();
-	record->last_try_worked = error == 0;
-	record->progress_at_last_try = progress(queue);
-	verbs_count(queue, error == 0 ? VERBS_RECOVERIES : VERBS_RECOVERY_FAILURES, 1);
-	if (error == 0) {
-		VERBS_LOG(queue, INFO, "%s: %s queue %u has recovered", port->name,
-			  verbs_direction_name(queue->direction), queue->index);
+	record->progress_at_last_try = progress;
+	verbs_count(queue, record->last_try_worked ? VERBS_RECOVERIES : VERBS_RECOVERY_FAILURES, 1);
+	if (record->last_try_worked) {
+		VERBS_LOG(port, queue, INFO, "%s queue %u has recovered", VERBS_QUEUE_NAME(queue));
 	} else if (record->tries >= RECOVERY_TRIES) {
 		record->tries = RECOVERY_TRIES + 1;
-		VERBS_LOG(queue, ERR,
-			  "%s: %s queue %u still fails after %u recoveries and stays down; call "
+		VERBS_LOG(port, queue, ERR,
+			  "%s queue %u still fails after %u recoveries and stays down; call "
 			  "rte_eth_dev_reset(), or stop and start the port",
-			  port->name, verbs_direction_name(queue->direction), queue->index,
-			  RECOVERY_TRIES);
+			  VERBS_QUEUE_NAME(queue), RECOVERY_TRIES);
 		verbs_events_raise(port, RTE_ETH_EVENT_INTR_RESET);
 	}
 }
@@ -218,37 +187,33 @@ verbs_queue_recover(struct verbs_port *port, struct verbs_queue *queue)
 static bool
 recovery_is_due(const struct verbs_queue_record *record)
 {
-	uint64_t pause;
+	int doublings = (int)record->tries - RECOVERY_TRIES_AT_ONCE;
+	uint64_t waited = rte_get_timer_cycles() - record->last_try;
 
-	if (record->tries < RECOVERY_TRIES_AT_ONCE)
-		return true;
-	if (record->tries > RECOVERY_TRIES)
-		return false;
-	pause = rte_get_timer_hz() / MS_PER_S << (record->tries - RECOVERY_TRIES_AT_ONCE);
-	return rte_get_timer_cycles() - record->last_try >= pause;
+	return doublings < 0 || (record->tries <= RECOVERY_TRIES &&
+				 waited >= rte_get_timer_hz() / MS_PER_S << doublings);
 }
 
 bool
 verbs_queue_attend(struct verbs_queue *queue)
 {
 	struct verbs_port *port = verbs_port_by_id(queue->port_id);
+	struct verbs_request request = {
+		.topic = VERBS_ASK_RECOVERY, .queue = queue->index, .direction = queue->direction};
 	int saved_errno = errno;
 
-	if (verbs_queue_state(queue) == VERBS_STOPPED || verbs_port_removed(port))
+	if (verbs_port_removed(port))
 		return false;
-	if (verbs_queue_state(queue) == VERBS_RUNNING) {
-		if ((verbs_gate(queue) & VERBS_GATE_EVENT) == 0)
-			return false;
+	if (VERBS_STATE(queue) == VERBS_RUNNING && (verbs_gate(queue) & VERBS_GATE_EVENT) != 0)
 		verbs_queue_fail(queue, false);
-	}
-	if (!recovery_is_due(queue->record))
+	if (VERBS_STATE(queue) != VERBS_FAILED || !recovery_is_due(queue->record))
 		return false;
 	if (!port->primary) {
-		verbs_secondary_ask_recovery(port, queue);
+		verbs_secondary_ask(port, &request);
 	} else if (pthread_mutex_trylock(&port->lock) == 0) {
 		verbs_queue_recover(port, queue);
 		pthread_mutex_unlock(&port->lock);
 	}
 	errno = saved_errno;
-	return (verbs_gate(queue) & VERBS_GATE_CLOSED) == 0;
+	return VERBS_IS_OPEN(queue);
 }

@@ -22,11 +22,11 @@
 #define VERBS_QUEUE_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
 #include <rte_common.h>
 
 #include "verbs_counters.h"
+#include "verbs_util.h"
 
 #define VERBS_MAX_QUEUES 256
 #define VERBS_MIN_RING 64
@@ -34,9 +34,6 @@
 #define VERBS_COMPLETION_SIZE 64
 
 struct verbs_port;
-struct verbs_share;
-struct verbs_slot;
-struct verbs_ud_segment;
 
 enum verbs_queue_state {
 	VERBS_STOPPED,
@@ -99,7 +96,7 @@ struct verbs_queue {
 static inline uint8_t
 verbs_gate(const struct verbs_queue *queue)
 {
-	return __atomic_load_n(&queue->gate, __ATOMIC_ACQUIRE);
+	return VERBS_READ(queue->gate);
 }
 
 static inline void
@@ -111,29 +108,26 @@ verbs_gate_set(struct verbs_queue *queue, uint8_t bits, bool raised)
 		__atomic_fetch_and(&queue->gate, (uint8_t)~bits, __ATOMIC_RELEASE);
 }
 
-static inline enum verbs_queue_state
-verbs_queue_state(const struct verbs_queue *queue)
-{
-	return __atomic_load_n(&queue->record->state, __ATOMIC_ACQUIRE);
-}
+#define VERBS_IS_OPEN(queue) ((verbs_gate(queue) & VERBS_GATE_CLOSED) == 0)
+#define VERBS_STATE(queue) VERBS_READ((queue)->record->state)
+/* The arguments for "%s queue %u". */
+#define VERBS_QUEUE_NAME(queue) (queue)->direction == VERBS_RX ? "Rx" : "Tx", (queue)->index
+
+/* A counter has one writer, its queue's owner, and readers on any thread. */
+#define VERBS_ADD(counter, amount)                                                                 \
+	__atomic_store_n(&(counter), (counter) + (amount), __ATOMIC_RELAXED)
 
 static inline void
 verbs_count(struct verbs_queue *queue, enum verbs_counter counter, uint64_t amount)
 {
-	verbs_counter_add(&queue->record->counters[counter], amount);
+	VERBS_ADD(queue->record->counters[counter], amount);
 }
 
 static inline void
 verbs_count_traffic(struct verbs_queue *queue, uint64_t packets, uint64_t bytes)
 {
-	verbs_counter_add(&queue->packets, packets);
-	verbs_counter_add(&queue->bytes, bytes);
-}
-
-static inline const char *
-verbs_direction_name(unsigned int direction)
-{
-	return direction == VERBS_RX ? "Rx" : "Tx";
+	VERBS_ADD(queue->packets, packets);
+	VERBS_ADD(queue->bytes, bytes);
 }
 
 /* These need the port's lock. */
@@ -142,10 +136,23 @@ int verbs_queue_stop(struct verbs_port *port, struct verbs_queue *queue);
 void verbs_queue_destroyed(struct verbs_port *port, struct verbs_queue *queue);
 void verbs_queue_recover(struct verbs_port *port, struct verbs_queue *queue);
 
-/* A burst found a completion after which the queue cannot go on. */
+/* A burst found that the queue cannot go on. Unless the device says so too, it gets new objects. */
 void verbs_queue_fail(struct verbs_queue *queue, bool device_in_error);
 
 /* A burst found the gate closed. Recovers the queue if that is due; true if it runs now. */
 bool verbs_queue_attend(struct verbs_queue *queue) __rte_cold;
+
+/* Whether a burst may use the queue, if need be after a recovery. */
+#define VERBS_MAY_BURST(queue) (likely(VERBS_IS_OPEN(queue)) || verbs_queue_attend(queue))
+
+/* verbs_report.c: counts a completion that was not a success, and keeps its bytes for the dump. */
+void verbs_report_completion(struct verbs_queue *queue, enum verbs_counter kind,
+			     uint32_t vendor_syndrome, const void *completion, size_t size)
+	__rte_cold;
+/* A post or a poll failed with this errno, and so does the queue. */
+void verbs_report_call(struct verbs_queue *queue, const char *verb, int error) __rte_cold;
+/* Counts something that happened to one packet. `why` gives the cause and the remedy. */
+void verbs_report_packet(struct verbs_queue *queue, enum verbs_counter kind, const char *why)
+	__rte_cold;
 
 #endif

@@ -1,29 +1,24 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <assert.h>
-#include <string.h>
+/* How a queue tells of trouble: a counter, and at most one log line a second for each kind. */
 
-#include <rte_cycles.h>
-
-#include "verbs_log.h"
-#include "verbs_report.h"
+#include "verbs_control.h"
 
 static_assert(VERBS_COUNTERS <= 64, "logged_in_window has one bit for each counter");
 
+/* Counts it, and returns whether to log it. */
 static bool
-may_log(struct verbs_queue_record *record, enum verbs_counter kind)
+count(struct verbs_queue *queue, enum verbs_counter kind)
 {
+	struct verbs_queue_record *record = queue->record;
 	uint64_t now = rte_get_timer_cycles();
-	uint64_t bit = UINT64_C(1) << kind;
+	uint64_t logged = now < record->log_window_end ? record->logged_in_window : 0;
 
-	if (now >= record->log_window_end) {
+	verbs_count(queue, kind, 1);
+	if (logged == 0)
 		record->log_window_end = now + rte_get_timer_hz();
-		record->logged_in_window = 0;
-	}
-	if ((record->logged_in_window & bit) != 0)
-		return false;
-	record->logged_in_window |= bit;
-	return true;
+	record->logged_in_window = logged | RTE_BIT64(kind);
+	return record->logged_in_window != logged;
 }
 
 static const char *
@@ -43,40 +38,39 @@ void
 verbs_report_completion(struct verbs_queue *queue, enum verbs_counter kind,
 			uint32_t vendor_syndrome, const void *completion, size_t size)
 {
-	struct verbs_queue_record *record = queue->record;
-	const uint8_t *bytes = completion;
-
-	verbs_count(queue, kind, 1);
 	/* A dump may read these at any time. */
-	__atomic_store_n(&record->last_error, kind, __ATOMIC_RELAXED);
+	VERBS_WRITE(queue->record->last_error, kind);
 	for (size_t i = 0; i < VERBS_COMPLETION_SIZE; i++)
-		__atomic_store_n(&record->last_error_completion[i], i < size ? bytes[i] : 0,
-				 __ATOMIC_RELAXED);
-	if (may_log(record, kind))
-		VERBS_LOG(completion, ERR, "port %u %s queue %u: %s, vendor syndrome 0x%02x%s",
-			  queue->port_id, verbs_direction_name(queue->direction), queue->index,
-			  verbs_counter_info[kind].description, vendor_syndrome,
-			  advice(queue, kind));
+		VERBS_WRITE(queue->record->last_error_completion[i],
+			    i < size ? ((const uint8_t *)completion)[i] : 0);
+	if (count(queue, kind))
+		verbs_log(verbs_log_completion, RTE_LOG_ERR,
+			  "port %u %s queue %u: %s, vendor syndrome 0x%02x%s", queue->port_id,
+			  VERBS_QUEUE_NAME(queue), verbs_counter_info[kind].description,
+			  VERBS_IS_ERROR_STATUS(kind) ? vendor_syndrome : 0, advice(queue, kind));
 }
 
 void
 verbs_report_call(struct verbs_queue *queue, const char *verb, int error)
 {
-	verbs_count(queue, VERBS_ERROR_INCONSISTENT, 1);
-	if (may_log(queue->record, VERBS_ERROR_INCONSISTENT))
-		VERBS_LOG(completion, ERR,
+	queue->record->attached = false;
+	/* Emptying a failed queue polls it again and again. */
+	if (VERBS_STATE(queue) == VERBS_FAILED)
+		return;
+	if (count(queue, VERBS_ERROR_INCONSISTENT))
+		verbs_log(verbs_log_completion, RTE_LOG_ERR,
 			  "port %u: cannot %s %s queue %u (%s); it will be rebuilt", queue->port_id,
-			  verb, verbs_direction_name(queue->direction), queue->index,
-			  strerror(error));
+			  verb, VERBS_QUEUE_NAME(queue), strerror(abs(error)));
+	verbs_count(queue, VERBS_ERRORS, queue->direction == VERBS_RX);
+	verbs_queue_fail(queue, false);
 }
 
 void
 verbs_report_packet(struct verbs_queue *queue, enum verbs_counter kind, const char *why)
 {
-	verbs_count(queue, kind, 1);
-	if (may_log(queue->record, kind))
-		verbs_log(kind == VERBS_MALFORMED || kind == VERBS_OVERSIZE ? verbs_log_queue
-									    : verbs_log_memory,
-			  RTE_LOG_WARNING, "port %u %s queue %u: %s", queue->port_id,
-			  verbs_direction_name(queue->direction), queue->index, why);
+	bool of_memory = kind != VERBS_MALFORMED && kind != VERBS_OVERSIZE;
+
+	if (count(queue, kind))
+		verbs_log(of_memory ? verbs_log_memory : verbs_log_queue, RTE_LOG_WARNING,
+			  "port %u %s queue %u: %s", queue->port_id, VERBS_QUEUE_NAME(queue), why);
 }

@@ -3,12 +3,8 @@
 #ifndef VERBS_RXQ_H
 #define VERBS_RXQ_H
 
-#include <rte_ethdev.h>
-#include <rte_mbuf.h>
-
 #include "direct/direct_state.h"
-#include "verbs_keys.h"
-#include "verbs_queue.h"
+#include "verbs_port.h"
 
 /* Flow tags carry a mark plus one, since 0 means no tag. The highest stands for FLAG. */
 #define VERBS_TAG_FLAG 0xffffff
@@ -18,33 +14,24 @@
 
 /* The 32 bytes of an mbuf that a receive writes, from data_off to hash.rss. */
 struct verbs_rx_fields {
-	uint16_t data_off;
-	uint16_t refcnt;
-	uint16_t nb_segs;
-	uint16_t port;
+	uint16_t data_off, refcnt, nb_segs, port;
 	uint64_t ol_flags;
-	uint32_t packet_type;
-	uint32_t pkt_len;
-	uint16_t data_len;
-	uint16_t vlan_tci;
+	uint32_t packet_type, pkt_len;
+	uint16_t data_len, vlan_tci;
 	uint32_t rss;
 };
 
 #define VERBS_RX_FIELDS_OFFSET offsetof(struct rte_mbuf, data_off)
-#define VERBS_ASSERT_RX_FIELD(ours, theirs)                                                        \
-	static_assert(offsetof(struct verbs_rx_fields, ours) + VERBS_RX_FIELDS_OFFSET ==           \
-			      offsetof(struct rte_mbuf, theirs),                                   \
-		      "struct rte_mbuf has moved " #theirs)
+#define VERBS_RX_LIES_AT(ours, theirs)                                                             \
+	(offsetof(struct verbs_rx_fields, ours) + VERBS_RX_FIELDS_OFFSET ==                        \
+	 offsetof(struct rte_mbuf, theirs))
+#define VERBS_RX_FITS(field) VERBS_RX_LIES_AT(field, field)
 
-VERBS_ASSERT_RX_FIELD(refcnt, refcnt);
-VERBS_ASSERT_RX_FIELD(nb_segs, nb_segs);
-VERBS_ASSERT_RX_FIELD(port, port);
-VERBS_ASSERT_RX_FIELD(ol_flags, ol_flags);
-VERBS_ASSERT_RX_FIELD(packet_type, packet_type);
-VERBS_ASSERT_RX_FIELD(pkt_len, pkt_len);
-VERBS_ASSERT_RX_FIELD(data_len, data_len);
-VERBS_ASSERT_RX_FIELD(vlan_tci, vlan_tci);
-VERBS_ASSERT_RX_FIELD(rss, hash.rss);
+static_assert(VERBS_RX_FITS(refcnt) && VERBS_RX_FITS(nb_segs) && VERBS_RX_FITS(port) &&
+		      VERBS_RX_FITS(ol_flags) && VERBS_RX_FITS(packet_type) &&
+		      VERBS_RX_FITS(pkt_len) && VERBS_RX_FITS(data_len) &&
+		      VERBS_RX_FITS(vlan_tci) && VERBS_RX_LIES_AT(rss, hash.rss),
+	      "struct rte_mbuf has changed");
 
 /* The compressed session being read, in copies, so that its CQ slots can be given back. */
 struct verbs_rx_session {
@@ -62,8 +49,7 @@ struct verbs_rxq {
 	 * Both count WQEs since the last reset. The mbufs of those in between belong to the device.
 	 * With several segments, a consumed WQE keeps the mbufs that its packet did not need.
 	 */
-	uint32_t posted;
-	uint32_t consumed;
+	uint32_t posted, consumed;
 	uint16_t wqes;
 	uint16_t refill_batch;
 	struct verbs_cq cq;
@@ -85,7 +71,7 @@ struct verbs_rxq {
 	int timestamp_offset; /* negative when timestamps are off */
 	uint32_t tunnel_type; /* RTE_PTYPE_TUNNEL_*, if the rules for this queue agree on one */
 	uint16_t wanted_batch;
-	const struct verbs_slot *slot;	  /* for rings=verbs, in the primary */
+	const struct verbs_slot *slot;	  /* only in the primary */
 	struct verbs_ud_segment *segment; /* for link=ud */
 	struct verbs_share *share;	  /* while a shared queue runs */
 	struct verbs_key_cache keys;
@@ -99,6 +85,8 @@ enum verbs_checksums {
 	VERBS_CHECK_UDP = 1 << 2,
 	VERBS_CHECK_ALL = 7,
 };
+
+#define VERBS_RXQ(queue) ((struct verbs_rxq *)(queue))
 
 static inline void
 verbs_rx_store(struct rte_mbuf *mbuf, const struct verbs_rx_fields *fields)
@@ -115,15 +103,15 @@ verbs_tag_flags(uint32_t tag)
 	return RTE_MBUF_F_RX_FDIR | (tag != VERBS_TAG_FLAG ? RTE_MBUF_F_RX_FDIR_ID : 0);
 }
 
-int verbs_rxq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descriptors,
-		    unsigned int socket, const struct rte_eth_rxconf *conf,
-		    struct rte_mempool *pool);
+static inline void
+verbs_rx_stamp(const struct verbs_rxq *rxq, struct rte_mbuf *packet, uint64_t ticks)
+{
+	if (rxq->timestamp_offset >= 0)
+		*RTE_MBUF_DYNFIELD(packet, rxq->timestamp_offset, rte_mbuf_timestamp_t *) = ticks;
+}
 
 /* Fits a stopped queue to the port's MTU and offloads, which may have changed since its setup. */
 int verbs_rxq_fit(struct verbs_port *port, struct verbs_rxq *rxq);
-
-/* Tells the queue whether rules mark its frames, and which kind of tunnel they match. */
-void verbs_rxq_expect(struct verbs_rxq *rxq, bool marks, uint32_t tunnel_type);
 
 /* Frees the mbufs of the oldest WQE, or of all. */
 void verbs_rxq_discard(struct verbs_rxq *rxq);
@@ -138,6 +126,53 @@ bool verbs_rxq_failure(struct verbs_rxq *rxq, enum verbs_counter kind, uint32_t 
 
 /* Takes up to `count` mbufs from the pool, and counts it when that runs dry. */
 unsigned int verbs_rxq_allocate(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, unsigned int count);
+/* Replaces the mbufs that packets took out of WQEs of several. Returns how many WQEs are whole. */
+unsigned int verbs_rxq_fill_gaps(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, unsigned int wqes);
+
+/* Where the device is to write, `lead` bytes ahead of the frame. False if no key opens that. */
+static __rte_always_inline bool
+verbs_rx_buffer(struct verbs_rxq *rxq, struct rte_mbuf *mbuf, uint32_t lead, struct ibv_sge *buffer)
+{
+	buffer->addr = (uintptr_t)mbuf->buf_addr + RTE_PKTMBUF_HEADROOM - lead;
+	buffer->length = rxq->room + lead;
+	return verbs_keys_get(&rxq->queue, &rxq->keys, mbuf, buffer) == 0;
+}
+
+/* How many WQEs to post now: whole batches, or none. */
+static inline uint32_t
+verbs_rx_refill_due(const struct verbs_rxq *rxq)
+{
+	return (rxq->wqes - (rxq->posted - rxq->consumed)) & -(uint32_t)rxq->refill_batch;
+}
+
+/* Posts the WQEs from rxq->posted on, which have these mbufs. Returns how many went. */
+typedef uint32_t verbs_rx_poster(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, uint32_t wqes);
+
+/* The one body of every refill: posts what is due, `most` WQEs at a time. False if none went. */
+static __rte_always_inline bool
+verbs_rx_fill(struct verbs_rxq *rxq, uint32_t most, verbs_rx_poster *post)
+{
+	const uint32_t before = rxq->posted;
+
+	for (uint32_t wqes, due = verbs_rx_refill_due(rxq); due != 0; due -= wqes) {
+		uint32_t first = rxq->posted & (rxq->wqes - 1), filled, posted;
+		struct rte_mbuf **mbufs = &rxq->mbufs[first * rxq->segments];
+
+		if (unlikely(rxq->data_distance == 0))
+			verbs_keys_refresh(&rxq->keys);
+		wqes = RTE_MIN(RTE_MIN(due, most), rxq->wqes - first);
+		filled = (rxq->segments == 1 ? verbs_rxq_allocate : verbs_rxq_fill_gaps)(rxq, mbufs,
+											 wqes);
+		posted = likely(filled != 0) ? post(rxq, mbufs, filled) : 0;
+		rxq->posted += posted;
+		if (likely(posted == wqes))
+			continue;
+		if (posted < filled && rxq->segments == 1)
+			rte_mempool_put_bulk(rxq->pool, (void **)&mbufs[posted], filled - posted);
+		break;
+	}
+	return rxq->posted != before;
+}
 
 /*
  * Settles what a completion leaves open: confirms checksums that are marked bad, drops the hash

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "verbs_slot.h"
-#include "verbs_interrupts.h"
-#include "verbs_log.h"
-#include "verbs_rxq.h"
+/* Makes, moves and destroys the device's objects behind a queue number. */
+
+#include "verbs_control.h"
 
 static bool
 destroy_queues(struct verbs_slot *slot)
@@ -13,7 +12,7 @@ destroy_queues(struct verbs_slot *slot)
 	if (slot->wq != NULL || slot->qp != NULL)
 		return false;
 	if (slot->lender != NULL) {
-		slot->lender->let_go(slot->lender);
+		verbs_share_let_go(slot->lender);
 		*slot = (struct verbs_slot){.channel = slot->channel};
 	}
 	VERBS_DESTROY(ibv_destroy_cq, slot->cq);
@@ -29,18 +28,38 @@ verbs_slot_destroy(struct verbs_slot *slot)
 	return true;
 }
 
-static struct verbs_shape
-shape_of(const struct verbs_queue *queue)
+bool
+verbs_slot_add_cq(const struct verbs_port *port, struct verbs_slot *slot, uint32_t size)
 {
-	struct verbs_shape shape = {.wqes = 1, .segments = 1};
+	struct ibv_cq_init_attr_ex extended = {.cqe = size,
+					       .cq_context = slot,
+					       .channel = slot->channel,
+					       .wc_flags = IBV_WC_EX_WITH_BYTE_LEN | slot->extras};
 
-	if (queue != NULL) {
-		if (queue->direction == VERBS_RX)
-			shape.segments = ((const struct verbs_rxq *)queue)->segments;
-		shape.wqes = queue->size / shape.segments;
-		shape.offloads = queue->record->offloads;
-	}
-	return shape;
+	slot->cq = slot->extras != 0 ? ibv_cq_ex_to_cq(ibv_create_cq_ex(port->context, &extended))
+				     : ibv_create_cq(port->context, size, slot, slot->channel, 0);
+	return slot->cq != NULL;
+}
+
+bool
+verbs_slot_add_qp(const struct verbs_port *port, struct verbs_slot *slot,
+		  struct ibv_qp_cap capacity, uint16_t tso_header)
+{
+	struct ibv_qp_init_attr_ex attributes = {
+		.qp_context = slot,
+		.send_cq = slot->cq,
+		.recv_cq = slot->cq,
+		.srq = slot->srq,
+		.cap = capacity,
+		.qp_type = port->link->qkey != 0 ? IBV_QPT_UD : IBV_QPT_RAW_PACKET,
+		.comp_mask =
+			IBV_QP_INIT_ATTR_PD | (tso_header ? IBV_QP_INIT_ATTR_MAX_TSO_HEADER : 0),
+		.pd = slot->srq != NULL ? slot->srq->pd : port->pd,
+		.max_tso_header = tso_header,
+	};
+
+	slot->qp = ibv_create_qp_ex(attributes.pd->context, &attributes);
+	return slot->qp != NULL;
 }
 
 int
@@ -48,69 +67,106 @@ verbs_slot_build(struct verbs_port *port, unsigned int direction, uint16_t index
 {
 	struct verbs_queue *queue = verbs_queue_at(port, direction, index);
 	const struct verbs_ring_ops *rings =
-		queue != NULL ? verbs_ring_ops_of(port, queue) : port->rings->ops[direction];
-	struct verbs_slot *slot = &port->slots[direction][index];
-	struct verbs_shape shape = shape_of(queue);
-	struct verbs_slot old;
-	int ret;
+		queue != NULL ? verbs_ring_ops_of(port, queue) : &port->rings->ops[direction];
+	const char *what = direction == VERBS_RX ? "create a receive queue" : "create a send queue";
+	struct verbs_shape shape = {.direction = direction, .wqes = 1, .segments = 1};
+	struct verbs_slot *slot = &port->slots[direction][index], old;
+	int ret = direction == VERBS_RX ? verbs_interrupts_add_channel(port, slot) : 0;
 
-	if (direction == VERBS_RX) {
-		ret = verbs_interrupts_add_channel(port, slot);
-		if (ret != 0)
-			return ret;
+	if (queue != NULL) {
+		shape.segments = direction == VERBS_RX ? VERBS_RXQ(queue)->segments : 1;
+		shape.wqes = queue->size / shape.segments;
+		shape.offloads = queue->record->offloads;
 	}
 	/* The channel stays: the application may be waiting on its descriptor. */
 	old = *slot;
 	*slot = (struct verbs_slot){.channel = old.channel};
 	port->ring_socket = queue != NULL ? queue->record->socket : port->dev->data->numa_node;
-	ret = rings->create_cq(port, slot, &shape);
-	if (ret == 0)
-		ret = port->link->ops[direction]->create(port, slot, &shape);
-	if (ret == 0 && queue != NULL)
+	ret = ret ?: rings->create_cq(port, slot, &shape);
+	ret = ret ?: VERBS_NEED(port, queue, what, port->link->create(port, slot, &shape));
+	if (ret == 0 && queue != NULL && rings->attach != NULL)
 		ret = rings->attach(port, queue, slot);
 	if (ret == 0 && direction == VERBS_RX && old.cq != NULL)
 		ret = port->link->redirect(port, &old);
-	if (ret != 0) {
-		destroy_queues(slot);
+	destroy_queues(ret == 0 ? &old : slot);
+	if (ret != 0)
 		*slot = old;
-		return ret;
-	}
-	destroy_queues(&old);
-	if (queue != NULL)
+	else if (queue != NULL)
 		queue->record->attached = true;
-	return 0;
+	return ret;
 }
 
-int
-verbs_qp_move(struct ibv_qp *qp, enum ibv_qp_state state)
+/* A WQ cannot be queried, so each move names the state that it starts from. */
+static int
+move_wq(struct ibv_wq *wq, enum ibv_wq_state from, enum ibv_wq_state to)
 {
-	struct ibv_qp_attr attributes = {.qp_state = state};
+	struct ibv_wq_attr move = {.attr_mask = IBV_WQ_ATTR_STATE | IBV_WQ_ATTR_CURR_STATE,
+				   .curr_wq_state = from,
+				   .wq_state = to};
 
-	return ibv_modify_qp(qp, &attributes, IBV_QP_STATE);
+	return abs(ibv_modify_wq(wq, &move));
 }
 
 /* The kernel tells firmware the old state from a cache, which only a query brings up to date. */
 static int
-refresh_state(struct ibv_qp *qp)
+move_qp(struct ibv_qp *qp, enum ibv_qp_state state)
 {
-	struct ibv_qp_init_attr unused;
-	struct ibv_qp_attr attributes;
+	int error = ibv_query_qp(qp, &(struct ibv_qp_attr){0}, IBV_QP_STATE,
+				 &(struct ibv_qp_init_attr){0});
 
-	return ibv_query_qp(qp, &attributes, IBV_QP_STATE, &unused);
+	return error ?: ibv_modify_qp(qp, &(struct ibv_qp_attr){.qp_state = state}, IBV_QP_STATE);
 }
 
 int
-verbs_qp_flush(struct verbs_slot *slot, bool already_in_error)
+verbs_slot_strip_vlan(const struct verbs_slot *slot, bool strip)
 {
-	int error = already_in_error ? 0 : refresh_state(slot->qp);
+	struct ibv_wq_attr change = {.attr_mask = IBV_WQ_ATTR_FLAGS,
+				     .flags = strip ? IBV_WQ_FLAGS_CVLAN_STRIPPING : 0,
+				     .flags_mask = IBV_WQ_FLAGS_CVLAN_STRIPPING};
 
-	return already_in_error || error != 0 ? error : verbs_qp_move(slot->qp, IBV_QPS_ERR);
+	return abs(ibv_modify_wq(slot->wq, &change));
 }
 
 int
-verbs_qp_reset(struct verbs_slot *slot, bool in_error __rte_unused)
+verbs_slot_ready(const struct verbs_port *port, struct verbs_slot *slot, uint64_t offloads)
 {
-	int error = refresh_state(slot->qp);
+	struct ibv_qp_attr move = {.qkey = port->link->qkey,
+				   .port_num = port->shared->location.port};
+	/* What the moves to INIT, RTR and RTS set. */
+	const int masks[] = {IBV_QP_PORT | (move.qkey != 0 ? IBV_QP_PKEY_INDEX | IBV_QP_QKEY : 0),
+			     0, move.qkey != 0 ? IBV_QP_SQ_PSN : 0};
+	int error = slot->wq != NULL ? move_wq(slot->wq, IBV_WQS_RESET, IBV_WQS_RDY) : 0;
 
-	return error != 0 ? error : verbs_qp_move(slot->qp, IBV_QPS_RESET);
+	/* The kernel loses flags that come with a WQ's move to ready. */
+	if (slot->wq != NULL &&
+	    (port->shared->caps.rx_offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0)
+		return error
+			       ?: verbs_slot_strip_vlan(slot,
+							offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP);
+	for (size_t i = 0; slot->wq == NULL && error == 0 && i < RTE_DIM(masks); i++) {
+		move.qp_state = IBV_QPS_INIT + i;
+		error = ibv_modify_qp(slot->qp, &move, IBV_QP_STATE | masks[i]);
+	}
+	return error;
+}
+
+int
+verbs_slot_flush(struct verbs_slot *slot)
+{
+	return slot->wq != NULL ? move_wq(slot->wq, IBV_WQS_RDY, IBV_WQS_ERR)
+				: move_qp(slot->qp, IBV_QPS_ERR);
+}
+
+int
+verbs_slot_reset(struct verbs_slot *slot, bool in_error)
+{
+	int error;
+
+	if (slot->wq == NULL)
+		return move_qp(slot->qp, IBV_QPS_RESET);
+	error = move_wq(slot->wq, in_error ? IBV_WQS_ERR : IBV_WQS_RDY, IBV_WQS_RESET);
+	/* Which syndromes stop a queue is partly inferred, so the other state gets a try. */
+	if (error == EINVAL)
+		error = move_wq(slot->wq, in_error ? IBV_WQS_RDY : IBV_WQS_ERR, IBV_WQS_RESET);
+	return error;
 }

@@ -2,12 +2,10 @@
 
 /* Which packets a Tx queue can send, and what becomes of the others. */
 
-#include <rte_errno.h>
 #include <rte_malloc.h>
 #include <rte_tcp.h>
 
-#include "verbs_report.h"
-#include "verbs_txq.h"
+#include "verbs_control.h"
 
 #define MIN_TSO_HEADER                                                                             \
 	(RTE_ETHER_HDR_LEN + sizeof(struct rte_ipv4_hdr) + sizeof(struct rte_tcp_hdr))
@@ -17,31 +15,37 @@
 	(RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IPV6 | RTE_MBUF_F_TX_OUTER_IPV4 |                      \
 	 RTE_MBUF_F_TX_OUTER_IPV6 | RTE_MBUF_F_TX_TUNNEL_MASK)
 
-static const char *
-chain_objection(const struct verbs_txq *txq, const struct rte_mbuf *packet)
+static uint32_t
+header_length(const struct rte_mbuf *packet)
 {
-	const struct rte_mbuf *segment = packet;
-	uint32_t length = 0;
+	bool tunnelled = (packet->ol_flags & RTE_MBUF_F_TX_TUNNEL_MASK) != 0;
 
-	if (packet->nb_segs > txq->max_segments)
-		return "dropped a chain of more mbufs than tx_desc_lim.nb_seg_max; linearize it";
-	/* Like the fast paths, go by data_len alone when there is one mbuf. */
-	if (packet->nb_segs == 1)
-		return NULL;
-	for (unsigned int i = 0; i < packet->nb_segs; i++, segment = segment->next) {
-		if (segment == NULL)
-			return "dropped a chain that is shorter than its nb_segs; mend the count";
-		length += segment->data_len;
-	}
-	if (segment != NULL || length != packet->pkt_len)
-		return "dropped a chain that disagrees with its nb_segs or pkt_len; mend them";
-	return NULL;
+	return (tunnelled ? packet->outer_l2_len + packet->outer_l3_len : 0) + packet->l2_len +
+	       packet->l3_len + packet->l4_len;
+}
+
+uint32_t
+verbs_tso_header(const struct verbs_txq *txq, const struct rte_mbuf *packet)
+{
+	bool tso = (packet->ol_flags & txq->honoured_flags & RTE_MBUF_F_TX_TCP_SEG) != 0;
+
+	return tso && verbs_tx_length(packet) > header_length(packet) ? header_length(packet) : 0;
+}
+
+uint32_t
+verbs_tx_wire_bytes(const struct verbs_txq *txq, const struct rte_mbuf *packet)
+{
+	uint32_t length = verbs_tx_length(packet), header = verbs_tso_header(txq, packet);
+	uint32_t repeats = header != 0 ? (length - header - 1) / packet->tso_segsz : 0;
+	bool tagged = (packet->ol_flags & txq->honoured_flags & RTE_MBUF_F_TX_VLAN) != 0;
+
+	return length + repeats * header + (tagged ? (repeats + 1) * RTE_VLAN_HLEN : 0);
 }
 
 static const char *
 tso_objection(const struct verbs_txq *txq, const struct rte_mbuf *packet, uint32_t length)
 {
-	uint32_t header = verbs_tso_header_length(packet);
+	uint32_t header = header_length(packet);
 
 	if (header < MIN_TSO_HEADER || header > VERBS_MAX_TSO_HEADER || header > length)
 		return "dropped a TSO packet whose headers are not 54 to 192 bytes within it; set "
@@ -57,11 +61,18 @@ tso_objection(const struct verbs_txq *txq, const struct rte_mbuf *packet, uint32
 const char *
 verbs_tx_objection(const struct verbs_txq *txq, const struct rte_mbuf *packet)
 {
-	uint32_t length = packet->nb_segs == 1 ? packet->data_len : packet->pkt_len;
-	const char *objection = chain_objection(txq, packet);
+	const struct rte_mbuf *segment = packet;
+	uint32_t length = 0;
 
-	if (objection != NULL)
-		return objection;
+	if (packet->nb_segs > txq->max_segments)
+		return "dropped a chain of more mbufs than tx_desc_lim.nb_seg_max; linearize it";
+	for (unsigned int i = 0; i < packet->nb_segs; i++, segment = segment->next) {
+		if (segment == NULL)
+			return "dropped a chain that is shorter than its nb_segs; mend the count";
+		length += segment->data_len;
+	}
+	if (packet->nb_segs != 1 && (segment != NULL || length != packet->pkt_len))
+		return "dropped a chain that disagrees with its nb_segs or pkt_len; mend them";
 	if (length < RTE_ETHER_HDR_LEN)
 		return "dropped a frame that is shorter than an Ethernet header; set data_len";
 	if ((packet->ol_flags & txq->honoured_flags & RTE_MBUF_F_TX_TCP_SEG) != 0)
@@ -74,15 +85,6 @@ verbs_tx_objection(const struct verbs_txq *txq, const struct rte_mbuf *packet)
 	return NULL;
 }
 
-void
-verbs_tx_drop(struct verbs_txq *txq, struct rte_mbuf *packet, enum verbs_counter kind,
-	      const char *why)
-{
-	verbs_report_packet(&txq->queue, kind, why);
-	verbs_count(&txq->queue, VERBS_ERRORS, 1);
-	rte_pktmbuf_free(packet);
-}
-
 static void
 free_copy(void *buffer __rte_unused, void *allocation)
 {
@@ -93,44 +95,40 @@ free_copy(void *buffer __rte_unused, void *allocation)
 static struct rte_mbuf *
 copy_segment(const struct rte_mbuf *segment)
 {
-	struct rte_mbuf_ext_shared_info *info;
-	struct rte_mbuf *copy;
+	bool pinned =
+		(rte_pktmbuf_priv_flags(segment->pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0;
+	struct rte_mbuf *copy = pinned ? NULL : rte_pktmbuf_alloc(segment->pool);
+	struct rte_mbuf_ext_shared_info *info =
+		rte_malloc("net_verbs copy", sizeof(*info) + segment->data_len, 0);
 
-	if ((rte_pktmbuf_priv_flags(segment->pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0)
-		return NULL;
-	copy = rte_pktmbuf_alloc(segment->pool);
-	info = rte_malloc("net_verbs copy", sizeof(*info) + segment->data_len, 0);
 	if (copy == NULL || info == NULL) {
 		rte_pktmbuf_free(copy);
 		rte_free(info);
 		return NULL;
 	}
-	info->free_cb = free_copy;
-	info->fcb_opaque = info;
-	rte_mbuf_ext_refcnt_set(info, 1);
+	*info = (struct rte_mbuf_ext_shared_info){
+		.free_cb = free_copy, .fcb_opaque = info, .refcnt = 1};
 	rte_pktmbuf_attach_extbuf(copy, info + 1, RTE_BAD_IOVA, segment->data_len, info);
 	memcpy(info + 1, rte_pktmbuf_mtod(segment, const void *), segment->data_len);
-	copy->data_len = segment->data_len;
-	copy->pkt_len = segment->data_len;
+	copy->pkt_len = copy->data_len = segment->data_len;
 	return copy;
 }
 
-struct rte_mbuf *
-verbs_tx_copy(const struct rte_mbuf *packet)
+/* A copy of the packet in the EAL's own memory, or NULL. */
+static struct rte_mbuf *
+copy_packet(const struct rte_mbuf *packet)
 {
 	struct rte_mbuf *first = copy_segment(packet);
-	const struct rte_mbuf *segment = packet;
 
 	if (first == NULL)
 		return NULL;
 	first->ol_flags |= packet->ol_flags & ~VERBS_TX_NOT_OWN_BUFFER;
 	first->tx_offload = packet->tx_offload;
 	first->vlan_tci = packet->vlan_tci;
-	for (unsigned int i = 1; i < packet->nb_segs; i++) {
-		struct rte_mbuf *copy;
+	for (const struct rte_mbuf *segment = packet->next; first->nb_segs < packet->nb_segs;
+	     segment = segment->next) {
+		struct rte_mbuf *copy = copy_segment(segment);
 
-		segment = segment->next;
-		copy = copy_segment(segment);
 		if (copy == NULL) {
 			rte_pktmbuf_free(first);
 			return NULL;
@@ -144,43 +142,31 @@ int
 verbs_tx_gather(struct verbs_txq *txq, struct rte_mbuf *packet, uint32_t skip,
 		struct ibv_sge *buffers)
 {
-	struct rte_mbuf *segment = packet;
-	struct ibv_sge *buffer = buffers;
+	int count = 0, ret = 0;
 
-	for (unsigned int i = 0; i < packet->nb_segs; i++, segment = segment->next) {
-		int ret;
-
-		if (skip >= segment->data_len) {
-			skip -= segment->data_len;
-			continue;
+	for (int left = packet->nb_segs; ret == 0 && left != 0; left--, packet = packet->next) {
+		/* This also passes over empty mbufs: to the device, a length of 0 means 2 GiB. */
+		if (skip < packet->data_len) {
+			buffers[count].addr = rte_pktmbuf_mtod_offset(packet, uintptr_t, skip);
+			buffers[count].length = packet->data_len - skip;
+			ret = verbs_keys_get(&txq->queue, &txq->keys, packet, &buffers[count++]);
 		}
-		buffer->addr = rte_pktmbuf_mtod_offset(segment, uintptr_t, skip);
-		buffer->length = segment->data_len - skip;
-		ret = verbs_keys_get(&txq->queue, &txq->keys, segment, buffer->addr, buffer->length,
-				     &buffer->lkey);
-		if (ret != 0)
-			return ret == -EXDEV ? -EXDEV : -EFAULT;
-		skip = 0;
-		buffer++;
+		skip -= RTE_MIN(skip, packet->data_len);
 	}
-	return (int)(buffer - buffers);
+	return ret == 0 ? count : ret == -EXDEV ? -EXDEV : -EFAULT;
 }
 
 static int
-post_copy(struct verbs_txq *txq, struct rte_mbuf *packet, verbs_tx_poster *post)
+post_and_list(struct verbs_txq *txq, struct rte_mbuf *packet, verbs_tx_poster *post)
 {
-	struct rte_mbuf *copy = verbs_tx_copy(packet);
-	int ret = copy != NULL ? post(txq, copy) : -ENOMEM;
+	int ret = packet != NULL ? post(txq, packet) : -ENOMEM;
 
-	if (ret != 0) {
-		rte_pktmbuf_free(copy);
+	if (ret != 0)
 		return ret;
-	}
-	verbs_report_packet(
-		&txq->queue, VERBS_COPIED,
-		"copied a packet out of external memory; call rte_dev_dma_map() on that "
-		"memory to send it in place");
-	rte_pktmbuf_free(packet);
+	txq->mbufs[(txq->posted - 1) & (txq->queue.size - 1)] = packet;
+	if (!verbs_tx_is_plain(txq, packet))
+		verbs_txq_note_unplain(txq, packet);
+	verbs_count_traffic(&txq->queue, 1, verbs_tx_wire_bytes(txq, packet));
 	return 0;
 }
 
@@ -188,21 +174,32 @@ bool
 verbs_tx_post_or_drop(struct verbs_txq *txq, struct rte_mbuf *packet, verbs_tx_poster *post)
 {
 	const char *objection = verbs_tx_objection(txq, packet);
-	int ret = objection != NULL ? -EINVAL : post(txq, packet);
+	int ret = objection != NULL ? -EINVAL : post_and_list(txq, packet, post);
 
-	if (unlikely(ret == -EXDEV))
-		ret = post_copy(txq, packet, post);
-	if (unlikely(ret == -EINVAL))
-		verbs_tx_drop(txq, packet, VERBS_MALFORMED,
-			      objection != NULL ? objection
-						: "dropped a frame that the provider refuses; pad "
-						  "it to 18 bytes or more");
-	else if (unlikely(ret != 0 && ret != -EAGAIN))
-		verbs_tx_drop(
-			txq, packet, VERBS_UNREGISTERED,
-			"dropped a packet whose memory cannot be registered; use DPDK's memory "
-			"or rte_dev_dma_map(), and check `ulimit -l`");
-	return ret != -EAGAIN;
+	if (unlikely(ret == -EXDEV)) {
+		struct rte_mbuf *copy = copy_packet(packet);
+
+		ret = post_and_list(txq, copy, post);
+		rte_pktmbuf_free(ret == 0 ? packet : copy);
+		if (ret == 0)
+			verbs_report_packet(&txq->queue, VERBS_COPIED,
+					    "copied a packet out of external memory; call "
+					    "rte_dev_dma_map() on that memory to send it in place");
+	}
+	if (likely(ret == 0 || ret == -EAGAIN))
+		return ret == 0;
+	if (ret == -EINVAL)
+		verbs_report_packet(&txq->queue, VERBS_MALFORMED,
+				    objection
+					    ?: "dropped a frame that the provider refuses; pad it "
+					       "to 18 bytes or more");
+	else
+		verbs_report_packet(&txq->queue, VERBS_UNREGISTERED,
+				    "dropped a packet whose memory cannot be registered; use "
+				    "DPDK's memory or rte_dev_dma_map(), and check `ulimit -l`");
+	verbs_count(&txq->queue, VERBS_ERRORS, 1);
+	rte_pktmbuf_free(packet);
+	return true;
 }
 
 static bool
@@ -223,15 +220,11 @@ asks_too_much(const struct verbs_txq *txq, uint64_t flags)
 uint16_t
 verbs_tx_prepare(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
-	const struct verbs_txq *txq = queue;
-
 	for (uint16_t i = 0; i < count; i++) {
-		if (asks_too_much(txq, packets[i]->ol_flags)) {
-			rte_errno = ENOTSUP;
-			return i;
-		}
-		if (verbs_tx_objection(txq, packets[i]) != NULL) {
-			rte_errno = EINVAL;
+		bool unoffered = asks_too_much(queue, packets[i]->ol_flags);
+
+		if (unoffered || verbs_tx_objection(queue, packets[i]) != NULL) {
+			rte_errno = unoffered ? ENOTSUP : EINVAL;
 			return i;
 		}
 	}

@@ -3,11 +3,8 @@
 #ifndef VERBS_TXQ_H
 #define VERBS_TXQ_H
 
-#include <rte_ethdev.h>
-#include <rte_mbuf.h>
-
 #include "direct/direct_state.h"
-#include "verbs_keys.h"
+
 #include "verbs_port.h"
 
 /* Two tags on the largest frame. */
@@ -27,10 +24,7 @@ struct verbs_txq {
 	 * In order: freed <= completed <= signalled <= posted. Only packets that were copied into
 	 * their WQE are freed before they complete.
 	 */
-	uint16_t freed;
-	uint16_t completed;
-	uint16_t signalled;
-	uint16_t posted;
+	uint16_t freed, completed, signalled, posted;
 	uint16_t signal_every;
 	uint16_t held_from; /* the later of `signalled` and `freed` */
 
@@ -47,16 +41,16 @@ struct verbs_txq {
 	struct verbs_key_cache keys;
 
 	uint32_t max_tso;
-	uint16_t max_frame;
-	uint16_t max_segments;
-	uint16_t inline_header;
-	uint16_t inline_limit;
+	uint16_t max_frame, max_segments;
+	uint16_t inline_header, inline_limit;
 	bool flush_seen; /* from here on, completions are of packets that were not sent */
-	const struct verbs_slot *slot;	  /* for rings=verbs, in the primary */
+	const struct verbs_slot *slot;	  /* only in the primary */
 	struct verbs_ud_segment *segment; /* for link=ud */
 	struct verbs_queue_record record;
 	struct rte_mbuf *mbufs[] __rte_cache_aligned;
 };
+
+#define VERBS_TXQ(queue) ((struct verbs_txq *)(queue))
 
 static inline uint16_t
 verbs_txq_room(const struct verbs_txq *txq)
@@ -78,7 +72,7 @@ verbs_txq_freeable(const struct verbs_txq *txq)
 static inline bool
 verbs_tx_is_lone(const struct rte_mbuf *mbuf)
 {
-	static_assert(offsetof(struct rte_mbuf, nb_segs) == offsetof(struct rte_mbuf, refcnt) + 2,
+	static_assert(offsetof(struct rte_mbuf, nb_segs) - offsetof(struct rte_mbuf, refcnt) == 2,
 		      "");
 	uint32_t both;
 
@@ -101,7 +95,7 @@ verbs_txq_note_unplain(struct verbs_txq *txq, const struct rte_mbuf *last)
 	txq->pool = last->pool;
 }
 
-/* Frees packets of any kind.  */
+/* Frees packets of any kind. */
 void verbs_tx_free_any(struct rte_mbuf **packets, size_t count);
 
 static __rte_always_inline void
@@ -123,15 +117,15 @@ verbs_txq_free(struct verbs_txq *txq, uint16_t count)
 	}
 }
 
-int verbs_txq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descriptors,
-		    unsigned int socket, const struct rte_eth_txconf *conf);
-
 /* Fits a stopped queue to the port's offloads, which may have changed since its setup. */
-void verbs_txq_fit(struct verbs_port *port, struct verbs_txq *txq);
+int verbs_txq_fit(struct verbs_port *port, struct verbs_txq *txq);
 
-/* Frees the packets up to `end`. They were sent, or else are counted as flushed or lost. */
-void verbs_txq_retire(struct verbs_txq *txq, uint16_t end, bool sent);
+/* Operations of struct verbs_ring_ops and of ethdev, for any rings. */
+bool verbs_txq_drain(struct verbs_queue *queue);
 void verbs_txq_reclaim(struct verbs_queue *queue);
+int verbs_txq_cleanup(void *queue, uint32_t limit);
+int verbs_txq_status(void *queue, uint16_t offset);
+uint16_t verbs_tx_prepare(void *queue, struct rte_mbuf **packets, uint16_t count);
 
 /* Accounts for a completion that is not a success, and fails the queue unless it was expected. */
 void verbs_txq_failure(struct verbs_txq *txq, enum verbs_counter kind, uint32_t vendor_syndrome,
@@ -140,39 +134,33 @@ void verbs_txq_failure(struct verbs_txq *txq, enum verbs_counter kind, uint32_t 
 /* Frees the packets up to `end`; those from `start` on were in a WQE that completed in error. */
 void verbs_txq_retire_failed(struct verbs_txq *txq, uint16_t start, uint16_t end);
 
-/* The answer to rte_eth_tx_descriptor_status(), once completions have been polled. */
-int verbs_txq_status(const struct verbs_txq *txq, uint16_t offset);
-
-/* The bytes of headers that TSO repeats in each segment. */
+/* Like the fast paths, go by data_len alone when there is one mbuf. */
 static inline uint32_t
-verbs_tso_header_length(const struct rte_mbuf *packet)
+verbs_tx_length(const struct rte_mbuf *packet)
 {
-	bool tunnelled = (packet->ol_flags & RTE_MBUF_F_TX_TUNNEL_MASK) != 0;
-
-	return (tunnelled ? packet->outer_l2_len + packet->outer_l3_len : 0) + packet->l2_len +
-	       packet->l3_len + packet->l4_len;
+	return packet->nb_segs == 1 ? packet->data_len : packet->pkt_len;
 }
+
+/* The bytes of headers that TSO repeats in each segment; 0 if there is nothing to segment. */
+uint32_t verbs_tso_header(const struct verbs_txq *txq, const struct rte_mbuf *packet);
+
+/* The bytes that leave for the packet, with inserted tags and repeated headers. */
+uint32_t verbs_tx_wire_bytes(const struct verbs_txq *txq, const struct rte_mbuf *packet);
 
 /* Why this queue cannot send the packet, with the remedy; NULL if it can. */
 const char *verbs_tx_objection(const struct verbs_txq *txq, const struct rte_mbuf *packet);
-
-/* Frees a packet that cannot be sent, and counts it. */
-void verbs_tx_drop(struct verbs_txq *txq, struct rte_mbuf *packet, enum verbs_counter kind,
-		   const char *why) __rte_cold;
-
-/* A copy of the packet in the EAL's own memory, or NULL. */
-struct rte_mbuf *verbs_tx_copy(const struct rte_mbuf *packet) __rte_cold;
 
 /* Points at the packet from `skip` bytes on. Returns the count of buffers, or a negative errno. */
 int verbs_tx_gather(struct verbs_txq *txq, struct rte_mbuf *packet, uint32_t skip,
 		    struct ibv_sge *buffers);
 
-/* -EAGAIN: no room now. -EINVAL: the provider refuses it. -EXDEV, -EFAULT: verbs_memory_key(). */
+/*
+ * Posts any one packet, and advances txq->posted. -EAGAIN: no room now. -EINVAL: the provider
+ * refuses it. -EXDEV and -EFAULT: as verbs_memory_key().
+ */
 typedef int verbs_tx_poster(struct verbs_txq *txq, struct rte_mbuf *packet);
 
-/* Posts the packet or a copy of it, or drops it. False if there is no room for it now. */
+/* Posts, lists and counts the packet or a copy of it, or drops it. False if there is no room. */
 bool verbs_tx_post_or_drop(struct verbs_txq *txq, struct rte_mbuf *packet, verbs_tx_poster *post);
-
-uint16_t verbs_tx_prepare(void *queue, struct rte_mbuf **packets, uint16_t count);
 
 #endif

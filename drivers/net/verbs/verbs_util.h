@@ -5,48 +5,41 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdbool.h>
-#include <stddef.h>
-
-static inline pthread_mutex_t *
-verbs_scope_enter(pthread_mutex_t *mutex)
-{
-	pthread_mutex_lock(mutex);
-	return mutex;
-}
+#include <stdlib.h>
 
 static inline void
-verbs_scope_leave(pthread_mutex_t **mutex)
+verbs_unlock(pthread_mutex_t **mutex)
 {
 	pthread_mutex_unlock(*mutex);
 }
 
 /* Holds the mutex until the enclosing block is left. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration */
 #define VERBS_LOCK(mutex)                                                                          \
-	pthread_mutex_t *verbs_held __attribute__((cleanup(verbs_scope_leave), unused)) =          \
-		verbs_scope_enter(mutex)
-/* NOLINTEND(bugprone-macro-parentheses) */
+	pthread_mutex_t *verbs_held __attribute__((cleanup(verbs_unlock), unused)) =               \
+		(pthread_mutex_lock(mutex), (mutex))
 
-#define VERBS_DESTROY_TRIES 3
-
-/* EIO comes from a removed device, whose objects the kernel has already destroyed. */
-static inline bool
-verbs_is_gone(int result)
-{
-	return result == 0 || result == EIO || result == -EIO;
-}
+/* For a field that one thread writes while others read it. */
+#define VERBS_READ(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+#define VERBS_WRITE(field, value) __atomic_store_n(&(field), (value), __ATOMIC_RELEASE)
 
 /*
- * Destroys a verbs object, if there is one, and clears the pointer once it is gone.
- * What the kernel keeps refusing goes when the context is closed.
+ * Destroys a verbs object, if there is one, and clears the pointer once it is gone. EIO comes from
+ * a removed device, whose objects the kernel has already destroyed. What the kernel keeps refusing
+ * goes when the context is closed.
  */
-#define VERBS_DESTROY(destroy, object)                                                             \
+#define VERBS_DESTROY(destroy, object, ...)                                                        \
 	do {                                                                                       \
-		for (int try = 0; (object) != NULL && try < VERBS_DESTROY_TRIES; try++) {          \
-			if (verbs_is_gone(destroy(object)))                                        \
-				(object) = NULL;                                                   \
+		for (int try = 0; (object) != NULL && try < 3; try++) {                            \
+			int refusal = abs(destroy(object, ##__VA_ARGS__));                         \
+			(object) = refusal == 0 || refusal == EIO ? NULL : (object);               \
 		}                                                                                  \
 	} while (0)
+
+/* ethdev has an operation for each direction, and for on and off. This defines one as a call. */
+#define VERBS_OP(type, name, call, ...)                                                            \
+	static type name(struct rte_eth_dev *dev, ##__VA_ARGS__)                                   \
+	{                                                                                          \
+		return call;                                                                       \
+	}
 
 #endif

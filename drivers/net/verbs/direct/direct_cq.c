@@ -1,57 +1,40 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include "direct_cq.h"
-#include "verbs_log.h"
 
 int
 verbs_cq_create(struct verbs_port *port, struct verbs_slot *slot, uint32_t size, bool compress)
 {
-	struct ibv_cq_init_attr_ex attributes = {
-		.cqe = RTE_MAX(size - 1, 1U), /* libmlx5 adds one */
-		.cq_context = slot,
-		.channel = slot->channel,
-	};
-	struct mlx5dv_cq_init_attr mlx5_attributes = {
+	/* libmlx5 adds one to the size. */
+	struct ibv_cq_init_attr_ex usual = {
+		.cqe = RTE_MAX(size - 1, 1U), .cq_context = slot, .channel = slot->channel};
+	struct mlx5dv_cq_init_attr own = {
 		.comp_mask = compress ? MLX5DV_CQ_INIT_ATTR_MASK_COMPRESSED_CQE : 0,
-		.cqe_comp_res_format = MLX5DV_CQE_RES_FORMAT_HASH,
-	};
-	struct ibv_cq_ex *cq = mlx5dv_create_cq(port->context, &attributes, &mlx5_attributes);
+		.cqe_comp_res_format = MLX5DV_CQE_RES_FORMAT_HASH};
 
-	if (cq == NULL)
-		return verbs_refused(verbs_log_queue, port->name, "create a completion queue",
-				     verbs_errno());
-	slot->cq = ibv_cq_ex_to_cq(cq);
-	return 0;
+	slot->cq = ibv_cq_ex_to_cq(mlx5dv_create_cq(port->context, &usual, &own));
+	return VERBS_NEED(port, queue, "create a completion queue", slot->cq != NULL);
 }
 
 int
-verbs_cq_map(const char *port_name, struct ibv_cq *object, struct verbs_cq *cq)
+verbs_cq_map(const struct verbs_port *port, struct ibv_cq *object, struct verbs_cq *cq)
 {
 	struct mlx5dv_cq mapped = {0};
-	struct mlx5dv_obj objects = {.cq = {.in = object, .out = &mapped}};
-	int error = mlx5dv_init_obj(&objects, MLX5DV_OBJ_CQ);
+	int error = mlx5dv_init_obj(&(struct mlx5dv_obj){.cq = {object, &mapped}}, MLX5DV_OBJ_CQ);
 
 	if (error != 0)
-		return verbs_refused(verbs_log_queue, port_name, "map a completion queue", error);
+		return VERBS_TRY(port, queue, "map a completion queue", error);
 	if ((mapped.cqe_size != 64 && mapped.cqe_size != 128) || !rte_is_power_of_2(mapped.cqe_cnt))
-		return VERBS_FAIL(
-			queue, ENOTSUP,
-			"%s: the CQ has %u entries of %u bytes; set MLX5_CQE_SIZE to 64 or "
-			"128, or unset it",
-			port_name, mapped.cqe_cnt, mapped.cqe_size);
+		return VERBS_FAIL(port, queue, ENOTSUP,
+				  "the CQ has %u entries of %u bytes; set MLX5_CQE_SIZE to 64 or "
+				  "128, or unset it",
+				  mapped.cqe_cnt, mapped.cqe_size);
 	if (mapped.dbrec[0] != 0)
 		return VERBS_FAIL(
-			queue, EBUSY,
-			"%s: the CQ has already been polled through libibverbs; map only a "
-			"new one",
-			port_name);
-	*cq = (struct verbs_cq){
-		.entries = (uint8_t *)mapped.buf + mapped.cqe_size - sizeof(struct verbs_cqe),
-		.size = mapped.cqe_cnt,
-		.stride = mapped.cqe_size,
-		.number = mapped.cqn,
-		.record = mapped.dbrec,
-	};
+			port, queue, EBUSY,
+			"the CQ has already been polled through libibverbs; map only a new one");
+	*cq = (struct verbs_cq){.size = mapped.cqe_cnt, mapped.cqe_size, mapped.cqn, mapped.dbrec};
+	cq->entries = (uint8_t *)mapped.buf + mapped.cqe_size - sizeof(struct verbs_cqe);
 	return 0;
 }
 
@@ -63,7 +46,7 @@ static const uint8_t by_syndrome[UINT8_MAX + 1] = {
 	[MLX5_CQE_SYNDROME_MW_BIND_ERR] = VERBS_ERROR_MEMORY_WINDOW,
 	[MLX5_CQE_SYNDROME_BAD_RESP_ERR] = VERBS_ERROR_BAD_RESPONSE,
 	[MLX5_CQE_SYNDROME_LOCAL_ACCESS_ERR] = VERBS_ERROR_LOCAL_ACCESS,
-	[MLX5_CQE_SYNDROME_REMOTE_INVAL_REQ_ERR] = VERBS_ERROR_REMOTE_INVALID_REQUEST,
+	[MLX5_CQE_SYNDROME_REMOTE_INVAL_REQ_ERR] = VERBS_ERROR_REMOTE_INVALID,
 	[MLX5_CQE_SYNDROME_REMOTE_ACCESS_ERR] = VERBS_ERROR_REMOTE_ACCESS,
 	[MLX5_CQE_SYNDROME_REMOTE_OP_ERR] = VERBS_ERROR_REMOTE_OPERATION,
 	[MLX5_CQE_SYNDROME_TRANSPORT_RETRY_EXC_ERR] = VERBS_ERROR_TRANSPORT_RETRY,
@@ -85,12 +68,9 @@ static const uint8_t by_opcode[MLX5_CQE_INVALID + 1] = {
 enum verbs_counter
 verbs_cqe_classify(const struct verbs_cqe *cqe)
 {
-	uint8_t kind;
+	uint8_t opcode = VERBS_CQE_OPCODE(cqe->op_own);
 
-	if (verbs_cqe_is_error(cqe)) {
-		kind = by_syndrome[((const uint8_t *)cqe)[offsetof(struct mlx5_err_cqe, syndrome)]];
-		return kind != 0 ? kind : VERBS_ERROR_UNKNOWN_SYNDROME;
-	}
-	kind = by_opcode[VERBS_CQE_OPCODE(cqe->op_own)];
-	return kind != 0 ? kind : VERBS_OPCODE_UNKNOWN;
+	if (opcode == MLX5_CQE_REQ_ERR || opcode == MLX5_CQE_RESP_ERR)
+		return by_syndrome[VERBS_CQE_ERROR(cqe)->syndrome] ?: VERBS_ERROR_UNKNOWN_SYNDROME;
+	return by_opcode[opcode] ?: VERBS_OPCODE_UNKNOWN;
 }

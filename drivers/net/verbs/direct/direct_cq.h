@@ -5,10 +5,7 @@
 #ifndef VERBS_DIRECT_CQ_H
 #define VERBS_DIRECT_CQ_H
 
-#include <rte_atomic.h>
-
-#include "direct_state.h"
-#include "verbs_port.h"
+#include "verbs_control.h"
 
 /* An Ethernet completion. mlx5dv.h leaves the first three fields reserved. */
 struct verbs_cqe {
@@ -16,22 +13,19 @@ struct verbs_cqe {
 	uint8_t unused0[11];
 	rte_be32_t hash;
 	uint8_t unused1[12];
-	rte_be16_t headers;
-	rte_be16_t vlan_tci;
+	rte_be16_t headers, vlan_tci;
 	uint8_t unused2[12];
 	rte_be32_t length; /* in a session's title, the number of packets */
 	rte_be64_t timestamp;
 	rte_be32_t flow_tag; /* the low 24 bits */
 	rte_be16_t wqe_counter;
-	uint8_t signature;
-	uint8_t op_own;
+	uint8_t signature, op_own;
 };
 
 static_assert(sizeof(struct verbs_cqe) == sizeof(struct mlx5_cqe64), "CQE size");
 static_assert(offsetof(struct verbs_cqe, headers) == offsetof(struct mlx5_cqe64, hds_ip_ext), "");
 static_assert(offsetof(struct verbs_cqe, length) == offsetof(struct mlx5_cqe64, byte_cnt), "");
-static_assert(offsetof(struct verbs_cqe, flow_tag) == offsetof(struct mlx5_cqe64, sop_drop_qpn),
-	      "");
+static_assert(offsetof(struct verbs_cqe, op_own) == offsetof(struct mlx5_cqe64, op_own), "");
 
 /* In `tunnel`. When tunnelled, `headers` describes the inner packet. */
 #define VERBS_CQE_TUNNELLED 0x1
@@ -48,22 +42,20 @@ static_assert(offsetof(struct verbs_cqe, flow_tag) == offsetof(struct mlx5_cqe64
 
 /* In `op_own`. */
 #define VERBS_CQE_OPCODE(op_own) ((op_own) >> 4)
+#define VERBS_CQE_IS_PACKET(op_own)                                                                \
+	(VERBS_CQE_OPCODE(op_own) >= MLX5_CQE_RESP_SEND &&                                         \
+	 VERBS_CQE_OPCODE(op_own) <= MLX5_CQE_RESP_SEND_INV)
 #define VERBS_CQE_COMPRESSED 0x0c
 #define VERBS_CQE_EMPTY (MLX5_CQE_INVALID << 4)
 
 #define VERBS_CQ_INDEX_MASK 0xffffff
+/* The owner bit that the device writes on this lap of the ring. */
+#define VERBS_CQ_OWNER(cq, index) (((index) & (cq)->size) != 0)
 
 static inline struct verbs_cqe *
 verbs_cq_at(const struct verbs_cq *cq, uint32_t index)
 {
 	return (struct verbs_cqe *)(cq->entries + (size_t)(index & (cq->size - 1)) * cq->stride);
-}
-
-/* The owner bit that the device writes on this lap of the ring. */
-static inline uint8_t
-verbs_cq_owner(const struct verbs_cq *cq, uint32_t index)
-{
-	return (index & cq->size) != 0;
 }
 
 /* The device writes this byte last, so no other may be read before it. */
@@ -76,20 +68,15 @@ verbs_cqe_op_own(const struct verbs_cqe *cqe)
 	return op_own;
 }
 
-static inline bool
-verbs_cqe_is_ours(uint8_t op_own, uint8_t owner)
-{
-	return (op_own & MLX5_CQE_OWNER_MASK) == owner &&
-	       VERBS_CQE_OPCODE(op_own) != MLX5_CQE_INVALID;
-}
-
 /* The completion at this index, or NULL if the device has not written it yet. */
 static inline struct verbs_cqe *
 verbs_cq_peek(const struct verbs_cq *cq, uint32_t index)
 {
 	struct verbs_cqe *cqe = verbs_cq_at(cq, index);
+	uint8_t op_own = verbs_cqe_op_own(cqe);
+	bool ours = (op_own & MLX5_CQE_OWNER_MASK) == VERBS_CQ_OWNER(cq, index);
 
-	return verbs_cqe_is_ours(verbs_cqe_op_own(cqe), verbs_cq_owner(cq, index)) ? cqe : NULL;
+	return ours && VERBS_CQE_OPCODE(op_own) != MLX5_CQE_INVALID ? cqe : NULL;
 }
 
 /* Tells the device that everything written before, and read before, is done with. */
@@ -123,23 +110,15 @@ verbs_register_store(uint64_t *doorbell, uint64_t value)
 int verbs_cq_create(struct verbs_port *port, struct verbs_slot *slot, uint32_t size, bool compress);
 
 /* Refuses a CQ from which anything was consumed: libmlx5 does not say where it stands. */
-int verbs_cq_map(const char *port_name, struct ibv_cq *object, struct verbs_cq *cq);
-
-/* Whether the opcode says that the syndrome is valid. */
-static inline bool
-verbs_cqe_is_error(const struct verbs_cqe *cqe)
-{
-	return VERBS_CQE_OPCODE(cqe->op_own) == MLX5_CQE_REQ_ERR ||
-	       VERBS_CQE_OPCODE(cqe->op_own) == MLX5_CQE_RESP_ERR;
-}
+int verbs_cq_map(const struct verbs_port *port, struct ibv_cq *object, struct verbs_cq *cq);
 
 /* Names a completion that is not the success its queue expects. */
 enum verbs_counter verbs_cqe_classify(const struct verbs_cqe *cqe);
 
-static inline uint8_t
-verbs_cqe_vendor_syndrome(const struct verbs_cqe *cqe)
-{
-	return ((const uint8_t *)cqe)[offsetof(struct mlx5_err_cqe, vendor_err_synd)];
-}
+#define VERBS_CQE_ERROR(cqe) ((const struct mlx5_err_cqe *)(cqe))
+
+/* direct_open.c */
+int verbs_direct_open(struct verbs_port *port);
+int verbs_direct_settle(struct verbs_port *port);
 
 #endif

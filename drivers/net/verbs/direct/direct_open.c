@@ -1,17 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <stdlib.h>
+/* What a device offers to direct rings, and which of it the arguments let the port use. */
+
 #include <unistd.h>
 
-#include <rte_cpuflags.h>
 #include <rte_malloc.h>
 #include <rte_vect.h>
 
-#include "direct_open.h"
 #include "direct_tx.h"
-#include "verbs_log.h"
-
-#define CLAIMED_LENGTH 64
 
 /* Rings and doorbell records come from DPDK's memory, where a secondary process finds them too. */
 static void *
@@ -19,14 +15,10 @@ allocate_ring(size_t size, void *argument)
 {
 	const struct verbs_port *port = argument;
 	unsigned int page = sysconf(_SC_PAGESIZE);
-	void *ring;
+	void *ring = rte_zmalloc_socket("net_verbs ring", size, page, port->ring_socket)
+			     ?: rte_zmalloc_socket("net_verbs ring", size, page, SOCKET_ID_ANY);
 
-	if (size == 0)
-		return NULL;
-	ring = rte_zmalloc_socket("net_verbs ring", size, page, port->ring_socket);
-	if (ring == NULL)
-		ring = rte_zmalloc_socket("net_verbs ring", size, page, SOCKET_ID_ANY);
-	if (ring == NULL)
+	if (ring == NULL && size != 0)
 		errno = ENOMEM;
 	return ring;
 }
@@ -41,69 +33,59 @@ int
 verbs_direct_open(struct verbs_port *port)
 {
 	struct mlx5dv_ctx_allocators allocators = {allocate_ring, free_ring, port};
-	int error;
 
 	if (!mlx5dv_is_supported(port->context->device))
-		return VERBS_FAIL(
-			device, ENOTSUP,
-			"%s: %s is not driven by mlx5; rings=direct needs a ConnectX-4 or "
-			"later, so leave it out or use rings=verbs",
-			port->name, port->shared->location.device);
-	error = mlx5dv_set_context_attr(port->context, MLX5DV_CTX_ATTR_BUF_ALLOCATORS, &allocators);
-	if (error != 0)
-		return verbs_refused(verbs_log_device, port->name, "give libmlx5 an allocator",
-				     error);
-	return 0;
+		return VERBS_FAIL(port, device, ENOTSUP,
+				  "%s is not driven by mlx5; rings=direct needs a ConnectX-4 or "
+				  "later, so leave it out or use rings=verbs",
+				  port->shared->location.device);
+	return VERBS_TRY(port, device, "give libmlx5 an allocator",
+			 mlx5dv_set_context_attr(port->context, MLX5DV_CTX_ATTR_BUF_ALLOCATORS,
+						 &allocators));
 }
 
 /* libmlx5 keeps the number to itself, but shows it in a WQE that it builds and never posts. */
 static int
-read_inline_header(struct ibv_qp *qp)
+read_inline_header(struct ibv_qp *qp, uint16_t *length)
 {
-	static const uint8_t frame[CLAIMED_LENGTH];
+	static const uint8_t frame[RTE_ETHER_MIN_LEN];
 	struct ibv_qp_ex *builder = ibv_qp_to_qp_ex(qp);
 	struct mlx5dv_qp mapped = {0};
-	struct mlx5dv_obj objects = {.qp = {.in = qp, .out = &mapped}};
-	const struct mlx5_wqe_eth_seg *ethernet;
-	int length = -mlx5dv_init_obj(&objects, MLX5DV_OBJ_QP);
+	int error = mlx5dv_init_obj(&(struct mlx5dv_obj){.qp = {qp, &mapped}}, MLX5DV_OBJ_QP);
+	const struct mlx5_wqe_eth_seg *ethernet = RTE_PTR_ADD(mapped.sq.buf, VERBS_UNIT);
 
-	if (length != 0)
-		return length;
-	ethernet = RTE_PTR_ADD(mapped.sq.buf, sizeof(struct mlx5_wqe_ctrl_seg));
+	if (error != 0)
+		return error;
 	ibv_wr_start(builder);
-	builder->wr_id = 0;
-	builder->wr_flags = 0;
+	builder->wr_id = builder->wr_flags = 0;
 	ibv_wr_send(builder);
 	ibv_wr_set_sge(builder, 0, (uintptr_t)frame, sizeof(frame));
-	length = rte_be_to_cpu_16(ethernet->inline_hdr_sz);
+	*length = rte_be_to_cpu_16(ethernet->inline_hdr_sz);
 	ibv_wr_abort(builder);
-	return length;
+	return 0;
 }
 
 static int
-probe_inline_header(struct verbs_port *port)
+probe_inline_header(struct verbs_port *port, uint16_t *length)
 {
+	struct verbs_slot trial = {0};
+	int ret = verbs_cq_create(port, &trial, 1, false);
 	struct ibv_qp_init_attr_ex attributes = {
+		.send_cq = trial.cq,
+		.recv_cq = trial.cq,
 		.cap = {.max_send_wr = 1, .max_send_sge = 1},
 		.qp_type = IBV_QPT_RAW_PACKET,
 		.comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
 		.pd = port->pd,
 		.send_ops_flags = IBV_QP_EX_WITH_SEND,
 	};
-	struct verbs_slot trial = {0};
-	int ret = verbs_cq_create(port, &trial, 1, false);
 
 	if (ret != 0)
 		return ret;
-	attributes.send_cq = trial.cq;
-	attributes.recv_cq = trial.cq;
 	trial.qp = ibv_create_qp_ex(port->context, &attributes);
-	ret = trial.qp != NULL ? read_inline_header(trial.qp) : -verbs_errno();
-	if (ret < 0)
-		verbs_refused(verbs_log_device, port->name, "create a raw-packet queue", -ret);
-	VERBS_DESTROY(ibv_destroy_qp, trial.qp);
-	VERBS_DESTROY(ibv_destroy_cq, trial.cq);
-	return ret;
+	ret = trial.qp != NULL ? read_inline_header(trial.qp, length) : verbs_errno();
+	verbs_slot_destroy(&trial);
+	return VERBS_TRY(port, device, "create a raw-packet queue", ret);
 }
 
 /* Uses what is there unless told not to; what is asked for and missing is an error. */
@@ -113,12 +95,10 @@ choose(const struct verbs_port *port, const char *key, uint32_t wish, const char
 {
 	*chosen = obstacle == NULL && wish != 0;
 	if (obstacle != NULL && wish == 1)
-		return VERBS_FAIL(device, ENOTSUP,
-				  "%s: %s=1 is not possible, since %s; leave it out", port->name,
-				  key, obstacle);
+		return VERBS_FAIL(port, device, ENOTSUP,
+				  "%s=1 is not possible, since %s; leave it out", key, obstacle);
 	if (obstacle != NULL && wish == VERBS_AUTO)
-		VERBS_LOG(device, NOTICE, "%s: running with %s=0, since %s", port->name, key,
-			  obstacle);
+		VERBS_LOG(port, device, NOTICE, "running with %s=0, since %s", key, obstacle);
 	return 0;
 }
 
@@ -151,39 +131,27 @@ compression_obstacle(const struct mlx5dv_context *device)
 	return NULL;
 }
 
-static const char *
-empw_obstacle(const struct mlx5dv_context *device, uint16_t inline_header)
-{
-	if ((device->flags & MLX5DV_CONTEXT_FLAGS_ENHANCED_MPW) == 0)
-		return "the device has no eMPW";
-	return inline_header != 0 ? "each WQE needs an inline header" : NULL;
-}
-
 int
 verbs_direct_settle(struct verbs_port *port)
 {
 	struct mlx5dv_context device = {.comp_mask = MLX5DV_CONTEXT_MASK_CQE_COMPRESION};
 	const struct verbs_args *args = &port->shared->args;
 	struct verbs_caps *caps = &port->shared->caps;
-	int ret = mlx5dv_query_device(port->context, &device);
-	uint32_t most_inlined;
+	int ret = VERBS_TRY(port, device, "query the device",
+			    mlx5dv_query_device(port->context, &device));
+	const char *empw_obstacle = "the device has no eMPW";
 
-	if (ret != 0)
-		return verbs_refused(verbs_log_device, port->name, "query the device", ret);
-	ret = probe_inline_header(port);
-	if (ret < 0)
-		return ret;
-	caps->inline_header = args->inline_header != VERBS_AUTO ? (int)args->inline_header : ret;
+	ret = ret ?: probe_inline_header(port, &caps->inline_header);
+	if (args->inline_header != VERBS_AUTO)
+		caps->inline_header = args->inline_header;
+	if ((device.flags & MLX5DV_CONTEXT_FLAGS_ENHANCED_MPW) != 0)
+		empw_obstacle = caps->inline_header != 0 ? "each WQE needs an inline header" : NULL;
 	/* What fits in a WQE beside the largest TSO header and a tag. */
-	most_inlined = VERBS_MAX_TSO_HEADER + RTE_VLAN_HLEN;
 	caps->max_tx_segments = VERBS_MAX_WQE_UNITS - VERBS_HEADER_UNITS -
-				(most_inlined + VERBS_UNIT - 1) / VERBS_UNIT;
-	ret = choose(port, "vector", args->vector, vector_obstacle(), &caps->vector);
-	if (ret == 0)
-		ret = choose(port, "compress", args->compress, compression_obstacle(&device),
-			     &caps->compression);
-	if (ret == 0)
-		ret = choose(port, "empw", args->empw, empw_obstacle(&device, caps->inline_header),
-			     &caps->empw);
-	return ret;
+				VERBS_UNITS(VERBS_MAX_TSO_HEADER + RTE_VLAN_HLEN);
+	ret = ret ?: choose(port, "vector", args->vector, vector_obstacle(), &caps->vector);
+	ret = ret
+		      ?: choose(port, "compress", args->compress, compression_obstacle(&device),
+				&caps->compression);
+	return ret ?: choose(port, "empw", args->empw, empw_obstacle, &caps->empw);
 }

@@ -6,31 +6,25 @@
 #include <unistd.h>
 
 #include "direct_tx.h"
-#include "verbs_log.h"
+
+#define PAGE ((uintptr_t)sysconf(_SC_PAGESIZE))
 
 uint64_t *verbs_registers[RTE_MAX_ETHPORTS][VERBS_MAX_REGISTERS];
-
-static uintptr_t
-page_mask(void)
-{
-	return (uintptr_t)sysconf(_SC_PAGESIZE) - 1;
-}
 
 int
 verbs_register_add(struct verbs_port *port, const struct mlx5dv_qp *qp, uint16_t *index)
 {
 	struct verbs_shared *shared = port->shared;
-	uint64_t offset = qp->uar_mmap_offset | ((uintptr_t)qp->bf.reg & page_mask());
+	uint64_t offset = qp->uar_mmap_offset | ((uintptr_t)qp->bf.reg % PAGE);
 	uint16_t i = 0;
 
 	/* libmlx5 keeps a register's page until the context is closed, so entries stay true. */
 	while (i < shared->register_count && shared->register_offsets[i] != offset)
 		i++;
 	if (i == VERBS_MAX_REGISTERS)
-		return VERBS_FAIL(
-			queue, ENOSPC,
-			"%s: more than %u doorbell registers are in use; use fewer Tx queues",
-			port->name, VERBS_MAX_REGISTERS);
+		return VERBS_FAIL(port, queue, ENOSPC,
+				  "more than %u doorbell registers are in use; use fewer Tx queues",
+				  VERBS_MAX_REGISTERS);
 	if (i == shared->register_count) {
 		shared->register_offsets[shared->register_count++] = offset;
 		verbs_registers[port->id][i] = qp->bf.reg;
@@ -50,16 +44,16 @@ verbs_register_map(const struct verbs_txq *txq)
 	VERBS_LOCK(&port->lock);
 	if (*entry != NULL || port->command_fd < 0)
 		return *entry;
-	page = mmap(NULL, page_mask() + 1, PROT_WRITE, MAP_SHARED, port->command_fd,
-		    (off_t)(offset & ~page_mask()));
+	page = mmap(NULL, PAGE, PROT_WRITE, MAP_SHARED, port->command_fd,
+		    (off_t)(offset - offset % PAGE));
 	if (page == MAP_FAILED) {
-		verbs_refused(verbs_log_queue, port->name, "map a doorbell register", errno);
+		VERBS_TRY(port, queue, "map a doorbell register", errno);
 		/* Once is enough: every burst would fail and log in the same way. */
 		close(port->command_fd);
 		port->command_fd = -1;
 		return NULL;
 	}
-	__atomic_store_n(entry, RTE_PTR_ADD(page, offset & page_mask()), __ATOMIC_RELAXED);
+	VERBS_WRITE(*entry, RTE_PTR_ADD(page, offset % PAGE));
 	return *entry;
 }
 
@@ -70,7 +64,7 @@ verbs_registers_forget(struct verbs_port *port)
 
 	for (unsigned int i = 0; i < VERBS_MAX_REGISTERS; i++) {
 		if (registers[i] != NULL && !port->primary)
-			munmap((void *)((uintptr_t)registers[i] & ~page_mask()), page_mask() + 1);
+			munmap(RTE_PTR_ALIGN_FLOOR(registers[i], PAGE), PAGE);
 		registers[i] = NULL;
 	}
 }

@@ -2,10 +2,8 @@
 
 /* rings=direct: binds queues to the rings that mlx5dv maps, and picks the bursts. */
 
-#include "direct_open.h"
 #include "direct_rx.h"
 #include "direct_tx.h"
-#include "verbs_log.h"
 
 #define CQ_ARM_RECORD 1
 #define CQ_ARM_SEQUENCE_SHIFT 28
@@ -16,26 +14,18 @@ struct tx_mode {
 };
 
 static struct tx_mode
-tx_mode_of(const struct verbs_port *port)
+tx_mode_of(const struct verbs_shared *shared)
 {
-	const struct verbs_caps *caps = &port->shared->caps;
-
-	if (!caps->empw)
-		return (struct tx_mode){caps->inline_header != 0 ? "Send, inline header" : "Send",
+	if (!shared->caps.empw)
+		return (struct tx_mode){shared->caps.inline_header ? "Send, inline header" : "Send",
 					verbs_tx_burst_send};
-	if (port->shared->args.tx_inline != 0)
+	if (shared->args.tx_inline != 0)
 		return (struct tx_mode){"Enhanced MPW, inline", verbs_tx_burst_empw_inline};
 #ifdef VERBS_HAVE_AVX2
-	if (caps->vector)
+	if (shared->caps.vector)
 		return (struct tx_mode){"Enhanced MPW, AVX2", verbs_tx_burst_empw_avx2};
 #endif
 	return (struct tx_mode){"Enhanced MPW", verbs_tx_burst_empw};
-}
-
-static const char *
-tx_mode_name(const struct verbs_port *port, const struct verbs_queue *queue __rte_unused)
-{
-	return tx_mode_of(port).name;
 }
 
 /* Mini CQEs carry no timestamp. */
@@ -46,10 +36,12 @@ compresses(const struct verbs_port *port, uint64_t offloads)
 }
 
 static const char *
-rx_mode_name(const struct verbs_port *port, const struct verbs_queue *queue)
+mode(const struct verbs_port *port, const struct verbs_queue *queue)
 {
 	bool compressed = compresses(port, queue->record->offloads);
 
+	if (queue->direction == VERBS_TX)
+		return tx_mode_of(port->shared).name;
 	if ((verbs_gate(queue) & VERBS_GATE_SCATTER) != 0)
 		return compressed ? "Scalar Scattered, compressed CQEs" : "Scalar Scattered";
 	if (port->shared->caps.vector)
@@ -63,53 +55,30 @@ rx_create_cq(struct verbs_port *port, struct verbs_slot *slot, struct verbs_shap
 	return verbs_cq_create(port, slot, shape->wqes, compresses(port, shape->offloads));
 }
 
-static int
-map_receive_queue(const struct verbs_slot *slot, struct mlx5dv_rwq *rq)
-{
-	struct mlx5dv_qp qp = {0};
-	struct mlx5dv_obj objects = {.rwq = {slot->wq, rq}, .qp = {slot->qp, &qp}};
-	int error = mlx5dv_init_obj(&objects, slot->wq != NULL ? MLX5DV_OBJ_RWQ : MLX5DV_OBJ_QP);
-
-	if (error == 0 && slot->wq == NULL)
-		*rq = (struct mlx5dv_rwq){qp.rq.buf, &qp.dbrec[MLX5_RCV_DBR], qp.rq.wqe_cnt,
-					  qp.rq.stride, 0};
-	return error;
-}
-
-int
-verbs_direct_attach_rx(struct verbs_port *port, struct verbs_rxq *rxq,
-		       const struct verbs_slot *slot, size_t segments)
-{
-	struct mlx5dv_rwq mapped = {0};
-	int error = map_receive_queue(slot, &mapped);
-
-	if (error != 0)
-		return verbs_refused(verbs_log_queue, port->name, "map a receive queue", error);
-	if (mapped.wqe_cnt != rxq->wqes ||
-	    mapped.stride != segments * sizeof(struct mlx5_wqe_data_seg))
-		return VERBS_FAIL(
-			queue, ENOTSUP,
-			"%s: libmlx5 made %u receive WQEs of %u bytes, not what was asked; "
-			"unset MLX5_RWQ_SIGNATURE",
-			port->name, mapped.wqe_cnt, mapped.stride);
-	rxq->rq = (struct verbs_rq){.segments = mapped.buf, .record = mapped.dbrec};
-	return verbs_cq_map(port->name, slot->cq, &rxq->cq);
-}
-
+/* On a UD link, each WQE has the spill as a second segment. */
 static int
 rx_attach(struct verbs_port *port, struct verbs_queue *queue, struct verbs_slot *slot)
 {
-	struct verbs_rxq *rxq = (struct verbs_rxq *)queue;
+	struct verbs_rxq *rxq = VERBS_RXQ(queue);
+	size_t stride = (size_t)(rxq->segment != NULL ? 2 : rxq->segments) * VERBS_UNIT;
+	struct mlx5dv_rwq rq = {0};
+	struct mlx5dv_qp qp = {0};
+	int error =
+		mlx5dv_init_obj(&(struct mlx5dv_obj){.rwq = {slot->wq, &rq}, .qp = {slot->qp, &qp}},
+				slot->wq != NULL ? MLX5DV_OBJ_RWQ : MLX5DV_OBJ_QP);
 
-	return verbs_direct_attach_rx(port, rxq, slot, rxq->segments);
-}
-
-static void
-rx_prime(struct verbs_queue *queue)
-{
-	struct verbs_rxq *rxq = (struct verbs_rxq *)queue;
-
-	verbs_rx_refill(rxq, rxq->wqes);
+	if (error != 0)
+		return VERBS_TRY(port, queue, "map a receive queue", error);
+	if (slot->wq == NULL)
+		rq = (struct mlx5dv_rwq){qp.rq.buf, &qp.dbrec[MLX5_RCV_DBR], qp.rq.wqe_cnt,
+					 qp.rq.stride, 0};
+	if (rq.wqe_cnt != rxq->wqes || rq.stride != stride)
+		return VERBS_FAIL(port, queue, ENOTSUP,
+				  "libmlx5 made %u receive WQEs of %u bytes, not what was asked; "
+				  "unset MLX5_RWQ_SIGNATURE",
+				  rq.wqe_cnt, rq.stride);
+	rxq->rq = (struct verbs_rq){.segments = rq.buf, .record = rq.dbrec};
+	return verbs_cq_map(port, slot->cq, &rxq->cq);
 }
 
 /* The CQ has an entry for each block, so that it holds a flush of every WQE. */
@@ -127,23 +96,20 @@ tx_create_cq(struct verbs_port *port, struct verbs_slot *slot, struct verbs_shap
 static int
 tx_attach(struct verbs_port *port, struct verbs_queue *queue, struct verbs_slot *slot)
 {
-	struct verbs_txq *txq = (struct verbs_txq *)queue;
+	struct verbs_txq *txq = VERBS_TXQ(queue);
 	struct mlx5dv_qp mapped = {.comp_mask = MLX5DV_QP_MASK_UAR_MMAP_OFFSET};
-	struct mlx5dv_obj objects = {.qp = {.in = slot->qp, .out = &mapped}};
-	int ret = mlx5dv_init_obj(&objects, MLX5DV_OBJ_QP);
+	int ret = mlx5dv_init_obj(&(struct mlx5dv_obj){.qp = {slot->qp, &mapped}}, MLX5DV_OBJ_QP);
 
-	if (ret != 0)
-		return verbs_refused(verbs_log_queue, port->name, "map a send queue", ret);
-	ret = verbs_cq_map(port->name, slot->cq, &txq->cq);
+	ret = VERBS_TRY(port, queue, "map a send queue", ret)
+		      ?: verbs_cq_map(port, slot->cq, &txq->cq);
 	if (ret != 0)
 		return ret;
 	if (mapped.sq.stride != MLX5_SEND_WQE_BB || mapped.sq.wqe_cnt > txq->cq.size ||
 	    mapped.sq.wqe_cnt > (uint32_t)queue->size * VERBS_SQ_MAX_BLOCKS_PER_PACKET)
-		return VERBS_FAIL(
-			queue, ENOTSUP,
-			"%s: libmlx5 made a send queue of %u blocks of %u bytes, not what "
-			"was asked; unset the MLX5_* variables",
-			port->name, mapped.sq.wqe_cnt, mapped.sq.stride);
+		return VERBS_FAIL(port, queue, ENOTSUP,
+				  "libmlx5 made a send queue of %u blocks of %u bytes, not what "
+				  "was asked; unset the MLX5_* variables",
+				  mapped.sq.wqe_cnt, mapped.sq.stride);
 	txq->sq = (struct verbs_sq){
 		.blocks = mapped.sq.buf,
 		.record = &mapped.dbrec[MLX5_SND_DBR],
@@ -157,27 +123,15 @@ tx_attach(struct verbs_port *port, struct verbs_queue *queue, struct verbs_slot 
 static void
 tx_prime(struct verbs_queue *queue)
 {
-	struct verbs_sq *sq = &((struct verbs_txq *)queue)->sq;
+	struct verbs_sq *sq = &VERBS_TXQ(queue)->sq;
 
-	sq->head = 0;
-	sq->tail = 0;
-	sq->last = 0;
-	sq->signalled = 0;
-}
-
-static uint32_t
-rx_waiting(const struct verbs_rxq *rxq, uint32_t limit)
-{
-	return (verbs_gate(&rxq->queue) & VERBS_GATE_CLOSED) != 0 ? 0
-								  : verbs_rx_waiting(rxq, limit);
+	sq->head = sq->tail = sq->last = sq->signalled = 0;
 }
 
 static verbs_queue_count_t
 rx_queue_count(void *queue)
 {
-	const struct verbs_rxq *rxq = queue;
-
-	return rx_waiting(rxq, rxq->wqes) * rxq->segments;
+	return verbs_rx_waiting(queue, UINT32_MAX) * VERBS_RXQ(queue)->segments;
 }
 
 static int
@@ -190,27 +144,18 @@ rx_descriptor_status(void *queue, uint16_t offset)
 		return -EINVAL;
 	if (wqe >= rxq->posted - rxq->consumed)
 		return RTE_ETH_RX_DESC_UNAVAIL;
-	return rx_waiting(rxq, wqe + 1) > wqe ? RTE_ETH_RX_DESC_DONE : RTE_ETH_RX_DESC_AVAIL;
-}
-
-static int
-tx_descriptor_status(void *queue, uint16_t offset)
-{
-	if (verbs_gate(queue) == 0)
-		verbs_tx_poll(queue);
-	return verbs_txq_status(queue, offset);
+	return verbs_rx_waiting(rxq, wqe + 1) > wqe ? RTE_ETH_RX_DESC_DONE : RTE_ETH_RX_DESC_AVAIL;
 }
 
 /* libmlx5 would arm with its own index, which stands still on a mapped CQ. */
 static int
 arm(struct verbs_queue *queue, const struct verbs_slot *slot)
 {
-	const struct verbs_cq *cq = &((struct verbs_rxq *)queue)->cq;
+	const struct verbs_cq *cq = &VERBS_RXQ(queue)->cq;
 	uint32_t request = (slot->events & 3) << CQ_ARM_SEQUENCE_SHIFT | MLX5_CQ_DB_REQ_NOT |
 			   (cq->index & VERBS_CQ_INDEX_MASK);
 	struct mlx5dv_cq mapped = {0};
-	struct mlx5dv_obj objects = {.cq = {.in = slot->cq, .out = &mapped}};
-	int error = mlx5dv_init_obj(&objects, MLX5DV_OBJ_CQ);
+	int error = mlx5dv_init_obj(&(struct mlx5dv_obj){.cq = {slot->cq, &mapped}}, MLX5DV_OBJ_CQ);
 
 	if (error != 0)
 		return -error;
@@ -224,38 +169,16 @@ arm(struct verbs_queue *queue, const struct verbs_slot *slot)
 static void
 install(struct verbs_port *port)
 {
-	struct rte_eth_dev *dev = port->dev;
-
 	verbs_rx_meanings_init();
-	dev->rx_pkt_burst = verbs_rx_burst_scalar;
+	port->dev->rx_pkt_burst = verbs_rx_burst_scalar;
 #ifdef VERBS_HAVE_AVX2
 	if (port->shared->caps.vector)
-		dev->rx_pkt_burst = verbs_rx_burst_avx2;
+		port->dev->rx_pkt_burst = verbs_rx_burst_avx2;
 #endif
-	dev->tx_pkt_burst = tx_mode_of(port).burst;
-	dev->rx_queue_count = rx_queue_count;
-	dev->rx_descriptor_status = rx_descriptor_status;
-	dev->tx_descriptor_status = tx_descriptor_status;
+	port->dev->tx_pkt_burst = tx_mode_of(port->shared).burst;
+	port->dev->rx_queue_count = rx_queue_count;
+	port->dev->rx_descriptor_status = rx_descriptor_status;
 }
-
-static const struct verbs_ring_ops rx_ops = {
-	.create_cq = rx_create_cq,
-	.attach = rx_attach,
-	.prime = rx_prime,
-	.drain = verbs_rx_drain,
-	.reclaim = verbs_rxq_reclaim,
-	.mode = rx_mode_name,
-};
-
-static const struct verbs_ring_ops tx_ops = {
-	.create_cq = tx_create_cq,
-	.attach = tx_attach,
-	.prime = tx_prime,
-	.finish = verbs_tx_finish,
-	.drain = verbs_tx_drain,
-	.reclaim = verbs_txq_reclaim,
-	.mode = tx_mode_name,
-};
 
 const struct verbs_rings verbs_direct_rings = {
 	.name = "direct",
@@ -264,6 +187,9 @@ const struct verbs_rings verbs_direct_rings = {
 	.install = install,
 	.close = verbs_registers_forget,
 	.arm = arm,
-	.tx_cleanup = verbs_tx_cleanup,
-	.ops = {[VERBS_RX] = &rx_ops, [VERBS_TX] = &tx_ops},
+	.poll_tx = verbs_tx_poll,
+	.ops[VERBS_RX] = {rx_create_cq, rx_attach, verbs_rx_refill, NULL, verbs_rx_drain,
+			  verbs_rxq_reclaim, mode},
+	.ops[VERBS_TX] = {tx_create_cq, tx_attach, tx_prime, verbs_tx_finish, verbs_txq_drain,
+			  verbs_txq_reclaim, mode},
 };

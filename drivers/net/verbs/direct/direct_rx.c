@@ -4,12 +4,7 @@
 
 #include "direct_rx.h"
 
-enum outcome {
-	EMPTY,
-	PACKET,
-	SKIPPED,
-	BROKEN
-};
+#define IS_TITLE(cqe) (((cqe)->op_own & VERBS_CQE_COMPRESSED) == VERBS_CQE_COMPRESSED)
 
 static __rte_always_inline void
 describe(const struct verbs_rxq *rxq, const struct verbs_cqe *cqe, struct verbs_rx_fields *fields,
@@ -38,8 +33,7 @@ deliver(struct verbs_rxq *rxq, const struct verbs_rx_fields *fields, uint32_t ma
 	struct rte_mbuf *packet = mbufs[0];
 
 	verbs_rx_store(packet, fields);
-	packet->data_len = rte_be_to_cpu_32(length);
-	packet->pkt_len = packet->data_len;
+	packet->pkt_len = packet->data_len = rte_be_to_cpu_32(length);
 	packet->hash.rss = rte_be_to_cpu_32(hash);
 	packet->hash.fdir.hi = mark;
 	if (unlikely(rxq->segments > 1))
@@ -49,166 +43,127 @@ deliver(struct verbs_rxq *rxq, const struct verbs_rx_fields *fields, uint32_t ma
 	return packet;
 }
 
-/* The next mini CQE. Its slot is marked empty, but not yet counted as consumed. */
-static __rte_always_inline const struct verbs_mini_cqe *
-next_mini(struct verbs_rxq *rxq)
-{
-	struct verbs_rx_session *session = &rxq->session;
-	struct verbs_cqe *slot = verbs_cq_at(&rxq->cq, rxq->cq.index);
-
-	if (session->next == VERBS_MINIS)
-		verbs_session_load(session, slot);
-	slot->op_own = VERBS_CQE_EMPTY;
-	session->left--;
-	return &session->minis[session->next++];
-}
-
-static bool
-is_packet(const struct verbs_cqe *cqe)
-{
-	uint8_t opcode = VERBS_CQE_OPCODE(cqe->op_own);
-
-	return opcode == MLX5_CQE_RESP_SEND || opcode == MLX5_CQE_RESP_SEND_IMM ||
-	       opcode == MLX5_CQE_RESP_SEND_INV;
-}
-
-static bool
-is_title(const struct verbs_cqe *cqe)
-{
-	return (cqe->op_own & VERBS_CQE_COMPRESSED) == VERBS_CQE_COMPRESSED;
-}
-
 /* Whether the completion is of packets that have WQEs to be in. */
 static __rte_always_inline bool
 is_deliverable(const struct verbs_rxq *rxq, const struct verbs_cqe *cqe)
 {
 	uint32_t outstanding = rxq->posted - rxq->consumed;
 
-	if (!is_packet(cqe))
-		return false;
-	return is_title(cqe) ? verbs_session_fits(rte_be_to_cpu_32(cqe->length), outstanding)
-			     : outstanding != 0;
+	return VERBS_CQE_IS_PACKET(cqe->op_own) &&
+	       (IS_TITLE(cqe) ? VERBS_SESSION_FITS(rte_be_to_cpu_32(cqe->length), outstanding)
+			      : outstanding != 0);
 }
 
-static __rte_always_inline void
-open_session(struct verbs_rxq *rxq, const struct verbs_cqe *title)
+bool
+verbs_rx_consume_failure(struct verbs_rxq *rxq, const struct verbs_cqe *cqe)
 {
-	struct verbs_rx_session *session = &rxq->session;
+	enum verbs_counter kind = verbs_cqe_classify(cqe);
+	bool error = VERBS_IS_ERROR_STATUS(kind), goes_on;
 
-	describe(rxq, title, &session->fields, &session->mark);
-	session->left = rte_be_to_cpu_32(title->length);
-	verbs_session_load(session, verbs_cq_at(&rxq->cq, rxq->cq.index + 1));
-}
-
-/* Consumes a completion that delivers nothing. Returns whether the queue can go on. */
-static __rte_cold bool
-consume_failure(struct verbs_rxq *rxq, const struct verbs_cqe *cqe)
-{
-	enum verbs_counter kind = is_packet(cqe) || (is_title(cqe) && !verbs_cqe_is_error(cqe))
-					  ? VERBS_ERROR_INCONSISTENT
-					  : verbs_cqe_classify(cqe);
-	bool goes_on;
-
+	if (!error && (VERBS_CQE_IS_PACKET(cqe->op_own) || IS_TITLE(cqe)))
+		kind = VERBS_ERROR_INCONSISTENT;
 	rxq->cq.index++;
-	goes_on = verbs_rxq_failure(rxq, kind, verbs_cqe_vendor_syndrome(cqe), cqe, sizeof(*cqe));
-	if (!goes_on && !verbs_cqe_is_error(cqe))
-		rxq->cq_in_doubt = true;
+	goes_on = verbs_rxq_failure(rxq, kind, VERBS_CQE_ERROR(cqe)->vendor_err_synd, cqe,
+				    sizeof(*cqe));
+	rxq->cq_in_doubt |= !goes_on && !error;
 	return goes_on;
 }
 
-static __rte_always_inline enum outcome
-take_one(struct verbs_rxq *rxq, struct rte_mbuf **packet)
+/* NULL if none waits, or if the queue has failed. */
+static __rte_always_inline struct rte_mbuf *
+take_one(struct verbs_rxq *rxq)
 {
-	const struct verbs_mini_cqe *mini;
+	struct verbs_rx_session *session = &rxq->session;
+	struct verbs_cqe *cqe = verbs_cq_at(&rxq->cq, rxq->cq.index);
 
-	if (rxq->session.left == 0) {
-		const struct verbs_cqe *cqe = verbs_cq_peek(&rxq->cq, rxq->cq.index);
+	if (session->left == 0) {
 		struct verbs_rx_fields fields;
 		uint32_t mark;
 
-		if (cqe == NULL)
-			return EMPTY;
-		if (unlikely(!is_deliverable(rxq, cqe)))
-			return consume_failure(rxq, cqe) ? SKIPPED : BROKEN;
-		if (!is_title(cqe)) {
-			describe(rxq, cqe, &fields, &mark);
-			*packet = deliver(rxq, &fields, mark, cqe->hash, cqe->length);
-			verbs_rx_stamp(rxq, *packet, cqe);
-			return PACKET;
+		while ((cqe = verbs_cq_peek(&rxq->cq, rxq->cq.index)) != NULL &&
+		       unlikely(!is_deliverable(rxq, cqe))) {
+			if (!verbs_rx_consume_failure(rxq, cqe))
+				return NULL;
 		}
-		open_session(rxq, cqe);
+		if (cqe == NULL)
+			return NULL;
+		if (!IS_TITLE(cqe)) {
+			describe(rxq, cqe, &fields, &mark);
+			struct rte_mbuf *packet =
+				deliver(rxq, &fields, mark, cqe->hash, cqe->length);
+
+			verbs_rx_stamp(rxq, packet, rte_be_to_cpu_64(cqe->timestamp));
+			return packet;
+		}
+		describe(rxq, cqe, &session->fields, &session->mark);
+		session->left = rte_be_to_cpu_32(cqe->length);
+		memcpy(session->minis, verbs_cq_at(&rxq->cq, rxq->cq.index + 1), sizeof(*cqe));
+		session->next = 0;
+	} else if (session->next == VERBS_MINIS) {
+		memcpy(session->minis, cqe, sizeof(*cqe));
+		session->next = 0;
 	}
-	mini = next_mini(rxq);
-	*packet = deliver(rxq, &rxq->session.fields, rxq->session.mark, mini->hash, mini->length);
-	return PACKET;
+	const struct verbs_mini_cqe *mini = &session->minis[session->next++];
+
+	cqe->op_own = VERBS_CQE_EMPTY;
+	session->left--;
+	return deliver(rxq, &session->fields, session->mark, mini->hash, mini->length);
 }
 
 uint16_t
 verbs_rx_take(struct verbs_rxq *rxq, struct rte_mbuf **packets, uint16_t limit)
 {
+	uint32_t lowest_hash = UINT32_MAX, bytes = 0, taken = 0;
 	uint64_t flags = 0;
-	uint32_t lowest_hash = UINT32_MAX;
-	uint32_t bytes = 0;
-	uint16_t taken = 0;
 
-	while (taken < limit) {
-		enum outcome outcome = take_one(rxq, &packets[taken]);
-
-		if (outcome == EMPTY || outcome == BROKEN)
-			break;
-		if (outcome == SKIPPED)
-			continue;
-		flags |= packets[taken]->ol_flags;
-		lowest_hash = RTE_MIN(lowest_hash, packets[taken]->hash.rss);
-		bytes += packets[taken]->pkt_len;
-		taken++;
+	for (struct rte_mbuf *packet; taken < limit && (packet = take_one(rxq)) != NULL; taken++) {
+		packets[taken] = packet;
+		flags |= packet->ol_flags;
+		lowest_hash = RTE_MIN(lowest_hash, packet->hash.rss);
+		bytes += packet->pkt_len;
 	}
-	if (taken == 0)
-		return 0;
-	if ((flags & VERBS_RX_CHECKSUM_BAD) != 0 || rxq->exact_types ||
-	    (lowest_hash == 0 && (flags & RTE_MBUF_F_RX_RSS_HASH) != 0))
+	if (VERBS_REVIEW_IS_DUE(rxq, flags, lowest_hash))
 		verbs_rx_review(rxq, packets, taken);
 	verbs_count_traffic(&rxq->queue, taken, bytes);
 	return taken;
 }
 
+static __rte_always_inline uint32_t
+post(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, uint32_t wqes)
+{
+	return verbs_rx_write_wqes(rxq, mbufs, wqes, 1, 0);
+}
+
+void
+verbs_rx_refill(struct verbs_queue *queue)
+{
+	if (verbs_rx_fill(VERBS_RXQ(queue), UINT32_MAX, post))
+		verbs_rx_announce(VERBS_RXQ(queue));
+}
+
 uint16_t
 verbs_rx_burst_scalar(void *queue, struct rte_mbuf **packets, uint16_t limit)
 {
-	struct verbs_rxq *rxq = queue;
-	uint16_t taken;
+	uint16_t taken = VERBS_MAY_BURST(queue) ? verbs_rx_take(queue, packets, limit) : 0;
 
-	if (unlikely((verbs_gate(queue) & VERBS_GATE_CLOSED) != 0) && !verbs_queue_attend(queue))
-		return 0;
-	taken = verbs_rx_take(rxq, packets, limit);
-	if (verbs_rx_refill_due(rxq) != 0 && (verbs_gate(queue) & VERBS_GATE_CLOSED) == 0)
-		verbs_rx_refill(rxq, verbs_rx_refill_due(rxq));
+	if (VERBS_IS_OPEN(queue) && verbs_rx_refill_due(queue) != 0)
+		verbs_rx_refill(queue);
 	return taken;
 }
 
 bool
 verbs_rx_drain(struct verbs_queue *queue)
 {
-	struct verbs_rxq *rxq = (struct verbs_rxq *)queue;
+	struct verbs_rxq *rxq = VERBS_RXQ(queue);
 
 	for (uint32_t i = 0; i < rxq->cq.size && !rxq->cq_in_doubt; i++) {
-		if (rxq->session.left == 0) {
-			const struct verbs_cqe *cqe = verbs_cq_peek(&rxq->cq, rxq->cq.index);
+		uint32_t index = rxq->cq.index;
+		struct rte_mbuf *packet = take_one(rxq);
 
-			if (cqe == NULL)
-				break;
-			if (!is_deliverable(rxq, cqe)) {
-				consume_failure(rxq, cqe);
-				continue;
-			}
-			if (is_title(cqe))
-				open_session(rxq, cqe);
-		}
-		if (rxq->session.left != 0)
-			next_mini(rxq);
-		rxq->cq.index++;
-		verbs_rxq_discard(rxq);
-		verbs_count(queue, VERBS_UNREAD, 1);
+		if (rxq->cq.index == index)
+			break;
+		verbs_count(queue, VERBS_UNREAD, packet != NULL);
+		rte_pktmbuf_free(packet);
 	}
 	verbs_cq_release(&rxq->cq);
 	return rxq->consumed == rxq->posted || rxq->cq_in_doubt;
@@ -218,15 +173,11 @@ uint32_t
 verbs_rx_waiting(const struct verbs_rxq *rxq, uint32_t limit)
 {
 	uint32_t waiting = rxq->session.left;
+	const struct verbs_cqe *cqe;
 
-	limit = RTE_MIN(limit, rxq->posted - rxq->consumed);
-	while (waiting < limit) {
-		const struct verbs_cqe *cqe = verbs_cq_peek(&rxq->cq, rxq->cq.index + waiting);
-
-		if (cqe == NULL)
-			break;
-		waiting += is_title(cqe) && is_deliverable(rxq, cqe) ? rte_be_to_cpu_32(cqe->length)
+	limit = VERBS_IS_OPEN(&rxq->queue) ? RTE_MIN(limit, rxq->posted - rxq->consumed) : 0;
+	while (waiting < limit && (cqe = verbs_cq_peek(&rxq->cq, rxq->cq.index + waiting)) != NULL)
+		waiting += IS_TITLE(cqe) && is_deliverable(rxq, cqe) ? rte_be_to_cpu_32(cqe->length)
 								     : 1;
-	}
 	return RTE_MIN(waiting, limit);
 }

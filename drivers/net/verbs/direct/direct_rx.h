@@ -13,12 +13,10 @@
 #define VERBS_DIRECT_RX_H
 
 #include "direct_cq.h"
-#include "verbs_rxq.h"
 
 /* What a CQE's header bits mean for an mbuf. A checksum marked bad awaits verbs_rx_review(). */
 struct verbs_rx_meaning {
-	uint32_t packet_type;
-	uint32_t flags;
+	uint32_t packet_type, flags;
 };
 
 /* By the queue's checksum offloads, then by the header bits. */
@@ -30,32 +28,35 @@ void verbs_rx_meanings_init(void);
 uint32_t verbs_rx_tunnel_type(const struct verbs_rxq *rxq, uint8_t tunnel, uint32_t inner);
 
 /* Whether the device can have meant a session of this many packets. */
-static inline bool
-verbs_session_fits(uint32_t packets, uint32_t outstanding)
-{
-	return packets >= 2 && packets <= outstanding;
-}
+#define VERBS_SESSION_FITS(packets, outstanding) ((packets) >= 2 && (packets) <= (outstanding))
 
-static inline void
-verbs_session_load(struct verbs_rx_session *session, const struct verbs_cqe *slot)
-{
-	memcpy(session->minis, slot, sizeof(session->minis));
-	session->next = 0;
-}
+/* Whether verbs_rx_review() is due, by the flags that any packet has and the lowest hash. */
+#define VERBS_REVIEW_IS_DUE(rxq, flags, hash)                                                      \
+	(((flags)&VERBS_RX_CHECKSUM_BAD) != 0 || (rxq)->exact_types ||                             \
+	 ((hash) == 0 && ((flags)&RTE_MBUF_F_RX_RSS_HASH) != 0))
 
-static inline void
-verbs_rx_stamp(const struct verbs_rxq *rxq, struct rte_mbuf *packet, const struct verbs_cqe *cqe)
+/* A verbs_rx_poster for buffers that are every `step`-th segment, with `lead` bytes ahead. */
+static __rte_always_inline uint32_t
+verbs_rx_write_wqes(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, uint32_t wqes, size_t step,
+		    uint32_t lead)
 {
-	if (rxq->timestamp_offset >= 0)
-		*RTE_MBUF_DYNFIELD(packet, rxq->timestamp_offset, rte_mbuf_timestamp_t *) =
-			rte_be_to_cpu_64(cqe->timestamp);
-}
+	struct mlx5_wqe_data_seg *segment = &rxq->rq.segments[(mbufs - rxq->mbufs) * step];
+	const rte_be64_t length_and_key =
+		rte_cpu_to_be_64((uint64_t)(rxq->room + lead) << 32 | rxq->lkey);
+	const size_t count = (size_t)wqes * rxq->segments, distance = rxq->data_distance;
+	struct ibv_sge buffer;
 
-/* How many WQEs to post now: whole batches, or none. */
-static inline uint32_t
-verbs_rx_refill_due(const struct verbs_rxq *rxq)
-{
-	return (rxq->wqes - (rxq->posted - rxq->consumed)) & -(uint32_t)rxq->refill_batch;
+	/* The usual pool's mbufs need not be read. */
+	for (size_t i = 0; likely(distance != 0) && i < count; i++, segment += step) {
+		memcpy(segment, &length_and_key, sizeof(length_and_key));
+		segment->addr = rte_cpu_to_be_64((uintptr_t)mbufs[i] + distance - lead);
+	}
+	for (size_t i = 0; unlikely(distance == 0) && i < count; i++, segment += step) {
+		if (!verbs_rx_buffer(rxq, mbufs[i], lead, &buffer))
+			return i / rxq->segments;
+		mlx5dv_set_data_seg(segment, buffer.length, buffer.lkey, buffer.addr);
+	}
+	return wqes;
 }
 
 /* The CQ's slots go back first: it has room for one completion for each WQE, and no more. */
@@ -66,7 +67,11 @@ verbs_rx_announce(const struct verbs_rxq *rxq)
 	verbs_record_store(rxq->rq.record, (uint16_t)rxq->posted);
 }
 
-void verbs_rx_refill(struct verbs_rxq *rxq, uint32_t wqes);
+void verbs_rx_refill(struct verbs_queue *queue);
+bool verbs_rx_drain(struct verbs_queue *queue);
+
+/* Consumes a completion that delivers nothing. Returns whether the queue can go on. */
+bool verbs_rx_consume_failure(struct verbs_rxq *rxq, const struct verbs_cqe *cqe) __rte_cold;
 
 /* Takes up to `limit` packets in plain C, with no refill. Handles every kind of completion. */
 uint16_t verbs_rx_take(struct verbs_rxq *rxq, struct rte_mbuf **packets, uint16_t limit);
@@ -76,7 +81,5 @@ uint16_t verbs_rx_burst_avx2(void *queue, struct rte_mbuf **packets, uint16_t li
 
 /* The completions that wait, counted up to `limit`. */
 uint32_t verbs_rx_waiting(const struct verbs_rxq *rxq, uint32_t limit);
-
-bool verbs_rx_drain(struct verbs_queue *queue);
 
 #endif

@@ -4,41 +4,19 @@
 
 #include "direct_rx.h"
 
-enum {
-	L4_NONE,
-	L4_TCP,
-	L4_UDP,
-	L4_TCP_EMPTY_ACK,
-	L4_TCP_WITH_ACK
-};
+/* By the CQE's three bits, which tell three kinds of TCP apart. */
+static const uint32_t l4_types[8] = {RTE_PTYPE_L4_NONFRAG, RTE_PTYPE_L4_TCP, RTE_PTYPE_L4_UDP,
+				     RTE_PTYPE_L4_TCP, RTE_PTYPE_L4_TCP};
 
 struct verbs_rx_meaning verbs_rx_meanings[VERBS_CHECK_ALL + 1][VERBS_CQE_HEADER_BITS + 1];
-
-static uint32_t
-l4_type(uint16_t headers)
-{
-	if ((headers & VERBS_CQE_FRAGMENT) != 0)
-		return RTE_PTYPE_L4_FRAG;
-	switch (VERBS_CQE_L4(headers)) {
-	case L4_NONE:
-		return RTE_PTYPE_L4_NONFRAG;
-	case L4_TCP:
-	case L4_TCP_EMPTY_ACK:
-	case L4_TCP_WITH_ACK:
-		return RTE_PTYPE_L4_TCP;
-	case L4_UDP:
-		return RTE_PTYPE_L4_UDP;
-	default:
-		return RTE_PTYPE_UNKNOWN;
-	}
-}
 
 static struct verbs_rx_meaning
 meaning_of(uint16_t headers, unsigned int checksums)
 {
 	struct verbs_rx_meaning meaning = {.packet_type = RTE_PTYPE_L2_ETHER};
 	bool ipv4 = VERBS_CQE_L3(headers) == MLX5_CQE_L3_HDR_TYPE_IPV4;
-	uint32_t l4 = l4_type(headers);
+	uint32_t l4 = (headers & VERBS_CQE_FRAGMENT) != 0 ? RTE_PTYPE_L4_FRAG
+							  : l4_types[VERBS_CQE_L4(headers)];
 
 	if ((headers & VERBS_CQE_VLAN_STRIPPED) != 0)
 		meaning.flags = RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_VLAN_STRIPPED;
@@ -76,7 +54,7 @@ verbs_rx_meanings_init(void)
 uint32_t
 verbs_rx_tunnel_type(const struct verbs_rxq *rxq, uint8_t tunnel, uint32_t inner)
 {
-	uint32_t type = RTE_PTYPE_L2_ETHER | __atomic_load_n(&rxq->tunnel_type, __ATOMIC_RELAXED);
+	uint32_t type = RTE_PTYPE_L2_ETHER | VERBS_READ(rxq->tunnel_type);
 
 	static_assert(RTE_PTYPE_L4_UDP << 16 == RTE_PTYPE_INNER_L4_UDP, "inner L4 types");
 	type |= (tunnel & VERBS_CQE_OUTER_IPV6) != 0 ? RTE_PTYPE_L3_IPV6_EXT_UNKNOWN

@@ -5,8 +5,6 @@
 #ifndef VERBS_DIRECT_STATE_H
 #define VERBS_DIRECT_STATE_H
 
-#include <stdint.h>
-
 #include <infiniband/mlx5dv.h>
 #include <rte_byteorder.h>
 
@@ -17,16 +15,13 @@
 #define VERBS_MINIS 8
 
 struct verbs_mini_cqe {
-	rte_be32_t hash;
-	rte_be32_t length;
+	rte_be32_t hash, length;
 };
 
 struct verbs_cq {
 	uint8_t *entries; /* the 64 bytes that count: in a 128-byte CQE, the second half */
 	uint32_t index;	  /* completions consumed */
-	uint32_t size;
-	uint32_t stride;
-	uint32_t number;
+	uint32_t size, stride, number;
 	rte_be32_t *record;
 };
 
@@ -40,11 +35,9 @@ struct verbs_sq {
 	uint8_t *blocks;
 	rte_be32_t *record;
 	uint16_t *ends; /* by a WQE's first block: the count of packets posted, once it was */
-	uint16_t size;
-	uint16_t head;
+	uint16_t size, head, signalled;
 	uint16_t tail; /* the start of the last WQE that completed */
 	uint16_t last; /* the start of the last WQE posted */
-	uint16_t signalled;
 	uint16_t register_index;
 	uint32_t number; /* the QP number, shifted to its place in the control segment */
 };

@@ -9,7 +9,6 @@
 #define VERBS_DIRECT_TX_H
 
 #include "direct_cq.h"
-#include "verbs_txq.h"
 
 #define VERBS_OPCODE_EMPW 0x29
 #define VERBS_INNER_L3_CSUM (1 << 4)
@@ -17,6 +16,8 @@
 
 #define VERBS_UNIT 16
 #define VERBS_UNITS_PER_BLOCK (MLX5_SEND_WQE_BB / VERBS_UNIT)
+#define VERBS_UNITS(bytes) (((bytes) + VERBS_UNIT - 1) / VERBS_UNIT)
+#define VERBS_BLOCKS(units) (((units) + VERBS_UNITS_PER_BLOCK - 1) / VERBS_UNITS_PER_BLOCK)
 #define VERBS_HEADER_UNITS 2
 /* The limits that net_mlx5 keeps to, and that cards are therefore known to accept. */
 #define VERBS_MAX_WQE_UNITS 60
@@ -38,21 +39,13 @@ int verbs_register_add(struct verbs_port *port, const struct mlx5dv_qp *qp, uint
 uint64_t *verbs_register_map(const struct verbs_txq *txq) __rte_cold;
 void verbs_registers_forget(struct verbs_port *port);
 
-static inline uint64_t *
-verbs_tx_mapped_register(const struct verbs_txq *txq)
-{
-	return __atomic_load_n(&verbs_registers[txq->queue.port_id][txq->sq.register_index],
-			       __ATOMIC_RELAXED);
-}
-
+#define VERBS_MAPPED_REGISTER(txq)                                                                 \
+	VERBS_READ(verbs_registers[(txq)->queue.port_id][(txq)->sq.register_index])
 /* NULL only in a secondary process that cannot map it. */
-static inline uint64_t *
-verbs_tx_register(const struct verbs_txq *txq)
-{
-	uint64_t *doorbell = verbs_tx_mapped_register(txq);
+#define VERBS_REGISTER(txq) (VERBS_MAPPED_REGISTER(txq) ?: verbs_register_map(txq))
 
-	return likely(doorbell != NULL) ? doorbell : verbs_register_map(txq);
-}
+/* The count of packets posted, once the WQE that starts at this block was. */
+#define VERBS_SQ_END(sq, block) ((sq)->ends[(block) & ((sq)->size - 1)])
 
 static inline uint8_t *
 verbs_sq_block(const struct verbs_sq *sq, uint16_t index)
@@ -90,27 +83,23 @@ verbs_wqe_commit(struct verbs_txq *txq, uint8_t *wqe, const struct verbs_wqe_scr
 {
 	struct verbs_sq *sq = &txq->sq;
 	uint16_t head = sq->head;
-	const rte_be32_t control[4] = {
-		rte_cpu_to_be_32((uint32_t)head << 8 | opcode),
-		rte_cpu_to_be_32(sq->number | units),
-	};
+	const rte_be32_t control[4] = {rte_cpu_to_be_32((uint32_t)head << 8 | opcode),
+				       rte_cpu_to_be_32(sq->number | units)};
 
 	memcpy(wqe, control, sizeof(control));
 	if (scratch != NULL && unlikely(wqe == scratch->bytes))
 		verbs_wqe_copy_in(sq, wqe, units);
-	txq->posted += packets;
-	sq->ends[head & (sq->size - 1)] = txq->posted;
+	VERBS_SQ_END(sq, head) = txq->posted += packets;
 	sq->last = head;
-	sq->head = head + (units + VERBS_UNITS_PER_BLOCK - 1) / VERBS_UNITS_PER_BLOCK;
+	sq->head = head + VERBS_BLOCKS(units);
 }
 
 /* The Ethernet segment, up to where an inline header would start. */
 static inline struct mlx5_wqe_eth_seg *
 verbs_wqe_ethernet(uint8_t *wqe, uint8_t checksums)
 {
-	struct mlx5_wqe_eth_seg *ethernet = (struct mlx5_wqe_eth_seg *)(wqe + VERBS_UNIT);
+	struct mlx5_wqe_eth_seg *ethernet = memset(wqe + VERBS_UNIT, 0, VERBS_UNIT);
 
-	memset(wqe + VERBS_UNIT, 0, VERBS_UNIT);
 	ethernet->cs_flags = checksums;
 	return ethernet;
 }
@@ -140,8 +129,7 @@ verbs_tx_ring(struct verbs_txq *txq, uint64_t *doorbell, bool signal)
 
 	if (signal) {
 		last[offsetof(struct mlx5_wqe_ctrl_seg, fm_ce_se)] = MLX5_WQE_CTRL_CQ_UPDATE;
-		txq->signalled = txq->posted;
-		txq->held_from = txq->posted;
+		txq->signalled = txq->held_from = txq->posted;
 		sq->signalled = sq->head;
 	}
 	memcpy(&first_bytes, last, sizeof(first_bytes));
@@ -149,22 +137,16 @@ verbs_tx_ring(struct verbs_txq *txq, uint64_t *doorbell, bool signal)
 	verbs_register_store(doorbell, first_bytes);
 }
 
-/* Posts a WQE for any one packet, or drops the packet. False if there is no room for it now. */
-bool verbs_tx_post_any(struct verbs_txq *txq, struct rte_mbuf *packet);
-
-/* Consumes the completions that wait, but frees only what was not sent. */
+verbs_tx_poster verbs_tx_post_any;
 void verbs_tx_poll(struct verbs_txq *txq);
-
-bool verbs_tx_drain(struct verbs_queue *queue);
 void verbs_tx_finish(struct verbs_queue *queue);
-int verbs_tx_cleanup(struct verbs_queue *queue, uint32_t limit);
 
 /* Whether a completion with this counter can be of a WQE that is posted. */
 static inline bool
 verbs_tx_counter_fits(const struct verbs_txq *txq, uint16_t counter)
 {
 	const struct verbs_sq *sq = &txq->sq;
-	uint16_t end = sq->ends[counter & (sq->size - 1)];
+	uint16_t end = VERBS_SQ_END(sq, counter);
 
 	return (uint16_t)(counter - sq->tail) < (uint16_t)(sq->head - sq->tail) &&
 	       (uint16_t)(end - txq->completed) <= (uint16_t)(txq->posted - txq->completed);
@@ -180,7 +162,7 @@ verbs_tx_take_success(struct verbs_txq *txq, const struct verbs_cqe *cqe)
 		     !verbs_tx_counter_fits(txq, counter)))
 		return false;
 	txq->sq.tail = counter;
-	txq->completed = txq->sq.ends[counter & (txq->sq.size - 1)];
+	txq->completed = VERBS_SQ_END(&txq->sq, counter);
 	txq->cq.index++;
 	return true;
 }

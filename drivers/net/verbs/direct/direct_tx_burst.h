@@ -12,41 +12,27 @@
 
 #include "direct_tx.h"
 
-enum verbs_tx_style {
+enum {
 	VERBS_TX_SEND,
 	VERBS_TX_EMPW,
 	VERBS_TX_EMPW_INLINE
-};
+}; /* the styles */
+
+#define VERBS_TX_LENGTH_IS_FINE(length)                                                            \
+	((size_t)(length)-RTE_ETHER_HDR_LEN <= VERBS_MAX_FRAME - RTE_ETHER_HDR_LEN)
 
 /* A WQE being filled with packets of one mbuf each that want the same checksums. */
 struct verbs_tx_run {
 	struct rte_mbuf **packets;
 	struct rte_mbuf **ring; /* where they are listed */
 	uint8_t *next;
-	size_t count;
-	size_t limit;
+	size_t count, limit, bytes;
 	uint64_t flags; /* the first packet's, as far as they are honoured */
-	size_t bytes;
 	size_t inlined; /* packets */
 };
 
 /* Starts an empty run with ordinary packets, as far as that is cheaper than one by one. */
 typedef void verbs_tx_filler(const struct verbs_txq *txq, struct verbs_tx_run *run);
-
-static __rte_always_inline bool
-verbs_tx_length_is_fine(size_t length)
-{
-	return length - RTE_ETHER_HDR_LEN <= VERBS_MAX_FRAME - RTE_ETHER_HDR_LEN;
-}
-
-static __rte_always_inline void
-verbs_tx_add_pointer(struct verbs_tx_run *run, uintptr_t address, size_t length, uint32_t lkey)
-{
-	struct mlx5_wqe_data_seg *segment = (struct mlx5_wqe_data_seg *)run->next;
-
-	mlx5dv_set_data_seg(segment, length, lkey, address);
-	run->next += VERBS_UNIT;
-}
 
 static __rte_always_inline void
 verbs_tx_fill_ordinary(const struct verbs_txq *txq, struct verbs_tx_run *run)
@@ -62,44 +48,35 @@ verbs_tx_fill_ordinary(const struct verbs_txq *txq, struct verbs_tx_run *run)
 
 		if (unlikely((packet->ol_flags & flags_mask) != run->flags) ||
 		    unlikely(!verbs_tx_is_lone(packet)) || unlikely(packet->pool != pool) ||
-		    unlikely(!verbs_tx_length_is_fine(length)) ||
+		    unlikely(!VERBS_TX_LENGTH_IS_FINE(length)) ||
 		    unlikely(!verbs_key_opens(&key, address, length)))
 			break;
-		verbs_tx_add_pointer(run, address, length, key.lkey);
+		mlx5dv_set_data_seg((void *)run->next, length, key.lkey, address);
+		run->next += VERBS_UNIT;
 		run->bytes += length;
 		run->ring[run->count] = packet;
 	}
 }
 
-static __rte_always_inline bool
-verbs_tx_may_join(const struct verbs_txq *txq, const struct verbs_tx_run *run,
-		  const struct rte_mbuf *packet)
-{
-	uint64_t flags = packet->ol_flags & txq->honoured_flags;
-
-	if (unlikely(packet->nb_segs != 1 || !verbs_tx_length_is_fine(packet->data_len)))
-		return false;
-	return likely(flags == run->flags) ||
-	       ((flags & VERBS_TX_ALONE_FLAGS) == 0 &&
-		verbs_tx_checksums(flags) == verbs_tx_checksums(run->flags));
-}
-
 /* Adds packets of any pool and any cached key. Returns whether all of them were plain. */
 static __rte_always_inline bool
 verbs_tx_fill_mixed(const struct verbs_txq *txq, struct verbs_tx_run *run, const uint8_t *end,
-		    enum verbs_tx_style style)
+		    int style)
 {
 	bool plain = true;
 
 	for (; run->count != run->limit; run->count++) {
 		struct rte_mbuf *packet = run->packets[run->count];
 		const uint8_t *data = rte_pktmbuf_mtod(packet, const uint8_t *);
+		uint64_t flags = packet->ol_flags & txq->honoured_flags;
 		size_t length = packet->data_len;
 
-		if (!verbs_tx_may_join(txq, run, packet))
+		if (unlikely(packet->nb_segs != 1 || !VERBS_TX_LENGTH_IS_FINE(length)) ||
+		    (unlikely(flags != run->flags) &&
+		     ((flags & VERBS_TX_ALONE_FLAGS) != 0 ||
+		      verbs_tx_checksums(flags) != verbs_tx_checksums(run->flags))))
 			break;
-		/* net_mlx5 never inlines 18 bytes or fewer here, so no card is known to take that.
-		 */
+		/* net_mlx5 never inlines 18 bytes or fewer here: no card is known to take it. */
 		if (style == VERBS_TX_EMPW_INLINE && length <= txq->inline_limit &&
 		    length > VERBS_INLINE_HEADER_MIN) {
 			size_t size = RTE_ALIGN_CEIL(sizeof(rte_be32_t) + length, VERBS_UNIT);
@@ -117,7 +94,8 @@ verbs_tx_fill_mixed(const struct verbs_txq *txq, struct verbs_tx_run *run, const
 			if (unlikely(key == NULL) ||
 			    (style == VERBS_TX_EMPW_INLINE && run->next == end))
 				break;
-			verbs_tx_add_pointer(run, (uintptr_t)data, length, key->lkey);
+			mlx5dv_set_data_seg((void *)run->next, length, key->lkey, (uintptr_t)data);
+			run->next += VERBS_UNIT;
 		}
 		plain = plain && verbs_tx_is_plain(txq, packet);
 		run->bytes += length;
@@ -141,7 +119,7 @@ verbs_tx_begin_run(struct verbs_txq *txq, uint8_t *wqe, struct rte_mbuf **packet
 /* `scratch` is NULL if the WQE cannot be there. */
 static __rte_always_inline void
 verbs_tx_end_run(struct verbs_txq *txq, uint8_t *wqe, const struct verbs_wqe_scratch *scratch,
-		 const struct verbs_tx_run *run, enum verbs_tx_style style)
+		 const struct verbs_tx_run *run, int style)
 {
 	struct rte_mbuf **ring_end = &txq->mbufs[txq->queue.size];
 	bool empw = style == VERBS_TX_EMPW_INLINE || (style == VERBS_TX_EMPW && run->count > 1);
@@ -155,23 +133,10 @@ verbs_tx_end_run(struct verbs_txq *txq, uint8_t *wqe, const struct verbs_wqe_scr
 	verbs_count_traffic(&txq->queue, run->count, run->bytes);
 }
 
-/* The device never reads the packets just posted, and their pool is better off with them now. */
-static __rte_always_inline void
-verbs_tx_free_copied(struct verbs_txq *txq, struct rte_mbuf **packets, uint16_t count)
-{
-	/* If older mbufs wait, so do these. The counts must not lap each other either. */
-	if ((uint16_t)(txq->posted - txq->freed) != count ||
-	    (uint16_t)(txq->posted - txq->completed) > VERBS_MAX_RING / 2)
-		return;
-	rte_mempool_put_bulk(txq->pool, (void **)packets, count);
-	txq->freed = txq->posted;
-	txq->held_from = txq->posted;
-}
-
 /* Posts one WQE with the leading packets that need none of their own. Returns how many. */
 static __rte_always_inline size_t
-verbs_tx_post_run(struct verbs_txq *txq, struct rte_mbuf **packets, size_t count,
-		  enum verbs_tx_style style, verbs_tx_filler *filler)
+verbs_tx_post_run(struct verbs_txq *txq, struct rte_mbuf **packets, size_t count, int style,
+		  verbs_tx_filler *filler)
 {
 	struct verbs_wqe_scratch scratch;
 	uint8_t *wqe = verbs_wqe_begin(&txq->sq, &scratch);
@@ -191,8 +156,16 @@ verbs_tx_post_run(struct verbs_txq *txq, struct rte_mbuf **packets, size_t count
 	verbs_tx_end_run(txq, wqe, &scratch, &run, style);
 	if (!plain)
 		verbs_txq_note_unplain(txq, packets[run.count - 1]);
-	else if (style == VERBS_TX_EMPW_INLINE && run.inlined == run.count)
-		verbs_tx_free_copied(txq, packets, run.count);
+	/*
+	 * The device never reads copied packets, and their pool is better off with them now. But if
+	 * older mbufs wait, so do these; and the counts must not lap each other.
+	 */
+	if (style == VERBS_TX_EMPW_INLINE && plain && run.inlined == run.count &&
+	    (uint16_t)(txq->posted - txq->freed) == run.count &&
+	    (uint16_t)(txq->posted - txq->completed) <= VERBS_MAX_RING / 2) {
+		rte_mempool_put_bulk(txq->pool, (void **)packets, run.count);
+		txq->freed = txq->held_from = txq->posted;
+	}
 	return run.count;
 }
 
@@ -209,19 +182,24 @@ verbs_tx_reap(struct verbs_txq *txq)
 {
 	const struct verbs_cqe *cqe = verbs_cq_peek(&txq->cq, txq->cq.index);
 
-	if (cqe != NULL) {
-		if (likely(verbs_tx_take_success(txq, cqe)) &&
-		    likely(txq->completed == txq->signalled)) {
-			verbs_cq_release(&txq->cq);
-		} else {
-			verbs_tx_poll(txq);
-			if (unlikely(verbs_gate(&txq->queue) != 0))
-				return false;
-		}
+	if (cqe != NULL && likely(verbs_tx_take_success(txq, cqe)) &&
+	    likely(txq->completed == txq->signalled)) {
+		verbs_cq_release(&txq->cq);
+	} else if (cqe != NULL) {
+		verbs_tx_poll(txq);
+		if (unlikely(verbs_gate(&txq->queue) != 0))
+			return false;
 	}
 	if (txq->completed != txq->freed)
 		verbs_tx_free_completed(txq);
 	return true;
+}
+
+static __rte_always_inline bool
+verbs_tx_may_burst(struct verbs_txq *txq)
+{
+	return likely(verbs_gate(&txq->queue) == 0 && verbs_tx_reap(txq)) ||
+	       verbs_queue_attend(&txq->queue);
 }
 
 /* A completion is due when enough mbufs wait for one, or before the send queue could fill. */
@@ -230,43 +208,33 @@ verbs_tx_announce(struct verbs_txq *txq, uint64_t *doorbell)
 {
 	verbs_tx_ring(txq, doorbell,
 		      (uint16_t)(txq->posted - txq->held_from) >= txq->signal_every ||
-
 			      (uint16_t)(txq->sq.head - txq->sq.signalled) >= txq->sq.size / 2 - 1);
 }
 
 /* Takes any packets, from the one at `taken` on, in a queue in any state. */
 static __rte_always_inline uint16_t
 verbs_tx_burst_general(struct verbs_txq *txq, struct rte_mbuf **packets, size_t count, size_t taken,
-		       enum verbs_tx_style style, verbs_tx_filler *filler)
+		       int style, verbs_tx_filler *filler)
 {
-	uint16_t head = txq->sq.head;
-	bool announce = taken != 0;
-	uint64_t *doorbell;
+	if (taken == 0 && !verbs_tx_may_burst(txq))
+		return 0;
+	const uint16_t announced = txq->posted - taken;
+	uint64_t *doorbell = VERBS_REGISTER(txq);
 
-	if (!announce && unlikely(verbs_gate(&txq->queue) != 0 || !verbs_tx_reap(txq))) {
-		if (!verbs_queue_attend(&txq->queue))
-			return 0;
-		head = txq->sq.head;
-	}
-	doorbell = verbs_tx_register(txq);
 	if (unlikely(doorbell == NULL))
 		return 0;
 	verbs_keys_refresh(&txq->keys);
 	count = RTE_MIN(count, taken + verbs_txq_room(txq));
-	while (taken != count) {
-		size_t posted = 0;
+	for (size_t posted = 1; taken != count && posted != 0; taken += posted) {
+		bool alone =
+			style == VERBS_TX_SEND && (txq->inline_header | txq->inline_limit) != 0;
 
-		if (style != VERBS_TX_SEND || (txq->inline_header | txq->inline_limit) == 0)
-			posted = verbs_tx_post_run(txq, &packets[taken], count - taken, style,
+		posted = alone ? 0
+			       : verbs_tx_post_run(txq, &packets[taken], count - taken, style,
 						   filler);
-		if (unlikely(posted == 0)) {
-			if (!verbs_tx_post_any(txq, packets[taken]))
-				break;
-			posted = 1;
-		}
-		taken += posted;
+		posted = posted ?: verbs_tx_post_or_drop(txq, packets[taken], verbs_tx_post_any);
 	}
-	if (likely(announce || txq->sq.head != head))
+	if (likely(txq->posted != announced))
 		verbs_tx_announce(txq, doorbell);
 	return taken;
 }
@@ -279,8 +247,7 @@ static __rte_always_inline bool
 verbs_tx_has_clear_room(const struct verbs_txq *txq)
 {
 	const struct verbs_sq *sq = &txq->sq;
-	const size_t blocks =
-		(VERBS_HEADER_UNITS + VERBS_MAX_EMPW_PACKETS) / VERBS_UNITS_PER_BLOCK + 1;
+	const size_t blocks = VERBS_BLOCKS(VERBS_HEADER_UNITS + VERBS_MAX_EMPW_PACKETS);
 	const size_t last_start = sq->size - blocks;
 
 	return (size_t)(sq->head & (sq->size - 1)) <= last_start &&
@@ -299,8 +266,9 @@ verbs_tx_burst_ordinary(struct verbs_txq *txq, struct rte_mbuf **packets, size_t
 
 	if (unlikely(verbs_gate(&txq->queue) != 0 || !verbs_tx_reap(txq)))
 		return general(txq, packets, count, 0);
-	doorbell = verbs_tx_mapped_register(txq);
-	if (unlikely(count == 0 || doorbell == NULL || !verbs_keys_are_fresh(&txq->keys) ||
+	doorbell = VERBS_MAPPED_REGISTER(txq);
+	if (unlikely(count == 0 || doorbell == NULL ||
+		     VERBS_READ(*txq->keys.port_generation) != txq->keys.generation ||
 		     !verbs_tx_has_clear_room(txq)))
 		return general(txq, packets, count, 0);
 	wqe = verbs_sq_block(&txq->sq, txq->sq.head);

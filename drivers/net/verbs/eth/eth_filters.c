@@ -3,297 +3,168 @@
 /* Turns the port's MAC and VLAN filters into rules, and installs only what has changed. */
 
 #include <netpacket/packet.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "eth_rule.h"
-#include "verbs_log.h"
-#include "verbs_netdev.h"
+#include "eth_link.h"
 
 /*
  * The VLAN filter takes up to 12 rules for each tag and address. Beyond about 9,000 at one
  * priority, the kernel runs out of groups for their masks.
  */
 #define MAX_FILTER_RULES 8192
+#define ALL_ONES "\xff\xff\xff\xff\xff\xff"
 
-struct address {
-	struct rte_ether_addr value;
-	struct rte_ether_addr mask;
+struct change {
+	struct verbs_port *port;
+	const struct verbs_filters *filters;
+	size_t rules;
+	int membership_fd;
 };
-
-struct rule_list {
-	struct verbs_rule **rules;
-	size_t count;
-	size_t capacity;
-	const struct verbs_spread *spread;
-	int ret;
-};
-
-static const struct rte_ether_addr all_ones = {{0xff, 0xff, 0xff, 0xff, 0xff, 0xff}};
 
 static int
 compare(const void *one, const void *other)
 {
-	const struct verbs_layer *a = &(*(struct verbs_rule *const *)one)->match.outer;
-	const struct verbs_layer *b = &(*(struct verbs_rule *const *)other)->match.outer;
-	int order = memcmp(&a->value.eth, &b->value.eth, sizeof(a->value.eth));
+	const struct verbs_rule *a = one, *b = other;
 
-	return order != 0 ? order : memcmp(&a->mask.eth, &b->mask.eth, sizeof(a->mask.eth));
+	return memcmp(&a->match.outer, &b->match.outer, sizeof(a->match.outer));
 }
 
-static bool
-make_room(struct rule_list *list)
+/* A rule with a VLAN mask drops; the others accept. One that is wanted twice stands once. */
+static int
+want_rule(struct change *change, const void *mac, const void *mask, uint16_t vlan,
+	  uint16_t vlan_mask)
 {
-	size_t capacity = RTE_MAX(2 * list->capacity, (size_t)8);
-	struct verbs_rule **rules;
+	struct verbs_rule *rule = calloc(1, sizeof(*rule)), **found;
+	struct verbs_eth *eth = VERBS_ETH(change->port);
 
-	if (list->count < list->capacity)
-		return true;
-	rules = realloc(list->rules, capacity * sizeof(*rules));
-	if (rules == NULL)
-		return false;
-	list->rules = rules;
-	list->capacity = capacity;
-	return true;
-}
-
-/* A rule with a VLAN mask drops; the others accept. */
-static void
-add_rule(struct rule_list *list, const struct address *address, uint16_t vlan, uint16_t vlan_mask)
-{
-	struct verbs_rule *rule = NULL;
-
-	if (list->ret == 0 && list->count == MAX_FILTER_RULES)
-		list->ret = -E2BIG;
-	if (list->ret == 0 && (!make_room(list) || (rule = calloc(1, sizeof(*rule))) == NULL))
-		list->ret = -ENOMEM;
 	if (rule == NULL)
-		return;
-	memcpy(rule->match.outer.value.eth.dst_mac, &address->value, RTE_ETHER_ADDR_LEN);
-	memcpy(rule->match.outer.mask.eth.dst_mac, &address->mask, RTE_ETHER_ADDR_LEN);
+		return -ENOMEM;
+	memcpy(rule->match.outer.value.eth.dst_mac, mac, RTE_ETHER_ADDR_LEN);
+	memcpy(rule->match.outer.mask.eth.dst_mac, mask, RTE_ETHER_ADDR_LEN);
 	rule->match.outer.value.eth.vlan_tag = rte_cpu_to_be_16(vlan);
 	rule->match.outer.mask.eth.vlan_tag = rte_cpu_to_be_16(vlan_mask);
 	rule->priority = vlan_mask != 0 ? VERBS_PRIORITY_OF_VLAN_DROPS : VERBS_PRIORITY_OF_FILTERS;
-	rule->spread = vlan_mask != 0 ? NULL : list->spread;
-	list->rules[list->count++] = rule;
-}
-
-static bool
-vlan_passes(const struct verbs_filters *filters, unsigned int vlan)
-{
-	/* A tag with ID 0 only carries a priority. */
-	return vlan == 0 || (filters->vlans[vlan / 64] & RTE_BIT64(vlan % 64)) != 0;
+	rule->spread = vlan_mask != 0 ? NULL : &eth->spread;
+	found = tsearch(rule, &eth->filter_rules, compare);
+	if (found != NULL && *found == rule)
+		TAILQ_INSERT_TAIL(&eth->rules, rule, link);
+	else
+		free(rule);
+	if (found == NULL)
+		return -ENOMEM;
+	(*found)->wanted = true;
+	return ++change->rules > MAX_FILTER_RULES ? -E2BIG : 0;
 }
 
 /*
  * A rule cannot ask for a frame without a tag. So the address accepts everything, and rules
- * before it drop the unwanted IDs, in the largest aligned blocks that a mask can name.
+ * before it drop the unwanted IDs, in the largest aligned blocks that a mask can name. A tag with
+ * ID 0 only carries a priority.
  */
-static void
-drop_other_vlans(struct rule_list *list, const struct verbs_filters *filters,
-		 const struct address *address)
-{
-	unsigned int first = 0;
-
-	while (first < VERBS_VLANS) {
-		unsigned int run = 0;
-
-		while (run < (first & -first) && !vlan_passes(filters, first + run))
-			run++;
-		if (run != 0) {
-			run = rte_align32prevpow2(run);
-			add_rule(list, address, first, (VERBS_VLANS - 1) & -run);
-		}
-		first += RTE_MAX(run, 1U);
-	}
-}
-
-static void
-accept_address(struct rule_list *list, const struct verbs_filters *filters, struct address address)
-{
-	add_rule(list, &address, 0, 0);
-	if (filters->by_vlan)
-		drop_other_vlans(list, filters, &address);
-}
-
-static void
-list_rules(struct rule_list *list, const struct verbs_filters *filters)
-{
-	static const struct address any;
-	static const struct address any_group = {{{0x01}}, {{0x01}}};
-	static const struct address ipv6_groups = {{{0x33, 0x33}}, {{0xff, 0xff}}};
-
-	if (filters->isolated)
-		return;
-	if (filters->promiscuous) {
-		add_rule(list, &any, 0, 0);
-		return;
-	}
-	for (size_t i = 0; i < RTE_DIM(filters->unicast); i++) {
-		if (!rte_is_zero_ether_addr(&filters->unicast[i]))
-			accept_address(list, filters,
-				       (struct address){filters->unicast[i], all_ones});
-	}
-	if (filters->all_multicast) {
-		accept_address(list, filters, any_group);
-		return;
-	}
-	/* Like net_mlx5: neighbour discovery is to IPv6 what broadcast is to IPv4. */
-	accept_address(list, filters, (struct address){all_ones, all_ones});
-	accept_address(list, filters, ipv6_groups);
-	for (size_t i = 0; i < filters->multicast_count; i++)
-		accept_address(list, filters, (struct address){filters->multicast[i], all_ones});
-}
-
-/* An address that is listed twice would otherwise get each frame twice. */
-static void
-sort_and_unify(struct rule_list *list)
-{
-	size_t kept = 0;
-
-	if (list->count != 0)
-		qsort(list->rules, list->count, sizeof(list->rules[0]), compare);
-	for (size_t i = 0; i < list->count; i++) {
-		if (kept != 0 && compare(&list->rules[kept - 1], &list->rules[i]) == 0)
-			free(list->rules[i]);
-		else
-			list->rules[kept++] = list->rules[i];
-	}
-	list->count = kept;
-}
-
-static struct verbs_rule **
-find(struct verbs_rule *const *rule, struct verbs_rule **rules, size_t count)
-{
-	return count != 0 ? bsearch(rule, rules, count, sizeof(rules[0]), compare) : NULL;
-}
-
-/* Rules that accept go first, so that no unwanted tag slips in while drops are being removed. */
-static void
-discard_rules(struct verbs_port *port, struct verbs_rule **rules, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		if (rules[i]->spread != NULL)
-			verbs_rule_uninstall(port, rules[i]);
-	}
-	for (size_t i = 0; i < count; i++) {
-		verbs_rule_uninstall(port, rules[i]);
-		free(rules[i]);
-	}
-	free(rules);
-}
-
-/* Sorted backwards, an address's drops come before the rule that accepts it. */
 static int
-install_new_rules(struct verbs_port *port, const struct rule_list *list)
+want_address(struct change *change, const void *mac, const void *mask)
 {
-	const struct verbs_eth *eth = verbs_eth_of(port);
+	const uint64_t *passing = change->filters->vlans;
 	int ret = 0;
 
-	for (size_t i = list->count; ret == 0 && i-- > 0;) {
-		if (find(&list->rules[i], eth->filter_rules, eth->filter_rule_count) == NULL)
-			ret = verbs_rule_install(port, list->rules[i]);
+	for (unsigned int first = 1, end; change->filters->by_vlan && first < VERBS_VLANS;
+	     first = end) {
+		for (end = first; end < first + (first & -first); end++) {
+			if ((passing[end / 64] & RTE_BIT64(end % 64)) != 0)
+				break;
+		}
+		const unsigned int run = end != first ? rte_align32prevpow2(end - first) : 0;
+
+		if (run != 0)
+			ret = ret ?: want_rule(change, mac, mask, first, (VERBS_VLANS - 1) & -run);
+		end = first + RTE_MAX(run, 1U);
 	}
-	return ret;
+	return ret ?: want_rule(change, mac, mask, 0, 0);
 }
 
 /* The card's own switch sends a virtual function only what its kernel interface has asked for. */
 static int
-open_switch(const struct verbs_port *port, const struct verbs_filters *filters, int *holder)
+open_switch(struct change *change, int kind, const struct rte_ether_addr *mac)
 {
-	const struct verbs_location *location = &port->shared->location;
-	const char *interface = location->interface;
-	int ret = 0;
+	const struct verbs_location *location = &change->port->shared->location;
 
-	if (!location->virtual_function || interface[0] == '\0' || filters->isolated)
+	if (!location->virtual_function || location->interface[0] == '\0')
 		return 0;
-	if (filters->promiscuous)
-		return verbs_netdev_accept(interface, holder, PACKET_MR_PROMISC, NULL);
-	if (filters->all_multicast)
-		ret = verbs_netdev_accept(interface, holder, PACKET_MR_ALLMULTI, NULL);
-	for (size_t i = 0; ret == 0 && i < RTE_DIM(filters->unicast); i++) {
-		const struct rte_ether_addr *mac = &filters->unicast[i];
-
-		if (!rte_is_zero_ether_addr(mac))
-			ret = verbs_netdev_accept(interface, holder,
-						  rte_is_unicast_ether_addr(mac)
-							  ? PACKET_MR_UNICAST
-							  : PACKET_MR_MULTICAST,
-						  mac);
-	}
-	for (size_t i = 0; ret == 0 && i < filters->multicast_count; i++)
-		ret = verbs_netdev_accept(interface, holder, PACKET_MR_MULTICAST,
-					  &filters->multicast[i]);
-	return ret;
-}
-
-static void
-replace_rules(struct verbs_port *port, const struct rule_list *list, int membership_fd)
-{
-	struct verbs_eth *eth = verbs_eth_of(port);
-
-	for (size_t i = 0; i < list->count; i++) {
-		struct verbs_rule **old =
-			find(&list->rules[i], eth->filter_rules, eth->filter_rule_count);
-
-		if (old != NULL) {
-			list->rules[i]->installed = (*old)->installed;
-			(*old)->installed = (struct verbs_installation){0};
-		}
-	}
-	discard_rules(port, eth->filter_rules, eth->filter_rule_count);
-	eth->filter_rules = list->rules;
-	eth->filter_rule_count = list->count;
-	if (eth->membership_fd >= 0)
-		close(eth->membership_fd);
-	eth->membership_fd = membership_fd;
+	return verbs_netdev_accept(location->interface, &change->membership_fd, kind, mac);
 }
 
 static int
-install(struct verbs_port *port, const struct verbs_filters *wanted)
+want_filters(struct change *change, const struct verbs_filters *filters)
 {
-	struct rule_list list = {.spread = verbs_eth_of(port)->spread};
-	int membership_fd = -1;
-	int ret;
+	static const uint8_t any[6], any_group[6] = {0x01}, ipv6_groups[6] = {0x33, 0x33},
+				     first_two[6] = {0xff, 0xff};
+	int ret = 0;
 
-	list_rules(&list, wanted);
-	sort_and_unify(&list);
-	ret = list.ret;
-	if (ret == 0)
-		ret = open_switch(port, wanted, &membership_fd);
-	if (ret == 0)
-		ret = install_new_rules(port, &list);
-	if (ret == 0) {
-		replace_rules(port, &list, membership_fd);
-		return 0;
+	if (filters->promiscuous)
+		return want_rule(change, any, any, 0, 0)
+			       ?: open_switch(change, PACKET_MR_PROMISC, NULL);
+	for (const struct rte_ether_addr *mac = filters->unicast;
+	     ret == 0 && mac < filters->unicast + VERBS_MAX_MACS; mac++) {
+		int kind = rte_is_unicast_ether_addr(mac) ? PACKET_MR_UNICAST : PACKET_MR_MULTICAST;
+
+		if (!rte_is_zero_ether_addr(mac))
+			ret = want_address(change, mac, ALL_ONES) ?: open_switch(change, kind, mac);
 	}
-	discard_rules(port, list.rules, list.count);
-	if (membership_fd >= 0)
-		close(membership_fd);
-	if (ret == -E2BIG)
-		return VERBS_FAIL(
-			flow, ENOSPC,
-			"%s: these addresses and VLANs need over %u rules; filter on fewer "
-			"of either, or use neighbouring VLAN IDs",
-			port->name, MAX_FILTER_RULES);
-	return verbs_refused(verbs_log_flow, port->name, "install the MAC filters", -ret);
+	if (filters->all_multicast)
+		return ret ?: want_address(change, any_group, any_group) ?: open_switch(change, PACKET_MR_ALLMULTI, NULL);
+	for (size_t i = 0; ret == 0 && i < filters->multicast_count; i++)
+		ret = want_address(change, &filters->multicast[i], ALL_ONES)
+			      ?: open_switch(change, PACKET_MR_MULTICAST, &filters->multicast[i]);
+	/* Like net_mlx5: neighbour discovery is to IPv6 what broadcast is to IPv4. */
+	return ret ?: want_address(change, ALL_ONES, ALL_ONES) ?: want_address(change, ipv6_groups, first_two);
 }
 
+/* Keeps the wanted rules of this priority, or after a failure those that were there before. */
+static void
+sweep(struct verbs_port *port, uint8_t priority, bool succeeded)
+{
+	struct verbs_rule *rule, *next;
+
+	RTE_TAILQ_FOREACH_SAFE(rule, &VERBS_ETH(port)->rules, link, next) {
+		if (rule->priority != priority)
+			continue;
+		rule->kept = succeeded ? rule->wanted : rule->kept;
+		rule->wanted = false;
+		if (rule->kept)
+			continue;
+		verbs_rule_take_down(port, rule, &rule->installed);
+		tdelete(rule, &VERBS_ETH(port)->filter_rules, compare);
+		TAILQ_REMOVE(&VERBS_ETH(port)->rules, rule, link);
+		free(rule);
+	}
+}
+
+/* While the port does not steer, this leaves it no rule. */
 int
 verbs_filters_apply(struct verbs_port *port, const struct verbs_filters *wanted)
 {
-	struct verbs_eth *eth = verbs_eth_of(port);
-	int ret = eth->steering ? install(port, wanted) : 0;
+	struct change change = {port, wanted, 0, -1};
+	struct verbs_eth *eth = VERBS_ETH(port);
+	int ret = eth->steering && !wanted->isolated ? want_filters(&change, wanted) : 0;
+	struct verbs_rule *rule;
 
-	if (ret == 0 && wanted != &eth->filters)
-		eth->filters = *wanted;
-	return ret;
-}
-
-void
-verbs_filters_uninstall(struct verbs_port *port)
-{
-	const struct rule_list none = {0};
-
-	replace_rules(port, &none, -1);
+	/* Drops come first and go last, so that no unwanted tag slips in meanwhile. */
+	TAILQ_FOREACH(rule, &eth->rules, link) {
+		if (ret == 0 && rule->wanted && !rule->kept)
+			ret = verbs_rule_put_up(port, rule, &rule->installed);
+	}
+	sweep(port, VERBS_PRIORITY_OF_FILTERS, ret == 0);
+	sweep(port, VERBS_PRIORITY_OF_VLAN_DROPS, ret == 0);
+	if (ret == 0) {
+		RTE_SWAP(eth->membership_fd, change.membership_fd);
+		memmove(&eth->filters, wanted, sizeof(*wanted));
+	}
+	if (change.membership_fd >= 0)
+		close(change.membership_fd);
+	if (ret == -E2BIG)
+		return VERBS_FAIL(port, flow, ENOSPC,
+				  "these addresses and VLANs need over %u rules; filter on fewer "
+				  "of either, or use neighbouring VLAN IDs",
+				  MAX_FILTER_RULES);
+	return VERBS_TRY(port, flow, "install the MAC filters", ret);
 }

@@ -2,14 +2,9 @@
 
 /* The rte_flow operations. Rules outlive a stop, and are installed again at each start. */
 
-#include <search.h>
-#include <stdlib.h>
+#include "eth_link.h"
 
-#include <rte_flow_driver.h>
-
-#include "eth_flow_parse.h"
-#include "verbs_log.h"
-#include "verbs_rxq.h"
+#define FAIL(code, why) VERBS_FLOW_FAIL(code, UNSPECIFIED, NULL, why)
 
 /* A match that a rule has taken at its priority. */
 struct claim {
@@ -18,18 +13,12 @@ struct claim {
 };
 
 struct rte_flow {
-	TAILQ_ENTRY(rte_flow) link;
 	struct verbs_rule rule;
+	struct verbs_spread spread;
 	uint64_t counts_at_reset[2];
 	unsigned int claim_count;
-	struct claim claims[];
+	struct claim claims[]; /* and after them, the spread's queues */
 };
-
-static int
-fail(struct rte_flow_error *error, int code, const char *why)
-{
-	return rte_flow_error_set(error, code, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL, why);
-}
 
 static int
 compare_claims(const void *one, const void *other)
@@ -38,11 +27,10 @@ compare_claims(const void *one, const void *other)
 }
 
 static void
-free_flow(struct verbs_eth *eth, struct rte_flow *flow)
+free_flow(struct verbs_port *port, struct rte_flow *flow)
 {
-	for (unsigned int i = 0; i < flow->claim_count; i++)
-		tdelete(&flow->claims[i], &eth->claims, compare_claims);
-	free((void *)flow->rule.spread);
+	for (unsigned int i = 0; flow != NULL && i < flow->claim_count; i++)
+		tdelete(&flow->claims[i], &VERBS_ETH(port)->claims, compare_claims);
 	free(flow);
 }
 
@@ -50,115 +38,105 @@ static int
 check_attributes(const struct rte_flow_attr *attributes, struct rte_flow_error *error)
 {
 	if (attributes == NULL)
-		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_ATTR, NULL,
-					  "the attributes are missing");
+		return VERBS_FLOW_FAIL(EINVAL, ATTR, NULL, "the attributes are missing");
 	if (attributes->transfer)
-		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_TRANSFER,
-					  attributes, "there are only ingress rules");
+		return VERBS_FLOW_FAIL(ENOTSUP, ATTR_TRANSFER, attributes,
+				       "there are only ingress rules");
 	if (attributes->egress || !attributes->ingress)
-		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_EGRESS,
-					  attributes, "there are only ingress rules");
+		return VERBS_FLOW_FAIL(ENOTSUP, ATTR_EGRESS, attributes,
+				       "there are only ingress rules");
 	if (attributes->group != 0)
-		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_GROUP,
-					  attributes, "there is only group 0");
+		return VERBS_FLOW_FAIL(ENOTSUP, ATTR_GROUP, attributes, "there is only group 0");
 	if (attributes->priority >= VERBS_FLOW_PRIORITIES)
-		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_PRIORITY,
-					  attributes, "the priorities are 0, 1 and 2");
+		return VERBS_FLOW_FAIL(ENOTSUP, ATTR_PRIORITY, attributes,
+				       "the priorities are 0, 1 and 2");
 	return 0;
 }
 
+/* Makes a rule that holds its claims, but is not listed. The caller frees it, also on failure. */
 static int
-stake_claims(struct verbs_eth *eth, struct rte_flow *flow, const struct verbs_variant *variants,
-	     unsigned int count, const struct rte_flow_item *pattern, struct rte_flow_error *error)
-{
-	for (; flow->claim_count < count; flow->claim_count++) {
-		struct claim *claim = &flow->claims[flow->claim_count];
-		struct claim **holder;
-
-		memcpy(&claim->match, &variants[flow->claim_count].match, sizeof(claim->match));
-		claim->priority = flow->rule.priority;
-		holder = tsearch(claim, &eth->claims, compare_claims);
-		if (holder == NULL)
-			return fail(error, ENOMEM, "out of memory");
-		if (*holder != claim)
-			return rte_flow_error_set(error, EEXIST, RTE_FLOW_ERROR_TYPE_ITEM, pattern,
-						  "a rule of this priority, or its RSS, already "
-						  "takes these frames; use another priority");
-	}
-	return 0;
-}
-
-/* A rule that holds its claims, but is neither listed nor installed. NULL sets rte_errno. */
-static struct rte_flow *
 prepare(struct verbs_port *port, const struct rte_flow_attr *attributes,
 	const struct rte_flow_item *pattern, const struct rte_flow_action *actions,
-	struct rte_flow_error *error)
+	struct rte_flow **made, struct rte_flow_error *error)
 {
 	struct verbs_variant variants[VERBS_MAX_VARIANTS];
+	struct verbs_spread spread = {0};
 	struct verbs_rule rule = {0};
-	struct rte_flow *flow;
-	unsigned int count;
+	int ret = pattern == NULL || actions == NULL
+			  ? FAIL(EINVAL, "a rule needs a pattern and actions")
+			  : check_attributes(attributes, error);
 
-	if (pattern == NULL || actions == NULL) {
-		fail(error, EINVAL, "a rule needs a pattern and actions");
-		return NULL;
-	}
-	if (check_attributes(attributes, error) != 0 ||
-	    verbs_flow_parse_pattern(&port->shared->caps, pattern, &rule.match, error) != 0 ||
-	    verbs_flow_parse_actions(port, actions, &rule, error) != 0)
-		goto free_spread;
-	rule.priority = VERBS_PRIORITY_OF_FLOW(attributes->priority);
-	count = verbs_rule_variants(&rule, variants);
-	flow = calloc(1, sizeof(*flow) + count * sizeof(flow->claims[0]));
-	if (flow == NULL) {
-		fail(error, ENOMEM, "out of memory");
-		goto free_spread;
-	}
+	ret = ret ?: verbs_flow_parse_pattern(&port->shared->caps, pattern, &rule.match, error);
+	ret = ret ?: verbs_flow_parse_actions(port, actions, &rule, &spread, error);
+	if (ret != 0)
+		return ret;
+	const size_t count = verbs_rule_variants(&rule, variants),
+		     listed = spread.count * sizeof(uint16_t);
+	struct rte_flow *flow = *made =
+		calloc(1, sizeof(*flow) + count * sizeof(struct claim) + listed);
+
+	if (flow == NULL)
+		return FAIL(ENOMEM, "out of memory");
 	flow->rule = rule;
-	if (stake_claims(verbs_eth_of(port), flow, variants, count, pattern, error) == 0)
-		return flow;
-	free_flow(verbs_eth_of(port), flow);
-	return NULL;
-
-free_spread:
-	free((void *)rule.spread);
-	return NULL;
+	flow->rule.priority = VERBS_PRIORITY_OF_FLOW(attributes->priority);
+	if (rule.spread != NULL) {
+		flow->spread = spread;
+		flow->spread.queues = memcpy(&flow->claims[count], spread.queues, listed);
+		flow->rule.spread = &flow->spread;
+	}
+	for (struct claim *claim = flow->claims, **holder; flow->claim_count < count;
+	     claim++, flow->claim_count++) {
+		memcpy(&claim->match, &variants[flow->claim_count].match, sizeof(claim->match));
+		claim->priority = flow->rule.priority;
+		holder = tsearch(claim, &VERBS_ETH(port)->claims, compare_claims);
+		if (holder == NULL)
+			return FAIL(ENOMEM, "out of memory");
+		if (*holder != claim)
+			return VERBS_FLOW_FAIL(EEXIST, ITEM, pattern,
+					       "a rule of this priority, or its RSS, already takes "
+					       "these frames; use another priority");
+	}
+	return 0;
 }
 
 void
 verbs_flows_brief(struct verbs_port *port, struct verbs_queue *queue)
 {
-	const struct verbs_queue_rules *rules = &verbs_eth_of(port)->queue_rules[queue->index];
-	bool vxlan = rules->by_tunnel[VERBS_VXLAN] != 0;
-	bool gre = rules->by_tunnel[VERBS_GRE] != 0;
-	uint32_t kind = vxlan ? RTE_PTYPE_TUNNEL_VXLAN : RTE_PTYPE_TUNNEL_GRE;
+	if (queue == NULL || queue->direction != VERBS_RX)
+		return;
+	const struct verbs_queue_rules *rules = &VERBS_ETH(port)->queue_rules[queue->index];
+	const bool vxlan = rules->by_tunnel[VERBS_VXLAN] != 0,
+		   gre = rules->by_tunnel[VERBS_GRE] != 0;
 
+	/* This stays set: marked frames may still be in the ring after their rule has gone. */
+	if (rules->marking != 0)
+		verbs_gate_set(queue, VERBS_GATE_EXTRAS, true);
 	/* A CQE says only that there was a tunnel. */
-	verbs_rxq_expect((struct verbs_rxq *)queue, rules->marking != 0, vxlan != gre ? kind : 0);
+	VERBS_WRITE(VERBS_RXQ(queue)->tunnel_type, vxlan == gre ? 0
+						   : vxlan	? RTE_PTYPE_TUNNEL_VXLAN
+								: RTE_PTYPE_TUNNEL_GRE);
 }
 
 static void
-tally(struct verbs_port *port, const struct verbs_rule *rule, int step)
+tally(struct verbs_port *port, const struct rte_flow *flow, int step)
 {
-	for (uint16_t i = 0; rule->spread != NULL && i < rule->spread->count; i++) {
-		uint16_t index = rule->spread->queues[i];
-		struct verbs_queue_rules *rules = &verbs_eth_of(port)->queue_rules[index];
-		struct verbs_queue *queue = verbs_queue_at(port, VERBS_RX, index);
+	for (uint16_t i = 0; i < flow->spread.count; i++) {
+		struct verbs_queue_rules *rules =
+			&VERBS_ETH(port)->queue_rules[flow->spread.queues[i]];
 
-		rules->marking += rule->tag != 0 ? step : 0;
-		rules->by_tunnel[rule->match.tunnel] += step;
-		if (queue != NULL)
-			verbs_flows_brief(port, queue);
+		rules->marking += flow->rule.tag != 0 ? step : 0;
+		rules->by_tunnel[flow->rule.match.outer.tunnel] += step;
+		verbs_flows_brief(port, verbs_queue_at(port, VERBS_RX, flow->spread.queues[i]));
 	}
 }
 
 static void
 remove_flow(struct verbs_port *port, struct rte_flow *flow)
 {
-	verbs_rule_uninstall(port, &flow->rule);
-	tally(port, &flow->rule, -1);
-	TAILQ_REMOVE(&verbs_eth_of(port)->flows, flow, link);
-	free_flow(verbs_eth_of(port), flow);
+	verbs_rule_take_down(port, &flow->rule, &flow->rule.installed);
+	tally(port, flow, -1);
+	TAILQ_REMOVE(&VERBS_ETH(port)->rules, &flow->rule, link);
+	free_flow(port, flow);
 }
 
 static int
@@ -166,15 +144,12 @@ validate(struct rte_eth_dev *dev, const struct rte_flow_attr *attributes,
 	 const struct rte_flow_item pattern[], const struct rte_flow_action actions[],
 	 struct rte_flow_error *error)
 {
-	struct verbs_port *port = verbs_port_of(dev);
-	struct rte_flow *flow;
+	VERBS_LOCK_PORT(port, dev);
+	struct rte_flow *flow = NULL;
+	int ret = prepare(port, attributes, pattern, actions, &flow, error);
 
-	VERBS_LOCK(&port->lock);
-	flow = prepare(port, attributes, pattern, actions, error);
-	if (flow == NULL)
-		return -rte_errno;
-	free_flow(verbs_eth_of(port), flow);
-	return 0;
+	free_flow(port, flow);
+	return ret;
 }
 
 static struct rte_flow *
@@ -182,58 +157,47 @@ create(struct rte_eth_dev *dev, const struct rte_flow_attr *attributes,
        const struct rte_flow_item pattern[], const struct rte_flow_action actions[],
        struct rte_flow_error *error)
 {
-	struct verbs_port *port = verbs_port_of(dev);
-	struct verbs_eth *eth = verbs_eth_of(port);
-	struct rte_flow *flow;
-	int ret;
+	VERBS_LOCK_PORT(port, dev);
+	struct rte_flow *flow = NULL;
+	int ret = prepare(port, attributes, pattern, actions, &flow, error);
 
-	VERBS_LOCK(&port->lock);
-	flow = prepare(port, attributes, pattern, actions, error);
-	if (flow == NULL)
+	if (ret != 0 || flow == NULL) {
+		free_flow(port, flow);
 		return NULL;
-	TAILQ_INSERT_TAIL(&eth->flows, flow, link);
+	}
+	TAILQ_INSERT_TAIL(&VERBS_ETH(port)->rules, &flow->rule, link);
 	/* The queues must look for marks before the first one arrives. */
-	tally(port, &flow->rule, 1);
-	ret = eth->steering ? verbs_rule_install(port, &flow->rule) : 0;
+	tally(port, flow, 1);
+	ret = VERBS_ETH(port)->steering
+		      ? verbs_rule_put_up(port, &flow->rule, &flow->rule.installed)
+		      : 0;
 	if (ret == 0)
 		return flow;
 	remove_flow(port, flow);
-	fail(error, -ret, verbs_explain(-ret));
+	FAIL(-ret, verbs_explain(-ret));
 	return NULL;
 }
 
 static int
 destroy(struct rte_eth_dev *dev, struct rte_flow *flow, struct rte_flow_error *error)
 {
-	struct verbs_port *port = verbs_port_of(dev);
-
+	VERBS_LOCK_PORT(port, dev);
 	if (flow == NULL)
-		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_HANDLE, NULL,
-					  "there is no rule to destroy");
-	VERBS_LOCK(&port->lock);
+		return VERBS_FLOW_FAIL(EINVAL, HANDLE, NULL, "there is no rule to destroy");
 	remove_flow(port, flow);
 	return 0;
-}
-
-void
-verbs_flows_destroy(struct verbs_port *port)
-{
-	struct rte_flow *next;
-
-	for (struct rte_flow *flow = TAILQ_FIRST(&verbs_eth_of(port)->flows); flow != NULL;
-	     flow = next) {
-		next = TAILQ_NEXT(flow, link);
-		remove_flow(port, flow);
-	}
 }
 
 static int
 flush(struct rte_eth_dev *dev, struct rte_flow_error *error __rte_unused)
 {
-	struct verbs_port *port = verbs_port_of(dev);
+	VERBS_LOCK_PORT(port, dev);
+	struct verbs_rule *rule, *next;
 
-	VERBS_LOCK(&port->lock);
-	verbs_flows_destroy(port);
+	RTE_TAILQ_FOREACH_SAFE(rule, &VERBS_ETH(port)->rules, link, next) {
+		if (VERBS_IS_FLOW(rule))
+			remove_flow(port, container_of(rule, struct rte_flow, rule));
+	}
 	return 0;
 }
 
@@ -241,20 +205,19 @@ static int
 query(struct rte_eth_dev *dev, struct rte_flow *flow, const struct rte_flow_action *action,
       void *data, struct rte_flow_error *error)
 {
+	VERBS_LOCK_PORT(port, dev);
 	struct rte_flow_query_count *result = data;
-	uint64_t counts[2];
-	int ret;
 
 	if (flow == NULL || action == NULL || result == NULL ||
 	    action->type != RTE_FLOW_ACTION_TYPE_COUNT || !flow->rule.counts)
-		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ACTION, action,
-					  "only the count action of a rule can be queried");
-	VERBS_LOCK(&verbs_port_of(dev)->lock);
-	ret = verbs_rule_read_counts(&flow->rule, counts);
+		return VERBS_FLOW_FAIL(ENOTSUP, ACTION, action,
+				       "only the count action of a rule can be queried");
+	uint64_t counts[2] = {flow->rule.past_counts[0], flow->rule.past_counts[1]};
+	int ret = verbs_add_counts(&flow->rule.installed, counts);
+
 	if (ret != 0)
-		return fail(error, -ret, verbs_explain(-ret));
-	result->hits_set = 1;
-	result->bytes_set = 1;
+		return FAIL(-ret, verbs_explain(-ret));
+	result->hits_set = result->bytes_set = 1;
 	result->hits = counts[0] - flow->counts_at_reset[0];
 	result->bytes = counts[1] - flow->counts_at_reset[1];
 	if (result->reset)
@@ -265,80 +228,35 @@ query(struct rte_eth_dev *dev, struct rte_flow *flow, const struct rte_flow_acti
 static int
 isolate(struct rte_eth_dev *dev, int on, struct rte_flow_error *error)
 {
-	struct verbs_port *port = verbs_port_of(dev);
-	struct verbs_filters wanted;
-	int ret;
+	int ret = VERBS_FILTERS_SET(dev, isolated, &(bool){on != 0});
 
-	VERBS_LOCK(&port->lock);
-	wanted = verbs_eth_of(port)->filters;
-	wanted.isolated = on != 0;
-	ret = verbs_filters_apply(port, &wanted);
-	return ret == 0 ? 0 : fail(error, -ret, verbs_explain(-ret));
+	return ret == 0 ? 0 : FAIL(-ret, verbs_explain(-ret));
 }
 
-int
-verbs_flow_ops_get(struct rte_eth_dev *dev __rte_unused, const struct rte_flow_ops **ops)
-{
-	static const struct rte_flow_ops flow_ops = {
-		.validate = validate,
-		.create = create,
-		.destroy = destroy,
-		.flush = flush,
-		.query = query,
-		.isolate = isolate,
-	};
+const struct rte_flow_ops verbs_flow_ops = {.validate = validate,
+					    .create = create,
+					    .destroy = destroy,
+					    .flush = flush,
+					    .query = query,
+					    .isolate = isolate};
 
-	*ops = &flow_ops;
-	return 0;
-}
-
+/* The filters have no rules at this point. */
 int
 verbs_flows_install(struct verbs_port *port)
 {
-	struct verbs_eth *eth = verbs_eth_of(port);
-	struct rte_flow *flow;
+	struct verbs_rule *rule;
+	int ret = 0;
 
 	for (uint16_t i = verbs_queue_count(port, VERBS_RX); i < VERBS_MAX_QUEUES; i++) {
-		const uint32_t *rules = eth->queue_rules[i].by_tunnel;
+		const uint32_t *rules = VERBS_ETH(port)->queue_rules[i].by_tunnel;
 
 		if (rules[VERBS_NO_TUNNEL] + rules[VERBS_VXLAN] + rules[VERBS_GRE] != 0)
-			return VERBS_FAIL(flow, EINVAL,
-					  "%s: a flow rule sends to Rx queue %u, which the port no "
+			return VERBS_FAIL(port, flow, EINVAL,
+					  "a flow rule sends to Rx queue %u, which the port no "
 					  "longer has; destroy the rule, or configure more queues",
-					  port->name, i);
+					  i);
 	}
-	TAILQ_FOREACH(flow, &eth->flows, link) {
-		int ret = verbs_rule_install(port, &flow->rule);
-
-		if (ret != 0)
-			return verbs_refused(verbs_log_flow, port->name, "install a flow rule",
-					     -ret);
-	}
-	return 0;
-}
-
-void
-verbs_flows_uninstall(struct verbs_port *port)
-{
-	struct rte_flow *flow;
-
-	TAILQ_FOREACH(flow, &verbs_eth_of(port)->flows, link)
-		verbs_rule_uninstall(port, &flow->rule);
-}
-
-size_t
-verbs_flows_using(const struct verbs_port *port, const struct verbs_slot *slot,
-		  struct verbs_rule **rules)
-{
-	struct rte_flow *flow;
-	size_t count = 0;
-
-	TAILQ_FOREACH(flow, &verbs_eth_of(port)->flows, link) {
-		if (!verbs_rule_uses(&flow->rule, slot))
-			continue;
-		if (rules != NULL)
-			rules[count] = &flow->rule;
-		count++;
-	}
-	return count;
+	TAILQ_FOREACH(rule, &VERBS_ETH(port)->rules, link)
+		ret = ret ?: verbs_rule_put_up(port, rule, &rule->installed);
+	return VERBS_TRY(port, flow, "install a flow rule", ret);
 }

@@ -2,28 +2,19 @@
 
 /* rte_flow's items, as far as the kernel's flow specs can say the same. */
 
-#include <netinet/in.h>
+#include "eth_link.h"
 
-#include <rte_vxlan.h>
-
-#include "eth_flow_parse.h"
+#define REFUSE(why) VERBS_FLOW_FAIL(ENOTSUP, ITEM, item, why)
+#define ONES_6 "\xff\xff\xff\xff\xff\xff"
 
 /* What the items so far have come to; each item may follow only some. */
-enum depth {
+enum {
 	START = 1,
 	ETHERNET = 2,
 	TAGGED = 4,
 	NETWORK = 8,
 	UDP = 16,
 	TCP = 32
-};
-
-struct parser {
-	struct verbs_match *match;
-	struct verbs_layer *layer;
-	enum depth depth;
-	const struct rte_flow_item *wants_tag; /* an eth item that says a tag follows */
-	bool tunnels;
 };
 
 union item {
@@ -37,307 +28,233 @@ union item {
 	struct rte_flow_item_gre gre;
 };
 
-/* Returns why the item cannot be had, or NULL. The value has no bit outside the mask. */
-typedef const char *item_reader(struct parser *parser, const struct rte_flow_item *item,
-				const union item *value, const union item *mask);
+struct parser {
+	struct verbs_match *match;
+	struct verbs_layer *layer;
+	bool tunnels;
+	unsigned int depth;
+	const struct rte_flow_item *item;
+	const struct rte_flow_item *wants_tag; /* an eth item that says a tag follows */
+	bool typed;			       /* the latest eth item names the EtherType */
+	union item value, mask;		       /* the value has no bit outside the mask */
+};
 
+/* Takes an item's value, or its mask. */
 static void
-copy_eth(struct ibv_flow_eth_filter *to, const struct rte_ether_hdr *from)
+copy_fields(struct verbs_fields *to, enum rte_flow_item_type type, const union item *from)
 {
-	memcpy(to->dst_mac, &from->dst_addr, sizeof(to->dst_mac));
-	memcpy(to->src_mac, &from->src_addr, sizeof(to->src_mac));
-	to->ether_type = from->ether_type;
+	const uint32_t ipv6_word = rte_be_to_cpu_32(from->ipv6.hdr.vtc_flow);
+
+	if (type == RTE_FLOW_ITEM_TYPE_ETH) {
+		memcpy(&to->eth, &from->eth.hdr, sizeof(from->eth.hdr));
+	} else if (type == RTE_FLOW_ITEM_TYPE_VLAN) {
+		to->eth.vlan_tag = from->vlan.hdr.vlan_tci;
+		to->eth.ether_type = from->vlan.hdr.eth_proto;
+	} else if (type == RTE_FLOW_ITEM_TYPE_IPV4) {
+		to->ipv4.src_ip = from->ipv4.hdr.src_addr;
+		to->ipv4.dst_ip = from->ipv4.hdr.dst_addr;
+		to->ipv4.proto = from->ipv4.hdr.next_proto_id;
+		to->ipv4.tos = from->ipv4.hdr.type_of_service;
+	} else if (type == RTE_FLOW_ITEM_TYPE_IPV6) {
+		memcpy(to->ipv6.src_ip, &from->ipv6.hdr.src_addr, sizeof(to->ipv6.src_ip));
+		memcpy(to->ipv6.dst_ip, &from->ipv6.hdr.dst_addr, sizeof(to->ipv6.dst_ip));
+		to->ipv6.flow_label = rte_cpu_to_be_32(ipv6_word & RTE_IPV6_HDR_FL_MASK);
+		to->ipv6.traffic_class =
+			(ipv6_word & RTE_IPV6_HDR_TC_MASK) >> RTE_IPV6_HDR_TC_SHIFT;
+		to->ipv6.next_hdr = from->ipv6.hdr.proto;
+	} else if (type == RTE_FLOW_ITEM_TYPE_VXLAN) {
+		to->vxlan.tunnel_id =
+			rte_cpu_to_be_32(rte_be_to_cpu_32(from->vxlan.hdr.vx_vni) >> 8);
+	} else if (type == RTE_FLOW_ITEM_TYPE_GRE) {
+		to->gre.protocol = from->gre.protocol;
+	} else { /* the ports lie in the same place in both headers */
+		to->ports.src_port = from->udp.hdr.src_port;
+		to->ports.dst_port = from->udp.hdr.dst_port;
+	}
 }
 
 static bool
-is_tag_type(rte_be16_t value, rte_be16_t mask)
+has_type(const struct verbs_layer *layer, uint16_t type)
 {
-	return mask == UINT16_MAX &&
-	       (value == RTE_BE16(RTE_ETHER_TYPE_VLAN) || value == RTE_BE16(RTE_ETHER_TYPE_QINQ));
+	return layer->mask.eth.ether_type == UINT16_MAX &&
+	       layer->value.eth.ether_type == htons(type);
 }
 
+/* Once an item's fields are in the layer, these return why it cannot be had, or NULL. */
 static const char *
-read_eth(struct parser *parser, const struct rte_flow_item *item, const union item *value,
-	 const union item *mask)
+judge_eth(struct parser *parser, struct verbs_layer *layer)
 {
-	struct verbs_layer *layer = parser->layer;
-
-	if (mask->eth.has_vlan && !value->eth.has_vlan)
+	if (parser->mask.eth.has_vlan && !parser->value.eth.has_vlan)
 		return "a rule can require a VLAN tag, but not its absence";
-	copy_eth(&layer->value.eth, &value->eth.hdr);
-	copy_eth(&layer->mask.eth, &mask->eth.hdr);
-	if (is_tag_type(value->eth.hdr.ether_type, mask->eth.hdr.ether_type)) {
-		if (value->eth.hdr.ether_type != RTE_BE16(RTE_ETHER_TYPE_VLAN))
-			return "only 802.1Q tags can be matched";
-		/* To the device, the type is the one after the tag. */
-		layer->value.eth.ether_type = 0;
-		layer->mask.eth.ether_type = 0;
-		parser->wants_tag = item;
-	}
-	if (value->eth.has_vlan)
-		parser->wants_tag = item;
-	return NULL;
+	if (parser->value.eth.has_vlan || has_type(layer, RTE_ETHER_TYPE_VLAN))
+		parser->wants_tag = parser->item;
+	/* To the device, the type is the one after the tag. */
+	if (has_type(layer, RTE_ETHER_TYPE_VLAN))
+		layer->value.eth.ether_type = layer->mask.eth.ether_type = 0;
+	parser->typed = layer->mask.eth.ether_type != 0;
+	return has_type(layer, RTE_ETHER_TYPE_QINQ) ? "only 802.1Q tags can be matched" : NULL;
 }
 
 static const char *
-read_vlan(struct parser *parser, const struct rte_flow_item *item __rte_unused,
-	  const union item *value, const union item *mask)
+judge_vlan(struct parser *parser, struct verbs_layer *layer)
 {
-	struct verbs_layer *layer = parser->layer;
-
-	if (mask->vlan.hdr.vlan_tci == 0)
-		return "the device cannot match just any tag; give a VLAN ID or a priority";
-	if (layer->mask.eth.ether_type != 0)
-		return "the eth item's type rules a tag out; put the type in the vlan item";
-	if (is_tag_type(value->vlan.hdr.eth_proto, mask->vlan.hdr.eth_proto))
-		return "only one tag can be matched";
-	layer->value.eth.vlan_tag = value->vlan.hdr.vlan_tci;
-	layer->mask.eth.vlan_tag = mask->vlan.hdr.vlan_tci;
-	layer->value.eth.ether_type = value->vlan.hdr.eth_proto;
-	layer->mask.eth.ether_type = mask->vlan.hdr.eth_proto;
 	parser->wants_tag = NULL;
+	if (layer->mask.eth.vlan_tag == 0)
+		return "the device cannot match just any tag; give a VLAN ID or a priority";
+	if (parser->typed && parser->depth == ETHERNET)
+		return "the eth item's type rules a tag out; put the type in the vlan item";
+	if (has_type(layer, RTE_ETHER_TYPE_VLAN) || has_type(layer, RTE_ETHER_TYPE_QINQ))
+		return "only one tag can be matched";
 	return NULL;
 }
 
 static const char *
-enter_l3(struct parser *parser, uint8_t l3)
-{
-	return verbs_layer_narrow_l3(parser->layer, l3) ? NULL
-							: "an earlier item names another EtherType";
-}
-
-static struct ibv_flow_ipv4_ext_filter
-ipv4_filter(const struct rte_ipv4_hdr *header)
-{
-	return (struct ibv_flow_ipv4_ext_filter){
-		.src_ip = header->src_addr,
-		.dst_ip = header->dst_addr,
-		.proto = header->next_proto_id,
-		.tos = header->type_of_service,
-	};
-}
-
-static const char *
-read_ipv4(struct parser *parser, const struct rte_flow_item *item __rte_unused,
-	  const union item *value, const union item *mask)
-{
-	parser->layer->value.ipv4 = ipv4_filter(&value->ipv4.hdr);
-	parser->layer->mask.ipv4 = ipv4_filter(&mask->ipv4.hdr);
-	return enter_l3(parser, VERBS_IPV4);
-}
-
-static void
-copy_ipv6(struct ibv_flow_ipv6_filter *to, const struct rte_ipv6_hdr *from)
-{
-	uint32_t first_word = rte_be_to_cpu_32(from->vtc_flow);
-
-	memcpy(to->src_ip, &from->src_addr, sizeof(to->src_ip));
-	memcpy(to->dst_ip, &from->dst_addr, sizeof(to->dst_ip));
-	to->flow_label = rte_cpu_to_be_32(first_word & RTE_IPV6_HDR_FL_MASK);
-	to->traffic_class = (first_word & RTE_IPV6_HDR_TC_MASK) >> RTE_IPV6_HDR_TC_SHIFT;
-	to->next_hdr = from->proto;
-}
-
-static const char *
-read_ipv6(struct parser *parser, const struct rte_flow_item *item __rte_unused,
-	  const union item *value, const union item *mask)
+judge_ip(struct parser *parser, struct verbs_layer *layer)
 {
 	static const uint8_t extensions[] = {IPPROTO_HOPOPTS, IPPROTO_ROUTING, IPPROTO_FRAGMENT,
 					     IPPROTO_ESP,     IPPROTO_AH,      IPPROTO_DSTOPTS};
+	uint8_t l3 = parser->item->type == RTE_FLOW_ITEM_TYPE_IPV4 ? VERBS_IPV4 : VERBS_IPV6;
 
-	if (mask->ipv6.hdr.proto == UINT8_MAX &&
-	    memchr(extensions, value->ipv6.hdr.proto, sizeof(extensions)) != NULL)
+	if (layer->mask.ipv6.next_hdr == UINT8_MAX &&
+	    memchr(extensions, layer->value.ipv6.next_hdr, sizeof(extensions)) != NULL)
 		return "the device sees only the protocol after the extension headers";
-	copy_ipv6(&parser->layer->value.ipv6, &value->ipv6.hdr);
-	copy_ipv6(&parser->layer->mask.ipv6, &mask->ipv6.hdr);
-	return enter_l3(parser, VERBS_IPV6);
-}
-
-/* The ports lie in the same place in both headers. */
-static const char *
-read_ports(struct parser *parser, const struct rte_flow_item *item, const union item *value,
-	   const union item *mask)
-{
-	struct verbs_layer *layer = parser->layer;
-
-	layer->value.ports.src_port = value->udp.hdr.src_port;
-	layer->value.ports.dst_port = value->udp.hdr.dst_port;
-	layer->mask.ports.src_port = mask->udp.hdr.src_port;
-	layer->mask.ports.dst_port = mask->udp.hdr.dst_port;
-	if (!verbs_layer_narrow_l4(layer,
-				   item->type == RTE_FLOW_ITEM_TYPE_TCP ? VERBS_TCP : VERBS_UDP))
-		return "the IP item names another protocol";
-	return NULL;
+	return verbs_layer_narrow_l3(layer, l3) ? NULL : "an earlier item names another EtherType";
 }
 
 static const char *
-enter_tunnel(struct parser *parser, enum verbs_tunnel kind)
+judge_ports(struct parser *parser, struct verbs_layer *layer)
 {
-	if (!parser->tunnels)
-		return "this device does not look into tunnels";
-	if (parser->match->tunnel != VERBS_NO_TUNNEL)
-		return "only one tunnel can be matched";
-	parser->match->tunnel = kind;
-	parser->layer = &parser->match->inner;
-	return NULL;
-}
+	uint8_t l4 = parser->item->type == RTE_FLOW_ITEM_TYPE_TCP ? VERBS_TCP : VERBS_UDP;
 
-static rte_be32_t
-tunnel_id(const struct rte_flow_item_vxlan *vxlan)
-{
-	return rte_cpu_to_be_32(rte_be_to_cpu_32(vxlan->hdr.vx_vni) >> 8);
+	return verbs_layer_narrow_l4(layer, l4) ? NULL : "the IP item names another protocol";
 }
 
 static const char *
-read_vxlan(struct parser *parser, const struct rte_flow_item *item __rte_unused,
-	   const union item *value, const union item *mask)
+judge_tunnel(struct parser *parser, struct verbs_layer *layer)
 {
 	const rte_be16_t port = RTE_BE16(RTE_VXLAN_DEFAULT_PORT);
-	struct verbs_layer *outer = parser->layer;
 
-	if ((port & outer->mask.ports.dst_port) != outer->value.ports.dst_port)
-		return "the device knows VXLAN only on UDP port 4789";
-	/* The kernel's spec alone would match any UDP packet. */
-	outer->value.ports.dst_port = port;
-	outer->mask.ports.dst_port = UINT16_MAX;
-	parser->match->vxlan_value.tunnel_id = tunnel_id(&value->vxlan);
-	parser->match->vxlan_mask.tunnel_id = tunnel_id(&mask->vxlan);
-	return enter_tunnel(parser, VERBS_VXLAN);
-}
-
-static const char *
-read_gre(struct parser *parser, const struct rte_flow_item *item __rte_unused,
-	 const union item *value, const union item *mask)
-{
-	if (!verbs_layer_require_protocol(parser->layer, IPPROTO_GRE))
+	layer->tunnel = parser->item->type == RTE_FLOW_ITEM_TYPE_GRE ? VERBS_GRE : VERBS_VXLAN;
+	if (layer->tunnel == VERBS_GRE && !verbs_layer_set_protocol(layer, IPPROTO_GRE, UINT8_MAX))
 		return "the IP item names another protocol";
-	parser->match->gre_value.protocol = value->gre.protocol;
-	parser->match->gre_mask.protocol = mask->gre.protocol;
-	return enter_tunnel(parser, VERBS_GRE);
-}
-
-#define ONES_6                                                                                     \
-	{                                                                                          \
-		0xff, 0xff, 0xff, 0xff, 0xff, 0xff                                                 \
+	if (layer->tunnel == VERBS_VXLAN) {
+		if ((port & layer->mask.ports.dst_port) != layer->value.ports.dst_port)
+			return "the device knows VXLAN only on UDP port 4789";
+		/* The kernel's spec alone would match any UDP packet. */
+		layer->value.ports.dst_port = port;
+		layer->mask.ports.dst_port = UINT16_MAX;
 	}
+	if (!parser->tunnels)
+		return "this device does not look into tunnels";
+	parser->layer = &parser->match->inner;
+	return layer == parser->layer ? "only one tunnel can be matched" : NULL;
+}
 
 static const struct item_kind {
 	enum rte_flow_item_type type;
-	unsigned int follows;
-	enum depth leads_to;
-	item_reader *read;
 	size_t size;
 	const void *default_mask;
-	const char *fields;
+	unsigned int follows, leads_to;
+	const char *(*judge)(struct parser *parser, struct verbs_layer *layer);
+	const char *refusal;
 	union item supported;
 } kinds[] = {
-#define KIND(name, upper, follows, leads_to, read)                                                 \
-	RTE_FLOW_ITEM_TYPE_##upper, follows, leads_to, read, sizeof(struct rte_flow_item_##name),  \
+#define KIND(name, upper)                                                                          \
+	RTE_FLOW_ITEM_TYPE_##upper, sizeof(struct rte_flow_item_##name),                           \
 		&rte_flow_item_##name##_mask
-	{KIND(eth, ETH, START, ETHERNET, read_eth),
-	 "only the addresses, the type and has_vlan can be matched",
-	 {.eth = {.hdr = {{ONES_6}, {ONES_6}, UINT16_MAX}, .has_vlan = 1}}},
-	{KIND(vlan, VLAN, START | ETHERNET, TAGGED, read_vlan),
-	 "only the TCI and the inner type can be matched",
-	 {.vlan.hdr = {UINT16_MAX, UINT16_MAX}}},
-	{KIND(ipv4, IPV4, START | ETHERNET | TAGGED, NETWORK, read_ipv4),
-	 "only the addresses, the protocol and the type of service can be matched",
-	 {.ipv4.hdr = {.src_addr = UINT32_MAX,
-		       .dst_addr = UINT32_MAX,
-		       .next_proto_id = UINT8_MAX,
-		       .type_of_service = UINT8_MAX}}},
-	{KIND(ipv6, IPV6, START | ETHERNET | TAGGED, NETWORK, read_ipv6),
-	 "only the addresses, the next header, the traffic class and the flow label can be matched",
-	 {.ipv6.hdr = {.vtc_flow = RTE_BE32(0x0fffffff),
-		       .proto = UINT8_MAX,
-		       .src_addr = VERBS_IPV6_ALL_ONES,
-		       .dst_addr = VERBS_IPV6_ALL_ONES}}},
-	{KIND(tcp, TCP, NETWORK, TCP, read_ports),
-	 "only the ports can be matched",
-	 {.tcp.hdr = {.src_port = UINT16_MAX, .dst_port = UINT16_MAX}}},
-	{KIND(udp, UDP, NETWORK, UDP, read_ports),
-	 "only the ports can be matched",
-	 {.udp.hdr = {.src_port = UINT16_MAX, .dst_port = UINT16_MAX}}},
-	{KIND(vxlan, VXLAN, UDP, START, read_vxlan),
-	 "only the VNI can be matched",
-	 {.vxlan.hdr.vx_vni = RTE_BE32(0xffffff00)}},
-	{KIND(gre, GRE, NETWORK, START, read_gre),
-	 "only the protocol can be matched",
-	 {.gre.protocol = UINT16_MAX}},
+#define ONLY(fields) "only " fields " can be matched"
+	{KIND(eth, ETH), START, ETHERNET, judge_eth, ONLY("the addresses, the type and has_vlan"),
+	 .supported.eth = {.hdr = {{ONES_6}, {ONES_6}, UINT16_MAX}, .has_vlan = 1}},
+	{KIND(vlan, VLAN), START | ETHERNET, TAGGED, judge_vlan, ONLY("the TCI and the inner type"),
+	 .supported.vlan.hdr = {UINT16_MAX, UINT16_MAX}},
+	{KIND(ipv4, IPV4), START | ETHERNET | TAGGED, NETWORK, judge_ip,
+	 ONLY("the addresses, the protocol and the type of service"),
+	 .supported.ipv4.hdr = {.src_addr = ~0U,
+				.dst_addr = ~0U,
+				.next_proto_id = 0xff,
+				.type_of_service = 0xff}},
+	{KIND(ipv6, IPV6), START | ETHERNET | TAGGED, NETWORK, judge_ip,
+	 ONLY("the addresses, the next header, the traffic class and the flow label"),
+	 .supported.ipv6.hdr = {.vtc_flow = RTE_BE32(0x0fffffff),
+				.proto = 0xff,
+				.src_addr = VERBS_IPV6_ALL_ONES,
+				.dst_addr = VERBS_IPV6_ALL_ONES}},
+	{KIND(tcp, TCP), NETWORK, TCP, judge_ports, ONLY("the ports"),
+	 .supported.tcp.hdr = {.src_port = UINT16_MAX, .dst_port = UINT16_MAX}},
+	{KIND(udp, UDP), NETWORK, UDP, judge_ports, ONLY("the ports"),
+	 .supported.udp.hdr = {.src_port = UINT16_MAX, .dst_port = UINT16_MAX}},
+	{KIND(vxlan, VXLAN), UDP, START, judge_tunnel, ONLY("the VNI"),
+	 .supported.vxlan.hdr.vx_vni = RTE_BE32(0xffffff00)},
+	{KIND(gre, GRE), NETWORK, START, judge_tunnel, ONLY("the protocol"),
+	 .supported.gre.protocol = UINT16_MAX},
 };
 
 static int
-read_item(struct parser *parser, const struct item_kind *kind, const struct rte_flow_item *item,
-	  struct rte_flow_error *error)
+read_item(struct parser *parser, const struct rte_flow_item *item, struct rte_flow_error *error)
 {
-	const uint8_t *given_mask = item->mask != NULL ? item->mask : kind->default_mask;
-	const uint8_t *supported = (const uint8_t *)&kind->supported;
-	const uint8_t *spec = item->spec;
-	const uint8_t *last = item->last;
+	uint8_t *value = memset(&parser->value, 0, sizeof(parser->value));
+	uint8_t *mask = memset(&parser->mask, 0, sizeof(parser->mask));
+	const uint8_t *spec = item->spec, *last = item->last;
+	const struct item_kind *kind = kinds;
 	const char *objection;
-	union item value;
-	union item mask;
 
-	if ((kind->follows & parser->depth) == 0)
-		return rte_flow_error_set(
-			error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM, item,
-			"this item cannot be here; the order is eth, vlan, ipv4 or "
-			"ipv6, tcp or udp, with vxlan after udp and gre after IP");
-	if (spec == NULL && (item->mask != NULL || last != NULL))
-		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM, item,
-					  "a mask or a range needs a spec");
-	memset(&value, 0, sizeof(value));
-	memset(&mask, 0, sizeof(mask));
-	for (size_t i = 0; spec != NULL && i < kind->size; i++) {
-		if ((given_mask[i] & ~supported[i]) != 0)
-			return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_MASK,
-						  item, kind->fields);
-		if (last != NULL && ((last[i] ^ spec[i]) & given_mask[i]) != 0)
-			return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_LAST,
-						  item, "ranges cannot be matched; use masks");
-		((uint8_t *)&mask)[i] = given_mask[i];
-		((uint8_t *)&value)[i] = spec[i] & given_mask[i];
+	while (kind->type != item->type) {
+		if (++kind == kinds + RTE_DIM(kinds))
+			return REFUSE(
+				"the items are eth, vlan, ipv4, ipv6, tcp, udp, vxlan and gre");
 	}
-	objection = kind->read(parser, item, &value, &mask);
-	if (objection != NULL)
-		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM, item,
-					  objection);
+	if ((kind->follows & parser->depth) == 0)
+		return REFUSE("this item cannot be here; the order is eth, vlan, ipv4 or ipv6, tcp "
+			      "or udp, with vxlan after udp and gre after IP");
+	if (spec == NULL && (item->mask != NULL || last != NULL))
+		return VERBS_FLOW_FAIL(EINVAL, ITEM, item, "a mask or a range needs a spec");
+	for (size_t i = 0; spec != NULL && i < kind->size; i++) {
+		mask[i] = ((const uint8_t *)(item->mask ?: kind->default_mask))[i];
+		value[i] = spec[i] & mask[i];
+		if ((mask[i] & ~((const uint8_t *)&kind->supported)[i]) != 0)
+			return VERBS_FLOW_FAIL(ENOTSUP, ITEM_MASK, item, kind->refusal);
+		if (last != NULL && (last[i] & mask[i]) != value[i])
+			return VERBS_FLOW_FAIL(ENOTSUP, ITEM_LAST, item,
+					       "ranges cannot be matched; use masks");
+	}
+	copy_fields(&parser->layer->value, item->type, &parser->value);
+	copy_fields(&parser->layer->mask, item->type, &parser->mask);
+	objection = kind->judge(parser, parser->layer);
 	parser->depth = kind->leads_to;
-	return 0;
+	return objection != NULL ? REFUSE(objection) : 0;
+}
+
+/* Says "IPv4" for its EtherType, "TCP" for its protocol number and so on, as the kernel does. */
+static void
+normalize(struct verbs_layer *layer)
+{
+	if (layer->mask.eth.ether_type == UINT16_MAX && !verbs_layer_narrow_l3(layer, VERBS_IPV4))
+		verbs_layer_narrow_l3(layer, VERBS_IPV6);
+	if ((layer->mask.ipv4.proto | layer->mask.ipv6.next_hdr) == UINT8_MAX &&
+	    !verbs_layer_narrow_l4(layer, VERBS_TCP))
+		verbs_layer_narrow_l4(layer, VERBS_UDP);
 }
 
 int
 verbs_flow_parse_pattern(const struct verbs_caps *caps, const struct rte_flow_item *pattern,
 			 struct verbs_match *match, struct rte_flow_error *error)
 {
-	struct parser parser = {match, &match->outer, START, NULL,
-				caps->tunnels && caps->rss_types != 0};
+	struct parser parser = {match, &match->outer, caps->tunnels && caps->rss_types != 0, START,
+				.item = pattern};
+	int ret = 0;
 
 	memset(match, 0, sizeof(*match));
-	for (const struct rte_flow_item *item = pattern; item->type != RTE_FLOW_ITEM_TYPE_END;
-	     item++) {
-		const struct item_kind *kind = kinds;
-		int ret;
-
-		if (item->type == RTE_FLOW_ITEM_TYPE_VOID)
+	for (; ret == 0 && parser.item->type != RTE_FLOW_ITEM_TYPE_END; parser.item++) {
+		if (parser.item->type == RTE_FLOW_ITEM_TYPE_VOID)
 			continue;
-		if (parser.wants_tag != NULL && item->type != RTE_FLOW_ITEM_TYPE_VLAN)
+		if (parser.wants_tag != NULL && parser.item->type != RTE_FLOW_ITEM_TYPE_VLAN)
 			break;
-		while (kind < kinds + RTE_DIM(kinds) && kind->type != item->type)
-			kind++;
-		if (kind == kinds + RTE_DIM(kinds))
-			return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM, item,
-						  "the items are eth, vlan, ipv4, ipv6, tcp, udp, "
-						  "vxlan and gre");
-		ret = read_item(&parser, kind, item, error);
-		if (ret != 0)
-			return ret;
+		ret = read_item(&parser, parser.item, error);
 	}
-	if (parser.wants_tag != NULL)
-		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
-					  parser.wants_tag,
-					  "the device cannot match just any tag; add a vlan item");
-	verbs_layer_normalize(&match->outer);
-	verbs_layer_normalize(&match->inner);
-	return 0;
+	if (ret == 0 && parser.wants_tag != NULL)
+		return VERBS_FLOW_FAIL(ENOTSUP, ITEM, parser.wants_tag,
+				       "the device cannot match just any tag; add a vlan item");
+	normalize(&match->outer);
+	normalize(&match->inner);
+	return ret;
 }

@@ -2,32 +2,13 @@
 
 /* Opens, starts and stops an Ethernet link. */
 
-#include <stdlib.h>
-
-#include <infiniband/mlx5dv.h>
-
 #include "eth_link.h"
-#include "eth_rule.h"
-#include "verbs_log.h"
-#include "verbs_netdev.h"
 
 #define RSS_FIELDS                                                                                 \
-	(IBV_RX_HASH_SRC_IPV4 | IBV_RX_HASH_DST_IPV4 | IBV_RX_HASH_SRC_IPV6 |                      \
-	 IBV_RX_HASH_DST_IPV6 | IBV_RX_HASH_SRC_PORT_TCP | IBV_RX_HASH_DST_PORT_TCP |              \
-	 IBV_RX_HASH_SRC_PORT_UDP | IBV_RX_HASH_DST_PORT_UDP)
-
+	(VERBS_HASH(IPV4) | VERBS_HASH(IPV6) | VERBS_HASH(PORT_TCP) | VERBS_HASH(PORT_UDP))
 #define RSS_TYPES                                                                                  \
 	(RTE_ETH_RSS_IP | RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP | RTE_ETH_RSS_L3_SRC_ONLY |            \
 	 RTE_ETH_RSS_L3_DST_ONLY | RTE_ETH_RSS_L4_SRC_ONLY | RTE_ETH_RSS_L4_DST_ONLY)
-
-static bool
-have(const struct verbs_port *port, bool present, const char *feature)
-{
-	if (!present)
-		VERBS_LOG(device, NOTICE, "%s: %s has no %s; the port does without", port->name,
-			  port->shared->location.device, feature);
-	return present;
-}
 
 static bool
 sees_into_tunnels(const struct verbs_port *port)
@@ -42,34 +23,29 @@ sees_into_tunnels(const struct verbs_port *port)
 }
 
 static void
-find_offloads(const struct verbs_port *port, struct verbs_caps *caps)
+find_offloads(const struct verbs_port *port, const struct ibv_device_attr_ex *device,
+	      struct verbs_caps *caps)
 {
-	const struct ibv_device_attr_ex *device = &port->device;
-	bool checksums = have(port, (device->device_cap_flags_ex & IBV_DEVICE_RAW_IP_CSUM) != 0,
-			      "checksum offload");
+	const bool tso = device->tso_caps.max_tso != 0 &&
+			 ibv_is_qpt_supported(device->tso_caps.supported_qpts, IBV_QPT_RAW_PACKET);
+	const bool strips = (device->raw_packet_caps & IBV_RAW_PACKET_CAP_CVLAN_STRIPPING) != 0;
 
-	caps->tunnels = have(port, sees_into_tunnels(port), "tunnel offloads");
-	caps->rx_offloads = RTE_ETH_RX_OFFLOAD_SCATTER | RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
+	caps->tunnels = verbs_device_has(port, "tunnel offloads", sees_into_tunnels(port));
+	caps->rx_offloads |= RTE_ETH_RX_OFFLOAD_SCATTER | RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
 	caps->tx_offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS | RTE_ETH_TX_OFFLOAD_VLAN_INSERT |
 			    RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
-	if (caps->rss_types != 0)
-		caps->rx_offloads |= RTE_ETH_RX_OFFLOAD_RSS_HASH;
-	if (have(port, device->completion_timestamp_mask != 0, "timestamps"))
+	if (verbs_device_has(port, "timestamps", device->completion_timestamp_mask != 0))
 		caps->rx_offloads |= RTE_ETH_RX_OFFLOAD_TIMESTAMP;
-	if (caps->rss_types != 0 &&
-	    have(port, (device->raw_packet_caps & IBV_RAW_PACKET_CAP_CVLAN_STRIPPING) != 0,
-		 "VLAN stripping"))
+	if (caps->rss_types != 0 && verbs_device_has(port, "VLAN stripping", strips))
 		caps->rx_offloads |= RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
-	if (!checksums)
+	if (!verbs_device_has(port, "checksum offload",
+			      device->device_cap_flags_ex & IBV_DEVICE_RAW_IP_CSUM))
 		return;
 	caps->rx_offloads |= RTE_ETH_RX_OFFLOAD_CHECKSUM;
 	caps->tx_offloads |= RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM |
 			     RTE_ETH_TX_OFFLOAD_TCP_CKSUM |
 			     (caps->tunnels ? RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM : 0);
-	if (!have(port,
-		  device->tso_caps.max_tso != 0 &&
-			  ibv_is_qpt_supported(device->tso_caps.supported_qpts, IBV_QPT_RAW_PACKET),
-		  "TSO"))
+	if (!verbs_device_has(port, "TSO", tso))
 		return;
 	caps->max_tso = device->tso_caps.max_tso;
 	caps->tx_offloads |= RTE_ETH_TX_OFFLOAD_TCP_TSO;
@@ -82,28 +58,27 @@ static void
 find_capabilities(const struct verbs_port *port, struct verbs_caps *caps)
 {
 	const struct ibv_rss_caps *rss = &port->device.rss_caps;
-	const struct ibv_device_attr *device = &port->device.orig_attr;
+	const uint32_t entries =
+		RTE_MIN(rss->max_rwq_indirection_table_size, (uint32_t)VERBS_MAX_RETA);
+	const bool spreads = entries != 0 &&
+			     (rss->rx_hash_fields_mask & RSS_FIELDS) == RSS_FIELDS &&
+			     ibv_is_qpt_supported(rss->supported_qpts, IBV_QPT_RAW_PACKET) &&
+			     (rss->rx_hash_function & IBV_RX_HASH_FUNC_TOEPLITZ) != 0;
 
 	caps->max_mtu = VERBS_MAX_MTU;
 	caps->max_queues = VERBS_MAX_QUEUES;
-	caps->max_ring = rte_align32prevpow2(RTE_MIN(device->max_qp_wr, VERBS_MAX_RING));
 	/* The smallest ring must still have four WQEs. */
-	caps->max_rx_segments = rte_align32prevpow2(RTE_MIN(device->max_sge, VERBS_MIN_RING / 4));
-	caps->marks = true;
-	caps->packet_types = true;
+	caps->max_rx_segments =
+		rte_align32prevpow2(RTE_MIN(port->device.orig_attr.max_sge, VERBS_MIN_RING / 4));
+	caps->marks = caps->packet_types = true;
 	caps->device_capabilities = RTE_ETH_DEV_CAPA_FLOW_RULE_KEEP;
-	if (have(port,
-		 rss->max_rwq_indirection_table_size != 0 &&
-			 ibv_is_qpt_supported(rss->supported_qpts, IBV_QPT_RAW_PACKET) &&
-			 (rss->rx_hash_function & IBV_RX_HASH_FUNC_TOEPLITZ) != 0 &&
-			 (rss->rx_hash_fields_mask & RSS_FIELDS) == RSS_FIELDS,
-		 "RSS")) {
+	if (verbs_device_has(port, "RSS", spreads)) {
 		caps->rss_types = RSS_TYPES;
-		caps->reta_size = rte_align32prevpow2(
-			RTE_MIN(rss->max_rwq_indirection_table_size, (uint32_t)VERBS_MAX_RETA));
+		caps->rx_offloads = RTE_ETH_RX_OFFLOAD_RSS_HASH;
+		caps->reta_size = rte_align32prevpow2(entries);
 		caps->max_queues = RTE_MIN(caps->max_queues, caps->reta_size);
 	}
-	find_offloads(port, caps);
+	find_offloads(port, &port->device, caps);
 }
 
 /* A ConnectX makes its GUID out of its MAC address, with two bytes put in the middle. */
@@ -119,138 +94,135 @@ find_address(const struct verbs_port *port, struct rte_ether_addr *mac)
 		rte_eth_random_addr(mac->addr_bytes);
 }
 
+/* A raw-packet QP sends. A WQ receives, or on a device without RSS another such QP. */
+static bool
+create(struct verbs_port *port, struct verbs_slot *slot, const struct verbs_shape *shape)
+{
+	struct ibv_wq_init_attr attributes = {slot,	IBV_WQT_RQ,    shape->wqes, shape->segments,
+					      port->pd, .cq = slot->cq};
+	const struct ibv_qp_cap send = {.max_send_wr = shape->wqes,
+					.max_send_sge = shape->segments};
+	const struct ibv_qp_cap receive = {.max_recv_wr = shape->wqes,
+					   .max_recv_sge = shape->segments};
+
+	if (shape->direction == VERBS_TX || port->shared->caps.rss_types == 0)
+		return verbs_slot_add_qp(port, slot, shape->direction == VERBS_TX ? send : receive,
+					 shape->tso_header);
+	slot->wq = ibv_create_wq(port->context, &attributes);
+	return slot->wq != NULL;
+}
+
+/* Shows now, and not at start, whether this device and this user may send raw frames. */
+static int
+try_queue(struct verbs_port *port)
+{
+	const struct verbs_shape smallest = {.direction = VERBS_TX, .wqes = 1, .segments = 1};
+	struct verbs_slot trial = {0};
+	int error = verbs_slot_add_cq(port, &trial, 1) && create(port, &trial, &smallest)
+			    ? 0
+			    : verbs_errno();
+
+	verbs_slot_destroy(&trial);
+	if (error == EOPNOTSUPP || error == EINVAL)
+		return VERBS_FAIL(port, device, ENOTSUP,
+				  "%s has no raw-packet queues, which link=eth needs; use link=ud",
+				  port->shared->location.device);
+	return VERBS_TRY(port, device, "create a raw-packet queue", error);
+}
+
 static int
 open_link(struct verbs_port *port)
 {
-	struct rte_eth_dev_data *data = port->dev->data;
-	int mtu = verbs_netdev_mtu(port->shared->location.interface);
+	const struct verbs_location *location = &port->shared->location;
+	int mtu = verbs_netdev_mtu(location->interface), ret;
 	struct verbs_eth *eth;
-	int ret;
 
-	if (port->link_layer != IBV_LINK_LAYER_ETHERNET)
-		return VERBS_FAIL(device, ENOTSUP,
-				  "%s: port %u of %s is InfiniBand; link=eth needs it switched to "
+	if (!port->ethernet)
+		return VERBS_FAIL(port, device, ENOTSUP,
+				  "port %u of %s is InfiniBand; link=eth needs it switched to "
 				  "Ethernet (`mstconfig set LINK_TYPE_P1=ETH`); or use link=ud",
-				  port->name, port->shared->location.port,
-				  port->shared->location.device);
+				  location->port, location->device);
 	if (port->shared->args.group != VERBS_DEFAULT_GROUP || port->shared->args.source != 0)
-		return VERBS_FAIL(
-			device, EINVAL,
-			"%s: group and source are for link=ud; add that, or leave them out",
-			port->name);
-	ret = verbs_eth_try_queue(port);
+		return VERBS_FAIL(port, device, EINVAL,
+				  "group and source are for link=ud; add that, or leave them out");
+	ret = try_queue(port)
+		      ?: VERBS_NEED(port, device, "allocate the port",
+				    eth = calloc(1, sizeof(*eth)));
 	if (ret != 0)
 		return ret;
-	eth = calloc(1, sizeof(*eth));
-	if (eth == NULL)
-		return verbs_refused(verbs_log_device, port->name, "allocate the port", ENOMEM);
 	eth->membership_fd = -1;
-	TAILQ_INIT(&eth->flows);
+	TAILQ_INIT(&eth->rules);
 	port->link_state = eth;
 	port->filters = &eth->filters;
 	find_capabilities(port, &port->shared->caps);
-	find_address(port, &data->mac_addrs[0]);
-	eth->filters.unicast[0] = data->mac_addrs[0];
+	find_address(port, &eth->filters.unicast[0]);
+	port->dev->data->mac_addrs[0] = eth->filters.unicast[0];
 	if (mtu > 0)
-		data->mtu = mtu;
+		port->dev->data->mtu = mtu;
 	return verbs_rss_configure(port);
 }
 
 static void
 close_link(struct verbs_port *port)
 {
-	verbs_flows_destroy(port);
+	verbs_flow_ops.flush(port->dev, NULL);
 	free(port->link_state);
-	port->link_state = NULL;
 }
 
 static int
 configure(struct verbs_port *port)
 {
-	const struct rte_eth_conf *conf = &port->dev->data->dev_conf;
-	int ret = verbs_port_check_modes(port);
-
-	if (ret != 0)
-		return ret;
-	verbs_eth_of(port)->filters.by_vlan =
-		(conf->rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) != 0;
+	VERBS_ETH(port)->filters.by_vlan =
+		(port->dev->data->dev_conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) != 0;
 	return verbs_rss_configure(port);
-}
-
-static void
-warn_of_kernel_traffic(const struct verbs_port *port)
-{
-	const char *interface = port->shared->location.interface;
-
-	if (!verbs_eth_of(port)->filters.isolated && verbs_netdev_has_address(interface))
-		VERBS_LOG(device, WARNING,
-			  "%s: %s has an IP address, and the kernel gets none of its traffic while "
-			  "this port runs; to share it, use rte_flow_isolate() (in testpmd, "
-			  "--flow-isolate-all)",
-			  port->name, interface);
 }
 
 static int
 start(struct verbs_port *port)
 {
-	struct verbs_eth *eth = verbs_eth_of(port);
-	int ret;
+	const char *interface = port->shared->location.interface;
+	struct verbs_eth *eth = VERBS_ETH(port);
 
-	if (verbs_queue_count(port, VERBS_RX) == 0)
+	eth->steering = verbs_queue_count(port, VERBS_RX) != 0;
+	if (!eth->steering)
 		return 0;
-	eth->spread = verbs_rss_spread(port, &port->shared->rss);
-	if (eth->spread == NULL)
-		return verbs_refused(verbs_log_flow, port->name, "set up RSS", ENOMEM);
-	eth->steering = true;
-	warn_of_kernel_traffic(port);
+	if (!eth->filters.isolated && verbs_netdev_has_address(interface))
+		VERBS_LOG(port, device, WARNING,
+			  "%s has an IP address, and the kernel gets none of its traffic while "
+			  "this port runs; to share it, use rte_flow_isolate() (in testpmd, "
+			  "--flow-isolate-all)",
+			  interface);
 	/* These first, or the filters would take their frames for a moment. */
-	ret = verbs_flows_install(port);
-	return ret != 0 ? ret : verbs_filters_apply(port, &eth->filters);
+	return verbs_flows_install(port) ?: verbs_filters_apply(port, &eth->filters);
 }
 
 static void
 stop(struct verbs_port *port)
 {
-	struct verbs_eth *eth = verbs_eth_of(port);
+	struct verbs_rule *rule;
 
-	eth->steering = false;
-	verbs_filters_uninstall(port);
-	verbs_flows_uninstall(port);
-	free(eth->spread);
-	eth->spread = NULL;
+	VERBS_ETH(port)->steering = false;
+	verbs_filters_apply(port, port->filters);
+	TAILQ_FOREACH(rule, &VERBS_ETH(port)->rules, link)
+		verbs_rule_take_down(port, rule, &rule->installed);
 }
 
 static int
 redirect(struct verbs_port *port, const struct verbs_slot *old)
 {
-	const struct verbs_eth *eth = verbs_eth_of(port);
-	size_t flows = verbs_flows_using(port, old, NULL);
-	struct verbs_rule **rules = calloc(flows + eth->filter_rule_count + 1, sizeof(*rules));
-	size_t count = flows;
-	int ret = -ENOMEM;
+	int ret = verbs_rules_renew(port, old, NULL);
 
-	if (rules != NULL) {
-		verbs_flows_using(port, old, rules);
-		for (size_t i = 0; i < eth->filter_rule_count; i++) {
-			if (verbs_rule_uses(eth->filter_rules[i], old))
-				rules[count++] = eth->filter_rules[i];
-		}
-		ret = verbs_rules_renew(port, rules, count, NULL);
-	}
-	/* Back from aside, where their order among other rules differs; if that fails they still
-	 * work. */
+	/* Back from aside, where their order among rules differs; if that fails they still work. */
 	if (ret == 0)
-		verbs_rules_renew(port, rules, flows, NULL);
-	free(rules);
-	return ret == 0 ? 0
-			: verbs_refused(verbs_log_flow, port->name, "steer to a new queue", -ret);
+		verbs_rules_renew(port, NULL, NULL);
+	return VERBS_TRY(port, flow, "steer to a new queue", ret);
 }
 
-static void
-brief(struct verbs_port *port, struct verbs_queue *queue)
+static int
+get_flow_ops(struct rte_eth_dev *dev __rte_unused, const struct rte_flow_ops **ops)
 {
-	if (queue->direction == VERBS_RX)
-		verbs_flows_brief(port, queue);
+	*ops = &verbs_flow_ops;
+	return 0;
 }
 
 static void
@@ -259,8 +231,8 @@ add_ops(const struct verbs_port *port, struct eth_dev_ops *ops)
 	verbs_rss_add_ops(port, ops);
 	if (!port->primary)
 		return;
-	verbs_eth_add_filter_ops(ops);
-	ops->flow_ops_get = verbs_flow_ops_get;
+	verbs_vlan_add_ops(ops);
+	ops->flow_ops_get = get_flow_ops;
 }
 
 const struct verbs_link verbs_eth_link = {
@@ -270,10 +242,10 @@ const struct verbs_link verbs_eth_link = {
 	.configure = configure,
 	.set_mtu = verbs_port_set_interface_mtu,
 	.filter = verbs_filters_apply,
+	.create = create,
 	.start = start,
 	.stop = stop,
 	.redirect = redirect,
-	.brief = brief,
+	.brief = verbs_flows_brief,
 	.add_ops = add_ops,
-	.ops = {[VERBS_RX] = &verbs_eth_rx_ops, [VERBS_TX] = &verbs_eth_tx_ops},
 };

@@ -5,69 +5,52 @@
 #ifndef VERBS_ETH_LINK_H
 #define VERBS_ETH_LINK_H
 
-#include <sys/queue.h>
+#include <search.h>
 
-#include <rte_flow.h>
+#include <rte_flow_driver.h>
+#include <rte_tailq.h>
 
-#include "eth_match.h"
-#include "verbs_filters.h"
-
-/* The rules of rte_flow that send to one queue. */
-struct verbs_queue_rules {
-	uint32_t marking;
-	uint32_t by_tunnel[VERBS_TUNNELS];
-};
+#include "eth_rule.h"
 
 struct verbs_eth {
 	struct verbs_filters filters;
-	struct verbs_rule **filter_rules; /* installed; sorted by their matches */
-	size_t filter_rule_count;
-	struct verbs_spread *spread; /* the port's RSS, while it is started */
+	struct verbs_spread spread; /* the port's RSS */
 	int membership_fd;
-
-	TAILQ_HEAD(, rte_flow) flows;
-	void *claims;  /* a tree of the matches that those rules have taken */
-	void *targets; /* a tree of the hash QPs in use */
-	struct verbs_queue_rules queue_rules[VERBS_MAX_QUEUES];
 	bool steering; /* rules are installed as they are made */
+	TAILQ_HEAD(, verbs_rule) rules;
+	void *filter_rules; /* a tree of those rules that the filters made */
+	void *claims;	    /* a tree of the matches that the others have taken */
+	void *targets;	    /* a tree of the hash QPs in use */
+	struct verbs_queue_rules {
+		uint32_t marking, by_tunnel[VERBS_TUNNELS];
+	} queue_rules[VERBS_MAX_QUEUES]; /* counts of rte_flow's rules that send to each queue */
 };
 
-static inline struct verbs_eth *
-verbs_eth_of(const struct verbs_port *port)
-{
-	return port->link_state;
-}
-
-/* eth_queues.c. Neither function logs: one leaves a failure in errno, and one returns it. */
-bool verbs_eth_create_rx(struct verbs_port *port, struct verbs_slot *slot,
-			 const struct verbs_shape *shape);
-int verbs_eth_strip_vlan(const struct verbs_slot *slot, bool strip);
-/* Shows now, and not at start, whether this device and this user may send raw frames. */
-int verbs_eth_try_queue(struct verbs_port *port);
-extern const struct verbs_link_ops verbs_eth_rx_ops;
-extern const struct verbs_link_ops verbs_eth_tx_ops;
+#define VERBS_ETH(port) ((struct verbs_eth *)(port)->link_state)
 
 /* eth_filters.c: installs what `wanted` asks for and keeps it, or else changes nothing. */
 int verbs_filters_apply(struct verbs_port *port, const struct verbs_filters *wanted);
-void verbs_filters_uninstall(struct verbs_port *port);
 
-/* eth_filter_ops.c */
-void verbs_eth_add_filter_ops(struct eth_dev_ops *ops);
-
-/* eth_rss.c */
-int verbs_rss_configure(struct verbs_port *port);
-struct verbs_spread *verbs_rss_spread(const struct verbs_port *port, const struct verbs_rss *rss);
+/* eth_vlan.c and eth_rss.c */
+void verbs_vlan_add_ops(struct eth_dev_ops *ops);
 void verbs_rss_add_ops(const struct verbs_port *port, struct eth_dev_ops *ops);
-extern const uint8_t verbs_default_rss_key[VERBS_RSS_KEY_SIZE];
+int verbs_rss_configure(struct verbs_port *port);
 
 /* eth_flow.c */
+extern const struct rte_flow_ops verbs_flow_ops;
 int verbs_flows_install(struct verbs_port *port);
-void verbs_flows_uninstall(struct verbs_port *port);
-/* Lists the rules that send to this slot, if `rules` is not NULL. Returns how many there are. */
-size_t verbs_flows_using(const struct verbs_port *port, const struct verbs_slot *slot,
-			 struct verbs_rule **rules);
-void verbs_flows_destroy(struct verbs_port *port);
+
 void verbs_flows_brief(struct verbs_port *port, struct verbs_queue *queue);
-int verbs_flow_ops_get(struct rte_eth_dev *dev, const struct rte_flow_ops **ops);
+
+/* Sets the `error` of the enclosing function, and yields the negative errno. */
+#define VERBS_FLOW_FAIL(code, type, cause, why)                                                    \
+	rte_flow_error_set(error, code, RTE_FLOW_ERROR_TYPE_##type, cause, why)
+
+/* eth_flow_items.c, and then eth_flow_actions.c, whose spread points into the caller's actions. */
+int verbs_flow_parse_pattern(const struct verbs_caps *caps, const struct rte_flow_item *pattern,
+			     struct verbs_match *match, struct rte_flow_error *error);
+int verbs_flow_parse_actions(const struct verbs_port *port, const struct rte_flow_action *action,
+			     struct verbs_rule *rule, struct verbs_spread *spread,
+			     struct rte_flow_error *error);
 
 #endif

@@ -2,10 +2,7 @@
 
 /* The only file that calls ibv_create_flow(). */
 
-#include <stdlib.h>
-
-#include "eth_rule.h"
-#include "verbs_log.h"
+#include "eth_link.h"
 
 /* Two Ethernet specs and two more for each level, a tunnel, and three actions. */
 #define MAX_SPECS 12
@@ -27,123 +24,84 @@ append(struct request *request, const void *spec, size_t size)
 	request->attributes.num_of_specs++;
 }
 
-#define APPEND(request, kind, spec_type, ...)                                                      \
+#define APPEND(kind, type, ...)                                                                    \
 	append(request,                                                                            \
-	       &(struct ibv_flow_spec_##kind){(enum ibv_flow_spec_type)(spec_type),                \
+	       &(struct ibv_flow_spec_##kind){(enum ibv_flow_spec_type)(type),                     \
 					      sizeof(struct ibv_flow_spec_##kind), __VA_ARGS__},   \
 	       sizeof(struct ibv_flow_spec_##kind))
+#define MATCH(kind, type, field) APPEND(kind, (type) | where, layer->value.field, layer->mask.field)
 
 static void
 append_layer(struct request *request, const struct verbs_layer *layer, uint32_t where)
 {
-	const struct verbs_fields *value = &layer->value;
-	const struct verbs_fields *mask = &layer->mask;
-
-	if (where == 0 || memcmp(&mask->eth, &any, sizeof(any)) != 0)
-		APPEND(request, eth, IBV_FLOW_SPEC_ETH | where, value->eth, mask->eth);
+	if (where == 0 || memcmp(&layer->mask.eth, &any, sizeof(any)) != 0)
+		MATCH(eth, IBV_FLOW_SPEC_ETH, eth);
 	if (layer->l3 == VERBS_IPV4)
-		APPEND(request, ipv4_ext, IBV_FLOW_SPEC_IPV4_EXT | where, value->ipv4, mask->ipv4);
+		MATCH(ipv4_ext, IBV_FLOW_SPEC_IPV4_EXT, ipv4);
 	if (layer->l3 == VERBS_IPV6)
-		APPEND(request, ipv6, IBV_FLOW_SPEC_IPV6 | where, value->ipv6, mask->ipv6);
+		MATCH(ipv6, IBV_FLOW_SPEC_IPV6, ipv6);
 	if (layer->l4 != VERBS_ANY_L4)
-		APPEND(request, tcp_udp,
-		       (layer->l4 == VERBS_TCP ? IBV_FLOW_SPEC_TCP : IBV_FLOW_SPEC_UDP) | where,
-		       value->ports, mask->ports);
+		MATCH(tcp_udp, layer->l4 == VERBS_TCP ? IBV_FLOW_SPEC_TCP : IBV_FLOW_SPEC_UDP,
+		      ports);
+	if (layer->tunnel == VERBS_VXLAN)
+		MATCH(tunnel, IBV_FLOW_SPEC_VXLAN_TUNNEL, vxlan);
+	if (layer->tunnel == VERBS_GRE)
+		MATCH(gre, IBV_FLOW_SPEC_GRE, gre);
 }
 
 static void
-append_match(struct request *request, const struct verbs_match *match)
+append_specs(struct request *request, const struct verbs_rule *rule,
+	     const struct verbs_match *match, struct ibv_counters *counters)
 {
+	/* First, since it holds a pointer and the other specs would leave it unaligned. */
+	if (rule->counts)
+		APPEND(counter_action, IBV_FLOW_SPEC_ACTION_COUNT, counters);
 	/*
 	 * The kernel puts a rule whose first spec names a multicast address after all others,
 	 * whatever its priority. A first spec that matches everything keeps the rule in its place.
 	 */
 	if ((match->outer.value.eth.dst_mac[0] & RTE_ETHER_GROUP_ADDR) != 0)
-		APPEND(request, eth, IBV_FLOW_SPEC_ETH, any, any);
+		APPEND(eth, IBV_FLOW_SPEC_ETH, any, any);
 	append_layer(request, &match->outer, 0);
-	if (match->tunnel == VERBS_VXLAN)
-		APPEND(request, tunnel, IBV_FLOW_SPEC_VXLAN_TUNNEL, match->vxlan_value,
-		       match->vxlan_mask);
-	if (match->tunnel == VERBS_GRE)
-		APPEND(request, gre, IBV_FLOW_SPEC_GRE, match->gre_value, match->gre_mask);
-	if (match->tunnel != VERBS_NO_TUNNEL)
-		append_layer(request, &match->inner, IBV_FLOW_SPEC_INNER);
-}
-
-static struct ibv_flow *
-create_flow(const struct verbs_port *port, const struct verbs_rule *rule,
-	    const struct verbs_variant *variant, const struct verbs_installation *installation,
-	    const struct verbs_target *target)
-{
-	uint8_t level = rule->priority != VERBS_PRIORITY_OF_VLAN_DROPS ? variant->level : 0;
-	struct request request = {
-		.attributes =
-			{
-				.type = IBV_FLOW_ATTR_NORMAL,
-				.size = sizeof(request.attributes),
-				.priority = rule->priority + level + installation->aside,
-				.port = port->shared->location.port,
-			},
-	};
-	const struct ibv_flow_spec_action_drop drop = {IBV_FLOW_SPEC_ACTION_DROP, sizeof(drop)};
-
-	/* First, since it holds a pointer and the other specs would leave it unaligned. */
-	if (rule->counts)
-		APPEND(&request, counter_action, IBV_FLOW_SPEC_ACTION_COUNT,
-		       installation->counters);
-	append_match(&request, &variant->match);
+	append_layer(request, &match->inner, IBV_FLOW_SPEC_INNER);
 	if (rule->tag != 0)
-		APPEND(&request, action_tag, IBV_FLOW_SPEC_ACTION_TAG, rule->tag);
+		APPEND(action_tag, IBV_FLOW_SPEC_ACTION_TAG, rule->tag);
 	if (rule->spread == NULL)
-		append(&request, &drop, sizeof(drop));
-	return ibv_create_flow(verbs_target_qp(target), &request.attributes);
-}
-
-unsigned int
-verbs_rule_variants(const struct verbs_rule *rule,
-		    struct verbs_variant variants[VERBS_MAX_VARIANTS])
-{
-	if (rule->spread == NULL || rule->spread->types == 0)
-		return verbs_match_expand(&rule->match, 0, false, variants);
-	return verbs_match_expand(&rule->match, rule->spread->types, rule->spread->inner, variants);
+		APPEND(action_drop, IBV_FLOW_SPEC_ACTION_DROP);
 }
 
 static int
-create_counters(const struct verbs_port *port, struct verbs_installation *installation)
+create_counters(const struct verbs_port *port, struct ibv_counters **counters)
 {
 	struct ibv_counter_attach_attr packets = {.counter_desc = IBV_COUNTER_PACKETS, .index = 0};
 	struct ibv_counter_attach_attr bytes = {.counter_desc = IBV_COUNTER_BYTES, .index = 1};
-	struct ibv_counters_init_attr attributes = {0};
-	int error;
 
-	installation->counters = ibv_create_counters(port->context, &attributes);
-	if (installation->counters == NULL)
+	*counters = ibv_create_counters(port->context, &(struct ibv_counters_init_attr){0});
+	if (*counters == NULL)
 		return -verbs_errno();
-	error = ibv_attach_counters_point_flow(installation->counters, &packets, NULL);
-	if (error == 0)
-		error = ibv_attach_counters_point_flow(installation->counters, &bytes, NULL);
-	return -error;
+	return -(ibv_attach_counters_point_flow(*counters, &packets, NULL)
+			 ?: ibv_attach_counters_point_flow(*counters, &bytes, NULL));
 }
 
-/* Adds what an installation has counted. Counters can be read only while a flow uses them. */
-static int
-add_counts(const struct verbs_installation *installation, uint64_t counts[2])
+int
+verbs_add_counts(const struct verbs_installation *installation, uint64_t counts[2])
 {
+	bool readable = installation->counters != NULL && installation->count != 0;
 	uint64_t read[2] = {0};
-	int error = 0;
+	int error =
+		readable ? ibv_read_counters(installation->counters, read, RTE_DIM(read), 0) : 0;
 
-	if (installation->counters != NULL && installation->count != 0)
-		error = ibv_read_counters(installation->counters, read, RTE_DIM(read), 0);
 	counts[0] += read[0];
 	counts[1] += read[1];
 	return -error;
 }
 
 /* The widest variant goes first, so that no frame falls from a narrow one to it. */
-static void
-take_down(struct verbs_port *port, struct verbs_rule *rule, struct verbs_installation *installation)
+void
+verbs_rule_take_down(struct verbs_port *port, struct verbs_rule *rule,
+		     struct verbs_installation *installation)
 {
-	add_counts(installation, rule->past_counts);
+	verbs_add_counts(installation, rule->past_counts);
 	for (unsigned int i = VERBS_MAX_VARIANTS; i-- > 0;) {
 		VERBS_DESTROY(ibv_destroy_flow, installation->flows[i]);
 		verbs_target_put(port, installation->targets[i]);
@@ -152,86 +110,58 @@ take_down(struct verbs_port *port, struct verbs_rule *rule, struct verbs_install
 	*installation = (struct verbs_installation){0};
 }
 
-static int
-put_up(struct verbs_port *port, struct verbs_rule *rule, struct verbs_installation *installation)
+int
+verbs_rule_put_up(struct verbs_port *port, struct verbs_rule *rule,
+		  struct verbs_installation *installation)
 {
-	bool tunnel = rule->match.tunnel != VERBS_NO_TUNNEL;
 	struct verbs_variant variants[VERBS_MAX_VARIANTS];
 	unsigned int count = verbs_rule_variants(rule, variants);
-	int ret = rule->counts ? create_counters(port, installation) : 0;
+	int ret = rule->counts ? create_counters(port, &installation->counters) : 0;
 
 	for (unsigned int i = 0; ret == 0 && i < count; i++) {
-		struct verbs_target *target =
-			verbs_target_get(port, rule->spread, variants[i].hash_fields, tunnel);
+		uint8_t level =
+			rule->priority != VERBS_PRIORITY_OF_VLAN_DROPS ? variants[i].level : 0;
+		struct request request = {
+			.attributes = {.size = sizeof(request.attributes),
+				       .priority = rule->priority + level + installation->aside,
+				       .port = port->shared->location.port}};
+		struct ibv_qp *qp;
 
-		installation->targets[i] = target;
-		if (target != NULL)
-			installation->flows[i] =
-				create_flow(port, rule, &variants[i], installation, target);
-		if (installation->flows[i] != NULL)
-			installation->count++;
-		else
-			ret = -verbs_errno();
+		append_specs(&request, rule, &variants[i].match, installation->counters);
+		installation->targets[i] = verbs_target_get(
+			port, rule->spread, variants[i].hash_fields, rule->match.outer.tunnel, &qp);
+		if (installation->targets[i] != NULL)
+			installation->flows[i] = ibv_create_flow(qp, &request.attributes);
+		ret = installation->flows[i] != NULL ? 0 : -verbs_errno();
+		installation->count += ret == 0;
 	}
 	if (ret != 0)
-		take_down(port, rule, installation);
+		verbs_rule_take_down(port, rule, installation);
 	return ret;
 }
 
 int
-verbs_rule_install(struct verbs_port *port, struct verbs_rule *rule)
-{
-	return put_up(port, rule, &rule->installed);
-}
-
-void
-verbs_rule_uninstall(struct verbs_port *port, struct verbs_rule *rule)
-{
-	take_down(port, rule, &rule->installed);
-}
-
-int
-verbs_rule_read_counts(const struct verbs_rule *rule, uint64_t counts[2])
-{
-	memcpy(counts, rule->past_counts, sizeof(rule->past_counts));
-	return add_counts(&rule->installed, counts);
-}
-
-int
-verbs_rules_renew(struct verbs_port *port, struct verbs_rule *const *rules, size_t count,
+verbs_rules_renew(struct verbs_port *port, const struct verbs_slot *old,
 		  const struct verbs_spread *spread)
 {
-	struct verbs_installation *successors = calloc(count + 1, sizeof(*successors));
+	struct verbs_rule *rule;
 	int ret = 0;
 
-	if (successors == NULL)
-		return -ENOMEM;
-	for (size_t i = 0; ret == 0 && i < count; i++) {
-		struct verbs_rule changed = *rules[i];
+	TAILQ_FOREACH(rule, &VERBS_ETH(port)->rules, link) {
+		bool chosen = spread != NULL
+				      ? rule->spread == spread
+				      : old == NULL && VERBS_IS_FLOW(rule) && rule->installed.aside;
 
-		if (spread != NULL)
-			changed.spread = spread;
-		successors[i].aside = !changed.installed.aside;
-		ret = put_up(port, &changed, &successors[i]);
+		for (unsigned int i = 0; old != NULL && i < rule->installed.count; i++)
+			chosen = chosen || verbs_target_uses(rule->installed.targets[i], old);
+		rule->successor.aside = !rule->installed.aside;
+		if (ret == 0 && chosen)
+			ret = verbs_rule_put_up(port, rule, &rule->successor);
 	}
-	for (size_t i = 0; i < count; i++) {
-		take_down(port, rules[i], ret == 0 ? &rules[i]->installed : &successors[i]);
-		if (ret != 0)
-			continue;
-		rules[i]->installed = successors[i];
-		if (spread != NULL)
-			rules[i]->spread = spread;
+	TAILQ_FOREACH(rule, &VERBS_ETH(port)->rules, link) {
+		if (ret == 0 && rule->successor.count != 0)
+			RTE_SWAP(rule->installed, rule->successor);
+		verbs_rule_take_down(port, rule, &rule->successor);
 	}
-	free(successors);
 	return ret;
-}
-
-bool
-verbs_rule_uses(const struct verbs_rule *rule, const struct verbs_slot *slot)
-{
-	for (unsigned int i = 0; i < rule->installed.count; i++) {
-		if (verbs_target_uses(rule->installed.targets[i], slot))
-			return true;
-	}
-	return false;
 }

@@ -6,14 +6,13 @@
  *
  * A receive's wr_id is the count of WQEs before it. A send's is the count of packets, itself
  * included. Verbs has no NOP with which to ask for a completion afterwards, so the last send of
- * every post is signalled, and no other.
+ * every post is signalled, and no other. The inline functions here serve both links.
  */
 
 #ifndef VERBS_PORTABLE_H
 #define VERBS_PORTABLE_H
 
-#include "verbs_rxq.h"
-#include "verbs_txq.h"
+#include "verbs_control.h"
 
 /* Work requests in one post, and completions in one poll. */
 #define VERBS_BATCH 32
@@ -24,22 +23,11 @@
 /* No request has this id: libmlx5 returns one that it does not know without filling it in. */
 #define VERBS_STALE_ID UINT64_MAX
 
-/* portable_rings.c. The first few are operations of struct verbs_rings and verbs_ring_ops. */
-int verbs_portable_open(struct verbs_port *port);
-int verbs_portable_settle(struct verbs_port *port);
-void verbs_portable_close(struct verbs_port *port);
-int verbs_portable_arm(struct verbs_queue *queue, const struct verbs_slot *slot);
-/* Sets these bursts in the primary, and in a secondary those that refuse. */
+/* portable_rings.c: sets these bursts in the primary, and in a secondary those that refuse. */
 void verbs_portable_install(struct verbs_port *port, eth_rx_burst_t rx, eth_tx_burst_t tx);
 uint16_t verbs_portable_refuse(void *argument, struct rte_mbuf **packets, uint16_t count);
-extern const struct verbs_ring_ops verbs_portable_rx_ops;
-extern const struct verbs_ring_ops verbs_portable_tx_ops;
-
 /* The counter for a completion's status, which is not a success. */
 enum verbs_counter verbs_portable_classify(const struct ibv_wc *completion);
-
-/* A post or a poll failed with this errno. The queue fails, and will get new objects. */
-void verbs_portable_broke(struct verbs_queue *queue, const char *call, int error) __rte_cold;
 
 /* Polls up to `limit` completions. A poll that fails gives none, and fails the queue. */
 static inline int
@@ -50,35 +38,93 @@ verbs_portable_poll(struct verbs_queue *queue, struct ibv_cq *cq, int limit,
 
 	if (likely(count >= 0))
 		return count;
-	verbs_portable_broke(queue, "poll", EIO);
+	verbs_report_call(queue, "poll", EIO);
 	return 0;
 }
 
 /* portable_rx.c */
 uint16_t verbs_portable_rx_burst(void *queue, struct rte_mbuf **packets, uint16_t limit);
-/* Posts every WQE that is free, in whole batches of rxq->refill_batch. */
 void verbs_portable_refill(struct verbs_queue *queue);
-/* Consumes a completion that verbs_portable_is_packet() rejects. */
-void verbs_portable_rx_failure(struct verbs_rxq *rxq, const struct ibv_wc *completion) __rte_cold;
-/* Frames that follow a failure, or wait at a stop, are freed unread. */
-void verbs_portable_rx_discard(struct verbs_rxq *rxq, struct ibv_wc *completions, int count);
 bool verbs_portable_rx_drain(struct verbs_queue *queue);
+/* Consumes a completion unread, and unless the queue runs on, all up to `end`. Returns the last. */
+struct ibv_wc *verbs_portable_skip(struct verbs_rxq *rxq, struct ibv_wc *completion,
+				   const struct ibv_wc *end) __rte_cold;
 
 /* Whether the completion is of a frame in the oldest WQE. */
 static inline bool
 verbs_portable_is_packet(const struct verbs_rxq *rxq, const struct ibv_wc *completion)
 {
 	return completion->wr_id == rxq->consumed && completion->status == IBV_WC_SUCCESS &&
-	       completion->opcode == IBV_WC_RECV;
+	       completion->opcode == IBV_WC_RECV && rxq->consumed != rxq->posted;
+}
+
+/* A verbs_rx_poster, for buffers with `lead` bytes ahead. With a `spill`, each WQE ends in that. */
+static __rte_always_inline uint32_t
+verbs_portable_post_rx(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, uint32_t wqes, uint32_t lead,
+		       const struct ibv_sge *spill)
+{
+	const struct ibv_sge usual = {rxq->data_distance - lead, rxq->room + lead, rxq->lkey};
+	const size_t step = spill != NULL ? 2 : 1, segments = spill != NULL ? 1 : rxq->segments;
+	const uint64_t id = rxq->posted;
+	struct ibv_recv_wr requests[VERBS_BATCH], *refused = requests;
+	struct ibv_sge buffers[VERBS_BATCH_SEGMENTS];
+	int error;
+
+	for (size_t i = 0; likely(rxq->data_distance != 0) && i < wqes * segments; i++) {
+		buffers[i * step] = usual;
+		buffers[i * step].addr += (uintptr_t)mbufs[i];
+	}
+	for (size_t i = 0; unlikely(rxq->data_distance == 0) && i < wqes * segments; i++) {
+		if (!verbs_rx_buffer(rxq, mbufs[i], lead, &buffers[i * step]))
+			wqes = i / segments;
+	}
+	if (unlikely(wqes == 0))
+		return 0;
+	for (size_t i = 0; i < wqes; i++) {
+		if (spill != NULL)
+			buffers[i * step + 1] = *spill;
+		requests[i] = (struct ibv_recv_wr){(uint32_t)(id + i), &requests[i + 1],
+						   &buffers[i * step * segments], step * segments};
+	}
+	requests[wqes - 1].next = NULL;
+	error = rxq->slot->wq != NULL ? ibv_post_wq_recv(rxq->slot->wq, requests, &refused)
+				      : ibv_post_recv(rxq->slot->qp, requests, &refused);
+	if (likely(error == 0))
+		return wqes;
+	verbs_report_call(&rxq->queue, "post to", error);
+	return refused - requests;
 }
 
 /* portable_tx.c */
 uint16_t verbs_portable_tx_burst(void *queue, struct rte_mbuf **packets, uint16_t count);
-/* Consumes the completions that wait, but frees only what was not sent. */
 void verbs_portable_tx_poll(struct verbs_txq *txq);
-/* Posts a chain whose packets are listed from txq->posted on. Returns a positive errno. */
-int verbs_portable_post(struct verbs_txq *txq, struct ibv_send_wr *requests, unsigned int count);
-bool verbs_portable_tx_drain(struct verbs_queue *queue);
-int verbs_portable_tx_cleanup(struct verbs_queue *queue, uint32_t limit);
+/* Frees what has been sent. Returns whether a burst may go on. */
+bool verbs_portable_reap(struct verbs_txq *txq);
+/*
+ * Posts a chain, and advances txq->posted by what went. Errors as verbs_tx_poster. A refusal fails
+ * the queue, unless it is the `tolerated` errno.
+ */
+int verbs_portable_post(struct verbs_txq *txq, struct ibv_send_wr *requests, unsigned int count,
+			int tolerated);
+
+/* Posts the leading packets that need nothing special, as one chain. Returns how many. */
+typedef uint16_t verbs_tx_chainer(struct verbs_txq *txq, struct rte_mbuf **packets,
+				  unsigned int limit);
+
+static __rte_always_inline uint16_t
+verbs_portable_send(struct verbs_txq *txq, struct rte_mbuf **packets, uint16_t count,
+		    verbs_tx_chainer *post_chain, verbs_tx_poster *post_alone)
+{
+	uint16_t taken = 0;
+
+	verbs_keys_refresh(&txq->keys);
+	count = RTE_MIN(count, verbs_txq_room(txq));
+	for (uint16_t posted; taken != count && verbs_gate(&txq->queue) == 0; taken += posted) {
+		posted = post_chain(txq, &packets[taken], RTE_MIN(count - taken, VERBS_BATCH));
+		if (unlikely(posted == 0) && verbs_gate(&txq->queue) == 0)
+			posted = verbs_tx_post_or_drop(txq, packets[taken], post_alone);
+	}
+	return taken;
+}
 
 #endif

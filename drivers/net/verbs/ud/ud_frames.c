@@ -2,23 +2,22 @@
 
 /* The protocol's share of a burst, off the straight path. Nothing here trusts a datagram. */
 
-#include <rte_ip.h>
 #include <rte_jhash.h>
 
 #include "ud_segment.h"
-#include "verbs_report.h"
 
 /* Two tags, IPv4 with every option, and the ports. */
 #define HASHED_BYTES (RTE_ETHER_HDR_LEN + 2 * RTE_VLAN_HLEN + 60 + 4)
-#define ADDRESSES_LENGTH (2 * RTE_ETHER_ADDR_LEN)
+
+#define NOTICE_COUNT(payload) (payload)[offsetof(struct verbs_ud_notice, count)]
 
 static bool
 is_ours(const struct verbs_ud_segment *segment, uint64_t origin)
 {
-	const uint64_t name = verbs_ud_origin(RTE_BE32(VERBS_UD_QP_MASK), UINT32_MAX);
+	const uint64_t name = VERBS_UD_ORIGIN(RTE_BE32(VERBS_UD_QP_MASK), UINT32_MAX);
 
-	return ((origin ^ VERBS_UD_READ(segment->self)) & name) == 0 ||
-	       origin == VERBS_UD_READ(segment->former_self);
+	return ((origin ^ VERBS_READ(segment->self)) & name) == 0 ||
+	       origin == VERBS_READ(segment->former_self);
 }
 
 static bool
@@ -26,7 +25,7 @@ claim(struct verbs_ud_mailbox *mailbox)
 {
 	uint32_t empty = VERBS_UD_EMPTY;
 
-	return VERBS_UD_READ(mailbox->state) == VERBS_UD_EMPTY &&
+	return VERBS_READ(mailbox->state) == VERBS_UD_EMPTY &&
 	       __atomic_compare_exchange_n(&mailbox->state, &empty, VERBS_UD_FILLING, false,
 					   __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
 }
@@ -37,7 +36,7 @@ verbs_ud_meet(struct verbs_ud_segment *segment, const uint8_t *frame, uint64_t o
 {
 	uint64_t mac = verbs_ud_mac(frame + RTE_ETHER_ADDR_LEN);
 	struct verbs_ud_mailbox *mailbox =
-		&segment->senders[verbs_ud_bucket(mac) / VERBS_UD_WAYS % VERBS_UD_MAILBOXES];
+		&segment->senders[VERBS_UD_BUCKET(mac) / VERBS_UD_WAYS % VERBS_UD_MAILBOXES];
 
 	if (is_ours(segment, origin))
 		return false;
@@ -48,32 +47,21 @@ verbs_ud_meet(struct verbs_ud_segment *segment, const uint8_t *frame, uint64_t o
 		mailbox->global = global;
 		memcpy(&mailbox->gid, frame - VERBS_UD_GRH + offsetof(struct ibv_grh, sgid),
 		       sizeof(mailbox->gid));
-		VERBS_UD_WRITE(mailbox->state, VERBS_UD_FULL);
+		VERBS_WRITE(mailbox->state, VERBS_UD_FULL);
 	}
 	return true;
 }
 
-static bool
-is_notice(const uint8_t *payload, uint32_t length)
-{
-	uint8_t count = payload[offsetof(struct verbs_ud_notice, count)];
-
-	return length >= VERBS_UD_NOTICE_SIZE(0) && count <= VERBS_UD_MAX_QUEUES &&
-	       length >= VERBS_UD_NOTICE_SIZE(count);
-}
-
 static void
-pass_notice(struct verbs_ud_segment *segment, const uint8_t *payload, uint64_t origin,
-	    uint32_t length)
+pass_notice(struct verbs_ud_segment *segment, const uint8_t *payload, uint64_t origin)
 {
-	for (size_t i = 0; i < VERBS_UD_MAILBOXES; i++) {
-		struct verbs_ud_mailbox *mailbox = &segment->notices[i];
-
-		if (!claim(mailbox))
+	for (struct verbs_ud_mailbox *box = segment->notices;
+	     box < segment->notices + VERBS_UD_MAILBOXES; box++) {
+		if (!claim(box))
 			continue;
-		mailbox->origin = origin & ~(uint64_t)RTE_BE32(VERBS_UD_NOTICE);
-		memcpy(&mailbox->notice, payload, RTE_MIN(length, sizeof(mailbox->notice)));
-		VERBS_UD_WRITE(mailbox->state, VERBS_UD_FULL);
+		box->origin = origin & ~(uint64_t)RTE_BE32(VERBS_UD_NOTICE);
+		memcpy(&box->notice, payload, VERBS_UD_NOTICE_SIZE(NOTICE_COUNT(payload)));
+		VERBS_WRITE(box->state, VERBS_UD_FULL);
 		return;
 	}
 }
@@ -87,12 +75,13 @@ verbs_ud_take_other(struct verbs_rxq *rxq, const uint8_t *payload, uint64_t orig
 	if (understood && is_ours(rxq->segment, origin))
 		return;
 	if (understood && length > rxq->room) {
-		verbs_report_packet(
-			&rxq->queue, VERBS_OVERSIZE,
-			"dropped a frame that is longer than an mbuf; use larger mbufs, "
-			"or the same MTU on every port of the group");
-	} else if (understood && (tag & VERBS_UD_NOTICE) != 0 && is_notice(payload, length)) {
-		pass_notice(rxq->segment, payload, origin, length);
+		verbs_report_packet(&rxq->queue, VERBS_OVERSIZE,
+				    "dropped a frame that is longer than an mbuf; use larger "
+				    "mbufs, or the same MTU on every port of the group");
+	} else if (understood && (tag & VERBS_UD_NOTICE) != 0 &&
+		   NOTICE_COUNT(payload) <= VERBS_UD_MAX_QUEUES &&
+		   length >= VERBS_UD_NOTICE_SIZE(NOTICE_COUNT(payload))) {
+		pass_notice(rxq->segment, payload, origin);
 		return;
 	} else {
 		verbs_report_packet(&rxq->queue, VERBS_MALFORMED,
@@ -102,29 +91,19 @@ verbs_ud_take_other(struct verbs_rxq *rxq, const uint8_t *payload, uint64_t orig
 	verbs_count(&rxq->queue, VERBS_ERRORS, 1);
 }
 
-static bool
-is_listed(const struct rte_ether_addr *list, uint32_t count, const struct rte_ether_addr *mac)
-{
-	for (uint32_t i = 0; i < count; i++) {
-		if (rte_is_same_ether_addr(&list[i], mac))
-			return true;
-	}
-	return false;
-}
-
 bool
 verbs_ud_filter(struct verbs_rxq *rxq, const uint8_t *frame)
 {
 	const struct verbs_filters *filters = &rxq->segment->filters;
 	const struct rte_ether_addr *to = (const struct rte_ether_addr *)frame;
-	bool wanted = rte_is_multicast_ether_addr(to)
-			      ? filters->all_multicast || rte_is_broadcast_ether_addr(to) ||
-					is_listed(filters->multicast, filters->multicast_count, to)
-			      : !rte_is_zero_ether_addr(to) &&
-					is_listed(filters->unicast, rxq->segment->mac_count, to);
+	const bool group = rte_is_multicast_ether_addr(to);
+	const struct rte_ether_addr *list = group ? filters->multicast : filters->unicast;
+	uint32_t left = group ? filters->multicast_count : rxq->segment->mac_count;
+	bool wanted = group && (filters->all_multicast || rte_is_broadcast_ether_addr(to));
 
-	if (!wanted)
-		verbs_count(&rxq->queue, VERBS_FILTERED, 1);
+	while (!wanted && left-- != 0)
+		wanted = rte_is_same_ether_addr(list++, to) && !rte_is_zero_ether_addr(to);
+	verbs_count(&rxq->queue, VERBS_FILTERED, !wanted);
 	return wanted;
 }
 
@@ -132,63 +111,41 @@ verbs_ud_filter(struct verbs_rxq *rxq, const uint8_t *frame)
 uint32_t
 verbs_ud_flow_hash(const struct rte_mbuf *packet)
 {
-	uint32_t length = packet->nb_segs == 1 ? packet->data_len : packet->pkt_len;
-	uint8_t copy[HASHED_BYTES] __attribute__((aligned(4)));
-	const uint8_t *frame = rte_pktmbuf_read(packet, 0, RTE_MIN(length, sizeof(copy)), copy);
-	const uint8_t *end = frame + RTE_MIN(length, sizeof(copy));
-	const uint8_t *next = frame + RTE_ETHER_HDR_LEN;
-	uint16_t type = next[-2] << 8 | next[-1];
-	uint8_t protocol = 0;
-	uint32_t words[2 * 16 / sizeof(uint32_t) + 1] = {0};
+	uint32_t length = RTE_MIN(verbs_tx_length(packet), (uint32_t)HASHED_BYTES);
+	uint8_t copy[HASHED_BYTES], protocol = 0;
+	const uint8_t *frame = rte_pktmbuf_read(packet, 0, length, copy);
+	uint32_t at = RTE_ETHER_HDR_LEN, words[2 * 16 / sizeof(uint32_t) + 1] = {0};
+	struct rte_ipv4_hdr ip;
+	uint16_t type;
 
-	while ((type == RTE_ETHER_TYPE_VLAN || type == RTE_ETHER_TYPE_QINQ) &&
-	       end - next >= RTE_VLAN_HLEN) {
-		next += RTE_VLAN_HLEN;
-		type = next[-2] << 8 | next[-1];
-	}
-	if (type == RTE_ETHER_TYPE_IPV4 && end - next >= (ptrdiff_t)sizeof(struct rte_ipv4_hdr)) {
-		struct rte_ipv4_hdr ip;
-
-		memcpy(&ip, next, sizeof(ip));
+	while (((type = frame[at - 2] << 8 | frame[at - 1]) == RTE_ETHER_TYPE_VLAN ||
+		type == RTE_ETHER_TYPE_QINQ) &&
+	       at + RTE_VLAN_HLEN <= length)
+		at += RTE_VLAN_HLEN;
+	if (type == RTE_ETHER_TYPE_IPV4 && at + sizeof(ip) <= length) {
+		memcpy(&ip, &frame[at], sizeof(ip));
 		words[1] = ip.src_addr;
 		words[2] = ip.dst_addr;
-		if ((ip.fragment_offset &
-		     RTE_BE16(RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK)) == 0)
+		if (!(ip.fragment_offset &
+		      RTE_BE16(RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK)))
 			protocol = ip.next_proto_id;
-		next += RTE_MIN(rte_ipv4_hdr_len(&ip), end - next);
-	} else if (type == RTE_ETHER_TYPE_IPV6 &&
-		   end - next >= (ptrdiff_t)sizeof(struct rte_ipv6_hdr)) {
-		memcpy(&words[1], next + offsetof(struct rte_ipv6_hdr, src_addr), 2 * 16);
-		protocol = next[offsetof(struct rte_ipv6_hdr, proto)];
-		next += sizeof(struct rte_ipv6_hdr);
+		at += rte_ipv4_hdr_len(&ip);
+	} else if (type == RTE_ETHER_TYPE_IPV6 && at + sizeof(struct rte_ipv6_hdr) <= length) {
+		memcpy(&words[1], &frame[at + offsetof(struct rte_ipv6_hdr, src_addr)], 2 * 16);
+		protocol = frame[at + offsetof(struct rte_ipv6_hdr, proto)];
+		at += sizeof(struct rte_ipv6_hdr);
 	} else {
-		memcpy(&words[1], frame, ADDRESSES_LENGTH);
+		memcpy(&words[1], frame, 2 * RTE_ETHER_ADDR_LEN);
 	}
 	if ((protocol == IPPROTO_TCP || protocol == IPPROTO_UDP || protocol == IPPROTO_SCTP) &&
-	    end - next >= (ptrdiff_t)sizeof(words[0]))
-		memcpy(&words[0], next, sizeof(words[0]));
+	    at + sizeof(words[0]) <= length)
+		memcpy(&words[0], &frame[at], sizeof(words[0]));
 	return rte_jhash_32b(words, RTE_DIM(words), 0);
 }
 
-int
-verbs_ud_pack(struct verbs_txq *txq, struct rte_mbuf *packet, struct verbs_ud_parcel *parcel)
+const struct verbs_ud_station *
+verbs_ud_route_any(const struct verbs_ud_segment *segment, const struct rte_mbuf *packet,
+		   uint32_t *qp)
 {
-	uint64_t copy;
-	const void *start = rte_pktmbuf_read(packet, 0, sizeof(copy), &copy);
-
-	parcel->station = verbs_ud_route(txq->segment, packet, start, &parcel->qp);
-	parcel->buffer_count = verbs_tx_gather(txq, packet, 0, parcel->buffers);
-	return RTE_MIN(parcel->buffer_count, 0);
-}
-
-void
-verbs_ud_posted(struct verbs_txq *txq, struct rte_mbuf *packet,
-		const struct verbs_ud_parcel *parcel)
-{
-	txq->mbufs[(txq->posted - 1) & (txq->queue.size - 1)] = packet;
-	if (!verbs_tx_is_plain(txq, packet))
-		verbs_txq_note_unplain(txq, packet);
-	verbs_count(&txq->queue, VERBS_FLOODED, parcel->qp == VERBS_UD_GROUP_QP);
-	verbs_count_traffic(&txq->queue, 1,
-			    packet->nb_segs == 1 ? packet->data_len : packet->pkt_len);
+	return verbs_ud_route(segment, packet, rte_pktmbuf_read(packet, 0, 8, &(uint64_t){0}), qp);
 }

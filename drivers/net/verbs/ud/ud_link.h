@@ -5,6 +5,7 @@
 #ifndef VERBS_UD_LINK_H
 #define VERBS_UD_LINK_H
 
+#include <arpa/inet.h>
 #include <semaphore.h>
 
 #include <rdma/rdma_cma.h>
@@ -16,14 +17,7 @@ struct verbs_ud_membership {
 	struct rdma_cm_id *id;
 	struct sockaddr_in asked; /* the group, once a join has been asked for */
 	struct ibv_ah_attr group;
-	struct in_addr source;
-};
-
-/* What the port's thread alone knows of a station. */
-struct verbs_ud_notes {
-	bool taken;
-	bool listed;	     /* its queues are known */
-	uint64_t retired_at; /* in ms; 0 while it is in use */
+	rte_be32_t source;
 };
 
 struct verbs_ud {
@@ -35,42 +29,35 @@ struct verbs_ud {
 
 	struct verbs_ud_membership membership;
 	struct ibv_qp *listener; /* the one QP that is attached to the group */
-	uint32_t address;	 /* ours, as in verbs_ud_origin() */
+	uint32_t address;	 /* ours, as in VERBS_UD_ORIGIN() */
 	unsigned int epoch;
 
 	struct verbs_slot mouth; /* sends the notices */
-	unsigned int notices_posted;
-	unsigned int notices_done;
+	unsigned int notices_posted, notices_done;
 	bool mouth_ready;
 
 	rte_thread_t thread;
 	sem_t closing;
 	bool thread_runs;
-	struct verbs_ud_notes notes[VERBS_UD_STATIONS];
+	bool astray; /* the membership is in doubt */
+	struct verbs_ud_notes {
+		bool taken;
+		bool listed;	     /* its queues are known */
+		uint64_t retired_at; /* in ms; 0 while it is in use */
+	} notes[VERBS_UD_STATIONS];  /* what the thread alone knows of each station */
 };
 
-static inline struct verbs_ud *
-verbs_ud_of(const struct verbs_port *port)
-{
-	return port->link_state;
-}
+#define VERBS_UD(port) ((struct verbs_ud *)(port)->link_state)
 
-/* ud_queues.c */
-extern const struct verbs_link_ops verbs_ud_rx_ops;
-extern const struct verbs_link_ops verbs_ud_tx_ops;
-int verbs_ud_open_mouth(struct verbs_port *port);
-/* Sends a notice if it can. The protocol bears the loss of any. */
+/* ud_notices.c: sends a notice if it can. The protocol bears the loss of any. */
 void verbs_ud_tell(struct verbs_port *port, const struct verbs_ud_station *station,
 		   enum verbs_ud_notice_kind kind);
 
-/* ud_group.c. Joining may take seconds, and takes the lock itself. */
-int verbs_ud_find_source(const struct verbs_port *port, struct in_addr *source);
-/* The steps of a join that the network does not see. */
-int verbs_ud_try_source(const struct verbs_port *port);
-int verbs_ud_join(struct verbs_port *port);
+/* ud_group.c. Joining may take seconds, and takes the lock itself. A trial shows on no network. */
+int verbs_ud_join(struct verbs_port *port, bool trial);
 void verbs_ud_leave(struct verbs_ud_membership *membership);
-/* Whether the kernel has cast doubt on the membership. Needs no lock. */
-bool verbs_ud_was_dropped(const struct verbs_ud_membership *membership);
+/* Any event after the join is an error, a new address or the device's removal. Needs no lock. */
+bool verbs_ud_has_event(const struct verbs_ud_membership *membership, int patience_ms);
 /* Makes this QP the one that hears the group, or with NULL none; or else changes nothing. */
 int verbs_ud_listen(struct verbs_port *port, struct ibv_qp *qp);
 /* The port's Rx queues or its address are new: changes the tag, and tells the group. */

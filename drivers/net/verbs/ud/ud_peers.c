@@ -5,15 +5,7 @@
  * group. All that can block happens here. A burst may not wake it, so it looks at every tick.
  */
 
-#include <arpa/inet.h>
-#include <stdlib.h>
-
-#include <rte_cycles.h>
-
 #include "ud_link.h"
-#include "verbs_events.h"
-#include "verbs_log.h"
-#include "verbs_netdev.h"
 
 #define TICK_NS 5000000
 #define CHORES_MS 250
@@ -21,31 +13,16 @@
 #define GRACE_MS 1000
 #define MAX_JOIN_PAUSE_MS 32000
 #define FIRST_MULTICAST_LID 0xc000
-#define FIRST_ORDINARY_QP 2
-
-static uint64_t
-now_ms(void)
-{
-	return rte_get_timer_cycles() / (rte_get_timer_hz() / MS_PER_S) + 1;
-}
-
-static uint32_t
-tag_of(uint64_t origin)
-{
-	return rte_be_to_cpu_32((rte_be32_t)origin);
-}
-
-static bool
-is_in_use(const struct verbs_ud *ud, size_t index)
-{
-	return ud->notes[index].taken && ud->notes[index].retired_at == 0;
-}
+#define IS_ORDINARY_QP(qp) ((qp) >= 2 && (qp) < VERBS_UD_GROUP_QP)
+#define IS_IN_USE(ud, index) ((ud)->notes[index].taken && (ud)->notes[index].retired_at == 0)
+#define TAG_OF(origin) rte_be_to_cpu_32((rte_be32_t)(origin))
+#define NOW_MS() (rte_get_timer_cycles() / (rte_get_timer_hz() / MS_PER_S) + 1)
 
 int
 verbs_ud_make_station(struct verbs_port *port, size_t index, struct ibv_ah_attr *attributes,
 		      uint32_t qp)
 {
-	struct verbs_ud *ud = verbs_ud_of(port);
+	struct verbs_ud *ud = VERBS_UD(port);
 	struct verbs_ud_station *station = &ud->segment->stations[index];
 
 	station->ah = ibv_create_ah(port->pd, attributes);
@@ -62,13 +39,13 @@ verbs_ud_make_station(struct verbs_port *port, size_t index, struct ibv_ah_attr 
 void
 verbs_ud_retire(struct verbs_ud *ud, size_t index)
 {
-	if (!is_in_use(ud, index))
+	if (!IS_IN_USE(ud, index))
 		return;
 	for (size_t place = 0; index >= VERBS_UD_FIRST_PEER && place < VERBS_UD_MACS; place++) {
 		if ((uint16_t)ud->segment->macs[place] == index)
-			VERBS_UD_WRITE(ud->segment->macs[place], 0);
+			VERBS_WRITE(ud->segment->macs[place], 0);
 	}
-	ud->notes[index].retired_at = now_ms();
+	ud->notes[index].retired_at = NOW_MS();
 }
 
 static void
@@ -77,7 +54,7 @@ free_retired(struct verbs_ud *ud, uint64_t now)
 	uint64_t horizon = now;
 
 	for (size_t i = 0; i < VERBS_UD_MAX_QUEUES; i++) {
-		uint64_t since = VERBS_UD_READ(ud->segment->sending[i].since);
+		uint64_t since = VERBS_READ(ud->segment->sending[i].since);
 
 		horizon = since != 0 ? RTE_MIN(horizon, since) : horizon;
 	}
@@ -93,16 +70,10 @@ static size_t
 find_station(const struct verbs_ud *ud, uint64_t origin)
 {
 	for (size_t i = VERBS_UD_FIRST_PEER; i < VERBS_UD_STATIONS; i++) {
-		if (is_in_use(ud, i) && ud->segment->stations[i].origin == origin)
+		if (IS_IN_USE(ud, i) && ud->segment->stations[i].origin == origin)
 			return i;
 	}
 	return 0;
-}
-
-static bool
-is_ordinary_qp(uint32_t qp)
-{
-	return qp >= FIRST_ORDINARY_QP && qp < VERBS_UD_GROUP_QP;
 }
 
 /* The way back, in the form in which the datagram came. False if it is not that of one port. */
@@ -126,51 +97,51 @@ find_path(const struct verbs_ud *ud, const struct verbs_ud_mailbox *sender,
 }
 
 static void
-ask_for_queues(struct verbs_port *port, size_t index)
+tell(struct verbs_port *port, size_t index, enum verbs_ud_notice_kind kind)
 {
-	const struct verbs_ud *ud = verbs_ud_of(port);
+	VERBS_LOCK(&port->lock);
+	verbs_ud_tell(port, &VERBS_UD(port)->segment->stations[index], kind);
+}
+
+static void
+ask_for_queues(struct verbs_port *port, const struct verbs_ud *ud, size_t index)
+{
 	const struct verbs_ud_station *station = &ud->segment->stations[index];
 
-	if (!is_in_use(ud, index) || ud->notes[index].listed || station->ah == NULL ||
-	    (tag_of(station->origin) & VERBS_UD_SEVERAL) == 0)
-		return;
-	VERBS_LOCK(&port->lock);
-	verbs_ud_tell(port, station, VERBS_UD_ASK);
+	if (IS_IN_USE(ud, index) && !ud->notes[index].listed && station->ah != NULL &&
+	    (TAG_OF(station->origin) & VERBS_UD_SEVERAL) != 0)
+		tell(port, index, VERBS_UD_ASK);
 }
 
 /* A sender that cannot be reached gets a station too, so that it is not tried at every frame. */
 static size_t
-add_station(struct verbs_port *port, const struct verbs_ud_mailbox *sender)
+add_station(struct verbs_port *port, struct verbs_ud *ud, const struct verbs_ud_mailbox *sender)
 {
-	struct verbs_ud *ud = verbs_ud_of(port);
-	uint32_t qp = tag_of(sender->origin) & VERBS_UD_QP_MASK;
+	uint32_t qp = TAG_OF(sender->origin) & VERBS_UD_QP_MASK;
 	size_t index = VERBS_UD_FIRST_PEER;
 	struct ibv_ah_attr path;
 	int error;
 
 	while (index < VERBS_UD_STATIONS && ud->notes[index].taken)
 		index++;
-	if (index == VERBS_UD_STATIONS || !is_ordinary_qp(qp) || !find_path(ud, sender, &path))
+	if (index == VERBS_UD_STATIONS || !IS_ORDINARY_QP(qp) || !find_path(ud, sender, &path))
 		return 0;
 	ud->segment->stations[index].origin = sender->origin;
 	error = verbs_ud_make_station(port, index, &path, qp);
 	ud->notes[index].taken = true;
 	if (error != 0)
-		VERBS_LOG(device, INFO, "%s: no way to a sender (%s); its frames go to the group",
-			  port->name, strerror(error));
-	ask_for_queues(port, index);
+		VERBS_LOG(port, device, INFO, "no way to a sender (%s); its frames go to the group",
+			  strerror(error));
+	ask_for_queues(port, ud, index);
 	return index;
 }
 
 /* An address that finds no place stays unknown, and its frames go to the group. */
 static void
-learn(struct verbs_port *port, const struct verbs_ud_mailbox *sender)
+learn(struct verbs_port *port, struct verbs_ud *ud, const struct verbs_ud_mailbox *sender)
 {
-	struct verbs_ud *ud = verbs_ud_of(port);
+	size_t place = VERBS_UD_BUCKET(sender->mac), end = place + VERBS_UD_WAYS, index;
 	struct verbs_ud_segment *segment = ud->segment;
-	size_t place = verbs_ud_bucket(sender->mac);
-	size_t end = place + VERBS_UD_WAYS;
-	size_t index = find_station(ud, sender->origin);
 
 	if (verbs_ud_find(segment, sender->mac, &place) == 0) {
 		while (place < end && segment->macs[place] != 0)
@@ -178,71 +149,63 @@ learn(struct verbs_port *port, const struct verbs_ud_mailbox *sender)
 	}
 	if (place == end)
 		return;
-	if (index == 0)
-		index = add_station(port, sender);
-	VERBS_UD_WRITE(segment->lives[place], VERBS_UD_LIVES);
-	VERBS_UD_WRITE(segment->macs[place],
-		       index != 0 && segment->stations[index].ah != NULL ? sender->mac | index : 0);
+	index = find_station(ud, sender->origin) ?: add_station(port, ud, sender);
+	VERBS_WRITE(segment->lives[place], VERBS_UD_LIVES);
+	VERBS_WRITE(segment->macs[place],
+		    index != 0 && segment->stations[index].ah != NULL ? sender->mac | index : 0);
 }
 
 /* A station's numbers never change: with new ones it has another epoch, and so origin. */
 static void
-take_queues(struct verbs_ud *ud, const struct verbs_ud_mailbox *mailbox)
+take_queues(struct verbs_ud *ud, size_t index, const struct verbs_ud_notice *notice)
 {
-	const struct verbs_ud_notice *notice = &mailbox->notice;
-	size_t index = find_station(ud, mailbox->origin);
 	struct verbs_ud_station *station = &ud->segment->stations[index];
 
 	if (index == 0 || ud->notes[index].listed || notice->count == 0)
 		return;
 	for (size_t i = 1; i < notice->count; i++) {
 		station->qps[i] = rte_be_to_cpu_32(notice->qps[i]);
-		if (!is_ordinary_qp(station->qps[i]))
+		if (!IS_ORDINARY_QP(station->qps[i]))
 			return;
 	}
-	VERBS_UD_WRITE(station->queue_count, notice->count);
+	VERBS_WRITE(station->queue_count, notice->count);
 	ud->notes[index].listed = true;
 }
 
 /* Returns whether the port was asked for its queues. Unknown kinds are left to later versions. */
 static bool
-heed(struct verbs_ud *ud, const struct verbs_ud_mailbox *mailbox)
+heed(struct verbs_ud *ud, const struct verbs_ud_notice *notice, uint64_t origin)
 {
-	if (mailbox->notice.kind == VERBS_UD_QUEUES)
-		take_queues(ud, mailbox);
+	if (notice->kind == VERBS_UD_QUEUES)
+		take_queues(ud, find_station(ud, origin), notice);
 	for (size_t i = VERBS_UD_FIRST_PEER;
-	     mailbox->notice.kind == VERBS_UD_HELLO && i < VERBS_UD_STATIONS; i++) {
-		uint64_t origin = ud->segment->stations[i].origin;
-
-		if (origin >> 32 == mailbox->origin >> 32)
+	     notice->kind == VERBS_UD_HELLO && i < VERBS_UD_STATIONS; i++) {
+		if (ud->segment->stations[i].origin >> 32 == origin >> 32)
 			verbs_ud_retire(ud, i);
 	}
-	return mailbox->notice.kind == VERBS_UD_ASK;
+	return notice->kind == VERBS_UD_ASK;
 }
 
 static void
-read_mail(struct verbs_port *port)
+read_mail(struct verbs_port *port, struct verbs_ud *ud)
 {
-	struct verbs_ud *ud = verbs_ud_of(port);
-	struct verbs_ud_segment *segment = ud->segment;
+	struct verbs_ud_mailbox *notices = ud->segment->notices, *senders = ud->segment->senders;
 	bool asked = false;
 
 	/* Notices first, or a HELLO would undo what the frames behind it have taught. */
 	for (size_t i = 0; i < VERBS_UD_MAILBOXES; i++) {
-		if (VERBS_UD_READ(segment->notices[i].state) != VERBS_UD_FULL)
+		if (VERBS_READ(notices[i].state) != VERBS_UD_FULL)
 			continue;
-		asked |= heed(ud, &segment->notices[i]);
-		VERBS_UD_WRITE(segment->notices[i].state, VERBS_UD_EMPTY);
+		asked |= heed(ud, &notices[i].notice, notices[i].origin);
+		VERBS_WRITE(notices[i].state, VERBS_UD_EMPTY);
 	}
-	if (asked) {
-		VERBS_LOCK(&port->lock);
-		verbs_ud_tell(port, &segment->stations[segment->group], VERBS_UD_QUEUES);
-	}
-	for (size_t i = 0; i < VERBS_UD_MAILBOXES && VERBS_UD_READ(ud->thread_runs); i++) {
-		if (VERBS_UD_READ(segment->senders[i].state) != VERBS_UD_FULL)
+	if (asked)
+		tell(port, ud->segment->group, VERBS_UD_QUEUES);
+	for (size_t i = 0; i < VERBS_UD_MAILBOXES && VERBS_READ(ud->thread_runs); i++) {
+		if (VERBS_READ(senders[i].state) != VERBS_UD_FULL)
 			continue;
-		learn(port, &segment->senders[i]);
-		VERBS_UD_WRITE(segment->senders[i].state, VERBS_UD_EMPTY);
+		learn(port, ud, &senders[i]);
+		VERBS_WRITE(senders[i].state, VERBS_UD_EMPTY);
 	}
 }
 
@@ -255,7 +218,7 @@ age(struct verbs_ud *ud)
 	for (size_t place = 0; place < VERBS_UD_MACS; place++) {
 		if (segment->macs[place] != 0 &&
 		    __atomic_sub_fetch(&segment->lives[place], 1, __ATOMIC_RELAXED) == 0)
-			VERBS_UD_WRITE(segment->macs[place], 0);
+			VERBS_WRITE(segment->macs[place], 0);
 		heard[(uint16_t)segment->macs[place]] = true;
 	}
 	for (size_t i = VERBS_UD_FIRST_PEER; i < VERBS_UD_STATIONS; i++) {
@@ -264,33 +227,21 @@ age(struct verbs_ud *ud)
 	}
 }
 
-/* No event tells of a new interface MTU, which the fabric's follows on RoCE. */
+/* Whether the port is to join its group anew, and can. */
 static bool
-check_port(struct verbs_port *port)
+must_rejoin(struct verbs_port *port, struct verbs_ud *ud)
 {
-	struct verbs_ud *ud = verbs_ud_of(port);
 	int mtu = verbs_netdev_mtu(port->shared->location.interface);
-	bool dropped = verbs_ud_was_dropped(&ud->membership);
+	bool dropped = ud->membership.channel == NULL || verbs_ud_has_event(&ud->membership, 0);
 
 	VERBS_LOCK(&port->lock);
+	/* No event tells of a new interface MTU, which the fabric's follows on RoCE. */
 	if (mtu != ud->interface_mtu)
 		verbs_link_refresh(port);
 	ud->interface_mtu = mtu;
-	return (dropped || port->readdressed) && ud->link_up && !verbs_port_removed(port);
-}
-
-static bool
-rejoin(struct verbs_port *port)
-{
-	bool joined;
-
-	pthread_mutex_lock(&port->lock);
+	ud->astray |= dropped || port->readdressed;
 	port->readdressed = false;
-	pthread_mutex_unlock(&port->lock);
-	joined = verbs_ud_join(port) == 0;
-	VERBS_LOCK(&port->lock);
-	port->readdressed |= !joined;
-	return joined;
+	return ud->astray && ud->link_up && !verbs_port_removed(port);
 }
 
 /* False once the port closes. */
@@ -310,17 +261,14 @@ static verbs_thread_result_t
 serve(void *argument)
 {
 	struct verbs_port *port = argument;
-	struct verbs_ud *ud = verbs_ud_of(port);
-	uint64_t join_pause = CHORES_MS;
-	uint64_t chores_at = now_ms();
-	uint64_t aged_at = chores_at;
-	uint64_t join_at = 0;
+	struct verbs_ud *ud = VERBS_UD(port);
+	uint64_t join_pause = CHORES_MS, join_at = 0, chores_at = NOW_MS(), aged_at = chores_at;
 
 	while (wait_for_tick(ud)) {
-		uint64_t now = now_ms();
+		uint64_t now = NOW_MS();
 
-		VERBS_UD_WRITE(ud->segment->now, now);
-		read_mail(port);
+		VERBS_WRITE(ud->segment->now, now);
+		read_mail(port, ud);
 		if (ud->segment->learning && now - aged_at >= port->shared->args.age_ms / 2) {
 			aged_at = now;
 			age(ud);
@@ -330,10 +278,11 @@ serve(void *argument)
 		chores_at = now;
 		free_retired(ud, now);
 		for (size_t i = VERBS_UD_FIRST_PEER; i < VERBS_UD_STATIONS; i++)
-			ask_for_queues(port, i);
-		if (check_port(port) && now >= join_at) {
-			join_pause = rejoin(port) ? CHORES_MS
-						  : RTE_MIN(2 * join_pause, MAX_JOIN_PAUSE_MS);
+			ask_for_queues(port, ud, i);
+		if (must_rejoin(port, ud) && now >= join_at) {
+			ud->astray = verbs_ud_join(port, false) != 0;
+			join_pause =
+				ud->astray ? RTE_MIN(2 * join_pause, MAX_JOIN_PAUSE_MS) : CHORES_MS;
 			join_at = now + join_pause;
 		}
 	}
@@ -343,28 +292,27 @@ serve(void *argument)
 int
 verbs_ud_start_thread(struct verbs_port *port)
 {
-	struct verbs_ud *ud = verbs_ud_of(port);
+	struct verbs_ud *ud = VERBS_UD(port);
 	int ret;
 
-	ud->segment->now = now_ms();
+	ud->segment->now = NOW_MS();
 	ud->interface_mtu = verbs_netdev_mtu(port->shared->location.interface);
 	ud->thread_runs = true;
 	sem_init(&ud->closing, 0, 0);
 	ret = VERBS_THREAD_CREATE(&ud->thread, "verbs-ud", serve, port);
-	if (ret == 0)
-		return 0;
-	ud->thread_runs = false;
-	return verbs_refused(verbs_log_device, port->name, "start a thread", abs(ret));
+	if (ret != 0)
+		ud->thread_runs = false;
+	return VERBS_TRY(port, device, "start a thread", ret);
 }
 
 void
 verbs_ud_stop_thread(struct verbs_port *port)
 {
-	struct verbs_ud *ud = verbs_ud_of(port);
+	struct verbs_ud *ud = VERBS_UD(port);
 
 	if (!ud->thread_runs)
 		return;
-	VERBS_UD_WRITE(ud->thread_runs, false);
+	VERBS_WRITE(ud->thread_runs, false);
 	sem_post(&ud->closing);
 	rte_thread_join(ud->thread, NULL);
 	sem_destroy(&ud->closing);

@@ -2,54 +2,22 @@
 
 /* link=ud with rings=verbs: the bursts. All else is as on an Ethernet link. */
 
-#include <stdlib.h>
-
 #include "portable.h"
-#include "ud_share.h"
+#include "ud_segment.h"
 
-/* Posts WQEs that do not cross the ring's end. Returns whether all of them went. */
-static bool
-post_buffers(struct verbs_rxq *rxq, uint32_t wanted)
+static __rte_always_inline uint32_t
+post_buffers(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, uint32_t wqes)
 {
 	const struct ibv_sge spill = {(uintptr_t)rxq->segment->spill, VERBS_UD_SPILL,
 				      rxq->segment->spill_key};
-	struct rte_mbuf **mbufs = &rxq->mbufs[rxq->posted & (rxq->wqes - 1)];
-	uint32_t taken = verbs_rxq_allocate(rxq, mbufs, wanted);
-	struct ibv_recv_wr requests[VERBS_BATCH];
-	struct ibv_sge buffers[VERBS_BATCH][2];
-	struct ibv_recv_wr *refused = requests;
-	size_t count = 0;
-	int error = 0;
 
-	for (uint64_t id = rxq->posted;
-	     count < taken && verbs_ud_buffer(rxq, mbufs[count], buffers[count]); count++) {
-		buffers[count][1] = spill;
-		requests[count] =
-			(struct ibv_recv_wr){id++, &requests[count + 1], buffers[count], 2};
-	}
-	if (likely(count != 0)) {
-		requests[count - 1].next = NULL;
-		error = ibv_post_recv(rxq->slot->qp, requests, &refused);
-	}
-	if (unlikely(error != 0)) {
-		verbs_portable_broke(&rxq->queue, "post to", abs(error));
-		count = refused - requests;
-	}
-	rxq->posted += count;
-	if (unlikely(count < taken))
-		rte_mempool_put_bulk(rxq->pool, (void **)&mbufs[count], taken - count);
-	return count == wanted;
+	return verbs_portable_post_rx(rxq, mbufs, wqes, VERBS_UD_GRH, &spill);
 }
 
 static void
 refill(struct verbs_queue *queue)
 {
-	struct verbs_rxq *rxq = (struct verbs_rxq *)queue;
-	uint32_t count;
-
-	do
-		count = RTE_MIN(verbs_ud_refill_due(rxq), (uint32_t)VERBS_BATCH);
-	while (count != 0 && post_buffers(rxq, count));
+	verbs_rx_fill(VERBS_RXQ(queue), VERBS_BATCH, post_buffers);
 }
 
 /*
@@ -87,8 +55,7 @@ deliver_alike(struct verbs_rxq *rxq, struct ibv_wc *admitted, uint32_t limit,
 			break;
 		one->wr_id = VERBS_STALE_ID;
 		verbs_rx_store(packet, &blank);
-		packet->pkt_len = length;
-		packet->data_len = length;
+		packet->data_len = packet->pkt_len = length;
 		packets[i] = packet;
 		total += length;
 	}
@@ -108,28 +75,23 @@ deliver(struct verbs_rxq *rxq, struct ibv_wc *completions, int count, struct rte
 	for (struct ibv_wc *one = completions; one < completions + count; one++) {
 		struct rte_mbuf *packet = rxq->mbufs[rxq->consumed & (rxq->wqes - 1)];
 
-		if (unlikely(!verbs_portable_is_packet(rxq, one) || rxq->consumed == rxq->posted)) {
-			verbs_portable_rx_discard(rxq, one, 1);
-			if (verbs_queue_state(&rxq->queue) == VERBS_RUNNING)
-				continue;
-			verbs_portable_rx_discard(rxq, one + 1,
-						  (int)(completions + count - one) - 1);
-			break;
+		if (unlikely(!verbs_portable_is_packet(rxq, one))) {
+			one = verbs_portable_skip(rxq, one, completions + count);
+			continue;
 		}
 		one->wr_id = VERBS_STALE_ID;
 		rxq->consumed++;
-		if (likely(verbs_ud_admit(rxq, segment, packet, verbs_ud_arrival_of(one)))) {
-			bytes += one->byte_len - VERBS_UD_GRH;
-			*next++ = packet;
-			if (alike == 0)
-				continue;
+		if (unlikely(!verbs_ud_admit(rxq, segment, packet, verbs_ud_arrival_of(one)))) {
+			rte_mempool_put(rxq->pool, packet);
+			continue;
+		}
+		bytes += one->byte_len - VERBS_UD_GRH;
+		*next++ = packet;
+		if (alike != 0)
 			alike = deliver_alike(rxq, one, completions + count - one - 1, next,
 					      &bytes);
-			one += alike;
-			next += alike;
-		} else {
-			rte_mempool_put(rxq->pool, packet);
-		}
+		one += alike;
+		next += alike;
 	}
 	verbs_count_traffic(&rxq->queue, next - packets, bytes);
 	return next - packets;
@@ -142,18 +104,16 @@ rx_burst(void *queue, struct rte_mbuf **packets, uint16_t limit)
 	struct ibv_wc completions[VERBS_BATCH];
 	uint16_t taken = 0;
 
-	if (unlikely((verbs_gate(queue) & VERBS_GATE_CLOSED) != 0) && !verbs_queue_attend(queue))
+	if (!VERBS_MAY_BURST(queue))
 		return 0;
 	if (rxq->share != NULL)
 		return verbs_share_burst(rxq, packets, limit);
-	while (taken < limit && verbs_gate(queue) == 0) {
-		int wanted = RTE_MIN(limit - taken, VERBS_BATCH);
-		int count = verbs_portable_poll(queue, rxq->slot->cq, wanted, completions);
-
+	for (int count = VERBS_BATCH;
+	     count == VERBS_BATCH && taken < limit && verbs_gate(queue) == 0;) {
+		count = verbs_portable_poll(queue, rxq->slot->cq,
+					    RTE_MIN(limit - taken, VERBS_BATCH), completions);
 		if (count != 0)
 			taken += deliver(rxq, completions, count, &packets[taken]);
-		if (count < wanted)
-			break;
 	}
 	if (rxq->exact_types)
 		verbs_rx_review(rxq, packets, taken);
@@ -163,36 +123,33 @@ rx_burst(void *queue, struct rte_mbuf **packets, uint16_t limit)
 }
 
 static __rte_always_inline void
-address(struct ibv_send_wr *request, const struct verbs_ud_station *station, uint32_t qp,
-	rte_be32_t tag)
+write_request(struct ibv_send_wr *request, const struct verbs_ud_station *station, uint32_t qp,
+	      rte_be32_t tag, struct ibv_sge *buffers, int count, uint16_t posted)
 {
+	request->wr_id = posted;
+	request->next = request + 1;
+	request->sg_list = buffers;
+	request->num_sge = count;
 	request->opcode = IBV_WR_SEND_WITH_IMM;
 	request->send_flags = 0;
 	request->imm_data = tag;
-	request->wr.ud.ah = station->ah;
-	request->wr.ud.remote_qpn = qp;
-	request->wr.ud.remote_qkey = VERBS_UD_QKEY;
+	request->wr.ud = (__typeof__(request->wr.ud)){station->ah, qp, VERBS_UD_QKEY};
 }
 
 static int
 post_alone(struct verbs_txq *txq, struct rte_mbuf *packet)
 {
-	struct ibv_send_wr request = {.wr_id = (uint16_t)(txq->posted + 1)};
-	struct verbs_ud_parcel parcel;
-	int ret = verbs_ud_pack(txq, packet, &parcel);
+	struct ibv_sge buffers[VERBS_UD_TX_SEGMENTS];
+	int ret = verbs_tx_gather(txq, packet, 0, buffers);
+	struct ibv_send_wr request;
+	uint32_t qp;
+	const struct verbs_ud_station *station = verbs_ud_route_any(txq->segment, packet, &qp);
 
-	if (ret != 0)
-		return ret;
-	request.sg_list = parcel.buffers;
-	request.num_sge = parcel.buffer_count;
-	address(&request, parcel.station, parcel.qp, verbs_ud_tag(txq->segment));
-	ret = verbs_portable_post(txq, &request, 1);
-	if (ret != 0) {
-		verbs_portable_broke(&txq->queue, "post to", ret);
-		return -EAGAIN;
-	}
-	verbs_ud_posted(txq, packet, &parcel);
-	return 0;
+	write_request(&request, station, qp, VERBS_UD_OWN_TAG(txq->segment), buffers, ret,
+		      txq->posted + 1);
+	ret = ret < 0 ? ret : verbs_portable_post(txq, &request, 1, 0);
+	verbs_count(&txq->queue, VERBS_FLOODED, ret == 0 && qp == VERBS_UD_GROUP_QP);
+	return ret;
 }
 
 /* Adds the plain packets that go to the same MAC address as the run's first. */
@@ -233,40 +190,32 @@ add_alike(struct verbs_txq *txq, struct verbs_ud_run *run, struct rte_mbuf **pac
 	run->flooded *= i;
 }
 
-/* Posts the leading packets that need nothing special, as one chain. Returns how many. */
 static uint16_t
 post_chain(struct verbs_txq *txq, struct rte_mbuf **packets, unsigned int limit)
 {
 	const struct verbs_ud_segment *segment = txq->segment;
-	const rte_be32_t tag = verbs_ud_tag(segment);
+	const rte_be32_t tag = VERBS_UD_OWN_TAG(segment);
 	const uint16_t first = txq->posted;
 	struct ibv_send_wr requests[VERBS_BATCH];
 	struct ibv_sge buffers[VERBS_BATCH];
 	struct verbs_ud_run run = {0};
-	int error;
 
 	while (run.count < limit) {
-		struct ibv_send_wr *request = &requests[run.count];
+
 		uint32_t qp;
 		const struct verbs_ud_station *station = verbs_ud_add_to_run(
 			txq, segment, &run, packets[run.count], &buffers[run.count], &qp);
 
 		if (unlikely(station == NULL))
 			break;
-		request->wr_id = (uint16_t)(first + run.count + 1);
-		request->next = request + 1;
-		request->sg_list = &buffers[run.count];
-		request->num_sge = 1;
-		address(request, station, qp, tag);
+		write_request(&requests[run.count], station, qp, tag, &buffers[run.count], 1,
+			      first + run.count + 1);
 		/* With several queues there, each flow has its own. */
-		if (++run.count == 1 && VERBS_UD_READ(station->queue_count) == 1)
+		if (++run.count == 1 && VERBS_READ(station->queue_count) == 1)
 			add_alike(txq, &run, packets, limit, requests);
 	}
-	if (unlikely(run.count == 0))
-		return 0;
-	error = verbs_portable_post(txq, requests, run.count);
-	if (unlikely(error != 0)) {
-		verbs_portable_broke(&txq->queue, "post to", error);
+	if (likely(run.count != 0) &&
+	    unlikely(verbs_portable_post(txq, requests, run.count, 0) != 0)) {
 		while (run.count > (uint16_t)(txq->posted - first)) {
 			run.bytes -= buffers[--run.count].length;
 			run.flooded -= requests[run.count].wr.ud.remote_qpn == VERBS_UD_GROUP_QP;
@@ -278,24 +227,11 @@ post_chain(struct verbs_txq *txq, struct rte_mbuf **packets, unsigned int limit)
 static uint16_t
 tx_burst(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
-	struct verbs_txq *txq = queue;
-	uint16_t taken = 0;
-
-	if (likely(verbs_gate(queue) == 0) && txq->freed != txq->posted)
-		verbs_portable_tx_drain(queue);
-	if (unlikely(!verbs_ud_begin(txq)))
+	if (unlikely(!verbs_portable_reap(queue) || !verbs_ud_begin(queue)))
 		return 0;
-	count = RTE_MIN(count, verbs_txq_room(txq));
-	while (taken != count && verbs_gate(queue) == 0) {
-		uint16_t posted =
-			post_chain(txq, &packets[taken], RTE_MIN(count - taken, VERBS_BATCH));
-
-		if (unlikely(posted == 0) && verbs_gate(queue) == 0)
-			posted = verbs_tx_post_or_drop(txq, packets[taken], post_alone);
-		taken += posted;
-	}
-	verbs_ud_end(txq);
-	return taken;
+	count = verbs_portable_send(queue, packets, count, post_chain, post_alone);
+	VERBS_UD_END(VERBS_TXQ(queue));
+	return count;
 }
 
 static void
@@ -304,14 +240,12 @@ install(struct verbs_port *port)
 	verbs_portable_install(port, rx_burst, tx_burst);
 }
 
-static struct verbs_ring_ops rx_ops;
 struct verbs_rings verbs_ud_portable_rings;
 
 RTE_INIT(verbs_derive_ud_portable_rings)
 {
-	rx_ops = verbs_portable_rx_ops;
-	rx_ops.prime = refill;
+
 	verbs_ud_portable_rings = verbs_portable_rings;
 	verbs_ud_portable_rings.install = install;
-	verbs_ud_portable_rings.ops[VERBS_RX] = &rx_ops;
+	verbs_ud_portable_rings.ops[VERBS_RX].prime = refill;
 }

@@ -10,9 +10,7 @@
 #define VERBS_UD_SEGMENT_H
 
 #include "ud_wire.h"
-#include "verbs_filters.h"
-#include "verbs_rxq.h"
-#include "verbs_txq.h"
+#include "verbs_control.h"
 
 #define VERBS_UD_STATIONS 1024
 #define VERBS_UD_FIRST_PEER 2 /* the group is one of the stations below, in turn */
@@ -27,24 +25,22 @@
 
 /* A port of the segment, or the group. */
 struct verbs_ud_station {
-	uint64_t origin; /* see verbs_ud_origin() */
+	uint64_t origin; /* see VERBS_UD_ORIGIN() */
 	struct ibv_ah *ah;
 	struct mlx5_wqe_av vector; /* for rings=direct */
-	uint32_t queue_count;
-	uint32_t qps[VERBS_UD_MAX_QUEUES];
+	uint32_t queue_count, qps[VERBS_UD_MAX_QUEUES];
 } __rte_cache_aligned;
 
-enum verbs_ud_mailbox_state {
+enum {
 	VERBS_UD_EMPTY,
 	VERBS_UD_FILLING,
 	VERBS_UD_FULL
-};
+}; /* a mailbox's states */
 
 struct verbs_ud_mailbox {
 	uint32_t state;
 	bool global;
-	uint64_t origin;
-	uint64_t mac;
+	uint64_t origin, mac;
 	union ibv_gid gid;
 	struct verbs_ud_notice notice;
 };
@@ -70,8 +66,7 @@ struct verbs_ud_segment {
 	uint64_t macs[VERBS_UD_MACS]; /* a verbs_ud_mac() plus its station, or 0 */
 	uint8_t lives[VERBS_UD_MACS];
 	struct verbs_ud_station stations[VERBS_UD_STATIONS];
-	struct verbs_ud_mailbox senders[VERBS_UD_MAILBOXES];
-	struct verbs_ud_mailbox notices[VERBS_UD_MAILBOXES];
+	struct verbs_ud_mailbox senders[VERBS_UD_MAILBOXES], notices[VERBS_UD_MAILBOXES];
 
 	/* Only these two are registered with the device. */
 	struct verbs_ud_notice outbox[VERBS_UD_MAILBOXES];
@@ -89,23 +84,16 @@ struct verbs_ud_arrival {
 static inline struct verbs_ud_arrival
 verbs_ud_arrival_of(const struct ibv_wc *completion)
 {
-	return (struct verbs_ud_arrival){
-		.length = completion->byte_len,
-		.tag = (completion->wc_flags & IBV_WC_WITH_IMM) != 0 ? completion->imm_data : 0,
-		.lid = completion->slid,
-		.global = (completion->wc_flags & IBV_WC_GRH) != 0,
-	};
-}
+	bool tagged = (completion->wc_flags & IBV_WC_WITH_IMM) != 0;
 
-#define VERBS_UD_READ(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
-#define VERBS_UD_WRITE(field, value) __atomic_store_n(&(field), (value), __ATOMIC_RELEASE)
+	return (struct verbs_ud_arrival){completion->byte_len, tagged ? completion->imm_data : 0,
+					 completion->slid,
+					 (completion->wc_flags & IBV_WC_GRH) != 0};
+}
 
 /* Names a sender: its tag, and its IPv4 address as on the wire or else its LID. */
-static inline uint64_t
-verbs_ud_origin(rte_be32_t tag, uint32_t address)
-{
-	return (uint64_t)address << 32 | tag;
-}
+#define VERBS_UD_ORIGIN(tag, address) ((uint64_t)(address) << 32 | (rte_be32_t)(tag))
+#define VERBS_UD_OWN_TAG(segment) ((rte_be32_t)VERBS_READ((segment)->self))
 
 /* A MAC address in the upper 48 bits. Reads two more bytes. */
 static inline uint64_t
@@ -118,21 +106,18 @@ verbs_ud_mac(const void *address)
 }
 
 /* The first of the places where an address may be. The factor is 2^64 over the golden ratio. */
-static inline size_t
-verbs_ud_bucket(uint64_t mac)
-{
-	return ((mac >> 16) * 0x9e3779b97f4a7c15 >> (64 - VERBS_UD_BUCKET_BITS)) * VERBS_UD_WAYS;
-}
+#define VERBS_UD_BUCKET(mac)                                                                       \
+	((((mac) >> 16) * 0x9e3779b97f4a7c15 >> (64 - VERBS_UD_BUCKET_BITS)) * VERBS_UD_WAYS)
 
 /* The peer that has this address, and its place in the table; or 0. */
 static __rte_always_inline size_t
 verbs_ud_find(const struct verbs_ud_segment *segment, uint64_t mac, size_t *place)
 {
-	size_t first = verbs_ud_bucket(mac);
+	size_t first = VERBS_UD_BUCKET(mac);
 
 #pragma GCC unroll 4
 	for (size_t way = 0; way < VERBS_UD_WAYS; way++) {
-		uint64_t station = VERBS_UD_READ(segment->macs[first + way]) ^ mac;
+		uint64_t station = VERBS_READ(segment->macs[first + way]) ^ mac;
 
 		if (station - 1 < VERBS_UD_STATIONS) {
 			*place = first + way;
@@ -157,15 +142,13 @@ verbs_ud_admit(struct verbs_rxq *rxq, struct verbs_ud_segment *segment, struct r
 	       struct verbs_ud_arrival arrival)
 {
 	const uint8_t *frame = (const uint8_t *)packet->buf_addr + RTE_PKTMBUF_HEADROOM;
-	uint32_t length = arrival.length - VERBS_UD_GRH;
-	uint32_t address = arrival.lid;
-	size_t place = 0;
+	uint32_t length = arrival.length - VERBS_UD_GRH, address = arrival.lid;
+	size_t place = 0, station;
 	uint64_t origin;
-	size_t station;
 
 	if (segment->ipv4_at != 0)
 		memcpy(&address, frame - VERBS_UD_GRH + segment->ipv4_at, sizeof(address));
-	origin = verbs_ud_origin(arrival.tag, address);
+	origin = VERBS_UD_ORIGIN(arrival.tag, address);
 	if (unlikely(length < RTE_ETHER_HDR_LEN || length > rxq->room ||
 		     (arrival.tag & RTE_BE32(VERBS_UD_VERSION_MASK | VERBS_UD_NOTICE)) !=
 			     RTE_BE32(VERBS_UD_VERSION))) {
@@ -176,44 +159,22 @@ verbs_ud_admit(struct verbs_rxq *rxq, struct verbs_ud_segment *segment, struct r
 	if (unlikely(station == 0 || segment->stations[station].origin != origin)) {
 		if (!verbs_ud_meet(segment, frame, origin, arrival.global))
 			return false;
-	} else if (unlikely(VERBS_UD_READ(segment->lives[place]) != VERBS_UD_LIVES)) {
-		VERBS_UD_WRITE(segment->lives[place], VERBS_UD_LIVES);
+	} else if (unlikely(VERBS_READ(segment->lives[place]) != VERBS_UD_LIVES)) {
+		VERBS_WRITE(segment->lives[place], VERBS_UD_LIVES);
 	}
 	if (!segment->filters.promiscuous &&
 	    verbs_ud_mac(frame) != verbs_ud_mac(segment->filters.unicast) &&
 	    !verbs_ud_filter(rxq, frame))
 		return false;
 	verbs_rx_store(packet, &rxq->blank);
-	packet->pkt_len = length;
-	packet->data_len = length;
+	packet->data_len = packet->pkt_len = length;
 	return true;
-}
-
-/* Where the device is to put a datagram, so that the frame lands at the usual offset. */
-static __rte_always_inline bool
-verbs_ud_buffer(struct verbs_rxq *rxq, struct rte_mbuf *mbuf, struct ibv_sge *buffer)
-{
-	*buffer = (struct ibv_sge){(uintptr_t)mbuf + rxq->data_distance - VERBS_UD_GRH,
-				   rxq->room + VERBS_UD_GRH, rxq->lkey};
-	if (likely(rxq->data_distance != 0))
-		return true;
-	buffer->addr = (uintptr_t)mbuf->buf_addr + RTE_PKTMBUF_HEADROOM - VERBS_UD_GRH;
-	return verbs_keys_get(&rxq->queue, &rxq->keys, mbuf, buffer->addr, buffer->length,
-			      &buffer->lkey) == 0;
 }
 
 static_assert(RTE_PKTMBUF_HEADROOM >= VERBS_UD_GRH, "link=ud puts the GRH into the headroom");
 
-/* How many WQEs to post next: whole batches, short of the ring's end. */
-static inline uint32_t
-verbs_ud_refill_due(struct verbs_rxq *rxq)
-{
-	uint32_t due = (rxq->wqes - (rxq->posted - rxq->consumed)) & -(uint32_t)rxq->refill_batch;
-
-	if (unlikely(rxq->data_distance == 0))
-		verbs_keys_refresh(&rxq->keys);
-	return RTE_MIN(due, rxq->wqes - (rxq->posted & (rxq->wqes - 1)));
-}
+/* ud_share.c: gives the packets of every member of the queue's share. */
+uint16_t verbs_share_burst(struct verbs_rxq *rxq, struct rte_mbuf **packets, uint16_t limit);
 
 /* Opens a Tx burst. While the link is down nothing is taken: Soft-RoCE would fail the queue. */
 static inline bool
@@ -221,28 +182,16 @@ verbs_ud_begin(struct verbs_txq *txq)
 {
 	struct verbs_ud_segment *segment = txq->segment;
 
-	if (unlikely(verbs_gate(&txq->queue) != 0) && !verbs_queue_attend(&txq->queue))
-		return false;
-	if (unlikely(!VERBS_UD_READ(segment->open)))
+	if (unlikely(!VERBS_READ(segment->open)))
 		return false;
 	/* No fence: a station waits for a second before this is looked at. */
-	VERBS_UD_WRITE(segment->sending[txq->queue.index].since, VERBS_UD_READ(segment->now));
-	txq->max_frame = VERBS_UD_READ(segment->max_frame);
-	verbs_keys_refresh(&txq->keys);
+	VERBS_WRITE(segment->sending[txq->queue.index].since, VERBS_READ(segment->now));
+	txq->max_frame = VERBS_READ(segment->max_frame);
+
 	return true;
 }
 
-static inline void
-verbs_ud_end(struct verbs_txq *txq)
-{
-	VERBS_UD_WRITE(txq->segment->sending[txq->queue.index].since, 0);
-}
-
-static inline rte_be32_t
-verbs_ud_tag(const struct verbs_ud_segment *segment)
-{
-	return (rte_be32_t)VERBS_UD_READ(segment->self);
-}
+#define VERBS_UD_END(txq) VERBS_WRITE((txq)->segment->sending[(txq)->queue.index].since, 0)
 
 /* The station and the QP that a frame goes to, by its first eight bytes. */
 static __rte_always_inline const struct verbs_ud_station *
@@ -252,19 +201,16 @@ verbs_ud_route(const struct verbs_ud_segment *segment, const struct rte_mbuf *pa
 	size_t place;
 	size_t index = verbs_ud_find(segment, verbs_ud_mac(frame), &place);
 	const struct verbs_ud_station *station =
-		&segment->stations[likely(index != 0) ? index : VERBS_UD_READ(segment->group)];
-	uint64_t queues = VERBS_UD_READ(station->queue_count);
+		&segment->stations[likely(index != 0) ? index : VERBS_READ(segment->group)];
+	uint64_t queues = VERBS_READ(station->queue_count);
 
-	*qp = likely(queues == 1) ? station->qps[0]
-				  : station->qps[verbs_ud_flow_hash(packet) * queues >> 32];
+	*qp = station->qps[likely(queues == 1) ? 0 : verbs_ud_flow_hash(packet) * queues >> 32];
 	return station;
 }
 
 /* Packets of one mbuf each, which are posted together. */
 struct verbs_ud_run {
-	uint32_t count;
-	uint32_t bytes;
-	uint32_t flooded;
+	uint32_t count, bytes, flooded;
 	bool unplain;
 };
 
@@ -305,18 +251,8 @@ verbs_ud_end_run(struct verbs_txq *txq, struct rte_mbuf **packets, const struct 
 	return run->count;
 }
 
-/* Any one packet, ready for a WQE. */
-struct verbs_ud_parcel {
-	const struct verbs_ud_station *station;
-	uint32_t qp;
-	int buffer_count;
-	struct ibv_sge buffers[VERBS_UD_TX_SEGMENTS];
-};
-
-/* Errors as verbs_tx_poster. */
-int verbs_ud_pack(struct verbs_txq *txq, struct rte_mbuf *packet, struct verbs_ud_parcel *parcel);
-/* The parcel has been posted, as the last of txq->posted. */
-void verbs_ud_posted(struct verbs_txq *txq, struct rte_mbuf *packet,
-		     const struct verbs_ud_parcel *parcel);
+/* As verbs_ud_route(), for any packet. */
+const struct verbs_ud_station *verbs_ud_route_any(const struct verbs_ud_segment *segment,
+						  const struct rte_mbuf *packet, uint32_t *qp);
 
 #endif

@@ -1,31 +1,26 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
+ * DPDK's shared Rx queue: the QPs of several ports on one context, CQ and SRQ.
+ *
  * A share has a context of its own, so that its ports can close in any order. It lives for as long
  * as a slot has a QP on it. An SRQ is never flushed: its mbufs go back when the share is destroyed.
  * The members are the queues between their start and their reset.
  */
 
-#include <fcntl.h>
-#include <stdlib.h>
-
-#include <rte_interrupts.h>
-
 #include "portable.h"
-#include "ud_share.h"
-#include "verbs_extent.h"
-#include "verbs_log.h"
+#include "ud_segment.h"
 
 struct verbs_share {
-	struct verbs_lender lender;
+
 	LIST_ENTRY(verbs_share) link;
 	uint32_t name;
 	unsigned int users;
-	struct ibv_context *context;
+	struct verbs_watch watch; /* which holds the context */
 	struct ibv_pd *pd;
 	struct ibv_cq *cq;
 	struct ibv_srq *srq;
-	struct rte_intr_handle *events;
+
 	struct ibv_mr **regions; /* the spill's, then the pool's */
 	size_t region_count;
 	struct rte_mempool *pool;
@@ -38,10 +33,8 @@ struct verbs_share {
 	uint32_t qps[RTE_MAX_ETHPORTS];
 	unsigned int member_count;
 
-	uint32_t size;
-	uint32_t idle_count;
-	uint32_t head; /* of the completions that were polled and wait, up to `tail` */
-	uint32_t tail;
+	uint32_t size, idle_count;
+	uint32_t head, tail; /* of the completions that were polled and wait */
 	uint8_t spill[VERBS_UD_SPILL];
 	struct rte_mbuf *mbufs[VERBS_MAX_RING]; /* by wr_id */
 	uint16_t idle[VERBS_MAX_RING];		/* the wr_ids that have none */
@@ -51,37 +44,25 @@ struct verbs_share {
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, verbs_share) shares;
 
+/* Each port hears by itself that the device has gone. */
 static void
-read_events(void *argument)
+hear(void *share, enum ibv_event_type type, const struct verbs_slot *slot __rte_unused)
 {
-	struct verbs_share *share = argument;
-	struct ibv_async_event event;
-
-	errno = 0;
-	for (; ibv_get_async_event(share->context, &event) == 0; errno = 0) {
-		if (event.event_type == IBV_EVENT_CQ_ERR || event.event_type == IBV_EVENT_SRQ_ERR ||
-		    event.event_type == IBV_EVENT_QP_FATAL)
-			VERBS_UD_WRITE(share->error, EIO);
-		ibv_ack_async_event(&event);
-	}
-	/* The device has gone, which each port hears by itself. */
-	if (errno != EAGAIN && errno != EINTR)
-		rte_intr_callback_unregister_pending(share->events, read_events, share, NULL);
+	if (type == IBV_EVENT_CQ_ERR || type == IBV_EVENT_SRQ_ERR || type == IBV_EVENT_QP_FATAL)
+		VERBS_WRITE(((struct verbs_share *)share)->error, EIO);
 }
 
 static void
 destroy(struct verbs_share *share)
 {
-	if (share->events != NULL)
-		rte_intr_callback_unregister_sync(share->events, read_events, share);
-	rte_intr_instance_free(share->events);
+	verbs_watch_close(&share->watch);
 	VERBS_DESTROY(ibv_destroy_srq, share->srq);
 	VERBS_DESTROY(ibv_destroy_cq, share->cq);
 	for (size_t i = 0; i < share->region_count; i++)
 		VERBS_DESTROY(ibv_dereg_mr, share->regions[i]);
 	VERBS_DESTROY(ibv_dealloc_pd, share->pd);
-	if (share->context != NULL)
-		ibv_close_device(share->context);
+	if (share->watch.context != NULL)
+		ibv_close_device(share->watch.context);
 	for (uint32_t i = 0; i < share->size; i++) {
 		if (share->mbufs[i] != NULL)
 			rte_mempool_put(share->pool, share->mbufs[i]);
@@ -90,71 +71,56 @@ destroy(struct verbs_share *share)
 	free(share);
 }
 
-static void
-hold(struct verbs_share *share)
+/* Returns the new count. With its last user a share leaves the list. */
+static unsigned int
+add_users(struct verbs_share *share, int step)
 {
 	VERBS_LOCK(&list_lock);
-	share->users++;
+	share->users += step;
+	if (share->users == 0)
+		LIST_REMOVE(share, link);
+	return share->users;
 }
 
-static void
-let_go(struct verbs_lender *lender)
+void
+verbs_share_let_go(struct verbs_share *share)
 {
-	struct verbs_share *share = (struct verbs_share *)lender;
-	bool last;
-
-	pthread_mutex_lock(&list_lock);
-	last = --share->users == 0;
-	if (last)
-		LIST_REMOVE(share, link);
-	pthread_mutex_unlock(&list_lock);
-	if (last)
+	if (add_users(share, -1) == 0)
 		destroy(share);
 }
 
-static void
-add_region(const struct verbs_extent *extent, void *argument)
+/* These two return a positive errno. */
+static int
+add_region(struct verbs_share *share, void *start, size_t length)
 {
-	struct verbs_share *share = argument;
 	struct ibv_mr **regions =
-		realloc(share->regions, (share->region_count + 1) * sizeof(struct ibv_mr *));
-	struct ibv_mr *region = NULL;
+		realloc(share->regions, (share->region_count + 1) * sizeof(*regions));
 
-	if (regions != NULL) {
-		share->regions = regions;
-		region = (ibv_reg_mr)(share->pd, (void *)extent->start, extent->end - extent->start,
-				      IBV_ACCESS_LOCAL_WRITE);
-	}
-	if (region != NULL)
-		share->regions[share->region_count++] = region;
-	else
-		share->error = verbs_errno();
+	if (regions == NULL)
+		return ENOMEM;
+	share->regions = regions;
+	regions[share->region_count] =
+		(ibv_reg_mr)(share->pd, start, length, IBV_ACCESS_LOCAL_WRITE);
+	return regions[share->region_count++] != NULL ? 0 : verbs_errno();
 }
 
-/* Returns a positive errno. */
 static int
-build(struct verbs_share *share, struct ibv_device *device)
+build(struct verbs_share *share, struct ibv_context *context)
 {
 	struct ibv_srq_init_attr attributes = {.attr = {.max_wr = share->size, .max_sge = 2}};
-	const uintptr_t spill = (uintptr_t)share->spill;
+	int error;
 
-	share->context = ibv_open_device(device);
-	share->pd = share->context != NULL ? ibv_alloc_pd(share->context) : NULL;
-	share->cq = share->pd != NULL ? ibv_create_cq(share->context, share->size, NULL, NULL, 0)
-				      : NULL;
+	share->watch = (struct verbs_watch){context, hear, share, NULL};
+	share->pd = context != NULL ? ibv_alloc_pd(context) : NULL;
+	share->cq = share->pd != NULL ? ibv_create_cq(context, share->size, NULL, NULL, 0) : NULL;
 	share->srq = share->cq != NULL ? ibv_create_srq(share->pd, &attributes) : NULL;
-	if (share->srq == NULL || fcntl(share->context->async_fd, F_SETFL, O_NONBLOCK) != 0)
-		return verbs_errno();
-	add_region(&(struct verbs_extent){spill, spill + VERBS_UD_SPILL}, share);
-	verbs_pool_extents(share->pool, add_region, share);
-	share->events = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
-	if (share->error != 0 || share->events == NULL)
-		return share->error != 0 ? share->error : ENOMEM;
-	rte_intr_type_set(share->events, RTE_INTR_HANDLE_EXT);
-	rte_intr_fd_set(share->events, share->context->async_fd);
+	error = share->srq == NULL ? verbs_errno()
+				   : add_region(share, share->spill, VERBS_UD_SPILL);
+	VERBS_FOREACH_STRETCH(at, share->pool)
+		error = error ?: add_region(share, (void *)at.start, at.end - at.start);
 	for (; share->idle_count < share->size; share->idle_count++)
 		share->idle[share->idle_count] = share->idle_count;
-	return -rte_intr_callback_register(share->events, read_events, share);
+	return error ?: -verbs_watch_open(&share->watch);
 }
 
 /* The queue's share with one more user, made now if need be; or NULL with errno set. */
@@ -167,8 +133,8 @@ borrow(const struct verbs_port *port, const struct verbs_rxq *rxq)
 
 	VERBS_LOCK(&list_lock);
 	LIST_FOREACH(share, &shares, link) {
-		if (share->name == rxq->record.share && VERBS_UD_READ(share->error) == 0 &&
-		    share->context->device == port->context->device) {
+		if (share->name == rxq->record.share && VERBS_READ(share->error) == 0 &&
+		    share->watch.context->device == port->context->device) {
 			share->users++;
 			return share;
 		}
@@ -176,13 +142,13 @@ borrow(const struct verbs_port *port, const struct verbs_rxq *rxq)
 	share = calloc(1, sizeof(*share) + size * sizeof(share->backlog[0]));
 	if (share == NULL)
 		return NULL;
-	share->lender.let_go = let_go;
+
 	share->name = rxq->record.share;
 	share->users = 1;
 	share->pool = rxq->pool;
 	share->size = size;
 	rte_spinlock_recursive_init(&share->lock);
-	error = build(share, port->context->device);
+	error = build(share, ibv_open_device(port->context->device));
 	if (error != 0) {
 		destroy(share);
 		errno = error;
@@ -196,37 +162,23 @@ static int
 lend_objects(struct verbs_port *port, struct verbs_slot *slot,
 	     struct verbs_shape *shape __rte_unused)
 {
-	uint16_t index = slot - port->slots[VERBS_RX];
-	const struct verbs_rxq *rxq = (struct verbs_rxq *)verbs_queue_at(port, VERBS_RX, index);
-	struct verbs_share *share = borrow(port, rxq);
-	bool twice = false;
+	const struct verbs_rxq *rxq = port->dev->data->rx_queues[slot - port->slots[VERBS_RX]];
+	struct verbs_share *share = slot->lender = borrow(port, rxq);
+	int members = 0;
 
 	if (share == NULL)
-		return verbs_refused(verbs_log_queue, port->name, "create a shared receive queue",
-				     verbs_errno());
-	slot->lender = &share->lender;
+		return VERBS_NEED(port, queue, "create a shared receive queue", false);
 	slot->cq = share->cq;
 	slot->srq = share->srq;
-	for (uint16_t i = 0; i < verbs_queue_count(port, VERBS_RX); i++) {
-		const struct verbs_queue *other = verbs_queue_at(port, VERBS_RX, i);
-
-		twice |= i != index && other != NULL && other->record->share == share->name;
-	}
-	if (twice || share->pool != rxq->pool || slot->channel != NULL)
-		return VERBS_FAIL(
-			queue, EINVAL,
-			"%s: Rx queue %u cannot be shared like this; give each queue of a "
-			"port its own share_qid and all members the mempool %s, and turn Rx "
-			"interrupts off",
-			port->name, index, share->pool->name);
-	return 0;
-}
-
-static int
-attach(struct verbs_port *port __rte_unused, struct verbs_queue *queue, struct verbs_slot *slot)
-{
-	((struct verbs_rxq *)queue)->slot = slot;
-	return 0;
+	VERBS_FOREACH_QUEUE(other, port, VERBS_RX)
+		members += other->record->share == share->name;
+	if (members == 1 && share->pool == rxq->pool && slot->channel == NULL)
+		return 0;
+	return VERBS_FAIL(
+		port, queue, EINVAL,
+		"Rx queue %u cannot be shared like this; give each queue of a port its own "
+		"share_qid and all members the mempool %s, and turn Rx interrupts off",
+		rxq->queue.index, share->pool->name);
 }
 
 static uint32_t
@@ -244,13 +196,12 @@ static void
 refill(struct verbs_share *share, struct verbs_rxq *rxq)
 {
 	uint32_t batch = RTE_MIN(share->size / 4, (uint32_t)VERBS_BATCH);
-	struct ibv_recv_wr requests[VERBS_BATCH];
+	struct ibv_recv_wr requests[VERBS_BATCH], *refused;
 	struct ibv_sge buffers[VERBS_BATCH][2];
 	struct rte_mbuf *mbufs[VERBS_BATCH];
-	struct ibv_recv_wr *refused;
 	uint32_t count;
 
-	while (share->idle_count >= batch && VERBS_UD_READ(share->error) == 0 &&
+	while (share->idle_count >= batch && VERBS_READ(share->error) == 0 &&
 	       (count = verbs_rxq_allocate(rxq, mbufs, batch)) != 0) {
 		for (uint32_t i = 0; i < count; i++) {
 			uintptr_t frame = (uintptr_t)mbufs[i]->buf_addr + RTE_PKTMBUF_HEADROOM;
@@ -266,17 +217,17 @@ refill(struct verbs_share *share, struct verbs_rxq *rxq)
 				id, i + 1 < count ? &requests[i + 1] : NULL, buffers[i], 2};
 		}
 		if (ibv_post_srq_recv(share->srq, requests, &refused) != 0)
-			VERBS_UD_WRITE(share->error, EIO);
+			VERBS_WRITE(share->error, EIO);
 	}
 }
 
 static void
 join(struct verbs_queue *queue)
 {
-	struct verbs_rxq *rxq = (struct verbs_rxq *)queue;
-	struct verbs_share *share = (struct verbs_share *)rxq->slot->lender;
+	struct verbs_rxq *rxq = VERBS_RXQ(queue);
+	struct verbs_share *share = rxq->slot->lender;
 
-	hold(share);
+	add_users(share, 1);
 	rte_spinlock_recursive_lock(&share->lock);
 	rxq->share = share;
 	share->qps[share->member_count] = rxq->slot->qp->qp_num;
@@ -285,32 +236,20 @@ join(struct verbs_queue *queue)
 	rte_spinlock_recursive_unlock(&share->lock);
 }
 
-static size_t
-find_member(const struct verbs_share *share, uint32_t qp)
-{
-	size_t i = 0;
-
-	while (i < share->member_count && share->qps[i] != qp)
-		i++;
-	return i;
-}
-
 static void
 leave(struct verbs_queue *queue)
 {
-	struct verbs_rxq *rxq = (struct verbs_rxq *)queue;
-	struct verbs_share *share = rxq->share;
+	struct verbs_share *share = VERBS_RXQ(queue)->share;
 	size_t i = 0;
 
 	rte_spinlock_recursive_lock(&share->lock);
-	while (share->members[i] != rxq)
+	while (share->members[i] != VERBS_RXQ(queue))
 		i++;
-	share->member_count--;
-	share->members[i] = share->members[share->member_count];
+	share->members[i] = share->members[--share->member_count];
 	share->qps[i] = share->qps[share->member_count];
-	rxq->share = NULL;
+	VERBS_RXQ(queue)->share = NULL;
 	rte_spinlock_recursive_unlock(&share->lock);
-	let_go(&share->lender);
+	verbs_share_let_go(share);
 }
 
 /* Adds up to `limit` completions to the backlog, which has room for one of each WQE. */
@@ -323,21 +262,22 @@ poll_more(struct verbs_share *share, uint32_t limit)
 	if (likely(count >= 0))
 		share->tail += count;
 	else
-		VERBS_UD_WRITE(share->error, EIO);
+		VERBS_WRITE(share->error, EIO);
 }
 
 /* The packet that the completion brings. NULL if there is none, or it is not `wanted`. */
 static struct rte_mbuf *
 consume(struct verbs_share *share, struct ibv_wc *completion, bool wanted)
 {
-	size_t member = find_member(share, completion->qp_num);
-	struct verbs_rxq *rxq = member < share->member_count ? share->members[member] : NULL;
+	struct verbs_rxq *rxq = NULL;
 	uint64_t id = completion->wr_id;
 	struct rte_mbuf *packet = id < share->size ? share->mbufs[id] : NULL;
 
+	for (size_t i = 0; rxq == NULL && i < share->member_count; i++)
+		rxq = share->qps[i] == completion->qp_num ? share->members[i] : NULL;
 	completion->wr_id = VERBS_STALE_ID;
 	if (unlikely(packet == NULL)) {
-		VERBS_UD_WRITE(share->error, EPROTO);
+		VERBS_WRITE(share->error, EPROTO);
 		return NULL;
 	}
 	share->mbufs[id] = NULL;
@@ -363,8 +303,7 @@ consume(struct verbs_share *share, struct ibv_wc *completion, bool wanted)
 static bool
 drain(struct verbs_queue *queue)
 {
-	struct verbs_rxq *rxq = (struct verbs_rxq *)queue;
-	struct verbs_share *share = rxq->share;
+	struct verbs_share *share = VERBS_RXQ(queue)->share;
 	uint32_t kept = 0;
 
 	rte_spinlock_recursive_lock(&share->lock);
@@ -374,7 +313,7 @@ drain(struct verbs_queue *queue)
 	share->head = 0;
 	poll_more(share, share->size);
 	for (uint32_t i = 0; i < share->tail; i++) {
-		if (share->backlog[i].qp_num == rxq->slot->qp->qp_num)
+		if (share->backlog[i].qp_num == VERBS_RXQ(queue)->slot->qp->qp_num)
 			consume(share, &share->backlog[i], false);
 		else
 			share->backlog[kept++] = share->backlog[i];
@@ -390,18 +329,17 @@ recover_members(struct verbs_share *share)
 {
 	bool troubled = false;
 
-	hold(share);
+	add_users(share, 1);
 	for (unsigned int i = share->member_count; i-- > 0;) {
 		struct verbs_queue *queue = &share->members[i]->queue;
 
-		if (VERBS_UD_READ(share->error) != 0)
+		if (VERBS_READ(share->error) != 0)
 			verbs_gate_set(queue, VERBS_GATE_EVENT, true);
-		if ((verbs_gate(queue) & VERBS_GATE_CLOSED) != 0 && !verbs_queue_attend(queue))
-			troubled = true;
+		troubled |= !VERBS_MAY_BURST(queue);
 	}
 	share->troubled = troubled;
 	rte_spinlock_recursive_unlock(&share->lock);
-	let_go(&share->lender);
+	verbs_share_let_go(share);
 }
 
 uint16_t
@@ -425,7 +363,7 @@ verbs_share_burst(struct verbs_rxq *rxq, struct rte_mbuf **packets, uint16_t lim
 		taken += packets[taken] != NULL;
 	}
 	refill(share, rxq);
-	if (unlikely(share->troubled || VERBS_UD_READ(share->error) != 0))
+	if (unlikely(share->troubled || VERBS_READ(share->error) != 0))
 		recover_members(share);
 	else
 		rte_spinlock_recursive_unlock(&share->lock);
@@ -438,11 +376,4 @@ mode(const struct verbs_port *port __rte_unused, const struct verbs_queue *queue
 	return "Verbs, shared";
 }
 
-const struct verbs_ring_ops verbs_share_ops = {
-	.create_cq = lend_objects,
-	.attach = attach,
-	.prime = join,
-	.drain = drain,
-	.reclaim = leave,
-	.mode = mode,
-};
+const struct verbs_ring_ops verbs_share_ops = {lend_objects, NULL, join, NULL, drain, leave, mode};

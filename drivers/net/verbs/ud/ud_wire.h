@@ -34,9 +34,7 @@ enum verbs_ud_notice_kind {
 
 /* Only `count` numbers are sent. */
 struct verbs_ud_notice {
-	uint8_t kind;
-	uint8_t count;
-	uint8_t reserved[2];
+	uint8_t kind, count, reserved[2];
 	rte_be32_t qps[VERBS_UD_MAX_QUEUES];
 };
 
