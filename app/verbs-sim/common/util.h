@@ -42,6 +42,17 @@ to_pointer(uint64_t address)
 	return (void *)(uintptr_t)address;
 }
 
+/* The number must be below 2^31. */
+static inline uint32_t
+power_of_two_above(uint32_t number)
+{
+	uint32_t power = 1;
+
+	while (power <= number)
+		power *= 2;
+	return power;
+}
+
 static inline bool
 ranges_overlap(uint64_t a, uint64_t a_length, uint64_t b, uint64_t b_length)
 {

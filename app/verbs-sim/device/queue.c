@@ -10,7 +10,7 @@
 #define TO(state) (1U << IBV_QPS_##state)
 
 static const char *const qp_state_names[] = {"RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR"};
-static const char *const ring_state_names[] = {"RESET", "RDY", "ERR"};
+const char *const ring_state_names[] = {"RESET", "RDY", "ERR"};
 
 /* mlx5 has no way into SQD, nor from SQE back to RTS, for a raw-packet QP. */
 static const uint32_t qp_moves[] = {
@@ -27,17 +27,28 @@ static const uint32_t qp_moves[] = {
  * Firmware is told the old state too. A ring can fail at any moment, so naming a stale one is
  * no fault of the program's; that firmware then refuses is inferred, hence the setting.
  */
-static bool
-firmware_agrees(const struct ring *ring, enum ring_state told)
+bool
+ring_agrees(const struct ring *ring, enum ring_state told)
 {
 	return told == ring->state || !ring->nic->settings->check_old_state;
+}
+
+bool
+ring_check_move(const struct ring *ring, const char *kind, enum ring_state to)
+{
+	if ((ring->state != RING_RESET || to != RING_ERROR) &&
+	    (ring->state != RING_ERROR || to != RING_READY))
+		return true;
+	violation(ring->nic, "state-move", "%s 0x%x cannot move from %s to %s", kind, ring->number,
+		  ring_state_names[ring->state], ring_state_names[to]);
+	return false;
 }
 
 static int
 move_sq(struct sq *sq, enum ring_state state)
 {
 	sq_catch_up(sq);
-	if (!firmware_agrees(&sq->ring, sq->ring.believed_state))
+	if (!ring_agrees(&sq->ring, sq->ring.believed_state))
 		return -EINVAL;
 	sq->ring.believed_state = state;
 	sq_move(sq, state);
@@ -47,7 +58,7 @@ move_sq(struct sq *sq, enum ring_state state)
 static int
 move_rq(struct rq *rq, enum ring_state told, enum ring_state state)
 {
-	if (!firmware_agrees(&rq->ring, told))
+	if (!ring_agrees(&rq->ring, told))
 		return -EINVAL;
 	rq->ring.believed_state = state;
 	rq_move(rq, state);
@@ -137,14 +148,8 @@ wq_modify(struct wq *wq, uint32_t current_state, uint32_t state)
 {
 	struct ring *ring = &wq->rq.ring;
 
-	if (current_state > RING_ERROR || state > RING_ERROR ||
-	    !firmware_agrees(ring, current_state))
+	if (current_state > RING_ERROR || state > RING_ERROR || !ring_agrees(ring, current_state) ||
+	    !ring_check_move(ring, "WQ", state))
 		return -EINVAL;
-	if ((ring->state == RING_RESET && state == RING_ERROR) ||
-	    (ring->state == RING_ERROR && state == RING_READY)) {
-		violation(ring->nic, "state-move", "WQ 0x%x cannot move from %s to %s",
-			  ring->number, ring_state_names[ring->state], ring_state_names[state]);
-		return -EINVAL;
-	}
 	return move_rq(&wq->rq, current_state, state);
 }

@@ -85,6 +85,14 @@ int qp_refuse_mask(const struct qp *qp, const struct qp_move *move, uint32_t fro
 /* Refreshes the kernel's belief about the rings, and returns the state that it reports. */
 enum ibv_qp_state qp_query_state(struct qp *qp);
 
+extern const char *const ring_state_names[];
+
+/* Whether firmware takes a command that names this as the ring's old state. */
+bool ring_agrees(const struct ring *ring, enum ring_state told);
+
+/* Whether firmware has such a move. If not, that is a violation, which calls the ring `kind`. */
+bool ring_check_move(const struct ring *ring, const char *kind, enum ring_state to);
+
 /* States are enum ibv_wq_state. */
 int wq_modify(struct wq *wq, uint32_t current_state, uint32_t state);
 

@@ -6,8 +6,8 @@
 
 #include "device/channel.h"
 #include "devx/firmware.h"
+#include "uverbs/layout.h"
 
-#define RECORD_SIZE 8
 #define EVENT_COMPLETION 0
 
 enum {
@@ -28,10 +28,9 @@ enum {
 };
 
 struct cq_wish {
+	struct cq_layout layout;
 	struct umem_part entries, record;
-	uint32_t count, entry_size;
 	uint32_t uar, eq;
-	bool ignore_overrun, compress;
 };
 
 static void
@@ -41,12 +40,12 @@ take_cq(struct bits in, struct cq_wish *wish)
 		.entries = {bits_take(in, CQ_UMEM), .offset = bits_take(in, CQ_UMEM_OFFSET)},
 		.record = {bits_take(in, CQ_RECORD_UMEM),
 			   .offset = bits_take(in, CQ_RECORD_OFFSET)},
-		.count = 1U << bits_take(in, CQ_LOG_SIZE),
-		.entry_size = CQE_SIZE << bits_take(in, CQ_ENTRY_SIZE),
+		.layout = {.count = 1U << bits_take(in, CQ_LOG_SIZE),
+			   .entry_size = CQE_SIZE << bits_take(in, CQ_ENTRY_SIZE),
+			   .ignore_overrun = bits_take(in, CQ_IGNORE_OVERRUN),
+			   .compress = bits_take(in, CQ_COMPRESS)},
 		.uar = bits_take(in, CQ_UAR),
 		.eq = bits_take(in, CQ_EQ),
-		.ignore_overrun = bits_take(in, CQ_IGNORE_OVERRUN),
-		.compress = bits_take(in, CQ_COMPRESS),
 	};
 	/* The kernel sets both valid bits, and the UMEM decides the page size. */
 	bits_take(in, CQ_UMEM_VALID);
@@ -54,29 +53,30 @@ take_cq(struct bits in, struct cq_wish *wish)
 	bits_take(in, CQ_LOG_PAGE_SIZE);
 }
 
+/* Completes the layout from the objects that the wish names. */
 static enum status
-check_cq(const struct mailbox *mailbox, struct cq_wish *wish)
+resolve_cq(const struct mailbox *mailbox, struct cq_wish *wish)
 {
-	const struct nic *nic = mailbox->nic;
+	struct cq_layout *layout = &wish->layout;
 
-	if (wish->count > CQ_ENTRIES_MAX)
+	if (layout->count > CQ_ENTRIES_MAX)
 		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER, "a CQ has at most %u entries",
 				       CQ_ENTRIES_MAX);
-	if (wish->compress && (!nic_has(nic, CAP_COMPRESSION) ||
-			       (wish->entry_size != CQE_SIZE &&
-				!settings_model(nic->settings)->compresses_wide_cqes)))
+	if (layout->compress && !cq_can_compress(mailbox->nic, layout->entry_size))
 		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
 				       "this device does not compress %u-byte CQEs",
-				       wish->entry_size);
-	if (uar_find(mailbox->context, wish->uar) == NULL ||
-	    wish->eq - FIRST_EQ_NUMBER >= COMPLETION_VECTORS)
+				       layout->entry_size);
+	layout->uar = uar_find(mailbox->context, wish->uar);
+	if (layout->uar == NULL || wish->eq - FIRST_EQ_NUMBER >= COMPLETION_VECTORS)
 		return firmware_refuse(mailbox, STATUS_BAD_RESOURCE,
 				       "this context lacks UAR 0x%x or EQ 0x%x", wish->uar,
 				       wish->eq);
-	if (!umem_resolve(mailbox, &wish->entries, (uint64_t)wish->count * wish->entry_size,
+	if (!umem_resolve(mailbox, &wish->entries, (uint64_t)layout->count * layout->entry_size,
 			  CQE_SIZE, true) ||
 	    !umem_resolve(mailbox, &wish->record, RECORD_SIZE, RECORD_SIZE, false))
 		return STATUS_BAD_RESOURCE;
+	layout->entries = wish->entries.address;
+	layout->record = wish->record.address;
 	return firmware_check_rest(mailbox);
 }
 
@@ -88,23 +88,14 @@ firmware_create_cq(struct mailbox *mailbox)
 	struct cq *cq;
 
 	take_cq(mailbox->in, &wish);
-	status = check_cq(mailbox, &wish);
+	status = resolve_cq(mailbox, &wish);
 	if (status != STATUS_OK)
 		return status;
-	cq = object_create(mailbox->context, OBJECT_DEVX_CQ,
-			   sizeof(*cq) + (wish.compress ? SESSION_MAX : 0) * sizeof(cq->minis[0]));
+	cq = cq_create(mailbox->context, OBJECT_DEVX_CQ, &wish.layout);
 	if (cq == NULL)
 		return STATUS_NO_RESOURCES;
 	object_use(&cq->object, wish.entries.umem);
 	object_use(&cq->object, wish.record.umem);
-	cq->number = ring_next_number();
-	cq->entries = to_pointer(wish.entries.address);
-	cq->count = wish.count;
-	cq->entry_size = wish.entry_size;
-	cq->record = to_pointer(wish.record.address);
-	cq->ignore_overrun = wish.ignore_overrun;
-	cq->compress = wish.compress;
-	cq->arming.uar = uar_find(mailbox->context, wish.uar);
 	mailbox->object = &cq->object;
 	return STATUS_OK;
 }
@@ -161,7 +152,7 @@ devx_subscribe(const struct request *request)
 			"a DevX subscription other than one for each CQ's completions");
 	request_read(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_COOKIE, &cq->object.user_handle,
 		     sizeof(cq->object.user_handle));
-	if (cq_join_channel(cq, fd, cq->arming.uar) != 0)
+	if (cq_join_channel(cq, fd) != 0)
 		return -EBADF;
 	/* The channel may be the younger, and a context destroys its objects from the last. */
 	TAILQ_REMOVE(&request->context->objects, &cq->arming.channel->object, link);

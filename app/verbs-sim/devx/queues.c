@@ -4,8 +4,8 @@
 
 #include "devx/firmware.h"
 #include "engine/wqe.h"
+#include "uverbs/layout.h"
 
-#define RECORD_SIZE 8
 #define WQ_CYCLIC 1
 
 enum {
@@ -45,11 +45,9 @@ enum {
 	STATE_ERROR = 3,
 };
 
-static const char *const state_names[] = {"RESET", "RDY", "ERR"};
-
 /* What both kinds of queue are made from. */
 struct ring_wish {
-	struct rq_layout layout;
+	struct ring_layout layout;
 	struct umem_part wqes, record;
 	struct object *pd, *cq;
 };
@@ -58,7 +56,7 @@ static enum status
 take_ring(const struct mailbox *mailbox, uint32_t flush_field, struct ring_wish *wish)
 {
 	struct bits in = mailbox->in;
-	struct rq_layout *layout = &wish->layout;
+	struct ring_layout *layout = &wish->layout;
 
 	*wish = (struct ring_wish){
 		.layout = {.count = 1U << bits_take(in, WQ_LOG_SIZE),
@@ -109,12 +107,6 @@ create_queue(struct mailbox *mailbox, enum object_type type, size_t size,
 	return queue;
 }
 
-static void
-release_rq(struct object *object)
-{
-	TAILQ_REMOVE(&object->context->nic->receive_queues, &((struct wq *)object)->rq, link);
-}
-
 static enum status
 check_stripping(const struct mailbox *mailbox, bool strip)
 {
@@ -150,7 +142,7 @@ firmware_create_rq(struct mailbox *mailbox)
 	wq = create_queue(mailbox, OBJECT_RQ, sizeof(*wq), &wish);
 	if (wq == NULL)
 		return STATUS_NO_RESOURCES;
-	wq->object.release = release_rq;
+	wq->object.release = wq_release;
 	rq_attach(&wq->rq, &wish.layout, wish.pd, wish.cq);
 	wq->rq.strip_vlan = strip;
 	if (counter != NULL) {
@@ -163,7 +155,7 @@ firmware_create_rq(struct mailbox *mailbox)
 static void
 release_sq(struct object *object)
 {
-	TAILQ_REMOVE(&object->context->nic->send_queues, &((struct devx_sq *)object)->sq, link);
+	sq_detach(&((struct devx_sq *)object)->sq);
 }
 
 enum status
@@ -221,17 +213,11 @@ take_move(const struct mailbox *mailbox, const struct ring *ring, enum ring_stat
 	if (!take_state(mailbox->in, MODIFY_OLD_STATE, &told) ||
 	    !take_state(mailbox->in, QUEUE_STATE, to))
 		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER, "there is no such state");
-	if (told != ring->state && mailbox->nic->settings->check_old_state)
+	if (!ring_agrees(ring, told))
 		return firmware_refuse(mailbox, STATUS_BAD_STATE, "%s 0x%x is in %s, not in %s",
-				       ring->kind, ring->number, state_names[ring->state],
-				       state_names[told]);
-	if ((ring->state == RING_RESET && *to == RING_ERROR) ||
-	    (ring->state == RING_ERROR && *to == RING_READY)) {
-		violation(mailbox->nic, "state-move", "%s 0x%x cannot move from %s to %s",
-			  ring->kind, ring->number, state_names[ring->state], state_names[*to]);
-		return STATUS_BAD_STATE;
-	}
-	return STATUS_OK;
+				       ring->kind, ring->number, ring_state_names[ring->state],
+				       ring_state_names[told]);
+	return ring_check_move(ring, ring->kind, *to) ? STATUS_OK : STATUS_BAD_STATE;
 }
 
 enum status

@@ -65,15 +65,6 @@ firmware_query_tis(struct mailbox *mailbox)
 	return firmware_check_rest(mailbox);
 }
 
-static void
-release_table(struct object *object)
-{
-	struct table *table = (struct table *)object;
-
-	for (uint32_t i = 0; i < table->size; i++)
-		table->wqs[i]->object.users--;
-}
-
 enum status
 firmware_create_table(struct mailbox *mailbox)
 {
@@ -89,20 +80,17 @@ firmware_create_table(struct mailbox *mailbox)
 			"it has %u entries of at most %u; the device takes a power of "
 			"two up to %u",
 			size, size_max, limit);
-	table = object_create(mailbox->context, OBJECT_RQT,
-			      sizeof(*table) + size * sizeof(struct wq *));
+	table = table_create(mailbox->context, OBJECT_RQT, size);
 	if (table == NULL)
 		return STATUS_NO_RESOURCES;
-	table->object.release = release_table;
-	for (; table->size < size; table->size++) {
+	while (table->size < size) {
 		uint32_t number =
 			bits_take(mailbox->in, TABLE_FIRST_RQ + table->size * TABLE_ENTRY);
 		struct wq *wq = firmware_find(mailbox, OBJECT_RQ, number);
 
 		if (wq == NULL)
 			break;
-		wq->object.users++;
-		table->wqs[table->size] = wq;
+		table_append(table, wq);
 	}
 	if (table->size == size)
 		status = firmware_check_rest(mailbox);

@@ -26,10 +26,9 @@
 #define RETRY_NS (20 * NS_PER_US)
 
 void
-arming_attach(struct cq *cq, struct channel *channel, uint8_t *uar)
+arming_attach(struct cq *cq, struct channel *channel)
 {
 	cq->arming.channel = channel;
-	cq->arming.uar = uar;
 	cq->arming.seen = NO_REQUEST;
 	((uint32_t *)cq->record)[ARM_RECORD] = NO_REQUEST;
 	TAILQ_INSERT_TAIL(&cq->object.context->nic->armable_cqs, cq, arming.link);

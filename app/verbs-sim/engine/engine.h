@@ -10,6 +10,7 @@
 #include "packet/datagram.h"
 
 #define CQE_SIZE 64
+#define RECORD_SIZE 8 /* of a doorbell record */
 #define BLUEFLAME_REGISTER_SIZE 512
 #define DOORBELL_SLOTS 4
 #define CQ_INDEX_MASK 0xffffffU
@@ -211,8 +212,8 @@ bool cq_resize(struct cq *cq, uint8_t *entries, uint32_t count);
 uint32_t cq_consumed(const struct cq *cq);
 uint32_t cq_backlog(const struct cq *cq);
 
-/* Has the CQ send its events to the channel, and take its arming from this doorbell page. */
-void arming_attach(struct cq *cq, struct channel *channel, uint8_t *uar);
+/* Has the CQ send its events to the channel, whenever it is armed. */
+void arming_attach(struct cq *cq, struct channel *channel);
 void arming_detach(struct cq *cq);
 
 /* Takes note of new requests, and sends the events that are due. */

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include "device/channel.h"
-#include "engine/engine.h"
+#include "uverbs/layout.h"
 #include "uverbs/uverbs.h"
 
-#define RECORD_SIZE 8
 #define FLAGS_KNOWN (IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION | IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN)
 
 static int
@@ -16,8 +15,7 @@ check_format(const struct nic *nic, const struct mlx5_ib_create_cq *vendor)
 		return not_simulated(nic, "a CQ with padding or real-time stamps");
 	if (!vendor->cqe_comp_en)
 		return 0;
-	if (!nic_has(nic, CAP_COMPRESSION) ||
-	    (vendor->cqe_size != CQE_SIZE && !settings_model(nic->settings)->compresses_wide_cqes))
+	if (!cq_can_compress(nic, vendor->cqe_size))
 		return -EOPNOTSUPP;
 	if (vendor->cqe_comp_res_format != MLX5_IB_CQE_RES_FORMAT_HASH)
 		return not_simulated(nic, "a mini-CQE format other than the hash");
@@ -46,7 +44,7 @@ release_cq(struct object *object)
 }
 
 int
-cq_join_channel(struct cq *cq, int fd, uint8_t *uar)
+cq_join_channel(struct cq *cq, int fd)
 {
 	struct channel *channel = channel_take(cq->object.context, fd);
 
@@ -54,18 +52,42 @@ cq_join_channel(struct cq *cq, int fd, uint8_t *uar)
 		return -EBADF;
 	object_use(&cq->object, &channel->object);
 	cq->object.release = release_cq;
-	arming_attach(cq, channel, uar);
+	arming_attach(cq, channel);
 	return 0;
 }
 
-static uint32_t
-entries_for(uint64_t wanted)
+static int
+read_layout(const struct request *request, struct cq_layout *layout)
 {
-	uint32_t count = 1;
+	uint64_t wanted = request_number(request, UVERBS_ATTR_CREATE_CQ_CQE);
+	uint64_t flags = request_number(request, UVERBS_ATTR_CREATE_CQ_FLAGS);
+	struct mlx5_ib_create_cq vendor;
+	int ret;
 
-	while (count <= wanted)
-		count *= 2;
-	return count;
+	READ_VENDOR(request, &vendor);
+	*layout = (struct cq_layout){
+		.entries = vendor.buf_addr,
+		.record = vendor.db_addr,
+		.entry_size = vendor.cqe_size,
+		.uar = uar_find(request->context, vendor.uar_page_index),
+		.ignore_overrun = (flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN) != 0,
+		.compress = vendor.cqe_comp_en,
+	};
+	if (wanted >= CQ_ENTRIES_MAX || layout->uar == NULL ||
+	    request_number(request, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR) >= COMPLETION_VECTORS)
+		return -EINVAL;
+	if ((flags & ~FLAGS_KNOWN) != 0)
+		return -EOPNOTSUPP;
+	ret = check_format(request->nic, &vendor);
+	if (ret != 0)
+		return ret;
+	layout->count = power_of_two_above(wanted);
+	if (layout->entries % CQE_SIZE != 0 || layout->record % RECORD_SIZE != 0)
+		return -EINVAL;
+	if (!memory_is_mapped(layout->entries, (uint64_t)layout->count * layout->entry_size) ||
+	    !memory_is_mapped(layout->record, RECORD_SIZE))
+		return -EFAULT;
+	return 0;
 }
 
 int
@@ -73,52 +95,25 @@ create_cq(const struct request *request)
 {
 	const struct ib_uverbs_attr *channel =
 		request_attribute(request, UVERBS_ATTR_CREATE_CQ_COMP_CHANNEL);
-	uint64_t wanted = request_number(request, UVERBS_ATTR_CREATE_CQ_CQE);
-	uint64_t flags = request_number(request, UVERBS_ATTR_CREATE_CQ_FLAGS);
 	struct mlx5_ib_create_cq_resp vendor_reply = {0};
-	struct mlx5_ib_create_cq vendor;
-	uint32_t count;
+	struct cq_layout layout;
+	int ret = read_layout(request, &layout);
 	struct cq *cq;
-	int ret;
 
-	READ_VENDOR(request, &vendor);
-	if (wanted >= CQ_ENTRIES_MAX ||
-	    request_number(request, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR) >= COMPLETION_VECTORS ||
-	    uar_find(request->context, vendor.uar_page_index) == NULL)
-		return -EINVAL;
-	if ((flags & ~FLAGS_KNOWN) != 0)
-		return -EOPNOTSUPP;
-	ret = check_format(request->nic, &vendor);
 	if (ret != 0)
 		return ret;
-	count = entries_for(wanted);
-	if (vendor.buf_addr % CQE_SIZE != 0 || vendor.db_addr % RECORD_SIZE != 0)
-		return -EINVAL;
-	if (!memory_is_mapped(vendor.buf_addr, (uint64_t)count * vendor.cqe_size) ||
-	    !memory_is_mapped(vendor.db_addr, RECORD_SIZE))
-		return -EFAULT;
-	cq = object_create(request->context, OBJECT_CQ,
-			   sizeof(*cq) +
-				   (vendor.cqe_comp_en ? SESSION_MAX : 0) * sizeof(cq->minis[0]));
+	cq = cq_create(request->context, OBJECT_CQ, &layout);
 	if (cq == NULL)
 		return -ENOMEM;
-	cq->number = ring_next_number();
 	cq->object.user_handle = request_number(request, UVERBS_ATTR_CREATE_CQ_USER_HANDLE);
-	cq->entries = to_pointer(vendor.buf_addr);
-	cq->count = count;
-	cq->entry_size = vendor.cqe_size;
-	cq->record = to_pointer(vendor.db_addr);
-	cq->ignore_overrun = (flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN) != 0;
-	cq->compress = vendor.cqe_comp_en;
 	if (channel != NULL)
-		ret = cq_join_channel(cq, (int)channel->data_s64,
-				      uar_find(request->context, vendor.uar_page_index));
+		ret = cq_join_channel(cq, (int)channel->data_s64);
 	if (ret != 0) {
 		object_destroy(&cq->object);
 		return ret;
 	}
 	request_write_handle(request, UVERBS_ATTR_CREATE_CQ_HANDLE, &cq->object);
-	request_write_u32(request, UVERBS_ATTR_CREATE_CQ_RESP_CQE, count - 1);
+	request_write_u32(request, UVERBS_ATTR_CREATE_CQ_RESP_CQE, cq->count - 1);
 	vendor_reply.cqn = cq->number;
 	REPLY_VENDOR(request, &vendor_reply);
 	return 0;
@@ -142,7 +137,7 @@ resize_cq(const struct request *request)
 		return -EINVAL;
 	if (cq->compress)
 		return not_simulated(request->nic, "resizing a CQ with compression");
-	count = entries_for(command.cqe);
+	count = power_of_two_above(command.cqe);
 	if (!memory_is_mapped(vendor.buf_addr, (uint64_t)count * vendor.cqe_size))
 		return -EFAULT;
 	TAILQ_FOREACH(sq, &request->nic->send_queues, link)

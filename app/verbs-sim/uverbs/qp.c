@@ -2,13 +2,10 @@
 
 /* QPs: raw-packet and UD ones with rings of their own, and hash QPs over an indirection table. */
 
-#include <infiniband/mlx5dv.h>
-
 #include "device/queue.h"
-#include "engine/wqe.h"
+#include "uverbs/layout.h"
 #include "uverbs/uverbs.h"
 
-#define RECORD_SIZE 8
 #define SEQUENCE_MASK 0xffffff
 #define SELF_LOOPBACK (MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC | MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_MC)
 
@@ -23,6 +20,13 @@ struct qp_wish {
 	struct ibv_qp_cap capacity;
 	struct object *pd, *send_cq, *receive_cq;
 	struct srq *srq;
+};
+
+/* The vendor's part, for a QP with rings of its own. A ring with a count of 0 is absent. */
+struct qp_rings {
+	struct ring_layout send, receive;
+	uint8_t *uar;
+	uint32_t flags; /* MLX5_QP_FLAG_* */
 };
 
 static int
@@ -85,52 +89,6 @@ create_hash_qp(const struct request *request, const struct qp_wish *wish, struct
 	return 0;
 }
 
-static int
-check_sq_layout(const struct mlx5_ib_create_qp *vendor)
-{
-	if (!powerof2(vendor->sq_wqe_count) || vendor->sq_wqe_count > RING_ENTRIES_MAX ||
-	    vendor->sq_buf_addr % WQE_BLOCK_SIZE != 0 || vendor->db_addr % RECORD_SIZE != 0)
-		return -EINVAL;
-	if (!memory_is_mapped(vendor->sq_buf_addr,
-			      (uint64_t)vendor->sq_wqe_count * WQE_BLOCK_SIZE) ||
-	    !memory_is_mapped(vendor->db_addr, RECORD_SIZE))
-		return -EFAULT;
-	return 0;
-}
-
-void
-sq_attach(struct sq *sq, const struct rq_layout *layout, uint8_t *uar, struct object *pd,
-	  struct object *cq)
-{
-	struct nic *nic = pd->context->nic;
-
-	sq->ring = (struct ring){
-		.nic = nic,
-		.kind = "SQ",
-		.number = ring_next_number(),
-		.user_index = layout->user_index,
-		.pd = pd,
-		.cq = (struct cq *)cq,
-		.wqes = to_pointer(layout->wqes),
-		.count = layout->count,
-		.stride = WQE_BLOCK_SIZE,
-		.record = (const uint32_t *)to_pointer(layout->record) + MLX5_SND_DBR,
-	};
-	sq->uar = uar;
-	sq->doorbell_register = -1;
-	TAILQ_INSERT_TAIL(&nic->send_queues, sq, link);
-}
-
-static void
-attach_sq(struct sq *sq, const struct mlx5_ib_create_qp *vendor, struct object *pd,
-	  struct object *cq)
-{
-	const struct rq_layout layout = {vendor->sq_buf_addr, vendor->db_addr, vendor->sq_wqe_count,
-					 .user_index = vendor->uidx};
-
-	sq_attach(sq, &layout, uar_find(pd->context, vendor->bfreg_index), pd, cq);
-}
-
 static void
 release_qp(struct object *object)
 {
@@ -138,9 +96,9 @@ release_qp(struct object *object)
 	struct qp *qp = (struct qp *)object;
 
 	if (qp->has_sq)
-		TAILQ_REMOVE(&nic->send_queues, &qp->sq, link);
+		sq_detach(&qp->sq);
 	if (qp->has_rq)
-		TAILQ_REMOVE(&nic->receive_queues, &qp->rq, link);
+		rq_detach(&qp->rq);
 	if (qp->tir.self_loopback != 0)
 		nic->self_loopback_qps--;
 	if (qp->type == IBV_QPT_UD) {
@@ -149,108 +107,116 @@ release_qp(struct object *object)
 	}
 }
 
+/* Returns false when a CQ or the UAR is missing. */
+static bool
+read_rings(const struct request *request, const struct qp_wish *wish, struct qp_rings *rings)
+{
+	struct mlx5_ib_create_qp vendor;
+
+	READ_VENDOR(request, &vendor);
+	*rings = (struct qp_rings){
+		.send = {vendor.sq_buf_addr, vendor.db_addr, vendor.sq_wqe_count, 0, vendor.uidx},
+		.receive = {vendor.buf_addr, vendor.db_addr, vendor.rq_wqe_count,
+			    vendor.rq_wqe_count != 0 ? vendor.rq_wqe_shift : 0, vendor.uidx},
+		.uar = uar_find(request->context, vendor.bfreg_index),
+		.flags = vendor.flags,
+	};
+	return wish->send_cq != NULL && wish->receive_cq != NULL && rings->uar != NULL;
+}
+
+/* A UD QP has a receive ring even when that is empty, since its state and number are the QP's. */
+static struct qp *
+new_ring_qp(struct context *context, const struct qp_wish *wish, const struct qp_rings *rings)
+{
+	struct qp *qp = object_create(context, OBJECT_QP, sizeof(*qp));
+
+	if (qp == NULL)
+		return NULL;
+	object_use(&qp->object, wish->pd);
+	object_use(&qp->object, wish->send_cq);
+	object_use(&qp->object, wish->receive_cq);
+	qp->has_rq = rings->receive.count != 0 || wish->type == IBV_QPT_UD;
+	qp->has_sq = rings->send.count != 0;
+	if (qp->has_rq)
+		rq_attach(&qp->rq, &rings->receive, wish->pd, wish->receive_cq);
+	if (qp->has_sq)
+		sq_attach(&qp->sq, &rings->send, rings->uar, wish->pd, wish->send_cq);
+	return qp;
+}
+
 static int
 create_ring_qp(const struct request *request, const struct qp_wish *wish, struct qp **created)
 {
 	uint32_t known = nic_has(request->nic, CAP_VLAN_STRIP) ? IBV_QP_CREATE_CVLAN_STRIPPING : 0;
-	struct mlx5_ib_create_qp vendor;
-	struct rq_layout layout;
+	struct qp_rings rings;
 	struct qp *qp;
 	int ret;
 
-	READ_VENDOR(request, &vendor);
-	layout = (struct rq_layout){vendor.buf_addr, vendor.db_addr, vendor.rq_wqe_count,
-				    vendor.rq_wqe_shift, vendor.uidx};
-	if (wish->send_cq == NULL || wish->receive_cq == NULL ||
-	    uar_find(request->context, vendor.bfreg_index) == NULL)
+	if (!read_rings(request, wish, &rings))
 		return -EINVAL;
 	if ((wish->flags & ~(known | IBV_QP_CREATE_BLOCK_SELF_MCAST_LB)) != 0)
 		return -EOPNOTSUPP;
-	ret = check_vendor_flags(request->nic, vendor.flags, RING_FLAGS | SELF_LOOPBACK);
-	if (ret == 0 && vendor.sq_wqe_count != 0)
-		ret = check_sq_layout(&vendor);
-	if (ret == 0 && vendor.rq_wqe_count != 0)
-		ret = rq_check_layout(&layout);
+	ret = check_vendor_flags(request->nic, rings.flags, RING_FLAGS | SELF_LOOPBACK);
+	if (ret == 0 && rings.send.count != 0)
+		ret = sq_check_layout(&rings.send);
+	if (ret == 0 && rings.receive.count != 0)
+		ret = rq_check_layout(&rings.receive);
 	if (ret != 0)
 		return ret;
-	qp = object_create(request->context, OBJECT_QP, sizeof(*qp));
+	qp = new_ring_qp(request->context, wish, &rings);
 	if (qp == NULL)
 		return -ENOMEM;
-	object_use(&qp->object, wish->pd);
-	object_use(&qp->object, wish->send_cq);
-	object_use(&qp->object, wish->receive_cq);
-	qp->has_sq = vendor.sq_wqe_count != 0;
-	qp->has_rq = vendor.rq_wqe_count != 0;
 	if (qp->has_rq) {
-		rq_attach(&qp->rq, &layout, wish->pd, wish->receive_cq);
 		qp->rq.strip_vlan = (wish->flags & IBV_QP_CREATE_CVLAN_STRIPPING) != 0;
 		qp->tir.rq = &qp->rq;
-		qp->tir.self_loopback = vendor.flags & SELF_LOOPBACK;
-		qp->tir.tunnel_offloads = (vendor.flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS) != 0;
+		qp->tir.self_loopback = rings.flags & SELF_LOOPBACK;
+		qp->tir.tunnel_offloads = (rings.flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS) != 0;
 	}
-	if (qp->has_sq)
-		attach_sq(&qp->sq, &vendor, wish->pd, wish->send_cq);
 	qp->number = qp->has_sq ? qp->sq.ring.number : qp->rq.ring.number;
 	*created = qp;
 	return 0;
 }
 
 static int
-check_ud(const struct request *request, const struct qp_wish *wish,
-	 const struct mlx5_ib_create_qp *vendor)
+check_ud(const struct request *request, const struct qp_wish *wish, const struct qp_rings *rings)
 {
-	if (wish->send_cq == NULL || wish->receive_cq == NULL ||
-	    uar_find(request->context, vendor->bfreg_index) == NULL ||
-	    (wish->srq != NULL && vendor->rq_wqe_count != 0) ||
-	    (vendor->flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS) != 0 ||
+	if (rings->receive.record % RECORD_SIZE != 0 ||
+	    (wish->srq != NULL && rings->receive.count != 0) ||
+	    (rings->flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS) != 0 ||
 	    request_attribute(request, UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE) != NULL)
 		return -EINVAL;
 	if (request_attribute(request, UVERBS_ATTR_CREATE_QP_SOURCE_QPN) != NULL)
 		return not_simulated(request->nic, "a UD QP with another QP's number");
 	if ((wish->flags & ~IBV_QP_CREATE_BLOCK_SELF_MCAST_LB) != 0)
 		return -EOPNOTSUPP;
-	if (!memory_is_mapped(vendor->db_addr, RECORD_SIZE))
+	if (!memory_is_mapped(rings->receive.record, RECORD_SIZE))
 		return -EFAULT;
-	return check_vendor_flags(request->nic, vendor->flags, RING_FLAGS);
+	return check_vendor_flags(request->nic, rings->flags, RING_FLAGS);
 }
 
 /* Both rings are in one buffer, the receive ring first. With an SRQ that one is empty. */
 static int
 create_ud_qp(const struct request *request, const struct qp_wish *wish, struct qp **created)
 {
-	struct mlx5_ib_create_qp vendor;
-	struct rq_layout layout;
+	struct qp_rings rings;
+	int ret = read_rings(request, wish, &rings) ? check_ud(request, wish, &rings) : -EINVAL;
 	struct qp *qp;
-	int ret;
 
-	READ_VENDOR(request, &vendor);
-	layout =
-		(struct rq_layout){vendor.buf_addr, vendor.db_addr, vendor.rq_wqe_count,
-				   vendor.rq_wqe_count != 0 ? vendor.rq_wqe_shift : 0, vendor.uidx};
-	ret = vendor.db_addr % RECORD_SIZE == 0 ? check_ud(request, wish, &vendor) : -EINVAL;
-	if (ret == 0 && layout.count != 0)
-		ret = rq_check_layout(&layout);
+	if (ret == 0 && rings.receive.count != 0)
+		ret = rq_check_layout(&rings.receive);
 	if (ret != 0)
 		return ret;
-	vendor.sq_buf_addr = vendor.buf_addr + (layout.count << layout.log_stride);
-	ret = vendor.sq_wqe_count != 0 ? check_sq_layout(&vendor) : 0;
+	rings.send.wqes = rings.receive.wqes + (rings.receive.count << rings.receive.log_stride);
+	ret = rings.send.count != 0 ? sq_check_layout(&rings.send) : 0;
 	if (ret != 0)
 		return ret;
-	qp = object_create(request->context, OBJECT_QP, sizeof(*qp));
+	qp = new_ring_qp(request->context, wish, &rings);
 	if (qp == NULL)
 		return -ENOMEM;
-	object_use(&qp->object, wish->pd);
-	object_use(&qp->object, wish->send_cq);
-	object_use(&qp->object, wish->receive_cq);
-	qp->has_rq = true;
-	qp->has_sq = vendor.sq_wqe_count != 0;
-	rq_attach(&qp->rq, &layout, wish->pd, wish->receive_cq);
 	if (wish->srq != NULL) {
 		object_use(&qp->object, &wish->srq->object);
 		qp->rq.shared = &wish->srq->rq;
 	}
-	if (qp->has_sq)
-		attach_sq(&qp->sq, &vendor, wish->pd, wish->send_cq);
 	qp->number = qp->rq.ring.number;
 	qp->sq.ring.number = qp->number;
 	qp->sq.datagrams = true;

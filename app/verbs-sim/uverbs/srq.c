@@ -4,6 +4,7 @@
 
 #include "device/queue.h"
 #include "engine/wqe.h"
+#include "uverbs/layout.h"
 #include "uverbs/uverbs.h"
 
 #define LOG_STRIDE_MIN 5
@@ -11,7 +12,7 @@
 static void
 release_srq(struct object *object)
 {
-	TAILQ_REMOVE(&object->context->nic->receive_queues, &((struct srq *)object)->rq, link);
+	rq_detach(&((struct srq *)object)->rq);
 }
 
 int
@@ -20,7 +21,7 @@ create_srq(const struct request *request)
 	struct object *pd = request_object(request, OBJECT_PD, UVERBS_ATTR_CREATE_SRQ_PD_HANDLE);
 	uint64_t wanted = request_number(request, UVERBS_ATTR_CREATE_SRQ_MAX_WR);
 	uint64_t segments = request_number(request, UVERBS_ATTR_CREATE_SRQ_MAX_SGE);
-	struct rq_layout layout = {.count = 1, .log_stride = LOG_STRIDE_MIN};
+	struct ring_layout layout = {.log_stride = LOG_STRIDE_MIN};
 	struct mlx5_ib_create_srq_resp vendor_reply = {0};
 	struct mlx5_ib_create_srq vendor;
 	struct srq *srq;
@@ -35,8 +36,7 @@ create_srq(const struct request *request)
 		return -EINVAL;
 	layout.wqes = vendor.buf_addr;
 	layout.record = vendor.db_addr;
-	while (layout.count <= wanted)
-		layout.count *= 2;
+	layout.count = power_of_two_above(wanted);
 	while (1U << layout.log_stride < (segments + 1) * WQE_SEGMENT_SIZE)
 		layout.log_stride++;
 	ret = rq_check_layout(&layout);

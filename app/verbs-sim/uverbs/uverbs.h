@@ -106,36 +106,26 @@ struct object *counters_bind(const struct request *request, uint32_t handle,
 			     struct flow_tally **tally);
 
 struct cq;
+struct qp;
+struct table;
 struct tir;
+struct wq;
 
 /* Has a CQ send its events to the channel behind this descriptor. */
-int cq_join_channel(struct cq *cq, int fd, uint8_t *uar);
+int cq_join_channel(struct cq *cq, int fd);
 
 /* A flow object with its rule in force. The caller says which objects it uses. */
 int flow_install(struct context *context, const struct rule_spec *spec, struct tir *target,
 		 struct flow_tally *tally, struct object **created);
 
-struct qp;
+/* The release of an OBJECT_WQ or OBJECT_RQ. */
+void wq_release(struct object *object);
+
+/* An empty OBJECT_TABLE or OBJECT_RQT with room for this many WQs, or NULL. */
+struct table *table_create(struct context *context, enum object_type type, uint32_t room);
+void table_append(struct table *table, struct wq *wq);
 
 /* For a UD QP that the kernel destroys. */
 void leave_groups(struct qp *qp);
-
-struct rq;
-
-struct rq_layout {
-	uint64_t wqes, record;
-	uint32_t count, log_stride;
-	uint32_t user_index;
-};
-
-/* A receive ring, for a WQ or a QP. */
-int rq_check_layout(const struct rq_layout *layout);
-void rq_attach(struct rq *rq, const struct rq_layout *layout, struct object *pd, struct object *cq);
-
-struct sq;
-
-/* A send ring, whose stride is always one block. */
-void sq_attach(struct sq *sq, const struct rq_layout *layout, uint8_t *uar, struct object *pd,
-	       struct object *cq);
 
 #endif

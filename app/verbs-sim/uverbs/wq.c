@@ -3,51 +3,13 @@
 /* Receive work queues, and the indirection tables that spread packets over them. */
 
 #include "device/queue.h"
-#include "engine/wqe.h"
+#include "uverbs/layout.h"
 #include "uverbs/uverbs.h"
 
-#define USER_INDEX_MAX 0xffffff
-#define RECORD_SIZE 8
-
-int
-rq_check_layout(const struct rq_layout *layout)
-{
-	if (layout->count == 0 || !powerof2(layout->count) || layout->count > RING_ENTRIES_MAX ||
-	    layout->log_stride < (uint32_t)__builtin_ctz(WQE_SEGMENT_SIZE) ||
-	    layout->log_stride > (uint32_t)__builtin_ctz(RECEIVE_WQE_BYTES_MAX) ||
-	    layout->user_index > USER_INDEX_MAX || layout->wqes % WQE_BLOCK_SIZE != 0 ||
-	    layout->record % RECORD_SIZE != 0)
-		return -EINVAL;
-	if (!memory_is_mapped(layout->wqes, layout->count << layout->log_stride) ||
-	    !memory_is_mapped(layout->record, RECORD_SIZE))
-		return -EFAULT;
-	return 0;
-}
-
 void
-rq_attach(struct rq *rq, const struct rq_layout *layout, struct object *pd, struct object *cq)
+wq_release(struct object *object)
 {
-	struct nic *nic = pd->context->nic;
-
-	rq->ring = (struct ring){
-		.nic = nic,
-		.kind = "RQ",
-		.number = ring_next_number(),
-		.user_index = layout->user_index,
-		.pd = pd,
-		.cq = (struct cq *)cq,
-		.wqes = to_pointer(layout->wqes),
-		.count = layout->count,
-		.stride = 1U << layout->log_stride,
-		.record = to_pointer(layout->record),
-	};
-	TAILQ_INSERT_TAIL(&nic->receive_queues, rq, link);
-}
-
-static void
-release_wq(struct object *object)
-{
-	TAILQ_REMOVE(&object->context->nic->receive_queues, &((struct wq *)object)->rq, link);
+	rq_detach(&((struct wq *)object)->rq);
 }
 
 static int
@@ -67,7 +29,7 @@ create_wq(const struct request *request)
 	struct object *cq = request_object(request, OBJECT_CQ, UVERBS_ATTR_CREATE_WQ_CQ_HANDLE);
 	uint32_t flags = request_number(request, UVERBS_ATTR_CREATE_WQ_FLAGS);
 	struct mlx5_ib_create_wq vendor;
-	struct rq_layout layout;
+	struct ring_layout layout;
 	struct wq *wq;
 	int ret;
 
@@ -77,8 +39,8 @@ create_wq(const struct request *request)
 		return -EINVAL;
 	if (vendor.comp_mask != 0 || vendor.flags != 0)
 		return not_simulated(request->nic, "a striding or signed receive queue");
-	layout = (struct rq_layout){vendor.buf_addr, vendor.db_addr, vendor.rq_wqe_count,
-				    vendor.rq_wqe_shift, vendor.user_index};
+	layout = (struct ring_layout){vendor.buf_addr, vendor.db_addr, vendor.rq_wqe_count,
+				      vendor.rq_wqe_shift, vendor.user_index};
 	ret = check_wq_flags(request->nic, flags);
 	if (ret == 0)
 		ret = rq_check_layout(&layout);
@@ -89,7 +51,7 @@ create_wq(const struct request *request)
 		return -ENOMEM;
 	object_use(&wq->object, pd);
 	object_use(&wq->object, cq);
-	wq->object.release = release_wq;
+	wq->object.release = wq_release;
 	rq_attach(&wq->rq, &layout, pd, cq);
 	wq->object.user_handle = request_number(request, UVERBS_ATTR_CREATE_WQ_USER_HANDLE);
 	wq->rq.ring.owner = &wq->object;
@@ -145,6 +107,24 @@ release_table(struct object *object)
 		table->wqs[i]->object.users--;
 }
 
+struct table *
+table_create(struct context *context, enum object_type type, uint32_t room)
+{
+	struct table *table =
+		object_create(context, type, sizeof(*table) + room * sizeof(struct wq *));
+
+	if (table != NULL)
+		table->object.release = release_table;
+	return table;
+}
+
+void
+table_append(struct table *table, struct wq *wq)
+{
+	wq->object.users++;
+	table->wqs[table->size++] = wq;
+}
+
 int
 create_table(const struct request *request)
 {
@@ -163,12 +143,10 @@ create_table(const struct request *request)
 	size = 1U << command.log_ind_tbl_size;
 	if (length < sizeof(command) + size * sizeof(uint32_t))
 		return -ENOSPC;
-	table = object_create(request->context, OBJECT_TABLE,
-			      sizeof(*table) + size * sizeof(struct wq *));
+	table = table_create(request->context, OBJECT_TABLE, size);
 	if (table == NULL)
 		return -ENOMEM;
-	table->object.release = release_table;
-	for (; table->size < size; table->size++) {
+	while (table->size < size) {
 		uint32_t handle;
 		struct wq *wq;
 
@@ -179,8 +157,7 @@ create_table(const struct request *request)
 			object_destroy(&table->object);
 			return -EINVAL;
 		}
-		wq->object.users++;
-		table->wqs[table->size] = wq;
+		table_append(table, wq);
 	}
 	reply.ind_tbl_handle = table->object.handle;
 	reply.ind_tbl_num = table->object.handle + 1;
