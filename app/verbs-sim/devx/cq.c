@@ -103,13 +103,11 @@ firmware_create_cq(struct mailbox *mailbox)
 int
 devx_query_eq(const struct request *request)
 {
-	uint32_t vector, number;
+	uint32_t vector = request_number(request, MLX5_IB_ATTR_DEVX_QUERY_EQN_USER_VEC);
 
-	request_read(request, MLX5_IB_ATTR_DEVX_QUERY_EQN_USER_VEC, &vector, sizeof(vector));
 	if (vector >= COMPLETION_VECTORS)
 		return -ENOENT;
-	number = FIRST_EQ_NUMBER + vector;
-	request_write(request, MLX5_IB_ATTR_DEVX_QUERY_EQN_DEV_EQN, &number, sizeof(number));
+	request_write_u32(request, MLX5_IB_ATTR_DEVX_QUERY_EQN_DEV_EQN, FIRST_EQ_NUMBER + vector);
 	return 0;
 }
 
@@ -119,10 +117,9 @@ alloc_devx_event_fd(const struct request *request)
 {
 	struct ib_uverbs_attr *handle =
 		request_attribute(request, MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_HANDLE);
-	uint32_t flags;
+	uint32_t flags = request_number(request, MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_FLAGS);
 	int fd;
 
-	request_read(request, MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_FLAGS, &flags, sizeof(flags));
 	if (handle == NULL)
 		return -EINVAL;
 	if (flags != MLX5_IB_UAPI_DEVX_CR_EV_CH_FLAGS_OMIT_DATA)
@@ -137,9 +134,8 @@ alloc_devx_event_fd(const struct request *request)
 int
 devx_subscribe(const struct request *request)
 {
-	struct cq *cq =
-		object_find(request->context, OBJECT_DEVX_CQ,
-			    request_handle(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_OBJ_HANDLE));
+	struct cq *cq = request_object(request, OBJECT_DEVX_CQ,
+				       MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_OBJ_HANDLE);
 	int fd = (int)request_handle(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_HANDLE);
 	uint16_t event;
 
@@ -150,8 +146,7 @@ devx_subscribe(const struct request *request)
 		return not_simulated(
 			request->nic,
 			"a DevX subscription other than one for each CQ's completions");
-	request_read(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_COOKIE, &cq->object.user_handle,
-		     sizeof(cq->object.user_handle));
+	cq->object.user_handle = request_number(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_COOKIE);
 	if (cq_join_channel(cq, fd) != 0)
 		return -EBADF;
 	/* The channel may be the younger, and a context destroys its objects from the last. */

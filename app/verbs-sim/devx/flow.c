@@ -29,24 +29,21 @@ create_matcher(const struct request *request)
 {
 	struct ib_uverbs_attr *handle =
 		request_attribute(request, MLX5_IB_ATTR_FLOW_MATCHER_CREATE_HANDLE);
-	uint64_t table_type, flags;
+	uint64_t table_type = request_number(request, MLX5_IB_ATTR_FLOW_MATCHER_FT_TYPE);
+	uint64_t flags = request_number(request, MLX5_IB_ATTR_FLOW_MATCHER_FLOW_FLAGS);
 	struct matcher *matcher;
 	struct raw_match mask;
 
 	if (handle == NULL || !read_raw_match(request, MLX5_IB_ATTR_FLOW_MATCHER_MATCH_MASK, &mask))
 		return -EINVAL;
-	request_read(request, MLX5_IB_ATTR_FLOW_MATCHER_FT_TYPE, &table_type, sizeof(table_type));
-	request_read(request, MLX5_IB_ATTR_FLOW_MATCHER_FLOW_FLAGS, &flags, sizeof(flags));
 	if (table_type != MLX5_IB_UAPI_FLOW_TABLE_TYPE_NIC_RX || flags != 0)
 		return not_simulated(request->nic, "a flow matcher for anything but receiving");
 	matcher = object_create(request->context, OBJECT_MATCHER, sizeof(*matcher));
 	if (matcher == NULL)
 		return -ENOMEM;
 	matcher->mask = mask;
-	request_read(request, MLX5_IB_ATTR_FLOW_MATCHER_FLOW_TYPE, &matcher->priority,
-		     sizeof(matcher->priority));
-	request_read(request, MLX5_IB_ATTR_FLOW_MATCHER_MATCH_CRITERIA, &matcher->criteria,
-		     sizeof(matcher->criteria));
+	matcher->priority = request_number(request, MLX5_IB_ATTR_FLOW_MATCHER_FLOW_TYPE);
+	matcher->criteria = request_number(request, MLX5_IB_ATTR_FLOW_MATCHER_MATCH_CRITERIA);
 	handle->data = matcher->object.handle;
 	return 0;
 }
@@ -54,14 +51,7 @@ create_matcher(const struct request *request)
 int
 destroy_matcher(const struct request *request)
 {
-	return request_destroy(request, OBJECT_MATCHER,
-			       request_handle(request, MLX5_IB_ATTR_FLOW_MATCHER_DESTROY_HANDLE));
-}
-
-static void *
-find_attribute(const struct request *request, uint16_t id, enum object_type type)
-{
-	return object_find(request->context, type, request_handle(request, id));
+	return request_destroy(request, OBJECT_MATCHER, MLX5_IB_ATTR_FLOW_MATCHER_DESTROY_HANDLE);
 }
 
 /* Returns the TIR or the QP that a rule names, or NULL. */
@@ -69,8 +59,8 @@ static struct object *
 find_target(const struct request *request, struct tir **tir)
 {
 	struct devx_tir *own =
-		find_attribute(request, MLX5_IB_ATTR_CREATE_FLOW_DEST_DEVX, OBJECT_TIR);
-	struct qp *qp = find_attribute(request, MLX5_IB_ATTR_CREATE_FLOW_DEST_QP, OBJECT_QP);
+		request_object(request, OBJECT_TIR, MLX5_IB_ATTR_CREATE_FLOW_DEST_DEVX);
+	struct qp *qp = request_object(request, OBJECT_QP, MLX5_IB_ATTR_CREATE_FLOW_DEST_QP);
 
 	*tir = own != NULL ? &own->tir : qp != NULL ? &qp->tir : NULL;
 	if (*tir == NULL || ((*tir)->rq == NULL && (*tir)->table == NULL))
@@ -81,10 +71,9 @@ find_target(const struct request *request, struct tir **tir)
 static int
 read_actions(const struct request *request, struct rule_spec *spec)
 {
-	uint32_t flags;
+	uint32_t flags = request_number(request, MLX5_IB_ATTR_CREATE_FLOW_FLAGS);
 
-	request_read(request, MLX5_IB_ATTR_CREATE_FLOW_FLAGS, &flags, sizeof(flags));
-	request_read(request, MLX5_IB_ATTR_CREATE_FLOW_TAG, &spec->tag, sizeof(spec->tag));
+	spec->tag = request_number(request, MLX5_IB_ATTR_CREATE_FLOW_TAG);
 	spec->drop = flags == MLX5_IB_ATTR_CREATE_FLOW_FLAGS_DROP;
 	if ((flags != 0 && !spec->drop) ||
 	    request_attribute(request, MLX5_IB_ATTR_CREATE_FLOW_ARR_FLOW_ACTIONS) != NULL)
@@ -102,8 +91,7 @@ find_counter(const struct request *request, struct devx_flow_counter **counter)
 	if (request_read(request, MLX5_IB_ATTR_CREATE_FLOW_ARR_COUNTERS_DEVX, &handle,
 			 sizeof(handle)) == 0)
 		return 0;
-	request_read(request, MLX5_IB_ATTR_CREATE_FLOW_ARR_COUNTERS_DEVX_OFFSET, &offset,
-		     sizeof(offset));
+	offset = request_number(request, MLX5_IB_ATTR_CREATE_FLOW_ARR_COUNTERS_DEVX_OFFSET);
 	*counter = object_find(request->context, OBJECT_DEVX_COUNTER, handle);
 	return *counter != NULL && offset == 0 ? 0 : -EINVAL;
 }
@@ -113,7 +101,7 @@ create_matcher_flow(const struct request *request)
 {
 	struct ib_uverbs_attr *handle = request_attribute(request, MLX5_IB_ATTR_CREATE_FLOW_HANDLE);
 	struct matcher *matcher =
-		find_attribute(request, MLX5_IB_ATTR_CREATE_FLOW_MATCHER, OBJECT_MATCHER);
+		request_object(request, OBJECT_MATCHER, MLX5_IB_ATTR_CREATE_FLOW_MATCHER);
 	struct devx_flow_counter *counter;
 	struct object *target, *flow;
 	struct rule_spec spec;

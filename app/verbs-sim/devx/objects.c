@@ -80,13 +80,13 @@ firmware_find(const struct mailbox *mailbox, enum object_type type, uint32_t num
 int
 devx_destroy(const struct request *request)
 {
-	uint32_t handle = request_handle(request, MLX5_IB_ATTR_DEVX_OBJ_DESTROY_HANDLE);
-	struct devx_sq *sender = object_find(request->context, OBJECT_SQ, handle);
+	const uint16_t id = MLX5_IB_ATTR_DEVX_OBJ_DESTROY_HANDLE;
+	struct devx_sq *sender = request_object(request, OBJECT_SQ, id);
 
 	if (sender != NULL)
 		sq_catch_up(&sender->sq);
 	for (size_t i = 0; i < ARRAY_SIZE(made_by_commands); i++)
-		if (object_find(request->context, made_by_commands[i], handle) != NULL)
-			return request_destroy(request, made_by_commands[i], handle);
+		if (request_object(request, made_by_commands[i], id) != NULL)
+			return request_destroy(request, made_by_commands[i], id);
 	return -EINVAL;
 }

@@ -21,16 +21,12 @@ reg_umem(const struct request *request)
 {
 	struct ib_uverbs_attr *handle =
 		request_attribute(request, MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE);
-	struct span memory;
+	struct span memory = {request_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR),
+			      request_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_LEN)};
+	uint32_t access = request_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ACCESS);
+	bool writable = (access & IBV_ACCESS_LOCAL_WRITE) != 0;
 	struct umem *umem;
-	uint32_t access;
-	bool writable;
 
-	request_read(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR, &memory.start, sizeof(memory.start));
-	request_read(request, MLX5_IB_ATTR_DEVX_UMEM_REG_LEN, &memory.length,
-		     sizeof(memory.length));
-	request_read(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ACCESS, &access, sizeof(access));
-	writable = (access & IBV_ACCESS_LOCAL_WRITE) != 0;
 	if (handle == NULL || memory.start + memory.length <= memory.start ||
 	    (access & ~ACCESS_KNOWN) != 0 || ((access & IBV_ACCESS_REMOTE_WRITE) != 0 && !writable))
 		return -EINVAL;
@@ -45,16 +41,14 @@ reg_umem(const struct request *request)
 	umem->memory = memory;
 	umem->writable = writable;
 	handle->data = umem->base.object.handle;
-	request_write(request, MLX5_IB_ATTR_DEVX_UMEM_REG_OUT_ID, &umem->base.number,
-		      sizeof(umem->base.number));
+	request_write_u32(request, MLX5_IB_ATTR_DEVX_UMEM_REG_OUT_ID, umem->base.number);
 	return 0;
 }
 
 int
 dereg_umem(const struct request *request)
 {
-	return request_destroy(request, OBJECT_UMEM,
-			       request_handle(request, MLX5_IB_ATTR_DEVX_UMEM_DEREG_HANDLE));
+	return request_destroy(request, OBJECT_UMEM, MLX5_IB_ATTR_DEVX_UMEM_DEREG_HANDLE);
 }
 
 bool

@@ -145,10 +145,7 @@ alloc_uar(const struct request *request)
 int
 destroy_uar(const struct request *request)
 {
-	const struct ib_uverbs_attr *handle =
-		request_attribute(request, MLX5_IB_ATTR_UAR_OBJ_DESTROY_HANDLE);
-
-	return handle != NULL ? request_destroy(request, OBJECT_UAR, handle->data) : -EINVAL;
+	return request_destroy(request, OBJECT_UAR, MLX5_IB_ATTR_UAR_OBJ_DESTROY_HANDLE);
 }
 
 uint8_t *

@@ -102,6 +102,5 @@ read_counters(const struct request *request)
 int
 destroy_counters(const struct request *request)
 {
-	return request_destroy(request, OBJECT_COUNTERS,
-			       request_handle(request, UVERBS_ATTR_DESTROY_COUNTERS_HANDLE));
+	return request_destroy(request, OBJECT_COUNTERS, UVERBS_ATTR_DESTROY_COUNTERS_HANDLE);
 }

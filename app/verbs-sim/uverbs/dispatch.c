@@ -27,6 +27,7 @@ struct command {
 
 #define METHOD(object, method) ((uint32_t)(object) << 16 | (method))
 #define CORE(object, method) METHOD(UVERBS_OBJECT_##object, UVERBS_METHOD_##method)
+#define VENDOR(object, method) METHOD(MLX5_IB_OBJECT_##object, MLX5_IB_METHOD_##method)
 #define PLAIN(name) IB_USER_VERBS_CMD_##name
 #define EXTENDED(name) (IB_USER_VERBS_CMD_FLAG_EXTENDED | IB_USER_VERBS_EX_CMD_##name)
 #define IN(name) .request_min = sizeof(struct ib_uverbs_##name)
@@ -34,12 +35,9 @@ struct command {
 
 /* clang-format off */
 static const struct command methods[] = {
-	{METHOD(UVERBS_OBJECT_DEVICE, UVERBS_METHOD_GET_CONTEXT),
-	 CALL_GET_CONTEXT, get_context, .admit = admit_context},
-	{METHOD(UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_CONTEXT),
-	 CALL_QUERY_CONTEXT, .handler = query_context},
-	{METHOD(UVERBS_OBJECT_ASYNC_EVENT, UVERBS_METHOD_ASYNC_EVENT_ALLOC),
-	 CALL_ALLOC_ASYNC_FD, .handler = alloc_async_fd},
+	{CORE(DEVICE, GET_CONTEXT), CALL_GET_CONTEXT, get_context, .admit = admit_context},
+	{CORE(DEVICE, QUERY_CONTEXT), CALL_QUERY_CONTEXT, .handler = query_context},
+	{CORE(ASYNC_EVENT, ASYNC_EVENT_ALLOC), CALL_ALLOC_ASYNC_FD, .handler = alloc_async_fd},
 	{CORE(DEVICE, QUERY_PORT), CALL_QUERY_PORT, .handler = query_port},
 	{CORE(DEVICE, QUERY_GID_ENTRY), CALL_QUERY_GID, .handler = query_gid_entry},
 	{CORE(DEVICE, QUERY_GID_TABLE), CALL_QUERY_GID, .handler = query_gid_table},
@@ -62,40 +60,31 @@ static const struct command methods[] = {
 	{CORE(COUNTERS, COUNTERS_READ), CALL_READ_COUNTERS, .handler = read_counters},
 	{CORE(COUNTERS, COUNTERS_DESTROY), CALL_DESTROY_COUNTERS, destroy_counters,
 	 .destroys = true},
-	{METHOD(MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_OTHER),
+	{VENDOR(DEVX, DEVX_OTHER),
 	 CALL_DEVX_GENERAL, devx_general, .admit = admit_devx, .optional = true},
-	{METHOD(MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_QUERY_EQN),
-	 CALL_DEVX_QUERY, devx_query_eq, .admit = admit_devx},
-	{METHOD(MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_SUBSCRIBE_EVENT),
-	 CALL_DEVX_EVENTS, devx_subscribe, .admit = admit_devx},
-	{METHOD(MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_CREATE),
-	 CALL_DEVX_CREATE, devx_create, .admit = admit_devx},
-	{METHOD(MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_MODIFY),
-	 CALL_DEVX_MODIFY, devx_modify, .admit = admit_devx},
-	{METHOD(MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_QUERY),
-	 CALL_DEVX_QUERY, devx_query, .admit = admit_devx},
-	{METHOD(MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_ASYNC_QUERY),
+	{VENDOR(DEVX, DEVX_QUERY_EQN), CALL_DEVX_QUERY, devx_query_eq, .admit = admit_devx},
+	{VENDOR(DEVX, DEVX_SUBSCRIBE_EVENT), CALL_DEVX_EVENTS, devx_subscribe, .admit = admit_devx},
+	{VENDOR(DEVX_OBJ, DEVX_OBJ_CREATE), CALL_DEVX_CREATE, devx_create, .admit = admit_devx},
+	{VENDOR(DEVX_OBJ, DEVX_OBJ_MODIFY), CALL_DEVX_MODIFY, devx_modify, .admit = admit_devx},
+	{VENDOR(DEVX_OBJ, DEVX_OBJ_QUERY), CALL_DEVX_QUERY, devx_query, .admit = admit_devx},
+	{VENDOR(DEVX_OBJ, DEVX_OBJ_ASYNC_QUERY),
 	 CALL_DEVX_QUERY, devx_query_later, .admit = admit_devx},
-	{METHOD(MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_DESTROY),
+	{VENDOR(DEVX_OBJ, DEVX_OBJ_DESTROY),
 	 CALL_DEVX_DESTROY, devx_destroy, .admit = admit_devx, .destroys = true},
-	{METHOD(MLX5_IB_OBJECT_DEVX_UMEM, MLX5_IB_METHOD_DEVX_UMEM_REG),
-	 CALL_REG_UMEM, reg_umem, .admit = admit_devx},
-	{METHOD(MLX5_IB_OBJECT_DEVX_UMEM, MLX5_IB_METHOD_DEVX_UMEM_DEREG),
+	{VENDOR(DEVX_UMEM, DEVX_UMEM_REG), CALL_REG_UMEM, reg_umem, .admit = admit_devx},
+	{VENDOR(DEVX_UMEM, DEVX_UMEM_DEREG),
 	 CALL_DEREG_UMEM, dereg_umem, .admit = admit_devx, .destroys = true},
-	{METHOD(MLX5_IB_OBJECT_DEVX_ASYNC_CMD_FD, MLX5_IB_METHOD_DEVX_ASYNC_CMD_FD_ALLOC),
+	{VENDOR(DEVX_ASYNC_CMD_FD, DEVX_ASYNC_CMD_FD_ALLOC),
 	 CALL_DEVX_EVENTS, alloc_devx_command_fd, .admit = admit_devx},
-	{METHOD(MLX5_IB_OBJECT_DEVX_ASYNC_EVENT_FD, MLX5_IB_METHOD_DEVX_ASYNC_EVENT_FD_ALLOC),
+	{VENDOR(DEVX_ASYNC_EVENT_FD, DEVX_ASYNC_EVENT_FD_ALLOC),
 	 CALL_DEVX_EVENTS, alloc_devx_event_fd, .admit = admit_devx},
-	{METHOD(MLX5_IB_OBJECT_FLOW_MATCHER, MLX5_IB_METHOD_FLOW_MATCHER_CREATE),
-	 CALL_CREATE_MATCHER, .handler = create_matcher},
-	{METHOD(MLX5_IB_OBJECT_FLOW_MATCHER, MLX5_IB_METHOD_FLOW_MATCHER_DESTROY),
+	{VENDOR(FLOW_MATCHER, FLOW_MATCHER_CREATE), CALL_CREATE_MATCHER, .handler = create_matcher},
+	{VENDOR(FLOW_MATCHER, FLOW_MATCHER_DESTROY),
 	 CALL_DESTROY_MATCHER, destroy_matcher, .destroys = true},
 	{METHOD(UVERBS_OBJECT_FLOW, MLX5_IB_METHOD_CREATE_FLOW),
 	 CALL_CREATE_FLOW, .handler = create_matcher_flow},
-	{METHOD(MLX5_IB_OBJECT_UAR, MLX5_IB_METHOD_UAR_OBJ_ALLOC),
-	 CALL_ALLOC_UAR, .handler = alloc_uar},
-	{METHOD(MLX5_IB_OBJECT_UAR, MLX5_IB_METHOD_UAR_OBJ_DESTROY),
-	 CALL_DESTROY_UAR, destroy_uar, .destroys = true},
+	{VENDOR(UAR, UAR_OBJ_ALLOC), CALL_ALLOC_UAR, .handler = alloc_uar},
+	{VENDOR(UAR, UAR_OBJ_DESTROY), CALL_DESTROY_UAR, destroy_uar, .destroys = true},
 };
 
 static const struct command write_commands[] = {
@@ -131,8 +120,8 @@ static const struct missing missing_methods[] = {
 	{CORE(DM, DM_ALLOC), "device memory"},
 	{CORE(MR, ADVISE_MR), "ibv_advise_mr"},
 	{CORE(MR, REG_DMABUF_MR), "a dma-buf memory region"},
-	{METHOD(MLX5_IB_OBJECT_VAR, MLX5_IB_METHOD_VAR_OBJ_ALLOC), "a virtio access region"},
-	{METHOD(MLX5_IB_OBJECT_PP, MLX5_IB_METHOD_PP_OBJ_ALLOC), "packet pacing"},
+	{VENDOR(VAR, VAR_OBJ_ALLOC), "a virtio access region"},
+	{VENDOR(PP, PP_OBJ_ALLOC), "packet pacing"},
 };
 
 static const struct missing missing_commands[] = {
@@ -285,7 +274,7 @@ uverbs_ioctl(struct context *context, struct ib_uverbs_ioctl_hdr *header)
 	if (has_bad_pointer(header))
 		return -EFAULT;
 	id = METHOD(header->object_id, header->method_id);
-	if (id == METHOD(UVERBS_OBJECT_DEVICE, UVERBS_METHOD_INVOKE_WRITE))
+	if (id == CORE(DEVICE, INVOKE_WRITE))
 		return invoke_write(&request);
 	method = find(methods, ARRAY_SIZE(methods), id);
 	return method != NULL ? serve(&request, method) : refuse_method(context->nic, id);

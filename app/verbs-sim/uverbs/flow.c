@@ -354,6 +354,5 @@ create_flow(const struct request *request)
 int
 destroy_flow(const struct request *request)
 {
-	return request_destroy(request, OBJECT_FLOW,
-			       request_handle(request, UVERBS_ATTR_DESTROY_FLOW_HANDLE));
+	return request_destroy(request, OBJECT_FLOW, UVERBS_ATTR_DESTROY_FLOW_HANDLE);
 }

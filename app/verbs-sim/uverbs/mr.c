@@ -27,8 +27,7 @@ alloc_pd(const struct request *request)
 int
 dealloc_pd(const struct request *request)
 {
-	return request_destroy(request, OBJECT_PD,
-			       request_handle(request, UVERBS_ATTR_DESTROY_PD_HANDLE));
+	return request_destroy(request, OBJECT_PD, UVERBS_ATTR_DESTROY_PD_HANDLE);
 }
 
 int
@@ -78,6 +77,5 @@ query_mr(const struct request *request)
 int
 dereg_mr(const struct request *request)
 {
-	return request_destroy(request, OBJECT_MR,
-			       request_handle(request, UVERBS_ATTR_DESTROY_MR_HANDLE));
+	return request_destroy(request, OBJECT_MR, UVERBS_ATTR_DESTROY_MR_HANDLE);
 }

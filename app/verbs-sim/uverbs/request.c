@@ -62,9 +62,9 @@ request_write(const struct request *request, uint16_t id, const void *value, siz
 }
 
 int
-request_destroy(const struct request *request, enum object_type type, uint32_t handle)
+request_destroy(const struct request *request, enum object_type type, uint16_t handle_id)
 {
-	struct object *object = object_find(request->context, type, handle);
+	struct object *object = request_object(request, type, handle_id);
 	int ret = object != NULL ? object_check_unused(object) : -EINVAL;
 
 	if (ret == 0)

@@ -57,8 +57,7 @@ create_ah(const struct request *request)
 int
 destroy_ah(const struct request *request)
 {
-	return request_destroy(request, OBJECT_AH,
-			       request_handle(request, UVERBS_ATTR_DESTROY_AH_HANDLE));
+	return request_destroy(request, OBJECT_AH, UVERBS_ATTR_DESTROY_AH_HANDLE);
 }
 
 static struct membership *

@@ -61,10 +61,10 @@ uint32_t request_room(const struct request *request, uint16_t id, size_t size);
 #define REPLY_VENDOR(request, value)                                                               \
 	request_write(request, UVERBS_ATTR_UHW_OUT, value, sizeof(*(value)))
 
-/* Destroys the object that a handle names, unless it is in use. */
-int request_destroy(const struct request *request, enum object_type type, uint32_t handle);
+/* Destroys the object that an attribute names, unless it is in use. */
+int request_destroy(const struct request *request, enum object_type type, uint16_t handle_id);
 
-/* The same by attributes; the reply is how many async events the program has to acknowledge. */
+/* Likewise, and replies how many async events the program has to acknowledge. */
 int request_destroy_evented(const struct request *request, enum object_type type,
 			    uint16_t handle_id, uint16_t reply_id);
 

@@ -168,6 +168,5 @@ create_table(const struct request *request)
 int
 destroy_table(const struct request *request)
 {
-	return request_destroy(request, OBJECT_TABLE,
-			       request_handle(request, UVERBS_ATTR_DESTROY_RWQ_IND_TBL_HANDLE));
+	return request_destroy(request, OBJECT_TABLE, UVERBS_ATTR_DESTROY_RWQ_IND_TBL_HANDLE);
 }
