@@ -112,10 +112,9 @@ open_receive(struct rig *rig, const struct rig_options *options)
 	assert_non_null(rig->flow);
 }
 
-static void
-open_send(struct rig *rig)
+void
+rig_open_qp(struct rig *rig)
 {
-	rig->tx_cq = create_cq(rig, &(struct rig_options){0}, &rig->tx_entries);
 	rig->qp = ibv_create_qp(
 		rig->pd, &(struct ibv_qp_init_attr){.send_cq = rig->tx_cq,
 						    .recv_cq = rig->tx_cq,
@@ -143,7 +142,8 @@ rig_open(struct rig *rig, struct rig_options options)
 	assert_non_null(rig->mr);
 	rig->qp_flags = options.qp_flags;
 	open_receive(rig, &options);
-	open_send(rig);
+	rig->tx_cq = create_cq(rig, &(struct rig_options){0}, &rig->tx_entries);
+	rig_open_qp(rig);
 }
 
 void

@@ -60,6 +60,9 @@ void rig_open(struct rig *rig, struct rig_options options);
 /* Also restores the settings, and checks that no rule was broken unnoticed. */
 void rig_close(struct rig *rig);
 
+/* Gives the rig a new QP, ready to send. The old one is left to the caller. */
+void rig_open_qp(struct rig *rig);
+
 struct ibv_qp *rig_hash_qp(struct rig *rig, struct ibv_rwq_ind_table *table, uint64_t fields,
 			   bool tunnel);
 struct ibv_flow *rig_rule(struct ibv_qp *qp, uint16_t priority, const void *specs, size_t size);

@@ -209,6 +209,24 @@ an_overrun_raises_an_event(void **state)
 }
 
 static void
+other_events_keep_their_order_when_one_is_taken_back(void **state)
+{
+	(void)state;
+	rig_open(&rig, (struct rig_options){0});
+	assert_int_equal(verbs_sim_fault(rig.nic, "link-down"), 0);
+	assert_int_equal(verbs_sim_fault(rig.nic, "queue-fatal"), 0);
+	rig_send_plain(&rig, rig.mr->lkey);
+	verbs_sim_step();
+	assert_int_equal(verbs_sim_fault(rig.nic, "link-up"), 0);
+	assert_int_equal(ibv_destroy_qp(rig.qp), 0);
+	rig_open_qp(&rig);
+	expect_async_event(rig.context, IBV_EVENT_PORT_ERR);
+	expect_async_event(rig.context, IBV_EVENT_PORT_ACTIVE);
+	assert_false(is_readable(rig.context->async_fd));
+	rig_close(&rig);
+}
+
+static void
 sixteen_bits_of_consumer_index_are_enough(void **state)
 {
 	(void)state;
@@ -299,6 +317,7 @@ main(void)
 		cmocka_unit_test(a_wrong_arming_is_named),
 		cmocka_unit_test(a_failed_cq_takes_its_queues_along),
 		cmocka_unit_test(an_overrun_raises_an_event),
+		cmocka_unit_test(other_events_keep_their_order_when_one_is_taken_back),
 		cmocka_unit_test(sixteen_bits_of_consumer_index_are_enough),
 		cmocka_unit_test(a_fatal_queue_raises_an_event_and_flushes),
 		cmocka_unit_test(counters_are_readable_while_a_rule_uses_them),

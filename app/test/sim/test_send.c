@@ -243,15 +243,7 @@ queues_may_share_a_register(void **state)
 	(void)state;
 	for (size_t i = 0; i < COUNT(others); i++) {
 		others[i] = rig;
-		others[i].qp = ibv_create_qp(
-			rig.pd,
-			&(struct ibv_qp_init_attr){.send_cq = rig.tx_cq,
-						   .recv_cq = rig.tx_cq,
-						   .cap = {.max_send_wr = RING, .max_send_sge = 1},
-						   .qp_type = IBV_QPT_RAW_PACKET});
-		mlx5dv_init_obj(&(struct mlx5dv_obj){.qp = {others[i].qp, &others[i].sq}},
-				MLX5DV_OBJ_QP);
-		rig_restart_qp(&others[i]);
+		rig_open_qp(&others[i]);
 	}
 	for (int round = 0; round < 3; round++) {
 		for (size_t i = 0; i < COUNT(others); i++)

@@ -4,15 +4,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "check/violation.h"
 #include "cm/cm.h"
+#include "device/events.h"
 #include "device/memory.h"
 
 #define CHANNELS_MAX 1024
@@ -82,10 +81,9 @@ free_id(struct cm_id *id)
 void
 cm_closed(struct cm_channel *channel)
 {
-	struct pollfd hang_up = {.fd = channel->writer};
 	struct cm_id *next;
 
-	if (channel->inode == 0 || poll(&hang_up, 1, 0) != 1)
+	if (channel->inode == 0 || !events_reader_is_gone(channel->writer))
 		return;
 	for (struct cm_id *id = LIST_FIRST(&channel->ids); id != NULL; id = next) {
 		next = LIST_NEXT(id, link);
@@ -124,50 +122,42 @@ cm_reply(const struct cm_request *request, uint64_t address, const void *reply, 
 	return 0;
 }
 
-static bool
-send_event(const struct cm_channel *channel, const struct rdma_ucm_event_resp *event)
-{
-	return send(channel->writer, event, sizeof(*event), MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
-}
-
 void
 cm_post(struct cm_id *id, struct rdma_ucm_event_resp event)
 {
-	if (send_event(id->channel, &event))
+	if (events_post(id->channel->writer, &event, sizeof(event)))
 		id->events++;
 	else
 		report("rdma_cm: an event is lost: read them as they come");
 }
 
 static bool
-concerns(const struct rdma_ucm_event_resp *event, const struct cm_id *id,
-	 const struct cm_join *join)
+is_about_join(const void *event, const void *join)
 {
-	const struct cm_join *other;
+	return ((const struct rdma_ucm_event_resp *)event)->id ==
+	       ((const struct cm_join *)join)->number;
+}
 
-	if (join != NULL)
-		return event->id == join->number;
-	LIST_FOREACH(other, &id->joins, link)
-		if (event->id == other->number)
+static bool
+is_about_id(const void *event, const void *subject)
+{
+	const struct cm_id *id = subject;
+	const struct cm_join *join;
+
+	LIST_FOREACH(join, &id->joins, link)
+		if (is_about_join(event, join))
 			return true;
-	return event->id == id->number;
+	return ((const struct rdma_ucm_event_resp *)event)->id == id->number;
 }
 
 uint32_t
 cm_recall(const struct cm_request *request, struct cm_id *id, const struct cm_join *join)
 {
-	struct rdma_ucm_event_resp event;
-	uint32_t recalled = 0;
-	int unread = 0;
+	int reader = request->fd, writer = request->channel->writer;
+	size_t size = sizeof(struct rdma_ucm_event_resp);
+	uint32_t recalled = join != NULL ? events_recall(reader, writer, size, is_about_join, join)
+					 : events_recall(reader, writer, size, is_about_id, id);
 
-	ioctl(request->fd, FIONREAD, &unread);
-	for (; unread > 0 && recv(request->fd, &event, sizeof(event), MSG_DONTWAIT) > 0;
-	     unread -= (int)sizeof(event)) {
-		if (concerns(&event, id, join))
-			recalled++;
-		else
-			send_event(request->channel, &event);
-	}
 	id->events -= recalled;
 	return recalled;
 }

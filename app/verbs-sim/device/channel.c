@@ -2,12 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "device/channel.h"
+#include "device/events.h"
 
 static void
 release_channel(struct object *object)
@@ -78,26 +77,22 @@ channel_post(const struct channel *channel, uint64_t element)
 {
 	const struct ib_uverbs_comp_event_desc event = {.cq_handle = element};
 
-	return send(channel->writer, &event, sizeof(event), MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
+	return events_post(channel->writer, &event, sizeof(event));
+}
+
+static bool
+is_about(const void *event, const void *element)
+{
+	const struct ib_uverbs_comp_event_desc *completion = event;
+
+	return completion->cq_handle == *(const uint64_t *)element;
 }
 
 unsigned int
 channel_recall(const struct channel *channel, uint64_t element)
 {
-	struct ib_uverbs_comp_event_desc event;
-	unsigned int recalled = 0;
-	int unread = 0;
-
-	/* Once round the queue keeps the other events in their order. */
-	ioctl(channel->reader, FIONREAD, &unread);
-	for (; unread > 0 && recv(channel->reader, &event, sizeof(event), MSG_DONTWAIT) > 0;
-	     unread -= (int)sizeof(event)) {
-		if (event.cq_handle == element)
-			recalled++;
-		else
-			channel_post(channel, event.cq_handle);
-	}
-	return recalled;
+	return events_recall(channel->reader, channel->writer,
+			     sizeof(struct ib_uverbs_comp_event_desc), is_about, &element);
 }
 
 static void
@@ -107,13 +102,9 @@ collect_closed(struct context *context)
 
 	for (struct object *object = TAILQ_FIRST(&context->objects); object != NULL;
 	     object = next) {
-		struct pollfd hang_up = {0};
-
 		next = TAILQ_NEXT(object, link);
-		if (object->type != OBJECT_CHANNEL || object->users != 0)
-			continue;
-		hang_up.fd = ((struct channel *)object)->writer;
-		if (poll(&hang_up, 1, 0) == 1)
+		if (object->type == OBJECT_CHANNEL && object->users == 0 &&
+		    events_reader_is_gone(((struct channel *)object)->writer))
 			object_destroy(object);
 	}
 }

@@ -9,8 +9,7 @@
 #include <unistd.h>
 
 #include "device/context.h"
-
-#define UNREAD_EVENTS_MAX 512
+#include "device/events.h"
 
 /* With a memfd for a descriptor, the program's mmap() of clock and doorbell pages just works. */
 static int
@@ -98,7 +97,7 @@ has_descriptor(const struct context *context)
 
 /* An object uses only older ones, so the newest is always free to go. */
 static void
-empty(struct context *context, void (*dispose)(struct object *))
+dispose_of_objects(struct context *context, void (*dispose)(struct object *))
 {
 	while (!TAILQ_EMPTY(&context->objects))
 		dispose(TAILQ_LAST(&context->objects, object_list));
@@ -107,7 +106,7 @@ empty(struct context *context, void (*dispose)(struct object *))
 void
 context_destroy_objects(struct context *context)
 {
-	empty(context, object_destroy);
+	dispose_of_objects(context, object_destroy);
 }
 
 void
@@ -117,7 +116,7 @@ context_closed(struct context *context)
 
 	if (has_descriptor(context))
 		return;
-	empty(context, object_abandon);
+	dispose_of_objects(context, object_abandon);
 	TAILQ_REMOVE(&nic->contexts, context, link);
 	nic->card->undestroyed[OBJECT_CONTEXT]--;
 	__atomic_sub_fetch(&device.context_count, 1, __ATOMIC_RELEASE);
@@ -154,23 +153,20 @@ context_post_event(struct context *context, enum ibv_event_type type, uint64_t e
 	struct ib_uverbs_async_event_desc event = {.element = element, .event_type = type};
 
 	return context->event_writer >= 0 &&
-	       send(context->event_writer, &event, sizeof(event), MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
+	       events_post(context->event_writer, &event, sizeof(event));
+}
+
+static bool
+is_about(const void *event, const void *element)
+{
+	const struct ib_uverbs_async_event_desc *async = event;
+
+	return async->element == *(const uint64_t *)element;
 }
 
 unsigned int
 context_recall_events(struct context *context, uint64_t element)
 {
-	struct ib_uverbs_async_event_desc events[UNREAD_EVENTS_MAX];
-	unsigned int count = 0, recalled = 0;
-
-	while (count < UNREAD_EVENTS_MAX &&
-	       recv(context->event_reader, &events[count], sizeof(events[0]), MSG_DONTWAIT) > 0)
-		count++;
-	for (unsigned int i = 0; i < count; i++) {
-		if (events[i].element == element)
-			recalled++;
-		else
-			context_post_event(context, events[i].event_type, events[i].element);
-	}
-	return recalled;
+	return events_recall(context->event_reader, context->event_writer,
+			     sizeof(struct ib_uverbs_async_event_desc), is_about, &element);
 }
