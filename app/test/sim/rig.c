@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,15 +18,29 @@ const uint8_t rss_key[40] = {0x6d, 0x5a, 0x56, 0xda, 0x25, 0x5b, 0x0e, 0xc2, 0x4
 			     0xf2, 0x0c, 0x6a, 0x42, 0xb7, 0x3b, 0xbe, 0xac, 0x01, 0xfa};
 
 struct ibv_context *
-open_device(const char *name)
+try_open_device(const char *name)
 {
 	struct ibv_device **list = ibv_get_device_list(NULL);
 	struct ibv_context *context = NULL;
+	int error = ENODEV;
 
-	for (size_t i = 0; list != NULL && list[i] != NULL; i++)
-		if (strcmp(ibv_get_device_name(list[i]), name) == 0)
+	for (size_t i = 0; list != NULL && list[i] != NULL; i++) {
+		if (strcmp(ibv_get_device_name(list[i]), name) == 0) {
 			context = ibv_open_device(list[i]);
+			error = errno;
+		}
+	}
+	assert_non_null(list);
 	ibv_free_device_list(list);
+	errno = error;
+	return context;
+}
+
+struct ibv_context *
+open_device(const char *name)
+{
+	struct ibv_context *context = try_open_device(name);
+
 	assert_non_null(context);
 	return context;
 }
@@ -376,25 +391,25 @@ expect_async_event(struct ibv_context *context, enum ibv_event_type type)
 	return event;
 }
 
-static int real_stderr, watched_stderr;
+static int real_stderr, captured_stderr;
 
 void
-watch_violations(void)
+watch_stderr(void)
 {
 	real_stderr = dup(STDERR_FILENO);
-	watched_stderr = memfd_create("stderr", 0);
-	dup2(watched_stderr, STDERR_FILENO);
+	captured_stderr = memfd_create("stderr", 0);
+	dup2(captured_stderr, STDERR_FILENO);
 }
 
 void
 expect_line(const char *text)
 {
 	char line[1024] = "";
-	ssize_t length = pread(watched_stderr, line, sizeof(line) - 1, 0);
+	ssize_t length = pread(captured_stderr, line, sizeof(line) - 1, 0);
 
 	dup2(real_stderr, STDERR_FILENO);
 	close(real_stderr);
-	close(watched_stderr);
+	close(captured_stderr);
 	if (length <= 0 || strstr(line, text) == NULL)
 		fail_msg("'%s' is not in '%s'", text, line);
 	assert_ptr_equal(strchr(line, '\n'), line + length - 1);

@@ -54,7 +54,10 @@ struct rig {
 	uint16_t produced;
 };
 
+/* Gives NULL and errno if the device is not listed, or does not open. */
+struct ibv_context *try_open_device(const char *name);
 struct ibv_context *open_device(const char *name);
+
 void rig_open(struct rig *rig, struct rig_options options);
 
 /* Also restores the settings, and checks that no rule was broken unnoticed. */
@@ -106,7 +109,7 @@ struct ibv_async_event expect_async_event(struct ibv_context *context, enum ibv_
 bool is_readable(int fd);
 
 /* Between these, exactly one violation must be reported, with this text in its line. */
-void watch_violations(void);
+void watch_stderr(void);
 void expect_violation(const char *text);
 
 /* Likewise, for a line that reports no violation. */

@@ -136,7 +136,7 @@ a_join_needs_a_bound_port_and_a_group(void **state)
 	assert_int_equal(expect_event(RDMA_CM_EVENT_ADDR_ERROR).status, -ENETUNREACH);
 	assert_int_equal(rdma_bind_addr(id, ipv4("192.0.2.1")), 0);
 	EXPECT_ERRNO(rdma_join_multicast(id, ipv4("192.0.2.9"), NULL), EINVAL);
-	watch_violations();
+	watch_stderr();
 	EXPECT_ERRNO(rdma_listen(id, 1), EOPNOTSUPP);
 	expect_line("is not simulated");
 	close_id();

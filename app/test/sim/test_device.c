@@ -11,35 +11,25 @@
 static struct rig rig;
 
 static void
-expect_event(struct ibv_context *context, enum ibv_event_type type)
-{
-	struct ibv_async_event event;
-
-	assert_int_equal(ibv_get_async_event(context, &event), 0);
-	assert_int_equal(event.event_type, type);
-	ibv_ack_async_event(&event);
-}
-
-static void
 moves_and_destruction_follow_the_kernel(void **state)
 {
 	(void)state;
 	rig_open(&rig, (struct rig_options){0});
 	assert_int_equal(verbs_sim_live_objects(), 10);
 	assert_int_equal(rig_move_qp(&rig, IBV_QPS_RESET), 0);
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(rig_move_qp(&rig, IBV_QPS_ERR), EINVAL);
 	expect_violation("cannot move from RESET to ERR");
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(ibv_modify_qp(rig.qp, &(struct ibv_qp_attr){.qp_state = IBV_QPS_INIT},
 				       IBV_QP_STATE),
 			 EINVAL);
 	expect_violation("attribute mask");
 	assert_int_equal(rig_move_wq(&rig, IBV_WQS_ERR), 0);
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(rig_move_wq(&rig, IBV_WQS_RDY), EINVAL);
 	expect_violation("cannot move from ERR to RDY");
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(ibv_destroy_wq(rig.wq), EBUSY);
 	expect_violation("rule destroy-order");
 	rig_close(&rig);
@@ -141,15 +131,15 @@ a_cable_carries_frames_while_its_link_is_up(void **state)
 	make_tcp_frame(rig.buffers[RING], 6);
 	rig_post(&far, 1);
 	assert_int_equal(verbs_sim_fault(rig.nic, "link-down"), 0);
-	expect_event(rig.context, IBV_EVENT_PORT_ERR);
-	expect_event(far.context, IBV_EVENT_PORT_ERR);
+	expect_async_event(rig.context, IBV_EVENT_PORT_ERR);
+	expect_async_event(far.context, IBV_EVENT_PORT_ERR);
 	assert_int_equal(ibv_query_port(far.context, 1, &port), 0);
 	assert_int_equal(port.state, IBV_PORT_DOWN);
 	rig_send_plain(&rig, rig.mr->lkey);
 	verbs_sim_step();
 	assert_null(rig_poll_rx(&far));
 	assert_int_equal(verbs_sim_fault(rig.nic, "link-up"), 0);
-	expect_event(far.context, IBV_EVENT_PORT_ACTIVE);
+	expect_async_event(far.context, IBV_EVENT_PORT_ACTIVE);
 
 	verbs_sim_set_stepped(false);
 	rig_send_plain(&rig, rig.mr->lkey);
@@ -180,7 +170,7 @@ an_unplugged_card_answers_nothing(void **state)
 	(void)state;
 	ibv_free_device_list(list);
 	assert_int_equal(verbs_sim_fault(nic, "unplug"), 0);
-	expect_event(context, IBV_EVENT_DEVICE_FATAL);
+	expect_async_event(context, IBV_EVENT_DEVICE_FATAL);
 	assert_int_equal(count_devices(), 2);
 	assert_int_equal(verbs_sim_live_objects(), 1);
 	assert_int_equal(verbs_sim_fault(nic, "replug"), 0);

@@ -59,7 +59,7 @@ create(void)
 	return mlx5dv_devx_obj_create(rig.context, in, sizeof(in), out, sizeof(out));
 }
 
-/* Ends watch_violations(), for a line that is not about a broken rule. */
+/* Ends watch_stderr(), for a line that is not about a broken rule. */
 static void
 expect_refusal(bool failed, uint8_t status, const char *text)
 {
@@ -76,7 +76,7 @@ expect_not_created(uint8_t status, const char *text)
 {
 	unsigned int objects = verbs_sim_live_objects();
 
-	watch_violations();
+	watch_stderr();
 	expect_refusal(create() == NULL, status, text);
 	assert_int_equal(verbs_sim_live_objects(), objects);
 }
@@ -141,7 +141,7 @@ what_is_not_simulated_is_named(void **state)
 	put(in, QUEUE_CONTEXT + 0x0e, 1, 1);
 	expect_not_created(BAD_PARAMETER, "CREATE_RQ: the field at bit 0x10e is not simulated");
 	begin_rq();
-	watch_violations();
+	watch_stderr();
 	expect_refusal(mlx5dv_devx_obj_create(rig.context, in, 64, out, sizeof(out)) == NULL,
 		       SHORT_INPUT, "it needs 272 bytes");
 	assert_int_equal(mlx5dv_devx_general_cmd(rig.context, in, sizeof(in), out, sizeof(out)),
@@ -192,11 +192,11 @@ moves_and_destruction_keep_their_order(void **state)
 	assert_non_null(rq);
 	number = created_number();
 	assert_int_equal(move_rq(rq, number + 1, RESET, READY), EINVAL);
-	watch_violations();
+	watch_stderr();
 	expect_refusal(move_rq(rq, number, READY, RESET) != 0, BAD_STATE, "in RESET, not in RDY");
 	assert_int_equal(move_rq(rq, number, RESET, READY), 0);
 	assert_int_equal(move_rq(rq, number, READY, ERROR), 0);
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(move_rq(rq, number, ERROR, READY), EREMOTEIO);
 	expect_violation("cannot move from ERR to RDY");
 
@@ -208,11 +208,11 @@ moves_and_destruction_keep_their_order(void **state)
 	put(in, QUEUE_CONTEXT + 0x7a8, 24, number);
 	table = create();
 	assert_non_null(table);
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(mlx5dv_devx_obj_destroy(rq), EBUSY);
 	expect_violation("rule destroy-order");
 	assert_int_equal(mlx5dv_devx_obj_destroy(table), 0);
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(mlx5dv_devx_umem_dereg(umem), EBUSY);
 	expect_violation("UMEM");
 	assert_int_equal(mlx5dv_devx_obj_destroy(rq), 0);
@@ -245,7 +245,7 @@ a_rule_stays_within_its_matcher(void **state)
 	put(bytes, 0x80, 8, 6);
 	assert_null(drop(by_protocol, match));
 	assert_int_equal(errno, EINVAL);
-	watch_violations();
+	watch_stderr();
 	assert_null(drop(by_tcp_flags, match));
 	expect_line("matching the field at bit 0x9f is not simulated");
 
@@ -254,7 +254,7 @@ a_rule_stays_within_its_matcher(void **state)
 	assert_non_null(flow);
 	rig_post(&rig, 1);
 	assert_int_equal(rig_inject(&rig, frame, make_tcp_frame(frame, 10)), 0);
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(mlx5dv_destroy_flow_matcher(by_protocol), EBUSY);
 	expect_violation("flow matcher");
 	assert_int_equal(ibv_destroy_flow(flow), 0);

@@ -150,7 +150,7 @@ the_thread_wakes_a_sleeper(void **state)
 static void
 expect_wrong_arming(const char *text)
 {
-	watch_violations();
+	watch_stderr();
 	verbs_sim_step();
 	expect_violation(text);
 	assert_false(is_readable(rig.channel->fd));
@@ -199,7 +199,7 @@ an_overrun_raises_an_event(void **state)
 	rig_open(&rig, (struct rig_options){.cq_size = 4});
 	receive(4);
 	rig_post(&rig, 1);
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(rig_inject(&rig, frame, 60), 0);
 	expect_violation("rule cq-overrun");
 	assert_ptr_equal(expect_async_event(rig.context, IBV_EVENT_CQ_ERR).element.cq, rig.rx_cq);
@@ -291,7 +291,7 @@ counters_are_readable_while_a_rule_uses_them(void **state)
 	assert_int_equal(ibv_read_counters(counters, values, 3, 0), 0);
 	assert_memory_equal(values, ((uint64_t[]){3, 0, 220}), sizeof(values));
 	assert_int_equal(ibv_read_counters(counters, values, 2, 0), EINVAL);
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(ibv_destroy_counters(counters), EBUSY);
 	expect_violation("flow counter");
 	assert_int_equal(ibv_destroy_flow(flows[0]), 0);

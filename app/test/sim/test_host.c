@@ -26,30 +26,11 @@ static const uint8_t own[6] = {0x02, 0x56, 0x53, 0, 0, 3}, other[6] = {2, 0, 0, 
 		     other_group[6] = {1, 0, 0x5e, 1, 1, 2},
 		     broadcast[6] = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
 
-/* Gives NULL and errno if the device is not listed, or does not open. */
-static struct ibv_context *
-open_first_nic(void)
-{
-	struct ibv_device **devices = ibv_get_device_list(NULL);
-	struct ibv_context *context = NULL;
-	int error = ENODEV;
-
-	for (struct ibv_device **device = devices; *device != NULL; device++) {
-		if (strcmp(ibv_get_device_name(*device), "mlx5_0") == 0) {
-			context = ibv_open_device(*device);
-			error = errno;
-		}
-	}
-	ibv_free_device_list(devices);
-	errno = error;
-	return context;
-}
-
 static void
 expect_limit_of_16_pages(void)
 {
 	static uint8_t memory[32 * PAGE] __attribute__((aligned(PAGE)));
-	struct ibv_context *context = open_first_nic();
+	struct ibv_context *context = open_device("mlx5_0");
 	struct ibv_pd *pd = ibv_alloc_pd(context);
 	struct ibv_mr *first = ibv_reg_mr(pd, memory, 15 * PAGE, 0), *second;
 	unsigned int objects = verbs_sim_live_objects();
@@ -114,15 +95,15 @@ a_node_can_be_missing_or_unreadable(void **state)
 
 	(void)state;
 	verbs_sim_set(nic, "node=missing");
-	assert_null(open_first_nic());
+	assert_null(try_open_device("mlx5_0"));
 	assert_int_equal(errno, ENODEV);
 	verbs_sim_set(nic, "node=unreadable");
-	assert_null(open_first_nic());
+	assert_null(try_open_device("mlx5_0"));
 	assert_int_equal(errno, EACCES);
 	assert_int_equal(access("/dev/infiniband/uverbs0", F_OK), 0);
 	assert_int_equal(access("/dev/infiniband/uverbs0", R_OK), -1);
 	verbs_sim_set(nic, "node=present");
-	assert_int_equal(ibv_close_device(open_first_nic()), 0);
+	assert_int_equal(ibv_close_device(open_device("mlx5_0")), 0);
 }
 
 static void

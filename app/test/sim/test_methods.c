@@ -76,7 +76,7 @@ the_gid_table_has_the_ports_addresses(void **state)
 
 #define EXPECT_REFUSAL(call, text)                                                                 \
 	do {                                                                                       \
-		watch_violations();                                                                \
+		watch_stderr();                                                                    \
 		errno = 0;                                                                         \
 		assert_null(call);                                                                 \
 		assert_int_equal(errno, EOPNOTSUPP);                                               \
@@ -110,7 +110,7 @@ an_unknown_mlx5_method_is_named(void **state)
 
 	(void)state;
 	rig_open(&rig, (struct rig_options){0});
-	watch_violations();
+	watch_stderr();
 	assert_int_not_equal(mlx5dv_query_port(rig.context, 1, &port), 0);
 	expect_line("mlx5 method 0x1000 of object 0x0 is not simulated");
 	rig_close(&rig);

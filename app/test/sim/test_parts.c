@@ -183,7 +183,7 @@ the_front_end_refuses_what_it_cannot_read(void **state)
 	free(header);
 }
 
-/* Found by fuzzing: the simulator followed them, where a kernel gives EFAULT. */
+/* Uses the context of the test above, since a process attaches one board. */
 static void
 bad_pointers_fail_the_command_and_make_nothing(void **state)
 {

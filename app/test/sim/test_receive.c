@@ -378,13 +378,12 @@ held_frames_complete_on_release(void **state)
 static void
 receive_rules_are_enforced(void **state)
 {
-	struct ibv_async_event event;
 	struct ibv_mr *writable;
 
 	(void)state;
 	rig_open(&rig, (struct rig_options){0});
 	rig_post(&rig, RING + 1);
-	watch_violations();
+	watch_stderr();
 	verbs_sim_step();
 	expect_violation("rule queue-overrun broken: RQ 0x");
 	rig_close(&rig);
@@ -393,7 +392,7 @@ receive_rules_are_enforced(void **state)
 	writable = rig.mr;
 	rig.mr = ibv_reg_mr(rig.pd, rig.buffers, BUFFER, 0);
 	rig_post(&rig, 1);
-	watch_violations();
+	watch_stderr();
 	rig_inject(&rig, frame, 60);
 	expect_violation("lacks IBV_ACCESS_LOCAL_WRITE");
 	expect_error(rig_poll_rx(&rig), MLX5_CQE_RESP_ERR, MLX5_CQE_SYNDROME_LOCAL_PROT_ERR, 0);
@@ -402,12 +401,10 @@ receive_rules_are_enforced(void **state)
 
 	rig_open(&rig, (struct rig_options){.cq_size = 4});
 	rig_post(&rig, 5);
-	watch_violations();
+	watch_stderr();
 	rig_move_wq(&rig, IBV_WQS_ERR);
 	expect_violation("rule cq-overrun broken: CQ 0x");
-	assert_int_equal(ibv_get_async_event(rig.context, &event), 0);
-	assert_int_equal(event.event_type, IBV_EVENT_CQ_ERR);
-	ibv_ack_async_event(&event);
+	expect_async_event(rig.context, IBV_EVENT_CQ_ERR);
 	rig_close(&rig);
 }
 

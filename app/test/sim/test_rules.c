@@ -260,7 +260,7 @@ a_failed_send_only_qp_still_reports_rts(void **state)
 	assert_int_equal(attributes.qp_state, IBV_QPS_RTS);
 	assert_int_equal(rig_move_qp(&rig, IBV_QPS_ERR), 0);
 	for (enum ibv_qp_state next = IBV_QPS_INIT; next <= IBV_QPS_RTS; next++) {
-		watch_violations();
+		watch_stderr();
 		assert_int_equal(rig_move_qp(&rig, next), EINVAL);
 		expect_violation("cannot move from ERR to");
 	}
@@ -276,7 +276,7 @@ a_wq_in_reset_cannot_fail_or_receive(void **state)
 	assert_int_equal(rig_move_wq(&rig, IBV_WQS_RESET), 0);
 	assert_int_equal(rig_inject(&rig, frame, 60), 0);
 	assert_null(rig_poll_rx(&rig));
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(rig_move_wq(&rig, IBV_WQS_ERR), EINVAL);
 	expect_violation("cannot move from RESET to ERR");
 	rig_close(&rig);
@@ -284,7 +284,7 @@ a_wq_in_reset_cannot_fail_or_receive(void **state)
 
 #define EXPECT_BUSY(call, name)                                                                    \
 	do {                                                                                       \
-		watch_violations();                                                                \
+		watch_stderr();                                                                    \
 		assert_int_equal(call, EBUSY);                                                     \
 		expect_violation("rule destroy-order broken: " name);                              \
 	} while (0)
@@ -312,7 +312,7 @@ a_doorbell_record_cannot_go_back(void **state)
 	rig_send_plain(&rig, rig.mr->lkey);
 	verbs_sim_step();
 	rig.sq.dbrec[MLX5_SND_DBR] = htobe32(1);
-	watch_violations();
+	watch_stderr();
 	verbs_sim_step();
 	expect_violation("WQE 1: the doorbell record went back from 2");
 	expect_async_event(rig.context, IBV_EVENT_QP_FATAL);
@@ -328,7 +328,7 @@ a_key_dies_with_its_region_even_under_a_posted_buffer(void **state)
 	rig_post(&rig, 1);
 	assert_int_equal(ibv_dereg_mr(rig.mr), 0);
 	rig.mr = ibv_reg_mr(rig.pd, rig.buffers, BUFFER, IBV_ACCESS_LOCAL_WRITE);
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(rig_inject(&rig, frame, 60), 0);
 	expect_violation("was deregistered");
 	rig_close(&rig);

@@ -147,7 +147,7 @@ tso_cuts_plain_and_tunnelled_payloads(void **state)
 static void
 expect_refusal(const char *text, uint8_t syndrome)
 {
-	watch_violations();
+	watch_stderr();
 	verbs_sim_step();
 	expect_violation(text);
 	expect_error(rig_poll_tx(&rig), MLX5_CQE_REQ_ERR, syndrome, 0);
@@ -218,19 +218,19 @@ only_a_right_uar_write_starts_the_queue(void **state)
 	wqe_start(&first, MLX5_OPCODE_SEND, frame, 60);
 	wqe = first;
 	rig_enqueue(&rig, &first);
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(verbs_sim_step(), 0);
 	expect_violation("the UAR was not written");
 	rig_enqueue(&rig, &wqe);
 	rig_ring(&rig, &first);
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(verbs_sim_step(), 0);
 	expect_violation("WQE 2: the UAR was given");
 	rig_send(&rig, &wqe);
 	assert_int_equal(verbs_sim_step(), 3);
 	for (int i = 0; i <= RING; i++)
 		rig_send_plain(&rig, rig.mr->lkey);
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(verbs_sim_step(), 0);
 	expect_violation("rule queue-overrun broken: SQ");
 }

@@ -185,7 +185,7 @@ a_send_error_stops_only_sending(void **state)
 	open_pair(true, NO_GRH, (struct ud_options){0});
 	ud_submit(&near, to_far(), 4097);
 	ud_submit(&near, to_far(), 8);
-	watch_violations();
+	watch_stderr();
 	verbs_sim_step();
 	expect_violation("a datagram has 4097 bytes");
 	ud_expect(near.tx_cq, IBV_WC_LOC_LEN_ERR);
@@ -207,14 +207,14 @@ moves_follow_the_kernel(void **state)
 
 	(void)state;
 	ud_open(&near, "a", (struct ud_options){0});
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(ud_move(near.qp, IBV_QPS_RTR), EINVAL);
 	expect_violation("cannot move from RTS to RTR");
 	assert_int_equal(ud_move(near.qp, IBV_QPS_RESET), 0);
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(ud_move(near.qp, IBV_QPS_ERR), EINVAL);
 	expect_violation("cannot move from RESET to ERR");
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(ibv_modify_qp(near.qp, &attributes, IBV_QP_STATE | IBV_QP_PORT), EINVAL);
 	expect_violation("attribute mask");
 	assert_int_equal(
@@ -264,8 +264,7 @@ run_group(const char *const nics[3], const char *address, uint16_t lid, uint8_t 
 		for (unsigned int buffer = 0; buffer < 3; buffer++)
 			ud_post(&ports[i], buffer, UD_BUFFER);
 	}
-	/* The first sender hears itself. The second does not, and the third port has left by then.
-	 */
+	/* The first sender hears itself. The second does not, and by then the third has left. */
 	for (int sender = 0; sender < 2; sender++) {
 		ah = ibv_create_ah(ports[sender].pd, &group);
 		ud_send(&ports[sender], ud_request(ah, ports[2].qp->qp_num), 8);
@@ -280,7 +279,7 @@ run_group(const char *const nics[3], const char *address, uint16_t lid, uint8_t 
 		assert_int_equal(ibv_detach_mcast(ports[2].qp, &group.grh.dgid, lid),
 				 sender == 0 ? 0 : EINVAL);
 	}
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(ibv_destroy_qp(ports[0].qp), EBUSY);
 	expect_violation("rule destroy-order");
 	assert_int_equal(ibv_attach_mcast(ports[0].qp, &(union ibv_gid){.raw = {0xfe}}, lid),
@@ -375,7 +374,7 @@ an_srq_is_not_flushed(void **state)
 	ud_expect_none(far.rx_cq);
 	assert_int_equal(ud_move(far.qp, IBV_QPS_RESET), 0);
 	assert_true(verbs_sim_addresses(far.buffers[2], 1));
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(ibv_destroy_srq(far.srq), EBUSY);
 	expect_violation("rule destroy-order");
 	close_pair();
@@ -394,7 +393,7 @@ a_broken_list_fails_the_srq_and_its_qps(void **state)
 		mlx5dv_init_obj(&(struct mlx5dv_obj){.srq = {far.srq, &ring}}, MLX5DV_OBJ_SRQ), 0);
 	((struct mlx5_wqe_srq_next_seg *)ring.buf)->next_wqe_index = htobe16(1000);
 	ud_send(&near, to_far(), 8);
-	watch_violations();
+	watch_stderr();
 	ud_send(&near, to_far(), 8);
 	expect_violation("WQE 1000: the list leads to it");
 	verbs_sim_step();
@@ -479,7 +478,7 @@ send_directly(const struct direct_wqe *wqe, const char *text)
 	ring.dbrec[MLX5_SND_DBR] = htobe32((be32toh(wqe->control.qpn_ds) & 0xff) > 4 ? 2 : 1);
 	memcpy(ring.bf.reg, wqe, sizeof(uint64_t));
 	if (text != NULL)
-		watch_violations();
+		watch_stderr();
 	assert_int_equal(verbs_sim_step(), 1);
 	if (text != NULL)
 		expect_violation(text);

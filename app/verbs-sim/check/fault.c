@@ -100,33 +100,42 @@ parse_call(char *name, struct fault *fault, struct message *why)
 	return call;
 }
 
-/* Returns which option it was. */
+/* Only some faults have a value, and only call-error a command, so those two come last. */
 static int
-parse_option(enum fault_kind kind, struct field *field, struct fault *fault, struct message *why)
+choose_option(enum fault_kind kind, const char *key, struct message *why)
 {
 	const char *const keys[] = {"after", "count",	       "one-in",
 				    "seed",  values[kind].key, "command"};
-	size_t key_count = OPTION_VALUE + (values[kind].key != NULL) + (kind == FAULT_CALL_ERROR);
-	int option = choose("fault option", field->key, keys, key_count, why), ret = option;
-	uint32_t seed = 0;
+	size_t count = OPTION_VALUE + (values[kind].key != NULL) + (kind == FAULT_CALL_ERROR);
 
-	if (option == OPTION_AFTER)
-		ret = field_number(field, 0, UINT32_MAX, &fault->after, why);
-	else if (option == OPTION_COUNT)
-		ret = field_number(field, 0, UINT32_MAX, &fault->count, why);
-	else if (option == OPTION_ONE_IN)
-		ret = field_number(field, 1, UINT32_MAX, &fault->one_in, why);
-	else if (option == OPTION_SEED)
+	return choose("fault option", key, keys, count, why);
+}
+
+static int
+parse_option(enum fault_kind kind, enum fault_option option, struct field *field,
+	     struct fault *fault, struct message *why)
+{
+	uint32_t seed = 0;
+	int ret;
+
+	switch (option) {
+	case OPTION_AFTER:
+		return field_number(field, 0, UINT32_MAX, &fault->after, why);
+	case OPTION_COUNT:
+		return field_number(field, 0, UINT32_MAX, &fault->count, why);
+	case OPTION_ONE_IN:
+		return field_number(field, 1, UINT32_MAX, &fault->one_in, why);
+	case OPTION_SEED:
 		ret = field_number(field, 0, UINT32_MAX, &seed, why);
-	else if (option == OPTION_VALUE && kind == FAULT_CALL_ERROR && field->value[0] == 'E')
-		ret = parse_errno_name(field->value, fault, why);
-	else if (option == OPTION_VALUE)
-		ret = field_number(field, values[kind].min, values[kind].max, &fault->value, why);
-	else if (option == OPTION_COMMAND)
-		ret = parse_call(field->value, fault, why);
-	if (option == OPTION_SEED)
 		fault->random = seed;
-	return ret < 0 ? ret : option;
+		return ret;
+	case OPTION_COMMAND:
+		return parse_call(field->value, fault, why);
+	default:
+		if (kind == FAULT_CALL_ERROR && field->value[0] == 'E')
+			return parse_errno_name(field->value, fault, why);
+		return field_number(field, values[kind].min, values[kind].max, &fault->value, why);
+	}
 }
 
 static int
@@ -137,13 +146,13 @@ arm_counted(struct faults *faults, enum fault_kind kind, const char *options, st
 	struct field field;
 
 	while (options != NULL) {
-		int ret = field_next(&options, &field, why);
+		int option = field_next(&options, &field, why);
 
-		if (ret == 0)
-			ret = parse_option(kind, &field, &fault, why);
-		if (ret < 0)
-			return ret;
-		given[ret] = true;
+		if (option == 0)
+			option = choose_option(kind, field.key, why);
+		if (option < 0 || parse_option(kind, option, &field, &fault, why) < 0)
+			return -EINVAL;
+		given[option] = true;
 	}
 	if (given[OPTION_SEED] && !given[OPTION_ONE_IN])
 		return explain(why, "seed= picks among occasions: add ,one-in=N");

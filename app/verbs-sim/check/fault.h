@@ -40,6 +40,12 @@ struct faults {
 	bool unplugged;
 };
 
+static inline bool
+faults_darken_port(const struct faults *faults)
+{
+	return faults->link_cut || faults->unplugged;
+}
+
 /* Changes nothing when it fails. */
 int faults_arm(struct faults *faults, const char *text, struct message *why);
 

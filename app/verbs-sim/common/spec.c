@@ -282,11 +282,13 @@ spec_parse(const char *text, struct nic_spec *spec, struct message *why)
 	struct field field;
 	int ret;
 
-	*spec = (struct nic_spec){.settings = {.model = MODEL_CX5,
-					       .session_max = SESSION_DEFAULT,
-					       .check_old_state = 1}};
-	spec->uverbs = 1;
-	spec->settings.trust = 1;
+	*spec = (struct nic_spec){
+		.uverbs = 1,
+		.settings = {.model = MODEL_CX5,
+			     .session_max = SESSION_DEFAULT,
+			     .trust = 1,
+			     .check_old_state = 1},
+	};
 	ret = field_next(&text, &field, why);
 	if (ret == 0)
 		ret = parse_name(&field, spec, why);

@@ -110,8 +110,7 @@ attach_once(void)
 		board = board_map(fd);
 	if (board == NULL || !device_attach_board(board))
 		report("cannot attach to %s: %s; run the program as the user who started "
-		       "verbs-sim, "
-		       "and before that exits",
+		       "verbs-sim, and before that exits",
 		       path, strerror(errno));
 	if (fd >= 0)
 		close(fd);
@@ -175,14 +174,14 @@ device_read_interfaces(void)
 static bool
 gives_light(const struct nic *nic)
 {
-	return nic->interface.up && !nic->card->faults.link_cut && !nic->card->faults.unplugged;
+	return nic->interface.up && !faults_darken_port(&nic->card->faults);
 }
 
 static void
 sync_link(struct nic *nic)
 {
 	struct card *card = nic->card;
-	bool carrier = !card->faults.link_cut && !card->faults.unplugged && !card->far_end_dark &&
+	bool carrier = !faults_darken_port(&card->faults) && !card->far_end_dark &&
 		       (nic->peer == NULL || gives_light(nic->peer));
 	bool up = carrier && nic->interface.up;
 	struct context *context;
@@ -236,7 +235,7 @@ nic_active_mtu(const struct nic *nic)
 {
 	unsigned int mtu = IBV_MTU_4096;
 
-	while (mtu > IBV_MTU_256 && (128U << mtu) + ROCE_OVERHEAD > nic->interface.mtu)
+	while (mtu > IBV_MTU_256 && MTU_BYTES(mtu) + ROCE_OVERHEAD > nic->interface.mtu)
 		mtu--;
 	return mtu;
 }

@@ -89,7 +89,9 @@ void device_read_interfaces(void);
 
 /* The largest datagram of the port, as an enum ibv_mtu. */
 unsigned int nic_active_mtu(const struct nic *nic);
+#define MTU_BYTES(mtu) (128U << (mtu))
 
+/* Brings rx-posted up to date. */
 void nic_update_gauges(struct nic *nic);
 
 /* Makes this process the one that takes the card's frames, or stops being it. */

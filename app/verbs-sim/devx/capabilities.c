@@ -104,8 +104,7 @@ firmware_query_capabilities(struct mailbox *mailbox)
 	case PAGE_ATOMIC:
 	case PAGE_FLOW_TABLE:
 	case PAGE_DEVICE_MEMORY:
-		/* libmlx5 and net_mlx5 ask whatever the first page says. There is nothing of these.
-		 */
+		/* Empty, but libmlx5 and net_mlx5 ask for them whatever the first page says. */
 		return STATUS_OK;
 	default:
 		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER, "page 0x%x is not simulated",

@@ -7,8 +7,6 @@
 #include "devx/firmware.h"
 #include "devx/match.h"
 
-#define TAG_MAX 0xffffff
-
 struct matcher {
 	struct object object;
 	struct raw_match mask;

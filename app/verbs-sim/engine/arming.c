@@ -21,10 +21,6 @@
 /* The very first request is all zeros, so the record starts as something that none can be. */
 #define NO_REQUEST UINT32_MAX
 
-/* Another thread may be between its store to the record and its store to the UAR. */
-#define PATIENCE_NS (500 * NS_PER_MS)
-#define RETRY_NS (20 * NS_PER_US)
-
 void
 arming_attach(struct cq *cq, struct channel *channel)
 {
@@ -107,7 +103,7 @@ collect(const struct cq *collector)
 static void
 await_write(struct cq *cq)
 {
-	uint64_t deadline = time_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+	uint64_t deadline = time_ns(CLOCK_MONOTONIC) + UAR_PATIENCE_NS;
 	uint32_t request = read_record(cq);
 
 	if (request == cq->arming.seen || request == 0)
@@ -119,7 +115,7 @@ await_write(struct cq *cq)
 				  cq->number);
 			break;
 		}
-		sleep_ns(RETRY_NS);
+		sleep_ns(UAR_RETRY_NS);
 	}
 	if (cq->arming.seen != read_record(cq))
 		cq->arming.seen = request;

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Writes CQEs, singly or in compression sessions. */
+
 #include <infiniband/mlx5dv.h>
 
 #include "check/violation.h"

@@ -14,10 +14,6 @@
 #define SLOTS_PER_REGISTER 2
 #define SLOT_SIZE (BLUEFLAME_REGISTER_SIZE / SLOTS_PER_REGISTER)
 
-/* Another thread may be between its store to the record and its store to the UAR. */
-#define PATIENCE_NS (500 * NS_PER_MS)
-#define RETRY_NS (20 * NS_PER_US)
-
 static void
 hand_out(const struct sq *collector, int slot, uint64_t value)
 {
@@ -119,8 +115,7 @@ check_record(struct sq *sq, uint16_t record)
 	if ((uint16_t)(record - ring->head) > (uint16_t)(sq->seen - ring->head))
 		return true;
 	ring_violation(ring, record, "doorbell", "the doorbell record went back from %u", sq->seen);
-	ring->overrun = true;
-	ring_fail(ring);
+	ring_halt(ring);
 	return false;
 }
 
@@ -128,7 +123,7 @@ check_record(struct sq *sq, uint16_t record)
 static bool
 await_write(struct sq *sq, uint16_t *record)
 {
-	uint64_t deadline = device.now_ns + (sq->missed_doorbell ? 0 : PATIENCE_NS);
+	uint64_t deadline = device.now_ns + (sq->missed_doorbell ? 0 : UAR_PATIENCE_NS);
 
 	for (;;) {
 		collect(sq);
@@ -141,7 +136,7 @@ await_write(struct sq *sq, uint16_t *record)
 			complain(sq, *record);
 			return false;
 		}
-		sleep_ns(RETRY_NS);
+		sleep_ns(UAR_RETRY_NS);
 	}
 }
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The rings in the program's memory. What reads or writes one runs between dma_begin() and
- * dma_end(). */
+/* The rings in the program's memory. They are touched only between dma_begin() and dma_end(). */
 
 #ifndef SIM_ENGINE_H
 #define SIM_ENGINE_H
@@ -15,6 +14,10 @@
 #define DOORBELL_SLOTS 4
 #define CQ_INDEX_MASK 0xffffffU
 #define CQE_SOLICITED (1 << 1) /* in op_own */
+
+/* Another thread may be between its store to a record and its store to the UAR. */
+#define UAR_PATIENCE_NS (500 * NS_PER_MS)
+#define UAR_RETRY_NS (20 * NS_PER_US)
 
 /* As include/linux/mlx5/device.h lays it out; big-endian. mlx5dv.h leaves the hash unnamed. */
 struct cqe {
@@ -79,7 +82,7 @@ struct cq {
 
 	/* The compression session that is being gathered. */
 	struct cq *next_in_session;
-	bool listed;
+	bool listed; /* through next_in_session */
 	uint32_t session_length;
 	struct cqe title;
 	struct mini_cqe minis[];
@@ -108,7 +111,7 @@ struct ring {
 	uint16_t head; /* the first WQE that the device has not finished with */
 	enum ring_state state;
 	enum ring_state believed_state; /* by the kernel, which misses hardware errors */
-	bool overrun;			/* until it is reset */
+	bool halted; /* by a record or list that makes no sense, until it is reset */
 	bool unmapped;
 };
 
@@ -121,7 +124,7 @@ struct rq {
 	/* In an SRQ, which has no CQ, each WQE names the next. */
 	bool linked;
 	uint16_t next;
-	uint32_t limit;
+	uint32_t limit;		 /* with fewer WQEs left, an SRQ raises an event */
 	uint32_t *out_of_buffer; /* in its DevX queue counter, or NULL */
 	/* Since when a paced frame has waited, and how the doorbell records stood then. */
 	uint64_t stalled_ns;
@@ -135,7 +138,7 @@ struct sq {
 	uint16_t seen;	    /* the doorbell record when it was last read */
 	uint16_t announced; /* how far doorbells have told the device to go */
 	bool error_reported;
-	bool datagrams;
+	bool datagrams; /* it belongs to a UD QP */
 
 	uint64_t doorbells[DOORBELL_SLOTS]; /* collected from the UAR */
 	uint64_t stray_doorbell;
@@ -174,7 +177,7 @@ ring_wqe(const struct ring *ring, uint16_t index)
 static inline bool
 ring_is_live(const struct ring *ring)
 {
-	return ring->state != RING_RESET && !ring->overrun && !ring->unmapped;
+	return ring->state != RING_RESET && !ring->halted && !ring->unmapped;
 }
 
 /* Strides that are posted and unfinished. */
@@ -197,6 +200,9 @@ struct cqe ring_cqe(struct ring *ring, uint16_t index, uint8_t opcode, uint8_t w
 /* Fails the ring in a way that no CQE tells of, but an async event. */
 void ring_fail(struct ring *ring);
 
+/* As ring_fail(), and reads no more of the ring, not even to flush it. */
+void ring_halt(struct ring *ring);
+
 void ring_set_state(struct ring *ring, enum ring_state state);
 void ring_forget_memory(struct ring *ring, struct span memory);
 
@@ -209,6 +215,7 @@ void cq_end_sessions(void);
 /* Ends the old ring with a CQE that says so. Returns false when either ring is too full. */
 bool cq_resize(struct cq *cq, uint8_t *entries, uint32_t count);
 
+/* The consumer index in the doorbell record, and how far the device is ahead of it. */
 uint32_t cq_consumed(const struct cq *cq);
 uint32_t cq_backlog(const struct cq *cq);
 

@@ -48,8 +48,7 @@ ring_check_record(struct ring *ring, uint16_t record)
 	ring_violation(ring, ring->head, "queue-overrun",
 		       "the doorbell record says %u, which is %u ahead in a ring of %u", record,
 		       (uint16_t)(record - ring->head), ring->count);
-	ring->overrun = true;
-	ring_fail(ring);
+	ring_halt(ring);
 	return false;
 }
 
@@ -67,6 +66,13 @@ ring_fail(struct ring *ring)
 	if (ring->state != RING_ERROR && ring->owner != NULL)
 		object_post_event(ring->owner, fatal_event(ring->owner));
 	ring_set_state(ring, RING_ERROR);
+}
+
+void
+ring_halt(struct ring *ring)
+{
+	ring->halted = true;
+	ring_fail(ring);
 }
 
 void
@@ -121,7 +127,7 @@ ring_set_state(struct ring *ring, enum ring_state state)
 		ring->twin->state = RING_ERROR;
 	if (state == RING_RESET) {
 		ring->head = 0;
-		ring->overrun = false;
+		ring->halted = false;
 	}
 }
 

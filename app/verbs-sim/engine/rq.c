@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Puts frames and datagrams into the buffers of a receive ring, and flushes a failed one. */
+
 #include <netinet/in.h>
 
 #include <infiniband/mlx5dv.h>
@@ -36,7 +38,6 @@ enum {
 /* Stands in the bytes of a buffer's GRH space that a card leaves undefined. */
 #define UNDEFINED_BYTE 0xa5
 
-#define TCP_FLAGS_AT 13
 #define TCP_ACK 0x10
 
 struct scatter {
@@ -252,8 +253,7 @@ find_buffers(struct rq *rq, struct scatter *scatter)
 	if (holder->linked && holder->next >= ring->count) {
 		ring_violation(ring, holder->next, "malformed-wqe",
 			       "the list leads to it, in a ring of %u", ring->count);
-		ring->overrun = true;
-		ring_fail(ring);
+		ring_halt(ring);
 		return RX_DROPPED_ERROR;
 	}
 	if (nic_fault(ring->nic, FAULT_QUEUE_FATAL) != NULL) {

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Executes the WQEs of a send ring, and flushes a failed one. */
+
 #include <infiniband/mlx5dv.h>
 
 #include "engine/engine.h"
@@ -206,6 +208,7 @@ run_one(struct sq *sq)
 	ring->nic->counters[TX_DESCRIPTOR_BYTES] += (uint64_t)blocks * WQE_BLOCK_SIZE;
 	if (syndrome != NO_ERROR) {
 		ring->nic->counters[TX_ERRORS]++;
+		/* Not ring_set_state(): a UD QP goes on receiving after a send error. */
 		ring->state = RING_ERROR;
 		write_error(sq, ring->head, &wqe.control, syndrome);
 	} else if (wqe.control.mode >= COMPLETE_ALWAYS) {

@@ -8,6 +8,7 @@
 
 #include "common/spec.h"
 #include "engine/wqe.h"
+#include "packet/packet.h"
 
 #define ETHERNET_SEGMENT_AT WQE_SEGMENT_SIZE
 #define INLINE_HEADER_AT (ETHERNET_SEGMENT_AT + offsetof(struct mlx5_wqe_eth_seg, inline_hdr_start))
@@ -16,7 +17,6 @@
 #define TSO_MSS_MAX 0x3fff
 #define VECTOR_GRH (1U << 30)
 #define VECTOR_GID_INDEX_SHIFT 20
-#define FLOW_LABEL_MASK 0xfffff
 
 static bool PRINTF_LIKE(4, 5)
 	refuse(struct wqe_error *error, const char *rule, uint8_t syndrome, const char *format, ...)

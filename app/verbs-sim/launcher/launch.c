@@ -178,6 +178,7 @@ report_undestroyed(const struct card *card)
 	return list[0] != '\0';
 }
 
+/* Reports what went wrong, and turns the command's exit status into the run's. */
 static int
 judge(const struct run *run, int status)
 {
@@ -226,7 +227,7 @@ remove_directory(const struct run *run)
 }
 
 static int
-keep(struct run *run)
+run_keeper(struct run *run)
 {
 	int status = EXIT_BAD_INPUT;
 	struct message why;
@@ -274,7 +275,7 @@ launch(const struct options *options)
 		return EXIT_BAD_INPUT;
 	}
 	if (keeper == 0)
-		return keep(&run);
+		return run_keeper(&run);
 	status = process_wait(&run.watch, keeper);
 	if (access(run.directory, F_OK) == 0)
 		clean_up_for_killed_keeper(&run);

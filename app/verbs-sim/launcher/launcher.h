@@ -96,7 +96,7 @@ void control_serve(int listener, int board_fd);
 /* Waits for the socket to answer, and returns a descriptor of the board. */
 int control_connect(const char *path, struct message *why);
 
-/* The launcher holds a lock on the board's file for as long as it runs. */
+/* The keeper holds a lock on the board's file for as long as it runs. */
 int control_mark_running(int board_fd);
 bool control_is_running(int board_fd);
 pid_t control_keeper(int board_fd);

@@ -39,8 +39,7 @@ struct batch {
 struct uplink {
 	struct board *board;
 	struct card *card;
-	/* Guards the descriptors, which only the receiving thread changes, and what is in flight.
-	 */
+	/* Guards what is in flight, and the descriptors. The receiving thread changes those. */
 	pthread_mutex_t lock;
 	int fd;
 	int listener;
@@ -95,7 +94,7 @@ create_tap(struct uplink *uplink, struct message *why)
 
 /* Whichever run comes first listens. A lock on the folder keeps two from doing so at once. */
 static int
-meet(struct uplink *uplink, struct message *why)
+connect_or_listen(struct uplink *uplink, struct message *why)
 {
 	const char *path = uplink->card->uplink.name;
 	struct sockaddr_un address, copy;
@@ -229,7 +228,7 @@ receive_all(void *argument)
 			return NULL;
 		pthread_mutex_lock(&uplink->lock);
 		close(uplink->fd);
-		ret = meet(uplink, &why);
+		ret = connect_or_listen(uplink, &why);
 		pthread_mutex_unlock(&uplink->lock);
 	}
 	report("%s: the link stays down: %s", uplink->card->spec.name,
@@ -254,7 +253,7 @@ send_batch(struct uplink *uplink)
 		memcpy(batch->frames[batch->count], frame->data, frame->length);
 		inbox_pop(&card->outbox, frame, true);
 	}
-	light = !card->faults.link_cut && !card->faults.unplugged && !card->interface_down;
+	light = !faults_darken_port(&card->faults) && !card->interface_down;
 	board_unlock(uplink->board);
 	/* Light comes on before the frames that it carries, and goes off after them. */
 	if (is_socket(uplink) && light != uplink->light_told && (light || batch->count == 0) &&
@@ -327,7 +326,8 @@ uplinks_open(struct message *why)
 	for (unsigned int i = 0; i < uplink_count; i++) {
 		struct uplink *uplink = uplinks[i];
 
-		if (uplink->fd < 0 && (is_socket(uplink) ? meet : create_tap)(uplink, why) < 0)
+		if (uplink->fd < 0 &&
+		    (is_socket(uplink) ? connect_or_listen : create_tap)(uplink, why) < 0)
 			return -EINVAL;
 	}
 	return 0;

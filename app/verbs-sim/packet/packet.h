@@ -11,6 +11,8 @@
 #define MAC_PAIR_SIZE 12
 #define IPV4_HEADER_MIN 20
 #define IPV6_HEADER_SIZE 40
+#define FLOW_LABEL_MASK 0xfffff
+#define TCP_FLAGS_AT 13
 #define RSS_KEY_SIZE 40
 #define RSS_INPUT_MAX 36
 
@@ -91,7 +93,6 @@ struct toeplitz {
 };
 
 void toeplitz_init(struct toeplitz *toeplitz, const uint8_t key[RSS_KEY_SIZE]);
-uint32_t toeplitz_hash(const struct toeplitz *toeplitz, const uint8_t *input, size_t length);
 
 struct rss_result {
 	uint32_t hash;

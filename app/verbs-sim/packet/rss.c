@@ -27,7 +27,7 @@ toeplitz_init(struct toeplitz *toeplitz, const uint8_t key[RSS_KEY_SIZE])
 	}
 }
 
-uint32_t
+static uint32_t
 toeplitz_hash(const struct toeplitz *toeplitz, const uint8_t *input, size_t length)
 {
 	uint32_t hash = 0;

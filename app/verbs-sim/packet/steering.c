@@ -194,7 +194,7 @@ match_from_layer(struct match_layer *key, const uint8_t *frame, const struct lay
 	} else if (layer->ip_version == 6) {
 		key->traffic_class = (uint8_t)(load_be16(ip) >> 4);
 		key->ttl = ip[7];
-		key->flow_label = htobe32(load_be32(ip) & 0xfffff);
+		key->flow_label = htobe32(load_be32(ip) & FLOW_LABEL_MASK);
 		memcpy(key->source, ip + 8, 16);
 		memcpy(key->destination, ip + 24, 16);
 	}

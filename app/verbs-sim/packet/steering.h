@@ -13,6 +13,7 @@
 #include "packet/packet.h"
 
 #define STEERING_BUCKETS 4096
+#define TAG_MAX 0xffffff
 
 /* Fields of more than a byte are in network order. */
 struct match_layer {
@@ -48,8 +49,7 @@ union match {
 	uint64_t words[MATCH_WORDS];
 };
 
-/* Each of the 16 priorities has two levels: rules that pass a packet on, then those that keep it.
- */
+/* Each priority has two levels: rules that pass a packet on, then those that keep it. */
 enum {
 	PRIORITY_COUNT = 16,
 	LEVEL_MULTICAST = 2 * PRIORITY_COUNT,

@@ -4,7 +4,6 @@
 
 #include "packet/packet.h"
 
-#define TCP_FLAGS_AT 13
 #define TCP_FIN 0x01
 #define TCP_PSH 0x08
 #define TCP_CWR 0x80

@@ -76,7 +76,7 @@ openat(int fd, const char *file, int oflag, ...)
 	mode_t mode = 0;
 
 	va_start(arguments, oflag);
-	if ((oflag & O_CREAT) != 0 || (oflag & O_TMPFILE) == O_TMPFILE)
+	if (open_takes_mode(oflag))
 		mode = va_arg(arguments, mode_t);
 	va_end(arguments);
 	return host_file_opened(file, NEXT(openat)(fd, file, oflag, mode));

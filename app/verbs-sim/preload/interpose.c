@@ -37,15 +37,6 @@ has_contexts(void)
 	       !device_is_calling();
 }
 
-static int
-result(int ret)
-{
-	if (ret >= 0)
-		return ret;
-	errno = -ret;
-	return -1;
-}
-
 /* The number after the prefix, if that is all that follows it. */
 static UNINSTRUMENTED long
 number_after(const char *prefix, const char *path)
@@ -74,9 +65,9 @@ node_number(const char *path)
 	return (int)MIN(number, CARDS_MAX);
 }
 
-/* Takes the lock. */
+/* Takes the lock, also when it returns NULL. */
 static struct nic *
-find_nic(int number)
+lock_and_find_nic(int number)
 {
 	const struct card *card;
 
@@ -101,20 +92,20 @@ describe_node(const struct nic *nic, struct stat *status)
 static int
 stat_node(int number, struct stat *status)
 {
-	const struct nic *nic = find_nic(number);
+	const struct nic *nic = lock_and_find_nic(number);
 
 	if (nic != NULL) {
 		*status = (struct stat){.st_nlink = 1};
 		describe_node(nic, status);
 	}
 	device_unlock();
-	return result(nic != NULL ? 0 : -ENOENT);
+	return libc_result(nic != NULL ? 0 : -ENOENT);
 }
 
 static int
 open_node(int number, int flags)
 {
-	struct nic *nic = find_nic(number);
+	struct nic *nic = lock_and_find_nic(number);
 	int ret = -ENOENT;
 
 	if (nic != NULL)
@@ -125,7 +116,7 @@ open_node(int number, int flags)
 	}
 	device_unlock();
 	node_error = MAX(-ret, 0);
-	return result(ret);
+	return libc_result(ret);
 }
 
 /*
@@ -139,7 +130,7 @@ inotify_add_watch(int fd, const char *name, uint32_t mask)
 
 	node_error = 0;
 	if (error != 0 && strcmp(name, UDEV_FOLDER) == 0)
-		return result(-error);
+		return libc_result(-error);
 	return NEXT(inotify_add_watch)(fd, name, mask);
 }
 
@@ -151,8 +142,9 @@ may_be_context(const struct stat *status)
 	       status->st_size == PAGE_COUNT * sysconf(_SC_PAGESIZE);
 }
 
+/* may_be_context() for a descriptor, leaving errno alone. */
 static bool
-peek(int fd, struct stat *status)
+may_hold_context(int fd, struct stat *status)
 {
 	int saved_errno = errno;
 	bool candidate = fstatat(fd, "", status, AT_EMPTY_PATH) == 0 && may_be_context(status);
@@ -183,7 +175,7 @@ access(const char *name, int type)
 		return NEXT(access)(name, type);
 	if (stat_node(number, &status) != 0)
 		return -1;
-	return result((status.st_mode & type) == (mode_t)type ? 0 : -EACCES);
+	return libc_result((status.st_mode & type) == (mode_t)type ? 0 : -EACCES);
 }
 
 static UNINSTRUMENTED int
@@ -242,7 +234,7 @@ open(const char *file, int oflag, ...)
 	if (rdma_cm_is_node(file))
 		return rdma_cm_open(oflag);
 	va_start(arguments, oflag);
-	if ((oflag & O_CREAT) != 0 || (oflag & O_TMPFILE) == O_TMPFILE)
+	if (open_takes_mode(oflag))
 		mode = va_arg(arguments, mode_t);
 	va_end(arguments);
 	return host_file_opened(file, NEXT(open)(file, oflag, mode));
@@ -278,7 +270,7 @@ close(int fd)
 	if (channel != NULL)
 		return rdma_cm_close(channel, fd);
 	status.st_mode = 0;
-	if (!has_contexts() || !(peek(fd, &status) || may_be_channel(&status)))
+	if (!has_contexts() || !(may_hold_context(fd, &status) || may_be_channel(&status)))
 		return NEXT(close)(fd);
 	ret = NEXT(close)(fd) == 0 ? 0 : -errno;
 	device_lock();
@@ -287,7 +279,7 @@ close(int fd)
 	if (context != NULL)
 		context_closed(context);
 	device_unlock();
-	return result(ret);
+	return libc_result(ret);
 }
 
 static int
@@ -304,7 +296,7 @@ serve_ioctl(const struct stat *status, void *header)
 	else
 		ret = not_simulated(device.nics, "a call on a context that another process opened");
 	device_unlock();
-	return result(ret);
+	return libc_result(ret);
 }
 
 INTERPOSED int
@@ -317,7 +309,8 @@ ioctl(int fd, unsigned long request, ...)
 	va_start(arguments, request);
 	argument = va_arg(arguments, void *);
 	va_end(arguments);
-	if ((uint32_t)request == RDMA_VERBS_IOCTL && peek(fd, &status) && device_attach())
+	if ((uint32_t)request == RDMA_VERBS_IOCTL && may_hold_context(fd, &status) &&
+	    device_attach())
 		return serve_ioctl(&status, argument);
 	return NEXT(ioctl)(fd, request, argument);
 }
@@ -327,7 +320,7 @@ INTERPOSED int
 socket(int domain, int type, int protocol)
 {
 	if (domain == AF_NETLINK && protocol == NETLINK_RDMA && device_attach())
-		return result(-EPROTONOSUPPORT);
+		return libc_result(-EPROTONOSUPPORT);
 	return NEXT(socket)(domain, type, protocol);
 }
 

@@ -6,6 +6,8 @@
 #define SIM_INTERPOSE_H
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "common/util.h"
@@ -32,6 +34,23 @@ find_next(void **cache, const char *name)
 		__atomic_store_n(cache, function, __ATOMIC_RELAXED);
 	}
 	return function;
+}
+
+/* Turns a negative errno into libc's way of failing. */
+static inline int
+libc_result(int ret)
+{
+	if (ret >= 0)
+		return ret;
+	errno = -ret;
+	return -1;
+}
+
+/* Whether an open() with these flags has a third argument. */
+static inline UNINSTRUMENTED bool
+open_takes_mode(int flags)
+{
+	return (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE;
 }
 
 /* Takes what open() gave for this path, and returns it. A counter in sysfs gets its value. */

@@ -34,9 +34,7 @@ rdma_cm_open(int flags)
 	ret = cm_open(flags);
 	device_unlock();
 	__atomic_store_n(&ever_opened, true, __ATOMIC_RELEASE);
-	if (ret < 0)
-		errno = -ret;
-	return MAX(ret, -1);
+	return libc_result(ret);
 }
 
 int
@@ -48,9 +46,7 @@ rdma_cm_stat(struct stat *status)
 	loaded = cm_is_loaded();
 	device_unlock();
 	*status = (struct stat){.st_mode = S_IFCHR | 0666, .st_nlink = 1};
-	if (!loaded)
-		errno = ENOENT;
-	return loaded ? 0 : -1;
+	return libc_result(loaded ? 0 : -ENOENT);
 }
 
 static UNINSTRUMENTED bool
@@ -98,12 +94,8 @@ INTERPOSED ssize_t
 write(int fd, const void *buf, size_t n)
 {
 	struct cm_channel *channel = rdma_cm_channel(fd);
-	int ret;
 
 	if (channel == NULL)
 		return NEXT(write)(fd, buf, n);
-	ret = cm_write(channel, fd, buf, n);
-	if (ret < 0)
-		errno = -ret;
-	return ret < 0 ? -1 : (ssize_t)n;
+	return libc_result(cm_write(channel, fd, buf, n)) < 0 ? -1 : (ssize_t)n;
 }

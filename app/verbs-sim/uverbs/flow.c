@@ -8,9 +8,7 @@
 #include "uverbs/uverbs.h"
 
 #define SPECS_MAX 10
-#define TAG_MAX 0xffffff
 #define VNI_MASK 0xffffff
-#define FLOW_LABEL_MASK 0xfffff
 #define FLAGS_KNOWN (IBV_FLOW_ATTR_FLAGS_DONT_TRAP | IBV_FLOW_ATTR_FLAGS_EGRESS)
 
 struct flow {

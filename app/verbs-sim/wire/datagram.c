@@ -68,7 +68,7 @@ wire_steer_datagram(const struct nic *nic, const struct datagram *datagram,
 		return false;
 	*count = 0;
 	*otherwise = RX_DROPPED_FILTER;
-	if (datagram->length > 128U << nic_active_mtu(nic)) {
+	if (datagram->length > MTU_BYTES(nic_active_mtu(nic))) {
 		*otherwise = RX_DROPPED_OVERSIZE;
 		return true;
 	}
@@ -92,7 +92,7 @@ wire_send_datagram(struct nic *nic, const struct datagram *datagram)
 	bool stays = memcmp(datagram->destination_mac, nic->card->mac, ETH_ALEN) == 0;
 	uint32_t length;
 
-	if (datagram->length > 128U << nic_active_mtu(nic)) {
+	if (datagram->length > MTU_BYTES(nic_active_mtu(nic))) {
 		nic->counters[TX_DROPPED]++;
 		return;
 	}

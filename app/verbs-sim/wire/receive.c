@@ -215,7 +215,7 @@ bool
 wire_loop_back(const struct context *sender, const uint8_t *frame, uint32_t length)
 {
 	bool multicast = (frame[0] & 1) != 0;
-	uint32_t leave =
+	uint32_t self_flag =
 		multicast ? MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_MC : MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC;
 	struct nic *nic = sender->nic;
 	uint8_t padded[FRAME_MIN];
@@ -231,7 +231,7 @@ wire_loop_back(const struct context *sender, const uint8_t *frame, uint32_t leng
 	steer(nic, &packet, &route);
 	for (unsigned int i = 0; i < route.count; i++)
 		if (route.deliveries[i].rq->ring.pd->context != sender ||
-		    (route.deliveries[i].self_loopback & leave) != 0)
+		    (route.deliveries[i].self_loopback & self_flag) != 0)
 			route.deliveries[kept++] = route.deliveries[i];
 	route.count = kept;
 	if (kept != 0)

@@ -81,7 +81,7 @@ cross_cable(struct nic *peer, const uint8_t *frame, uint32_t length)
 }
 
 static void
-leave_run(struct card *card, const uint8_t *frame, uint32_t length)
+cross_uplink(struct card *card, const uint8_t *frame, uint32_t length)
 {
 	if (inbox_used(&card->outbox) == 0)
 		sem_post(&card->outbox_filled);
@@ -123,7 +123,7 @@ wire_send(struct nic *nic, const uint8_t *frame, uint32_t length)
 		return;
 	}
 	if (nic->card->uplink.kind != UPLINK_NONE)
-		leave_run(nic->card, frame, length);
+		cross_uplink(nic->card, frame, length);
 	if (nic->card->spec.tx_path[0] != '\0' && !nic->capture_failed)
 		capture(nic, frame, length);
 	if (nic->settings->keep_sent)
