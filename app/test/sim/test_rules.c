@@ -268,6 +268,30 @@ a_failed_send_only_qp_still_reports_rts(void **state)
 }
 
 static void
+a_failed_send_ring_resumes_only_through_reset(void **state)
+{
+	struct ibv_qp_init_attr unused;
+	struct ibv_qp_attr attributes;
+
+	(void)state;
+	rig_open(&rig, (struct rig_options){0});
+	assert_int_equal(rig_move_qp(&rig, IBV_QPS_RTS), 0);
+	assert_int_equal(verbs_sim_fault(rig.nic, "tx-error"), 0);
+	rig_send_plain(&rig, rig.mr->lkey);
+	verbs_sim_step();
+	assert_int_equal(ibv_query_qp(rig.qp, &attributes, IBV_QP_STATE, &unused), 0);
+	watch_stderr();
+	assert_int_equal(rig_move_qp(&rig, IBV_QPS_RTS), EINVAL);
+	expect_violation("cannot move from ERR to RDY");
+	rig_send_plain(&rig, rig.mr->lkey);
+	assert_int_equal(verbs_sim_step(), 0);
+	rig_restart_qp(&rig);
+	rig_send_plain(&rig, rig.mr->lkey);
+	assert_int_equal(verbs_sim_step(), 1);
+	rig_close(&rig);
+}
+
+static void
 a_wq_in_reset_cannot_fail_or_receive(void **state)
 {
 	(void)state;
@@ -368,6 +392,7 @@ main(void)
 		cmocka_unit_test(a_second_context_hears_the_first),
 		cmocka_unit_test(a_context_hears_itself_only_as_its_qp_asks),
 		cmocka_unit_test(a_failed_send_only_qp_still_reports_rts),
+		cmocka_unit_test(a_failed_send_ring_resumes_only_through_reset),
 		cmocka_unit_test(a_wq_in_reset_cannot_fail_or_receive),
 		cmocka_unit_test(nothing_is_destroyed_while_in_use),
 		cmocka_unit_test(a_doorbell_record_cannot_go_back),

@@ -50,6 +50,9 @@ move_sq(struct sq *sq, enum ring_state state)
 	sq_catch_up(sq);
 	if (!ring_agrees(&sq->ring, sq->ring.believed_state))
 		return -EINVAL;
+	/* A QP that only sends stays in RTS when its ring fails, so qp_moves cannot refuse this. */
+	if (state == RING_READY && !ring_check_move(&sq->ring, "SQ", state))
+		return -EINVAL;
 	sq->ring.believed_state = state;
 	sq_move(sq, state);
 	return 0;
