@@ -10,6 +10,7 @@
 #include "launcher/options.h"
 #include "rig.h"
 #include "uverbs/uverbs.h"
+#include "wire/wire.h"
 
 static uint32_t
 next_random(void)
@@ -157,6 +158,23 @@ options_may_come_in_any_order(void **state)
 }
 
 static void
+the_usage_names_every_fault(void **state)
+{
+	struct faults faults;
+	struct message why;
+	char *names, *name;
+
+	(void)state;
+	assert_int_equal(faults_arm(&faults, "?", &why), -EINVAL);
+	names = strstr(why.text, "rx-error");
+	assert_non_null(names);
+	while ((name = strsep(&names, ", ")) != NULL)
+		if (strstr(options_usage, name) == NULL)
+			fail_msg("the usage lacks %s", name);
+}
+
+/* The tests after this one use its board and context, since a process attaches only once. */
+static void
 the_front_end_refuses_what_it_cannot_read(void **state)
 {
 	struct board *board = board_create(memfd_create("board", 0));
@@ -166,6 +184,7 @@ the_front_end_refuses_what_it_cannot_read(void **state)
 
 	(void)state;
 	board->card_count = 1;
+	board->cards[0].cable = NO_CABLE;
 	assert_int_equal(spec_parse("mlx5_0", &board->cards[0].spec, &why), 0);
 	assert_true(device_attach_board(board));
 	assert_true(context_open(device.nics, true) >= 0);
@@ -183,7 +202,6 @@ the_front_end_refuses_what_it_cannot_read(void **state)
 	free(header);
 }
 
-/* Uses the context of the test above, since a process attaches one board. */
 static void
 bad_pointers_fail_the_command_and_make_nothing(void **state)
 {
@@ -211,6 +229,25 @@ bad_pointers_fail_the_command_and_make_nothing(void **state)
 	free(header);
 }
 
+/* As `ctl set` does it, which reaches only the board. */
+static void
+kept_frames_go_when_the_board_says_so(void **state)
+{
+	struct nic *nic = device.nics;
+	uint8_t frame[60] = {0};
+	struct message why;
+
+	(void)state;
+	assert_int_equal(card_apply_settings(nic->card, "keep-sent=1", &why), 0);
+	device_sync();
+	wire_send(nic, frame, sizeof(frame));
+	device_sync();
+	assert_non_null(nic->sent.first);
+	assert_int_equal(card_apply_settings(nic->card, "keep-sent=0", &why), 0);
+	device_sync();
+	assert_null(nic->sent.first);
+}
+
 int
 main(void)
 {
@@ -219,8 +256,10 @@ main(void)
 		cmocka_unit_test(damaged_frames_are_parsed_within_their_bounds),
 		cmocka_unit_test(damaged_wqes_are_decoded_within_their_bounds),
 		cmocka_unit_test(options_may_come_in_any_order),
+		cmocka_unit_test(the_usage_names_every_fault),
 		cmocka_unit_test(the_front_end_refuses_what_it_cannot_read),
 		cmocka_unit_test(bad_pointers_fail_the_command_and_make_nothing),
+		cmocka_unit_test(kept_frames_go_when_the_board_says_so),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

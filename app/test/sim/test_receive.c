@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "rig.h"
 
@@ -376,6 +378,31 @@ held_frames_complete_on_release(void **state)
 }
 
 static void
+a_child_does_not_inherit_held_frames(void **state)
+{
+	int64_t offered;
+	pid_t child;
+
+	(void)state;
+	rig_open(&rig, (struct rig_options){0});
+	offered = verbs_sim_counter(rig.nic, "rx-offered");
+	rig_post(&rig, 1);
+	verbs_sim_set(rig.nic, "hold=rx");
+	assert_int_equal(rig_inject(&rig, frame, 60), 0);
+	child = fork();
+	if (child == 0) {
+		verbs_sim_set(rig.nic, "hold=none");
+		verbs_sim_step();
+		_exit(0);
+	}
+	assert_int_equal(waitpid(child, NULL, 0), child);
+	verbs_sim_step();
+	assert_non_null(rig_poll_rx(&rig));
+	assert_int_equal(verbs_sim_counter(rig.nic, "rx-offered") - offered, 1);
+	rig_close(&rig);
+}
+
+static void
 receive_rules_are_enforced(void **state)
 {
 	struct ibv_mr *writable;
@@ -423,6 +450,7 @@ main(void)
 		cmocka_unit_test(an_error_fails_the_queue_and_flushes_it),
 		cmocka_unit_test(each_way_of_flushing),
 		cmocka_unit_test(held_frames_complete_on_release),
+		cmocka_unit_test(a_child_does_not_inherit_held_frames),
 		cmocka_unit_test(receive_rules_are_enforced),
 	};
 

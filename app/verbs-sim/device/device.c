@@ -72,6 +72,7 @@ start_afresh_in_child(void)
 	FOR_EACH_NIC(nic) {
 		if (nic->steering.groups != NULL)
 			memset(&nic->steering, 0, sizeof(nic->steering));
+		fifo_clear(&nic->held);
 		nic->capture = NULL;
 		nic->capture_dirty = false;
 	}
@@ -225,6 +226,8 @@ device_sync(void)
 		if (nic->card->faults.unplugged)
 			unplug(nic);
 		sync_link(nic);
+		if (!nic->settings->keep_sent)
+			fifo_clear(&nic->sent);
 		if (nic->card->receiver == device.pid)
 			nic->card->changes_seen = nic->card->changes;
 	}

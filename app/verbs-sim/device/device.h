@@ -69,7 +69,7 @@ void device_unlock(void);
 /* Whether the caller holds the lock, and so is the simulator calling libc for itself. */
 bool device_is_calling(void);
 
-/* Catches up with faults, cables and the kernel interfaces. */
+/* Catches up with settings, faults, cables and the kernel interfaces. */
 void device_sync(void);
 
 /* Plays the hardware once. Returns how much it did, and adds the send WQEs among that to *wqes. */

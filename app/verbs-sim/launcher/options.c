@@ -8,6 +8,35 @@
 #include "common/fields.h"
 #include "launcher/options.h"
 
+const char options_usage[] =
+	"Usage: verbs-sim [OPTION]... -- COMMAND [ARG]...\n"
+	"       verbs-sim ctl SOCKET replay NIC FILE\n"
+	"       verbs-sim ctl SOCKET fault NIC FAULT\n"
+	"       verbs-sim ctl SOCKET set NIC KEY=VALUE\n"
+	"       verbs-sim ctl SOCKET counters NIC\n"
+	"       verbs-sim ctl SOCKET await NIC COUNTER=N\n"
+	"       verbs-sim ctl SOCKET exec -- COMMAND [ARG]...\n"
+	"\n"
+	"Runs COMMAND on simulated ConnectX NICs, below the real libibverbs and libmlx5.\n"
+	"\n"
+	"  --nic SPEC         add a NIC (default: mlx5_0)\n"
+	"  --cable NIC:NIC    join two NICs; the far end may also be tap=NAME, or\n"
+	"                     socket=PATH, which another run names too\n"
+	"  --switch NIC:NIC[:NIC]...\n"
+	"                     join two or more NICs\n"
+	"  --fault NIC:FAULT  arm a fault before COMMAND starts\n"
+	"  --control SOCKET   listen here for `verbs-sim ctl`\n"
+	"  --strict-exit      fail when COMMAND leaves verbs objects behind\n"
+	"  --help, --version\n"
+	"\n"
+	"SPEC:  NAME[,model=cx4|cx5|cx6dx][,pci=0000:7f:00.0][,tx=FILE][,KEY=VALUE]...\n"
+	"FAULT: rx-error, tx-error, rx-opcode, tx-opcode, cq-error, queue-fatal,\n"
+	"       call-error, rx-loss, tx-loss, rx-delay, tx-delay, link-down, link-up,\n"
+	"       unplug, replug or none\n"
+	"\n"
+	"The exit status is COMMAND's, or 70 when it succeeded but broke a device rule.\n"
+	"doc/simulator-reference.md lists the settings, the faults and the counters.\n";
+
 enum {
 	OPTION_NIC = 256,
 	OPTION_CABLE,

@@ -21,6 +21,8 @@ struct options {
 	char **command;
 };
 
+extern const char options_usage[];
+
 /* argv[argc] is NULL, as for main(). */
 int options_parse(int argc, char **argv, struct options *options, struct message *why);
 

@@ -139,14 +139,10 @@ verbs_sim_set(struct verbs_sim_nic *nic_handle, const char *setting)
 {
 	struct nic *nic = lock_nic(nic_handle, setting);
 	struct message why;
-	int ret;
 
 	if (nic == NULL)
 		return -EINVAL;
-	ret = card_apply_settings(nic->card, setting, &why);
-	while (!nic->settings->keep_sent && nic->sent.first != NULL)
-		fifo_drop_first(&nic->sent);
-	return finish_change(ret, &why);
+	return finish_change(card_apply_settings(nic->card, setting, &why), &why);
 }
 
 int

@@ -33,3 +33,10 @@ fifo_drop_first(struct fifo *fifo)
 	fifo->bytes -= frame->length;
 	free(frame);
 }
+
+void
+fifo_clear(struct fifo *fifo)
+{
+	while (fifo->first != NULL)
+		fifo_drop_first(fifo);
+}

@@ -23,5 +23,6 @@ struct fifo {
 /* Returns false when it is full. */
 bool fifo_put(struct fifo *fifo, const uint8_t *data, uint32_t length);
 void fifo_drop_first(struct fifo *fifo);
+void fifo_clear(struct fifo *fifo);
 
 #endif
