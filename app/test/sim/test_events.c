@@ -150,7 +150,7 @@ the_thread_wakes_a_sleeper(void **state)
 static void
 expect_wrong_arming(const char *text)
 {
-	watch_violations();
+	watch_stderr();
 	verbs_sim_step();
 	expect_violation(text);
 	assert_false(is_readable(rig.channel->fd));
@@ -199,12 +199,30 @@ an_overrun_raises_an_event(void **state)
 	rig_open(&rig, (struct rig_options){.cq_size = 4});
 	receive(4);
 	rig_post(&rig, 1);
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(rig_inject(&rig, frame, 60), 0);
 	expect_violation("rule cq-overrun");
 	assert_ptr_equal(expect_async_event(rig.context, IBV_EVENT_CQ_ERR).element.cq, rig.rx_cq);
 	/* The WQ's event stays unread, and is taken back. */
 	verbs_sim_step();
+	rig_close(&rig);
+}
+
+static void
+other_events_keep_their_order_when_one_is_taken_back(void **state)
+{
+	(void)state;
+	rig_open(&rig, (struct rig_options){0});
+	assert_int_equal(verbs_sim_fault(rig.nic, "link-down"), 0);
+	assert_int_equal(verbs_sim_fault(rig.nic, "queue-fatal"), 0);
+	rig_send_plain(&rig, rig.mr->lkey);
+	verbs_sim_step();
+	assert_int_equal(verbs_sim_fault(rig.nic, "link-up"), 0);
+	assert_int_equal(ibv_destroy_qp(rig.qp), 0);
+	rig_open_qp(&rig);
+	expect_async_event(rig.context, IBV_EVENT_PORT_ERR);
+	expect_async_event(rig.context, IBV_EVENT_PORT_ACTIVE);
+	assert_false(is_readable(rig.context->async_fd));
 	rig_close(&rig);
 }
 
@@ -273,7 +291,7 @@ counters_are_readable_while_a_rule_uses_them(void **state)
 	assert_int_equal(ibv_read_counters(counters, values, 3, 0), 0);
 	assert_memory_equal(values, ((uint64_t[]){3, 0, 220}), sizeof(values));
 	assert_int_equal(ibv_read_counters(counters, values, 2, 0), EINVAL);
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(ibv_destroy_counters(counters), EBUSY);
 	expect_violation("flow counter");
 	assert_int_equal(ibv_destroy_flow(flows[0]), 0);
@@ -299,6 +317,7 @@ main(void)
 		cmocka_unit_test(a_wrong_arming_is_named),
 		cmocka_unit_test(a_failed_cq_takes_its_queues_along),
 		cmocka_unit_test(an_overrun_raises_an_event),
+		cmocka_unit_test(other_events_keep_their_order_when_one_is_taken_back),
 		cmocka_unit_test(sixteen_bits_of_consumer_index_are_enough),
 		cmocka_unit_test(a_fatal_queue_raises_an_event_and_flushes),
 		cmocka_unit_test(counters_are_readable_while_a_rule_uses_them),

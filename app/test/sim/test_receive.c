@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "rig.h"
 
@@ -376,15 +378,39 @@ held_frames_complete_on_release(void **state)
 }
 
 static void
+a_child_does_not_inherit_held_frames(void **state)
+{
+	int64_t offered;
+	pid_t child;
+
+	(void)state;
+	rig_open(&rig, (struct rig_options){0});
+	offered = verbs_sim_counter(rig.nic, "rx-offered");
+	rig_post(&rig, 1);
+	verbs_sim_set(rig.nic, "hold=rx");
+	assert_int_equal(rig_inject(&rig, frame, 60), 0);
+	child = fork();
+	if (child == 0) {
+		verbs_sim_set(rig.nic, "hold=none");
+		verbs_sim_step();
+		_exit(0);
+	}
+	assert_int_equal(waitpid(child, NULL, 0), child);
+	verbs_sim_step();
+	assert_non_null(rig_poll_rx(&rig));
+	assert_int_equal(verbs_sim_counter(rig.nic, "rx-offered") - offered, 1);
+	rig_close(&rig);
+}
+
+static void
 receive_rules_are_enforced(void **state)
 {
-	struct ibv_async_event event;
 	struct ibv_mr *writable;
 
 	(void)state;
 	rig_open(&rig, (struct rig_options){0});
 	rig_post(&rig, RING + 1);
-	watch_violations();
+	watch_stderr();
 	verbs_sim_step();
 	expect_violation("rule queue-overrun broken: RQ 0x");
 	rig_close(&rig);
@@ -393,7 +419,7 @@ receive_rules_are_enforced(void **state)
 	writable = rig.mr;
 	rig.mr = ibv_reg_mr(rig.pd, rig.buffers, BUFFER, 0);
 	rig_post(&rig, 1);
-	watch_violations();
+	watch_stderr();
 	rig_inject(&rig, frame, 60);
 	expect_violation("lacks IBV_ACCESS_LOCAL_WRITE");
 	expect_error(rig_poll_rx(&rig), MLX5_CQE_RESP_ERR, MLX5_CQE_SYNDROME_LOCAL_PROT_ERR, 0);
@@ -402,12 +428,10 @@ receive_rules_are_enforced(void **state)
 
 	rig_open(&rig, (struct rig_options){.cq_size = 4});
 	rig_post(&rig, 5);
-	watch_violations();
+	watch_stderr();
 	rig_move_wq(&rig, IBV_WQS_ERR);
 	expect_violation("rule cq-overrun broken: CQ 0x");
-	assert_int_equal(ibv_get_async_event(rig.context, &event), 0);
-	assert_int_equal(event.event_type, IBV_EVENT_CQ_ERR);
-	ibv_ack_async_event(&event);
+	expect_async_event(rig.context, IBV_EVENT_CQ_ERR);
 	rig_close(&rig);
 }
 
@@ -426,6 +450,7 @@ main(void)
 		cmocka_unit_test(an_error_fails_the_queue_and_flushes_it),
 		cmocka_unit_test(each_way_of_flushing),
 		cmocka_unit_test(held_frames_complete_on_release),
+		cmocka_unit_test(a_child_does_not_inherit_held_frames),
 		cmocka_unit_test(receive_rules_are_enforced),
 	};
 

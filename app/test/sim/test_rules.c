@@ -260,10 +260,34 @@ a_failed_send_only_qp_still_reports_rts(void **state)
 	assert_int_equal(attributes.qp_state, IBV_QPS_RTS);
 	assert_int_equal(rig_move_qp(&rig, IBV_QPS_ERR), 0);
 	for (enum ibv_qp_state next = IBV_QPS_INIT; next <= IBV_QPS_RTS; next++) {
-		watch_violations();
+		watch_stderr();
 		assert_int_equal(rig_move_qp(&rig, next), EINVAL);
 		expect_violation("cannot move from ERR to");
 	}
+	rig_close(&rig);
+}
+
+static void
+a_failed_send_ring_resumes_only_through_reset(void **state)
+{
+	struct ibv_qp_init_attr unused;
+	struct ibv_qp_attr attributes;
+
+	(void)state;
+	rig_open(&rig, (struct rig_options){0});
+	assert_int_equal(rig_move_qp(&rig, IBV_QPS_RTS), 0);
+	assert_int_equal(verbs_sim_fault(rig.nic, "tx-error"), 0);
+	rig_send_plain(&rig, rig.mr->lkey);
+	verbs_sim_step();
+	assert_int_equal(ibv_query_qp(rig.qp, &attributes, IBV_QP_STATE, &unused), 0);
+	watch_stderr();
+	assert_int_equal(rig_move_qp(&rig, IBV_QPS_RTS), EINVAL);
+	expect_violation("cannot move from ERR to RDY");
+	rig_send_plain(&rig, rig.mr->lkey);
+	assert_int_equal(verbs_sim_step(), 0);
+	rig_restart_qp(&rig);
+	rig_send_plain(&rig, rig.mr->lkey);
+	assert_int_equal(verbs_sim_step(), 1);
 	rig_close(&rig);
 }
 
@@ -276,7 +300,7 @@ a_wq_in_reset_cannot_fail_or_receive(void **state)
 	assert_int_equal(rig_move_wq(&rig, IBV_WQS_RESET), 0);
 	assert_int_equal(rig_inject(&rig, frame, 60), 0);
 	assert_null(rig_poll_rx(&rig));
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(rig_move_wq(&rig, IBV_WQS_ERR), EINVAL);
 	expect_violation("cannot move from RESET to ERR");
 	rig_close(&rig);
@@ -284,7 +308,7 @@ a_wq_in_reset_cannot_fail_or_receive(void **state)
 
 #define EXPECT_BUSY(call, name)                                                                    \
 	do {                                                                                       \
-		watch_violations();                                                                \
+		watch_stderr();                                                                    \
 		assert_int_equal(call, EBUSY);                                                     \
 		expect_violation("rule destroy-order broken: " name);                              \
 	} while (0)
@@ -312,7 +336,7 @@ a_doorbell_record_cannot_go_back(void **state)
 	rig_send_plain(&rig, rig.mr->lkey);
 	verbs_sim_step();
 	rig.sq.dbrec[MLX5_SND_DBR] = htobe32(1);
-	watch_violations();
+	watch_stderr();
 	verbs_sim_step();
 	expect_violation("WQE 1: the doorbell record went back from 2");
 	expect_async_event(rig.context, IBV_EVENT_QP_FATAL);
@@ -328,7 +352,7 @@ a_key_dies_with_its_region_even_under_a_posted_buffer(void **state)
 	rig_post(&rig, 1);
 	assert_int_equal(ibv_dereg_mr(rig.mr), 0);
 	rig.mr = ibv_reg_mr(rig.pd, rig.buffers, BUFFER, IBV_ACCESS_LOCAL_WRITE);
-	watch_violations();
+	watch_stderr();
 	assert_int_equal(rig_inject(&rig, frame, 60), 0);
 	expect_violation("was deregistered");
 	rig_close(&rig);
@@ -368,6 +392,7 @@ main(void)
 		cmocka_unit_test(a_second_context_hears_the_first),
 		cmocka_unit_test(a_context_hears_itself_only_as_its_qp_asks),
 		cmocka_unit_test(a_failed_send_only_qp_still_reports_rts),
+		cmocka_unit_test(a_failed_send_ring_resumes_only_through_reset),
 		cmocka_unit_test(a_wq_in_reset_cannot_fail_or_receive),
 		cmocka_unit_test(nothing_is_destroyed_while_in_use),
 		cmocka_unit_test(a_doorbell_record_cannot_go_back),

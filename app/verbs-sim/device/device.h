@@ -69,7 +69,7 @@ void device_unlock(void);
 /* Whether the caller holds the lock, and so is the simulator calling libc for itself. */
 bool device_is_calling(void);
 
-/* Catches up with faults, cables and the kernel interfaces. */
+/* Catches up with settings, faults, cables and the kernel interfaces. */
 void device_sync(void);
 
 /* Plays the hardware once. Returns how much it did, and adds the send WQEs among that to *wqes. */
@@ -89,7 +89,9 @@ void device_read_interfaces(void);
 
 /* The largest datagram of the port, as an enum ibv_mtu. */
 unsigned int nic_active_mtu(const struct nic *nic);
+#define MTU_BYTES(mtu) (128U << (mtu))
 
+/* Brings rx-posted up to date. */
 void nic_update_gauges(struct nic *nic);
 
 /* Makes this process the one that takes the card's frames, or stops being it. */

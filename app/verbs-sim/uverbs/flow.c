@@ -8,9 +8,7 @@
 #include "uverbs/uverbs.h"
 
 #define SPECS_MAX 10
-#define TAG_MAX 0xffffff
 #define VNI_MASK 0xffffff
-#define FLOW_LABEL_MASK 0xfffff
 #define FLAGS_KNOWN (IBV_FLOW_ATTR_FLAGS_DONT_TRAP | IBV_FLOW_ATTR_FLAGS_EGRESS)
 
 struct flow {
@@ -354,6 +352,5 @@ create_flow(const struct request *request)
 int
 destroy_flow(const struct request *request)
 {
-	return request_destroy(request, OBJECT_FLOW,
-			       request_handle(request, UVERBS_ATTR_DESTROY_FLOW_HANDLE));
+	return request_destroy(request, OBJECT_FLOW, UVERBS_ATTR_DESTROY_FLOW_HANDLE);
 }
