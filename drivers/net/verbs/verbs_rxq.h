@@ -161,8 +161,8 @@ verbs_rx_fill(struct verbs_rxq *rxq, uint32_t most, verbs_rx_poster *post)
 		if (unlikely(rxq->data_distance == 0))
 			verbs_keys_refresh(&rxq->keys);
 		wqes = RTE_MIN(RTE_MIN(due, most), rxq->wqes - first);
-		filled = (rxq->segments == 1 ? verbs_rxq_allocate : verbs_rxq_fill_gaps)(rxq, mbufs,
-											 wqes);
+		filled = rxq->segments == 1 ? verbs_rxq_allocate(rxq, mbufs, wqes)
+					    : verbs_rxq_fill_gaps(rxq, mbufs, wqes);
 		posted = likely(filled != 0) ? post(rxq, mbufs, filled) : 0;
 		rxq->posted += posted;
 		if (likely(posted == wqes))

@@ -115,7 +115,7 @@ copy_segment(const struct rte_mbuf *segment)
 }
 
 /* A copy of the packet in the EAL's own memory, or NULL. */
-static struct rte_mbuf *
+static __rte_cold struct rte_mbuf *
 copy_packet(const struct rte_mbuf *packet)
 {
 	struct rte_mbuf *first = copy_segment(packet);

@@ -92,7 +92,7 @@ take_one(struct verbs_rxq *rxq)
 			struct rte_mbuf *packet =
 				deliver(rxq, &fields, mark, cqe->hash, cqe->length);
 
-			verbs_rx_stamp(rxq, packet, rte_be_to_cpu_64(cqe->timestamp));
+			verbs_rx_stamp(rxq, packet, be64toh(cqe->timestamp));
 			return packet;
 		}
 		describe(rxq, cqe, &session->fields, &session->mark);

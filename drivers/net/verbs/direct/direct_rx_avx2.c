@@ -37,11 +37,11 @@ fields_of(const struct cursor *at, uint32_t *mark)
 	/* Lanes before the shuffle: 1 flags; 4 type, 5 length, 6 headers and VLAN, 7 hash. */
 	const __m256i arrange = _mm256_setr_epi8(ZERO_4, ZERO_4, 4, 5, 6, 7, ZERO_4, 0, 1, 2, 3, 7,
 						 6, ZERO_2, 7, 6, 11, 10, 15, 14, 13, 12);
-	/* Swapping four bytes takes one instruction, and swapping two takes three. */
+	/* One instruction reads and swaps four bytes, unless DPDK's volatile swap is used. */
 	typedef uint32_t __attribute__((aligned(1))) loose_uint32_t; /* DPDK's is aligned on x86 */
 	const struct verbs_cqe *cqe = at->cqe;
-	size_t headers = rte_be_to_cpu_32(*(const loose_uint32_t *)RTE_PTR_SUB(&cqe->headers, 2));
-	uint32_t tag = rte_be_to_cpu_32(cqe->flow_tag) & at->tag_mask;
+	size_t headers = be32toh(*(const loose_uint32_t *)RTE_PTR_SUB(&cqe->headers, 2));
+	uint32_t tag = be32toh(cqe->flow_tag) & at->tag_mask;
 	__m256i lanes = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)cqe));
 
 	lanes = _mm256_blend_epi32(lanes, LOAD(RTE_PTR_SUB(&cqe->length, 20)), 1 << 5);
@@ -137,7 +137,7 @@ read_plain(const struct verbs_rxq *rxq, struct cursor *at)
 
 	at->any |= fields;
 	if (at->extras)
-		verbs_rx_stamp(rxq, packet, rte_be_to_cpu_64(cqe->timestamp));
+		verbs_rx_stamp(rxq, packet, be64toh(cqe->timestamp));
 }
 
 /* Takes packets until the cursor's limit, or up to a slot that is empty or unusual. */

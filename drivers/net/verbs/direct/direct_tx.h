@@ -42,7 +42,8 @@ void verbs_registers_forget(struct verbs_port *port);
 #define VERBS_MAPPED_REGISTER(txq)                                                                 \
 	VERBS_READ(verbs_registers[(txq)->queue.port_id][(txq)->sq.register_index])
 /* NULL only in a secondary process that cannot map it. */
-#define VERBS_REGISTER(txq) (VERBS_MAPPED_REGISTER(txq) ?: verbs_register_map(txq))
+#define VERBS_REGISTER(txq)                                                                        \
+	(likely(VERBS_MAPPED_REGISTER(txq)) ? VERBS_MAPPED_REGISTER(txq) : verbs_register_map(txq))
 
 /* The count of packets posted, once the WQE that starts at this block was. */
 #define VERBS_SQ_END(sq, block) ((sq)->ends[(block) & ((sq)->size - 1)])

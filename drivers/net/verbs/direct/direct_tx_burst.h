@@ -195,12 +195,7 @@ verbs_tx_reap(struct verbs_txq *txq)
 	return true;
 }
 
-static __rte_always_inline bool
-verbs_tx_may_burst(struct verbs_txq *txq)
-{
-	return likely(verbs_gate(&txq->queue) == 0 && verbs_tx_reap(txq)) ||
-	       verbs_queue_attend(&txq->queue);
-}
+#define VERBS_TX_IS_STUCK(txq) unlikely(verbs_gate(&(txq)->queue) != 0 || !verbs_tx_reap(txq))
 
 /* A completion is due when enough mbufs wait for one, or before the send queue could fill. */
 static __rte_always_inline void
@@ -216,7 +211,7 @@ static __rte_always_inline uint16_t
 verbs_tx_burst_general(struct verbs_txq *txq, struct rte_mbuf **packets, size_t count, size_t taken,
 		       int style, verbs_tx_filler *filler)
 {
-	if (taken == 0 && !verbs_tx_may_burst(txq))
+	if (taken == 0 && VERBS_TX_IS_STUCK(txq) && !verbs_queue_attend(&txq->queue))
 		return 0;
 	const uint16_t announced = txq->posted - taken;
 	uint64_t *doorbell = VERBS_REGISTER(txq);
@@ -264,7 +259,7 @@ verbs_tx_burst_ordinary(struct verbs_txq *txq, struct rte_mbuf **packets, size_t
 	uint64_t *doorbell;
 	uint8_t *wqe;
 
-	if (unlikely(verbs_gate(&txq->queue) != 0 || !verbs_tx_reap(txq)))
+	if (VERBS_TX_IS_STUCK(txq))
 		return general(txq, packets, count, 0);
 	doorbell = VERBS_MAPPED_REGISTER(txq);
 	if (unlikely(count == 0 || doorbell == NULL ||

@@ -201,14 +201,15 @@ static uint16_t
 tx_burst(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
 	struct verbs_txq *txq = queue;
-	uint64_t *doorbell;
 	uint16_t taken = 0;
 
-	if (!verbs_tx_may_burst(txq) || (doorbell = VERBS_REGISTER(txq)) == NULL ||
-	    !verbs_ud_begin(txq))
+	if (VERBS_TX_IS_STUCK(txq) && !verbs_queue_attend(queue))
 		return 0;
+	uint64_t *doorbell = VERBS_REGISTER(txq);
 	const uint16_t announced = txq->posted;
 
+	if (unlikely(doorbell == NULL || !verbs_ud_begin(txq)))
+		return 0;
 	verbs_keys_refresh(&txq->keys);
 	count = RTE_MIN(count, verbs_txq_room(txq));
 	for (uint16_t posted = 1; taken != count && posted != 0; taken += posted)
