@@ -33,8 +33,7 @@ enum {
 struct verbs_args {
 	char dev[VERBS_NAME_SIZE];
 	uint32_t port, rings, link, ptype, drain_us;
-	uint32_t vector, compress, empw, tx_inline,
-		inline_header;		/* for rings=direct on link=eth */
+	uint32_t vector, compress, empw, tx_inline, inline_header;
 	uint32_t group, source, age_ms; /* for link=ud; the addresses in host order */
 };
 

@@ -17,7 +17,7 @@
 	struct verbs_port *(port) = (dev)->process_private;                                        \
 	VERBS_LOCK(&(port)->lock)
 
-/* Each fills in the ethdev operations of its file. The first two are for any process. */
+/* Each fills in the ethdev operations of its file. Only the first two are for every process. */
 void verbs_info_add_ops(struct eth_dev_ops *ops);
 void verbs_stats_add_ops(struct eth_dev_ops *ops);
 void verbs_port_add_ops(struct eth_dev_ops *ops);
@@ -30,9 +30,6 @@ void verbs_secondary_add_ops(struct eth_dev_ops *ops);
 typedef int verbs_port_visitor(struct verbs_port *port, void *argument);
 /* The port stays open during the visit. -ENODEV if it is not one of ours. */
 int verbs_ports_visit(unsigned long id, verbs_port_visitor *visit, void *argument);
-
-/* Fails if an argument asks for a feature that the rings lack in this mode. */
-int verbs_refuse_tuning(const struct verbs_port *port, const char *mode);
 /* Notes it if the device lacks a feature. Returns `present`. */
 bool verbs_device_has(const struct verbs_port *port, const char *feature, bool present);
 

@@ -107,8 +107,7 @@ read_events(void *argument)
 
 	for (errno = 0; ibv_get_async_event(watch->context, &event) == 0; errno = 0) {
 		enum ibv_event_type type = event.event_type;
-		const struct verbs_slot *slot =
-			NULL; /* which every queue object has as its context */
+		const struct verbs_slot *slot = NULL; /* every queue object's context */
 
 		if (type == IBV_EVENT_CQ_ERR)
 			slot = event.element.cq->cq_context;

@@ -17,13 +17,8 @@ verbs_filters_change(struct rte_eth_dev *dev, size_t offset, const void *value, 
 	return port->link->filter(port, &wanted);
 }
 
-static int
-add_address(struct rte_eth_dev *dev, struct rte_ether_addr *mac, uint32_t index,
-	    uint32_t pool __rte_unused)
-{
-	return VERBS_FILTERS_SET(dev, unicast[index], mac);
-}
-
+VERBS_OP(int, add_address, VERBS_FILTERS_SET(dev, unicast[index], mac), struct rte_ether_addr *mac,
+	 uint32_t index, uint32_t pool __rte_unused)
 VERBS_OP(void, remove_address, (void)add_address(dev, &(struct rte_ether_addr){0}, i, 0),
 	 uint32_t i)
 VERBS_OP(int, set_default_address, add_address(dev, mac, 0, 0), struct rte_ether_addr *mac)

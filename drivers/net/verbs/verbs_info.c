@@ -6,12 +6,8 @@
 
 #define DEFAULT_RING 512
 #define DEFAULT_BURST 32
-
-static struct rte_eth_desc_lim
-limits(uint16_t ring, uint16_t segments)
-{
-	return (struct rte_eth_desc_lim){ring, VERBS_MIN_RING, 1, segments, segments};
-}
+#define BOTH(type) RTE_PTYPE_##type, RTE_PTYPE_INNER_##type
+#define LIMITS(ring, chain) ((struct rte_eth_desc_lim){ring, VERBS_MIN_RING, 1, chain, chain})
 
 static int
 get_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
@@ -33,8 +29,8 @@ get_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 	info->reta_size = caps->reta_size;
 	info->hash_key_size = caps->rss_types != 0 ? VERBS_RSS_KEY_SIZE : 0;
 	info->flow_type_rss_offloads = caps->rss_types;
-	info->rx_desc_lim = limits(caps->max_ring, caps->max_rx_segments);
-	info->tx_desc_lim = limits(caps->max_tx_ring ?: caps->max_ring, caps->max_tx_segments);
+	info->rx_desc_lim = LIMITS(caps->max_ring, caps->max_rx_segments);
+	info->tx_desc_lim = LIMITS(caps->max_tx_ring ?: caps->max_ring, caps->max_tx_segments);
 	info->default_rxportconf = info->default_txportconf = defaults;
 	info->switch_info.rx_domain = caps->rx_domain;
 	info->speed_capa = caps->speeds;
@@ -105,30 +101,21 @@ static const uint32_t *
 list_packet_types(struct rte_eth_dev *dev, size_t *count)
 {
 	static const uint32_t from_cqe[] = {RTE_PTYPE_L2_ETHER,
-					    RTE_PTYPE_L3_IPV4_EXT_UNKNOWN,
-					    RTE_PTYPE_L3_IPV6_EXT_UNKNOWN,
-					    RTE_PTYPE_L4_NONFRAG,
-					    RTE_PTYPE_L4_FRAG,
-					    RTE_PTYPE_L4_TCP,
-					    RTE_PTYPE_L4_UDP,
+					    BOTH(L3_IPV4_EXT_UNKNOWN),
+					    BOTH(L3_IPV6_EXT_UNKNOWN),
+					    BOTH(L4_NONFRAG),
+					    BOTH(L4_FRAG),
+					    BOTH(L4_TCP),
+					    BOTH(L4_UDP),
 					    RTE_PTYPE_TUNNEL_VXLAN,
 					    RTE_PTYPE_TUNNEL_GRE,
-					    RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN,
-					    RTE_PTYPE_INNER_L3_IPV6_EXT_UNKNOWN,
-					    RTE_PTYPE_INNER_L4_NONFRAG,
-					    RTE_PTYPE_INNER_L4_FRAG,
-					    RTE_PTYPE_INNER_L4_TCP,
-					    RTE_PTYPE_INNER_L4_UDP,
 					    RTE_PTYPE_UNKNOWN};
 	static const uint32_t from_headers[] = {
-		RTE_PTYPE_L2_ETHER,	  RTE_PTYPE_L2_ETHER_VLAN,     RTE_PTYPE_L2_ETHER_QINQ,
-		RTE_PTYPE_L3_IPV4,	  RTE_PTYPE_L3_IPV4_EXT,       RTE_PTYPE_L3_IPV6,
-		RTE_PTYPE_L3_IPV6_EXT,	  RTE_PTYPE_L4_FRAG,	       RTE_PTYPE_L4_TCP,
-		RTE_PTYPE_L4_UDP,	  RTE_PTYPE_L4_SCTP,	       RTE_PTYPE_TUNNEL_IP,
-		RTE_PTYPE_TUNNEL_GRE,	  RTE_PTYPE_TUNNEL_NVGRE,      RTE_PTYPE_TUNNEL_VXLAN,
-		RTE_PTYPE_INNER_L2_ETHER, RTE_PTYPE_INNER_L3_IPV4,     RTE_PTYPE_INNER_L3_IPV4_EXT,
-		RTE_PTYPE_INNER_L3_IPV6,  RTE_PTYPE_INNER_L3_IPV6_EXT, RTE_PTYPE_INNER_L4_FRAG,
-		RTE_PTYPE_INNER_L4_TCP,	  RTE_PTYPE_INNER_L4_UDP,      RTE_PTYPE_INNER_L4_SCTP,
+		BOTH(L2_ETHER),	      RTE_PTYPE_L2_ETHER_VLAN, RTE_PTYPE_L2_ETHER_QINQ,
+		BOTH(L3_IPV4),	      BOTH(L3_IPV4_EXT),       BOTH(L3_IPV6),
+		BOTH(L3_IPV6_EXT),    BOTH(L4_FRAG),	       BOTH(L4_TCP),
+		BOTH(L4_UDP),	      BOTH(L4_SCTP),	       RTE_PTYPE_TUNNEL_IP,
+		RTE_PTYPE_TUNNEL_GRE, RTE_PTYPE_TUNNEL_NVGRE,  RTE_PTYPE_TUNNEL_VXLAN,
 		RTE_PTYPE_UNKNOWN};
 	const struct verbs_shared *shared = dev->data->dev_private;
 	bool exact = shared->args.ptype == VERBS_PTYPE_EXACT;

@@ -25,7 +25,7 @@ verbs_interrupts_start(struct verbs_port *port)
 
 	if (!port->dev->data->dev_conf.intr_conf.rxq || queues == 0)
 		return 0;
-	port->interrupts = handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
+	port->dev->intr_handle = handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
 	if (handle == NULL || rte_intr_vec_list_alloc(handle, NULL, queues) != 0)
 		return VERBS_TRY(port, queue, "set up Rx interrupts", ENOMEM);
 	/* With this type the EAL leaves reading the descriptors to us. */
@@ -35,26 +35,25 @@ verbs_interrupts_start(struct verbs_port *port)
 		rte_intr_vec_list_index_set(handle, i, RTE_INTR_VEC_RXTX_OFFSET + i);
 		rte_intr_efds_index_set(handle, i, port->slots[VERBS_RX][i].channel->fd);
 	}
-	port->dev->intr_handle = handle;
 	return 0;
 }
 
 void
 verbs_interrupts_stop(struct verbs_port *port)
 {
-	if (port->interrupts == NULL)
+	if (port->dev->intr_handle == NULL)
 		return;
+	rte_intr_free_epoll_fd(port->dev->intr_handle);
+	rte_intr_vec_list_free(port->dev->intr_handle);
+	rte_intr_instance_free(port->dev->intr_handle);
 	port->dev->intr_handle = NULL;
-	rte_intr_free_epoll_fd(port->interrupts);
-	rte_intr_vec_list_free(port->interrupts);
-	rte_intr_instance_free(port->interrupts);
-	port->interrupts = NULL;
 }
 
 /* The device ignores an arming whose sequence number does not follow the events it has sent. */
 static int
-take_events(struct verbs_slot *slot)
+take_events(struct verbs_port *port, uint16_t index)
 {
+	struct verbs_slot *slot = &port->slots[VERBS_RX][index];
 	struct ibv_cq *cq;
 	void *context;
 
@@ -73,22 +72,17 @@ enable(struct rte_eth_dev *dev, uint16_t index)
 {
 	struct verbs_port *port = dev->process_private;
 	struct verbs_rxq *rxq = dev->data->rx_queues[index];
-	struct verbs_slot *slot = &port->slots[VERBS_RX][index];
 
-	if (slot->channel == NULL)
+	if (rxq->slot->channel == NULL)
 		return -ENOTSUP;
 	/* Without a buffer nothing completes, and only a burst posts new ones: do not sleep. */
 	if (!VERBS_MAY_BURST(&rxq->queue) || (rxq->starved && rxq->posted == rxq->consumed))
 		return -EAGAIN;
-	return take_events(slot) ?: port->rings->arm(&rxq->queue, slot);
+	return take_events(port, index) ?: port->rings->arm(&rxq->queue, rxq->slot);
 }
 
 /* An arming cannot be withdrawn: at most one more event comes, which the next call takes. */
-static int
-disable(struct rte_eth_dev *dev, uint16_t index)
-{
-	return take_events(&verbs_port_by_id(dev->data->port_id)->slots[VERBS_RX][index]);
-}
+VERBS_OP(int, disable, take_events(dev->process_private, index), uint16_t index)
 
 void
 verbs_interrupts_add_ops(struct eth_dev_ops *ops)

@@ -3,10 +3,8 @@
 /* Finds a verbs device by any of its names, and says why when there is none. */
 
 #include <dirent.h>
-
 #include <fcntl.h>
 #include <limits.h>
-
 #include <unistd.h>
 
 #include <rte_pci.h>

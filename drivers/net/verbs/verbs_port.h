@@ -116,7 +116,9 @@ struct verbs_ring_ops {
 
 struct verbs_rings {
 	const char *name;
-	/* In the primary, before the link is opened: fails if it cannot have these rings. */
+	eth_rx_burst_t rx_burst; /* unless install() knows a better one */
+	eth_tx_burst_t tx_burst;
+	/* Optional, before the link is opened: fails if the device cannot have these rings. */
 	int (*open)(struct verbs_port *port);
 	/* After the link is opened: settles the capabilities. */
 	int (*settle)(struct verbs_port *port);
@@ -197,7 +199,6 @@ struct verbs_port {
 	struct verbs_queue *orphans; /* released, with mbufs that the device would not give up */
 	struct verbs_watch watch;
 	struct verbs_port *alarms[RTE_ETH_EVENT_MAX]; /* a distinct argument for each event */
-	struct rte_intr_handle *interrupts;
 };
 
 /* verbs-check sets this while it lists ports: they are never started, so none joins a group. */
@@ -217,19 +218,21 @@ verbs_port_by_id(uint16_t port_id)
 	return rte_eth_devices[port_id].process_private;
 }
 
+/* The member that ethdev has for this direction, by what stands around "rx" or "tx" in its name. */
+#define VERBS_ETHDEV(of, way, pre, post)                                                           \
+	((way) == VERBS_RX ? (of)->pre##rx##post : (of)->pre##tx##post)
+
 static inline uint16_t
 verbs_queue_count(const struct verbs_port *port, unsigned int direction)
 {
-	return direction == VERBS_RX ? port->dev->data->nb_rx_queues
-				     : port->dev->data->nb_tx_queues;
+	return VERBS_ETHDEV(port->dev->data, direction, nb_, _queues);
 }
 
 /* NULL for a queue that is not set up. */
 static inline struct verbs_queue *
 verbs_queue_at(const struct verbs_port *port, unsigned int direction, unsigned int index)
 {
-	void **queues =
-		direction == VERBS_RX ? port->dev->data->rx_queues : port->dev->data->tx_queues;
+	void **queues = VERBS_ETHDEV(port->dev->data, direction, , _queues);
 
 	return queues != NULL && index < verbs_queue_count(port, direction) ? queues[index] : NULL;
 }

@@ -29,20 +29,6 @@ verbs_ports_visit(unsigned long id, verbs_port_visitor *visit, void *argument)
 	return id < RTE_MAX_ETHPORTS && ports[id] != NULL ? visit(ports[id], argument) : -ENODEV;
 }
 
-int
-verbs_refuse_tuning(const struct verbs_port *port, const char *mode)
-{
-	const struct verbs_args *args = &port->shared->args;
-
-	if (args->vector != 1 && args->compress != 1 && args->empw != 1 && args->tx_inline == 0 &&
-	    args->inline_header == VERBS_AUTO)
-		return 0;
-	return VERBS_FAIL(port, device, ENOTSUP,
-			  "vector, compress, empw, tx_inline and inline_header are for "
-			  "rings=direct on link=eth; with %s, leave them out",
-			  mode);
-}
-
 bool
 verbs_device_has(const struct verbs_port *port, const char *feature, bool present)
 {
@@ -77,18 +63,16 @@ static int
 query_device(struct verbs_port *port, struct verbs_shared *shared)
 {
 	const struct ibv_device_attr *device = &port->device.orig_attr;
-	int ret = VERBS_TRY(port, device, "query the device",
-			    ibv_query_device_ex(port->context, NULL, &port->device));
+	int error = ibv_query_device_ex(port->context, NULL, &port->device);
 	struct ibv_port_attr attributes = {0};
 
-	if (ret == 0 && shared->location.port > device->phys_port_cnt)
+	if (error != 0)
+		return VERBS_TRY(port, device, "query the device", error);
+	if (shared->location.port > device->phys_port_cnt)
 		return VERBS_FAIL(port, device, EINVAL, "%s has no port %u; use port= from 1 to %u",
 				  shared->location.device, shared->location.port,
 				  device->phys_port_cnt);
-	ret = ret
-		      ?: VERBS_TRY(
-				 port, device, "query the port",
-				 ibv_query_port(port->context, shared->location.port, &attributes));
+	error = ibv_query_port(port->context, shared->location.port, &attributes);
 	port->ethernet = attributes.link_layer == IBV_LINK_LAYER_ETHERNET;
 	shared->caps.max_ring = rte_align32prevpow2(RTE_MIN(device->max_qp_wr, VERBS_MAX_RING));
 	shared->caps.clock_hz = port->device.hca_core_clock * 1000;
@@ -99,7 +83,7 @@ query_device(struct verbs_port *port, struct verbs_shared *shared)
 	/* On Ethernet, link=ud would change who can hear the port. */
 	if (shared->args.link == VERBS_AUTO)
 		shared->args.link = port->ethernet ? VERBS_LINK_ETH : VERBS_LINK_UD;
-	return ret;
+	return VERBS_TRY(port, device, "query the port", error);
 }
 
 static void
@@ -119,15 +103,13 @@ open_primary(struct verbs_port *port, const char *arguments)
 {
 	struct verbs_shared *shared = port->shared;
 	struct rte_eth_dev_data *data = port->dev->data;
-	int ret = verbs_args_parse(port->name, arguments, &shared->args);
+	struct verbs_args *args = &shared->args;
+	int ret = verbs_args_parse(port->name, arguments, args);
 
-	ret = ret
-		      ?: verbs_locate_and_open(port->name, &shared->args, &shared->location,
-					       &port->context);
+	ret = ret ?: verbs_locate_and_open(port->name, args, &shared->location, &port->context);
 	ret = ret ?: query_device(port, shared);
-	ret = ret
-		      ?: VERBS_NEED(port, device, "allocate a protection domain",
-				    port->pd = ibv_alloc_pd(port->context));
+	port->pd = ret == 0 ? ibv_alloc_pd(port->context) : NULL;
+	ret = ret ?: VERBS_NEED(port, device, "allocate a protection domain", port->pd != NULL);
 	if (ret != 0)
 		return ret;
 	port->command_fd = port->context->cmd_fd;
@@ -137,8 +119,16 @@ open_primary(struct verbs_port *port, const char *arguments)
 	data->mac_addrs = rte_zmalloc("net_verbs MACs", VERBS_MAX_MACS * RTE_ETHER_ADDR_LEN, 0);
 	if (data->mac_addrs == NULL)
 		return VERBS_TRY(port, device, "allocate the port", ENOMEM);
-	choose_operations(port, &shared->args);
-	ret = port->rings->open(port) ?: port->link->open(port) ?: port->rings->settle(port);
+	choose_operations(port, args);
+	if (port->rings != &verbs_direct_rings &&
+	    (args->vector == 1 || args->compress == 1 || args->empw == 1 || args->tx_inline != 0 ||
+	     args->inline_header != VERBS_AUTO))
+		return VERBS_FAIL(port, device, ENOTSUP,
+				  "vector, compress, empw, tx_inline and inline_header are for "
+				  "rings=direct on link=eth; with %s, leave them out",
+				  args->rings == VERBS_RINGS_VERBS ? "rings=verbs" : "link=ud");
+	ret = port->rings->open != NULL ? port->rings->open(port) : 0;
+	ret = ret ?: port->link->open(port) ?: port->rings->settle(port);
 	ret = ret ?: verbs_memory_open(port) ?: verbs_events_open(port);
 	if (ret != 0)
 		return ret;
@@ -228,6 +218,8 @@ open_port(struct rte_eth_dev *dev, struct rte_vdev_device *vdev, bool primary)
 		return ret;
 	dev->device = &vdev->device;
 	dev->dev_ops = &port->ops;
+	dev->rx_pkt_burst = port->rings->rx_burst;
+	dev->tx_pkt_burst = port->rings->tx_burst;
 	dev->tx_pkt_prepare = verbs_tx_prepare;
 	dev->tx_descriptor_status = verbs_txq_status;
 	port->ops.tx_done_cleanup = verbs_txq_cleanup;

@@ -12,8 +12,7 @@ static void
 enter(struct verbs_queue *queue, enum verbs_queue_state state)
 {
 	struct rte_eth_dev_data *data = rte_eth_devices[queue->port_id].data;
-	uint8_t *states =
-		queue->direction == VERBS_RX ? data->rx_queue_state : data->tx_queue_state;
+	uint8_t *states = VERBS_ETHDEV(data, queue->direction, , _queue_state);
 	uint8_t visible =
 		state == VERBS_STOPPED ? RTE_ETH_QUEUE_STATE_STOPPED : RTE_ETH_QUEUE_STATE_STARTED;
 

@@ -59,16 +59,14 @@ struct verbs_queue_record {
 	uint64_t offloads;	  /* in effect */
 	uint32_t share;		  /* share_group and share_qid of a shared Rx queue; else 0 */
 	bool deferred_start;
-	bool fragile;	      /* Rx: even a length error stops the device's queue */
 	bool attached;	      /* the slot's objects were made for this queue and can be trusted */
 	bool in_reset;	      /* the device holds none of its buffers */
 	bool device_in_error; /* the device has left the ready state by itself */
 	bool stopping;	      /* the application asked for the flush that is under way */
 
 	unsigned int tries; /* recoveries since the queue last did useful work */
-	uint64_t last_try;
+	uint64_t last_try, progress_at_last_try;
 	bool last_try_worked;
-	uint64_t progress_at_last_try;
 
 	uint64_t log_window_end;
 	uint64_t logged_in_window; /* a bit for each counter */
@@ -76,20 +74,16 @@ struct verbs_queue_record {
 	enum verbs_counter last_error; /* VERBS_PACKETS while there was none */
 	uint8_t last_error_completion[VERBS_COMPLETION_SIZE];
 
-	uint64_t counters[VERBS_COUNTERS];
-	uint64_t at_reset[VERBS_COUNTERS];
+	uint64_t counters[VERBS_COUNTERS], at_reset[VERBS_COUNTERS];
 	struct verbs_queue *next_orphan;
 };
 
 /* The first member of both kinds of queue. It lives in shared memory. */
 struct verbs_queue {
-	uint8_t gate;
-	uint8_t direction;
-	uint16_t port_id;
-	uint16_t index;
+	uint8_t gate, direction;
+	uint16_t port_id, index;
 	uint16_t size; /* in mbufs; a power of two */
-	uint64_t packets;
-	uint64_t bytes;
+	uint64_t packets, bytes;
 	struct verbs_queue_record *record;
 };
 

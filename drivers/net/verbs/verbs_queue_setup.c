@@ -18,13 +18,12 @@ allocate(const struct verbs_port *port, unsigned int direction, uint16_t index,
 	const struct verbs_queue model = {
 		.gate = VERBS_GATE_HALTED, direction, port->id, index, size};
 	/* After a Tx queue's list of mbufs come its spare places, and then verbs_sq's ends[]. */
-	const size_t rest =
-		direction == VERBS_RX
-			? sizeof(struct verbs_rxq)
-			: sizeof(struct verbs_txq) + VERBS_TX_SPARE_PLACES * sizeof(void *) +
-				  sizeof(uint16_t) * size * VERBS_SQ_MAX_BLOCKS_PER_PACKET;
-	struct verbs_queue *queue = rte_zmalloc_socket(
-		"net_verbs queue", size * sizeof(void *) + rest, RTE_CACHE_LINE_SIZE, socket);
+	const size_t tx_rest = VERBS_TX_SPARE_PLACES * sizeof(void *) +
+			       sizeof(uint16_t) * size * VERBS_SQ_MAX_BLOCKS_PER_PACKET;
+	size_t rest = direction == VERBS_RX ? sizeof(struct verbs_rxq)
+					    : sizeof(struct verbs_txq) + tx_rest;
+	struct verbs_queue *queue =
+		rte_zmalloc_socket("net_verbs queue", size * sizeof(void *) + rest, 0, socket);
 
 	if (queue == NULL) {
 		VERBS_LOG(port, queue, ERR,
@@ -114,12 +113,11 @@ verbs_next_queue(const struct verbs_port *port, unsigned int direction, struct v
 void
 verbs_queue_take_offloads(const struct verbs_port *port, struct verbs_queue *queue)
 {
-	const struct rte_eth_conf *conf = &port->dev->data->dev_conf;
 	uint64_t ports =
-		queue->direction == VERBS_RX ? conf->rxmode.offloads : conf->txmode.offloads;
+		VERBS_ETHDEV(&port->dev->data->dev_conf, queue->direction, , mode.offloads);
+	struct verbs_queue_record *record = queue->record;
 
-	queue->record->offloads =
-		(queue->record->own_offloads | ports) & ~queue->record->denied_offloads;
+	record->offloads = (record->own_offloads | ports) & ~record->denied_offloads;
 }
 
 void
@@ -132,9 +130,8 @@ verbs_queue_release(struct verbs_port *port, unsigned int direction, uint16_t in
 	if (queue == NULL)
 		return;
 	verbs_stats_retire(port, queue);
-	(direction == VERBS_RX ? data->rx_queues : data->tx_queues)[index] = NULL;
-	(direction == VERBS_RX ? data->rx_queue_state : data->tx_queue_state)[index] =
-		RTE_ETH_QUEUE_STATE_STOPPED;
+	VERBS_ETHDEV(data, direction, , _queues)[index] = NULL;
+	VERBS_ETHDEV(data, direction, , _queue_state)[index] = RTE_ETH_QUEUE_STATE_STOPPED;
 	queue->record->next_orphan = port->orphans;
 	if (queue->record->in_reset)
 		rte_free(queue);

@@ -34,11 +34,9 @@ skip(struct view *view, uint32_t bytes)
 
 /* rte_net knows one tag and 802.1ad pairs; the device also looks past other stacks. */
 static void
-parse(struct view *view, uint32_t layers)
+parse(struct view *view)
 {
-	for (int i = 0;
-	     layers == OUTER_TYPES && i < MAX_TAGS && view->mbuf.data_len >= RTE_ETHER_HDR_LEN;
-	     i++) {
+	for (int i = 0; i < MAX_TAGS && view->mbuf.data_len >= RTE_ETHER_HDR_LEN; i++) {
 		const uint8_t *header = rte_pktmbuf_mtod(&view->mbuf, const uint8_t *);
 		uint16_t type = header[RTE_ETHER_HDR_LEN - 2] << 8 | header[RTE_ETHER_HDR_LEN - 1];
 
@@ -47,7 +45,7 @@ parse(struct view *view, uint32_t layers)
 		skip(view, RTE_VLAN_HLEN);
 	}
 	memset(&view->lengths, 0, sizeof(view->lengths));
-	view->types = rte_net_get_ptype(&view->mbuf, &view->lengths, layers);
+	view->types = rte_net_get_ptype(&view->mbuf, &view->lengths, OUTER_TYPES);
 }
 
 static void
@@ -55,9 +53,9 @@ open_view(struct view *view, const struct rte_mbuf *packet)
 {
 	view->mbuf = *packet;
 	/* Some releases of rte_net go on into tunnels over UDP, also those that no device knows. */
-	parse(view, OUTER_TYPES);
+	parse(view);
 	if ((view->types & RTE_PTYPE_L4_MASK) == 0)
-		parse(view, RTE_PTYPE_ALL_MASK);
+		view->types = rte_net_get_ptype(&view->mbuf, &view->lengths, RTE_PTYPE_ALL_MASK);
 }
 
 /* Copies bytes of the frame, if it has them all. */
@@ -81,7 +79,7 @@ enter_vxlan(struct view *view)
 	    udp.dst_port != RTE_BE16(RTE_VXLAN_DEFAULT_PORT) ||
 	    !skip(view, offset + RTE_ETHER_VXLAN_HLEN))
 		return false;
-	parse(view, OUTER_TYPES);
+	parse(view);
 	return true;
 }
 
@@ -236,7 +234,6 @@ exact_type(const struct rte_mbuf *packet)
 		[RTE_PTYPE_L3_IPV6 >> 4] = RTE_PTYPE_INNER_L3_IPV6,
 		[RTE_PTYPE_L3_IPV6_EXT >> 4] = RTE_PTYPE_INNER_L3_IPV6_EXT,
 	};
-
 	uint32_t types = rte_net_get_ptype(packet, NULL, RTE_PTYPE_L2_MASK) & RTE_PTYPE_L2_MASK;
 	struct view view;
 

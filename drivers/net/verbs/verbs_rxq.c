@@ -11,12 +11,10 @@ static uint32_t
 data_distance(struct rte_mempool *pool)
 {
 	uint32_t distance = sizeof(struct rte_mbuf) + rte_pktmbuf_priv_size(pool);
-	const struct rte_mempool_objhdr *header = STAILQ_FIRST(&pool->elt_list);
+	const struct rte_mempool_objhdr *at = STAILQ_FIRST(&pool->elt_list);
 
-	for (int i = 0; header != NULL && i < LAYOUT_SAMPLE;
-	     i++, header = STAILQ_NEXT(header, next)) {
-		if (((const struct rte_mbuf *)(header + 1))->buf_addr !=
-		    RTE_PTR_ADD(header + 1, distance))
+	for (int i = 0; at != NULL && i < LAYOUT_SAMPLE; i++, at = STAILQ_NEXT(at, next)) {
+		if (((const struct rte_mbuf *)(at + 1))->buf_addr != RTE_PTR_ADD(at + 1, distance))
 			return 0;
 	}
 	return distance + RTE_PKTMBUF_HEADROOM;
@@ -82,10 +80,10 @@ verbs_rxq_fit(struct verbs_port *port, struct verbs_rxq *rxq)
 	return 0;
 }
 
-static void
-free_wqe(struct verbs_rxq *rxq, uint32_t wqe)
+void
+verbs_rxq_discard(struct verbs_rxq *rxq)
 {
-	struct rte_mbuf **mbufs = &rxq->mbufs[(wqe & (rxq->wqes - 1)) * rxq->segments];
+	struct rte_mbuf **mbufs = &rxq->mbufs[(rxq->consumed++ & (rxq->wqes - 1)) * rxq->segments];
 
 	for (unsigned int i = 0; i < rxq->segments; i++) {
 		if (mbufs[i] != NULL)
@@ -95,21 +93,14 @@ free_wqe(struct verbs_rxq *rxq, uint32_t wqe)
 }
 
 void
-verbs_rxq_discard(struct verbs_rxq *rxq)
-{
-	free_wqe(rxq, rxq->consumed++);
-}
-
-void
 verbs_rxq_reclaim(struct verbs_queue *queue)
 {
 	struct verbs_rxq *rxq = VERBS_RXQ(queue);
+	uint32_t outstanding = rxq->posted - rxq->consumed;
 
-	verbs_count(queue, VERBS_FLUSHED, rxq->posted - rxq->consumed);
-	while (rxq->consumed != rxq->posted)
+	verbs_count(queue, VERBS_FLUSHED, outstanding);
+	for (uint32_t left = rxq->segments > 1 ? rxq->wqes : outstanding; left != 0; left--)
 		verbs_rxq_discard(rxq);
-	for (uint32_t wqe = 0; rxq->segments > 1 && wqe < rxq->wqes; wqe++)
-		free_wqe(rxq, wqe);
 	/* With one segment, delivered mbufs are still listed. */
 	memset(rxq->mbufs, 0, queue->size * sizeof(rxq->mbufs[0]));
 	rxq->posted = rxq->consumed = rxq->session.left = 0;
@@ -158,7 +149,8 @@ verbs_rxq_chain(const struct verbs_rxq *rxq, struct rte_mbuf **mbufs)
 	for (unsigned int i = 1; i < rxq->segments && left > rxq->room; i++) {
 		last->data_len = rxq->room;
 		left -= rxq->room;
-		last = last->next = mbufs[i];
+		last->next = mbufs[i];
+		last = mbufs[i];
 		mbufs[i] = NULL;
 		verbs_rx_store(last, &rxq->blank);
 		last->ol_flags &= RTE_MBUF_F_EXTERNAL;
@@ -183,10 +175,10 @@ verbs_rxq_failure(struct verbs_rxq *rxq, enum verbs_counter kind, uint32_t vendo
 	if (kind == VERBS_ERROR_FLUSH && rxq->record.device_in_error)
 		return false;
 	verbs_report_completion(queue, kind, vendor_syndrome, completion, size);
-	if (took_wqe && ((kind == VERBS_ERROR_LOCAL_LENGTH && !rxq->record.fragile) ||
+	/* A UD queue, which has a spill for that reason, does not survive even a length error. */
+	if (took_wqe && ((kind == VERBS_ERROR_LOCAL_LENGTH && rxq->spill.length == 0) ||
 			 kind == VERBS_OPCODE_RESP_WR_IMM))
 		return true;
-
 	verbs_queue_fail(queue, error);
 	return false;
 }

@@ -72,7 +72,9 @@ struct verbs_rxq {
 	uint32_t tunnel_type; /* RTE_PTYPE_TUNNEL_*, if the rules for this queue agree on one */
 	uint16_t wanted_batch;
 	const struct verbs_slot *slot;	  /* only in the primary */
-	struct verbs_ud_segment *segment; /* for link=ud */
+	struct verbs_ud_segment *segment; /* for link=ud, like the next two */
+	uint32_t lead;			  /* bytes that the device writes ahead of a frame */
+	struct ibv_sge spill;		  /* what every WQE ends in, if this has a length */
 	struct verbs_share *share;	  /* while a shared queue runs */
 	struct verbs_key_cache keys;
 	struct verbs_queue_record record;
@@ -98,9 +100,8 @@ verbs_rx_store(struct rte_mbuf *mbuf, const struct verbs_rx_fields *fields)
 static inline uint64_t
 verbs_tag_flags(uint32_t tag)
 {
-	if (tag == 0)
-		return 0;
-	return RTE_MBUF_F_RX_FDIR | (tag != VERBS_TAG_FLAG ? RTE_MBUF_F_RX_FDIR_ID : 0);
+	return tag == 0 ? 0
+			: RTE_MBUF_F_RX_FDIR | (tag != VERBS_TAG_FLAG ? RTE_MBUF_F_RX_FDIR_ID : 0);
 }
 
 static inline void
@@ -129,12 +130,12 @@ unsigned int verbs_rxq_allocate(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, 
 /* Replaces the mbufs that packets took out of WQEs of several. Returns how many WQEs are whole. */
 unsigned int verbs_rxq_fill_gaps(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, unsigned int wqes);
 
-/* Where the device is to write, `lead` bytes ahead of the frame. False if no key opens that. */
-static __rte_always_inline bool
-verbs_rx_buffer(struct verbs_rxq *rxq, struct rte_mbuf *mbuf, uint32_t lead, struct ibv_sge *buffer)
+/* Where the device is to write. False if no key opens that. */
+static inline bool
+verbs_rx_buffer(struct verbs_rxq *rxq, struct rte_mbuf *mbuf, struct ibv_sge *buffer)
 {
-	buffer->addr = (uintptr_t)mbuf->buf_addr + RTE_PKTMBUF_HEADROOM - lead;
-	buffer->length = rxq->room + lead;
+	buffer->addr = (uintptr_t)mbuf->buf_addr + RTE_PKTMBUF_HEADROOM - rxq->lead;
+	buffer->length = rxq->room + rxq->lead;
 	return verbs_keys_get(&rxq->queue, &rxq->keys, mbuf, buffer) == 0;
 }
 

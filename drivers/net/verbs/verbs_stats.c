@@ -44,13 +44,12 @@ uint64_t
 verbs_stats_missed(struct verbs_shared *shared, bool reset)
 {
 	uint64_t known = VERBS_READ(shared->missed), extended;
+	const char *folder = shared->location.sysfs;
 	char file[64];
 
 	snprintf(file, sizeof(file), "ports/%u/hw_counters/out_of_buffer", shared->location.port);
 	do
-		extended =
-			known +
-			(uint32_t)(verbs_sysfs_number(shared->location.sysfs, file, known) - known);
+		extended = known + (uint32_t)(verbs_sysfs_number(folder, file, known) - known);
 	while (!__atomic_compare_exchange_n(&shared->missed, &known, extended, false,
 					    __ATOMIC_RELAXED, __ATOMIC_RELAXED));
 	if (reset)

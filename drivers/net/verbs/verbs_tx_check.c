@@ -188,15 +188,14 @@ verbs_tx_post_or_drop(struct verbs_txq *txq, struct rte_mbuf *packet, verbs_tx_p
 	}
 	if (likely(ret == 0 || ret == -EAGAIN))
 		return ret == 0;
-	if (ret == -EINVAL)
-		verbs_report_packet(&txq->queue, VERBS_MALFORMED,
-				    objection
-					    ?: "dropped a frame that the provider refuses; pad it "
-					       "to 18 bytes or more");
-	else
-		verbs_report_packet(&txq->queue, VERBS_UNREGISTERED,
-				    "dropped a packet whose memory cannot be registered; use "
-				    "DPDK's memory or rte_dev_dma_map(), and check `ulimit -l`");
+	if (objection == NULL)
+		objection = ret == -EINVAL
+				    ? "dropped a frame that the provider refuses; pad it to 18 "
+				      "bytes or more"
+				    : "dropped a packet whose memory cannot be registered; use "
+				      "DPDK's memory or rte_dev_dma_map(), and check `ulimit -l`";
+	verbs_report_packet(&txq->queue, ret == -EINVAL ? VERBS_MALFORMED : VERBS_UNREGISTERED,
+			    objection);
 	verbs_count(&txq->queue, VERBS_ERRORS, 1);
 	rte_pktmbuf_free(packet);
 	return true;

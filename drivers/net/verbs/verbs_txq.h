@@ -4,7 +4,6 @@
 #define VERBS_TXQ_H
 
 #include "direct/direct_state.h"
-
 #include "verbs_port.h"
 
 /* Two tags on the largest frame. */

@@ -73,9 +73,11 @@ static inline struct verbs_cqe *
 verbs_cq_peek(const struct verbs_cq *cq, uint32_t index)
 {
 	struct verbs_cqe *cqe = verbs_cq_at(cq, index);
-	uint8_t owner = VERBS_CQ_OWNER(cq, index), op_own = verbs_cqe_op_own(cqe);
+	uint8_t op_own = verbs_cqe_op_own(cqe);
 
-	return (op_own & MLX5_CQE_OWNER_MASK) == owner && op_own < VERBS_CQE_EMPTY ? cqe : NULL;
+	if ((op_own & MLX5_CQE_OWNER_MASK) != VERBS_CQ_OWNER(cq, index))
+		return NULL;
+	return VERBS_CQE_OPCODE(op_own) != MLX5_CQE_INVALID ? cqe : NULL;
 }
 
 /* Tells the device that everything written before, and read before, is done with. */

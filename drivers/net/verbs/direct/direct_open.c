@@ -150,8 +150,8 @@ verbs_direct_settle(struct verbs_port *port)
 	caps->max_tx_segments = VERBS_MAX_WQE_UNITS - VERBS_HEADER_UNITS -
 				VERBS_UNITS(VERBS_MAX_TSO_HEADER + RTE_VLAN_HLEN);
 	ret = ret ?: choose(port, "vector", args->vector, vector_obstacle(), &caps->vector);
-	ret = ret
-		      ?: choose(port, "compress", args->compress, compression_obstacle(&device),
-				&caps->compression);
+	if (ret == 0)
+		ret = choose(port, "compress", args->compress, compression_obstacle(&device),
+			     &caps->compression);
 	return ret ?: choose(port, "empw", args->empw, empw_obstacle, &caps->empw);
 }

@@ -40,6 +40,8 @@ mode(const struct verbs_port *port, const struct verbs_queue *queue)
 {
 	bool compressed = compresses(port, queue->record->offloads);
 
+	if (port->rings != &verbs_direct_rings)
+		return "Direct UD";
 	if (queue->direction == VERBS_TX)
 		return tx_mode_of(port->shared).name;
 	if ((verbs_gate(queue) & VERBS_GATE_SCATTER) != 0)
@@ -50,22 +52,14 @@ mode(const struct verbs_port *port, const struct verbs_queue *queue)
 }
 
 static int
-rx_create_cq(struct verbs_port *port, struct verbs_slot *slot, struct verbs_shape *shape)
-{
-	return verbs_cq_create(port, slot, shape->wqes, compresses(port, shape->offloads));
-}
-
-/* On a UD link, each WQE has the spill as a second segment. */
-static int
 rx_attach(struct verbs_port *port, struct verbs_queue *queue, struct verbs_slot *slot)
 {
 	struct verbs_rxq *rxq = VERBS_RXQ(queue);
-	size_t stride = (size_t)(rxq->segment != NULL ? 2 : rxq->segments) * VERBS_UNIT;
+	size_t stride = (size_t)(rxq->spill.length != 0 ? 2 : rxq->segments) * VERBS_UNIT;
 	struct mlx5dv_rwq rq = {0};
 	struct mlx5dv_qp qp = {0};
-	int error =
-		mlx5dv_init_obj(&(struct mlx5dv_obj){.rwq = {slot->wq, &rq}, .qp = {slot->qp, &qp}},
-				slot->wq != NULL ? MLX5DV_OBJ_RWQ : MLX5DV_OBJ_QP);
+	struct mlx5dv_obj objects = {.rwq = {slot->wq, &rq}, .qp = {slot->qp, &qp}};
+	int error = mlx5dv_init_obj(&objects, slot->wq != NULL ? MLX5DV_OBJ_RWQ : MLX5DV_OBJ_QP);
 
 	if (error != 0)
 		return VERBS_TRY(port, queue, "map a receive queue", error);
@@ -78,16 +72,21 @@ rx_attach(struct verbs_port *port, struct verbs_queue *queue, struct verbs_slot 
 				  "unset MLX5_RWQ_SIGNATURE",
 				  rq.wqe_cnt, rq.stride);
 	rxq->rq = (struct verbs_rq){.segments = rq.buf, .record = rq.dbrec};
+	for (uint32_t i = 0; rxq->spill.length != 0 && i < rxq->wqes; i++)
+		mlx5dv_set_data_seg(&rxq->rq.segments[2 * i + 1], rxq->spill.length,
+				    rxq->spill.lkey, rxq->spill.addr);
 	return verbs_cq_map(port, slot->cq, &rxq->cq);
 }
 
-/* The CQ has an entry for each block, so that it holds a flush of every WQE. */
+/* A send queue's CQ has an entry for each block, so that it holds a flush of every WQE. */
 static int
-tx_create_cq(struct verbs_port *port, struct verbs_slot *slot, struct verbs_shape *shape)
+create_cq(struct verbs_port *port, struct verbs_slot *slot, struct verbs_shape *shape)
 {
 	uint32_t inlined = RTE_MAX(port->shared->args.tx_inline, port->shared->caps.inline_header);
 	uint32_t blocks = rte_align32pow2(inlined / MLX5_SEND_WQE_BB + 1);
 
+	if (shape->direction == VERBS_RX)
+		return verbs_cq_create(port, slot, shape->wqes, compresses(port, shape->offloads));
 	shape->wqes *= RTE_MIN(blocks, (uint32_t)VERBS_SQ_MAX_BLOCKS_PER_PACKET);
 	shape->wqes = RTE_MIN(shape->wqes, port->shared->caps.max_ring);
 	return verbs_cq_create(port, slot, shape->wqes, false);
@@ -170,26 +169,27 @@ static void
 install(struct verbs_port *port)
 {
 	verbs_rx_meanings_init();
-	port->dev->rx_pkt_burst = verbs_rx_burst_scalar;
+
 #ifdef VERBS_HAVE_AVX2
 	if (port->shared->caps.vector)
 		port->dev->rx_pkt_burst = verbs_rx_burst_avx2;
 #endif
-	port->dev->tx_pkt_burst = tx_mode_of(port->shared).burst;
+	port->dev->tx_pkt_burst = port->rings->tx_burst ?: tx_mode_of(port->shared).burst;
 	port->dev->rx_queue_count = rx_queue_count;
 	port->dev->rx_descriptor_status = rx_descriptor_status;
 }
 
 const struct verbs_rings verbs_direct_rings = {
 	.name = "direct",
+	.rx_burst = verbs_rx_burst_scalar,
 	.open = verbs_direct_open,
 	.settle = verbs_direct_settle,
 	.install = install,
 	.close = verbs_registers_forget,
 	.arm = arm,
 	.poll_tx = verbs_tx_poll,
-	.ops[VERBS_RX] = {rx_create_cq, rx_attach, verbs_rx_refill, NULL, verbs_rx_drain,
+	.ops[VERBS_RX] = {create_cq, rx_attach, verbs_rx_refill, NULL, verbs_rx_drain,
 			  verbs_rxq_reclaim, mode},
-	.ops[VERBS_TX] = {tx_create_cq, tx_attach, tx_prime, verbs_tx_finish, verbs_txq_drain,
+	.ops[VERBS_TX] = {create_cq, tx_attach, tx_prime, verbs_tx_finish, verbs_txq_drain,
 			  verbs_txq_reclaim, mode},
 };

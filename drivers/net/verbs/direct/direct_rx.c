@@ -78,6 +78,7 @@ take_one(struct verbs_rxq *rxq)
 
 	if (session->left == 0) {
 		struct verbs_rx_fields fields;
+		struct rte_mbuf *packet;
 		uint32_t mark;
 
 		while ((cqe = verbs_cq_peek(&rxq->cq, rxq->cq.index)) != NULL &&
@@ -89,9 +90,7 @@ take_one(struct verbs_rxq *rxq)
 			return NULL;
 		if (!IS_TITLE(cqe)) {
 			describe(rxq, cqe, &fields, &mark);
-			struct rte_mbuf *packet =
-				deliver(rxq, &fields, mark, cqe->hash, cqe->length);
-
+			packet = deliver(rxq, &fields, mark, cqe->hash, cqe->length);
 			verbs_rx_stamp(rxq, packet, be64toh(cqe->timestamp));
 			return packet;
 		}
@@ -131,7 +130,24 @@ verbs_rx_take(struct verbs_rxq *rxq, struct rte_mbuf **packets, uint16_t limit)
 static __rte_always_inline uint32_t
 post(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, uint32_t wqes)
 {
-	return verbs_rx_write_wqes(rxq, mbufs, wqes, 1, 0);
+	const size_t count = (size_t)wqes * rxq->segments, step = rxq->spill.length != 0 ? 2 : 1;
+	struct mlx5_wqe_data_seg *segment = &rxq->rq.segments[(mbufs - rxq->mbufs) * step];
+	const rte_be64_t length_and_key =
+		htobe64((uint64_t)(rxq->room + rxq->lead) << 32 | rxq->lkey);
+	const uintptr_t distance = rxq->data_distance, offset = distance - rxq->lead;
+	struct ibv_sge buffer;
+
+	/* The usual pool's mbufs need not be read. */
+	for (size_t i = 0; likely(distance != 0) && i < count; i++, segment += step) {
+		memcpy(segment, &length_and_key, sizeof(length_and_key));
+		segment->addr = rte_cpu_to_be_64((uintptr_t)mbufs[i] + offset);
+	}
+	for (size_t i = 0; unlikely(distance == 0) && i < count; i++, segment += step) {
+		if (!verbs_rx_buffer(rxq, mbufs[i], &buffer))
+			return i / rxq->segments;
+		mlx5dv_set_data_seg(segment, buffer.length, buffer.lkey, buffer.addr);
+	}
+	return wqes;
 }
 
 void
@@ -177,7 +193,6 @@ verbs_rx_waiting(const struct verbs_rxq *rxq, uint32_t limit)
 
 	limit = VERBS_IS_OPEN(&rxq->queue) ? RTE_MIN(limit, rxq->posted - rxq->consumed) : 0;
 	while (waiting < limit && (cqe = verbs_cq_peek(&rxq->cq, rxq->cq.index + waiting)) != NULL)
-		waiting += IS_TITLE(cqe) && is_deliverable(rxq, cqe) ? rte_be_to_cpu_32(cqe->length)
-								     : 1;
+		waiting += IS_TITLE(cqe) && is_deliverable(rxq, cqe) ? be32toh(cqe->length) : 1;
 	return RTE_MIN(waiting, limit);
 }

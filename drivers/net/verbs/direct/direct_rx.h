@@ -35,30 +35,6 @@ uint32_t verbs_rx_tunnel_type(const struct verbs_rxq *rxq, uint8_t tunnel, uint3
 	(((flags)&VERBS_RX_CHECKSUM_BAD) != 0 || (rxq)->exact_types ||                             \
 	 ((hash) == 0 && ((flags)&RTE_MBUF_F_RX_RSS_HASH) != 0))
 
-/* A verbs_rx_poster for buffers that are every `step`-th segment, with `lead` bytes ahead. */
-static __rte_always_inline uint32_t
-verbs_rx_write_wqes(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, uint32_t wqes, size_t step,
-		    uint32_t lead)
-{
-	struct mlx5_wqe_data_seg *segment = &rxq->rq.segments[(mbufs - rxq->mbufs) * step];
-	const rte_be64_t length_and_key =
-		rte_cpu_to_be_64((uint64_t)(rxq->room + lead) << 32 | rxq->lkey);
-	const size_t count = (size_t)wqes * rxq->segments, distance = rxq->data_distance;
-	struct ibv_sge buffer;
-
-	/* The usual pool's mbufs need not be read. */
-	for (size_t i = 0; likely(distance != 0) && i < count; i++, segment += step) {
-		memcpy(segment, &length_and_key, sizeof(length_and_key));
-		segment->addr = rte_cpu_to_be_64((uintptr_t)mbufs[i] + distance - lead);
-	}
-	for (size_t i = 0; unlikely(distance == 0) && i < count; i++, segment += step) {
-		if (!verbs_rx_buffer(rxq, mbufs[i], lead, &buffer))
-			return i / rxq->segments;
-		mlx5dv_set_data_seg(segment, buffer.length, buffer.lkey, buffer.addr);
-	}
-	return wqes;
-}
-
 /* The CQ's slots go back first: it has room for one completion for each WQE, and no more. */
 static inline void
 verbs_rx_announce(const struct verbs_rxq *rxq)

@@ -26,8 +26,7 @@ struct cursor {
 	uint32_t tag_mask; /* 0 while no rule marks this queue's frames */
 	const struct verbs_rx_meaning *meanings;
 	__m256i blank;
-	__m256i sum, any,
-		lowest; /* of the fields, so that no packet branches to ask for a review */
+	__m256i sum, any, lowest; /* of the fields: no packet branches to ask for a review */
 };
 
 /* The fields of the packet at the cursor; with extras, also its mark. */
@@ -162,8 +161,7 @@ read_stretch(struct verbs_rxq *rxq, struct cursor *at)
 			break;
 		const uint32_t count = rte_be_to_cpu_32(at->cqe->length);
 
-		if (unlikely(!VERBS_SESSION_FITS(
-			    count, (uint32_t)(rxq->posted - rxq->consumed - at->done))))
+		if (unlikely(!VERBS_SESSION_FITS(count, rxq->posted - rxq->consumed - at->done)))
 			break;
 		const __m256i title = fields_of(at, &session->mark) & not_length_or_hash;
 
@@ -178,8 +176,8 @@ static __rte_always_inline size_t
 take_stretch(struct verbs_rxq *rxq, struct rte_mbuf **packets, size_t limit, bool *stopped,
 	     bool extras)
 {
-	uint32_t slot = rxq->consumed & (rxq->wqes - 1),
-		 cq_slot = rxq->cq.index & (rxq->cq.size - 1);
+	uint32_t slot = rxq->consumed & (rxq->wqes - 1);
+	uint32_t cq_slot = rxq->cq.index & (rxq->cq.size - 1);
 	uint32_t to_ends = RTE_MIN(rxq->wqes - slot, rxq->cq.size - cq_slot);
 	uint32_t most = RTE_MIN(to_ends, rxq->posted - rxq->consumed), flags;
 	size_t stride = extras ? rxq->cq.stride : sizeof(struct verbs_cqe);
@@ -266,7 +264,6 @@ receive(struct verbs_rxq *rxq, struct rte_mbuf **packets, uint16_t limit, bool e
 	size_t taken = 0;
 
 	for (bool stopped;;) {
-
 		taken += take_stretch(rxq, &packets[taken], limit - taken, &stopped, extras);
 		if (likely(taken == limit) || !has_completions(rxq))
 			break;

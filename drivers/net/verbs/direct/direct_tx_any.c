@@ -31,9 +31,8 @@ verbs_tx_post_any(struct verbs_txq *txq, struct rte_mbuf *packet)
 	const uint32_t length = verbs_tx_length(packet), tso_header = verbs_tso_header(txq, packet);
 	const bool whole = length <= txq->inline_limit;
 	/* An inline header, if there is one, has at least 18 bytes; a shorter frame is padded. */
-	const uint32_t least = txq->inline_header
-				       ?: tag_length != 0 || whole ? VERBS_INLINE_HEADER_MIN
-								   : 0;
+	const uint32_t floor = tag_length != 0 || whole ? VERBS_INLINE_HEADER_MIN : 0;
+	const uint32_t least = txq->inline_header ?: floor;
 	const uint32_t copied = tso_header ?: whole ? length : RTE_MIN(length, least - tag_length);
 	const uint32_t inlined = RTE_MAX(copied + tag_length, least ? VERBS_INLINE_HEADER_MIN : 0U);
 	struct ibv_sge buffers[VERBS_MAX_WQE_UNITS];
@@ -50,9 +49,9 @@ verbs_tx_post_any(struct verbs_txq *txq, struct rte_mbuf *packet)
 	ethernet->mss = rte_cpu_to_be_16(tso_header != 0 ? packet->tso_segsz : 0);
 	if (inlined != 0)
 		write_inline(wqe + INLINE_OFFSET, packet, copied, tag_length);
-	for (const struct ibv_sge *one = buffers; one != buffers + count; one++)
-		mlx5dv_set_data_seg((void *)(wqe + units++ * VERBS_UNIT), one->length, one->lkey,
-				    one->addr);
+	for (struct ibv_sge *at = buffers; at != buffers + count; at++, units++)
+		mlx5dv_set_data_seg((void *)&wqe[units * VERBS_UNIT], at->length, at->lkey,
+				    at->addr);
 	verbs_wqe_commit(txq, wqe, &scratch, tso_header ? MLX5_OPCODE_TSO : MLX5_OPCODE_SEND, units,
 			 1);
 	return 0;

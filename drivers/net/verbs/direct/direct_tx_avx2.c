@@ -12,8 +12,7 @@ static_assert(AT(ol_flags, 24) && AT(data_len, 40) && AT(pool, 56), "3, 5 and 7"
 
 #define EACH_16(a, b, c, d) _mm256_setr_epi16(a, b, c, d, a, b, c, d, a, b, c, d, a, b, c, d)
 
-/* One word of four mbufs, in the order 0, 2, 1, 3. Calls for neighbouring words share their work.
- */
+/* One word of four mbufs, in the order 0, 2, 1, 3. Calls share their loads. */
 static __rte_always_inline __m256i
 word_of(struct rte_mbuf *const *packets, size_t word)
 {
@@ -50,8 +49,8 @@ fill_by_fours(const struct verbs_txq *txq, struct verbs_tx_run *run)
 		return;
 	const __m256i swap_length = _mm256_setr_epi8(ZERO_2, 1, 0, ZERO_4, ZERO_2, 9, 8, ZERO_4,
 						     ZERO_2, 1, 0, ZERO_4, ZERO_2, 9, 8, ZERO_4);
-	const __m256i start = EACH_64(txq->keys.keys[0].start),
-		      end = EACH_64(txq->keys.keys[0].end);
+	const __m256i start = EACH_64(txq->keys.keys[0].start);
+	const __m256i end = EACH_64(txq->keys.keys[0].end);
 	const __m256i lkey = EACH_64((uint64_t)rte_cpu_to_be_32(txq->keys.keys[0].lkey) << 32);
 	const __m256i pool = EACH_64((uintptr_t)txq->pool), flags = EACH_64(run->flags);
 	const __m256i flags_mask = EACH_64(txq->honoured_flags | VERBS_TX_NOT_OWN_BUFFER);

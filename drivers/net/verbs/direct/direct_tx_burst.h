@@ -221,11 +221,9 @@ verbs_tx_burst_general(struct verbs_txq *txq, struct rte_mbuf **packets, size_t 
 	verbs_keys_refresh(&txq->keys);
 	count = RTE_MIN(count, taken + verbs_txq_room(txq));
 	for (size_t posted = 1; taken != count && posted != 0; taken += posted) {
-		bool alone =
-			style == VERBS_TX_SEND && (txq->inline_header | txq->inline_limit) != 0;
-
-		posted = alone ? 0
-			       : verbs_tx_post_run(txq, &packets[taken], count - taken, style,
+		posted = 0;
+		if (style != VERBS_TX_SEND || (txq->inline_header | txq->inline_limit) == 0)
+			posted = verbs_tx_post_run(txq, &packets[taken], count - taken, style,
 						   filler);
 		posted = posted ?: verbs_tx_post_or_drop(txq, packets[taken], verbs_tx_post_any);
 	}

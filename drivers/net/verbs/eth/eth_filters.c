@@ -14,6 +14,8 @@
 #define MAX_FILTER_RULES 8192
 #define ALL_ONES "\xff\xff\xff\xff\xff\xff"
 
+#define PASSES(filters, vlan) (((filters)->vlans[(vlan) / 64] & RTE_BIT64((vlan) % 64)) != 0)
+
 struct change {
 	struct verbs_port *port;
 	const struct verbs_filters *filters;
@@ -64,20 +66,16 @@ want_rule(struct change *change, const void *mac, const void *mask, uint16_t vla
 static int
 want_address(struct change *change, const void *mac, const void *mask)
 {
-	const uint64_t *passing = change->filters->vlans;
 	int ret = 0;
 
-	for (unsigned int first = 1, end; change->filters->by_vlan && first < VERBS_VLANS;
-	     first = end) {
-		for (end = first; end < first + (first & -first); end++) {
-			if ((passing[end / 64] & RTE_BIT64(end % 64)) != 0)
-				break;
-		}
-		const unsigned int run = end != first ? rte_align32prevpow2(end - first) : 0;
+	for (uint32_t first = 1; ret == 0 && change->filters->by_vlan && first < VERBS_VLANS;) {
+		uint32_t run = 0;
 
-		if (run != 0)
-			ret = ret ?: want_rule(change, mac, mask, first, (VERBS_VLANS - 1) & -run);
-		end = first + RTE_MAX(run, 1U);
+		while (run < (first & -first) && !PASSES(change->filters, first + run))
+			run++;
+		run = run != 0 ? rte_align32prevpow2(run) : 0;
+		ret = run != 0 ? want_rule(change, mac, mask, first, (VERBS_VLANS - 1) & -run) : 0;
+		first += RTE_MAX(run, 1U);
 	}
 	return ret ?: want_rule(change, mac, mask, 0, 0);
 }
@@ -94,29 +92,34 @@ open_switch(struct change *change, int kind, const struct rte_ether_addr *mac)
 }
 
 static int
+want_one(struct change *change, const struct rte_ether_addr *mac)
+{
+	int kind = rte_is_unicast_ether_addr(mac) ? PACKET_MR_UNICAST : PACKET_MR_MULTICAST;
+
+	if (rte_is_zero_ether_addr(mac))
+		return 0;
+	return want_address(change, mac, ALL_ONES) ?: open_switch(change, kind, mac);
+}
+
+static int
 want_filters(struct change *change, const struct verbs_filters *filters)
 {
-	static const uint8_t any[6], any_group[6] = {0x01}, ipv6_groups[6] = {0x33, 0x33},
-				     first_two[6] = {0xff, 0xff};
+	static const uint8_t any[6], group[6] = {1}, ipv6[6] = {0x33, 0x33}, two[6] = {0xff, 0xff};
+	const struct rte_ether_addr *mac = filters->unicast;
 	int ret = 0;
 
 	if (filters->promiscuous)
 		return want_rule(change, any, any, 0, 0)
 			       ?: open_switch(change, PACKET_MR_PROMISC, NULL);
-	for (const struct rte_ether_addr *mac = filters->unicast;
-	     ret == 0 && mac < filters->unicast + VERBS_MAX_MACS; mac++) {
-		int kind = rte_is_unicast_ether_addr(mac) ? PACKET_MR_UNICAST : PACKET_MR_MULTICAST;
-
-		if (!rte_is_zero_ether_addr(mac))
-			ret = want_address(change, mac, ALL_ONES) ?: open_switch(change, kind, mac);
-	}
-	if (filters->all_multicast)
-		return ret ?: want_address(change, any_group, any_group) ?: open_switch(change, PACKET_MR_ALLMULTI, NULL);
+	for (; ret == 0 && mac < filters->unicast + VERBS_MAX_MACS; mac++)
+		ret = want_one(change, mac);
+	if (ret == 0 && filters->all_multicast)
+		return want_address(change, group, group)
+			       ?: open_switch(change, PACKET_MR_ALLMULTI, NULL);
 	for (size_t i = 0; ret == 0 && i < filters->multicast_count; i++)
-		ret = want_address(change, &filters->multicast[i], ALL_ONES)
-			      ?: open_switch(change, PACKET_MR_MULTICAST, &filters->multicast[i]);
+		ret = want_one(change, &filters->multicast[i]);
 	/* Like net_mlx5: neighbour discovery is to IPv6 what broadcast is to IPv4. */
-	return ret ?: want_address(change, ALL_ONES, ALL_ONES) ?: want_address(change, ipv6_groups, first_two);
+	return ret ?: want_address(change, ALL_ONES, ALL_ONES) ?: want_address(change, ipv6, two);
 }
 
 /* Keeps the wanted rules of this priority, or after a failure those that were there before. */

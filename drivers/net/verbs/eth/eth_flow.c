@@ -70,8 +70,8 @@ prepare(struct verbs_port *port, const struct rte_flow_attr *attributes,
 	ret = ret ?: verbs_flow_parse_actions(port, actions, &rule, &spread, error);
 	if (ret != 0)
 		return ret;
-	const size_t count = verbs_rule_variants(&rule, variants),
-		     listed = spread.count * sizeof(uint16_t);
+	const size_t count = verbs_rule_variants(&rule, variants);
+	const size_t listed = spread.count * sizeof(uint16_t);
 	struct rte_flow *flow = *made =
 		calloc(1, sizeof(*flow) + count * sizeof(struct claim) + listed);
 
@@ -105,16 +105,15 @@ verbs_flows_brief(struct verbs_port *port, struct verbs_queue *queue)
 	if (queue == NULL || queue->direction != VERBS_RX)
 		return;
 	const struct verbs_queue_rules *rules = &VERBS_ETH(port)->queue_rules[queue->index];
-	const bool vxlan = rules->by_tunnel[VERBS_VXLAN] != 0,
-		   gre = rules->by_tunnel[VERBS_GRE] != 0;
+	const bool vxlan = rules->by_tunnel[VERBS_VXLAN] != 0;
+	const bool gre = rules->by_tunnel[VERBS_GRE] != 0;
+	const uint32_t kind = vxlan ? RTE_PTYPE_TUNNEL_VXLAN : RTE_PTYPE_TUNNEL_GRE;
 
 	/* This stays set: marked frames may still be in the ring after their rule has gone. */
 	if (rules->marking != 0)
 		verbs_gate_set(queue, VERBS_GATE_EXTRAS, true);
 	/* A CQE says only that there was a tunnel. */
-	VERBS_WRITE(VERBS_RXQ(queue)->tunnel_type, vxlan == gre ? 0
-						   : vxlan	? RTE_PTYPE_TUNNEL_VXLAN
-								: RTE_PTYPE_TUNNEL_GRE);
+	VERBS_WRITE(VERBS_RXQ(queue)->tunnel_type, vxlan != gre ? kind : 0);
 }
 
 static void
@@ -168,9 +167,8 @@ create(struct rte_eth_dev *dev, const struct rte_flow_attr *attributes,
 	TAILQ_INSERT_TAIL(&VERBS_ETH(port)->rules, &flow->rule, link);
 	/* The queues must look for marks before the first one arrives. */
 	tally(port, flow, 1);
-	ret = VERBS_ETH(port)->steering
-		      ? verbs_rule_put_up(port, &flow->rule, &flow->rule.installed)
-		      : 0;
+	if (VERBS_ETH(port)->steering)
+		ret = verbs_rule_put_up(port, &flow->rule, &flow->rule.installed);
 	if (ret == 0)
 		return flow;
 	remove_flow(port, flow);
@@ -233,12 +231,8 @@ isolate(struct rte_eth_dev *dev, int on, struct rte_flow_error *error)
 	return ret == 0 ? 0 : FAIL(-ret, verbs_explain(-ret));
 }
 
-const struct rte_flow_ops verbs_flow_ops = {.validate = validate,
-					    .create = create,
-					    .destroy = destroy,
-					    .flush = flush,
-					    .query = query,
-					    .isolate = isolate};
+const struct rte_flow_ops verbs_flow_ops = {validate, create, destroy,
+					    flush,    query,  .isolate = isolate};
 
 /* The filters have no rules at this point. */
 int

@@ -98,12 +98,10 @@ find_address(const struct verbs_port *port, struct rte_ether_addr *mac)
 static bool
 create(struct verbs_port *port, struct verbs_slot *slot, const struct verbs_shape *shape)
 {
-	struct ibv_wq_init_attr attributes = {slot,	IBV_WQT_RQ,    shape->wqes, shape->segments,
-					      port->pd, .cq = slot->cq};
-	const struct ibv_qp_cap send = {.max_send_wr = shape->wqes,
-					.max_send_sge = shape->segments};
-	const struct ibv_qp_cap receive = {.max_recv_wr = shape->wqes,
-					   .max_recv_sge = shape->segments};
+	struct ibv_wq_init_attr attributes = {
+		slot, IBV_WQT_RQ, shape->wqes, shape->segments, .pd = port->pd, .cq = slot->cq};
+	const struct ibv_qp_cap send = {shape->wqes, 0, shape->segments, 0, 0};
+	const struct ibv_qp_cap receive = {0, shape->wqes, 0, shape->segments, 0};
 
 	if (shape->direction == VERBS_TX || port->shared->caps.rss_types == 0)
 		return verbs_slot_add_qp(port, slot, shape->direction == VERBS_TX ? send : receive,
@@ -118,9 +116,8 @@ try_queue(struct verbs_port *port)
 {
 	const struct verbs_shape smallest = {.direction = VERBS_TX, .wqes = 1, .segments = 1};
 	struct verbs_slot trial = {0};
-	int error = verbs_slot_add_cq(port, &trial, 1) && create(port, &trial, &smallest)
-			    ? 0
-			    : verbs_errno();
+	bool made = verbs_slot_add_cq(port, &trial, 1) && create(port, &trial, &smallest);
+	int error = made ? 0 : verbs_errno();
 
 	verbs_slot_destroy(&trial);
 	if (error == EOPNOTSUPP || error == EINVAL)
@@ -145,11 +142,10 @@ open_link(struct verbs_port *port)
 	if (port->shared->args.group != VERBS_DEFAULT_GROUP || port->shared->args.source != 0)
 		return VERBS_FAIL(port, device, EINVAL,
 				  "group and source are for link=ud; add that, or leave them out");
-	ret = try_queue(port)
-		      ?: VERBS_NEED(port, device, "allocate the port",
-				    eth = calloc(1, sizeof(*eth)));
-	if (ret != 0)
-		return ret;
+	ret = try_queue(port);
+	eth = ret == 0 ? calloc(1, sizeof(*eth)) : NULL;
+	if (eth == NULL)
+		return ret ?: VERBS_TRY(port, device, "allocate the port", ENOMEM);
 	eth->membership_fd = -1;
 	TAILQ_INIT(&eth->rules);
 	port->link_state = eth;

@@ -39,7 +39,6 @@ int verbs_rss_configure(struct verbs_port *port);
 /* eth_flow.c */
 extern const struct rte_flow_ops verbs_flow_ops;
 int verbs_flows_install(struct verbs_port *port);
-
 void verbs_flows_brief(struct verbs_port *port, struct verbs_queue *queue);
 
 /* Sets the `error` of the enclosing function, and yields the negative errno. */

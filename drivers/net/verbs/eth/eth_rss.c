@@ -4,7 +4,7 @@
 
 #include "eth_link.h"
 
-#define GROUP(groups, entry) (groups)[(entry) / RTE_ETH_RETA_GROUP_SIZE]
+#define GROUP(entry) groups[(entry) / RTE_ETH_RETA_GROUP_SIZE]
 #define PLACE(entry) ((entry) % RTE_ETH_RETA_GROUP_SIZE)
 
 /* net_mlx5's, so that flows land on the same queues after a change of driver. */
@@ -20,11 +20,9 @@ adopt(struct verbs_port *port, const struct verbs_rss *rss)
 	struct verbs_spread *spread = &VERBS_ETH(port)->spread;
 
 	port->shared->rss = *rss;
-	*spread = (struct verbs_spread){rss->types,
-					false,
-					RTE_MAX(port->shared->caps.reta_size, 1),
-					port->shared->rss.reta,
-					{0}};
+	spread->types = rss->types;
+	spread->count = RTE_MAX(port->shared->caps.reta_size, 1);
+	spread->queues = port->shared->rss.reta;
 	memcpy(spread->key, rss->key, sizeof(spread->key));
 }
 
@@ -100,10 +98,12 @@ access_table(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *groups, u
 				  "from rte_eth_dev_info_get()",
 				  actual, size);
 	for (uint16_t i = 0; i < size; i++) {
-		uint16_t *theirs = &GROUP(groups, i).reta[PLACE(i)];
-
-		if ((GROUP(groups, i).mask & RTE_BIT64(PLACE(i))) != 0)
-			*(update ? &rss.reta[i] : theirs) = update ? *theirs : rss.reta[i];
+		if ((GROUP(i).mask & RTE_BIT64(PLACE(i))) == 0)
+			continue;
+		if (update)
+			rss.reta[i] = GROUP(i).reta[PLACE(i)];
+		else
+			GROUP(i).reta[PLACE(i)] = rss.reta[i];
 	}
 	return update ? apply(port, rss, NULL) : 0;
 }

@@ -66,15 +66,13 @@ create_hash_qp(const struct verbs_port *port, struct verbs_target *target, struc
 		.rx_hash_conf = {IBV_RX_HASH_FUNC_TOEPLITZ, sizeof(target->key), target->key,
 				 target->hash_fields},
 	};
-	struct mlx5dv_qp_init_attr look_inside = {.comp_mask =
-							  MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS,
-						  .create_flags = MLX5DV_QP_CREATE_TUNNEL_OFFLOADS};
+	struct mlx5dv_qp_init_attr inside = {MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS,
+					     .create_flags = MLX5DV_QP_CREATE_TUNNEL_OFFLOADS};
 
 	target->table = attributes.rwq_ind_tbl;
 	if (target->table != NULL)
-		target->qp = target->tunnel
-				     ? mlx5dv_create_qp(port->context, &attributes, &look_inside)
-				     : ibv_create_qp_ex(port->context, &attributes);
+		target->qp = target->tunnel ? mlx5dv_create_qp(port->context, &attributes, &inside)
+					    : ibv_create_qp_ex(port->context, &attributes);
 	return target->qp != NULL;
 }
 

@@ -48,10 +48,9 @@ set_vlan_offloads(struct rte_eth_dev *dev, int changed)
 	bool filter = (offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) != 0;
 	int ret = (changed & RTE_ETH_VLAN_STRIP_MASK) != 0 ? strip(dev, -1, offloads & STRIP) : 0;
 
-	return ret
-		       ?: changed & RTE_ETH_VLAN_FILTER_MASK
-			  ? VERBS_FILTERS_SET(dev, by_vlan, &filter)
-			  : 0;
+	if (ret == 0 && (changed & RTE_ETH_VLAN_FILTER_MASK) != 0)
+		ret = VERBS_FILTERS_SET(dev, by_vlan, &filter);
+	return ret;
 }
 
 void

@@ -23,10 +23,10 @@
 /* No request has this id: libmlx5 returns one that it does not know without filling it in. */
 #define VERBS_STALE_ID UINT64_MAX
 
-/* portable_rings.c: sets these bursts in the primary, and in a secondary those that refuse. */
-void verbs_portable_install(struct verbs_port *port, eth_rx_burst_t rx, eth_tx_burst_t tx);
+/* portable_rings.c. In a secondary process, every burst is this one. */
 uint16_t verbs_portable_refuse(void *argument, struct rte_mbuf **packets, uint16_t count);
-/* The counter for a completion's status, which is not a success. */
+const char *verbs_portable_mode(const struct verbs_port *port, const struct verbs_queue *queue);
+/* Names a completion that is not the success its queue expects. */
 enum verbs_counter verbs_portable_classify(const struct ibv_wc *completion);
 
 /* Polls up to `limit` completions. A poll that fails gives none, and fails the queue. */
@@ -47,7 +47,7 @@ uint16_t verbs_portable_rx_burst(void *queue, struct rte_mbuf **packets, uint16_
 void verbs_portable_refill(struct verbs_queue *queue);
 bool verbs_portable_rx_drain(struct verbs_queue *queue);
 /* Consumes a completion unread, and unless the queue runs on, all up to `end`. Returns the last. */
-struct ibv_wc *verbs_portable_skip(struct verbs_rxq *rxq, struct ibv_wc *completion,
+struct ibv_wc *verbs_portable_skip(struct verbs_rxq *rxq, struct ibv_wc *one,
 				   const struct ibv_wc *end) __rte_cold;
 
 /* Whether the completion is of a frame in the oldest WQE. */
@@ -56,43 +56,6 @@ verbs_portable_is_packet(const struct verbs_rxq *rxq, const struct ibv_wc *compl
 {
 	return completion->wr_id == rxq->consumed && completion->status == IBV_WC_SUCCESS &&
 	       completion->opcode == IBV_WC_RECV && rxq->consumed != rxq->posted;
-}
-
-/* A verbs_rx_poster, for buffers with `lead` bytes ahead. With a `spill`, each WQE ends in that. */
-static __rte_always_inline uint32_t
-verbs_portable_post_rx(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, uint32_t wqes, uint32_t lead,
-		       const struct ibv_sge *spill)
-{
-	const struct ibv_sge usual = {rxq->data_distance - lead, rxq->room + lead, rxq->lkey};
-	const size_t step = spill != NULL ? 2 : 1, segments = spill != NULL ? 1 : rxq->segments;
-	const uint64_t id = rxq->posted;
-	struct ibv_recv_wr requests[VERBS_BATCH], *refused = requests;
-	struct ibv_sge buffers[VERBS_BATCH_SEGMENTS];
-	int error;
-
-	for (size_t i = 0; likely(rxq->data_distance != 0) && i < wqes * segments; i++) {
-		buffers[i * step] = usual;
-		buffers[i * step].addr += (uintptr_t)mbufs[i];
-	}
-	for (size_t i = 0; unlikely(rxq->data_distance == 0) && i < wqes * segments; i++) {
-		if (!verbs_rx_buffer(rxq, mbufs[i], lead, &buffers[i * step]))
-			wqes = i / segments;
-	}
-	if (unlikely(wqes == 0))
-		return 0;
-	for (size_t i = 0; i < wqes; i++) {
-		if (spill != NULL)
-			buffers[i * step + 1] = *spill;
-		requests[i] = (struct ibv_recv_wr){(uint32_t)(id + i), &requests[i + 1],
-						   &buffers[i * step * segments], step * segments};
-	}
-	requests[wqes - 1].next = NULL;
-	error = rxq->slot->wq != NULL ? ibv_post_wq_recv(rxq->slot->wq, requests, &refused)
-				      : ibv_post_recv(rxq->slot->qp, requests, &refused);
-	if (likely(error == 0))
-		return wqes;
-	verbs_report_call(&rxq->queue, "post to", error);
-	return refused - requests;
 }
 
 /* portable_tx.c */

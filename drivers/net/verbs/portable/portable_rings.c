@@ -7,7 +7,7 @@
 /* A provider's largest ring is one of its smallest WQEs; ours may be this many times as large. */
 #define LARGEST_WQE_FACTOR 8
 
-static const uint8_t by_status[] = {
+static const uint8_t by_status[UINT8_MAX + 1] = {
 	[IBV_WC_LOC_LEN_ERR] = VERBS_ERROR_LOCAL_LENGTH,
 	[IBV_WC_LOC_QP_OP_ERR] = VERBS_ERROR_LOCAL_QP_OPERATION,
 	[IBV_WC_LOC_PROT_ERR] = VERBS_ERROR_LOCAL_PROTECTION,
@@ -28,8 +28,10 @@ verbs_portable_classify(const struct ibv_wc *completion)
 {
 	unsigned int status = completion->status;
 
-	return (status < RTE_DIM(by_status) ? by_status[status] : 0)
-		       ?: VERBS_ERROR_UNKNOWN_SYNDROME;
+	if (status == IBV_WC_SUCCESS)
+		return completion->opcode == IBV_WC_RECV_RDMA_WITH_IMM ? VERBS_OPCODE_RESP_WR_IMM
+								       : VERBS_OPCODE_UNKNOWN;
+	return by_status[RTE_MIN(status, 255U)] ?: VERBS_ERROR_UNKNOWN_SYNDROME;
 }
 
 static int
@@ -40,8 +42,7 @@ create_cq(struct verbs_port *port, struct verbs_slot *slot, struct verbs_shape *
 		shape->tso_header =
 			shape->offloads & RTE_ETH_TX_OFFLOAD_TCP_TSO ? VERBS_MAX_TSO_HEADER : 0;
 	} else {
-		/* A rule may start to mark at any time. Until then the CQ is polled as a plain one.
-		 */
+		/* Until a rule starts to mark, the CQ is polled as a plain one. */
 		slot->extras = port->shared->caps.marks ? IBV_WC_EX_WITH_FLOW_TAG : 0;
 		if ((shape->offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0)
 			slot->extras |= IBV_WC_EX_WITH_COMPLETION_TIMESTAMP;
@@ -50,16 +51,12 @@ create_cq(struct verbs_port *port, struct verbs_slot *slot, struct verbs_shape *
 			  verbs_slot_add_cq(port, slot, shape->wqes));
 }
 
-static const char *
-mode(const struct verbs_port *port __rte_unused, const struct verbs_queue *queue)
+const char *
+verbs_portable_mode(const struct verbs_port *port __rte_unused, const struct verbs_queue *queue)
 {
+	if (queue->record->share != 0)
+		return "Verbs, shared";
 	return (verbs_gate(queue) & VERBS_GATE_EXTRAS) != 0 ? "Verbs, extended CQ" : "Verbs";
-}
-
-static int
-open_rings(struct verbs_port *port)
-{
-	return verbs_refuse_tuning(port, "rings=verbs");
 }
 
 static int
@@ -104,19 +101,14 @@ verbs_portable_refuse(void *argument, struct rte_mbuf **packets __rte_unused,
 }
 
 /* Verbs cannot look at a completion without taking it, so Rx has no count and no status. */
-void
-verbs_portable_install(struct verbs_port *port, eth_rx_burst_t rx, eth_tx_burst_t tx)
-{
-	port->dev->rx_pkt_burst = port->primary ? rx : verbs_portable_refuse;
-	port->dev->tx_pkt_burst = port->primary ? tx : verbs_portable_refuse;
-	port->dev->tx_descriptor_status = port->primary ? verbs_txq_status : NULL;
-	port->ops.tx_done_cleanup = port->primary ? verbs_txq_cleanup : NULL;
-}
-
 static void
 install(struct verbs_port *port)
 {
-	verbs_portable_install(port, verbs_portable_rx_burst, verbs_portable_tx_burst);
+	if (port->primary)
+		return;
+	port->dev->rx_pkt_burst = port->dev->tx_pkt_burst = verbs_portable_refuse;
+	port->dev->tx_descriptor_status = NULL;
+	port->ops.tx_done_cleanup = NULL;
 }
 
 static int
@@ -127,12 +119,14 @@ arm(struct verbs_queue *queue __rte_unused, const struct verbs_slot *slot)
 
 const struct verbs_rings verbs_portable_rings = {
 	.name = "verbs",
-	.open = open_rings,
+	.rx_burst = verbs_portable_rx_burst,
+	.tx_burst = verbs_portable_tx_burst,
 	.settle = settle,
 	.install = install,
 	.arm = arm,
 	.poll_tx = verbs_portable_tx_poll,
 	.ops[VERBS_RX] = {create_cq, NULL, verbs_portable_refill, NULL, verbs_portable_rx_drain,
-			  verbs_rxq_reclaim, mode},
-	.ops[VERBS_TX] = {create_cq, NULL, NULL, NULL, verbs_txq_drain, verbs_txq_reclaim, mode},
+			  verbs_rxq_reclaim, verbs_portable_mode},
+	.ops[VERBS_TX] = {create_cq, NULL, NULL, NULL, verbs_txq_drain, verbs_txq_reclaim,
+			  verbs_portable_mode},
 };

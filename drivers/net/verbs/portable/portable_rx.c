@@ -10,10 +10,49 @@ struct extras {
 	uint32_t tag;
 };
 
+/* `step` is the count of buffers for each mbuf: 2 with a spill, else 1. */
+static __rte_always_inline uint32_t
+post_buffers(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, uint32_t wqes, size_t segments,
+	     size_t step)
+{
+	const struct ibv_sge usual = {rxq->data_distance - rxq->lead, rxq->room + rxq->lead,
+				      rxq->lkey};
+
+	struct ibv_recv_wr requests[VERBS_BATCH], *refused = requests;
+	struct ibv_sge buffers[VERBS_BATCH_SEGMENTS], *buffer = buffers;
+	const struct ibv_sge spill = rxq->spill;
+	int error;
+
+	for (size_t i = 0; likely(rxq->data_distance != 0) && i < wqes * segments; i++) {
+		buffers[i * step] = usual;
+		buffers[i * step].addr += (uintptr_t)mbufs[i];
+		if (step == 2)
+			buffers[i * step + 1] = spill;
+	}
+	for (size_t i = 0; unlikely(rxq->data_distance == 0) && i < wqes * segments; i++) {
+		buffers[i * step + step - 1] = spill; /* without one, the buffer takes this place */
+		if (!verbs_rx_buffer(rxq, mbufs[i], &buffers[i * step]))
+			wqes = i / segments;
+	}
+	if (unlikely(wqes == 0))
+		return 0;
+	for (uint32_t i = 0; i < wqes; i++, buffer += step * segments)
+		requests[i] = (struct ibv_recv_wr){rxq->posted + i, &requests[i + 1], buffer,
+						   step * segments};
+	requests[wqes - 1].next = NULL;
+	error = rxq->slot->wq != NULL ? ibv_post_wq_recv(rxq->slot->wq, requests, &refused)
+				      : ibv_post_recv(rxq->slot->qp, requests, &refused);
+	if (likely(error == 0))
+		return wqes;
+	verbs_report_call(&rxq->queue, "post to", error);
+	return refused - requests;
+}
+
 static __rte_always_inline uint32_t
 post(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, uint32_t wqes)
 {
-	return verbs_portable_post_rx(rxq, mbufs, wqes, 0, NULL);
+	return rxq->spill.length != 0 ? post_buffers(rxq, mbufs, wqes, rxq->segments, 2)
+				      : post_buffers(rxq, mbufs, wqes, rxq->segments, 1);
 }
 
 void
@@ -29,19 +68,14 @@ struct ibv_wc *
 verbs_portable_skip(struct verbs_rxq *rxq, struct ibv_wc *one, const struct ibv_wc *end)
 {
 	do {
-		enum verbs_counter kind = one->opcode == IBV_WC_RECV_RDMA_WITH_IMM
-						  ? VERBS_OPCODE_RESP_WR_IMM
-						  : VERBS_OPCODE_UNKNOWN;
+		enum verbs_counter kind = one->wr_id == rxq->consumed ? verbs_portable_classify(one)
+								      : VERBS_ERROR_INCONSISTENT;
 
-		if (one->status != IBV_WC_SUCCESS)
-			kind = verbs_portable_classify(one);
 		if (verbs_portable_is_packet(rxq, one)) {
 			verbs_rxq_discard(rxq);
 			verbs_count(&rxq->queue, VERBS_UNREAD, 1);
 		} else {
-			verbs_rxq_failure(
-				rxq, one->wr_id == rxq->consumed ? kind : VERBS_ERROR_INCONSISTENT,
-				one->vendor_err, one, sizeof(*one));
+			verbs_rxq_failure(rxq, kind, one->vendor_err, one, sizeof(*one));
 		}
 		one->wr_id = VERBS_STALE_ID;
 	} while (++one != end && (verbs_gate(&rxq->queue) & VERBS_GATE_HALTED) != 0);

@@ -98,8 +98,7 @@ post_alone(struct verbs_txq *txq, struct rte_mbuf *packet)
 		       ?: verbs_portable_post(txq, &request, 1, EINVAL);
 }
 
-/* The packet's bytes on the wire; negative if it might be dropped, copied, refused or miss a key.
- */
+/* The packet's bytes on the wire; negative if it might be dropped, copied or refused. */
 static __rte_noinline int
 describe_chained(struct verbs_txq *txq, struct rte_mbuf *packet, struct ibv_send_wr *request)
 {
@@ -171,7 +170,7 @@ post_chain(struct verbs_txq *txq, struct rte_mbuf **packets, unsigned int limit)
 uint16_t
 verbs_portable_tx_burst(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
-	return verbs_portable_reap(queue)
-		       ? verbs_portable_send(queue, packets, count, post_chain, post_alone)
-		       : 0;
+	if (unlikely(!verbs_portable_reap(queue)))
+		return 0;
+	return verbs_portable_send(queue, packets, count, post_chain, post_alone);
 }

@@ -10,7 +10,6 @@
 #include "direct_tx_burst.h"
 #include "ud_segment.h"
 
-#define RX_SEGMENTS 2
 #define TX_BLOCKS 2 /* for a packet of up to four mbufs */
 #define CQE_GRH_MASK 0x30000000
 
@@ -20,30 +19,6 @@ struct send_header {
 };
 
 static_assert(sizeof(struct send_header) == MLX5_SEND_WQE_BB, "the data starts on a block");
-
-static __rte_always_inline uint32_t
-post_buffers(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, uint32_t wqes)
-{
-	return verbs_rx_write_wqes(rxq, mbufs, wqes, RX_SEGMENTS, VERBS_UD_GRH);
-}
-
-static void
-refill(struct verbs_rxq *rxq)
-{
-	if (verbs_rx_fill(rxq, UINT32_MAX, post_buffers))
-		verbs_rx_announce(rxq);
-}
-
-static void
-rx_prime(struct verbs_queue *queue)
-{
-	struct verbs_rxq *rxq = VERBS_RXQ(queue);
-
-	for (uint32_t i = 0; i < rxq->wqes; i++)
-		mlx5dv_set_data_seg(&rxq->rq.segments[i * RX_SEGMENTS + 1], VERBS_UD_SPILL,
-				    rxq->segment->spill_key, (uintptr_t)rxq->segment->spill);
-	refill(rxq);
-}
 
 /* Takes datagrams until `end` is reached, none waits, or another kind of completion does. */
 static __rte_always_inline struct rte_mbuf **
@@ -110,7 +85,7 @@ rx_burst(void *queue, struct rte_mbuf **packets, uint16_t limit)
 	if (rxq->exact_types)
 		verbs_rx_review(rxq, packets, next - packets);
 	if (verbs_gate(queue) == 0)
-		refill(rxq);
+		verbs_rx_refill(queue);
 	return next - packets;
 }
 
@@ -228,38 +203,21 @@ tx_create_cq(struct verbs_port *port, struct verbs_slot *slot, struct verbs_shap
 	return verbs_cq_create(port, slot, shape->wqes * TX_BLOCKS, false);
 }
 
-static const char *
-mode(const struct verbs_port *port __rte_unused, const struct verbs_queue *queue __rte_unused)
-{
-	return "Direct UD";
-}
-
 static int
 settle(struct verbs_port *port)
 {
 	port->shared->caps.max_tx_ring = port->shared->caps.max_ring / TX_BLOCKS;
-	return verbs_refuse_tuning(port, "link=ud");
-}
-
-static void
-install(struct verbs_port *port)
-{
-	verbs_direct_rings.install(port);
-	port->dev->rx_pkt_burst = rx_burst;
-	port->dev->tx_pkt_burst = tx_burst;
+	return 0;
 }
 
 struct verbs_rings verbs_ud_direct_rings;
 
 RTE_INIT(verbs_derive_ud_direct_rings)
 {
-	struct verbs_rings *rings = &verbs_ud_direct_rings;
-
-	*rings = verbs_direct_rings;
-	rings->settle = settle;
-	rings->install = install;
-	rings->map_address = map_address;
-	rings->ops[VERBS_RX].prime = rx_prime;
-	rings->ops[VERBS_TX].create_cq = tx_create_cq;
-	rings->ops[VERBS_RX].mode = rings->ops[VERBS_TX].mode = mode;
+	verbs_ud_direct_rings = verbs_direct_rings;
+	verbs_ud_direct_rings.settle = settle;
+	verbs_ud_direct_rings.rx_burst = rx_burst;
+	verbs_ud_direct_rings.tx_burst = tx_burst;
+	verbs_ud_direct_rings.map_address = map_address;
+	verbs_ud_direct_rings.ops[VERBS_TX].create_cq = tx_create_cq;
 }

@@ -65,7 +65,7 @@ bind_to_port(const struct verbs_port *port, struct verbs_ud_membership *membersh
 		return 0;
 	return VERBS_FAIL(port, device, error,
 			  "cannot use %s on port %u of %s (%s); name an address of that port's "
-			  "interface with source=",
+			  "interface with source=, and give a container `--network host`",
 			  inet_ntoa(source.sin_addr), location->port, location->device,
 			  strerror(error));
 }

@@ -73,7 +73,6 @@ find_capabilities(const struct verbs_port *port, struct verbs_caps *caps)
 	/* Whatever the fabric carries now, so that set_mtu() gets to name the remedy. */
 	caps->max_mtu = MAX_DATAGRAM - VERBS_FRAME_OVERHEAD;
 	caps->max_queues = VERBS_UD_MAX_QUEUES;
-
 	caps->max_rx_segments = 1;
 	caps->max_tx_segments = RTE_MIN(device->max_sge, VERBS_UD_TX_SEGMENTS);
 	caps->tx_offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS | RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
@@ -88,12 +87,10 @@ find_capabilities(const struct verbs_port *port, struct verbs_caps *caps)
 static bool
 create(struct verbs_port *port, struct verbs_slot *slot, const struct verbs_shape *shape)
 {
-	struct ibv_qp_cap capacity = {shape->wqes, 1, shape->segments, 1, 0};
+	struct ibv_qp_cap receive = {1, slot->srq ? 0 : shape->wqes, 1, slot->srq ? 0 : 2, 0};
+	struct ibv_qp_cap send = {shape->wqes, 1, shape->segments, 1, 0};
 
-	if (shape->direction == VERBS_RX)
-		capacity = (struct ibv_qp_cap){1, slot->srq ? 0 : shape->wqes, 1, slot->srq ? 0 : 2,
-					       0};
-	return verbs_slot_add_qp(port, slot, capacity, 0);
+	return verbs_slot_add_qp(port, slot, shape->direction == VERBS_RX ? receive : send, 0);
 }
 
 static int
@@ -121,7 +118,6 @@ open_link(struct verbs_port *port)
 	ud->mr = ibv_reg_mr(port->pd, segment->outbox, buffers, IBV_ACCESS_LOCAL_WRITE);
 	if (ud->mr == NULL)
 		return verbs_memory_refused(port, "the link's own buffers", buffers, verbs_errno());
-	segment->spill_key = ud->mr->lkey;
 	ret = VERBS_NEED(port, queue, "create a UD queue",
 			 verbs_slot_add_cq(port, &ud->mouth, mouth.wqes) &&
 				 create(port, &ud->mouth, &mouth));
@@ -178,7 +174,9 @@ brief(struct verbs_port *port, struct verbs_queue *queue)
 
 	if (queue->direction == VERBS_RX) {
 		VERBS_RXQ(queue)->segment = segment;
-		queue->record->fragile = true;
+		VERBS_RXQ(queue)->lead = VERBS_UD_GRH;
+		VERBS_RXQ(queue)->spill = (struct ibv_sge){
+			(uintptr_t)segment->spill, VERBS_UD_SPILL, VERBS_UD(port)->mr->lkey};
 	} else {
 		VERBS_TXQ(queue)->segment = segment;
 		VERBS_TXQ(queue)->max_frame = segment->max_frame;
@@ -190,7 +188,6 @@ const struct verbs_link verbs_ud_link = {
 	.qkey = VERBS_UD_QKEY,
 	.open = open_link,
 	.close = close_link,
-
 	.set_mtu = set_mtu,
 	.filter = filter,
 	.observe = observe,
@@ -199,5 +196,4 @@ const struct verbs_link verbs_ud_link = {
 	.stop = stop,
 	.redirect = redirect,
 	.brief = brief,
-
 };

@@ -30,20 +30,16 @@ verbs_ud_tell(struct verbs_port *port, const struct verbs_ud_station *station,
 		&ud->segment->outbox[ud->notices_posted % VERBS_UD_MAILBOXES];
 	uint8_t count = kind == VERBS_UD_QUEUES ? verbs_queue_count(port, VERBS_RX) : 0;
 	struct ibv_sge buffer = {(uintptr_t)notice, VERBS_UD_NOTICE_SIZE(count), ud->mr->lkey};
-	struct ibv_send_wr *refused,
-		request = {
-			.sg_list = &buffer,
-			.num_sge = 1,
-			.opcode = IBV_WR_SEND_WITH_IMM,
-			.send_flags = IBV_SEND_SIGNALED,
-			.imm_data = VERBS_UD_OWN_TAG(ud->segment) | RTE_BE32(VERBS_UD_NOTICE),
-			.wr.ud = {station->ah, station->qps[0], VERBS_UD_QKEY},
-		};
+	rte_be32_t tag = VERBS_UD_OWN_TAG(ud->segment) | RTE_BE32(VERBS_UD_NOTICE);
+	struct ibv_send_wr request, *refused;
 
 	if (ud->listener == NULL || !ud->segment->open || !clear_mouth(port, ud))
 		return;
 	*notice = (struct verbs_ud_notice){.kind = kind, .count = count};
 	for (uint8_t i = 0; i < count; i++)
 		notice->qps[i] = rte_cpu_to_be_32(port->slots[VERBS_RX][i].qp->qp_num);
+	verbs_ud_request(&request, station, station->qps[0], tag, &buffer, 1, 0);
+	request.next = NULL;
+	request.send_flags = IBV_SEND_SIGNALED;
 	ud->notices_posted += ibv_post_send(ud->mouth.qp, &request, &refused) == 0;
 }

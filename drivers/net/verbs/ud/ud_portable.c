@@ -5,21 +5,6 @@
 #include "portable.h"
 #include "ud_segment.h"
 
-static __rte_always_inline uint32_t
-post_buffers(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, uint32_t wqes)
-{
-	const struct ibv_sge spill = {(uintptr_t)rxq->segment->spill, VERBS_UD_SPILL,
-				      rxq->segment->spill_key};
-
-	return verbs_portable_post_rx(rxq, mbufs, wqes, VERBS_UD_GRH, &spill);
-}
-
-static void
-refill(struct verbs_queue *queue)
-{
-	verbs_rx_fill(VERBS_RXQ(queue), VERBS_BATCH, post_buffers);
-}
-
 /*
  * Frames that have the sender and both MAC addresses of one just admitted need no look at the
  * tables. Takes those that follow it, up to the ring's end. Returns how many.
@@ -118,22 +103,8 @@ rx_burst(void *queue, struct rte_mbuf **packets, uint16_t limit)
 	if (rxq->exact_types)
 		verbs_rx_review(rxq, packets, taken);
 	if (verbs_gate(queue) == 0)
-		refill(queue);
+		verbs_portable_refill(queue);
 	return taken;
-}
-
-static __rte_always_inline void
-write_request(struct ibv_send_wr *request, const struct verbs_ud_station *station, uint32_t qp,
-	      rte_be32_t tag, struct ibv_sge *buffers, int count, uint16_t posted)
-{
-	request->wr_id = posted;
-	request->next = request + 1;
-	request->sg_list = buffers;
-	request->num_sge = count;
-	request->opcode = IBV_WR_SEND_WITH_IMM;
-	request->send_flags = 0;
-	request->imm_data = tag;
-	request->wr.ud = (__typeof__(request->wr.ud)){station->ah, qp, VERBS_UD_QKEY};
 }
 
 static int
@@ -145,8 +116,8 @@ post_alone(struct verbs_txq *txq, struct rte_mbuf *packet)
 	uint32_t qp;
 	const struct verbs_ud_station *station = verbs_ud_route_any(txq->segment, packet, &qp);
 
-	write_request(&request, station, qp, VERBS_UD_OWN_TAG(txq->segment), buffers, ret,
-		      txq->posted + 1);
+	verbs_ud_request(&request, station, qp, VERBS_UD_OWN_TAG(txq->segment), buffers, ret,
+			 txq->posted + 1);
 	ret = ret < 0 ? ret : verbs_portable_post(txq, &request, 1, 0);
 	verbs_count(&txq->queue, VERBS_FLOODED, ret == 0 && qp == VERBS_UD_GROUP_QP);
 	return ret;
@@ -201,15 +172,14 @@ post_chain(struct verbs_txq *txq, struct rte_mbuf **packets, unsigned int limit)
 	struct verbs_ud_run run = {0};
 
 	while (run.count < limit) {
-
 		uint32_t qp;
 		const struct verbs_ud_station *station = verbs_ud_add_to_run(
 			txq, segment, &run, packets[run.count], &buffers[run.count], &qp);
 
 		if (unlikely(station == NULL))
 			break;
-		write_request(&requests[run.count], station, qp, tag, &buffers[run.count], 1,
-			      first + run.count + 1);
+		verbs_ud_request(&requests[run.count], station, qp, tag, &buffers[run.count], 1,
+				 first + run.count + 1);
 		/* With several queues there, each flow has its own. */
 		if (++run.count == 1 && VERBS_READ(station->queue_count) == 1)
 			add_alike(txq, &run, packets, limit, requests);
@@ -234,18 +204,11 @@ tx_burst(void *queue, struct rte_mbuf **packets, uint16_t count)
 	return count;
 }
 
-static void
-install(struct verbs_port *port)
-{
-	verbs_portable_install(port, rx_burst, tx_burst);
-}
-
 struct verbs_rings verbs_ud_portable_rings;
 
 RTE_INIT(verbs_derive_ud_portable_rings)
 {
-
 	verbs_ud_portable_rings = verbs_portable_rings;
-	verbs_ud_portable_rings.install = install;
-	verbs_ud_portable_rings.ops[VERBS_RX].prime = refill;
+	verbs_ud_portable_rings.rx_burst = rx_burst;
+	verbs_ud_portable_rings.tx_burst = tx_burst;
 }

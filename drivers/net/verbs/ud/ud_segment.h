@@ -48,12 +48,11 @@ struct verbs_ud_mailbox {
 struct verbs_ud_segment {
 	uint64_t self;	      /* our own origin */
 	uint64_t former_self; /* which frames still under way may have */
-	uint32_t spill_key;
-	uint16_t group;	    /* its station */
-	uint16_t max_frame; /* the fabric's MTU */
-	uint16_t mac_count; /* the filters' unicast addresses end here */
-	uint8_t ipv4_at;    /* where the GRH has the sender's address; 0 on InfiniBand */
-	bool open;	    /* the link is up, and the group has been joined */
+	uint16_t group;	      /* its station */
+	uint16_t max_frame;   /* the fabric's MTU */
+	uint16_t mac_count;   /* the filters' unicast addresses end here */
+	uint8_t ipv4_at;      /* where the GRH has the sender's address; 0 on InfiniBand */
+	bool open;	      /* the link is up, and the group has been joined */
 	bool learning;
 	struct verbs_filters filters;
 
@@ -187,7 +186,6 @@ verbs_ud_begin(struct verbs_txq *txq)
 	/* No fence: a station waits for a second before this is looked at. */
 	VERBS_WRITE(segment->sending[txq->queue.index].since, VERBS_READ(segment->now));
 	txq->max_frame = VERBS_READ(segment->max_frame);
-
 	return true;
 }
 
@@ -249,6 +247,20 @@ verbs_ud_end_run(struct verbs_txq *txq, struct rte_mbuf **packets, const struct 
 	verbs_count(&txq->queue, VERBS_FLOODED, run->flooded);
 	verbs_count_traffic(&txq->queue, run->count, run->bytes);
 	return run->count;
+}
+
+static __rte_always_inline void
+verbs_ud_request(struct ibv_send_wr *request, const struct verbs_ud_station *station, uint32_t qp,
+		 rte_be32_t tag, struct ibv_sge *buffers, int count, uint16_t id)
+{
+	request->wr_id = id;
+	request->next = request + 1;
+	request->sg_list = buffers;
+	request->num_sge = count;
+	request->opcode = IBV_WR_SEND_WITH_IMM;
+	request->send_flags = 0;
+	request->imm_data = tag;
+	request->wr.ud = (__typeof__(request->wr.ud)){station->ah, qp, VERBS_UD_QKEY};
 }
 
 /* As verbs_ud_route(), for any packet. */

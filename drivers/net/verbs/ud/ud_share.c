@@ -12,7 +12,6 @@
 #include "ud_segment.h"
 
 struct verbs_share {
-
 	LIST_ENTRY(verbs_share) link;
 	uint32_t name;
 	unsigned int users;
@@ -20,7 +19,6 @@ struct verbs_share {
 	struct ibv_pd *pd;
 	struct ibv_cq *cq;
 	struct ibv_srq *srq;
-
 	struct ibv_mr **regions; /* the spill's, then the pool's */
 	size_t region_count;
 	struct rte_mempool *pool;
@@ -142,7 +140,6 @@ borrow(const struct verbs_port *port, const struct verbs_rxq *rxq)
 	share = calloc(1, sizeof(*share) + size * sizeof(share->backlog[0]));
 	if (share == NULL)
 		return NULL;
-
 	share->name = rxq->record.share;
 	share->users = 1;
 	share->pool = rxq->pool;
@@ -204,18 +201,18 @@ refill(struct verbs_share *share, struct verbs_rxq *rxq)
 	while (share->idle_count >= batch && VERBS_READ(share->error) == 0 &&
 	       (count = verbs_rxq_allocate(rxq, mbufs, batch)) != 0) {
 		for (uint32_t i = 0; i < count; i++) {
-			uintptr_t frame = (uintptr_t)mbufs[i]->buf_addr + RTE_PKTMBUF_HEADROOM;
+			uintptr_t at =
+				(uintptr_t)mbufs[i]->buf_addr + RTE_PKTMBUF_HEADROOM - rxq->lead;
 			uint16_t id = share->idle[--share->idle_count];
 
 			share->mbufs[id] = mbufs[i];
 			buffers[i][0] =
-				(struct ibv_sge){frame - VERBS_UD_GRH, rxq->room + VERBS_UD_GRH,
-						 key_of(share, frame)};
+				(struct ibv_sge){at, rxq->room + rxq->lead, key_of(share, at)};
 			buffers[i][1] = (struct ibv_sge){(uintptr_t)share->spill, VERBS_UD_SPILL,
 							 share->regions[0]->lkey};
-			requests[i] = (struct ibv_recv_wr){
-				id, i + 1 < count ? &requests[i + 1] : NULL, buffers[i], 2};
+			requests[i] = (struct ibv_recv_wr){id, &requests[i + 1], buffers[i], 2};
 		}
+		requests[count - 1].next = NULL;
 		if (ibv_post_srq_recv(share->srq, requests, &refused) != 0)
 			VERBS_WRITE(share->error, EIO);
 	}
@@ -370,10 +367,5 @@ verbs_share_burst(struct verbs_rxq *rxq, struct rte_mbuf **packets, uint16_t lim
 	return taken;
 }
 
-static const char *
-mode(const struct verbs_port *port __rte_unused, const struct verbs_queue *queue __rte_unused)
-{
-	return "Verbs, shared";
-}
-
-const struct verbs_ring_ops verbs_share_ops = {lend_objects, NULL, join, NULL, drain, leave, mode};
+const struct verbs_ring_ops verbs_share_ops = {lend_objects,	   NULL, join, NULL, drain, leave,
+					       verbs_portable_mode};
