@@ -166,8 +166,10 @@ main(int argc, char **argv)
 		}
 		NEED(tx.block != NULL && count <= MBUFS);
 		forward(&tx, count);
+		const uintptr_t second_page = (uintptr_t)tx.block + RTE_PGSIZE_2M;
+
 		release(&tx);
-		printf("pages %s;\n", is_mapped(tx.block + RTE_PGSIZE_2M) ? "kept" : "returned");
+		printf("pages %s;\n", is_mapped((void *)second_page) ? "kept" : "returned");
 		tx = (struct memory){0};
 	}
 	if (rx.pool != NULL) {
