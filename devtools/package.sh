@@ -41,6 +41,14 @@ fi
 command -v dpkg-query >/dev/null || die "this system has no dpkg; use meson install"
 "$ROOT/devtools/setup.sh" --packaging
 
+# A build folder that has the headers of this DPDK spares a second download.
+if [[ -z $DPDK_SOURCE && -f $BUILD/build.ninja ]]; then
+	tree=$(tool build dpdk-source)
+	if [[ -n $tree ]] && grep -qsxF "$(pkg-config --modversion libdpdk)" "$tree/VERSION"; then
+		DPDK_SOURCE=$tree
+	fi
+fi
+
 # The tools write beside the source and into it, so they get a copy.
 scratch=$(mktemp -d -t net-verbs-XXXXXX)
 trap 'rm -rf -- "$scratch"' EXIT
