@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include <dlfcn.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -102,6 +103,23 @@ host_stop_eal(void)
 	json_decref(host_take_log(NULL));
 }
 
+/* Looked up and not linked, so that verbs-check runs where there is no simulator. */
+static void *
+find_simulator(void)
+{
+	return dlsym(RTLD_DEFAULT, "verbs_sim_take_violations");
+}
+
+bool
+host_take_broken_rules(unsigned int *count)
+{
+	unsigned int (*take)(void) = find_simulator();
+
+	if (take != NULL)
+		*count = take();
+	return take != NULL;
+}
+
 static json_t *
 cpu_model(void)
 {
@@ -125,8 +143,9 @@ host_describe(void)
 	uname(&system);
 	getrlimit(RLIMIT_MEMLOCK, &memlock);
 	return json_pack(
-		"{ss ss ss so so si so}", "net_verbs", NET_VERBS_VERSION, "dpdk", rte_version(),
-		"built_with_libibverbs", IBVERBS_VERSION, "kernel",
+		"{ss? ss ss ss so so si so}", "simulator",
+		find_simulator() != NULL ? "verbs-sim" : NULL, "net_verbs", NET_VERBS_VERSION,
+		"dpdk", rte_version(), "built_with_libibverbs", IBVERBS_VERSION, "kernel",
 		text_new("%s %s", system.release, system.machine), "cpu", cpu_model(), "uid",
 		(int)geteuid(), "memlock",
 		memlock.rlim_cur == RLIM_INFINITY

@@ -14,6 +14,9 @@
 bool host_start_eal(void);
 void host_stop_eal(void);
 
+/* Takes the count of device rules that were broken since the last call. False without verbs-sim. */
+bool host_take_broken_rules(unsigned int *count);
+
 /* The versions and limits that a bug report needs. */
 json_t *host_describe(void);
 

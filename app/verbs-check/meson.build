@@ -6,6 +6,8 @@ sources = files(
         'survey.c',
         'text.c',
         'selftest/assumptions.c',
+        'selftest/bare.c',
+        'selftest/check_datagrams.c',
         'selftest/check_errors.c',
         'selftest/check_offloads.c',
         'selftest/check_states.c',
@@ -25,6 +27,7 @@ verbs_check = executable('verbs-check', sources,
                 '-DIBVERBS_VERSION="@0@"'.format(ibverbs_dep.version()),
         ],
         include_directories: net_verbs_includes, link_whole: net_verbs_static,
-        dependencies: net_verbs_needs + dependency('jansson', include_type: 'system'),
+        dependencies: net_verbs_needs + [dependency('jansson', include_type: 'system'),
+                cc.find_library('dl', required: false)],
         install: true)
 install_man('verbs-check.1')

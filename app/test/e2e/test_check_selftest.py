@@ -11,8 +11,14 @@ from verbs_tools.build import ROOT, VERBS_CHECK
 CABLE = f"--nic a,pci={PCI} --nic b --cable a:b"
 ON_ANY_PORT = {"forwarding", "tx-chains", "rx-interrupt", "own-address", "rx-stop", "tx-stop",
                "port-restart", "oversize-frame", "tx-bad-key", "rx-bad-key", "cost"}
-# verbs-sim's status when the command succeeded but broke a rule, as the self-test means to.
-RULE_BROKEN = 70
+ON_ANY_CONNECTX = {"srq-flush", "short-buffer", "repeated-arming", "cq-overrun"}
+BREAK_A_RULE = """
+from pyverbs import cq, device, enums, pd, qp
+context = device.Context(name="a")
+queue = cq.CQ(context, 1)
+pair = qp.QP(pd.PD(context), qp.QPInitAttr(enums.IBV_QPT_UD, scq=queue, rcq=queue))
+pair.modify(qp.QPAttr(enums.IBV_QPS_ERR), enums.IBV_QP_STATE)
+"""
 
 
 def broken_rules(result):
@@ -27,10 +33,12 @@ def selftest_over_cable():
 def test_over_a_cable_every_ethernet_check_passes(over_cable):
     result, report = over_cable
     assert report["ok"] and checks_with("not applicable", report) == {"ud-unicast"}
-    assert report["summary"] == {"passed": 40, "failed": 0, "not applicable": 1, "not run": 0}
-    assert result.returncode == RULE_BROKEN and "left alive" not in result.stderr
-    assert broken_rules(result) == ["bad-key", "bad-key", "state-move"]
-    assert re.findall(r"^\[\d+/41\] (.*)", result.stderr, re.M) == [
+    assert report["summary"] == {"passed": 46, "failed": 0, "not applicable": 1, "not run": 0}
+    assert result.returncode == 0 and "left alive" not in result.stderr
+    assert broken_rules(result) == ["bad-key", "bad-key", "state-move", "cq-overrun"]
+    assert result.stderr.count("broke that rule on purpose") == 4
+    assert report["host"]["simulator"] == "verbs-sim"
+    assert re.findall(r"^\[\d+/47\] (.*)", result.stderr, re.M) == [
         entry["name"] for entry in report["checks"]]
     assert report["cost"]["rx_cycles_per_packet"] > 0 < report["cost"]["tx_cycles_per_packet"]
 
@@ -58,8 +66,9 @@ def test_each_inferred_assumption_is_observed_or_has_a_reason(over_cable):
 ])
 def test_the_other_rings_and_links(simulator, names, passes, lacks):
     result, report = check(simulator, "--selftest", *names)
+    assert result.returncode == 0 and assumptions_with("differs", report) == []
     assert report["ok"], [entry for entry in report["checks"] if entry["result"] == "failed"]
-    assert checks_with("passed", report) >= ON_ANY_PORT | passes
+    assert checks_with("passed", report) >= ON_ANY_PORT | ON_ANY_CONNECTX | passes
     assert checks_with("not applicable", report) >= lacks
     assert all(entry["detail"] for entry in report["checks"] if entry["name"] in lacks)
     assert broken_rules(result).count("bad-key") == 2
@@ -68,7 +77,7 @@ def test_the_other_rings_and_links(simulator, names, passes, lacks):
 def test_a_card_that_differs_harmlessly_passes_and_the_text_says_how():
     result = simulate("--nic a,model=cx4,without=tso,flush=one,check-old-state=0", VERBS_CHECK,
                       "--selftest", "a")
-    assert result.returncode == RULE_BROKEN, result.stdout
+    assert result.returncode == 0, result.stdout
     assert re.findall(r"^  differs +(.{20})", result.stdout, re.M) == [
         "Firmware refuses a m", "A flush gives a CQE "]
     assert re.search(r"^  tso +not applicable: the port has no TCP_TSO offload$", result.stdout,
@@ -93,6 +102,13 @@ def test_an_injected_fault_fails_the_self_test(fault, evidence):
     assert evidence in report["checks"][0]["detail"]
     assert "  state: running" in report["checks"][0]["queues"]
     assert assumptions_with("held", report) == []
+
+
+def test_a_rule_that_was_not_broken_on_purpose_still_fails_the_run():
+    result = simulate("--nic a", "sh", "-c", '/usr/bin/python3 -c "$1"; "$0" --selftest a',
+                      VERBS_CHECK, BREAK_A_RULE)
+    assert result.returncode == 1 and broken_rules(result) == ["state-move"]
+    assert "counts 1 broken device rules, where 0 were meant" in result.stdout
 
 
 def test_a_late_fault_fails_its_own_check_only():

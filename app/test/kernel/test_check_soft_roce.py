@@ -27,6 +27,7 @@ def test_soft_roce_is_listed_with_its_one_combination(guest):
 
 def test_the_self_test_runs_what_applies_and_says_why_not_the_rest(guest):
     report = report_of(guest, "--selftest", "rxe0", "rxe1")
+    assert report["host"]["simulator"] is None
     assert (report["device"]["rings"], report["device"]["link"]) == ("verbs", "ud")
     passed = {entry["name"] for entry in report["checks"] if entry["result"] == "passed"}
     assert passed == {"forwarding", "forwarding-out", "ud-unicast", "tx-chains", "rx-interrupt",

@@ -148,7 +148,7 @@ oversize_frame(void)
 	require_health(rig.receiver, "rx_recoveries", 0);
 }
 
-/* The key of a region that has been deregistered, as after an unmapping. */
+/* The key of a region that has been deregistered, as after an unmapping. It is used once. */
 static uint32_t
 dead_key(const struct verbs_port *port)
 {
@@ -159,6 +159,7 @@ dead_key(const struct verbs_port *port)
 	REQUIRE(region != NULL, "cannot register memory: %s", strerror(errno));
 	key = region->lkey;
 	MUST(ibv_dereg_mr(region));
+	check_breaks_rule();
 	return key;
 }
 

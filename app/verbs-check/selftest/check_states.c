@@ -2,9 +2,9 @@
 
 /* Asks the firmware directly about what the driver copes with either way, and so hides. */
 
+#include "bare.h"
 #include "checks.h"
 #include "verbs_netdev.h"
-#include "verbs_slot.h"
 
 #define WQES 16
 #define QUIET_MS 200
@@ -21,26 +21,21 @@ move(struct ibv_wq *wq, enum ibv_wq_state from, enum ibv_wq_state to)
 	return ibv_modify_wq(wq, &attributes);
 }
 
-/* A ready WQ that no rule points at. It takes a spare slot, so the port destroys it in any case. */
-static struct verbs_slot *
+/* A ready WQ that no rule points at. */
+static struct bare *
 spare_wq(void)
 {
-	struct ibv_wq_init_attr attributes = {.wq_type = IBV_WQT_RQ, .max_wr = WQES, .max_sge = 1};
-	struct verbs_slot *slot;
+	struct ibv_wq_init_attr wish = {.wq_type = IBV_WQT_RQ, .max_wr = WQES, .max_sge = 1};
+	struct bare *bare;
 
 	/* WQs come with RSS. */
 	APPLIES_IF(rig.device_caps.rss_types != 0, "the port receives on no WQ");
-	rig_open(&(struct setup){0});
-	slot = &rig.receiver->slots[VERBS_RX][1];
-	slot->cq = ibv_create_cq(rig.receiver->context, WQES, NULL, NULL, 0);
-	REQUIRE(slot->cq != NULL, "cannot create a CQ: %s", strerror(errno));
-	attributes.pd = rig.receiver->pd;
-	attributes.cq = slot->cq;
-	attributes.wq_context = slot;
-	slot->wq = ibv_create_wq(rig.receiver->context, &attributes);
-	REQUIRE(slot->wq != NULL, "cannot create a WQ: %s", strerror(errno));
-	MUST(move(slot->wq, IBV_WQS_RESET, IBV_WQS_RDY));
-	return slot;
+	bare = bare_open(&rig.device_place, WQES);
+	wish.pd = bare->pd;
+	wish.cq = bare->cq;
+	MAKE(bare->wq, ibv_create_wq(bare->context, &wish));
+	MUST(move(bare->wq, IBV_WQS_RESET, IBV_WQS_RDY));
+	return bare;
 }
 
 static void
@@ -51,6 +46,7 @@ state_moves(void)
 	if (!observed(OLD_STATE_IS_CHECKED, move(wq, IBV_WQS_ERR, IBV_WQS_RESET) != 0))
 		MUST(move(wq, IBV_WQS_RESET, IBV_WQS_RDY));
 	MUST(move(wq, IBV_WQS_RDY, IBV_WQS_ERR));
+	check_breaks_rule();
 	if (!observed(ERR_IS_LEFT_THROUGH_RESET, move(wq, IBV_WQS_ERR, IBV_WQS_RDY) != 0))
 		return;
 	MUST(move(wq, IBV_WQS_ERR, IBV_WQS_RESET));
@@ -60,28 +56,18 @@ state_moves(void)
 static void
 flush_completions(void)
 {
-	struct verbs_slot *slot = spare_wq();
+	const struct bare *bare = spare_wq();
 	struct ibv_recv_wr request = {0};
 	struct ibv_recv_wr *refused;
 	struct ibv_wc completion;
 	unsigned int flushed = 0;
-	uint64_t deadline;
 
 	for (unsigned int i = 0; i < WQES; i++)
-		MUST(ibv_post_wq_recv(slot->wq, &request, &refused));
-	MUST(move(slot->wq, IBV_WQS_RDY, IBV_WQS_ERR));
-	deadline = rig_deadline(QUIET_MS);
-	while (flushed < WQES) {
-		bool last_try = rig_is_past(deadline);
-
-		if (ibv_poll_cq(slot->cq, 1, &completion) == 1) {
-			REQUIRE(completion.status == IBV_WC_WR_FLUSH_ERR, "a flush gave \"%s\"",
-				ibv_wc_status_str(completion.status));
-			flushed++;
-		} else if (last_try) {
-			break;
-		}
-	}
+		MUST(ibv_post_wq_recv(bare->wq, &request, &refused));
+	MUST(move(bare->wq, IBV_WQS_RDY, IBV_WQS_ERR));
+	for (; flushed < WQES && bare_poll(bare, QUIET_MS, &completion); flushed++)
+		REQUIRE(completion.status == IBV_WC_WR_FLUSH_ERR, "a flush gave \"%s\"",
+			ibv_wc_status_str(completion.status));
 	observed(FLUSH_GIVES_EACH_CQE, flushed == WQES);
 	check_note("%d receive WQEs gave %u CQEs; send WQEs are not tried", WQES, flushed);
 }

@@ -19,6 +19,7 @@ extern const struct check offload_checks[];
 extern const struct check steering_checks[];
 extern const struct check error_checks[];
 extern const struct check state_checks[];
+extern const struct check datagram_checks[];
 
 /* Runs last, and notes its figures with check_measured(). */
 void measure_cost(void);
@@ -26,6 +27,9 @@ void check_measured(const char *name, double value);
 
 /* Adds to the report's line for this check. */
 void check_note(const char *format, ...) __rte_format_printf(1, 2);
+
+/* Declares that the check does one thing that no program should, to see what the card does. */
+void check_breaks_rule(void);
 
 /* These two end the check. */
 _Noreturn void check_fail(const char *format, ...) __rte_format_printf(1, 2);
@@ -46,5 +50,8 @@ _Noreturn void check_skip(const char *format, ...) __rte_format_printf(1, 2);
 /* For a call that returns 0, or an errno of either sign. */
 #define MUST(call) check_result(call, #call)
 void check_result(int error, const char *call);
+
+/* For a call that returns an object, or NULL with errno set. */
+#define MAKE(object, call) check_result(((object) = (call)) != NULL ? 0 : errno ?: EIO, #call)
 
 #endif

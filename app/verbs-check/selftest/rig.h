@@ -33,10 +33,18 @@ struct setup {
 	bool filters;	/* the port's own filters let frames in, and take the kernel's */
 };
 
+struct place {
+	char device[IBV_SYSFS_NAME_MAX];
+	unsigned int port;
+};
+
 struct rig {
 	/* For the whole run. */
 	char device[512];
 	char peer[512];
+	struct place device_place;
+	struct place peer_place;
+	bool connectx;
 	bool cable;
 	bool ethernet;
 	bool direct;

@@ -9,6 +9,7 @@
 #include <infiniband/mlx5dv.h>
 #include <rte_string_fns.h>
 
+#include "bare.h"
 #include "checks.h"
 #include "selftest.h"
 #include "survey.h"
@@ -28,11 +29,13 @@ enum result {
 static const char *const result_names[RESULTS] = {"passed", "failed", "not applicable", "not run"};
 static const struct check cost_checks[] = {{"cost", measure_cost}, {0}};
 static const struct check *const all_checks[] = {traffic_checks, offload_checks, steering_checks,
-						 error_checks,	 state_checks,	 cost_checks};
+						 error_checks,	 state_checks,	 datagram_checks,
+						 cost_checks};
 
 static jmp_buf end_of_check;
 static enum result result;
 static char detail[1024];
+static unsigned int rules_to_break;
 static json_t *cost;
 
 #define SET_DETAIL(format)                                                                         \
@@ -47,6 +50,12 @@ void
 check_note(const char *format, ...)
 {
 	SET_DETAIL(format);
+}
+
+void
+check_breaks_rule(void)
+{
+	rules_to_break++;
 }
 
 void
@@ -105,7 +114,25 @@ attempt(const struct check *check)
 	if (setjmp(end_of_check) != 0)
 		return;
 	check->run();
-	rig_audit();
+	if (rig.sender != NULL)
+		rig_audit();
+}
+
+/* verbs-sim counts broken rules. Those that were meant must not fail its run, and others must. */
+static void
+audit_rules(const struct check *check)
+{
+	unsigned int broken;
+
+	if (!host_take_broken_rules(&broken) || result == FAILED)
+		return;
+	if (broken != rules_to_break) {
+		check_note("verbs-sim counts %u broken device rules, where %u were meant", broken,
+			   rules_to_break);
+		result = FAILED;
+	} else if (broken != 0) {
+		fprintf(stderr, "verbs-check: %s broke that rule on purpose\n", check->name);
+	}
 }
 
 static json_t *
@@ -115,12 +142,16 @@ run_check(const struct check *check, bool given_up)
 	json_t *log;
 
 	detail[0] = '\0';
+	rules_to_break = 0;
 	result = NOT_RUN;
 	if (!given_up)
 		attempt(check);
 	if (result == FAILED)
 		queues = dump_queues();
+	bare_close();
 	rig_close();
+	if (!given_up)
+		audit_rules(check);
 	log = host_take_log(NULL);
 	if (result != FAILED)
 		json_array_clear(log);
@@ -144,8 +175,7 @@ run_checks(json_t *report)
 	}
 	for (size_t i = 0; i < RTE_DIM(all_checks); i++) {
 		for (const struct check *check = all_checks[i]; check->name != NULL; check++) {
-			/* If plain forwarding fails, the rest would only wait for their deadlines.
-			 */
+			/* If plain forwarding fails, the rest would only time out. */
 			bool given_up = counts[PASSED] == 0 && json_array_size(list) != 0;
 
 			if (!given_up)
@@ -221,11 +251,17 @@ describe(const struct verbs_port *port, const char *arguments)
 	return entry;
 }
 
+static void
+note_place(struct place *place, const json_t *description)
+{
+	rte_strlcpy(place->device, text_of(description, "device"), sizeof(place->device));
+	place->port = json_integer_value(json_object_get(description, "port"));
+}
+
 /* Finds out how both ends are driven. False if one of them cannot be. */
 static bool
-prepare(json_t *report, const char *device, const char *peer, bool *connectx)
+prepare(json_t *report, const char *device, const char *peer)
 {
-	struct verbs_location place;
 	const struct verbs_port *port;
 
 	snprintf(rig.device, sizeof(rig.device), "dev=%s", device);
@@ -234,10 +270,10 @@ prepare(json_t *report, const char *device, const char *peer, bool *connectx)
 		return false;
 	rig.ethernet = port->link == &verbs_eth_link;
 	rig.direct = port->shared->args.rings == VERBS_RINGS_DIRECT;
-	*connectx = mlx5dv_is_supported(port->context->device);
-	place = port->shared->location;
+	rig.connectx = mlx5dv_is_supported(port->context->device);
 	rig.device_caps = rig.peer_caps = port->shared->caps;
 	json_object_set_new(report, "device", describe(port, rig.device));
+	note_place(&rig.device_place, json_object_get(report, "device"));
 	if (peer == NULL) {
 		rte_strlcpy(rig.peer, rig.device, sizeof(rig.peer));
 		return true;
@@ -250,9 +286,10 @@ prepare(json_t *report, const char *device, const char *peer, bool *connectx)
 	if (port == NULL)
 		return false;
 	rig.peer_caps = port->shared->caps;
-	rig.cable = strcmp(place.device, port->shared->location.device) != 0 ||
-		    place.port != port->shared->location.port;
 	json_object_set_new(report, "peer", describe(port, rig.peer));
+	note_place(&rig.peer_place, json_object_get(report, "peer"));
+	rig.cable = strcmp(rig.device_place.device, rig.peer_place.device) != 0 ||
+		    rig.device_place.port != rig.peer_place.port;
 	return true;
 }
 
@@ -262,12 +299,11 @@ selftest_run(const char *device, const char *peer)
 	json_t *report = json_pack("{sb sn so sn sn s[] sn s[] s{}}", "ok", false, "problem",
 				   "host", host_describe(), "device", "peer", "checks", "summary",
 				   "assumptions", "cost");
-	bool connectx = false;
 	json_t *problem;
 	bool ready;
 
 	verbs_probes_are_trials = true;
-	ready = prepare(report, device, peer, &connectx);
+	ready = prepare(report, device, peer);
 	verbs_probes_are_trials = false;
 	host_remove(TRIAL_PORT);
 	json_decref(host_take_log(&problem));
@@ -278,6 +314,6 @@ selftest_run(const char *device, const char *peer)
 	json_decref(problem);
 	cost = json_object_get(report, "cost");
 	json_object_set_new(report, "ok", json_boolean(run_checks(report)));
-	json_object_set_new(report, "assumptions", assumptions_report(connectx));
+	json_object_set_new(report, "assumptions", assumptions_report(rig.connectx));
 	return report;
 }
