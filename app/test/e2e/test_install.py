@@ -2,6 +2,7 @@
 """The project as `meson install` and the Debian package leave it, with the checkout gone."""
 
 import json
+import os
 import re
 import shlex
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Sequence
 
 import pytest
 
+import readme
 from e2e_helpers import read_frames, run, succeed
 from example_runs import NO_PRELOAD
 from private_root import private_root
@@ -17,6 +19,13 @@ from verbs_tools.testpmd import Setup, Testpmd, eal_options
 
 PACKAGE_SCRIPT = build.ROOT / "devtools/package.sh"
 DPDK_VERSION = succeed("pkg-config", "--modversion", "libdpdk").strip()
+
+# What is typed after sudo is meant for a machine with a card and hugepages. These stand in.
+STAND_INS = {
+    "sudo": 'PATH="${0%/*}/card:$PATH" exec verbs-sim --nic mlx5_0,pci=0000:7f:00.0 -- "$@"',
+    "card/dpdk-testpmd": 'exec /usr/bin/dpdk-testpmd --no-huge --no-shconf -m 1024 "$@"',
+    "card/dpdk-hugepages.py": '/usr/bin/dpdk-hugepages.py --help | grep -e "$1 "',
+}
 
 
 @dataclass(frozen=True)
@@ -29,25 +38,42 @@ class InstalledSetup(Setup):
 
 
 @pytest.fixture(scope="module")
-def package(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("package") / "not yet made"
+def clone(tmp_path_factory):
+    """Where the README's commands are typed. They use the checkout's build folder."""
+    folder = tmp_path_factory.mktemp("my clone")
+    (folder / "devtools").symlink_to(build.ROOT / "devtools")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def package(clone):
     quick = {"DEB_CFLAGS_APPEND": "-O1 -g0", "DEB_BUILD_OPTIONS": "noautodbgsym"}
-    printed = succeed(PACKAGE_SCRIPT, f"-Ddpdk_source={build.dpdk_source()}", folder, env=quick)
-    (path,) = folder.iterdir()
-    assert printed == f"{path}\n"
+    printed = succeed("bash", "-ec", readme.PACKAGE, cwd=clone, env=quick)
+    (path,) = (clone / readme.PACKAGE.split()[-1]).iterdir()
+    assert printed == f"{path.relative_to(clone)}\n"
     return path
 
 
-@pytest.fixture(scope="module", params=["meson", "package"])
-def system(request, tmp_path_factory):
+@pytest.fixture(scope="module")
+def by_meson(tmp_path_factory):
     with private_root(tmp_path_factory.mktemp("root")) as root:
-        if request.param == "meson":
-            root.succeed("meson", "install", "--no-rebuild", "-C", build.BUILD)
-            root.succeed("ldconfig")
-        else:
-            root.succeed("dpkg", "--install", request.getfixturevalue("package"))
+        root.succeed("meson", "install", "--no-rebuild", "-C", build.BUILD)
+        root.succeed("ldconfig")
         root.hide(build.BUILD, build.ROOT)
         yield root
+
+
+@pytest.fixture(scope="module")
+def by_package(clone, package, tmp_path_factory):
+    with private_root(tmp_path_factory.mktemp("root")) as root:
+        readme.assert_succeeds(readme.INSTALL.removeprefix("sudo "), *root.enter(clone))
+        root.hide(build.BUILD, build.ROOT)
+        yield root
+
+
+@pytest.fixture(params=["meson", "package"])
+def system(request):
+    return request.getfixturevalue("by_" + request.param)
 
 
 def installed_file(system, module, path):
@@ -69,7 +95,7 @@ def test_stock_testpmd_forwards_a_capture(system, tmp_path):
 
 @pytest.mark.root
 @pytest.mark.parametrize("system, linkage", [("meson", "shared"), ("package", "static")],
-                         indirect=["system"], scope="module")
+                         indirect=["system"])
 def test_an_example_builds_with_pkg_config(system, linkage, tmp_path):
     source = installed_file(system, "net_verbs", "share/doc/net-verbs/examples/fault_test.c")
     static = ["--static"] if linkage == "static" else []
@@ -86,6 +112,17 @@ def test_an_example_builds_with_pkg_config(system, linkage, tmp_path):
 def test_verbs_check_works_beside_the_installed_driver(system):
     # It has the driver linked in, and the EAL now loads a second one.
     assert "--vdev net_verbs0,dev=mlx5_0" in system.succeed("verbs-sim", "--", "verbs-check")
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("line", readme.ON_A_CARD)
+def test_the_readme_s_command_for_a_card(by_package, line, tmp_path):
+    (tmp_path / "card").mkdir()
+    for name, script in STAND_INS.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    readme.assert_succeeds(line, *by_package.enter(tmp_path),
+                           f"PATH={tmp_path}:{os.environ['PATH']}")
 
 
 def man_page(system, name):
