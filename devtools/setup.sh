@@ -10,6 +10,7 @@
 # shellcheck source=devtools/common.sh
 . "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
 
+# Enough for every target of the build folder, since `meson install` builds them all.
 RUN_PACKAGES=(
 	dpdk
 	dpdk-dev
@@ -29,6 +30,7 @@ RUN_PACKAGES=(
 	python3
 	python3-pexpect
 	python3-pyelftools
+	valgrind
 	zlib1g-dev
 )
 PACKAGING_PACKAGES=(
@@ -65,7 +67,6 @@ TEST_PACKAGES=(
 	shellcheck
 	tcpdump
 	time
-	valgrind
 )
 
 missing_packages() {
