@@ -67,8 +67,7 @@ main(int argc, char **argv)
 
 	if (nic == NULL)
 		rte_exit(EXIT_FAILURE, "run this under verbs-sim, with a NIC named mlx5_0\n");
-	/* The card now acts only when it is called, so the faults strike the same frames each run.
-	 */
+	/* The card now acts only when called, so the faults strike the same frames each run. */
 	verbs_sim_set_stepped(true);
 	pool = start_eal(argc, argv, 1);
 	start_port(PORT, pool, 0, false);
