@@ -14,6 +14,7 @@
 RUN_PACKAGES=(
 	dpdk
 	dpdk-dev
+	dpkg-dev # without it meson installs into lib64, where Debian does not look
 	gcc
 	ibverbs-providers
 	libc6-dev
