@@ -104,6 +104,12 @@ def test_an_injected_fault_fails_the_self_test(fault, evidence):
     assert assumptions_with("held", report) == []
 
 
+@pytest.mark.parametrize("fault", ["rx-error", "tx-error"])
+def test_an_injected_fault_fails_it_in_loopback_too(fault):
+    result, report = check(f"--fault mlx5_0:{fault}", "--selftest", "mlx5_0")
+    assert result.returncode == 1 and checks_with("failed", report) == {"forwarding"}
+
+
 def test_a_rule_that_was_not_broken_on_purpose_still_fails_the_run():
     result = simulate("--nic a", "sh", "-c", '/usr/bin/python3 -c "$1"; "$0" --selftest a',
                       VERBS_CHECK, BREAK_A_RULE)
@@ -111,10 +117,12 @@ def test_a_rule_that_was_not_broken_on_purpose_still_fails_the_run():
     assert "counts 1 broken device rules, where 0 were meant" in result.stdout
 
 
-def test_a_late_fault_fails_its_own_check_only():
-    result, report = check("--nic a --fault a:call-error,errno=EIO,command=read-counters",
+@pytest.mark.parametrize("command, name", [("read-counters", "flow-count"),
+                                           ("create-ah", "short-buffer")])
+def test_a_late_fault_fails_its_own_check_only(command, name):
+    result, report = check(f"--nic a --fault a:call-error,errno=EIO,command={command}",
                            "--selftest", "a")
-    assert result.returncode == 1 and checks_with("failed", report) == {"flow-count"}
+    assert result.returncode == 1 and checks_with("failed", report) == {name}
     assert checks_with("passed", report) >= ON_ANY_PORT
 
 

@@ -71,6 +71,16 @@ bare_close(void)
 	memset(bares, 0, sizeof(bares));
 }
 
+/* A port with RoCE turned off refuses in several ways, but these two mean trouble. */
+void
+bare_applies_if_made(const void *object, const char *what)
+{
+	REQUIRE(object != NULL || (errno != EIO && errno != ENOMEM), "cannot make %s: %s", what,
+		strerror(errno));
+	APPLIES_IF(object != NULL, "cannot make %s, as when RoCE is off: %s", what,
+		   strerror(errno));
+}
+
 struct ibv_qp *
 bare_add_qp(struct bare *bare)
 {
@@ -89,7 +99,7 @@ bare_add_qp(struct bare *bare)
 	struct ibv_qp *qp;
 
 	qp = ibv_create_qp(bare->pd, &wish);
-	APPLIES_IF(qp != NULL, "the port gives no UD QP, as when RoCE is off: %s", strerror(errno));
+	bare_applies_if_made(qp, "a UD QP");
 	bare->qps[bare->qps[0] != NULL] = qp;
 	for (move.qp_state = IBV_QPS_INIT; move.qp_state <= IBV_QPS_RTS; move.qp_state++)
 		MUST(ibv_modify_qp(qp, &move, IBV_QP_STATE | needs[move.qp_state]));
@@ -121,9 +131,10 @@ find_address(struct bare *from, const struct bare *to)
 		.port_num = from->port,
 	};
 
-	if (ibv_query_gid(to->context, to->port, 0, &route.grh.dgid) == 0)
-		from->address = ibv_create_ah(from->pd, &route);
-	APPLIES_IF(from->address != NULL, "the first GID cannot be reached, as when RoCE is off");
+	APPLIES_IF(ibv_query_gid(to->context, to->port, 0, &route.grh.dgid) == 0,
+		   "the port has no GID, as when RoCE is off");
+	from->address = ibv_create_ah(from->pd, &route);
+	bare_applies_if_made(from->address, "an address for the first GID");
 }
 
 void

@@ -36,6 +36,9 @@ struct bare {
 struct bare *bare_open(const struct place *place, unsigned int cq_entries);
 void bare_close(void);
 
+/* Ends the check, by errno as failed or as not applicable, if an object for RDMA is NULL. */
+void bare_applies_if_made(const void *object, const char *what);
+
 /* Adds a UD QP that is ready to send. It receives on the SRQ, if there is one. */
 struct ibv_qp *bare_add_qp(struct bare *bare);
 

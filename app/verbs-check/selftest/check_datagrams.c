@@ -36,7 +36,8 @@ srq_flush(void)
 	struct ibv_wc completion;
 	bool told;
 
-	MAKE(bare->srq, ibv_create_srq(bare->pd, &wish));
+	bare->srq = ibv_create_srq(bare->pd, &wish);
+	bare_applies_if_made(bare->srq, "an SRQ");
 	bare_post_buffer(bare, SHORT);
 	MUST(ibv_modify_qp(bare_add_qp(bare), &failed, IBV_QP_STATE));
 	told = bare_await_event(bare, RIG_PATIENCE_MS, IBV_EVENT_QP_LAST_WQE_REACHED);
