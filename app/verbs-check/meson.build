@@ -4,6 +4,7 @@ sources = files(
         'host.c',
         'main.c',
         'survey.c',
+        'survey_print.c',
         'text.c',
         'selftest/assumptions.c',
         'selftest/bare.c',
