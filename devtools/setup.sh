@@ -10,9 +10,11 @@
 # shellcheck source=devtools/common.sh
 . "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
 
+# Enough for every target of the build folder, since `meson install` builds them all.
 RUN_PACKAGES=(
 	dpdk
 	dpdk-dev
+	dpkg-dev # without it meson installs into lib64, where Debian does not look
 	gcc
 	ibverbs-providers
 	libc6-dev
@@ -29,6 +31,7 @@ RUN_PACKAGES=(
 	python3
 	python3-pexpect
 	python3-pyelftools
+	valgrind
 	zlib1g-dev
 )
 PACKAGING_PACKAGES=(
@@ -65,7 +68,6 @@ TEST_PACKAGES=(
 	shellcheck
 	tcpdump
 	time
-	valgrind
 )
 
 missing_packages() {
