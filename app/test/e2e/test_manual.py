@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The manual's links lead somewhere, and MAINTAINERS names files that exist."""
+"""The manual's links lead somewhere, and what it says of the tree is true."""
 
 import re
 
 from verbs_tools.build import ROOT
 
+DRIVER = ROOT / "drivers/net/verbs"
 README = ROOT / "README.md"
 PAGES = [README, ROOT / "examples/README.md", *sorted(ROOT.glob("doc/*.md"))]
 
@@ -32,3 +33,13 @@ def test_the_readme_lists_every_page():
 def test_maintainers_names_only_files_that_exist():
     patterns = re.findall(r"(?m)^F: (.*)", (ROOT / "MAINTAINERS").read_text())
     assert [pattern for pattern in patterns if not any(ROOT.glob(pattern))] == []
+
+
+def test_the_design_names_only_files_that_exist():
+    names = re.findall(r"`([\w/]+\.[ch])`", (ROOT / "doc/design.md").read_text())
+    assert names and [name for name in names if not any(DRIVER.rglob(name))] == []
+
+
+def test_the_driver_has_under_12000_lines():
+    lines = sum(len(source.read_text().splitlines()) for source in DRIVER.rglob("*.[ch]"))
+    assert 0 < lines < 12_000
