@@ -15,7 +15,7 @@ verbs_unlock(pthread_mutex_t **mutex)
 
 /* Holds the mutex until the enclosing block is left. */
 #define VERBS_LOCK(mutex)                                                                          \
-	pthread_mutex_t *verbs_held __attribute__((cleanup(verbs_unlock), unused)) =               \
+	typeof(mutex) verbs_held __attribute__((cleanup(verbs_unlock), unused)) =                  \
 		(pthread_mutex_lock(mutex), (mutex))
 
 /* For a field that one thread writes while others read it. */
