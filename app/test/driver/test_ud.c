@@ -330,6 +330,24 @@ mac_filters_apply(void **state __rte_unused)
 	assert_true(passes(&own));
 }
 
+/* An application takes an empty burst for an empty queue, and may go to sleep. */
+static void
+a_short_burst_looks_past_filtered_frames(void **state __rte_unused)
+{
+	const struct rte_ether_addr *to[] = {&host, &host, &everyone};
+	struct rte_mbuf *packet;
+
+	open_on("mlx5_0", (struct setup){.filtered = true});
+	for (size_t i = 0; i < RTE_DIM(to); i++) {
+		uint16_t length = frame_build(&(struct shape){.to = to[i]}, frame).length;
+
+		assert_int_equal(ud_deliver(&far, MULTICAST_QP, frame, length), 1);
+	}
+	assert_int_equal(rte_eth_rx_burst(port, 0, &packet, 1), 1);
+	rte_pktmbuf_free(packet);
+	assert_int_equal(xstat("rx_filtered"), 2);
+}
+
 static void
 flows_are_spread_over_the_queues_that_a_peer_lists(void **state __rte_unused)
 {
@@ -565,6 +583,7 @@ main(int argc, char **argv)
 		TEST(no_datagram_stops_the_port_or_grows_its_tables),
 		TEST(a_port_hears_its_neighbour_on_the_device_but_never_itself),
 		TEST(mac_filters_apply),
+		TEST(a_short_burst_looks_past_filtered_frames),
 		TEST(flows_are_spread_over_the_queues_that_a_peer_lists),
 		TEST(one_queue_hears_the_group_and_a_new_queue_is_announced),
 		TEST(chains_and_shared_mbufs_are_sent_unwritten),

@@ -93,10 +93,11 @@ rx_burst(void *queue, struct rte_mbuf **packets, uint16_t limit)
 		return 0;
 	if (rxq->share != NULL)
 		return verbs_share_burst(rxq, packets, limit);
-	for (int count = VERBS_BATCH;
-	     count == VERBS_BATCH && taken < limit && verbs_gate(queue) == 0;) {
-		count = verbs_portable_poll(queue, rxq->slot->cq,
-					    RTE_MIN(limit - taken, VERBS_BATCH), completions);
+	/* Not every datagram is delivered, so only a short poll shows that the CQ is empty. */
+	for (int count = 0, wanted = 0;
+	     count == wanted && taken < limit && verbs_gate(queue) == 0;) {
+		wanted = RTE_MIN(limit - taken, VERBS_BATCH);
+		count = verbs_portable_poll(queue, rxq->slot->cq, wanted, completions);
 		if (count != 0)
 			taken += deliver(rxq, completions, count, &packets[taken]);
 	}
