@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The only code that reads a received frame. It trusts none of it. */
+/* Reads received frames for their checksums and packet types. It trusts none of their bytes. */
 
 #include <netinet/ip.h>
 
@@ -193,11 +193,12 @@ judge_l4(const struct view *view)
 	uint16_t sum;
 
 	if (!(view->ipv4 ? read_ipv4 : read_ipv6)(view, &l4) || l4.length < sizeof(udp) ||
-	    l4.length > UINT16_MAX || !sum_bytes(view, offset, l4.length, &sum) ||
-	    !copy_out(view, offset, &udp, sizeof(udp)))
+	    l4.length > UINT16_MAX || !copy_out(view, offset, &udp, sizeof(udp)))
 		return RTE_MBUF_F_RX_L4_CKSUM_UNKNOWN;
 	if (l4.protocol != IPPROTO_TCP && (l4.protocol != IPPROTO_UDP || udp.dgram_cksum == 0 ||
 					   rte_be_to_cpu_16(udp.dgram_len) != l4.length))
+		return RTE_MBUF_F_RX_L4_CKSUM_UNKNOWN;
+	if (!sum_bytes(view, offset, l4.length, &sum))
 		return RTE_MBUF_F_RX_L4_CKSUM_UNKNOWN;
 	if ((l4.pseudo_header_sum + sum) % 0xffff == 0)
 		return RTE_MBUF_F_RX_L4_CKSUM_GOOD;
