@@ -77,7 +77,7 @@ void verbs_wqe_copy_in(const struct verbs_sq *sq, const uint8_t *wqe, size_t uni
 /* Moves the packets listed in the spare places to the start of the list. */
 void verbs_tx_wrap_list(struct verbs_txq *txq, size_t beyond);
 
-/* Completes a WQE whose packets are already listed in the software ring. */
+/* Completes a WQE and counts its packets as posted. Listing them in mbufs[] is for the caller. */
 static __rte_always_inline void
 verbs_wqe_commit(struct verbs_txq *txq, uint8_t *wqe, const struct verbs_wqe_scratch *scratch,
 		 uint8_t opcode, size_t units, uint16_t packets)
@@ -138,7 +138,7 @@ verbs_tx_ring(struct verbs_txq *txq, uint64_t *doorbell, bool signal)
 	verbs_register_store(doorbell, first_bytes);
 }
 
-verbs_tx_poster verbs_tx_post_any;
+verbs_tx_poster verbs_tx_post_any; /* a function, in direct_tx_any.c */
 void verbs_tx_poll(struct verbs_txq *txq);
 void verbs_tx_finish(struct verbs_queue *queue);
 

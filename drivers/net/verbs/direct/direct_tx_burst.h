@@ -12,11 +12,11 @@
 
 #include "direct_tx.h"
 
-enum {
+enum verbs_tx_style {
 	VERBS_TX_SEND,
 	VERBS_TX_EMPW,
 	VERBS_TX_EMPW_INLINE
-}; /* the styles */
+};
 
 #define VERBS_TX_LENGTH_IS_FINE(length)                                                            \
 	((size_t)(length)-RTE_ETHER_HDR_LEN <= VERBS_MAX_FRAME - RTE_ETHER_HDR_LEN)
@@ -61,7 +61,7 @@ verbs_tx_fill_ordinary(const struct verbs_txq *txq, struct verbs_tx_run *run)
 /* Adds packets of any pool and any cached key. Returns whether all of them were plain. */
 static __rte_always_inline bool
 verbs_tx_fill_mixed(const struct verbs_txq *txq, struct verbs_tx_run *run, const uint8_t *end,
-		    int style)
+		    enum verbs_tx_style style)
 {
 	bool plain = true;
 
@@ -119,7 +119,7 @@ verbs_tx_begin_run(struct verbs_txq *txq, uint8_t *wqe, struct rte_mbuf **packet
 /* `scratch` is NULL if the WQE cannot be there. */
 static __rte_always_inline void
 verbs_tx_end_run(struct verbs_txq *txq, uint8_t *wqe, const struct verbs_wqe_scratch *scratch,
-		 const struct verbs_tx_run *run, int style)
+		 const struct verbs_tx_run *run, enum verbs_tx_style style)
 {
 	struct rte_mbuf **ring_end = &txq->mbufs[txq->queue.size];
 	bool empw = style == VERBS_TX_EMPW_INLINE || (style == VERBS_TX_EMPW && run->count > 1);
@@ -135,8 +135,8 @@ verbs_tx_end_run(struct verbs_txq *txq, uint8_t *wqe, const struct verbs_wqe_scr
 
 /* Posts one WQE with the leading packets that need none of their own. Returns how many. */
 static __rte_always_inline size_t
-verbs_tx_post_run(struct verbs_txq *txq, struct rte_mbuf **packets, size_t count, int style,
-		  verbs_tx_filler *filler)
+verbs_tx_post_run(struct verbs_txq *txq, struct rte_mbuf **packets, size_t count,
+		  enum verbs_tx_style style, verbs_tx_filler *filler)
 {
 	struct verbs_wqe_scratch scratch;
 	uint8_t *wqe = verbs_wqe_begin(&txq->sq, &scratch);
@@ -195,6 +195,7 @@ verbs_tx_reap(struct verbs_txq *txq)
 	return true;
 }
 
+/* Reaps an open queue. True if the queue is closed, before that or after. */
 #define VERBS_TX_IS_STUCK(txq) unlikely(verbs_gate(&(txq)->queue) != 0 || !verbs_tx_reap(txq))
 
 /* A completion is due when enough mbufs wait for one, or before the send queue could fill. */
@@ -209,7 +210,7 @@ verbs_tx_announce(struct verbs_txq *txq, uint64_t *doorbell)
 /* Takes any packets, from the one at `taken` on, in a queue in any state. */
 static __rte_always_inline uint16_t
 verbs_tx_burst_general(struct verbs_txq *txq, struct rte_mbuf **packets, size_t count, size_t taken,
-		       int style, verbs_tx_filler *filler)
+		       enum verbs_tx_style style, verbs_tx_filler *filler)
 {
 	if (taken == 0 && VERBS_TX_IS_STUCK(txq) && !verbs_queue_attend(&txq->queue))
 		return 0;

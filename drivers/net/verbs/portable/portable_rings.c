@@ -42,7 +42,7 @@ create_cq(struct verbs_port *port, struct verbs_slot *slot, struct verbs_shape *
 		shape->tso_header =
 			shape->offloads & RTE_ETH_TX_OFFLOAD_TCP_TSO ? VERBS_MAX_TSO_HEADER : 0;
 	} else {
-		/* Until a rule starts to mark, the CQ is polled as a plain one. */
+		/* A rule may start to mark at any time; until then the CQ is polled plainly. */
 		slot->extras = port->shared->caps.marks ? IBV_WC_EX_WITH_FLOW_TAG : 0;
 		if ((shape->offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0)
 			slot->extras |= IBV_WC_EX_WITH_COMPLETION_TIMESTAMP;

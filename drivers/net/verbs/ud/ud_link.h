@@ -53,7 +53,7 @@ struct verbs_ud {
 void verbs_ud_tell(struct verbs_port *port, const struct verbs_ud_station *station,
 		   enum verbs_ud_notice_kind kind);
 
-/* ud_group.c. Joining may take seconds, and takes the lock itself. A trial shows on no network. */
+/* ud_group.c. Joining may take seconds, and takes the lock itself. A trial sends no join. */
 int verbs_ud_join(struct verbs_port *port, bool trial);
 void verbs_ud_leave(struct verbs_ud_membership *membership);
 /* Any event after the join is an error, a new address or the device's removal. Needs no lock. */

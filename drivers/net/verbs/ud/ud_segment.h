@@ -31,11 +31,11 @@ struct verbs_ud_station {
 	uint32_t queue_count, qps[VERBS_UD_MAX_QUEUES];
 } __rte_cache_aligned;
 
-enum {
+enum verbs_ud_mailbox_state {
 	VERBS_UD_EMPTY,
 	VERBS_UD_FILLING,
 	VERBS_UD_FULL
-}; /* a mailbox's states */
+};
 
 struct verbs_ud_mailbox {
 	uint32_t state;
