@@ -23,6 +23,7 @@ sources = files(
         'verbs_slot.c',
         'verbs_stats.c',
         'verbs_tx_check.c',
+        'verbs_tx_post.c',
         'verbs_txq.c',
         'direct/direct_cq.c',
         'direct/direct_open.c',

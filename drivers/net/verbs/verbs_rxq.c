@@ -50,7 +50,7 @@ verbs_rxq_fit(struct verbs_port *port, struct verbs_rxq *rxq)
 	unsigned int mtu = port->dev->data->mtu, frame = mtu + VERBS_FRAME_OVERHEAD;
 	unsigned int segments = rte_align32pow2((frame + rxq->room - 1) / rxq->room);
 	unsigned int most = port->shared->caps.max_rx_segments;
-	struct verbs_key whole;
+	struct verbs_key whole = {0};
 	int ret;
 
 	verbs_queue_take_offloads(port, &rxq->queue);

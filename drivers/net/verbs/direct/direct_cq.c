@@ -33,7 +33,10 @@ verbs_cq_map(const struct verbs_port *port, struct ibv_cq *object, struct verbs_
 		return VERBS_FAIL(
 			port, queue, EBUSY,
 			"the CQ has already been polled through libibverbs; map only a new one");
-	*cq = (struct verbs_cq){.size = mapped.cqe_cnt, mapped.cqe_size, mapped.cqn, mapped.dbrec};
+	*cq = (struct verbs_cq){.size = mapped.cqe_cnt,
+				.stride = mapped.cqe_size,
+				.number = mapped.cqn,
+				.record = mapped.dbrec};
 	cq->entries = (uint8_t *)mapped.buf + mapped.cqe_size - sizeof(struct verbs_cqe);
 	return 0;
 }

@@ -31,10 +31,11 @@ verbs_tx_post_any(struct verbs_txq *txq, struct rte_mbuf *packet)
 	const uint32_t length = verbs_tx_length(packet), tso_header = verbs_tso_header(txq, packet);
 	const bool whole = length <= txq->inline_limit;
 	/* An inline header, if there is one, has at least 18 bytes; a shorter frame is padded. */
-	const uint32_t floor = tag_length != 0 || whole ? VERBS_INLINE_HEADER_MIN : 0;
-	const uint32_t least = txq->inline_header ?: floor;
-	const uint32_t copied = tso_header ?: whole ? length : RTE_MIN(length, least - tag_length);
-	const uint32_t inlined = RTE_MAX(copied + tag_length, least ? VERBS_INLINE_HEADER_MIN : 0U);
+	const bool has_header = tag_length != 0 || whole || txq->inline_header != 0;
+	const uint32_t padded = has_header ? VERBS_INLINE_HEADER_MIN : 0;
+	const uint32_t header = RTE_MIN(length, (txq->inline_header ?: padded) - tag_length);
+	const uint32_t copied = tso_header != 0 ? tso_header : (whole ? length : header);
+	const uint32_t inlined = RTE_MAX(copied + tag_length, padded);
 	struct ibv_sge buffers[VERBS_MAX_WQE_UNITS];
 	int count = verbs_tx_gather(txq, packet, copied, buffers);
 	int units = VERBS_UNITS(INLINE_OFFSET + inlined);

@@ -367,5 +367,8 @@ verbs_share_burst(struct verbs_rxq *rxq, struct rte_mbuf **packets, uint16_t lim
 	return taken;
 }
 
-const struct verbs_ring_ops verbs_share_ops = {lend_objects,	   NULL, join, NULL, drain, leave,
-					       verbs_portable_mode};
+const struct verbs_ring_ops verbs_share_ops = {.create_cq = lend_objects,
+					       .prime = join,
+					       .drain = drain,
+					       .reclaim = leave,
+					       .mode = verbs_portable_mode};
