@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include <ethdev_driver.h>
 #include <infiniband/mlx5dv.h>
 #include <rte_bus_vdev.h>
 
@@ -391,6 +392,33 @@ link_changes_reach_the_callback(void **state __rte_unused)
 }
 
 static void
+await_stored_link(struct rte_eth_dev *dev, unsigned int status)
+{
+	const struct rte_eth_link *link = &dev->data->dev_link;
+
+	for (int i = 0; i < GIVE_UP_PATIENCE_MS && link->link_status != status; i++)
+		usleep(1000);
+	assert_int_equal(link->link_status, status);
+}
+
+/* rte_eth_dev_configure() may free the list at any moment, and takes no lock of the driver's. */
+static void
+an_event_leaves_a_stopped_ports_list_of_queues_alone(void **state __rte_unused)
+{
+	open_port(&(struct setup){0});
+	ok(rte_eth_dev_stop(port));
+	struct rte_eth_dev *dev = &rte_eth_devices[port];
+	void **queues = dev->data->rx_queues;
+
+	dev->data->rx_queues = (void **)sizeof(void *);
+	fault("link-down");
+	await_stored_link(dev, RTE_ETH_LINK_DOWN);
+	dev->data->rx_queues = queues;
+	fault("link-up");
+	await_stored_link(dev, RTE_ETH_LINK_UP);
+}
+
+static void
 after_an_unplug_bursts_return_nothing_and_close_succeeds(void **state __rte_unused)
 {
 	unsigned int removals = 0;
@@ -470,6 +498,7 @@ main(int argc, char **argv)
 		TEST(recovery_that_is_refused_backs_off_and_gives_up),
 		TEST(a_queue_that_fails_again_after_each_recovery_is_given_up_too),
 		TEST(link_changes_reach_the_callback),
+		TEST(an_event_leaves_a_stopped_ports_list_of_queues_alone),
 		TEST(the_dump_shows_the_state_and_the_last_error),
 		TEST(each_topic_of_the_log_has_its_own_level),
 		/* Last: librdmacm keeps its dead context, and the simulator renumbers no device. */

@@ -77,11 +77,13 @@ hear(void *owner, enum ibv_event_type type, const struct verbs_slot *slot)
 		  "%s: the device reports: %s", port->name, ibv_event_type_str(type));
 	if (removal)
 		VERBS_WRITE(port->shared->removed, true);
-	/* A queue is only flagged. Its owner does the rest. */
-	VERBS_FOREACH_QUEUE(queue, port, VERBS_DIRECTIONS) {
-		if (port->started &&
-		    (removal || slot == &port->slots[queue->direction][queue->index]))
-			verbs_gate_set(queue, VERBS_GATE_EVENT, true);
+	/* While the port is stopped, ethdev may free its lists of queues without our lock. */
+	if (port->started) {
+		/* A queue is only flagged. Its owner does the rest. */
+		VERBS_FOREACH_QUEUE(queue, port, VERBS_DIRECTIONS) {
+			if (removal || slot == &port->slots[queue->direction][queue->index])
+				verbs_gate_set(queue, VERBS_GATE_EVENT, true);
+		}
 	}
 	if (removal) {
 		VERBS_LOG(port, device, ERR, "%s has failed or was removed; close the port",
