@@ -35,11 +35,11 @@ typedef struct rte_eth_stats verbs_queue_stats_t;
 /* The result of the rx_queue_count operation, which is signed since 25.11. */
 typedef __typeof__(((eth_rx_queue_count_t)NULL)(NULL)) verbs_queue_count_t;
 
-/* An initializer for an address in struct rte_ipv6_hdr: a structure since 24.11. */
+/* The bytes of an address in struct rte_ipv6_hdr: a structure since 24.11. */
 #ifdef VERBS_DPDK_IPV6_ADDRESS_STRUCT
-#define VERBS_IPV6_ALL_ONES RTE_IPV6_MASK_FULL
+#define VERBS_IPV6_BYTES(address) address.a
 #else
-#define VERBS_IPV6_ALL_ONES "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff"
+#define VERBS_IPV6_BYTES(address) address
 #endif
 
 /* Telemetry's numbers were renamed in 23.03, and the old name later went. */

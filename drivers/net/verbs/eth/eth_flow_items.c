@@ -5,7 +5,6 @@
 #include "eth_link.h"
 
 #define REFUSE(why) VERBS_FLOW_FAIL(ENOTSUP, ITEM, item, why)
-#define ONES_6 "\xff\xff\xff\xff\xff\xff"
 
 /* What the items so far have come to; each item may follow only some. */
 enum {
@@ -164,7 +163,10 @@ static const struct item_kind {
 		&rte_flow_item_##name##_mask
 #define ONLY(fields) "only " fields " can be matched"
 	{KIND(eth, ETH), START, ETHERNET, judge_eth, ONLY("the addresses, the type and has_vlan"),
-	 .supported.eth = {.hdr = {{ONES_6}, {ONES_6}, UINT16_MAX}, .has_vlan = 1}},
+	 .supported.eth = {.hdr.dst_addr.addr_bytes[0 ... 5] = 0xff,
+			   .hdr.src_addr.addr_bytes[0 ... 5] = 0xff,
+			   .hdr.ether_type = UINT16_MAX,
+			   .has_vlan = 1}},
 	{KIND(vlan, VLAN), START | ETHERNET, TAGGED, judge_vlan, ONLY("the TCI and the inner type"),
 	 .supported.vlan.hdr = {UINT16_MAX, UINT16_MAX}},
 	{KIND(ipv4, IPV4), START | ETHERNET | TAGGED, NETWORK, judge_ip,
@@ -177,8 +179,8 @@ static const struct item_kind {
 	 ONLY("the addresses, the next header, the traffic class and the flow label"),
 	 .supported.ipv6.hdr = {.vtc_flow = RTE_BE32(0x0fffffff),
 				.proto = 0xff,
-				.src_addr = VERBS_IPV6_ALL_ONES,
-				.dst_addr = VERBS_IPV6_ALL_ONES}},
+				.VERBS_IPV6_BYTES(src_addr)[0 ... 15] = 0xff,
+				.VERBS_IPV6_BYTES(dst_addr)[0 ... 15] = 0xff}},
 	{KIND(tcp, TCP), NETWORK, TCP, judge_ports, ONLY("the ports"),
 	 .supported.tcp.hdr = {.src_port = UINT16_MAX, .dst_port = UINT16_MAX}},
 	{KIND(udp, UDP), NETWORK, UDP, judge_ports, ONLY("the ports"),
