@@ -33,8 +33,9 @@ struct verbs_caps {
 	uint16_t max_tx_ring; /* 0 where it is max_ring */
 	uint16_t reta_size;
 	uint16_t inline_header;
-	uint16_t rx_domain;		   /* the same for ports that can share an Rx queue */
-	bool tunnels, marks, packet_types; /* completions tell of them */
+	uint16_t rx_domain;	  /* the same for ports that can share an Rx queue */
+	bool tunnels;		  /* the device looks into VXLAN and GRE */
+	bool marks, packet_types; /* completions tell of them */
 	bool compression, empw, vector;
 	char firmware[64];
 };

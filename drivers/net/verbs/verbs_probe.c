@@ -15,6 +15,7 @@ bool verbs_probes_are_trials;
 static pthread_mutex_t ports_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct verbs_port *ports[RTE_MAX_ETHPORTS];
 
+/* NULL withdraws a port, once its visitors have left. */
 static void
 publish(uint16_t id, struct verbs_port *port)
 {
