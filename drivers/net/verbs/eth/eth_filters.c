@@ -26,9 +26,11 @@ struct change {
 static int
 compare(const void *one, const void *other)
 {
-	const struct verbs_rule *a = one, *b = other;
+	const struct verbs_layer *a = &((const struct verbs_rule *)one)->match.outer;
+	const struct verbs_layer *b = &((const struct verbs_rule *)other)->match.outer;
 
-	return memcmp(&a->match.outer, &b->match.outer, sizeof(a->match.outer));
+	return memcmp(&a->value.eth, &b->value.eth, sizeof(a->value.eth))
+		       ?: memcmp(&a->mask.eth, &b->mask.eth, sizeof(a->mask.eth));
 }
 
 /* A rule with a VLAN mask drops; the others accept. One that is wanted twice stands once. */
