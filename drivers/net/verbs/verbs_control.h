@@ -67,7 +67,8 @@ int verbs_events_open(struct verbs_port *port);
 void verbs_events_close(struct verbs_port *port);
 /* Has the application's callbacks run soon, on the EAL's thread and with no lock held. */
 void verbs_events_raise(struct verbs_port *port, enum rte_eth_event_type event);
-/* Reads the link's state into the ethdev. Returns whether it went up or down. */
+
+/* verbs_info.c: reads the link's state into the ethdev. Returns whether it went up or down. */
 bool verbs_link_refresh(struct verbs_port *port);
 
 /* verbs_interrupts.c. These do nothing unless the port is configured for Rx interrupts. */

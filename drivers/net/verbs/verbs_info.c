@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The ethdev operations that describe a port. They work in a secondary process too. */
+/* What a port says of itself and its link. The ethdev operations work in a secondary too. */
 
 #include "verbs_control.h"
 
@@ -135,6 +135,46 @@ set_packet_types(struct rte_eth_dev *dev, uint32_t wanted)
 	VERBS_FOREACH_QUEUE(queue, port, VERBS_RX)
 		VERBS_RXQ(queue)->exact_types = VERBS_READS_TYPES(port->shared);
 	return 0;
+}
+
+/* In Mb/s, from the InfiniBand terms in which verbs describes every link. */
+static uint32_t
+speed_of(const struct ibv_port_attr *attributes)
+{
+	static const uint32_t speeds[] = {2500, 5000, 10000, 10000, 14000, 25000, 50000, 100000};
+	static const uint32_t lanes[] = {1, 4, 8, 12, 2};
+	unsigned int speed = __builtin_ffs(attributes->active_speed) - 1;
+	unsigned int width = __builtin_ffs(attributes->active_width) - 1;
+
+	if (speed >= RTE_DIM(speeds) || width >= RTE_DIM(lanes))
+		return RTE_ETH_SPEED_NUM_UNKNOWN;
+	return speeds[speed] * lanes[width];
+}
+
+bool
+verbs_link_refresh(struct verbs_port *port)
+{
+	struct rte_eth_link link = {.link_duplex = RTE_ETH_LINK_FULL_DUPLEX,
+				    .link_autoneg = RTE_ETH_LINK_AUTONEG};
+	const struct verbs_location *location = &port->shared->location;
+	struct ibv_port_attr attributes;
+	uint32_t supported = 0, speed = 0;
+
+	if (verbs_port_removed(port))
+		return rte_eth_linkstatus_set(port->dev, &link) == 0;
+	if (ibv_query_port(port->context, location->port, &attributes) != 0)
+		return false;
+	verbs_netdev_speeds(location->interface, &speed, &supported);
+	speed = speed ?: speed_of(&attributes);
+	if (port->shared->caps.speeds == 0)
+		port->shared->caps.speeds =
+			supported | rte_eth_speed_bitflag(speed, link.link_duplex);
+	link.link_status =
+		attributes.state == IBV_PORT_ACTIVE && verbs_netdev_is_up(location->interface);
+	link.link_speed = link.link_status == RTE_ETH_LINK_UP ? speed : 0;
+	if (port->link->observe != NULL)
+		port->link->observe(port, &attributes, link.link_status == RTE_ETH_LINK_UP);
+	return rte_eth_linkstatus_set(port->dev, &link) == 0;
 }
 
 static int

@@ -51,9 +51,8 @@ verbs_interrupts_stop(struct verbs_port *port)
 
 /* The device ignores an arming whose sequence number does not follow the events it has sent. */
 static int
-take_events(struct verbs_port *port, uint16_t index)
+take_events(struct verbs_slot *slot)
 {
-	struct verbs_slot *slot = &port->slots[VERBS_RX][index];
 	struct ibv_cq *cq;
 	void *context;
 
@@ -78,11 +77,11 @@ enable(struct rte_eth_dev *dev, uint16_t index)
 	/* Without a buffer nothing completes, and only a burst posts new ones: do not sleep. */
 	if (!VERBS_MAY_BURST(&rxq->queue) || (rxq->starved && rxq->posted == rxq->consumed))
 		return -EAGAIN;
-	return take_events(port, index) ?: port->rings->arm(&rxq->queue, rxq->slot);
+	return take_events(rxq->slot) ?: port->rings->arm(&rxq->queue, rxq->slot);
 }
 
 /* An arming cannot be withdrawn: at most one more event comes, which the next call takes. */
-VERBS_OP(int, disable, take_events(dev->process_private, index), uint16_t index)
+VERBS_OP(int, disable, take_events(VERBS_RXQ(dev->data->rx_queues[i])->slot), uint16_t i)
 
 void
 verbs_interrupts_add_ops(struct eth_dev_ops *ops)

@@ -71,7 +71,7 @@ struct verbs_rxq {
 	int timestamp_offset; /* negative when timestamps are off */
 	uint32_t tunnel_type; /* RTE_PTYPE_TUNNEL_*, if the rules for this queue agree on one */
 	uint16_t wanted_batch;
-	const struct verbs_slot *slot;	  /* only in the primary */
+	struct verbs_slot *slot;	  /* only in the primary */
 	struct verbs_ud_segment *segment; /* for link=ud, like the next two */
 	uint32_t lead;			  /* bytes that the device writes ahead of a frame */
 	struct ibv_sge spill;		  /* what every WQE ends in, if this has a length */

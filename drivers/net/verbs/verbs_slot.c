@@ -132,16 +132,18 @@ verbs_slot_ready(const struct verbs_port *port, struct verbs_slot *slot, uint64_
 {
 	struct ibv_qp_attr move = {.qkey = port->link->qkey,
 				   .port_num = port->shared->location.port};
-	const uint64_t strip = RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+	const bool can_strip = port->shared->caps.rx_offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+	const bool strip = (offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0;
 	/* What the moves to INIT, RTR and RTS set. */
 	const int masks[] = {IBV_QP_PORT | (move.qkey != 0 ? IBV_QP_PKEY_INDEX | IBV_QP_QKEY : 0),
 			     0, move.qkey != 0 ? IBV_QP_SQ_PSN : 0};
-	int error = slot->wq != NULL ? move_wq(slot->wq, IBV_WQS_RESET, IBV_WQS_RDY) : 0;
+	int error = 0;
 
 	/* The kernel loses flags that come with a WQ's move to ready. */
-	if (error == 0 && slot->wq != NULL && (port->shared->caps.rx_offloads & strip) != 0)
-		return verbs_slot_strip_vlan(slot, (offloads & strip) != 0);
-	for (size_t i = 0; slot->wq == NULL && error == 0 && i < RTE_DIM(masks); i++) {
+	if (slot->wq != NULL)
+		return move_wq(slot->wq, IBV_WQS_RESET, IBV_WQS_RDY)
+			       ?: (can_strip ? verbs_slot_strip_vlan(slot, strip) : 0);
+	for (size_t i = 0; error == 0 && i < RTE_DIM(masks); i++) {
 		move.qp_state = IBV_QPS_INIT + i;
 		error = ibv_modify_qp(slot->qp, &move, IBV_QP_STATE | masks[i]);
 	}

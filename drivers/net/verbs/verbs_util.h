@@ -14,11 +14,9 @@ verbs_unlock(pthread_mutex_t **mutex)
 }
 
 /* Holds the mutex until the enclosing block is left. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration */
 #define VERBS_LOCK(mutex)                                                                          \
 	typeof(mutex) verbs_held __attribute__((cleanup(verbs_unlock), unused)) =                  \
 		(pthread_mutex_lock(mutex), (mutex))
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* For a field that one thread writes while others read it. */
 #define VERBS_READ(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
