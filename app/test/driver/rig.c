@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include <rte_bus_vdev.h>
 #include <rte_eal.h>
@@ -14,7 +13,6 @@ int ibv_dontfork_range(void *base, size_t size);
 
 #define POOL_SIZE 2047
 #define SCATTERED_ROOM 256
-#define EVENT_PATIENCE_MS 20000
 
 const char *const flush_ways[] = {"flush=each", "flush=one", "flush=none"};
 
@@ -88,8 +86,7 @@ events(enum rte_eth_event_type type)
 void
 await_event(enum rte_eth_event_type type, unsigned int count)
 {
-	for (int waited = 0; events(type) < count && waited < EVENT_PATIENCE_MS; waited++)
-		usleep(1000);
+	AWAIT(events(type) >= count);
 	assert_int_equal(events(type), count);
 }
 
@@ -104,6 +101,13 @@ random_below(uint32_t limit)
 {
 	random_state = random_state * 6364136223846793005U + 1442695040888963407U;
 	return (random_state >> 32) * limit >> 32;
+}
+
+void
+random_fill(uint8_t *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		bytes[i] = random_below(256);
 }
 
 void

@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 #include <rte_ethdev.h>
@@ -19,8 +20,14 @@
 
 #define PORT_NAME "net_verbs0"
 #define MAX_BURST 1024
+#define ALL_RSS (RTE_ETH_RSS_IP | RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP)
+/* For what another thread does. Only a hang should reach it, however loaded the machine is. */
+#define PATIENCE_MS 20000
 
 #define ok(call) assert_int_equal((call), 0)
+#define AWAIT(condition)                                                                           \
+	for (int waited = 0; !(condition); waited++, usleep(1000))                                 \
+	assert_true(waited < PATIENCE_MS)
 /* NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration */
 #define EACH(type, name, array)                                                                    \
 	for (type const *name = (array); name < (array) + RTE_DIM(array); name++)
@@ -132,6 +139,7 @@ unsigned int events(enum rte_eth_event_type type);
 void await_event(enum rte_eth_event_type type, unsigned int count);
 
 uint32_t random_below(uint32_t limit);
+void random_fill(uint8_t *bytes, size_t size);
 void random_seed(uint64_t seed);
 
 /* rig_pool.c. Objects come out dirty; a put fails the test if the mbuf is free or still posted. */
@@ -156,6 +164,8 @@ bool arrives(struct shape shape);
 void assert_holds(const struct rte_mbuf *packet, const struct shape *shape);
 
 struct rte_mbuf *packet_of(struct rte_mempool *from, const struct shape *shape);
+/* The first mbuf gets `first` bytes of the frame, and the others share the rest. */
+struct rte_mbuf *chain_of(const uint8_t *frame, size_t length, size_t first, unsigned int segments);
 /* Offers frames to the queue, steps the device, and returns how many the queue took. */
 unsigned int send_frames(uint16_t queue, struct shape shape, unsigned int count);
 void send_packet(struct rte_mbuf *packet);

@@ -111,6 +111,29 @@ packet_of(struct rte_mempool *from, const struct shape *shape)
 	return packet;
 }
 
+struct rte_mbuf *
+chain_of(const uint8_t *frame, size_t length, size_t first, unsigned int segments)
+{
+	struct rte_mbuf *packet = NULL;
+	size_t done = 0;
+
+	for (unsigned int i = 0; i < segments; i++) {
+		struct rte_mbuf *segment = rte_pktmbuf_alloc(pool);
+		size_t size = i == 0 && segments > 1 ? RTE_MIN(first, length)
+						     : (length - done) / (segments - i);
+		char *room = rte_pktmbuf_append(segment, size);
+
+		assert_non_null(room);
+		memcpy(room, &frame[done], size);
+		done += size;
+		if (packet == NULL)
+			packet = segment;
+		else
+			ok(rte_pktmbuf_chain(packet, segment));
+	}
+	return packet;
+}
+
 unsigned int
 send_frames(uint16_t queue, struct shape shape, unsigned int count)
 {

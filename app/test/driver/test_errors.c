@@ -11,7 +11,6 @@
 #include "rig.h"
 
 #define BURST 12
-#define GIVE_UP_PATIENCE_MS 20000
 
 static const struct syndrome {
 	uint8_t code;
@@ -302,7 +301,7 @@ a_dead_cq_or_queue_is_replaced_when_the_device_reports_it(void **state __rte_unu
 		ok(rte_eth_xstats_reset(port));
 		fault("%s", *kind);
 		arrive((struct shape){0}, 1);
-		for (int i = 0; i < GIVE_UP_PATIENCE_MS &&
+		for (int i = 0; i < PATIENCE_MS &&
 				!(xstat("rx_recoveries") != 0 && arrives((struct shape){0}));
 		     i++) {
 			discard_frames(0);
@@ -311,7 +310,7 @@ a_dead_cq_or_queue_is_replaced_when_the_device_reports_it(void **state __rte_unu
 		assert_true(xstat("rx_recoveries") > 0);
 		fault("%s", *kind);
 		assert_int_equal(send_frames(0, (struct shape){0}, 32), 32);
-		for (int i = 0; i < GIVE_UP_PATIENCE_MS && xstat("tx_recoveries") == 0; i++) {
+		for (int i = 0; i < PATIENCE_MS && xstat("tx_recoveries") == 0; i++) {
 			send_frames(0, (struct shape){0}, 0);
 			usleep(1000);
 		}
@@ -347,7 +346,7 @@ recovery_that_is_refused_backs_off_and_gives_up(void **state __rte_unused)
 	fault("rx-error");
 	arrive((struct shape){0}, 1);
 	fault("call-error,errno=EAGAIN,count=0");
-	for (int i = 0; i < GIVE_UP_PATIENCE_MS && events(RTE_ETH_EVENT_INTR_RESET) == 0; i++) {
+	for (int i = 0; i < PATIENCE_MS && events(RTE_ETH_EVENT_INTR_RESET) == 0; i++) {
 		assert_int_equal(discard_frames(0), 0);
 		usleep(1000);
 	}
@@ -362,7 +361,7 @@ a_queue_that_fails_again_after_each_recovery_is_given_up_too(void **state __rte_
 {
 	open_port(&(struct setup){0});
 	fault("rx-error,count=0");
-	for (int i = 0; i < GIVE_UP_PATIENCE_MS && events(RTE_ETH_EVENT_INTR_RESET) == 0; i++) {
+	for (int i = 0; i < PATIENCE_MS && events(RTE_ETH_EVENT_INTR_RESET) == 0; i++) {
 		arrive((struct shape){0}, 1);
 		assert_int_equal(discard_frames(0), 0);
 		usleep(1000);

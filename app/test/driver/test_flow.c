@@ -154,8 +154,7 @@ rss_actions_hash_outer_or_inner_headers_over_their_own_queues(void **state __rte
 	static const uint16_t queues[] = {3, 1, 2};
 	uint8_t key[40];
 
-	for (size_t i = 0; i < sizeof(key); i++)
-		key[i] = random_below(256);
+	random_fill(key, sizeof(key));
 	open_port(&(struct setup){.queues = 4, .rss = RTE_ETH_RSS_IP});
 	for (enum tunnel tunnel = NO_TUNNEL; tunnel <= GRE; tunnel++) {
 		const struct rte_flow_item *patterns[] = {

@@ -8,8 +8,6 @@
 #include "rig.h"
 #include "verbs_rxq.h"
 
-#define PATIENCE_MS 20000
-
 static void
 open_waiting(const struct path *path)
 {

@@ -3,8 +3,6 @@
 /* Rare turns of a direct queue, most of which need a hand inside the library or the rings.
  */
 
-#include <unistd.h>
-
 #include "direct_cq.h"
 #include "rig.h"
 #include "verbs_rxq.h"
@@ -111,10 +109,9 @@ destroy_and_look(struct ibv_flow *flow)
 static void
 no_frame_is_lost_or_copied_at_any_moment_of_a_change_of_rss(void **state __rte_unused)
 {
-	const uint64_t types = RTE_ETH_RSS_IP | RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP;
 	struct verbs_context *library;
 
-	open_port(&(struct setup){.queues = 4, .rss = types});
+	open_port(&(struct setup){.queues = 4, .rss = ALL_RSS});
 	library = verbs_get_ctx(verbs_port_by_id(port)->context);
 	real = *library;
 	library->ibv_create_flow = create_and_look;
@@ -122,9 +119,8 @@ no_frame_is_lost_or_copied_at_any_moment_of_a_change_of_rss(void **state __rte_u
 	for (uint8_t round = 1; round <= 4; round++) {
 		uint8_t key[40];
 
-		for (size_t i = 0; i < sizeof(key); i++)
-			key[i] = random_below(256);
-		ok(update_rss(key, 40, types));
+		random_fill(key, sizeof(key));
+		ok(update_rss(key, 40, ALL_RSS));
 	}
 	library->ibv_create_flow = real.ibv_create_flow;
 	library->ibv_destroy_flow = real.ibv_destroy_flow;
@@ -137,8 +133,7 @@ a_cq_that_died_is_not_reused_by_a_stop_and_start(void **state __rte_unused)
 	open_port(&(struct setup){0});
 	fault("cq-error");
 	arrive((struct shape){0}, 1);
-	for (int i = 0; i < 20000 && logged("the device reports") == 0; i++)
-		usleep(1000);
+	AWAIT(logged("the device reports") != 0);
 	ok(rte_eth_dev_rx_queue_stop(port, 0));
 	ok(rte_eth_dev_rx_queue_start(port, 0));
 	assert_int_equal(discard_frames(0), 0);

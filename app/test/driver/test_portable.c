@@ -138,26 +138,6 @@ the_extended_cq_is_polled_only_for_marks_and_timestamps(void **state __rte_unuse
 	rte_pktmbuf_free(packets[0]);
 }
 
-/* The first mbuf gets `first` bytes of the frame, and the others share the rest. */
-static struct rte_mbuf *
-chain_of(size_t length, size_t first, unsigned int segments)
-{
-	struct rte_mbuf *packet = NULL;
-
-	for (size_t done = 0; segments != 0; segments--) {
-		struct rte_mbuf *segment = rte_pktmbuf_alloc(pool);
-		size_t size = packet == NULL && segments > 1 ? first : (length - done) / segments;
-
-		memcpy(rte_pktmbuf_append(segment, size), &frame[done], size);
-		done += size;
-		if (packet == NULL)
-			packet = segment;
-		else
-			ok(rte_pktmbuf_chain(packet, segment));
-	}
-	return packet;
-}
-
 static void
 a_burst_of_chains_keeps_its_order_and_a_jumbo_comes_back_whole(void **state __rte_unused)
 {
@@ -173,7 +153,7 @@ a_burst_of_chains_keeps_its_order_and_a_jumbo_comes_back_whole(void **state __rt
 			struct rte_mbuf *packets[50];
 
 			for (uint32_t i = 0; i < RTE_DIM(packets); i++, shape.id++)
-				packets[i] = chain_of(frame_build(&shape, frame).length,
+				packets[i] = chain_of(frame, frame_build(&shape, frame).length,
 						      random_below(40), 1 + random_below(16));
 			assert_int_equal(rte_eth_tx_burst(port, 0, packets, 50), 50);
 			verbs_sim_step();
@@ -197,8 +177,8 @@ the_device_fills_in_checksums_and_cuts_segments(void **state __rte_unused)
 
 	open_port(&(struct setup){.args = VERBS, .tx_offloads = TX_OFFLOADS});
 	/* With the headers in the first mbuf, in two, and with no need to cut. */
-	packets[0] = chain_of(at.length, 100, 3);
-	packets[1] = chain_of(at.length, 20, 3);
+	packets[0] = chain_of(frame, at.length, 100, 3);
+	packets[1] = chain_of(frame, at.length, 20, 3);
 	packets[2] =
 		packet_of(pool, &(struct shape){.transport = TCP, .length = 1054, .bad_l4 = true});
 	for (int i = 0; i < 3; i++) {
@@ -253,7 +233,7 @@ a_frame_that_the_provider_refuses_costs_that_packet_alone(void **state __rte_unu
 	open_port(&(struct setup){.args = VERBS});
 	packets[0] = packet_of(pool, &(struct shape){.id = 0});
 	packets[1] = packet_of(pool, &(struct shape){.id = 1});
-	packets[2] = chain_of(15, 0, 1);
+	packets[2] = chain_of(frame, 15, 0, 1);
 	assert_int_equal(rte_eth_tx_burst(port, 0, packets, 3), 3);
 	assert_int_equal(clean_up(0), 2);
 	expect_sent((struct shape){0}, 2);

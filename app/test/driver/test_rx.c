@@ -8,7 +8,6 @@
 
 #include "rig.h"
 
-#define ALL_RSS (RTE_ETH_RSS_IP | RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP)
 #define MARKED_FLOW 3
 #define MARK 0xabcdef
 

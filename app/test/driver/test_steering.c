@@ -5,7 +5,6 @@
 #include "rig.h"
 
 #define RETA_SIZE 512
-#define ALL_RSS (RTE_ETH_RSS_IP | RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP)
 
 static const struct rte_ether_addr second = {{2, 0, 0, 0, 0, 2}};
 static const struct rte_ether_addr third = {{2, 0, 0, 0, 0, 3}};
@@ -69,8 +68,7 @@ hash_and_queue_equal_toeplitz_after_configure_update_and_restart(void **state __
 							     .rss_key_len = sizeof(key),
 							     .rss_hf = ALL_RSS}};
 
-	for (size_t i = 0; i < sizeof(key); i++)
-		key[i] = random_below(256);
+	random_fill(key, sizeof(key));
 	ok(probe(NULL));
 	ok(rte_eth_dev_configure(port, 5, 5, &conf));
 	ok(set_up_queues(&(struct setup){.queues = 5}));

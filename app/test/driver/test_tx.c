@@ -15,30 +15,6 @@
 static uint8_t frame[MAX_FRAME];
 static uint8_t wire[MAX_FRAME];
 
-/* The first mbuf gets `first` bytes, and the others share the rest. */
-static struct rte_mbuf *
-chain_of(size_t length, size_t first, unsigned int segments)
-{
-	struct rte_mbuf *packet = NULL;
-	size_t done = 0;
-
-	for (unsigned int i = 0; i < segments; i++) {
-		struct rte_mbuf *segment = rte_pktmbuf_alloc(pool);
-		size_t size = i == 0 && segments > 1 ? RTE_MIN(first, length)
-						     : (length - done) / (segments - i);
-		char *room = rte_pktmbuf_append(segment, size);
-
-		assert_non_null(room);
-		memcpy(room, &frame[done], size);
-		done += size;
-		if (packet == NULL)
-			packet = segment;
-		else
-			ok(rte_pktmbuf_chain(packet, segment));
-	}
-	return packet;
-}
-
 static size_t
 take_sent(void)
 {
@@ -55,9 +31,8 @@ check_chain(size_t length, size_t first, unsigned int segments, uint16_t tag)
 	size_t added = tag != 0 ? 4 : 0;
 	struct rte_mbuf *packet;
 
-	for (size_t i = 0; i < length; i++)
-		frame[i] = random_below(256);
-	packet = chain_of(length, first, segments);
+	random_fill(frame, length);
+	packet = chain_of(frame, length, first, segments);
 	packet->vlan_tci = tag;
 	packet->ol_flags = tag != 0 ? RTE_MBUF_F_TX_VLAN : 0;
 	assert_int_equal(rte_eth_tx_prepare(port, 0, &packet, 1), 1);
@@ -203,7 +178,7 @@ static void
 check_tso(struct shape shape, uint16_t mss, size_t first, uint16_t tag)
 {
 	struct layout at = frame_build(&shape, frame);
-	struct rte_mbuf *packet = chain_of(at.length, first, 2 + at.length / 2000);
+	struct rte_mbuf *packet = chain_of(frame, at.length, first, 2 + at.length / 2000);
 	uint16_t shift = tag != 0 ? 4 : 0;
 	uint64_t bytes = stats().obytes;
 
@@ -260,19 +235,19 @@ unsendable(unsigned int kind)
 
 	switch (kind) {
 	case 0:
-		return chain_of(0, 0, 1);
+		return chain_of(frame, 0, 0, 1);
 	case 1:
-		return chain_of(13, 0, 1);
+		return chain_of(frame, 13, 0, 1);
 	case 2:
-		return chain_of(10001, 1000, 6);
+		return chain_of(frame, 10001, 1000, 6);
 	case 3:
-		return chain_of(1000, 10, 46);
+		return chain_of(frame, 1000, 10, 46);
 	case 4:
-		packet = chain_of(1000, 10, 2);
+		packet = chain_of(frame, 1000, 10, 2);
 		packet->pkt_len++;
 		return packet;
 	default:
-		packet = chain_of(1000, 0, 1);
+		packet = chain_of(frame, 1000, 0, 1);
 		ask_for_sums(packet, &shape, &at);
 		packet->ol_flags |= RTE_MBUF_F_TX_TCP_SEG;
 		packet->tso_segsz = kind == 5 ? 0 : 500;

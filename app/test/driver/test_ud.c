@@ -2,8 +2,6 @@
 
 /* The protocol of link=ud. Numbers of the wire format are written out, since it is frozen. */
 
-#include <unistd.h>
-
 #include <rte_bus_vdev.h>
 
 #include "direct_cq.h"
@@ -11,11 +9,7 @@
 #include "verbs_netdev.h"
 #include "verbs_rxq.h"
 
-#define PATIENCE_MS 20000
 #define EPOCH 0x03000000
-#define AWAIT(condition)                                                                           \
-	for (int waited = 0; !(condition); waited++, usleep(1000))                                 \
-	assert_true(waited < PATIENCE_MS)
 
 static const struct rte_ether_addr host = {{2, 0, 0, 0, 7, 7}};
 static const struct rte_ether_addr everyone = {{0xff, 0xff, 0xff, 0xff, 0xff, 0xff}};

@@ -10,7 +10,6 @@
 
 #define MEMBERS 3
 #define DEPTH 64
-#define PATIENCE_MS 20000
 
 static const struct rte_eth_rxconf shared = {.share_group = 7, .share_qid = 1};
 static uint16_t members[MEMBERS];

@@ -83,8 +83,7 @@ change_steering(void)
 {
 	uint8_t key[40];
 
-	for (size_t i = 0; i < sizeof(key); i++)
-		key[i] = random_below(256);
+	random_fill(key, sizeof(key));
 	ok(random_below(8) == 0 ? rte_eth_promiscuous_disable(port)
 				: rte_eth_promiscuous_enable(port));
 	if (!combination->link->steers)
