@@ -24,11 +24,16 @@ CONTROL_SOCKET = "control"
 PATIENCE_S = 120
 
 
-def eal_options(megabytes: int = 256, hugepages: bool = False) -> list[str]:
-    """No files shared with other runs, and two lcores on whatever CPUs we have."""
+def two_lcores() -> list[str]:
+    """The EAL's option for two lcores on whatever CPUs we have."""
     cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))))
+    return ["--lcores", f"(0,1)@({cpus})"]
+
+
+def eal_options(megabytes: int = 256, hugepages: bool = False) -> list[str]:
+    """Two lcores, and no files shared with other runs."""
     memory = ["--in-memory", "--iova-mode=va"] if hugepages else ["--no-huge", "--no-shconf"]
-    return [*memory, "-m", str(megabytes), "--no-telemetry", "--lcores", f"(0,1)@({cpus})"]
+    return [*memory, "-m", str(megabytes), "--no-telemetry", *two_lcores()]
 
 
 def environment(folder: Path) -> dict[str, str]:

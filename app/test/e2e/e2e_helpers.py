@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """What several end-to-end tests need."""
 
+import math
 import os
 import subprocess
 from pathlib import Path
@@ -10,7 +11,9 @@ from scapy.utils import RawPcapReader
 from verbs_tools.build import ROOT
 
 TIMEOUT_S = 600
-PUBLIC_CAPTURES = sorted((ROOT.parent / "shared/captures").glob("*.pcap*"))
+# Those of Ethernet. Tests add them to their own traffic where the folder exists.
+PUBLIC_CAPTURES = [path for path in sorted((ROOT.parent / "shared/captures").glob("*.pcap*"))
+                   if "linuxsll" not in path.name]
 HAS_AVX2 = "avx2" in Path("/proc/cpuinfo").read_text().split()
 
 
@@ -33,5 +36,10 @@ def read_frames(path):
         return [frame for frame, _metadata in RawPcapReader(file)]
 
 
+def public_frames(largest=math.inf):
+    return [frame for path in PUBLIC_CAPTURES for frame in read_frames(path)
+            if len(frame) <= largest]
+
+
 def padded(frames):
-    return [frame.ljust(60, b"\0") for frame in frames]
+    return [bytes(frame).ljust(60, b"\0") for frame in frames]

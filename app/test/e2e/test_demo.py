@@ -80,10 +80,6 @@ def test_generated_traffic_takes_the_fast_paths(demo):
     assert re.search("Tx burst mode: .*Enhanced MPW", result.stdout)
 
 
-def ethernet_captures():
-    return [path for path in PUBLIC_CAPTURES if "linuxsll" not in path.name]
-
-
 KINDS = {
     "assorted": ASSORTED,
     "empty": [],
@@ -93,7 +89,7 @@ KINDS = {
 }
 
 
-@pytest.mark.parametrize("capture", [*KINDS, *ethernet_captures()],
+@pytest.mark.parametrize("capture", [*KINDS, *PUBLIC_CAPTURES],
                          ids=lambda capture: getattr(capture, "name", capture))
 def test_capture_is_forwarded_unchanged(demo, tmp_path, capture):
     if capture in KINDS:

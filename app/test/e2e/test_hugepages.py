@@ -11,12 +11,12 @@ from lab import JOIN, NICS, SIMULATOR, LabSetup, offer, wires_in
 from packets import flows, ip4, raw, tcp
 from verbs_tools import hugepages
 from verbs_tools.build import BUILD
-from verbs_tools.testpmd import Session, Testpmd, eal_options, environment
+from verbs_tools.testpmd import Session, Testpmd, environment, two_lcores
 
 pytestmark = pytest.mark.root
 
 FORWARDER = str(BUILD / "app/test/e2e/copying-forwarder")
-LCORES = eal_options()[-2:]
+LCORES = two_lcores()
 SMALL_PAGES = ("--no-huge", "--no-shconf", "-m", "256")
 TRAFFIC = flows(100) + flows(20, length=1514)
 

@@ -10,9 +10,9 @@ from scapy.layers.inet6 import IPv6, IPv6ExtHdrDestOpt, IPv6ExtHdrFragment, _IPv
 from scapy.layers.l2 import ARP, LLC, Dot1AD, Dot1Q, Dot3, Ether
 from scapy.layers.sctp import SCTP
 from scapy.layers.vxlan import VXLAN
-from scapy.utils import RawPcapReader, checksum
+from scapy.utils import checksum
 
-from e2e_helpers import PUBLIC_CAPTURES, padded, read_frames
+from e2e_helpers import padded, public_frames
 from verbs_tools import captures
 
 ADDRESSES = {"src": "02:00:00:00:00:01", "dst": "02:00:00:00:00:02"}
@@ -36,14 +36,6 @@ def generated_frames():
                 *fragment(link / IP(**ipv4) / UDP() / bytes(3000))]
     # Twice each, so that every kind also comes in a compressed session.
     return [bytes(packet) for packet in packets for _ in range(2)]
-
-
-def public_frames():
-    def is_ethernet(path):
-        with path.open("rb") as file:
-            return getattr(RawPcapReader(file), "linktype", 1) == 1
-
-    return [frame for path in PUBLIC_CAPTURES if is_ethernet(path) for frame in read_frames(path)]
 
 
 def l4_verdict(ip, transport, segment):

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from e2e_helpers import PUBLIC_CAPTURES, padded, read_frames
-from verbs_tools import Failure, captures
+from e2e_helpers import padded, public_frames, read_frames
+from verbs_tools import captures
 from verbs_tools.build import VERBS_SIM
 from verbs_tools.testpmd import CONTROL_SOCKET, Setup, Testpmd
 
@@ -40,11 +40,7 @@ def leave(testpmd, restarted=()):
 
 
 def traffic():
-    frames = list(captures.generate(300))
-    for path in PUBLIC_CAPTURES:
-        with contextlib.suppress(Failure):  # one is not of Ethernet
-            frames += captures.read(path)
-    return padded(frames)
+    return padded([*captures.generate(300), *public_frames()])
 
 
 def addressed(destination, source, count=1):

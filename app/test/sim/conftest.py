@@ -4,37 +4,37 @@
 import os
 import signal
 import subprocess
-from pathlib import Path
 
 import pexpect
 import pytest
 
-ROOT = Path(__file__).resolve().parents[3]
-BUILD = Path(os.environ.get("NET_VERBS_BUILD", ROOT / "build")).resolve()
-PATIENCE = 120
+from verbs_tools.build import VERBS_SIM
+from verbs_tools.testpmd import PATIENCE_S, environment
 
 
 class Simulator:
     """Runs verbs-sim in a folder, with a TMPDIR of its own."""
 
-    program = BUILD / "app/verbs-sim/verbs-sim"
+    program = VERBS_SIM
 
     def __init__(self, folder, temporary):
         self.folder = folder
         self.environment = dict(os.environ, TMPDIR=str(temporary), LC_ALL="C")
+        self.driver_environment = environment(folder) | {"TMPDIR": str(temporary)}
         self.sessions = []
 
     def run(self, *arguments, **variables):
         return subprocess.run(
             [self.program, *arguments], cwd=self.folder, env=self.environment | variables,
-            capture_output=True, text=True, timeout=PATIENCE, check=False)
+            capture_output=True, text=True, timeout=PATIENCE_S, check=False)
 
-    def start(self, *arguments):
+    def start(self, *arguments, with_driver=False):
         """Start it with a control socket, which ctl() then uses."""
+        variables = self.driver_environment if with_driver else self.environment
         session = pexpect.spawn(
             str(self.program), ["--control", "socket", *arguments], cwd=self.folder,
-            env=self.environment | {"RUNTIME_DIRECTORY": str(self.folder)},
-            timeout=PATIENCE, encoding="utf-8")
+            env=variables | {"RUNTIME_DIRECTORY": str(self.folder)},
+            timeout=PATIENCE_S, encoding="utf-8")
         session.delaybeforesend = None
         self.sessions.append(session)
         return session
@@ -62,7 +62,7 @@ def simulator(tmp_path, tmp_path_factory):
     yield runner
     for session in runner.sessions:
         if session.isalive():
-            session.kill(15)
+            session.kill(signal.SIGTERM)
             session.expect(pexpect.EOF)
         session.close()
     assert not list(temporary.iterdir())

@@ -1,26 +1,21 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """A session of stock testpmd on two simulated NICs, and the traffic that is put through it."""
 
-import contextlib
-import os
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import pexpect
 from scapy.layers.inet import GRE, ICMP, IP, TCP, UDP
 from scapy.layers.inet6 import IPv6, IPv6ExtHdrFragment
 from scapy.layers.l2 import ARP, Dot1Q, Ether
 from scapy.layers.vxlan import VXLAN
-from scapy.utils import RawPcapReader
 
+from e2e_helpers import padded, read_frames
 from sim_helpers import pcap, wait_until
-from verbs_tools.testpmd import environment
+from verbs_tools.testpmd import eal_options
 
-SHARED_CAPTURES = Path(__file__).resolve().parents[4] / "shared/captures"
-CPUS = ",".join(str(cpu) for cpu in sorted(os.sched_getaffinity(0))[:4])
 ETHER = Ether(src="02:00:00:00:00:0a", dst="02:00:00:00:00:0b")
 IPV4 = IP(src="192.0.2.1", dst="192.0.2.2")
 IPV6 = IPv6(src="2001:db8::1", dst="2001:db8::2")
@@ -34,24 +29,10 @@ KINDS = [
 ]
 
 
-def read_capture(path):
-    with contextlib.closing(RawPcapReader(str(path))) as capture:
-        return [frame for frame, _ in capture]
-
-
-def padded(frame):
-    return bytes(frame).ljust(60, b"\0")
-
-
-def public_frames(largest):
-    return [frame for path in sorted(SHARED_CAPTURES.glob("*.pcap*")) if "sll" not in path.name
-            for frame in read_capture(path) if len(frame) <= largest]
-
-
 def numbered(frames):
     """Puts each frame's place in its source address, by which watch() orders what arrives."""
     return [frame[:6] + b"\2\0" + index.to_bytes(4, "big") + frame[12:]
-            for index, frame in enumerate(map(padded, frames))]
+            for index, frame in enumerate(padded(frames))]
 
 
 def mixed_traffic(largest):
@@ -100,21 +81,17 @@ class Forwarder:
 
     def __init__(self, simulator, nic="", device="", options=(), driver="net_mlx5"):
         self.simulator = simulator
-        plain = simulator.environment
         if driver == "net_mlx5":
             ports = ["-a", f"0000:7f:00.0{device}", "-a", f"0000:7f:00.1{device}"]
         else:
-            simulator.environment = environment(simulator.folder) | {"TMPDIR": plain["TMPDIR"]}
             ports = ["--no-pci", "--vdev", f"{driver}0,dev=a{device}",
                      "--vdev", f"{driver}1,dev=b{device}"]
         self.session = simulator.start(
             "--strict-exit", "--nic", f"a,pci=0000:7f:00.0{nic}",
             "--nic", f"b,pci=0000:7f:00.1,tx=out.pcap{nic}", "--",
-            "dpdk-testpmd", "--no-huge", "-m", "256", "--no-shconf", "--no-telemetry",
-            "--lcores", f"(0,1)@({CPUS})", *ports,
+            "dpdk-testpmd", *eal_options(), *ports,
             "--", "-i", "--total-num-mbufs=8192", "--no-flush-rx", "--disable-link-check",
-            "--no-mlockall", *options)
-        simulator.environment = plain
+            "--no-mlockall", *options, with_driver=driver != "net_mlx5")
         self.session.expect_exact("testpmd> ")
         assert "verbs-sim:" not in self.session.before
 
@@ -162,4 +139,4 @@ class Forwarder:
         self.session.expect(pexpect.EOF)
         self.session.close()
         assert self.session.exitstatus == 0, self.session.before
-        return read_capture(self.simulator.folder / "out.pcap")
+        return read_frames(self.simulator.folder / "out.pcap")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pexpect
 
-from verbs_tools.testpmd import PATIENCE_S, eal_options, environment
+from verbs_tools.testpmd import PATIENCE_S, eal_options
 
 PCAP_HEADER = struct.pack("<IHHiIII", 0xa1b2c3d4, 2, 4, 0, 0, 65535, 1)
 
@@ -24,16 +24,6 @@ def numbered_frames(count, length=lambda index: 60 + index * 37 % 1400):
 def pcap(frames):
     return PCAP_HEADER + b"".join(struct.pack("<IIII", 0, 0, len(frame), len(frame)) + frame
                                   for frame in frames)
-
-
-def frames_of(path):
-    """Reads what tx= wrote."""
-    data, frames, position = path.read_bytes(), [], len(PCAP_HEADER)
-    while position < len(data):
-        length, = struct.unpack_from("=I", data, position + 8)
-        frames.append(data[position + 16:position + 16 + length])
-        position += 16 + length
-    return frames
 
 
 def wait_until(condition):
@@ -66,11 +56,11 @@ def forwarder(*nics, options=()):
 class Prompt:
     """A command line that leads to testpmd's prompt, with net_verbs loaded."""
 
-    def __init__(self, simulator, command, **spawn_options):
-        variables = environment(simulator.folder) | {"TMPDIR": simulator.environment["TMPDIR"]}
+    def __init__(self, simulator, command):
         program, *arguments = map(str, command)
-        self.session = pexpect.spawn(program, arguments, cwd=simulator.folder, env=variables,
-                                     timeout=PATIENCE_S, encoding="utf-8", **spawn_options)
+        self.session = pexpect.spawn(program, arguments, cwd=simulator.folder,
+                                     env=simulator.driver_environment, timeout=PATIENCE_S,
+                                     encoding="utf-8")
         self.session.delaybeforesend = None
         simulator.sessions.append(self.session)
         self.session.expect_exact("testpmd> ")
@@ -95,10 +85,10 @@ class Prompt:
 
 def run_with_driver(simulator, *arguments):
     """Run verbs-sim to its end, with net_verbs loaded and no input."""
-    variables = environment(simulator.folder) | {"TMPDIR": simulator.environment["TMPDIR"]}
-    return subprocess.run([simulator.program, *arguments], cwd=simulator.folder, env=variables,
-                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                          stderr=subprocess.STDOUT, text=True, timeout=PATIENCE_S, check=False)
+    return subprocess.run([simulator.program, *arguments], cwd=simulator.folder,
+                          env=simulator.driver_environment, stdin=subprocess.DEVNULL,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                          timeout=PATIENCE_S, check=False)
 
 
 def as_root_of_new_namespaces(*kinds):

@@ -7,11 +7,12 @@ import subprocess
 
 import pytest
 
-from sim_helpers import (Prompt, as_root_of_new_namespaces, forwarder, frames_of, numbered_frames,
-                         pcap, run_with_driver, wait_until)
+from e2e_helpers import read_frames
+from sim_helpers import (Prompt, as_root_of_new_namespaces, forwarder, numbered_frames, pcap,
+                         run_with_driver, wait_until)
 from verbs_tools import hugepages
+from verbs_tools.testpmd import two_lcores
 
-CPUS = ",".join(map(str, sorted(os.sched_getaffinity(0))))
 PCI = "0000:7f:00.0"
 EACH_DRIVER = pytest.mark.parametrize("driver", ["net_verbs", "net_mlx5"])
 
@@ -30,7 +31,7 @@ def test_secondary(with_hugepages, simulator, driver):
     eal = [f"--huge-dir={simulator.folder}/huge", "--iova-mode=va", "--no-telemetry"]
     eal += ["--no-pci"] if driver == "net_verbs" else ["-a", f"{PCI},dv_flow_en=0"]
     port = ["--vdev=net_verbs0,dev=a"] if driver == "net_verbs" else []
-    options = [f"--lcores=(0,1)@({CPUS})", "--", "-i", "--no-mlockall", "--total-num-mbufs=4096",
+    options = [*two_lcores(), "--", "-i", "--no-mlockall", "--total-num-mbufs=4096",
                "--no-flush-rx"]
     primary = Prompt(simulator, [
         *with_hugepages, simulator.program, "--control=socket", "--strict-exit",
@@ -49,7 +50,7 @@ def test_secondary(with_hugepages, simulator, driver):
     assert report.returncode == 0, report.stdout
     assert re.findall("[RT]X-packets: +(\\d+)", report.stdout)[:2] == ["3000", "3000"]
     primary.quit()
-    assert frames_of(simulator.folder / "out.pcap") == frames
+    assert read_frames(simulator.folder / "out.pcap") == frames
 
 
 @EACH_DRIVER

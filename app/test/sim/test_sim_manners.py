@@ -14,8 +14,9 @@ from pathlib import Path
 import pexpect
 import pytest
 
-from sim_helpers import (PCAP_HEADER, Prompt, descendants, forwarder, frames_of, is_running,
-                         numbered_frames, pcap, wait_until)
+from e2e_helpers import read_frames
+from sim_helpers import (PCAP_HEADER, Prompt, descendants, forwarder, is_running, numbered_frames,
+                         pcap, wait_until)
 from verbs_tools.build import DRIVER, ROOT
 from verbs_tools.testpmd import PATIENCE_S, eal_options
 
@@ -161,7 +162,7 @@ def test_the_manuals_ci_job_passes_with_testpmd(simulator):
     result = subprocess.run(["./job"], cwd=simulator.folder, env=simulator.environment | variables,
                             capture_output=True, text=True, timeout=PATIENCE_S, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
-    sent = frames_of(simulator.folder / "out.pcap")
+    sent = read_frames(simulator.folder / "out.pcap")
     assert sent[:1000] == frames and len(sent) == 1950
 
 

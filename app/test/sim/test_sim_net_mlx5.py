@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from mlx5_session import KINDS, Forwarder, mixed_traffic, padded, public_frames
+from e2e_helpers import padded, public_frames
+from mlx5_session import KINDS, Forwarder, mixed_traffic
 from sim_helpers import wait_until
 
 JUMBO = ("--max-pkt-len=9216", "--enable-scatter", "--tx-offloads=0x8000", "--rxd=1024",
@@ -38,7 +39,7 @@ def test_frames_are_forwarded_byte_for_byte(simulator, nic, device, options, rx_
     assert (simulator.counters("a")["rx-sessions"] > 0) == ("comp_en=0" not in device)
     forwarder.wait_until_sent(count)
     assert (simulator.counters("b")["tx-wqes"] < count) == ("Enhanced" in tx_mode)
-    assert forwarder.finish() == [padded(frame) for frame in frames]
+    assert forwarder.finish() == padded(frames)
 
 
 @pytest.mark.parametrize("nic, device", [

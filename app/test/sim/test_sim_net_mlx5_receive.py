@@ -11,6 +11,7 @@ from scapy.layers.inet6 import IPv6, IPv6ExtHdrFragment
 from scapy.layers.l2 import Dot1AD, Dot1Q
 
 from mlx5_session import ETHER, IN_VXLAN, IPV4, IPV6, KINDS, Forwarder, numbered
+from packets import toeplitz
 
 # The key and the first case of Microsoft's RSS verification suite.
 KEY = "6d5a56da255b0ec24167253d43a38fb0d0ca2bcbae7b30b477cb2da38030f20c6a42b73bbeac01fa"
@@ -24,15 +25,8 @@ PATHS = pytest.mark.parametrize("device", [
     pytest.param(",dv_flow_en=0", id="verbs-queues")])
 
 
-def toeplitz(packet):
-    """The hash of a packet that starts with its IP header, and has ports."""
-    raw = bytes(packet)
-    data = raw[12:24] if packet.version == 4 else raw[8:44]
-    bits, result = len(data) * 8, 0
-    for position in range(bits):
-        if int.from_bytes(data, "big") >> (bits - 1 - position) & 1:
-            result ^= int(KEY, 16) >> (288 - position) & 0xffffffff
-    return result
+def rss_hash(packet):
+    return toeplitz(bytes.fromhex(KEY), packet)
 
 
 def random_flows(count):
@@ -80,7 +74,7 @@ def test_types_and_checksums(simulator, device):
 
 @PATHS
 def test_rss_and_marks(simulator, device):
-    assert toeplitz(PUBLISHED) == PUBLISHED_HASH
+    assert rss_hash(PUBLISHED) == PUBLISHED_HASH
     flows = [PUBLISHED, *random_flows(100)]
     forwarder = watching(simulator, device=device, options=("--rxq=4", "--txq=4"))
     for version, mark in ("ipv4", 42), ("ipv6", 0xabcdef):
@@ -88,7 +82,7 @@ def test_rss_and_marks(simulator, device):
                        f"{version}-udp end queues 0 1 2 3 end key {KEY}")
     received = forwarder.watch([ETHER / flow for flow in flows])
     assert [(mbuf.hash, mbuf.queue, mbuf.mark) for mbuf in received] == [
-        (toeplitz(flow), toeplitz(flow) % 4, 42 if flow.version == 4 else 0xabcdef)
+        (rss_hash(flow), rss_hash(flow) % 4, 42 if flow.version == 4 else 0xabcdef)
         for flow in flows]
     forwarder.finish()
 
@@ -108,7 +102,7 @@ def test_tunnel_types_and_inner_rss(simulator, device):
         *received, bad = forwarder.watch(
             [ETHER / outer / flow for flow in [*flows, IPV4 / TCP(chksum=1)]])
         assert [(mbuf.hash, mbuf.queue, mbuf.types, good_checksums(mbuf)) for mbuf in received] == [
-            (toeplitz(flow), toeplitz(flow) % 4,
+            (rss_hash(flow), rss_hash(flow) % 4,
              types | {"L2_ETHER", f"INNER_{V4 if flow.version == 4 else V6}",
                       f"INNER_L4_{flow.payload.name}"}, {"IP", "L4"}) for flow in flows]
         assert good_checksums(bad) == {"IP"}

@@ -8,7 +8,8 @@ from scapy.layers.inet import GRE, IP, TCP, UDP
 from scapy.layers.l2 import Dot1Q
 from scapy.layers.vxlan import VXLAN
 
-from mlx5_session import ETHER, IPV4, IPV6, Forwarder, padded
+from e2e_helpers import padded
+from mlx5_session import ETHER, IPV4, IPV6, Forwarder
 
 MSS = 400
 PAYLOAD = random.Random(4).randbytes(3 * MSS + 77)
@@ -45,7 +46,7 @@ def test_checksums_are_filled_in(simulator, nic, device):
               for network in (IPV4, IPV6) for transport in (TCP, UDP) for size in (0, 33, 1000)]
     forwarder = offloading(simulator, nic, device)
     forwarder.replay(map(spoiled, frames))
-    assert forwarder.finish(len(frames)) == [padded(frame) for frame in frames]
+    assert forwarder.finish(len(frames)) == padded(frames)
 
 
 def segments(headers):

@@ -13,7 +13,8 @@ from scapy.contrib.roce import BTH
 from scapy.layers.inet import IP, UDP
 from scapy.layers.l2 import Ether
 
-from sim_helpers import as_root_of_new_namespaces, frames_of, wait_until
+from e2e_helpers import read_frames
+from sim_helpers import as_root_of_new_namespaces, wait_until
 from verbs_tools.testpmd import PATIENCE_S
 
 HERE = Path(__file__).parent
@@ -69,7 +70,7 @@ def test_ud_pingpong(simulator, link, options):
     assert result.stderr == ""
     assert result.stdout.count("50 iters in") == 2
     assert "invalid data" not in result.stdout
-    assert [len(frames_of(simulator.folder / name)) for name in ("a.pcap", "b.pcap")] == [50, 50]
+    assert [len(read_frames(simulator.folder / name)) for name in ("a.pcap", "b.pcap")] == [50, 50]
 
 
 def run_script(simulator, script):
@@ -106,7 +107,7 @@ def test_a_second_process_cannot_receive_on_the_same_nic(simulator):
 
 def test_scapy_reads_the_frames_as_roce(simulator):
     run_pair(simulator, "eth", "ibv_ud_pingpong", "-g", "3", "-n", "3", "-s", "61")
-    frames = frames_of(simulator.folder / "b.pcap")
+    frames = read_frames(simulator.folder / "b.pcap")
     assert len(frames) == 3
     for frame in frames:
         packet = Ether(frame)
@@ -121,7 +122,7 @@ def test_send_bw(simulator, link, options):
     result = run_pair(simulator, link, "ib_send_bw", "-c", "UD", "-F", "-n", "500", "-s", "1024",
                       *options.split())
     assert len(re.findall(r"^ 1024 +500 ", result.stdout, re.MULTILINE)) == 2
-    assert len(frames_of(simulator.folder / "b.pcap")) == 500
+    assert len(read_frames(simulator.folder / "b.pcap")) == 500
 
 
 def test_raw_ethernet_bw(simulator):

@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 
-from sim_helpers import (Prompt, as_root_of_new_namespaces, forwarder, frames_of, numbered_frames,
-                         pcap)
+from e2e_helpers import read_frames
+from sim_helpers import Prompt, as_root_of_new_namespaces, forwarder, numbered_frames, pcap
 
 # A cable has no flow control, so the receiver's ring has to hold all that is sent.
 CABLE_FRAMES = 3000
@@ -34,7 +34,7 @@ def test_a_cable_joins_two_processes_of_one_run(simulator):
     await_sent(simulator, "socket", "out", len(frames))
     second.quit()
     first.quit()
-    assert frames_of(simulator.folder / "out.pcap") == frames
+    assert read_frames(simulator.folder / "out.pcap") == frames
 
 
 def test_a_cable_joins_two_runs(simulator):
@@ -60,7 +60,7 @@ def test_a_cable_joins_two_runs(simulator):
         simulator.ctl("replay", "in", "in.pcap")
         await_sent(simulator, "far", "out", len(frames))
         far.quit()
-        assert frames_of(simulator.folder / "out.pcap") == frames
+        assert read_frames(simulator.folder / "out.pcap") == frames
         near.wait_for_link(1, "down")
     near.quit()
     assert not (simulator.folder / "cable").exists()
@@ -158,7 +158,7 @@ def test_a_capture_is_the_same_however_it_was_saved(simulator):
     expected = frames * len(saved) + [frame[:96] for frame in frames]
     await_sent(simulator, "socket", "a", len(expected))
     testpmd.quit()
-    assert frames_of(simulator.folder / "out.pcap") == expected
+    assert read_frames(simulator.folder / "out.pcap") == expected
 
 
 def test_a_seed_loses_the_same_frames_from_the_command_line_and_from_ctl(simulator):
@@ -174,6 +174,6 @@ def test_a_seed_loses_the_same_frames_from_the_command_line_and_from_ctl(simulat
     lost = simulator.counters("a")["rx-dropped-loss"]
     await_sent(simulator, "socket", "a", 2 * len(frames) - lost)
     testpmd.quit()
-    left = frames_of(simulator.folder / "out.pcap")
+    left = read_frames(simulator.folder / "out.pcap")
     assert 140 < lost < 260
     assert left[:len(left) // 2] == left[len(left) // 2:]
