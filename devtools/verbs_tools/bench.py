@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import Any, Iterator, Sequence
 
 from . import Failure, bench_l3fwd, bench_plot, hugepages as pages
-from .build import VERBS_BENCH, VERBS_SIM
-from .testpmd import eal_options, environment
+from .bench_run import CALLGRIND_BY_DIRECTION, instructions_by_direction, simulate
+from .build import VERBS_BENCH
+from .testpmd import eal_options
 
 OURS, PEER = DRIVERS = "net_verbs", "net_mlx5"
 PARTS = {"rx": ("rx",), "tx": ("tx",), "both": ("rx", "tx")}
@@ -28,9 +29,6 @@ NO_DEVICES = ("-a", "0000:00:00.0")
 # For the mbufs of 80 queues on each driver. On small pages an mbuf takes a whole page.
 MEGABYTES = 1024
 L3FWD = "l3fwd"
-CALLGRIND = ("valgrind", "--quiet", "--tool=callgrind", "--callgrind-out-file=profile",
-             "--instr-atstart=no", "--collect-atstart=no", "--toggle-collect=measured_*",
-             "--compress-strings=no", "--compress-pos=no")
 
 
 @dataclass
@@ -64,34 +62,14 @@ def cell_names(headline_only: bool = False) -> list[str]:
 
 
 def run(names: Sequence[str], folder: Path, wrapper: Sequence[str], eal: Sequence[str]) -> Any:
-    result = subprocess.run(
-        [VERBS_SIM, *NICS, "--", *wrapper, VERBS_BENCH, *eal, *NO_DEVICES, "--", "cells", *names],
-        cwd=folder, env=environment(folder), text=True, errors="replace", check=False,
-        stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    if result.returncode != 0:
-        last_lines = "\n".join(result.stdout.splitlines()[-15:])
-        raise Failure(f"verbs-bench ended with status {result.returncode}:\n{last_lines}")
+    simulate(VERBS_BENCH.name,
+             [*NICS, "--", *wrapper, VERBS_BENCH, *eal, *NO_DEVICES, "--", "cells", *names], folder)
     return [json.loads(line) for line in (folder / "cells").read_text().splitlines()]
-
-
-def instructions_by_direction(profile: str) -> dict[str, int]:
-    """Sum the cost lines of the measured_ functions, which include those of their calls."""
-    totals = {"rx": 0, "tx": 0}
-    direction = None
-    for line in profile.splitlines():
-        if line.startswith("fn="):
-            direction = match[1] if (match := re.match(r"fn=measured_(rx|tx)", line)) else None
-        elif direction and (match := re.fullmatch(r"\d+ (\d+)", line)):
-            totals[direction] += int(match[1])
-    collected = re.search(r"^totals: (\d+)", profile, re.M)
-    if not totals["rx"] or not collected or int(collected[1]) != sum(totals.values()):
-        raise Failure("callgrind's profile does not add up to the calls of the measured functions")
-    return totals
 
 
 def count_instructions(names: Sequence[str]) -> list[Cell]:
     with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
-        rows = run(names, Path(scratch), CALLGRIND, eal_options(MEGABYTES))
+        rows = run(names, Path(scratch), CALLGRIND_BY_DIRECTION, eal_options(MEGABYTES))
         profiles = {match[1]: text for path in Path(scratch).glob("profile.*")
                     if (match := re.search(r"Client Request: (.*)", text := path.read_text()))}
     cells = [Cell(row["cell"], row["headline"], row.get("lack")) for row in rows]

@@ -2,14 +2,13 @@
 """Counts the instructions per packet of each combination of rings and link."""
 
 import re
-import subprocess
 import tempfile
 from pathlib import Path
 
-from . import Failure
-from .bench import CALLGRIND, instructions_by_direction, print_table
-from .build import VERBS_BENCH, VERBS_SIM
-from .testpmd import eal_options, environment
+from .bench import print_table
+from .bench_run import CALLGRIND_BY_DIRECTION, instructions_by_direction, simulate
+from .build import VERBS_BENCH
+from .testpmd import eal_options
 
 PROGRAM = VERBS_BENCH.with_name("verbs-bench-combinations")
 NICS = ("--nic", "mlx5_0", "--nic", "mlx5_1", "--cable", "mlx5_0:mlx5_1")
@@ -20,13 +19,9 @@ Costs = dict[str, dict[str, float]]  # by row, then by "rx", "tx" and "both"
 def measure() -> Costs:
     costs = {}
     with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
-        result = subprocess.run(
-            [VERBS_SIM, *NICS, "--", *CALLGRIND, PROGRAM, *eal_options(), "--no-pci"], cwd=scratch,
-            env=environment(Path(scratch)), text=True, errors="replace", check=False,
-            stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        if result.returncode != 0:
-            last_lines = "\n".join(result.stdout.splitlines()[-15:])
-            raise Failure(f"{PROGRAM.name} ended with status {result.returncode}:\n{last_lines}")
+        simulate(PROGRAM.name,
+                 [*NICS, "--", *CALLGRIND_BY_DIRECTION, PROGRAM, *eal_options(), "--no-pci"],
+                 Path(scratch))
         for path in sorted(Path(scratch).glob("profile.*"), key=lambda one: int(one.suffix[1:])):
             profile = path.read_text()
             if title := re.search(r"Client Request: (\d+) packets of (.*)", profile):

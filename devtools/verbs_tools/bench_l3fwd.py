@@ -3,12 +3,12 @@
 
 import os
 import re
-import subprocess
 import tempfile
 from pathlib import Path
 
 from . import Failure, examples
-from .build import VERBS_BENCH, VERBS_SIM
+from .bench_run import CALLGRIND, simulate
+from .build import VERBS_BENCH
 from .testpmd import PATIENCE_S, environment
 
 ADDRESS = "0000:7f:00.0"
@@ -25,20 +25,17 @@ def instructions(driver: str) -> float:
         variables["LD_LIBRARY_PATH"] += f":{FEEDER.parent}"
         # Set below verbs-sim, whose own library the feeder needs.
         preload = variables.pop("LD_PRELOAD")
-        result = subprocess.run(
-            [VERBS_SIM, "--nic", f"mlx5_0,pci={ADDRESS}", "--",
+        output = simulate(
+            f"l3fwd on {driver}",
+            ["--nic", f"mlx5_0,pci={ADDRESS}", "--",
              "sh", "-c", 'LD_PRELOAD="$LD_PRELOAD:$0" exec "$@"', preload,
-             "valgrind", "--quiet", "--tool=callgrind", "--callgrind-out-file=profile",
-             "--instr-atstart=no", "--collect-atstart=no", "--separate-threads=yes",
-             examples.built("l3fwd"),
+             *CALLGRIND, "--separate-threads=yes", examples.built("l3fwd"),
              "--no-huge", "--no-shconf", "--no-telemetry", "-m", "512",
              "--lcores", f"0@{min(os.sched_getaffinity(0))}", *DEVICES[driver],
              "--", "-p", "1", "-P", "--no-numa", "--config=(0,0,0)"],
-            cwd=scratch, env=variables, text=True, errors="replace", check=False,
-            timeout=5 * PATIENCE_S, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        packets = re.search(r"packets counted: (\d+)", result.stdout)
-        if result.returncode != 0 or packets is None:
-            last_lines = "\n".join(result.stdout.splitlines()[-15:])
-            raise Failure(f"l3fwd on {driver} ended with status {result.returncode}:\n{last_lines}")
+            Path(scratch), variables, timeout=5 * PATIENCE_S)
+        packets = re.search(r"packets counted: (\d+)", output)
+        if packets is None:
+            raise Failure(f"l3fwd on {driver} ended before the count did:\n{output[-1000:]}")
         profile = (Path(scratch) / "profile.1-01").read_text()
     return int(re.findall(r"^totals: (\d+)", profile, re.M)[0]) / int(packets[1])

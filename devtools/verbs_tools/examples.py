@@ -31,8 +31,3 @@ def built(name: str) -> Path:
     if result.returncode != 0:
         raise Failure(f"{name} does not build:\n{result.stderr}")
     return program
-
-
-def main(arguments: list[str]) -> None:
-    for name in arguments:
-        print(built(name))

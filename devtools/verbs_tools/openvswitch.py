@@ -36,7 +36,3 @@ def unpacked() -> Path:
             if not root.is_dir():  # or another run was quicker
                 raise
     return root
-
-
-def main(_arguments: list[str]) -> None:
-    print(unpacked())
