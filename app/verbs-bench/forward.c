@@ -53,18 +53,26 @@ round_size(const struct cell *cell)
 	return RTE_MAX(cell->burst, MIN_ROUND);
 }
 
+/* Calls a burst until the round is complete, or a call moves fewer than `least` packets. */
+static __rte_always_inline unsigned int
+move_round(uint16_t (*move)(uint16_t, uint16_t, struct rte_mbuf **, uint16_t), uint16_t port,
+	   uint16_t burst, uint16_t least, struct round *round)
+{
+	unsigned int done = 0;
+	uint16_t moved;
+
+	do {
+		moved = move(port, round->queue, round->mbufs + done, burst);
+		done += moved;
+	} while (done < round->count && moved >= least);
+	return done;
+}
+
 /* callgrind counts inside the measured_ functions only, and tells Rx from Tx by their names. */
 static __rte_noinline unsigned int
 measured_rx(uint16_t port, uint16_t burst, struct round *round)
 {
-	unsigned int done = 0;
-	uint16_t received;
-
-	do {
-		received = rte_eth_rx_burst(port, round->queue, round->mbufs + done, burst);
-		done += received;
-	} while (done < round->count && received > 0);
-	return done;
+	return move_round(rte_eth_rx_burst, port, burst, 1, round);
 }
 
 static __rte_noinline unsigned int
@@ -80,14 +88,7 @@ measured_rx_empty(uint16_t port, uint16_t burst, struct round *round)
 static __rte_noinline unsigned int
 measured_tx(uint16_t port, uint16_t burst, struct round *round)
 {
-	unsigned int done = 0;
-	uint16_t sent;
-
-	do {
-		sent = rte_eth_tx_burst(port, round->queue, round->mbufs + done, burst);
-		done += sent;
-	} while (done < round->count && sent == burst);
-	return done;
+	return move_round(rte_eth_tx_burst, port, burst, burst, round);
 }
 
 static unsigned int
