@@ -12,20 +12,22 @@ from verbs_tools.build import ROOT
 BENCH = ROOT / "devtools/bench.sh"
 # net_mlx5's instructions over ours, Rx and Tx together: 3% under doc/performance.md's figures.
 LEAST_RATIO = {"plain": 2.29, "sessions": 2.31, "mixed": 2.97}
+# Cells that differ from "sessions" by a feature, and the direction that has no use for it.
+UNUSED = {"scatter": "both", "no-fast-free": "both", "mark-timestamp": "tx", "tx-inline": "rx"}
 
 
 @pytest.fixture(scope="module")
-def headline(tmp_path_factory):
+def measured(tmp_path_factory):
     figures = tmp_path_factory.mktemp("bench") / "figures.json"
     plot = figures.with_suffix(".svg")
-    table = succeed(BENCH, "--no-time", "--json", figures, "--plot", plot, *LEAST_RATIO)
+    table = succeed(BENCH, "--no-time", "--json", figures, "--plot", plot, *LEAST_RATIO, *UNUSED)
     assert {*LEAST_RATIO} < {element.text for element in ElementTree.parse(plot).getroot()}
     return table, {cell["name"]: cell for cell in json.loads(figures.read_text())["cells"]}
 
 
 @pytest.mark.parametrize("name", LEAST_RATIO)
-def test_fewer_instructions_than_net_mlx5(headline, name):
-    table, cells = headline
+def test_fewer_instructions_than_net_mlx5(measured, name):
+    table, cells = measured
     ours, peer = (cells[name]["costs"][driver] for driver in ("net_verbs", "net_mlx5"))
     assert "Vector" in peer["rx_mode"] and "Enhanced MPW" in peer["tx_mode"], "the peer's best"
     ratio = peer["instructions"]["both"] / ours["instructions"]["both"]
@@ -35,18 +37,26 @@ def test_fewer_instructions_than_net_mlx5(headline, name):
 
 @pytest.mark.parametrize("name, least, most", [("plain", 0, 0), ("mixed", .6, .8),
                                                ("sessions", 1, 1)])
-def test_both_drivers_meet_the_mix_that_the_cell_names(headline, name, least, most):
-    _table, cells = headline
+def test_both_drivers_meet_the_mix_that_the_cell_names(measured, name, least, most):
+    _table, cells = measured
     ours, peer = (cost["device"]["rx-compressed"] for cost in cells[name]["costs"].values())
     assert least <= ours <= most and least <= peer <= most
 
 
 @pytest.mark.parametrize("name", LEAST_RATIO)
-def test_the_device_works_no_harder_than_for_net_mlx5(headline, name):
-    _table, cells = headline
+def test_the_device_works_no_harder_than_for_net_mlx5(measured, name):
+    _table, cells = measured
     ours, peer = (cost["device"] for cost in cells[name]["costs"].values())
     for counter in "tx-doorbells", "tx-completions", "tx-descriptor-bytes":
         assert 0 < ours[counter] <= peer[counter]
+
+
+@pytest.mark.parametrize("name, part", UNUSED.items())
+def test_a_feature_costs_nothing_where_it_is_not_used(measured, name, part):
+    table, cells = measured
+    usual, changed = (cells[cell]["costs"]["net_verbs"]["instructions"][part]
+                      for cell in ("sessions", name))
+    assert changed == usual, table
 
 
 def test_unknown_cell_is_refused():
