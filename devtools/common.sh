@@ -12,6 +12,10 @@ export NET_VERBS_BUILD=$BUILD
 PYTHON=/usr/bin/python3
 export PYTHONDONTWRITEBYTECODE=1
 
+# A C_INCLUDE_PATH that saves compile time; quick_include/x86intrin.h says how.
+# shellcheck disable=SC2034
+QUICK_INCLUDE=$ROOT/devtools/quick_include${C_INCLUDE_PATH:+:$C_INCLUDE_PATH}
+
 die() {
 	printf '%s: %s\n' "${0##*/}" "$*" >&2
 	exit 1

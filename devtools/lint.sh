@@ -23,8 +23,8 @@ check_clang_format() {
 # Headers are checked through the files that include them.
 check_clang_tidy() {
 	code -name '*.c' |
-		xargs -0r -n1 -P"$(nproc)" clang-tidy --quiet -p "$BUILD" \
-			--extra-arg=-Wno-unknown-warning-option 2>&1 |
+		C_INCLUDE_PATH=$QUICK_INCLUDE xargs -0r -n1 -P"$(nproc)" \
+			clang-tidy --quiet -p "$BUILD" --extra-arg=-Wno-unknown-warning-option 2>&1 |
 		sed '/^[0-9]* warnings\? generated\.$/d'
 }
 

@@ -4,21 +4,25 @@
 # Usage: devtools/test.sh [SUITE]...
 # Sets up what is missing, runs the named suites (default: all but long), and ends with
 # "N passed, N failed". A crash, a failed build and a skipped test all count as failed.
-#   lint       clang-format, clang-tidy, flake8, mypy, shellcheck
 #   unit       the C tests
+#   e2e        stock programs on the simulator, driven by pytest
+#   kernel     stock testpmd on Soft-RoCE, under Debian's kernel in QEMU
 #   sanitize   the C tests under ASan and UBSan
 #   threads    the C tests that use threads, under TSan
-#   e2e        stock programs on the simulator, driven by pytest
 #   fuzz       short, seeded libFuzzer runs on the simulator and the driver
-#   kernel     stock testpmd on Soft-RoCE, under Debian's kernel in QEMU
+#   lint       clang-format, clang-tidy, flake8, mypy, shellcheck
 #   long       full sweeps and soak tests
 
 # shellcheck source=devtools/common.sh
 . "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
 
-DEFAULT_SUITES=(lint unit sanitize threads e2e fuzz kernel)
-# Line numbers are enough for a sanitizer, and full debug information doubles the build time.
-QUICK_BUILD=(-Doptimization=1 -Ddebug=false -Dc_args=-g1)
+# Suites run one at a time. Those at the end have background jobs, which use the time that the
+# earlier ones leave a core idle. No test runs in the background, where it might starve.
+DEFAULT_SUITES=(unit e2e kernel sanitize threads fuzz lint)
+# Builds are needed sooner than the linters' verdicts.
+BUILD_NICENESS=15
+LINT_NICENESS=19
+declare -A job_ids
 passed=0
 failed=0
 
@@ -32,7 +36,6 @@ record() {
 finish() {
 	echo "$passed passed, $failed failed"
 	((failed == 0 && passed > 0)) || exit 1
-	exit 0
 }
 
 # record_report NAME FORMAT FILE RUNNER_STATUS
@@ -58,60 +61,99 @@ pytest_tests() {
 	record_report "$1" junit "$scratch/$1.xml" "$status"
 }
 
-# sanitized_tests NAME SANITIZERS [MESON_TEST_OPTION]...
-sanitized_tests() {
-	local name=$1 sanitizers=$2 folder=$BUILD-$1
+# start_job NAME NICENESS COMMAND...
+start_job() {
+	local name=$1 niceness=$(($(nice) + $2))
 	shift 2
-	if (build "$folder" "-Db_sanitize=$sanitizers" -Db_lundef=false "${QUICK_BUILD[@]}" \
-		"-Ddpdk_source=$(tool build dpdk-source)"); then
-		# Left alone, UBSan and TSan report a fault and carry on.
-		UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 TSAN_OPTIONS=halt_on_error=1 \
-			meson_tests "$name" "$folder" --no-suite long --timeout-multiplier 4 "$@"
-	else
-		record "$name build" 0 1
-	fi
+	set -m # a process group of its own, so that clean_up reaches all of it
+	(renice --priority "$niceness" "$BASHPID" >/dev/null && "$@") \
+		</dev/null &>"$scratch/$name.log" &
+	set +m
+	job_ids[$name]=$!
 }
 
-fuzz_tests() {
-	if (CC=clang build "$BUILD-fuzz" -Dfuzz=true -Db_sanitize=address,undefined \
-		-Db_lundef=false "${QUICK_BUILD[@]}" "-Ddpdk_source=$(tool build dpdk-source)" fuzzers); then
-		pytest_tests fuzz fuzz
-	else
-		record "fuzz build" 0 1
-	fi
+# await_job NAME shows the job's output, and returns its status.
+await_job() {
+	local status=0
+	wait "${job_ids[$1]}" || status=$?
+	cat -- "$scratch/$1.log"
+	return "$status"
 }
 
-has_meson_suite() {
-	[[ $(tool build test-suites) == *":$1:"* ]]
+clean_up() {
+	local id
+	for id in $(jobs -pr); do
+		kill -- "-$id" 2>/dev/null || true
+	done
+	rm -rf -- "$scratch"
 }
 
-has_pytest_marker() {
-	local status=0 none_collected=5
-	(cd "$ROOT" && "$PYTHON" -m pytest -m "$1" --collect-only >/dev/null) || status=$?
-	((status != none_collected))
+# sanitized_build SUITE SANITIZERS [-DOPTION=VALUE]... TARGET...
+sanitized_build() {
+	local folder=$BUILD-$1 sanitizers=$2
+	shift 2
+	# Line numbers are enough for a sanitizer, and full debug information doubles the build time.
+	C_INCLUDE_PATH=$QUICK_INCLUDE build "$folder" "-Db_sanitize=$sanitizers" -Db_lundef=false \
+		-Doptimization=1 -Ddebug=false -Dc_args=-g1 \
+		"-Ddpdk_source=$(tool build dpdk-source)" "$@"
+}
+
+# shellcheck disable=SC2046 # the names of the programs hold no space
+build_for() {
+	case $1 in
+	sanitize) sanitized_build sanitize address,undefined $(tool build test-programs) ;;
+	threads) sanitized_build threads thread $(tool build test-programs threads) ;;
+	fuzz) CC=clang sanitized_build fuzz address,undefined -Dfuzz=true fuzzers ;;
+	esac
+}
+
+start_jobs_of() {
+	local check
+	case $1 in
+	sanitize | threads | fuzz) start_job "$1" "$BUILD_NICENESS" build_for "$1" ;;
+	lint)
+		for check in $("$ROOT/devtools/lint.sh" --list); do
+			start_job "$check" "$LINT_NICENESS" "$ROOT/devtools/lint.sh" "$check"
+		done
+		;;
+	esac
+}
+
+# sanitized_tests SUITE [MESON_TEST_OPTION]...
+sanitized_tests() {
+	# Left alone, UBSan and TSan report a fault and carry on.
+	UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 TSAN_OPTIONS=halt_on_error=1 \
+		meson_tests "$1" "$BUILD-$1" --no-suite long --timeout-multiplier 4 "${@:2}"
+}
+
+lint_verdicts() {
+	local check
+	for check in $("$ROOT/devtools/lint.sh" --list); do
+		if await_job "$check"; then
+			record "$check" 1 0
+		else
+			record "$check" 0 1
+		fi
+	done
 }
 
 run_suite() {
-	local check
+	local e2e="not long and not fuzz and not kernel"
+	[[ $EUID == 0 || ${CI-} ]] || e2e+=" and not root"
+	if [[ -v job_ids[$1] ]] && ! await_job "$1"; then
+		record "$1 build" 0 1
+		return
+	fi
 	case $1 in
-	lint)
-		for check in $("$ROOT/devtools/lint.sh" --list); do
-			if "$ROOT/devtools/lint.sh" "$check"; then
-				record "$check" 1 0
-			else
-				record "$check" 0 1
-			fi
-		done
-		;;
 	unit) meson_tests unit "$BUILD" --no-suite long ;;
-	sanitize) sanitized_tests sanitize address,undefined ;;
-	threads) ! has_meson_suite threads || sanitized_tests threads thread --suite threads ;;
-	e2e) pytest_tests e2e "not long and not fuzz and not kernel$([[ $EUID == 0 || ${CI-} ]] || echo ' and not root')" ;;
-	fuzz) fuzz_tests ;;
-	kernel) pytest_tests kernel kernel ;;
+	e2e) pytest_tests e2e "$e2e" ;;
+	kernel | fuzz) pytest_tests "$1" "$1" ;;
+	sanitize) sanitized_tests sanitize ;;
+	threads) sanitized_tests threads --suite threads ;;
+	lint) lint_verdicts ;;
 	long)
-		! has_meson_suite long || meson_tests long "$BUILD" --suite long
-		! has_pytest_marker long || pytest_tests long long
+		meson_tests long "$BUILD" --suite long
+		pytest_tests long long
 		;;
 	esac
 }
@@ -128,7 +170,10 @@ if ! "$ROOT/devtools/setup.sh"; then
 	finish
 fi
 scratch=$(mktemp -d -t testlog-XXXXXX)
-trap 'rm -rf -- "$scratch"' EXIT
+trap clean_up EXIT
+for suite; do
+	start_jobs_of "$suite"
+done
 for suite; do
 	run_suite "$suite"
 done

@@ -26,10 +26,14 @@ def dpdk_source() -> str:
     return chosen or (str(downloaded) if downloaded.is_dir() else "")
 
 
-def meson_suites() -> str:
-    """The suites of all meson tests, each between colons."""
-    return "".join(f":{suite}:" for test in introspect("tests") for suite in test["suite"])
+def test_programs(suite: str = "") -> str:
+    """The ninja targets that the tests of a meson suite, or of all, need. One to a line."""
+    needed = {target for test in introspect("tests") for target in test["depends"]
+              if not suite or f"net_verbs:{suite}" in test["suite"]}
+    return "\n".join(os.path.relpath(target["filename"][0], BUILD)
+                     for target in introspect("targets") if target["id"] in needed)
 
 
 def main(arguments: list[str]) -> None:
-    print({"dpdk-source": dpdk_source, "test-suites": meson_suites}[arguments[0]]())
+    question, *rest = arguments
+    print(dpdk_source() if question == "dpdk-source" else test_programs(*rest))

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* As x86intrin.h. This is the name by which DPDK asks clang. */
+
+#if defined(__SSE4_2__) && !defined(__AVX__)
+#include <nmmintrin.h>
+#else
+#include_next <immintrin.h>
+#endif
