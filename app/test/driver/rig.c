@@ -241,15 +241,21 @@ set_up_queues(const struct setup *setup)
 }
 
 void
-open_port(const struct setup *setup)
+start_port(const struct setup *setup)
 {
-	ok(probe(setup->args));
 	ok(configure(setup));
 	ok(set_up_queues(setup));
 	if (!setup->filtered)
 		ok(rte_eth_promiscuous_enable(port));
 	if (!setup->left_stopped)
 		ok(rte_eth_dev_start(port));
+}
+
+void
+open_port(const struct setup *setup)
+{
+	ok(probe(setup->args));
+	start_port(setup);
 }
 
 /* A scattered queue has as many WQEs as the setup has descriptors, each of eight small mbufs. */
@@ -324,8 +330,8 @@ read_options(int argc, char **argv)
 	if (!choose_combination(rings != NULL ? rings : "direct", link))
 		return false;
 	if (rings != NULL)
-		snprintf(combination_args, sizeof(combination_args), ",rings=%s,link=%s%s", rings,
-			 link, combination->link->args);
+		snprintf(combination_args, sizeof(combination_args), ",rings=%s,link=%s", rings,
+			 link);
 	return true;
 }
 

@@ -58,7 +58,6 @@ struct path {
 /* How frames reach the port and leave it. */
 struct link {
 	const char *name;
-	const char *args;      /* what the probe needs beside link=, from a comma on */
 	bool steers;	       /* it has RSS, rte_flow and offloads */
 	const char *rx_object; /* what the simulator's commands call a receive queue */
 	int (*inject)(const struct verbs_sim_frame *frames, unsigned int count);
@@ -116,6 +115,8 @@ void use_nic(const char *name);
 int probe(const char *args);
 int configure(const struct setup *setup);
 int set_up_queues(const struct setup *setup);
+/* Configures the port that was probed, sets its queues up and starts it. */
+void start_port(const struct setup *setup);
 void open_port(const struct setup *setup);
 void open_path(const struct path *path, struct setup setup);
 /* Closes and removes it, and checks that the pools are full and the device has no object. */
@@ -146,6 +147,8 @@ void random_seed(uint64_t seed);
 struct rte_mempool *tracked_pool(unsigned int size, uint16_t data_room, unsigned int cache);
 void assert_pools_full(void);
 void free_pools(void);
+/* For a pool that a test made by itself: every mbuf must be back. */
+void free_full_pool(struct rte_mempool *own);
 /* Takes every mbuf but `leave` out of the rig's pool; and puts them back. */
 void drain_pool(unsigned int leave);
 void refill_pool(void);

@@ -46,7 +46,6 @@ take_sent(void *frame, size_t size)
 
 static const struct link eth = {
 	.name = "eth",
-	.args = "",
 	.steers = true,
 	.rx_object = "wq",
 	.inject = inject,

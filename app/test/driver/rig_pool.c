@@ -172,6 +172,13 @@ free_pools(void)
 }
 
 void
+free_full_pool(struct rte_mempool *own)
+{
+	assert_true(rte_mempool_full(own));
+	rte_mempool_free(own);
+}
+
+void
 drain_pool(unsigned int leave)
 {
 	withheld = realloc(withheld, pool->size * sizeof(*withheld));

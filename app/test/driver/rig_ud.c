@@ -175,7 +175,6 @@ prepare(void)
 
 const struct link ud_link = {
 	.name = "ud",
-	.args = "",
 	.rx_object = "qp",
 	.inject = inject,
 	.take_sent = take_sent,

@@ -330,9 +330,7 @@ assert_reset_brings_it_back(void)
 	assert_int_equal(counter("calls"), calls);
 	ok(rte_eth_dev_reset(port));
 	assert_pools_full();
-	ok(configure(&(struct setup){0}));
-	ok(set_up_queues(&(struct setup){0}));
-	ok(rte_eth_dev_start(port));
+	start_port(&(struct setup){.filtered = true});
 	assert_true(arrives((struct shape){0}));
 	assert_int_equal(events(RTE_ETH_EVENT_INTR_RESET), 1);
 }

@@ -240,8 +240,7 @@ a_pool_in_more_chunks_than_cached_keys_works_and_its_keys_die_with_it(void **sta
 		ok(rte_eth_dev_start(port));
 		assert_forwards_through(scattered, 30);
 		ok(rte_eth_dev_stop(port));
-		assert_true(rte_mempool_full(scattered));
-		rte_mempool_free(scattered);
+		free_full_pool(scattered);
 		map_area(area, chunks * AREA / 2);
 		/* A doorbell register may have come and stayed. */
 		assert_in_range(verbs_sim_live_objects(), objects, objects + 2);
@@ -291,8 +290,7 @@ pinned_buffers_are_received_into_and_sent_from(void **state __rte_unused)
 		rte_pktmbuf_free(packet);
 		assert_int_equal(xstat("tx_copied"), 0);
 		close_port();
-		assert_true(rte_mempool_full(pinned));
-		rte_mempool_free(pinned);
+		free_full_pool(pinned);
 	}
 	munmap(memory.buf_ptr, size);
 }

@@ -240,8 +240,7 @@ ring_sizes_work_up_to_the_limits_and_no_further(void **state __rte_unused)
 	assert_int_equal(counter("rx-posted"), info.rx_desc_lim.nb_max);
 	assert_forwards();
 	close_port();
-	assert_true(rte_mempool_full(setup.pool));
-	rte_mempool_free(setup.pool);
+	free_full_pool(setup.pool);
 }
 
 static void
@@ -265,8 +264,7 @@ queue_counts_work_up_to_the_limit_and_no_further(void **state __rte_unused)
 	assert_int_equal(send_frames(setup.queues - 1, (struct shape){0}, 3), 3);
 	expect_sent((struct shape){0}, 3);
 	close_port();
-	assert_true(rte_mempool_full(setup.pool));
-	rte_mempool_free(setup.pool);
+	free_full_pool(setup.pool);
 }
 
 static void
@@ -332,9 +330,7 @@ two_ports_keep_apart(void **state __rte_unused)
 	ok(rte_vdev_init("net_verbs1", "dev=mlx5_1"));
 	ok(rte_eth_dev_get_port_by_name("net_verbs1", &second));
 	port = second;
-	ok(configure(&(struct setup){0}));
-	ok(set_up_queues(&(struct setup){0}));
-	ok(rte_eth_dev_start(second));
+	start_port(&(struct setup){.filtered = true});
 	ok(rte_eth_macaddr_get(first, &macs[0]));
 	ok(rte_eth_macaddr_get(second, &macs[1]));
 	assert_memory_equal(&macs[1], "\x02\x56\x53\x00\x00", 5);

@@ -279,9 +279,7 @@ a_port_hears_its_neighbour_on_the_device_but_never_itself(void **state __rte_unu
 		ok(rte_vdev_init("net_verbs1", args));
 		ok(rte_eth_dev_get_port_by_name("net_verbs1", &second));
 		port = second;
-		ok(configure(&(struct setup){0}));
-		ok(set_up_queues(&(struct setup){0}));
-		ok(rte_eth_dev_start(port));
+		start_port(&(struct setup){.filtered = true});
 		for (int turn = 0; turn < 2; turn++) {
 			assert_int_equal(send_frames(0, (struct shape){.to = &everyone}, 20), 20);
 			assert_int_equal(discard_frames(0), 0);
@@ -536,9 +534,7 @@ direct_rings_check_the_wqe_counter(void **state __rte_unused)
 	use_nic("mlx5_0");
 	ok(rte_vdev_init(PORT_NAME, "dev=mlx5_0,link=ud,rings=direct,drain_us=50"));
 	ok(rte_eth_dev_get_port_by_name(PORT_NAME, &port));
-	ok(configure(&(struct setup){0}));
-	ok(set_up_queues(&(struct setup){0}));
-	ok(rte_eth_dev_start(port));
+	start_port(&(struct setup){.filtered = true});
 	rxq = rte_eth_devices[port].data->rx_queues[0];
 	arrive((struct shape){.to = &everyone}, 3);
 	verbs_cq_at(&rxq->cq, rxq->cq.index + 1)->wqe_counter ^= RTE_BE16(2);

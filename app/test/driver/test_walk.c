@@ -224,8 +224,7 @@ a_soak_leaves_memory_flat(void **state __rte_unused)
 		      walk.offered, walk.received, cycles, walk.faults, early, late);
 	assert_true(late <= early + 16384);
 	end();
-	assert_true(rte_mempool_full(pool));
-	rte_mempool_free(pool);
+	free_full_pool(pool);
 }
 
 int

@@ -34,8 +34,7 @@ close_fast(void)
 	assert_int_equal(stats().ierrors + stats().oerrors, 0);
 	assert_int_equal(xstat("rx_recoveries") + xstat("tx_recoveries"), 0);
 	close_port();
-	assert_true(rte_mempool_full(pool));
-	rte_mempool_free(pool);
+	free_full_pool(pool);
 }
 
 static void
