@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include <rte_bus_vdev.h>
@@ -349,6 +350,7 @@ rig_main(int argc, char **argv, const char *name, const struct CMUnitTest *tests
 				 "--no-telemetry",
 				 "--log-level=pmd.net.verbs.*:info"};
 	FILE *log = fopencookie(NULL, "w", (cookie_io_functions_t){.write = keep_log});
+	cpu_set_t cpus;
 	int failed;
 
 	/*
@@ -357,8 +359,11 @@ rig_main(int argc, char **argv, const char *name, const struct CMUnitTest *tests
 	 * several times quicker.
 	 */
 	ibv_dontfork_range(NULL, 0);
+	/* The EAL pins this thread, and those that it starts, to the same CPU in every test. */
+	sched_getaffinity(0, sizeof(cpus), &cpus);
 	if (!read_options(argc, argv) || rte_eal_init(RTE_DIM(options), (char **)options) < 0)
 		return EXIT_FAILURE;
+	sched_setaffinity(0, sizeof(cpus), &cpus);
 	rte_openlog_stream(log);
 	EACH(enum rte_eth_event_type, type, watched)
 		rte_eth_dev_callback_register(RTE_ETH_ALL, *type, on_event, NULL);
