@@ -12,9 +12,9 @@ export NET_VERBS_BUILD=$BUILD
 PYTHON=/usr/bin/python3
 export PYTHONDONTWRITEBYTECODE=1
 
-# A C_INCLUDE_PATH that saves compile time; quick_include/x86intrin.h says how.
+# A CPATH that saves compile time; its headers say how.
 # shellcheck disable=SC2034
-QUICK_INCLUDE=$ROOT/devtools/quick_include${C_INCLUDE_PATH:+:$C_INCLUDE_PATH}
+QUICK_INCLUDE=$ROOT/devtools/quick_include${CPATH:+:$CPATH}
 
 die() {
 	printf '%s: %s\n' "${0##*/}" "$*" >&2

@@ -20,11 +20,13 @@ check_clang_format() {
 	code -name '*.[ch]' | xargs -0r clang-format --dry-run --Werror
 }
 
-# Headers are checked through the files that include them.
+# Headers are checked through the files that include them. The analyzer takes a sixth less time
+# with its heap on huge pages.
 check_clang_tidy() {
 	code -name '*.c' |
-		C_INCLUDE_PATH=$QUICK_INCLUDE xargs -0r -n1 -P"$(nproc)" \
-			clang-tidy --quiet -p "$BUILD" --extra-arg=-Wno-unknown-warning-option 2>&1 |
+		CPATH=$QUICK_INCLUDE GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
+			xargs -0r -n1 -P"$(nproc)" clang-tidy --quiet -p "$BUILD" \
+			--extra-arg=-Wno-unknown-warning-option 2>&1 |
 		sed '/^[0-9]* warnings\? generated\.$/d'
 }
 

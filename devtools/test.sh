@@ -93,7 +93,7 @@ sanitized_build() {
 	local folder=$BUILD-$1 sanitizers=$2
 	shift 2
 	# Line numbers are enough for a sanitizer, and full debug information doubles the build time.
-	C_INCLUDE_PATH=$QUICK_INCLUDE build "$folder" "-Db_sanitize=$sanitizers" -Db_lundef=false \
+	CPATH=$QUICK_INCLUDE build "$folder" "-Db_sanitize=$sanitizers" -Db_lundef=false \
 		-Doptimization=1 -Ddebug=false -Dc_args=-g1 \
 		"-Ddpdk_source=$(tool build dpdk-source)" "$@"
 }
