@@ -12,6 +12,10 @@ export NET_VERBS_BUILD=$BUILD
 PYTHON=/usr/bin/python3
 export PYTHONDONTWRITEBYTECODE=1
 
+# A CPATH that saves compile time; its headers say how.
+# shellcheck disable=SC2034
+QUICK_INCLUDE=$ROOT/devtools/quick_include${CPATH:+:$CPATH}
+
 die() {
 	printf '%s: %s\n' "${0##*/}" "$*" >&2
 	exit 1

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include <rte_bus_vdev.h>
 #include <rte_eal.h>
@@ -14,7 +14,6 @@ int ibv_dontfork_range(void *base, size_t size);
 
 #define POOL_SIZE 2047
 #define SCATTERED_ROOM 256
-#define EVENT_PATIENCE_MS 20000
 
 const char *const flush_ways[] = {"flush=each", "flush=one", "flush=none"};
 
@@ -88,8 +87,7 @@ events(enum rte_eth_event_type type)
 void
 await_event(enum rte_eth_event_type type, unsigned int count)
 {
-	for (int waited = 0; events(type) < count && waited < EVENT_PATIENCE_MS; waited++)
-		usleep(1000);
+	AWAIT(events(type) >= count);
 	assert_int_equal(events(type), count);
 }
 
@@ -104,6 +102,13 @@ random_below(uint32_t limit)
 {
 	random_state = random_state * 6364136223846793005U + 1442695040888963407U;
 	return (random_state >> 32) * limit >> 32;
+}
+
+void
+random_fill(uint8_t *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		bytes[i] = random_below(256);
 }
 
 void
@@ -237,15 +242,21 @@ set_up_queues(const struct setup *setup)
 }
 
 void
-open_port(const struct setup *setup)
+start_port(const struct setup *setup)
 {
-	ok(probe(setup->args));
 	ok(configure(setup));
 	ok(set_up_queues(setup));
 	if (!setup->filtered)
 		ok(rte_eth_promiscuous_enable(port));
 	if (!setup->left_stopped)
 		ok(rte_eth_dev_start(port));
+}
+
+void
+open_port(const struct setup *setup)
+{
+	ok(probe(setup->args));
+	start_port(setup);
 }
 
 /* A scattered queue has as many WQEs as the setup has descriptors, each of eight small mbufs. */
@@ -320,8 +331,8 @@ read_options(int argc, char **argv)
 	if (!choose_combination(rings != NULL ? rings : "direct", link))
 		return false;
 	if (rings != NULL)
-		snprintf(combination_args, sizeof(combination_args), ",rings=%s,link=%s%s", rings,
-			 link, combination->link->args);
+		snprintf(combination_args, sizeof(combination_args), ",rings=%s,link=%s", rings,
+			 link);
 	return true;
 }
 
@@ -339,6 +350,7 @@ rig_main(int argc, char **argv, const char *name, const struct CMUnitTest *tests
 				 "--no-telemetry",
 				 "--log-level=pmd.net.verbs.*:info"};
 	FILE *log = fopencookie(NULL, "w", (cookie_io_functions_t){.write = keep_log});
+	cpu_set_t cpus;
 	int failed;
 
 	/*
@@ -347,8 +359,11 @@ rig_main(int argc, char **argv, const char *name, const struct CMUnitTest *tests
 	 * several times quicker.
 	 */
 	ibv_dontfork_range(NULL, 0);
+	/* The EAL pins this thread, and those that it starts, to the same CPU in every test. */
+	sched_getaffinity(0, sizeof(cpus), &cpus);
 	if (!read_options(argc, argv) || rte_eal_init(RTE_DIM(options), (char **)options) < 0)
 		return EXIT_FAILURE;
+	sched_setaffinity(0, sizeof(cpus), &cpus);
 	rte_openlog_stream(log);
 	EACH(enum rte_eth_event_type, type, watched)
 		rte_eth_dev_callback_register(RTE_ETH_ALL, *type, on_event, NULL);

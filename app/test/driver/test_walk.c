@@ -83,8 +83,7 @@ change_steering(void)
 {
 	uint8_t key[40];
 
-	for (size_t i = 0; i < sizeof(key); i++)
-		key[i] = random_below(256);
+	random_fill(key, sizeof(key));
 	ok(random_below(8) == 0 ? rte_eth_promiscuous_disable(port)
 				: rte_eth_promiscuous_enable(port));
 	if (!combination->link->steers)
@@ -225,8 +224,7 @@ a_soak_leaves_memory_flat(void **state __rte_unused)
 		      walk.offered, walk.received, cycles, walk.faults, early, late);
 	assert_true(late <= early + 16384);
 	end();
-	assert_true(rte_mempool_full(pool));
-	rte_mempool_free(pool);
+	free_full_pool(pool);
 }
 
 int
