@@ -31,8 +31,7 @@ def clone():
                 name for name in names
                 if Path(parent, name).is_file() and not name.endswith((".h", "VERSION"))])
         succeed("chmod", "-R", "a+rwX", folder)
-        succeed("env", f"C_INCLUDE_PATH={clone}/devtools/quick_include",
-                clone / "devtools/setup.sh", "--minimal", "-Doptimization=1", "-Ddebug=false",
+        succeed(clone / "devtools/setup.sh", "--minimal", "-Doptimization=1", "-Ddebug=false",
                 f"-Ddpdk_source={clone / 'dpdk' if source else ''}", **OPTIONS)
         yield clone
 

@@ -47,8 +47,7 @@ def clone(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def package(clone):
-    quick = {"DEB_CFLAGS_APPEND": "-O1 -g0", "DEB_BUILD_OPTIONS": "noautodbgsym",
-             "C_INCLUDE_PATH": str(build.ROOT / "devtools/quick_include")}
+    quick = {"DEB_CFLAGS_APPEND": "-O1 -g0", "DEB_BUILD_OPTIONS": "noautodbgsym"}
     printed = succeed("bash", "-ec", readme.PACKAGE, cwd=clone, env=quick)
     (path,) = (clone / readme.PACKAGE.split()[-1]).iterdir()
     assert printed == f"{path.relative_to(clone)}\n"
