@@ -393,7 +393,7 @@ await_stored_link(struct rte_eth_dev *dev, unsigned int status)
 {
 	const struct rte_eth_link *link = &dev->data->dev_link;
 
-	for (int i = 0; i < GIVE_UP_PATIENCE_MS && link->link_status != status; i++)
+	for (int i = 0; i < PATIENCE_MS && link->link_status != status; i++)
 		usleep(1000);
 	assert_int_equal(link->link_status, status);
 }
