@@ -58,6 +58,7 @@ TEST_PACKAGES=(
 	make
 	man-db
 	libclang-rt-dev
+	llvm # names the functions in a fuzzer's report
 	mypy
 	perftest
 	python3-pytest

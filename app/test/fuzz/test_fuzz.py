@@ -113,7 +113,7 @@ TARGETS = {
     "sim_options": (command_lines, 30000, "faults_arm"),
     "sim_uverbs": (recorded_ioctls, 6000, "create_flow"),
     "sim_wqe": (wqes, 100000, "tso_segment"),
-    "driver_args": (device_arguments, 50000, "parse_number"),
+    "driver_args": (device_arguments, 50000, "value_of"),
     "driver_review": (reviewed_frames, 100000, "enter_vxlan"),
     "driver_rx": (scripts(RX_STEPS), 8000, "verbs_cqe_classify"),
     "driver_tx": (scripts(TX_STEPS), 12000, "verbs_cqe_classify"),
