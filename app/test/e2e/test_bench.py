@@ -11,7 +11,7 @@ from verbs_tools.build import ROOT
 
 BENCH = ROOT / "devtools/bench.sh"
 # net_mlx5's instructions over ours, Rx and Tx together: 3% under doc/performance.md's figures.
-LEAST_RATIO = {"plain": 2.29, "sessions": 2.31, "mixed": 2.97}
+LEAST_RATIO = {"plain": 2.33, "sessions": 2.31, "mixed": 3.02}
 # Cells that differ from "sessions" by a feature, and the direction that has no use for it.
 UNUSED = {"scatter": "both", "no-fast-free": "both", "mark-timestamp": "tx", "tx-inline": "rx"}
 
