@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include <rte_cpuflags.h>
 #include <rte_malloc.h>
 #include <rte_vect.h>
 
@@ -139,6 +140,7 @@ verbs_direct_settle(struct verbs_port *port)
 	struct verbs_caps *caps = &port->shared->caps;
 	int ret = VERBS_TRY(port, device, "query the device",
 			    mlx5dv_query_device(port->context, &device));
+	const char *cqe_obstacle = compression_obstacle(&device);
 	const char *empw_obstacle = "the device has no eMPW";
 
 	ret = ret ?: probe_inline_header(port, &caps->inline_header);
@@ -150,8 +152,6 @@ verbs_direct_settle(struct verbs_port *port)
 	caps->max_tx_segments = VERBS_MAX_WQE_UNITS - VERBS_HEADER_UNITS -
 				VERBS_UNITS(VERBS_MAX_TSO_HEADER + RTE_VLAN_HLEN);
 	ret = ret ?: choose(port, "vector", args->vector, vector_obstacle(), &caps->vector);
-	if (ret == 0)
-		ret = choose(port, "compress", args->compress, compression_obstacle(&device),
-			     &caps->compression);
+	ret = ret ?: choose(port, "compress", args->compress, cqe_obstacle, &caps->compression);
 	return ret ?: choose(port, "empw", args->empw, empw_obstacle, &caps->empw);
 }
