@@ -561,6 +561,15 @@ direct_rings_check_the_wqe_counter(void **state __rte_unused)
 	assert_true(arrives((struct shape){.to = &everyone}));
 }
 
+/* Taking the link for down would leave a port that is silently out of its group. */
+static void
+a_probe_that_cannot_read_the_link_fails(void **state __rte_unused)
+{
+	fault("call-error,command=query-port,errno=EAGAIN,after=1");
+	assert_int_not_equal(probe(NULL), 0);
+	assert_int_equal(logged("cannot query the port"), 1);
+}
+
 int
 main(int argc, char **argv)
 {
@@ -581,6 +590,7 @@ main(int argc, char **argv)
 		TEST(a_port_joins_when_its_link_comes_up),
 		TEST(a_port_that_gets_a_new_address_joins_again),
 		TEST(the_link_is_chosen_by_the_port_and_bad_arguments_are_named),
+		TEST(a_probe_that_cannot_read_the_link_fails),
 		TEST(direct_rings_check_the_wqe_counter),
 	};
 

@@ -122,6 +122,7 @@ open_link(struct verbs_port *port)
 			 verbs_slot_add_cq(port, &ud->mouth, mouth.wqes) &&
 				 create(port, &ud->mouth, &mouth));
 	verbs_link_refresh(port);
+	ret = ret ?: VERBS_NEED(port, device, "query the port", segment->max_frame != 0);
 	/* While the link is down, the thread waits for it and joins then. */
 	ret = ret ?: verbs_ud_join(port, verbs_probes_are_trials || !ud->link_up);
 	return ret != 0 || verbs_probes_are_trials ? ret : verbs_ud_start_thread(port);

@@ -300,8 +300,7 @@ verbs_ud_start_thread(struct verbs_port *port)
 	ud->thread_runs = true;
 	sem_init(&ud->closing, 0, 0);
 	ret = VERBS_THREAD_CREATE(&ud->thread, "verbs-ud", serve, port);
-	if (ret != 0)
-		ud->thread_runs = false;
+	VERBS_WRITE(ud->thread_runs, ret == 0);
 	return VERBS_TRY(port, device, "start a thread", ret);
 }
 
