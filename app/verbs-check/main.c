@@ -2,6 +2,8 @@
 
 #include <getopt.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "host.h"
 #include "selftest/selftest.h"
@@ -40,6 +42,9 @@ run(bool selftest, bool json, const char *device, const char *peer)
 		return EXIT_FAILURE;
 	report = selftest ? selftest_run(device, peer) : survey_run(device);
 	good = json_is_true(json_object_get(report, "ok"));
+	/* The report may go to a file, and no progress was shown. */
+	if (selftest && text_of(report, "problem")[0] != '\0' && !isatty(STDOUT_FILENO))
+		fprintf(stderr, "verbs-check: %s\n", text_of(report, "problem"));
 	if (json) {
 		json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
 		putchar('\n');
@@ -89,5 +94,7 @@ main(int argc, char **argv)
 		return refuse("--selftest takes a device, and at most one peer");
 	if (!selftest && names > 1)
 		return refuse("name one device, or none for all");
+	if (!selftest && names == 1 && strchr(argv[optind], ',') != NULL)
+		return refuse("give the device's name alone; only --selftest takes arguments");
 	return run(selftest, json, argv[optind], names == 2 ? argv[optind + 1] : NULL);
 }

@@ -135,7 +135,7 @@ def test_listing_changes_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("arguments", [["--selftest"], ["a", "b"], ["--selftest", "a", "b", "c"],
-                                       ["--fast"]])
+                                       ["--fast"], ["mlx5_0,rings=verbs"]])
 def test_a_wrong_command_line_gets_one_line(arguments):
     result = run(VERBS_CHECK, *arguments)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)

@@ -133,3 +133,9 @@ def test_a_late_fault_fails_its_own_check_only(command, name):
 def test_an_ethernet_port_that_cannot_be_probed_is_not_tested_over_ud(nic, name, problem):
     result, report = check(f"--nic {nic}", "--selftest", name)
     assert result.returncode == 1 and problem in report["problem"] and report["checks"] == []
+
+
+def test_a_failed_probe_is_shown_and_still_gives_a_report():
+    result = simulate("--nic a,without=net-raw", VERBS_CHECK, "--selftest", "a")
+    assert result.returncode == 1 and result.stdout.startswith("Host\n")
+    assert result.stdout.count("CAP_NET_RAW; run") == result.stderr.count("CAP_NET_RAW; run") == 1

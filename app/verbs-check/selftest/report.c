@@ -56,11 +56,11 @@ selftest_print(const json_t *report)
 	const char *result;
 	json_t *count;
 
+	print_section("Host", json_object_get(report, "host"));
 	if (text_of(report, "problem")[0] != '\0') {
 		printf("%s\n", text_of(report, "problem"));
 		return;
 	}
-	print_section("Host", json_object_get(report, "host"));
 	print_section("Device", json_object_get(report, "device"));
 	print_section("Peer", json_object_get(report, "peer"));
 	printf("Checks%s\n", json_is_null(json_object_get(report, "peer")) ? ", in loopback" : "");
