@@ -170,6 +170,10 @@ def test_package_needs_its_own_dpdk_release(package, offered, fits):
                        for bound in bounds)
 
 
+def test_package_brings_the_default_mempool_driver(package):
+    assert re.search(r"librte-mempool-ring\d+", succeed("dpkg-deb", "--field", package, "Depends"))
+
+
 @pytest.mark.parametrize("arguments, words", [
     ([], "folder"), (["a", "b"], "folder"), (["--fast"], "--help"),
     (["/dev/null/packages"], "cannot write to /dev/null/packages"),
