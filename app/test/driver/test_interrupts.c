@@ -103,7 +103,7 @@ arming_works_past_2_to_the_16_and_24(void **state __rte_unused)
 	frame_build(&(struct shape){0}, frame);
 	for (size_t i = 0; i < RTE_DIM(frames); i++)
 		frames[i] = (struct verbs_sim_frame){frame, sizeof(frame)};
-	for (uint32_t edge = 1 << 16; edge <= (exhaustive ? 1 << 24 : 1 << 16); edge <<= 8) {
+	for (uint64_t edge = 1 << 16; edge <= (exhaustive ? 1 << 24 : 1 << 16); edge <<= 8) {
 		while ((is_direct() ? rxq->cq.index : rxq->consumed) < edge - 100) {
 			assert_int_equal(combination->link->inject(frames, 96), 96);
 			assert_int_equal(discard_frames(0), 96);
