@@ -51,8 +51,11 @@ class Simulator:
 
 @pytest.fixture(autouse=True, scope="session")
 def interruptible():
-    """A background job ignores SIGINT, and would pass that on to the programs under test."""
+    """A background job ignores SIGINT, and nohup SIGHUP. The programs under test would inherit
+    that, whereas a signal with a handler is back at its default after exec."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda _number, _frame: None)
 
 
 @pytest.fixture
