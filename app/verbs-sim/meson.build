@@ -128,7 +128,8 @@ if get_option('tests')
     sim_tests = '../test/sim'
     sim_rig_deps = [cmocka_dep, ibverbs_dep, mlx5_dep, verbs_sim_dep]
     sim_rig_dep = declare_dependency(
-            link_with: static_library('sim-rig', sim_tests / 'rig.c', dependencies: sim_rig_deps),
+            link_with: static_library('sim-rig', sim_tests / 'rig.c', sim_tests / 'rig_frames.c',
+                    sim_tests / 'rig_reports.c', dependencies: sim_rig_deps),
             dependencies: sim_rig_deps)
     sim_test_nics = ['--nic', 'mlx5_0', '--nic', 'left', '--nic', 'right', '--cable', 'left:right']
 

@@ -14,6 +14,7 @@
 #include <cmocka.h>
 #include <rte_ethdev.h>
 #include <rte_flow.h>
+#include <rte_malloc.h>
 #include <verbs_sim.h>
 
 #include "frames.h"
@@ -152,6 +153,7 @@ void free_full_pool(struct rte_mempool *own);
 /* Takes every mbuf but `leave` out of the rig's pool; and puts them back. */
 void drain_pool(unsigned int leave);
 void refill_pool(void);
+struct rte_malloc_socket_stats heap_stats(void);
 /* In DPDK's heap and in libc's. */
 size_t memory_in_use(void);
 

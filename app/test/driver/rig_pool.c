@@ -193,6 +193,15 @@ refill_pool(void)
 		rte_pktmbuf_free(withheld[--withheld_count]);
 }
 
+struct rte_malloc_socket_stats
+heap_stats(void)
+{
+	struct rte_malloc_socket_stats heap;
+
+	ok(rte_malloc_get_socket_stats(0, &heap));
+	return heap;
+}
+
 /* The least of several readings, since other threads hold memory for a moment now and then. */
 size_t
 memory_in_use(void)
@@ -200,11 +209,8 @@ memory_in_use(void)
 	size_t least = SIZE_MAX;
 
 	for (int i = 0; i < 10; i++) {
-		struct rte_malloc_socket_stats heap;
-		size_t now;
+		size_t now = heap_stats().heap_allocsz_bytes + mallinfo2().uordblks;
 
-		ok(rte_malloc_get_socket_stats(0, &heap));
-		now = heap.heap_allocsz_bytes + mallinfo2().uordblks;
 		least = RTE_MIN(least, now);
 		usleep(3000);
 	}

@@ -192,15 +192,6 @@ each_call_that_destroys_fails_in_turn(void **state __rte_unused)
 	}
 }
 
-static size_t
-heap_in_use(void)
-{
-	struct rte_malloc_socket_stats heap;
-
-	ok(rte_malloc_get_socket_stats(0, &heap));
-	return heap.alloc_count;
-}
-
 static void
 each_allocation_fails_in_turn(void **state __rte_unused)
 {
@@ -209,7 +200,7 @@ each_allocation_fails_in_turn(void **state __rte_unused)
 	int count = 0;
 
 	live_a_whole_life();
-	in_use = heap_in_use();
+	in_use = heap_stats().alloc_count;
 	retries = 0;
 	do {
 		allocation_failed = false;
@@ -218,7 +209,7 @@ each_allocation_fails_in_turn(void **state __rte_unused)
 		tried++;
 		live_a_whole_life();
 		allocations_left = -1;
-		assert_int_equal(heap_in_use(), in_use);
+		assert_int_equal(heap_stats().alloc_count, in_use);
 	} while (allocation_failed);
 	print_message("%u allocations, of which %u failed an ethdev call\n", tried, retries);
 	/* Without rules, half of them are of rings, which the driver asks for a second time. */

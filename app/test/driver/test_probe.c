@@ -4,7 +4,6 @@
 
 #include <rte_bus_vdev.h>
 #include <rte_cpuflags.h>
-#include <rte_malloc.h>
 
 #include "direct_cq.h"
 #include "rig.h"
@@ -289,32 +288,24 @@ an_mtu_that_the_mbufs_cannot_hold_is_refused_with_both_ways_out(void **state __r
 	assert_int_equal(rte_eth_dev_set_mtu(port, 9001), -EBUSY);
 }
 
-static size_t
-heap_bytes(void)
-{
-	struct rte_malloc_socket_stats heap;
-
-	ok(rte_malloc_get_socket_stats(0, &heap));
-	return heap.heap_allocsz_bytes;
-}
-
 /* Until the port starts, a queue has nothing but what the driver itself needs. */
 static void
 a_queue_takes_16_bytes_a_descriptor_and_4_kib(void **state __rte_unused)
 {
 	for (size_t descriptors = 64; descriptors <= 4096; descriptors *= 8) {
-		size_t before, with_rx;
+		size_t before, with_rx, with_tx;
 
 		ok(probe(NULL));
 		ok(configure(&(struct setup){0}));
-		before = heap_bytes();
+		before = heap_stats().heap_allocsz_bytes;
 		ok(rte_eth_rx_queue_setup(port, 0, descriptors, 0, NULL, pool));
-		with_rx = heap_bytes();
+		with_rx = heap_stats().heap_allocsz_bytes;
 		ok(rte_eth_tx_queue_setup(port, 0, descriptors, 0, NULL));
+		with_tx = heap_stats().heap_allocsz_bytes;
 		print_message("%zu descriptors: Rx %zu bytes, Tx %zu\n", descriptors,
-			      with_rx - before, heap_bytes() - with_rx);
+			      with_rx - before, with_tx - with_rx);
 		assert_in_range(with_rx - before, descriptors, 16 * descriptors + 4096);
-		assert_in_range(heap_bytes() - with_rx, descriptors, 16 * descriptors + 4096);
+		assert_in_range(with_tx - with_rx, descriptors, 16 * descriptors + 4096);
 		close_port();
 	}
 }

@@ -3,6 +3,7 @@
 
 import math
 import os
+import struct
 import subprocess
 from pathlib import Path
 
@@ -34,6 +35,20 @@ def read_frames(path):
     """The frames of a capture, as scapy reads them: our own tools all use libpcap."""
     with open(path, "rb") as file:
         return [frame for frame, _metadata in RawPcapReader(file)]
+
+
+def pcapng(frames, order="<", plain=True):
+    """Unless plain, with nanosecond stamps and a name resolution block that a reader must skip."""
+    def block(kind, layout, *fields, data=b""):
+        body = struct.pack(order + layout, *fields) + data + bytes(-len(data) % 4)
+        length = struct.pack(order + "I", len(body) + 12)
+        return struct.pack(order + "I", kind) + length + body + length
+
+    interface = (block(1, "HHI", 1, 0, 0) if plain
+                 else block(1, "HHIHHB3xI", 1, 0, 0, 9, 1, 9, 0) + block(4, "I", 0))
+    return (block(0x0a0d0d0a, "IHHq", 0x1a2b3c4d, 1, 0, -1) + interface
+            + b"".join(block(6, "5I", 0, 0, 1, len(frame), len(frame), data=frame)
+                       for frame in frames))
 
 
 def public_frames(largest=math.inf):

@@ -9,6 +9,7 @@ import threading
 from dataclasses import dataclass
 from typing import Sequence
 
+from mbuf_dump import Seen
 from verbs_tools.build import VERBS_SIM
 from verbs_tools.testpmd import CONTROL_SOCKET, PATIENCE_S, Setup, Testpmd
 
@@ -111,33 +112,6 @@ class LabSetup(Setup):
         if self.joins:
             words = JOIN + words[words.index("--") + 1:]
         return [*self.prefix, *words, "--no-flush-rx", "--no-lsc-interrupt"]
-
-
-@dataclass
-class Seen:
-    """What testpmd prints of a received mbuf."""
-
-    queue: int
-    length: int
-    segments: int
-    hash: int | None
-    mark: int | None
-    vlan: int | None
-    timestamp: int | None
-    types: set
-    flags: set
-
-    @classmethod
-    def parse(cls, text):
-        def number(label):
-            found = re.search(label + r"(\w+)", text)
-            return int(found[1], 0) if found else None
-
-        types = re.search(r"hw ptype: (.*?) - ", text)
-        return cls(number("Receive queue="), number("length="), number("nb_segs="),
-                   number("RSS hash="), number("matched ID="), number("VLAN tci="),
-                   number("timestamp "), set(types[1].split() if types else ()),
-                   set(re.findall(r"RTE_MBUF_F_RX_(\w+)", text)))
 
 
 class Lab(Testpmd):

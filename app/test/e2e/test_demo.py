@@ -15,7 +15,7 @@ from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import ARP, Dot1AD, Dot1Q, Ether
 from scapy.utils import wrpcap
 
-from e2e_helpers import HAS_AVX2, PUBLIC_CAPTURES, padded, read_frames, run
+from e2e_helpers import HAS_AVX2, PUBLIC_CAPTURES, padded, pcapng, read_frames, run
 from verbs_tools import captures
 from verbs_tools.build import ROOT
 
@@ -59,18 +59,6 @@ def assert_refused(result, *words):
     (message,) = result.stderr.splitlines()
     for word in words:
         assert word in message
-
-
-def pcapng(frames, byte_order="<"):
-    def block(kind, body):
-        body += bytes(-len(body) % 4)
-        length = struct.pack(byte_order + "I", len(body) + 12)
-        return struct.pack(byte_order + "I", kind) + length + body + length
-
-    return (block(0x0A0D0D0A, struct.pack(byte_order + "IHHq", 0x1A2B3C4D, 1, 0, -1))
-            + block(1, struct.pack(byte_order + "HHI", 1, 0, 0))
-            + b"".join(block(6, struct.pack(byte_order + "5I", 0, 0, 0, len(frame), len(frame))
-                             + frame) for frame in frames))
 
 
 def test_generated_traffic_takes_the_fast_paths(demo):

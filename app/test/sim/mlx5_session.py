@@ -4,7 +4,7 @@
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pexpect
 from scapy.layers.inet import GRE, ICMP, IP, TCP, UDP
@@ -13,6 +13,7 @@ from scapy.layers.l2 import ARP, Dot1Q, Ether
 from scapy.layers.vxlan import VXLAN
 
 from e2e_helpers import padded, read_frames
+from mbuf_dump import Seen
 from sim_helpers import pcap, wait_until
 from verbs_tools.testpmd import eal_options
 
@@ -47,33 +48,16 @@ def mixed_traffic(largest):
 
 
 @dataclass(frozen=True)
-class Received:
-    """What testpmd says of an mbuf. A value that no flag vouches for is None."""
+class Received(Seen):
+    """With the place that numbered() gave its frame."""
 
     index: int
-    length: int
-    queue: int
-    types: frozenset
-    flags: frozenset
-    hash: int | None
-    mark: int | None
-    vlan: int | None
-    segments: int
-    timestamp: int | None = field(compare=False)
 
     @classmethod
     def parse(cls, text):
-        def number(label):
-            found = re.search(f" - {label}(\\w+)", text)
-            return int(found[1], 0) if found else None
-
-        return cls(
-            index=int(re.match(r"src=02:00:(\S+)", text)[1].replace(":", ""), 16),
-            length=number("length="), queue=number("Receive queue="),
-            types=frozenset(re.search(r"hw ptype: (.*?) - ", text)[1].split()),
-            flags=frozenset(re.findall(r"RTE_MBUF_F_RX_(\w+)", text)),
-            hash=number("RSS hash="), mark=number("FDIR matched ID="), vlan=number("VLAN tci="),
-            segments=number("nb_segs="), timestamp=number("timestamp "))
+        assert "hw ptype: " in text
+        index = int(re.match(r"src=02:00:(\S+)", text)[1].replace(":", ""), 16)
+        return super().parse(text, index=index)
 
 
 class Forwarder:

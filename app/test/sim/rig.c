@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "rig.h"
 
@@ -203,13 +202,20 @@ rig_move_qp(struct rig *rig, enum ibv_qp_state state)
 			     IBV_QP_STATE | (state == IBV_QPS_INIT ? IBV_QP_PORT : 0));
 }
 
-void
-rig_restart_qp(struct rig *rig)
+enum ibv_qp_state
+query_state(struct ibv_qp *qp)
 {
 	struct ibv_qp_init_attr unused;
 	struct ibv_qp_attr attributes;
 
-	assert_int_equal(ibv_query_qp(rig->qp, &attributes, IBV_QP_STATE, &unused), 0);
+	assert_int_equal(ibv_query_qp(qp, &attributes, IBV_QP_STATE, &unused), 0);
+	return attributes.qp_state;
+}
+
+void
+rig_restart_qp(struct rig *rig)
+{
+	query_state(rig->qp);
 	for (enum ibv_qp_state state = IBV_QPS_RESET; state <= IBV_QPS_RTS; state++)
 		assert_int_equal(rig_move_qp(rig, state), 0);
 	rig->produced = 0;
@@ -389,94 +395,4 @@ expect_async_event(struct ibv_context *context, enum ibv_event_type type)
 	assert_int_equal(event.event_type, type);
 	ibv_ack_async_event(&event);
 	return event;
-}
-
-static int real_stderr, captured_stderr;
-
-void
-watch_stderr(void)
-{
-	real_stderr = dup(STDERR_FILENO);
-	captured_stderr = memfd_create("stderr", 0);
-	dup2(captured_stderr, STDERR_FILENO);
-}
-
-void
-expect_line(const char *text)
-{
-	char line[1024] = "";
-	ssize_t length = pread(captured_stderr, line, sizeof(line) - 1, 0);
-
-	dup2(real_stderr, STDERR_FILENO);
-	close(real_stderr);
-	close(captured_stderr);
-	if (length <= 0 || strstr(line, text) == NULL)
-		fail_msg("'%s' is not in '%s'", text, line);
-	assert_ptr_equal(strchr(line, '\n'), line + length - 1);
-}
-
-void
-expect_violation(const char *text)
-{
-	expect_line(text);
-	assert_int_equal(verbs_sim_take_violations(), 1);
-}
-
-static void
-put_checksum(uint8_t *field, uint32_t sum, const uint8_t *bytes, size_t length)
-{
-	memset(field, 0, 2);
-	for (size_t i = 0; i < length; i++)
-		sum += i % 2 == 0 ? bytes[i] << 8 : bytes[i];
-	sum = 0xfffe - (sum - 1) % 0xffff;
-	field[0] = sum >> 8;
-	field[1] = sum;
-}
-
-void
-fix_tcp_checksums(uint8_t *frame)
-{
-	size_t tcp_length = (frame[16] << 8 | frame[17]) - 20;
-
-	put_checksum(frame + 24, 0, frame + 14, 20);
-	put_checksum(frame + 50, 6 + tcp_length, frame + 26, 8 + tcp_length);
-}
-
-size_t
-make_tcp_frame(uint8_t *frame, size_t payload)
-{
-	/* clang-format off */
-	static const uint8_t headers[TCP_FRAME_HEADERS] = {
-		2, 0, 0, 0, 0, 1, 2, 0, 0, 0, 0, 2, 0x08, 0x00,
-		0x45, 0, 0, 0, 0, 0, 0, 0, 64, 6, 0, 0, 66, 9, 149, 187, 161, 142, 100, 80,
-		0x0a, 0xea, 0x06, 0xe6, 0, 0, 0, 0, 0, 0, 0, 0, 0x50, 0x10, 0xff, 0xff, 0, 0, 0, 0,
-	};
-	/* clang-format on */
-
-	memcpy(frame, headers, sizeof(headers));
-	frame[16] = (40 + payload) >> 8;
-	frame[17] = 40 + payload;
-	for (size_t i = 0; i < payload; i++)
-		frame[sizeof(headers) + i] = i;
-	fix_tcp_checksums(frame);
-	return sizeof(headers) + payload;
-}
-
-size_t
-wrap_in_vxlan(uint8_t *frame, size_t length)
-{
-	/* clang-format off */
-	const uint8_t headers[] = {
-		2, 0, 0, 0, 0, 3, 2, 0, 0, 0, 0, 4, 0x08, 0x00,
-		0x45, 0, (length + 36) >> 8, length + 36, 0, 0, 0, 0, 64, 17, 0, 0,
-		192, 0, 2, 1, 192, 0, 2, 2,
-		0xc0, 0, 0x12, 0xb5, (length + 16) >> 8, length + 16, 0, 0,
-		8, 0, 0, 0, 0, 0, 7, 0,
-	};
-	/* clang-format on */
-
-	memmove(frame + sizeof(headers), frame, length);
-	memcpy(frame, headers, sizeof(headers));
-	put_checksum(frame + 24, 0, frame + 14, 20);
-	return sizeof(headers) + length;
 }

@@ -72,6 +72,9 @@ struct ibv_flow *rig_rule(struct ibv_qp *qp, uint16_t priority, const void *spec
 int rig_move_wq(struct rig *rig, enum ibv_wq_state state);
 int rig_move_qp(struct rig *rig, enum ibv_qp_state state);
 void rig_restart_qp(struct rig *rig);
+
+/* Asking is also how the kernel learns that the queue has failed. */
+enum ibv_qp_state query_state(struct ibv_qp *qp);
 void rig_post(struct rig *rig, unsigned int count);
 int rig_inject(struct rig *rig, const void *frame, size_t length);
 
@@ -108,14 +111,14 @@ void expect_sent(struct rig *rig, const void *frame, size_t length);
 struct ibv_async_event expect_async_event(struct ibv_context *context, enum ibv_event_type type);
 bool is_readable(int fd);
 
-/* Between these, exactly one violation must be reported, with this text in its line. */
+/* rig_reports.c. Between these, exactly one violation must be reported, with this text. */
 void watch_stderr(void);
 void expect_violation(const char *text);
 
 /* Likewise, for a line that reports no violation. */
 void expect_line(const char *text);
 
-/* 66.9.149.187:2794 to 161.142.100.80:1766, with right checksums. */
+/* rig_frames.c. 66.9.149.187:2794 to 161.142.100.80:1766, with right checksums. */
 size_t make_tcp_frame(uint8_t *frame, size_t payload);
 void fix_tcp_checksums(uint8_t *frame);
 

@@ -173,13 +173,11 @@ the_usage_names_every_fault(void **state)
 			fail_msg("the usage lacks %s", name);
 }
 
-/* The tests after this one use its board and context, since a process attaches only once. */
-static void
-the_front_end_refuses_what_it_cannot_read(void **state)
+/* For the whole group, since a process attaches only once. */
+static int
+attach_board(void **state)
 {
 	struct board *board = board_create(memfd_create("board", 0));
-	struct ib_uverbs_ioctl_hdr *header = calloc(1, sizeof(*header) + sizeof(header->attrs[0]));
-	struct context *context;
 	struct message why;
 
 	(void)state;
@@ -187,8 +185,27 @@ the_front_end_refuses_what_it_cannot_read(void **state)
 	board->cards[0].cable = NO_CABLE;
 	assert_int_equal(spec_parse("mlx5_0", &board->cards[0].spec, &why), 0);
 	assert_true(device_attach_board(board));
+	return 0;
+}
+
+static struct context *
+open_context(void)
+{
+	struct context *context, *newest = NULL;
+
 	assert_true(context_open(device.nics, true) >= 0);
-	context = TAILQ_FIRST(&device.nics->contexts);
+	TAILQ_FOREACH(context, &device.nics->contexts, link)
+		newest = context;
+	return newest;
+}
+
+static void
+the_front_end_refuses_what_it_cannot_read(void **state)
+{
+	struct context *context = open_context();
+	struct ib_uverbs_ioctl_hdr *header = calloc(1, sizeof(*header) + sizeof(header->attrs[0]));
+
+	(void)state;
 	header->num_attrs = 1;
 	assert_int_equal(uverbs_ioctl(context, header), -EINVAL);
 	header->length = sizeof(*header) + sizeof(header->attrs[0]);
@@ -207,7 +224,7 @@ bad_pointers_fail_the_command_and_make_nothing(void **state)
 {
 	struct ib_uverbs_ioctl_hdr *header =
 		calloc(1, sizeof(*header) + 3 * sizeof(header->attrs[0]));
-	struct context *context = TAILQ_FIRST(&device.nics->contexts);
+	struct context *context = open_context();
 	struct ib_uverbs_alloc_pd_resp reply;
 
 	(void)state;
@@ -262,5 +279,5 @@ main(void)
 		cmocka_unit_test(kept_frames_go_when_the_board_says_so),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, attach_board, NULL);
 }

@@ -248,16 +248,12 @@ a_context_hears_itself_only_as_its_qp_asks(void **state)
 static void
 a_failed_send_only_qp_still_reports_rts(void **state)
 {
-	struct ibv_qp_init_attr unused;
-	struct ibv_qp_attr attributes;
-
 	(void)state;
 	rig_open(&rig, (struct rig_options){0});
 	assert_int_equal(verbs_sim_fault(rig.nic, "tx-error"), 0);
 	rig_send_plain(&rig, rig.mr->lkey);
 	verbs_sim_step();
-	assert_int_equal(ibv_query_qp(rig.qp, &attributes, IBV_QP_STATE, &unused), 0);
-	assert_int_equal(attributes.qp_state, IBV_QPS_RTS);
+	assert_int_equal(query_state(rig.qp), IBV_QPS_RTS);
 	assert_int_equal(rig_move_qp(&rig, IBV_QPS_ERR), 0);
 	for (enum ibv_qp_state next = IBV_QPS_INIT; next <= IBV_QPS_RTS; next++) {
 		watch_stderr();
@@ -270,16 +266,13 @@ a_failed_send_only_qp_still_reports_rts(void **state)
 static void
 a_failed_send_ring_resumes_only_through_reset(void **state)
 {
-	struct ibv_qp_init_attr unused;
-	struct ibv_qp_attr attributes;
-
 	(void)state;
 	rig_open(&rig, (struct rig_options){0});
 	assert_int_equal(rig_move_qp(&rig, IBV_QPS_RTS), 0);
 	assert_int_equal(verbs_sim_fault(rig.nic, "tx-error"), 0);
 	rig_send_plain(&rig, rig.mr->lkey);
 	verbs_sim_step();
-	assert_int_equal(ibv_query_qp(rig.qp, &attributes, IBV_QP_STATE, &unused), 0);
+	query_state(rig.qp);
 	watch_stderr();
 	assert_int_equal(rig_move_qp(&rig, IBV_QPS_RTS), EINVAL);
 	expect_violation("cannot move from ERR to RDY");

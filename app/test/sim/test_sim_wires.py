@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from e2e_helpers import read_frames
+from e2e_helpers import pcapng, read_frames
 from sim_helpers import Prompt, as_root_of_new_namespaces, forwarder, numbered_frames, pcap
 
 # A cable has no flow control, so the receiver's ring has to hold all that is sent.
@@ -119,23 +119,10 @@ def classic(frames, order, magic=0xa1b2c3d4, snap=65535):
         for frame in frames)
 
 
-def pcapng(frames, order):
-    """With nanosecond stamps, and a name resolution block that a reader has to skip."""
-    def block(kind, layout, *fields, data=b""):
-        body = struct.pack(order + layout, *fields) + data + bytes(-len(data) % 4)
-        length = struct.pack(order + "I", len(body) + 12)
-        return struct.pack(order + "I", kind) + length + body + length
-
-    return (block(0x0a0d0d0a, "IHHq", 0x1a2b3c4d, 1, 0, -1)
-            + block(1, "HHIHHB3xI", 1, 0, 0, 9, 1, 9, 0) + block(4, "I", 0)
-            + b"".join(block(6, "5I", 0, 0, 1, len(frame), len(frame), data=frame)
-                       for frame in frames))
-
-
 def test_a_capture_is_the_same_however_it_was_saved(simulator):
     frames = numbered_frames(200)
     saved = [classic(frames, order, magic) for order in "<>" for magic in (0xa1b2c3d4, 0xa1b23c4d)]
-    saved += [pcapng(frames, order) for order in "<>"]
+    saved += [pcapng(frames, order, plain=False) for order in "<>"]
     saved += [gzip.compress(content) for content in saved]
     saved.append(gzip.compress(saved[0][:1000]) + gzip.compress(saved[0][1000:]))
     testpmd = Prompt(simulator, [simulator.program, "--control=socket", "--nic=a,tx=out.pcap",

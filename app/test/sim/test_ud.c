@@ -172,7 +172,7 @@ a_short_buffer_fails_the_whole_qp(void **state)
 	ud_submit(&far, to_far(), 8);
 	verbs_sim_step();
 	ud_expect(far.tx_cq, IBV_WC_WR_FLUSH_ERR);
-	assert_int_equal(ud_state(far.qp), IBV_QPS_ERR);
+	assert_int_equal(query_state(far.qp), IBV_QPS_ERR);
 	close_pair();
 }
 
@@ -192,7 +192,7 @@ a_send_error_stops_only_sending(void **state)
 	ud_expect(near.tx_cq, IBV_WC_WR_FLUSH_ERR);
 	/* The kernel still believes RTS, and so picks the wrong firmware command. */
 	assert_int_equal(ibv_modify_qp(near.qp, &resume, IBV_QP_STATE), EINVAL);
-	assert_int_equal(ud_state(near.qp), IBV_QPS_SQE);
+	assert_int_equal(query_state(near.qp), IBV_QPS_SQE);
 	assert_int_equal(ibv_modify_qp(near.qp, &resume, IBV_QP_STATE), 0);
 	ud_post(&far, 0, UD_BUFFER);
 	ud_send(&near, to_far(), 8);

@@ -18,16 +18,6 @@ ud_move(struct ibv_qp *qp, enum ibv_qp_state state)
 			     IBV_QP_STATE | masks[state]);
 }
 
-enum ibv_qp_state
-ud_state(struct ibv_qp *qp)
-{
-	struct ibv_qp_init_attr unused;
-	struct ibv_qp_attr attributes;
-
-	assert_int_equal(ibv_query_qp(qp, &attributes, IBV_QP_STATE, &unused), 0);
-	return attributes.qp_state;
-}
-
 struct ibv_qp *
 ud_create_qp(struct ud_port *port, uint32_t create_flags)
 {

@@ -36,7 +36,6 @@ void ud_close(struct ud_port *port);
 /* One more QP on the port's CQs and SRQ, ready to send. */
 struct ibv_qp *ud_create_qp(struct ud_port *port, uint32_t create_flags);
 int ud_move(struct ibv_qp *qp, enum ibv_qp_state state);
-enum ibv_qp_state ud_state(struct ibv_qp *qp);
 
 /* Posts one buffer, whose index is its wr_id. */
 void ud_post(struct ud_port *port, unsigned int index, uint32_t length);
