@@ -23,6 +23,7 @@ endif
 
 subdir('buildtools')
 subdir('drivers/net/verbs')
+subdir('app/frames')
 subdir('app/verbs-check')
 
 if get_option('simulator')

@@ -4,12 +4,13 @@
 executable('verbs-bench', files('cells.c', 'forward.c', 'main.c', 'port.c', 'traffic.c'),
         # rte_eth_rx_burst_mode_get() and its like are experimental in 22.11.
         c_args: '-DALLOW_EXPERIMENTAL_API',
-        dependencies: [dpdk_dep, verbs_sim_dep])
+        dependencies: [dpdk_dep, frames_dep, verbs_sim_dep])
 
 shared_module('l3fwd-feeder', files('l3fwd_feeder.c', 'port.c', 'traffic.c'), name_prefix: '',
         c_args: '-DALLOW_EXPERIMENTAL_API', gnu_symbol_visibility: 'hidden',
-        dependencies: [dpdk_dep, verbs_sim_dep, cc.find_library('dl', required: false)])
+        dependencies: [dpdk_dep, frames_dep, verbs_sim_dep,
+                cc.find_library('dl', required: false)])
 
 executable('verbs-bench-combinations',
         files('combinations/bare_end.c', 'combinations/driver_end.c', 'combinations/main.c'),
-        dependencies: [dpdk_dep, ibverbs_dep, verbs_sim_dep])
+        dependencies: [dpdk_dep, frames_dep, ibverbs_dep, verbs_sim_dep])

@@ -10,10 +10,8 @@
 #include <rte_udp.h>
 
 #include "bench.h"
+#include "frames.h"
 
-#define SOURCE_NETWORK RTE_IPV4(198U, 18, 0, 0)
-#define DESTINATION RTE_IPV4(198U, 19, 0, 1)
-#define DISCARD_PORT 9
 #define MIN_FRAME 60
 /* No smaller than either driver's indirection table, whose entry i starts as queue i. */
 #define HASH_BUCKETS 512
@@ -25,13 +23,31 @@ struct headers {
 };
 
 struct flow {
-	uint32_t source;
-	uint16_t source_port;
+	struct frame_tuple tuple;
 	uint32_t hash;
 };
 
 /* Flows that RSS steers to each queue: every frame of a round has its own. */
 static struct flow flows[MAX_QUEUES][MAX_BURST];
+
+static struct flow
+candidate_flow(uint32_t number)
+{
+	const rte_be32_t source = rte_cpu_to_be_32(FRAME_SOURCE_IPV4(number / 1024));
+	const rte_be32_t destination = RTE_BE32(FRAME_DESTINATION_IPV4);
+	struct flow flow = {
+		.tuple.source_port = 1024 + number % 1024,
+		.tuple.destination_port = FRAME_DESTINATION_PORT,
+	};
+	uint32_t words[FRAME_MAX_HASH_WORDS];
+	unsigned int count;
+
+	memcpy(flow.tuple.source, &source, sizeof(source));
+	memcpy(flow.tuple.destination, &destination, sizeof(destination));
+	count = frame_hash_input(&(struct shape){.tuple = &flow.tuple}, true, words);
+	flow.hash = rte_softrss(words, count, rss_key);
+	return flow;
+}
 
 void
 traffic_init(void)
@@ -40,13 +56,9 @@ traffic_init(void)
 	unsigned int missing = MAX_QUEUES * MAX_BURST;
 
 	for (uint32_t candidate = 0; missing > 0; candidate++) {
-		struct flow flow = {SOURCE_NETWORK + candidate / 1024, 1024 + candidate % 1024, 0};
-		uint32_t tuple[] = {flow.source, DESTINATION,
-				    (uint32_t)flow.source_port << 16 | DISCARD_PORT};
-		uint32_t queue;
+		const struct flow flow = candidate_flow(candidate);
+		uint32_t queue = flow.hash % HASH_BUCKETS;
 
-		flow.hash = rte_softrss(tuple, RTE_DIM(tuple), rss_key);
-		queue = flow.hash % HASH_BUCKETS;
 		if (queue < MAX_QUEUES && found[queue] < MAX_BURST) {
 			flows[queue][found[queue]++] = flow;
 			missing--;
@@ -74,28 +86,14 @@ frame_length(struct port *port)
 static void
 build_frame(uint8_t *frame, uint16_t length, const struct flow *flow, uint32_t round_number)
 {
-	struct headers *headers = (struct headers *)frame;
-	uint16_t ip_length = length - sizeof(headers->ether);
-
-	*headers = (struct headers){
-		.ether.dst_addr = {{2, 0, 0, 0, 0, 2}},
-		.ether.src_addr = {{2, 0, 0, 0, 0, 1}},
-		.ether.ether_type = RTE_BE16(RTE_ETHER_TYPE_IPV4),
-		.ip.version_ihl = RTE_IPV4_VHL_DEF,
-		.ip.total_length = rte_cpu_to_be_16(ip_length),
-		.ip.time_to_live = IPDEFTTL,
-		.ip.next_proto_id = IPPROTO_UDP,
-		.ip.src_addr = rte_cpu_to_be_32(flow->source),
-		.ip.dst_addr = RTE_BE32(DESTINATION),
-		.udp.src_port = rte_cpu_to_be_16(flow->source_port),
-		.udp.dst_port = RTE_BE16(DISCARD_PORT),
-		.udp.dgram_len = rte_cpu_to_be_16(ip_length - sizeof(headers->ip)),
+	static const uint8_t to[] = {2, 0, 0, 0, 0, 2};
+	static const uint8_t from[] = {2, 0, 0, 0, 0, 1};
+	const struct shape shape = {
+		/* This shows up a buffer that is delivered with its earlier contents. */
+		.id = round_number, .tuple = &flow->tuple, .to = to, .from = from, .length = length,
 	};
-	/* The round's number shows up a buffer that is delivered with its earlier contents. */
-	memset(headers + 1, (uint8_t)round_number, length - sizeof(*headers));
-	memcpy(headers + 1, &round_number, sizeof(round_number));
-	headers->udp.dgram_cksum = rte_ipv4_udptcp_cksum(&headers->ip, &headers->udp);
-	headers->ip.hdr_checksum = rte_ipv4_cksum(&headers->ip);
+
+	frame_build(&shape, frame);
 }
 
 /* Frames that arrive in one call form a session; a frame that arrives alone gets a full CQE. */

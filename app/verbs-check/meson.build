@@ -14,7 +14,6 @@ sources = files(
         'selftest/check_states.c',
         'selftest/check_steering.c',
         'selftest/check_traffic.c',
-        'selftest/frame.c',
         'selftest/report.c',
         'selftest/rig.c',
         'selftest/rig_traffic.c',
@@ -28,7 +27,8 @@ verbs_check = executable('verbs-check', sources,
                 '-DIBVERBS_VERSION="@0@"'.format(ibverbs_dep.version()),
         ],
         include_directories: net_verbs_includes, link_whole: net_verbs_static,
-        dependencies: net_verbs_needs + [dependency('jansson', include_type: 'system'),
+        dependencies: net_verbs_needs + [frames_dep,
+                dependency('jansson', include_type: 'system'),
                 cc.find_library('dl', required: false)],
         install: true)
 install_man('verbs-check.1')

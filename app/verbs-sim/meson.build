@@ -126,7 +126,7 @@ install_man('verbs-sim.1')
 
 if get_option('tests')
     sim_tests = '../test/sim'
-    sim_rig_deps = [cmocka_dep, ibverbs_dep, mlx5_dep, verbs_sim_dep]
+    sim_rig_deps = [cmocka_dep, frames_dep, ibverbs_dep, mlx5_dep, verbs_sim_dep]
     sim_rig_dep = declare_dependency(
             link_with: static_library('sim-rig', sim_tests / 'rig.c', sim_tests / 'rig_frames.c',
                     sim_tests / 'rig_reports.c', dependencies: sim_rig_deps),

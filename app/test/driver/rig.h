@@ -167,6 +167,8 @@ unsigned int discard_frames(uint16_t queue);
 struct rte_mbuf *receive_one(uint16_t *queue);
 bool arrives(struct shape shape);
 void assert_holds(const struct rte_mbuf *packet, const struct shape *shape);
+/* DPDK's Toeplitz hash of the addresses, and of the ports too if asked. */
+uint32_t rss_hash_of(const struct shape *shape, const uint8_t *key, bool with_ports);
 
 struct rte_mbuf *packet_of(struct rte_mempool *from, const struct shape *shape);
 /* The first mbuf gets `first` bytes of the frame, and the others share the rest. */

@@ -2,10 +2,12 @@
 
 #include <stdlib.h>
 
+#include <rte_thash.h>
+
 #include "rig.h"
 
-static uint8_t expected[MAX_FRAME];
-static uint8_t actual[MAX_FRAME];
+static uint8_t expected[FRAME_MAX_LENGTH];
+static uint8_t actual[FRAME_MAX_LENGTH];
 
 unsigned int
 arrive(struct shape shape, unsigned int count)
@@ -38,6 +40,17 @@ assert_holds(const struct rte_mbuf *packet, const struct shape *shape)
 	assert_int_equal(packet->port, port);
 	assert_int_equal(packet->data_off, RTE_PKTMBUF_HEADROOM);
 	assert_memory_equal(rte_pktmbuf_read(packet, 0, length, actual), expected, length);
+}
+
+uint32_t
+rss_hash_of(const struct shape *shape, const uint8_t *key, bool with_ports)
+{
+	uint32_t words[FRAME_MAX_HASH_WORDS];
+	unsigned int count = frame_hash_input(shape, with_ports, words);
+	uint32_t aligned_key[10];
+
+	memcpy(aligned_key, key, sizeof(aligned_key));
+	return rte_softrss(words, count, (const uint8_t *)aligned_key);
 }
 
 void

@@ -139,7 +139,7 @@ inject(const struct verbs_sim_frame *frames, unsigned int count)
 
 	for (const struct verbs_sim_frame *frame = frames; frame < frames + count; frame++) {
 		const uint8_t *source_port = (const uint8_t *)frame->data + source_port_at;
-		uint16_t flow = (source_port[0] << 8 | source_port[1]) - SOURCE_PORT(0);
+		uint16_t flow = (source_port[0] << 8 | source_port[1]) - FRAME_SOURCE_PORT(0);
 		uint16_t queue = flow % rte_eth_devices[port].data->nb_rx_queues;
 
 		delivered += ud_deliver(&(struct peer){STRANGER_STATION, TAG(0), false, false},

@@ -116,7 +116,7 @@ live_a_whole_life(void)
 	RETRIED(probe(NULL));
 	RETRIED(configure(&setup));
 	RETRIED(set_up_queues(&setup));
-	STEERED(steer_udp(SOURCE_PORT(1), 1, 3) == NULL);
+	STEERED(steer_udp(FRAME_SOURCE_PORT(1), 1, 3) == NULL);
 	RETRIED(rte_eth_dev_start(port));
 	RETRIED(rte_eth_promiscuous_enable(port));
 	STEERED(add_counting_drop());

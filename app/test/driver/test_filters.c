@@ -164,7 +164,7 @@ static void
 stripping_is_switched_by_port_and_by_queue(void **state __rte_unused)
 {
 	open_port(&(struct setup){.queues = 2});
-	assert_non_null(steer_udp(SOURCE_PORT(1), 1, -1));
+	assert_non_null(steer_udp(FRAME_SOURCE_PORT(1), 1, -1));
 	assert_true(!strips(0) && !strips(1));
 	ok(rte_eth_dev_set_vlan_offload(port, RTE_ETH_VLAN_STRIP_OFFLOAD));
 	assert_true(strips(0) && strips(1));

@@ -80,8 +80,9 @@ each_item_matches_by_its_mask(void **state __rte_unused)
 			 ITEM(IPV4)),
 		 {.vlan = 0x12f},
 		 {.vlan = 0x133}},
-		{PATTERN(ITEM(ETH), FIELD(IPV4, ipv4, hdr.src_addr, RTE_BE32(0x0a010234),
-					  RTE_BE32(0xffffff00))),
+		{PATTERN(ITEM(ETH),
+			 FIELD(IPV4, ipv4, hdr.src_addr, RTE_BE32(FRAME_SOURCE_IPV4(0x234)),
+			       RTE_BE32(0xffffff00))),
 		 {.flow = 0x2ff},
 		 {.flow = 0x300}},
 		{PATTERN(FIELD(IPV4, ipv4, hdr.next_proto_id, 1, 0xff)), {.transport = ICMP}, {0}},
@@ -94,7 +95,7 @@ each_item_matches_by_its_mask(void **state __rte_unused)
 		 {.network = IPV6, .flow = 7}},
 		{PATTERN(ITEM(IPV4), ITEM(UDP), ITEM(VXLAN)), {.tunnel = VXLAN}, {0}},
 		{PATTERN(ITEM(IPV4), ITEM(UDP),
-			 FIELD(VXLAN, vxlan, hdr.vx_vni, RTE_BE32(TUNNEL_VNI << 8),
+			 FIELD(VXLAN, vxlan, hdr.vx_vni, RTE_BE32(FRAME_VNI << 8),
 			       RTE_BE32(0xffffff00)),
 			 ITEM(ETH), ITEM(IPV4),
 			 FIELD(UDP, udp, hdr.src_port, RTE_BE16(1003), 0xffff)),
@@ -156,7 +157,7 @@ rss_actions_hash_outer_or_inner_headers_over_their_own_queues(void **state __rte
 
 	random_fill(key, sizeof(key));
 	open_port(&(struct setup){.queues = 4, .rss = RTE_ETH_RSS_IP});
-	for (enum tunnel tunnel = NO_TUNNEL; tunnel <= GRE; tunnel++) {
+	for (enum frame_tunnel tunnel = NO_TUNNEL; tunnel <= GRE; tunnel++) {
 		const struct rte_flow_item *patterns[] = {
 			PATTERN(ITEM(ETH)), PATTERN(ITEM(IPV4), ITEM(UDP), ITEM(VXLAN)),
 			PATTERN(ITEM(IPV4), ITEM(GRE))};
@@ -171,7 +172,7 @@ rss_actions_hash_outer_or_inner_headers_over_their_own_queues(void **state __rte
 					      .network = flow % 2,
 					      .transport = flow % 3,
 					      .tunnel = tunnel};
-			uint32_t hash = frame_hash(&shape, key, shape.transport == TCP);
+			uint32_t hash = rss_hash_of(&shape, key, shape.transport == TCP);
 			struct rte_mbuf *packet;
 			uint16_t queue;
 
@@ -235,7 +236,7 @@ static void
 a_bad_outer_ip_checksum_is_not_hidden_by_a_good_inner_one(void **state __rte_unused)
 {
 	uint8_t frame[128];
-	struct layout at = frame_build(&(struct shape){.tunnel = VXLAN}, frame);
+	struct frame_layout at = frame_build(&(struct shape){.tunnel = VXLAN}, frame);
 	struct rte_mbuf *packet;
 
 	open_port(&(struct setup){.rx_offloads = RTE_ETH_RX_OFFLOAD_CHECKSUM});
@@ -298,7 +299,7 @@ isolation_leaves_other_traffic_alone(void **state __rte_unused)
 	ok(set_up_queues(&(struct setup){0}));
 	ok(rte_eth_promiscuous_enable(port));
 	ok(rte_eth_dev_start(port));
-	assert_non_null(steer_udp(SOURCE_PORT(1), 0, -1));
+	assert_non_null(steer_udp(FRAME_SOURCE_PORT(1), 0, -1));
 	assert_int_equal(queue_of((struct shape){.flow = 1}), 0);
 	for (int i = 0; i < 2; i++) {
 		uint64_t unclaimed = counter("rx-dropped-filter");
@@ -419,10 +420,10 @@ the_ten_thousandth_rule_takes_one_device_call_like_the_second(void **state __rte
 	uint64_t calls;
 
 	open_port(&(struct setup){.queues = 2});
-	assert_non_null(steer_udp(SOURCE_PORT(0), 1, 0));
+	assert_non_null(steer_udp(FRAME_SOURCE_PORT(0), 1, 0));
 	calls = counter("calls");
 	for (uint16_t flow = 1; flow < 10000; flow++)
-		assert_non_null(steer_udp(SOURCE_PORT(flow), 1, flow));
+		assert_non_null(steer_udp(FRAME_SOURCE_PORT(flow), 1, flow));
 	assert_int_equal(counter("calls") - calls, 9999);
 	arrive((struct shape){.flow = 9999}, 1);
 	packet = receive_one(NULL);

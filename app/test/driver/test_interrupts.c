@@ -13,7 +13,7 @@ open_waiting(const struct path *path)
 {
 	open_path(path, (struct setup){.queues = 2, .descriptors = 128, .interrupts = true});
 	if (combination->link->steers)
-		assert_non_null(steer_udp(SOURCE_PORT(1), 1, -1));
+		assert_non_null(steer_udp(FRAME_SOURCE_PORT(1), 1, -1));
 	for (uintptr_t queue = 0; queue < 2; queue++)
 		ok(rte_eth_dev_rx_intr_ctl_q(port, queue, RTE_EPOLL_PER_THREAD, RTE_INTR_EVENT_ADD,
 					     (void *)queue));

@@ -13,8 +13,8 @@
 	 RTE_ETH_TX_OFFLOAD_UDP_CKSUM | RTE_ETH_TX_OFFLOAD_TCP_TSO |                               \
 	 RTE_ETH_TX_OFFLOAD_MULTI_SEGS | RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE)
 
-static uint8_t frame[MAX_FRAME];
-static uint8_t wire[MAX_FRAME];
+static uint8_t frame[FRAME_MAX_LENGTH];
+static uint8_t wire[FRAME_MAX_LENGTH];
 
 static void
 assert_rx_mode(const char *name)
@@ -56,9 +56,9 @@ a_provider_that_lacks_something_says_so(void **state __rte_unused)
 	fault("call-error,errno=EOPNOTSUPP,command=create-cq,after=1");
 	open_port(&(struct setup){.args = VERBS});
 	assert_int_equal(logged("has no flow marks"), 1);
-	assert_null(steer_udp(SOURCE_PORT(0), 0, 1));
+	assert_null(steer_udp(FRAME_SOURCE_PORT(0), 0, 1));
 	assert_int_equal(rte_errno, ENOTSUP);
-	assert_non_null(steer_udp(SOURCE_PORT(0), 0, -1));
+	assert_non_null(steer_udp(FRAME_SOURCE_PORT(0), 0, -1));
 	assert_true(arrives((struct shape){0}));
 }
 
@@ -111,7 +111,7 @@ the_extended_cq_is_polled_only_for_marks_and_timestamps(void **state __rte_unuse
 
 	open_port(&(struct setup){.args = VERBS, .descriptors = 128});
 	assert_rx_mode("Verbs");
-	assert_non_null(steer_udp(SOURCE_PORT(1), 0, 0xabcde));
+	assert_non_null(steer_udp(FRAME_SOURCE_PORT(1), 0, 0xabcde));
 	assert_rx_mode("Verbs, extended CQ");
 	for (size_t i = 0; i < RTE_DIM(packets); i++)
 		arrive((struct shape){.flow = i % 2}, 1);
@@ -171,7 +171,7 @@ a_burst_of_chains_keeps_its_order_and_a_jumbo_comes_back_whole(void **state __rt
 static void
 the_device_fills_in_checksums_and_cuts_segments(void **state __rte_unused)
 {
-	const struct layout at = frame_build(
+	const struct frame_layout at = frame_build(
 		&(struct shape){.transport = TCP, .length = 4054, .bad_ip = true}, frame);
 	struct rte_mbuf *packets[3];
 

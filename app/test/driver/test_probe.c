@@ -257,7 +257,7 @@ queue_counts_work_up_to_the_limit_and_no_further(void **state __rte_unused)
 	setup.queues = info.max_rx_queues;
 	setup.pool = rte_pktmbuf_pool_create("large", 20000, 0, 0, 384, SOCKET_ID_ANY);
 	open_port(&setup);
-	assert_non_null(steer_udp(SOURCE_PORT(0), setup.queues - 1, -1));
+	assert_non_null(steer_udp(FRAME_SOURCE_PORT(0), setup.queues - 1, -1));
 	ok(rte_eth_dev_start(port));
 	arrive((struct shape){0}, 3);
 	expect_frames(setup.queues - 1, (struct shape){0}, 3);

@@ -35,7 +35,7 @@ assert_spreads(const uint8_t *key, uint64_t types)
 		bool ports = (types & with_ports[shape.network][shape.transport]) != 0;
 		bool hashed = ports || (types & (shape.network == IPV4 ? RTE_ETH_RSS_IPV4
 								       : RTE_ETH_RSS_IPV6)) != 0;
-		uint32_t hash = hashed ? frame_hash(&shape, key, ports) : 0;
+		uint32_t hash = hashed ? rss_hash_of(&shape, key, ports) : 0;
 		struct rte_mbuf *packet;
 		uint16_t queue;
 

@@ -58,7 +58,7 @@ assert_describes(const struct rte_mbuf *packet, struct shape shape, uint64_t off
 		assert_int_equal(packet->hash.fdir.hi, MARK);
 	} else if (shape.network != ARP) {
 		flags |= RTE_MBUF_F_RX_RSS_HASH;
-		assert_int_equal(packet->hash.rss, frame_hash(&shape, key, has_ports(&shape)));
+		assert_int_equal(packet->hash.rss, rss_hash_of(&shape, key, has_ports(&shape)));
 	}
 	if (shape.vlan != 0 && (offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0) {
 		flags |= RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_VLAN_STRIPPED;
@@ -98,7 +98,7 @@ check_random_traffic(uint64_t offloads, bool marking)
 
 	ok(rte_eth_dev_rss_hash_conf_get(port, &rss));
 	if (marking)
-		assert_non_null(steer_udp(SOURCE_PORT(MARKED_FLOW), 0, MARK));
+		assert_non_null(steer_udp(FRAME_SOURCE_PORT(MARKED_FLOW), 0, MARK));
 	for (int round = 0; round < (exhaustive ? 2000 : 60); round++) {
 		unsigned int count = 1 + random_below(48);
 		struct shape kind = random_kind();
@@ -245,7 +245,7 @@ interleaved_flows_keep_their_own_marks_and_times(void **state __rte_unused)
 
 		open_path(path, (struct setup){.rx_offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP});
 		for (unsigned int flow = 1; flow < RTE_DIM(marks); flow++)
-			assert_non_null(steer_udp(SOURCE_PORT(flow), 0, marks[flow]));
+			assert_non_null(steer_udp(FRAME_SOURCE_PORT(flow), 0, marks[flow]));
 		for (size_t i = 0; i < RTE_DIM(packets); i += 2) {
 			ok(rte_eth_read_clock(port, &clock[i]));
 			rte_delay_us(1);

@@ -186,7 +186,7 @@ queues_start_late_or_are_set_up_while_the_port_runs(void **state __rte_unused)
 	ok(rte_eth_tx_queue_setup(port, 1, 64, 0, &tx_later));
 	ok(rte_eth_promiscuous_enable(port));
 	if (combination->link->steers)
-		assert_non_null(steer_udp(SOURCE_PORT(1001), 2, 5));
+		assert_non_null(steer_udp(FRAME_SOURCE_PORT(1001), 2, 5));
 	ok(rte_eth_dev_start(port));
 	assert_int_equal(spread_flows(2, &lost), 1);
 	assert_int_equal(send_frames(1, (struct shape){0}, 1), 0);

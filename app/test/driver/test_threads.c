@@ -128,7 +128,7 @@ meddle(unsigned int round)
 		ok(update_rss(key, 40, RSS));
 		break;
 	case 2:
-		rule = steer_udp(SOURCE_PORT(0), 0, round);
+		rule = steer_udp(FRAME_SOURCE_PORT(0), 0, round);
 		assert_non_null(rule);
 		ok(rte_flow_destroy(port, rule, NULL));
 		break;

@@ -12,8 +12,8 @@
 	 RTE_ETH_TX_OFFLOAD_TCP_TSO | RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO |                           \
 	 RTE_ETH_TX_OFFLOAD_GRE_TNL_TSO)
 
-static uint8_t frame[MAX_FRAME];
-static uint8_t wire[MAX_FRAME];
+static uint8_t frame[FRAME_MAX_LENGTH];
+static uint8_t wire[FRAME_MAX_LENGTH];
 
 static size_t
 take_sent(void)
@@ -110,7 +110,7 @@ bursts_of_any_size_and_mix_keep_their_order(void **state __rte_unused)
 }
 
 static void
-ask_for_sums(struct rte_mbuf *packet, const struct shape *shape, const struct layout *at)
+ask_for_sums(struct rte_mbuf *packet, const struct shape *shape, const struct frame_layout *at)
 {
 	static const uint64_t tunnels[] = {0, RTE_MBUF_F_TX_TUNNEL_VXLAN, RTE_MBUF_F_TX_TUNNEL_GRE};
 
@@ -141,7 +141,7 @@ checksums_are_filled_in_only_where_asked(void **state __rte_unused)
 			bool asked = false;
 
 			for (uint32_t i = 0; i < RTE_DIM(packets); i++) {
-				struct layout at;
+				struct frame_layout at;
 
 				if (random_below(6) == 0)
 					asked = !asked;
@@ -177,7 +177,7 @@ checksums_are_filled_in_only_where_asked(void **state __rte_unused)
 static void
 check_tso(struct shape shape, uint16_t mss, size_t first, uint16_t tag)
 {
-	struct layout at = frame_build(&shape, frame);
+	struct frame_layout at = frame_build(&shape, frame);
 	struct rte_mbuf *packet = chain_of(frame, at.length, first, 2 + at.length / 2000);
 	uint16_t shift = tag != 0 ? 4 : 0;
 	uint64_t bytes = stats().obytes;
@@ -230,7 +230,7 @@ static struct rte_mbuf *
 unsendable(unsigned int kind)
 {
 	const struct shape shape = {.transport = TCP, .length = 1000};
-	struct layout at = frame_build(&shape, frame);
+	struct frame_layout at = frame_build(&shape, frame);
 	struct rte_mbuf *packet;
 
 	switch (kind) {

@@ -15,7 +15,7 @@ static const struct rte_ether_addr host = {{2, 0, 0, 0, 7, 7}};
 static const struct rte_ether_addr everyone = {{0xff, 0xff, 0xff, 0xff, 0xff, 0xff}};
 static const struct peer far = {.station = 40, .tag = TAG(0x123456)};
 static const char *const fabrics[] = {"mlx5_0", "ib"};
-static uint8_t frame[MAX_FRAME];
+static uint8_t frame[FRAME_MAX_LENGTH];
 
 /* Returns the port's HELLO. */
 static struct datagram
@@ -358,7 +358,7 @@ flows_are_spread_over_the_queues_that_a_peer_lists(void **state __rte_unused)
 		assert_int_equal(
 			probe_with((struct shape){.to = &host, .flow = flow}).destination_qp, 8);
 	notify(peer, list, sizeof(list));
-	for (enum network network = IPV4; network <= IPV6; network++) {
+	for (enum frame_network network = IPV4; network <= IPV6; network++) {
 		unsigned int flows[4] = {0};
 
 		for (uint16_t flow = 0; flow < 200; flow++) {

@@ -91,7 +91,7 @@ change_steering(void)
 	ok(update_rss(key, sizeof(key), RSS));
 	if (walk.rule != NULL)
 		ok(rte_flow_destroy(port, walk.rule, NULL));
-	walk.rule = steer_udp(SOURCE_PORT(random_below(64)), random_below(QUEUES), 1);
+	walk.rule = steer_udp(FRAME_SOURCE_PORT(random_below(64)), random_below(QUEUES), 1);
 	assert_non_null(walk.rule);
 }
 

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "frames.h"
 #include "fuzz.h"
 #include "recording.h"
 #include "uverbs/uverbs.h"
@@ -134,8 +135,9 @@ call(struct context *context, struct input *input)
 static void
 receive_a_frame(struct nic *nic)
 {
-	uint8_t frame[60] = {[12] = 0x08, [14] = 0x45, [17] = 46, [23] = IPPROTO_UDP};
+	uint8_t frame[60];
 
+	frame_build(&(struct shape){.length = sizeof(frame)}, frame);
 	dma_begin();
 	wire_receive(nic, frame, sizeof(frame));
 	dma_end();

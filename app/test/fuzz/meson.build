@@ -9,7 +9,7 @@ fuzz_driver_dep = declare_dependency(link_with: net_verbs_static, compile_args: 
 fuzz_rig_dep = declare_dependency(dependencies: fuzz_driver_dep,
         link_whole: static_library('fuzz-rig', 'driver_rig.c', dependencies: fuzz_driver_dep),
         link_args: '-Wl,--wrap=verbs_queue_attend')
-fuzz_uverbs_dep = declare_dependency(dependencies: sim_parts_dep,
+fuzz_uverbs_dep = declare_dependency(dependencies: [frames_dep, sim_parts_dep],
         link_args: '-Wl,--wrap=msync,--wrap=fopen64')
 
 fuzzers = []

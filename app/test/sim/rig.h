@@ -14,6 +14,8 @@
 #include <infiniband/mlx5dv.h>
 #include <verbs_sim.h>
 
+#include "frames.h"
+
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define RING 32
 #define BUFFER 2048
@@ -118,11 +120,11 @@ void expect_violation(const char *text);
 /* Likewise, for a line that reports no violation. */
 void expect_line(const char *text);
 
-/* rig_frames.c. 66.9.149.187:2794 to 161.142.100.80:1766, with right checksums. */
+/* rig_frames.c. TCP from 66.9.149.187:2794 to 161.142.100.80:1766, with this much payload. */
+struct shape tcp_shape(size_t payload);
 size_t make_tcp_frame(uint8_t *frame, size_t payload);
-void fix_tcp_checksums(uint8_t *frame);
 
-/* In VXLAN over IPv4 with VNI 7. */
-size_t wrap_in_vxlan(uint8_t *frame, size_t length);
+/* The same frame inside VXLAN. */
+size_t make_vxlan_frame(uint8_t *frame, size_t payload);
 
 #endif

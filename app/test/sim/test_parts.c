@@ -42,18 +42,17 @@ toeplitz_gives_the_published_hashes(void **state)
 	toeplitz_init(&toeplitz, rss_key);
 	for (size_t i = 0; i < ARRAY_SIZE(vectors); i++) {
 		bool ipv6 = strchr(vectors[i].source, ':') != NULL;
-		uint8_t frame[100] = {0}, *ip = frame + 14, *udp = ip + (ipv6 ? 40 : 20);
 		uint64_t addresses = ipv6 ? HASH_FIELDS_IPV6 : HASH_FIELDS_IPV4;
+		struct frame_tuple tuple = {.source_port = vectors[i].source_port,
+					    .destination_port = vectors[i].destination_port};
+		uint8_t frame[100];
+		const struct shape shape = {
+			.tuple = &tuple, .network = ipv6 ? IPV6 : IPV4, .length = sizeof(frame)};
 		struct packet packet;
 
-		store_be16(frame + 12, ipv6 ? ETH_P_IPV6 : ETH_P_IP);
-		ip[0] = ipv6 ? 0x60 : 0x45;
-		ip[ipv6 ? 5 : 3] = 28;
-		ip[ipv6 ? 6 : 9] = IPPROTO_UDP;
-		inet_pton(ipv6 ? AF_INET6 : AF_INET, vectors[i].source, udp - (ipv6 ? 32 : 8));
-		inet_pton(ipv6 ? AF_INET6 : AF_INET, vectors[i].destination, udp - (ipv6 ? 16 : 4));
-		store_be16(udp, vectors[i].source_port);
-		store_be16(udp + 2, vectors[i].destination_port);
+		inet_pton(ipv6 ? AF_INET6 : AF_INET, vectors[i].source, tuple.source);
+		inet_pton(ipv6 ? AF_INET6 : AF_INET, vectors[i].destination, tuple.destination);
+		frame_build(&shape, frame);
 		packet_parse(&packet, frame, sizeof(frame));
 		assert_int_equal(rss_hash(&toeplitz, addresses, &packet).hash,
 				 vectors[i].of_addresses);
@@ -80,7 +79,7 @@ static void
 damaged_frames_are_parsed_within_their_bounds(void **state)
 {
 	uint8_t frames[2][200];
-	size_t whole = wrap_in_vxlan(frames[0], make_tcp_frame(frames[0], 10));
+	size_t whole = make_vxlan_frame(frames[0], 10);
 	unsigned int tunnels = 0;
 
 	(void)state;

@@ -72,6 +72,7 @@ cqes_describe_frames_round_the_ring(void **state)
 static void
 verdicts_are_clear_when_bad_or_unchecked(void **state)
 {
+	struct shape fragment = tcp_shape(20);
 	size_t length = make_tcp_frame(frame, 20);
 	struct mlx5_cqe64 cqe;
 
@@ -82,8 +83,8 @@ verdicts_are_clear_when_bad_or_unchecked(void **state)
 	frame[60] ^= 1;
 	frame[24] ^= 1;
 	assert_int_equal(receive(length).hds_ip_ext, ALL_OK & ~MLX5_CQE_L3_OK);
-	frame[20] = 0x20;
-	fix_tcp_checksums(frame);
+	fragment.first_fragment = true;
+	frame_build(&fragment, frame);
 	cqe = receive(length);
 	assert_int_equal(cqe.hds_ip_ext, ALL_OK & ~MLX5_CQE_L4_OK);
 	assert_true(cqe.l4_hdr_type_etc & TYPE_FRAGMENT);
@@ -98,7 +99,7 @@ verdicts_are_clear_when_bad_or_unchecked(void **state)
 static void
 tunnel_offloads_show_the_inner_headers(void **state)
 {
-	size_t length = wrap_in_vxlan(frame, make_tcp_frame(frame, 20));
+	size_t length = make_vxlan_frame(frame, 20);
 	struct mlx5_cqe64 cqe;
 
 	(void)state;
@@ -125,14 +126,15 @@ a_vlan_tag_moves_into_the_cqe(void **state)
 	struct ibv_wq_attr keep_tags = {.attr_mask = IBV_WQ_ATTR_STATE | IBV_WQ_ATTR_FLAGS,
 					.wq_state = IBV_WQS_RDY,
 					.flags_mask = IBV_WQ_FLAGS_CVLAN_STRIPPING};
+	struct shape tagged = tcp_shape(20);
 	uint8_t untagged[100];
 	size_t length = make_tcp_frame(untagged, 20);
 	struct mlx5_cqe64 cqe;
 
 	(void)state;
-	memcpy(frame, untagged, 12);
-	memcpy(frame + 12, (uint8_t[]){0x81, 0, 0xa0, 5}, 4);
-	memcpy(frame + 16, untagged + 12, length - 12);
+	tagged.vlan = 0xa005;
+	tagged.length += 4;
+	frame_build(&tagged, frame);
 	rig_open(&rig, (struct rig_options){.strip_vlan = true});
 	cqe = receive(length + 4);
 	assert_int_equal(be16toh(cqe.vlan_info), 0xa005);
@@ -285,9 +287,11 @@ equal_rules_copy_and_drop_rules_drop(void **state)
 	const struct {
 		struct ibv_flow_spec_tunnel vxlan;
 		struct ibv_flow_spec_action_drop drop;
-	} rule = {
-		{IBV_FLOW_SPEC_VXLAN_TUNNEL, sizeof(rule.vxlan), {htobe32(7)}, {htobe32(0xffffff)}},
-		{IBV_FLOW_SPEC_ACTION_DROP, sizeof(rule.drop)}};
+	} rule = {{IBV_FLOW_SPEC_VXLAN_TUNNEL,
+		   sizeof(rule.vxlan),
+		   {htobe32(FRAME_VNI)},
+		   {htobe32(0xffffff)}},
+		  {IBV_FLOW_SPEC_ACTION_DROP, sizeof(rule.drop)}};
 	const struct ibv_flow_spec_eth anything = {.type = IBV_FLOW_SPEC_ETH,
 						   .size = sizeof(anything)};
 	size_t length = make_tcp_frame(frame, 20);
@@ -302,7 +306,7 @@ equal_rules_copy_and_drop_rules_drop(void **state)
 	rig_post(&rig, 4);
 	assert_int_equal(rig_inject(&rig, frame, length), 1);
 	assert_int_equal(verbs_sim_counter(rig.nic, "rx-posted"), 2);
-	assert_int_equal(rig_inject(&rig, frame, wrap_in_vxlan(frame, length)), 0);
+	assert_int_equal(rig_inject(&rig, frame, make_vxlan_frame(frame, 20)), 0);
 	assert_int_equal(verbs_sim_counter(rig.nic, "rx-dropped-rule"), 1);
 	assert_int_equal(ibv_destroy_flow(copy) | ibv_destroy_flow(drop) | ibv_destroy_qp(second),
 			 0);

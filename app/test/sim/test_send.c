@@ -115,10 +115,8 @@ tso_cuts_plain_and_tunnelled_payloads(void **state)
 {
 	(void)state;
 	for (int tunnel = 0; tunnel <= 1; tunnel++) {
-		size_t length = make_tcp_frame(frame, 150);
+		size_t length = tunnel ? make_vxlan_frame(frame, 150) : make_tcp_frame(frame, 150);
 
-		if (tunnel)
-			length = wrap_in_vxlan(frame, length);
 		wqe_start(&wqe, MLX5_OPCODE_TSO, frame, length - 150);
 		wqe_ethernet(&wqe)->mss = htobe16(100);
 		wqe_ethernet(&wqe)->cs_flags =
@@ -128,14 +126,12 @@ tso_cuts_plain_and_tunnelled_payloads(void **state)
 		verbs_sim_step();
 		for (int i = 0; i < 2; i++) {
 			uint8_t segment[256], sent[256];
-			size_t size = make_tcp_frame(segment, 100 - 50 * i),
-			       outer = tunnel ? 50 : 0;
+			struct shape shape = tcp_shape(100 - 50 * i);
+			size_t size = shape.length, outer = tunnel ? 50 : 0;
 
-			memcpy(segment + TCP_FRAME_HEADERS, frame + length - 150 + 100 * i,
-			       100 - 50 * i);
-			segment[19] = i;
-			segment[41] = 100 * i;
-			fix_tcp_checksums(segment);
+			shape.segment = i;
+			shape.offset = 100 * i;
+			frame_build(&shape, segment);
 			assert_int_equal(verbs_sim_take_sent(rig.nic, sent, sizeof(sent)),
 					 outer + size);
 			assert_memory_equal(sent + outer, segment, size);

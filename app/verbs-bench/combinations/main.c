@@ -13,12 +13,11 @@
 
 #include <rte_eal.h>
 #include <rte_ethdev.h>
-#include <rte_ip.h>
-#include <rte_udp.h>
 #include <valgrind/callgrind.h>
 #include <verbs_sim.h>
 
 #include "end.h"
+#include "frames.h"
 
 #define NEAR 0
 #define FAR 1
@@ -52,22 +51,17 @@ cannot(const char *what)
 static void
 build(uint8_t *frame, int from, uint32_t serial)
 {
-	struct rte_ipv4_hdr *ip = (struct rte_ipv4_hdr *)(frame + RTE_ETHER_HDR_LEN);
-	struct rte_udp_hdr *udp = (struct rte_udp_hdr *)(ip + 1);
 	const uint8_t host = row->many_hosts ? serial % BURST : 0;
-	const uint16_t length = FRAME_LENGTH - RTE_ETHER_HDR_LEN;
+	const uint8_t destination[] = {2, 0, 0, 0, host, 1 - from};
+	const uint8_t source[] = {2, 0, 0, 0, host, from};
+	const struct shape shape = {
+		.id = serial,
+		.to = destination,
+		.from = source,
+		.length = FRAME_LENGTH,
+	};
 
-	memset(frame, 0, FRAME_LENGTH);
-	*(struct rte_ether_hdr *)frame = (struct rte_ether_hdr){{{2, 0, 0, 0, host, 1 - from}},
-								{{2, 0, 0, 0, host, from}},
-								RTE_BE16(RTE_ETHER_TYPE_IPV4)};
-	*ip = (struct rte_ipv4_hdr){.version_ihl = RTE_IPV4_VHL_DEF,
-				    .total_length = rte_cpu_to_be_16(length),
-				    .next_proto_id = IPPROTO_UDP};
-	udp->dgram_len = rte_cpu_to_be_16(length - sizeof(*ip));
-	memcpy(udp + 1, &serial, sizeof(serial));
-	udp->dgram_cksum = rte_ipv4_udptcp_cksum(ip, udp);
-	ip->hdr_checksum = rte_ipv4_cksum(ip);
+	frame_build(&shape, frame);
 }
 
 static void

@@ -26,8 +26,8 @@ poison(struct rte_mempool *pool __rte_unused, void *intact, void *object,
 static void
 rx_stop(void)
 {
-	const struct shape unread = {.number = 1000};
-	const struct shape refused = {.number = 2000};
+	const struct shape unread = {.id = 1000};
+	const struct shape refused = {.id = 2000};
 	struct rte_mbuf *packet;
 	bool intact = true;
 

@@ -24,19 +24,26 @@
 static struct shape
 of_protocol(unsigned int protocol)
 {
-	return (struct shape){.number = protocol, .ipv6 = (protocol & 2) != 0, .tcp = protocol & 1};
+	return (struct shape){
+		.id = protocol,
+		.network = (protocol & 2) != 0 ? IPV6 : IPV4,
+		.transport = (protocol & 1) != 0 ? TCP : UDP,
+	};
 }
 
 static void
 require_type(const struct rte_mbuf *packet, const struct shape *shape)
 {
 	uint32_t type = packet->packet_type;
-	uint32_t l4 = shape->tcp ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP;
+	bool ipv6 = shape->network == IPV6;
+	bool l3_is_right = ipv6 ? RTE_ETH_IS_IPV6_HDR(type) : RTE_ETH_IS_IPV4_HDR(type);
+	uint32_t l4 = shape->transport == TCP ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP;
 
-	REQUIRE((shape->ipv6 ? RTE_ETH_IS_IPV6_HDR(type) : RTE_ETH_IS_IPV4_HDR(type)) != 0 &&
-			(type & RTE_PTYPE_L4_MASK) == (shape->fragment ? RTE_PTYPE_L4_FRAG : l4),
-		"%s over IPv%d has the packet type 0x%x", shape->tcp ? "TCP" : "UDP",
-		shape->ipv6 ? 6 : 4, type);
+	if (shape->first_fragment)
+		l4 = RTE_PTYPE_L4_FRAG;
+	REQUIRE(l3_is_right && (type & RTE_PTYPE_L4_MASK) == l4,
+		"%s over IPv%d has the packet type 0x%x", shape->transport == TCP ? "TCP" : "UDP",
+		ipv6 ? 6 : 4, type);
 }
 
 /* libmlx5 vouches for fewer sums than a CQE does, so with rings=verbs "unknown" is right too. */
@@ -46,16 +53,15 @@ require_verdict(const struct rte_mbuf *packet, const struct shape *shape)
 	uint64_t ip = packet->ol_flags & RTE_MBUF_F_RX_IP_CKSUM_MASK;
 	uint64_t l4 = packet->ol_flags & RTE_MBUF_F_RX_L4_CKSUM_MASK;
 
-	REQUIRE(shape->ipv6 || (!rig.direct && ip == RTE_MBUF_F_RX_IP_CKSUM_UNKNOWN) ||
-			ip == (shape->bad_ip_sum ? RTE_MBUF_F_RX_IP_CKSUM_BAD
-						 : RTE_MBUF_F_RX_IP_CKSUM_GOOD),
-		"a %s IPv4 checksum has the flags 0x%" PRIx64, shape->bad_ip_sum ? "bad" : "good",
-		ip);
-	REQUIRE(shape->bad_ip_sum || (!rig.direct && l4 == RTE_MBUF_F_RX_L4_CKSUM_UNKNOWN) ||
-			l4 == (shape->bad_l4_sum ? RTE_MBUF_F_RX_L4_CKSUM_BAD
-						 : RTE_MBUF_F_RX_L4_CKSUM_GOOD),
-		"a %s %s checksum has the flags 0x%" PRIx64, shape->bad_l4_sum ? "bad" : "good",
-		shape->tcp ? "TCP" : "UDP", l4);
+	REQUIRE(shape->network == IPV6 || (!rig.direct && ip == RTE_MBUF_F_RX_IP_CKSUM_UNKNOWN) ||
+			ip == (shape->bad_ip ? RTE_MBUF_F_RX_IP_CKSUM_BAD
+					     : RTE_MBUF_F_RX_IP_CKSUM_GOOD),
+		"a %s IPv4 checksum has the flags 0x%" PRIx64, shape->bad_ip ? "bad" : "good", ip);
+	REQUIRE(shape->bad_ip || (!rig.direct && l4 == RTE_MBUF_F_RX_L4_CKSUM_UNKNOWN) ||
+			l4 == (shape->bad_l4 ? RTE_MBUF_F_RX_L4_CKSUM_BAD
+					     : RTE_MBUF_F_RX_L4_CKSUM_GOOD),
+		"a %s %s checksum has the flags 0x%" PRIx64, shape->bad_l4 ? "bad" : "good",
+		shape->transport == TCP ? "TCP" : "UDP", l4);
 }
 
 static void
@@ -78,7 +84,7 @@ packet_types(void)
 		   "the port gives no packet types");
 	for (unsigned int i = 0; i < PROTOCOLS; i++)
 		exchange_and_judge(of_protocol(i), require_type);
-	exchange_and_judge((struct shape){.fragment = true}, require_type);
+	exchange_and_judge((struct shape){.first_fragment = true}, require_type);
 }
 
 static void
@@ -88,8 +94,8 @@ rx_checksum(void)
 	for (unsigned int i = 0; i < 3 * PROTOCOLS; i++) {
 		struct shape shape = of_protocol(i);
 
-		shape.bad_l4_sum = i / PROTOCOLS == 1;
-		shape.bad_ip_sum = i / PROTOCOLS == 2 && !shape.ipv6;
+		shape.bad_l4 = i / PROTOCOLS == 1;
+		shape.bad_ip = i / PROTOCOLS == 2 && shape.network == IPV4;
 		exchange_and_judge(shape, require_verdict);
 	}
 }
@@ -100,12 +106,15 @@ unsummed(struct shape shape, unsigned int segments)
 {
 	struct rte_mbuf *packet;
 
-	shape.bad_ip_sum = shape.bad_l4_sum = true;
+	shape.bad_ip = true;
+	shape.bad_outer_ip = true;
+	shape.bad_l4 = true;
 	packet = rig_packet(&shape, segments);
 	packet->ol_flags =
-		(shape.ipv6 ? RTE_MBUF_F_TX_IPV6 : RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM) |
-		(shape.tcp ? RTE_MBUF_F_TX_TCP_CKSUM : RTE_MBUF_F_TX_UDP_CKSUM);
-	if (shape.vxlan) {
+		(shape.network == IPV6 ? RTE_MBUF_F_TX_IPV6
+				       : RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM) |
+		(shape.transport == TCP ? RTE_MBUF_F_TX_TCP_CKSUM : RTE_MBUF_F_TX_UDP_CKSUM);
+	if (shape.tunnel == VXLAN) {
 		packet->ol_flags |= RTE_MBUF_F_TX_TUNNEL_VXLAN | RTE_MBUF_F_TX_OUTER_IPV4 |
 				    RTE_MBUF_F_TX_OUTER_IP_CKSUM;
 		packet->outer_l2_len = RTE_ETHER_HDR_LEN;
@@ -130,14 +139,14 @@ sum_each_protocol(bool tunnel)
 		struct shape shape = of_protocol(i);
 		struct rte_mbuf *packet;
 
-		shape.vxlan = tunnel;
+		shape.tunnel = tunnel ? VXLAN : NO_TUNNEL;
 		shape.length = 201;
 		packet = unsummed(shape, 1);
 		rig_post(&packet, 1);
 		packet = rig_receive(NULL);
 		REQUIRE(observed(CHECKSUMS_ARE_WHOLE, rig_matches(packet, &shape)),
-			"%s over IPv%d left with a wrong checksum", shape.tcp ? "TCP" : "UDP",
-			shape.ipv6 ? 6 : 4);
+			"%s over IPv%d left with a wrong checksum",
+			shape.transport == TCP ? "TCP" : "UDP", shape.network == IPV6 ? 6 : 4);
 		rte_pktmbuf_free(packet);
 	}
 }
@@ -158,12 +167,11 @@ static void
 segment(struct shape shape)
 {
 	struct rte_mbuf *packet;
-	struct frame frame;
+	uint8_t frame[RIG_FRAME_SIZE];
+	uint16_t headers = rig_frame(&shape, frame).payload;
 
-	shape.length = 256;
-	rig_frame(&frame, &shape);
-	APPLIES_IF(frame.payload + TSO_SEGMENT <= rig.longest, "the MTU is too small");
-	shape.length = frame.payload + (TSO_SEGMENTS - 1) * TSO_SEGMENT + TSO_REST;
+	APPLIES_IF(headers + TSO_SEGMENT <= rig.longest, "the MTU is too small");
+	shape.length = headers + (TSO_SEGMENTS - 1) * TSO_SEGMENT + TSO_REST;
 	shape.tcp_flags = RTE_TCP_CWR_FLAG | RTE_TCP_PSH_FLAG | RTE_TCP_FIN_FLAG;
 	packet = unsummed(shape, 2);
 	packet->ol_flags |= RTE_MBUF_F_TX_TCP_SEG;
@@ -172,7 +180,7 @@ segment(struct shape shape)
 	for (; shape.segment < TSO_SEGMENTS; shape.segment++, shape.offset += TSO_SEGMENT) {
 		bool last = shape.segment == TSO_SEGMENTS - 1;
 
-		shape.length = frame.payload + (last ? TSO_REST : TSO_SEGMENT);
+		shape.length = headers + (last ? TSO_REST : TSO_SEGMENT);
 		shape.tcp_flags = (shape.segment == 0 ? RTE_TCP_CWR_FLAG : 0) |
 				  (last ? RTE_TCP_PSH_FLAG | RTE_TCP_FIN_FLAG : 0);
 		packet = rig_receive(NULL);
@@ -183,28 +191,30 @@ segment(struct shape shape)
 }
 
 static void
-segment_both_versions(bool tunnel)
+segment_both_versions(enum frame_tunnel kind)
 {
+	bool tunnel = kind != NO_TUNNEL;
+
 	rig_open(&(struct setup){
 		.outbound = true,
 		.tx_offloads = summing_offloads(tunnel) | RTE_ETH_TX_OFFLOAD_MULTI_SEGS |
 			       RTE_ETH_TX_OFFLOAD_TCP_TSO |
 			       (tunnel ? RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO : 0),
 	});
-	segment((struct shape){.tcp = true, .vxlan = tunnel});
-	segment((struct shape){.tcp = true, .vxlan = tunnel, .ipv6 = true});
+	segment((struct shape){.transport = TCP, .tunnel = kind});
+	segment((struct shape){.transport = TCP, .tunnel = kind, .network = IPV6});
 }
 
 static void
 tso(void)
 {
-	segment_both_versions(false);
+	segment_both_versions(NO_TUNNEL);
 }
 
 static void
 tunnel_tso(void)
 {
-	segment_both_versions(true);
+	segment_both_versions(VXLAN);
 }
 
 static void
@@ -263,8 +273,8 @@ timestamps(void)
 		uint64_t after;
 
 		MUST(rte_eth_read_clock(rig.receiver->id, &before));
-		rig_send((struct shape){.number = i}, 1);
-		packet = rig_expect(&(struct shape){.number = i}, NULL);
+		rig_send((struct shape){.id = i}, 1);
+		packet = rig_expect(&(struct shape){.id = i}, NULL);
 		MUST(rte_eth_read_clock(rig.receiver->id, &after));
 		stamp = *RTE_MBUF_DYNFIELD(packet, offset, rte_mbuf_timestamp_t *);
 		REQUIRE((packet->ol_flags & flag) != 0 && before <= stamp && stamp <= after,
@@ -299,10 +309,10 @@ in_session(unsigned int number)
 {
 	unsigned int run = number / 9;
 
-	return (struct shape){.number = number,
+	return (struct shape){.id = number,
 			      .length = 90 + number % 7,
-			      .tcp = run % 6 == 1,
-			      .bad_l4_sum = run % 6 == 3,
+			      .transport = run % 6 == 1 ? TCP : UDP,
+			      .bad_l4 = run % 6 == 3,
 			      .vlan = run % 6 == 5 ? TAG : 0};
 }
 

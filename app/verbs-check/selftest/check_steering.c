@@ -34,7 +34,8 @@
 		.type = RTE_FLOW_ITEM_TYPE_##name                                                  \
 	}
 
-static const struct rte_flow_item_udp to_our_port = {.hdr.dst_port = RTE_BE16(FRAME_UDP_PORT)};
+static const struct rte_flow_item_udp to_our_port = {.hdr.dst_port =
+							     RTE_BE16(FRAME_DESTINATION_PORT)};
 static const struct rte_flow_item_udp whole_port = {.hdr.dst_port = UINT16_MAX};
 #define OUR_PORT                                                                                   \
 	{                                                                                          \
@@ -45,12 +46,12 @@ static uint32_t
 toeplitz(const struct shape *shape)
 {
 	uint32_t key[VERBS_RSS_KEY_SIZE / sizeof(uint32_t)];
-	struct frame frame;
-	uint32_t tuple[9];
+	const struct shape sent = rig_shape(shape);
+	uint32_t words[FRAME_MAX_HASH_WORDS];
+	unsigned int count = frame_hash_input(&sent, true, words);
 
 	memcpy(key, rig_rss_key, sizeof(key));
-	rig_frame(&frame, shape);
-	return rte_softrss(tuple, frame_tuple(&frame, true, tuple), (const uint8_t *)key);
+	return rte_softrss(words, count, (const uint8_t *)key);
 }
 
 static void
@@ -62,7 +63,11 @@ rss(void)
 	rig_open(&(struct setup){.rx_queues = QUEUES,
 				 .rx_offloads = rig.direct ? RTE_ETH_RX_OFFLOAD_RSS_HASH : 0});
 	for (unsigned int i = 0; i < HASHED_FRAMES; i++) {
-		const struct shape shape = {.number = i * 97, .ipv6 = (i & 2) != 0, .tcp = i & 1};
+		const struct shape shape = {
+			.id = i * 97,
+			.network = (i & 2) != 0 ? IPV6 : IPV4,
+			.transport = (i & 1) != 0 ? TCP : UDP,
+		};
 		uint32_t hash = toeplitz(&shape);
 
 		rig_send(shape, 1);
@@ -74,8 +79,8 @@ rss(void)
 			"a frame with the hash 0x%x came on queue %u of %d", hash, queue, QUEUES);
 		rte_pktmbuf_free(packet);
 	}
-	rig_send((struct shape){.not_ip = true}, 1);
-	packet = rig_expect(&(struct shape){.not_ip = true}, NULL);
+	rig_send((struct shape){.network = EXPERIMENTAL}, 1);
+	packet = rig_expect(&(struct shape){.network = EXPERIMENTAL}, NULL);
 	REQUIRE(!rig.direct ||
 			observed(NO_HASH_IS_ZERO, (packet->ol_flags & RTE_MBUF_F_RX_RSS_HASH) == 0),
 		"a frame that is not IP has the hash 0x%x", packet->hash.rss);
@@ -102,10 +107,11 @@ flow_mark(void)
 	rig_rule(ITEMS(ANY(IPV4), ANY(UDP)), ACTIONS(MARKED(MARK), FIRST_QUEUE));
 	rig_rule(ITEMS(ANY(IPV4), ANY(TCP)), ACTIONS(FIRST_QUEUE));
 	for (unsigned int i = 0; i < 4; i++) {
-		const struct shape shape = {.number = i, .tcp = i & 1};
+		const struct shape shape = {.id = i, .transport = (i & 1) != 0 ? TCP : UDP};
 
 		rig_send(shape, 1);
-		REQUIRE(mark_of(shape) == (shape.tcp ? -1 : MARK), "a frame has the wrong mark");
+		REQUIRE(mark_of(shape) == (shape.transport == TCP ? -1 : MARK),
+			"a frame has the wrong mark");
 	}
 }
 
@@ -116,7 +122,7 @@ flow_drop(void)
 	rig_rule(ITEMS(ANY(IPV4), ANY(UDP)), ACTIONS({.type = RTE_FLOW_ACTION_TYPE_DROP}));
 	rig_rule(ITEMS(ANY(IPV4), ANY(TCP)), ACTIONS(FIRST_QUEUE));
 	rig_send((struct shape){0}, RIG_BURST);
-	rig_exchange((struct shape){.tcp = true}, 1);
+	rig_exchange((struct shape){.transport = TCP}, 1);
 }
 
 static void
@@ -150,11 +156,10 @@ overlapping_rules(void)
 	rig_open(&(struct setup){.own_rules = true});
 	rig_rule(ITEMS(ANY(IPV4)), ACTIONS(FIRST_QUEUE));
 	rig_rule(ITEMS(ANY(IPV4), OUR_PORT), ACTIONS(FIRST_QUEUE));
-	rig_exchange((struct shape){.number = 1}, 1);
-	rig_send((struct shape){.tcp = true}, 1);
+	rig_exchange((struct shape){.id = 1}, 1);
+	rig_send((struct shape){.transport = TCP}, 1);
 	packet = rig_receive(NULL);
-	REQUIRE(observed(ONE_OVERLAPPING_RULE_WINS,
-			 !rig_matches(packet, &(struct shape){.number = 1})),
+	REQUIRE(observed(ONE_OVERLAPPING_RULE_WINS, !rig_matches(packet, &(struct shape){.id = 1})),
 		"a frame that matches two rules came twice");
 	rte_pktmbuf_free(packet);
 }
@@ -163,7 +168,7 @@ overlapping_rules(void)
 static bool
 fragment_arrives(void)
 {
-	const struct shape fragment = {.fragment = true};
+	const struct shape fragment = {.first_fragment = true};
 	struct rte_mbuf *packet;
 	bool arrived;
 
@@ -205,7 +210,8 @@ type_of(struct shape shape)
 static void
 tunnel_types(void)
 {
-	const struct shape shape = {.vxlan = true, .ipv6 = true, .tcp = true, .length = 200};
+	const struct shape shape = {
+		.tunnel = VXLAN, .network = IPV6, .transport = TCP, .length = 200};
 	struct rte_flow_error error;
 	uint32_t type;
 

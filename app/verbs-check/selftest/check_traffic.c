@@ -35,7 +35,7 @@ sweep(const struct setup *setup)
 		unsigned int count = 0;
 
 		for (; count <= round % RIG_BURST && length != 0; count++) {
-			shapes[count] = (struct shape){.number = length, .length = length};
+			shapes[count] = (struct shape){.id = length, .length = length};
 			packets[count] = rig_packet(&shapes[count], 1);
 			length = next_length(length);
 		}
@@ -147,14 +147,13 @@ tx_chains(void)
 
 	rig_open(&(struct setup){.outbound = true, .tx_offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS});
 	shape.length = rig.longest;
-	for (shape.number = 2; shape.number <= rig.sender->shared->caps.max_tx_segments;
-	     shape.number++) {
-		struct rte_mbuf *packet = rig_packet(&shape, shape.number);
+	for (shape.id = 2; shape.id <= rig.sender->shared->caps.max_tx_segments; shape.id++) {
+		struct rte_mbuf *packet = rig_packet(&shape, shape.id);
 
 		rig_post(&packet, 1);
 		rig_expect_all(shape, 1);
 	}
-	check_note("up to %u mbufs", shape.number - 1);
+	check_note("up to %u mbufs", shape.id - 1);
 }
 
 static void
@@ -162,7 +161,7 @@ rx_scatter(void)
 {
 	rig_open(&(struct setup){.small_buffers = true, .rx_offloads = RTE_ETH_RX_OFFLOAD_SCATTER});
 	for (uint16_t length = RIG_SMALL_ROOM - 2; length != 0; length = next_length(length)) {
-		const struct shape shape = {.number = length, .length = length};
+		const struct shape shape = {.id = length, .length = length};
 		struct rte_mbuf *packet;
 
 		rig_send(shape, 1);
@@ -205,9 +204,9 @@ rx_interrupt(void)
 	/* The sequence number of an arming has two bits. */
 	for (unsigned int i = 0; i < 5; i++) {
 		MUST(rte_eth_dev_rx_intr_enable(rig.receiver->id, 0));
-		rig_send((struct shape){.number = i}, 1);
+		rig_send((struct shape){.id = i}, 1);
 		REQUIRE(interrupt_comes(), "arming number %u gave no interrupt", i + 1);
-		rig_expect_all((struct shape){.number = i}, 1);
+		rig_expect_all((struct shape){.id = i}, 1);
 	}
 	if (!rig.direct)
 		return;

@@ -11,10 +11,12 @@
 
 #include <rte_flow.h>
 
-#include "frame.h"
+#include "frames.h"
 #include "host.h"
 
 #define RIG_BURST 32
+#define RIG_FRAME_SIZE 10240
+#define RIG_DEFAULT_LENGTH 128
 #define RIG_RING 256
 #define RIG_SMALL_ROOM 640
 #define RIG_PATIENCE_MS 5000
@@ -86,7 +88,12 @@ const char *rig_errors(void);
 uint64_t rig_deadline(unsigned int ms);
 bool rig_is_past(uint64_t deadline);
 
-void rig_frame(struct frame *frame, const struct shape *shape);
+/*
+ * The shape as the rig sends it: from the sender to the receiver, in a flow of its own for each
+ * id, and of RIG_DEFAULT_LENGTH bytes unless it has a length. The functions below apply this.
+ */
+struct shape rig_shape(const struct shape *shape);
+struct frame_layout rig_frame(const struct shape *shape, uint8_t frame[RIG_FRAME_SIZE]);
 
 /* The frame in a chain of `segments` mbufs of about equal length. */
 struct rte_mbuf *rig_packet(const struct shape *shape, unsigned int segments);

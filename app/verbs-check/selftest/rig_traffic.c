@@ -27,26 +27,41 @@ rig_is_past(uint64_t deadline)
 	return rte_get_timer_cycles() > deadline;
 }
 
-void
-rig_frame(struct frame *frame, const struct shape *shape)
+struct shape
+rig_shape(const struct shape *shape)
 {
-	frame_build(frame, shape, &rig.from, &rig.to);
+	struct shape whole = *shape;
+
+	whole.from = &rig.from;
+	whole.to = &rig.to;
+	whole.flow = shape->id;
+	if (whole.length == 0)
+		whole.length = RIG_DEFAULT_LENGTH;
+	return whole;
+}
+
+struct frame_layout
+rig_frame(const struct shape *shape, uint8_t frame[RIG_FRAME_SIZE])
+{
+	const struct shape whole = rig_shape(shape);
+
+	return frame_build(&whole, frame);
 }
 
 struct rte_mbuf *
 rig_packet(const struct shape *shape, unsigned int segments)
 {
 	struct rte_mbuf *packet = NULL;
-	struct frame frame;
+	uint8_t frame[RIG_FRAME_SIZE];
+	const struct frame_layout at = rig_frame(shape, frame);
 	uint32_t done = 0;
 
-	rig_frame(&frame, shape);
 	for (unsigned int left = segments; left != 0; left--) {
 		struct rte_mbuf *segment = rte_pktmbuf_alloc(rig.pool);
-		uint32_t length = (frame.length - done) / left;
+		uint32_t length = (at.length - done) / left;
 
 		REQUIRE(segment != NULL, "the pool is empty: the driver keeps mbufs");
-		memcpy(rte_pktmbuf_append(segment, length), frame.bytes + done, length);
+		memcpy(rte_pktmbuf_append(segment, length), frame + done, length);
 		done += length;
 		if (packet == NULL)
 			packet = segment;
@@ -54,9 +69,9 @@ rig_packet(const struct shape *shape, unsigned int segments)
 			rte_pktmbuf_chain(packet, segment);
 	}
 	REQUIRE(packet != NULL, "a packet needs an mbuf");
-	packet->l2_len = frame.l3;
-	packet->l3_len = frame.l4 - frame.l3;
-	packet->l4_len = frame.payload - frame.l4;
+	packet->l2_len = at.l3;
+	packet->l3_len = at.l4 - at.l3;
+	packet->l4_len = at.payload - at.l4;
 	return packet;
 }
 
@@ -96,7 +111,7 @@ rig_send(struct shape shape, unsigned int count)
 	while (count != 0) {
 		unsigned int burst = RTE_MIN(count, RTE_DIM(packets));
 
-		for (unsigned int i = 0; i < burst; i++, shape.number++)
+		for (unsigned int i = 0; i < burst; i++, shape.id++)
 			packets[i] = rig_packet(&shape, 1);
 		rig_post(packets, burst);
 		count -= burst;
@@ -176,42 +191,38 @@ rig_receive(uint16_t *queue)
 
 /* Where the packet first differs from the frame; -1 if it does not. */
 static int
-difference(const struct rte_mbuf *packet, const struct frame *frame)
+difference(const struct rte_mbuf *packet, const struct shape *shape)
 {
-	uint32_t length = RTE_MIN(packet->pkt_len, frame->length);
-	uint8_t copy[FRAME_SIZE];
+	uint8_t frame[RIG_FRAME_SIZE];
+	uint8_t copy[RIG_FRAME_SIZE];
+	uint32_t frame_length = rig_frame(shape, frame).length;
+	uint32_t length = RTE_MIN(packet->pkt_len, frame_length);
 	const uint8_t *bytes = rte_pktmbuf_read(packet, 0, length, copy);
 
 	for (uint32_t i = 0; i < length; i++) {
-		if (bytes == NULL || bytes[i] != frame->bytes[i])
+		if (bytes == NULL || bytes[i] != frame[i])
 			return i;
 	}
-	return packet->pkt_len == frame->length ? -1 : (int)length;
+	return packet->pkt_len == frame_length ? -1 : (int)length;
 }
 
 bool
 rig_matches(const struct rte_mbuf *packet, const struct shape *shape)
 {
-	struct frame frame;
-
-	rig_frame(&frame, shape);
-	return difference(packet, &frame) < 0;
+	return difference(packet, shape) < 0;
 }
 
 void
 rig_require_match(const struct rte_mbuf *packet, const struct shape *shape)
 {
-	struct frame frame;
-	int at;
+	int at = difference(packet, shape);
 
-	rig_frame(&frame, shape);
-	at = difference(packet, &frame);
-	REQUIRE(at < 0 || rig_errors()[0] == '\0', "frame %u was lost; counted: %s", shape->number,
+	REQUIRE(at < 0 || rig_errors()[0] == '\0', "frame %u was lost; counted: %s", shape->id,
 		rig_errors());
 	REQUIRE(at < 0,
 		"frame %u (%u bytes) was lost or changed: one of %u bytes came, which differs from "
 		"byte %d on",
-		shape->number, frame.length, packet->pkt_len, at);
+		shape->id, rig_shape(shape).length, packet->pkt_len, at);
 }
 
 struct rte_mbuf *
@@ -226,7 +237,7 @@ rig_expect(const struct shape *shape, uint16_t *queue)
 void
 rig_expect_all(struct shape shape, unsigned int count)
 {
-	for (; count != 0; count--, shape.number++)
+	for (; count != 0; count--, shape.id++)
 		rte_pktmbuf_free(rig_expect(&shape, NULL));
 }
 
@@ -238,7 +249,7 @@ rig_exchange(struct shape shape, unsigned int count)
 
 		rig_send(shape, burst);
 		rig_expect_all(shape, burst);
-		shape.number += burst;
+		shape.id += burst;
 		count -= burst;
 	}
 }
