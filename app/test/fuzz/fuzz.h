@@ -25,6 +25,16 @@ fuzz_fail(const char *file, int line, const char *condition)
 	abort();
 }
 
+/*
+ * A target calls this when it sees an outcome that only an input which got far can have.
+ * test_fuzz.py looks for it in the run's coverage, so a run that stays shallow fails.
+ */
+static __attribute__((noinline, unused)) void
+reached_goal(void)
+{
+	__asm__ volatile(""); /* or the call would be optimised away */
+}
+
 /* The fuzzer's bytes. After the last come zeros, so that every input means something. */
 struct input {
 	const uint8_t *next;

@@ -46,6 +46,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (ret == 0) {
 		REQUIRE(log_size == 0);
 		check_values(&args, text);
+		if (args.tx_inline != 0)
+			reached_goal();
 	} else {
 		REQUIRE(ret == -EINVAL && log_size != 0 && strchr(log, '\n') == log + log_size - 1);
 	}

@@ -52,6 +52,8 @@ review(struct input input, uint8_t filler)
 	verbs_rx_review(&rxq, &packet, 1);
 	REQUIRE(packet->data_off == before.data_off && packet->data_len == before.data_len &&
 		packet->pkt_len == before.pkt_len);
+	if ((packet->packet_type & RTE_PTYPE_TUNNEL_MASK) == RTE_PTYPE_TUNNEL_VXLAN)
+		reached_goal();
 	/* A review may clear a suspicion, and never raises one. */
 	REQUIRE((packet->ol_flags & VERBS_RX_CHECKSUM_BAD & ~before.ol_flags) == 0);
 	memcpy(&fields, (char *)packet + VERBS_RX_FIELDS_OFFSET, sizeof(fields));

@@ -296,6 +296,8 @@ close_queue(struct run *run)
 	rig_check_pool();
 	REQUIRE(rxq->queue.packets == run->outcome->count && rxq->queue.bytes == run->bytes);
 	memcpy(run->outcome->counters, counters, sizeof(run->outcome->counters));
+	if (counters[VERBS_ERROR_UNKNOWN_SYNDROME] != 0)
+		reached_goal();
 	rig_free_cq(&rxq->cq);
 	free(rxq->rq.segments);
 	free(rxq);

@@ -177,6 +177,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	check_counts(&run);
 	verbs_txq_reclaim(&run.txq->queue);
 	rig_check_pool();
+	if (run.txq->record.counters[VERBS_ERROR_UNKNOWN_SYNDROME] != 0)
+		reached_goal();
 	rig_free_cq(&run.txq->cq);
 	free(run.txq->sq.blocks);
 	free(run.txq->sq.ends);

@@ -109,14 +109,15 @@ RX_STEPS = [rx_packet, rx_session, lambda chance: bytes([chance.choice([2, 3]), 
 TX_STEPS = [lambda chance: b"\0" + chance.randbytes(3), lambda chance: b"\1" + chance.randbytes(1)]
 
 # The seeds, the runs, and a function that the fuzzer must have reached for the run to count.
+# fuzz.h explains reached_goal().
 TARGETS = {
     "sim_options": (command_lines, 30000, "faults_arm"),
     "sim_uverbs": (recorded_ioctls, 6000, "create_flow"),
     "sim_wqe": (wqes, 100000, "tso_segment"),
-    "driver_args": (device_arguments, 50000, "value_of"),
-    "driver_review": (reviewed_frames, 100000, "enter_vxlan"),
-    "driver_rx": (scripts(RX_STEPS), 8000, "verbs_cqe_classify"),
-    "driver_tx": (scripts(TX_STEPS), 12000, "verbs_cqe_classify"),
+    "driver_args": (device_arguments, 50000, "reached_goal"),
+    "driver_review": (reviewed_frames, 100000, "reached_goal"),
+    "driver_rx": (scripts(RX_STEPS), 8000, "reached_goal"),
+    "driver_tx": (scripts(TX_STEPS), 12000, "reached_goal"),
 }
 
 # Inputs that once failed. Each run of their target starts with them.
