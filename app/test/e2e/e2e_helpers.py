@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """What several end-to-end tests need."""
 
+import json
 import math
 import os
+import shutil
 import struct
 import subprocess
+import sys
 from pathlib import Path
 
 from scapy.utils import RawPcapReader
@@ -29,6 +32,13 @@ def succeed(*command, **options):
     result = run(*command, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def pmd_info(library):
+    """What dpdk-pmdinfo.py finds about net_verbs in a library."""
+    drivers = json.loads(succeed(sys.executable, shutil.which("dpdk-pmdinfo.py"), library))
+    (ours,) = [driver for driver in drivers if driver["name"] == "net_verbs"]
+    return ours
 
 
 def read_frames(path):

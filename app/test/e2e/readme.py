@@ -10,9 +10,17 @@ from e2e_helpers import TIMEOUT_S
 from verbs_tools.build import ROOT
 from verbs_tools.testpmd import PROMPT
 
-BLOCKS = re.findall(r"(?ms)^```sh\n(.*?)^```", (ROOT / "README.md").read_text())
-COMMANDS = [line for block in BLOCKS for line in block.replace("\\\n", "").splitlines()
+TEXT = (ROOT / "README.md").read_text()
+FIRST_SCREEN = "\n".join(TEXT.splitlines()[:24])
+
+
+def commands_in(text):
+    blocks = re.findall(r"(?ms)^```sh\n(.*?)^```", text)
+    return [line for block in blocks for line in block.replace("\\\n", "").splitlines()
             if shlex.split(line, comments=True)]
+
+
+COMMANDS = commands_in(TEXT)
 
 # test_install.py types these, and test_readme.py the rest.
 (PACKAGE,) = [line for line in COMMANDS if line.startswith("devtools/package.sh ")]

@@ -2,10 +2,12 @@
 """Instructions per packet beside net_mlx5. They repeat exactly; time is never tested."""
 
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
 
+import readme
 from e2e_helpers import run, succeed
 from verbs_tools.build import ROOT
 
@@ -33,6 +35,18 @@ def test_fewer_instructions_than_net_mlx5(measured, name):
     ratio = peer["instructions"]["both"] / ours["instructions"]["both"]
     assert ratio >= LEAST_RATIO[name], table
     assert f"{ratio:.2f}" in next(line for line in table.splitlines() if line.startswith(name))
+
+
+def test_the_readme_s_first_screen_gives_the_measured_ratios(measured):
+    table, cells = measured
+    ratios = []
+    for name in LEAST_RATIO:
+        ours, peer = (cells[name]["costs"][driver] for driver in ("net_verbs", "net_mlx5"))
+        ratios.append(peer["instructions"]["both"] / ours["instructions"]["both"])
+    claimed = re.search(r"(\d+\.\d+)\s+to\s+(\d+\.\d+)", readme.FIRST_SCREEN).groups()
+    # The 3% of LEAST_RATIO, and the README's rounding.
+    assert [float(figure) for figure in claimed] == pytest.approx([min(ratios), max(ratios)],
+                                                                  rel=0.05), table
 
 
 @pytest.mark.parametrize("name, least, most", [("plain", 0, 0), ("mixed", .6, .8),

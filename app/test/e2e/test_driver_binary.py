@@ -1,24 +1,23 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """What the driver's shared library says about itself."""
 
-import json
 import re
-import shutil
-import sys
 
-from e2e_helpers import succeed
+from e2e_helpers import pmd_info, succeed
 from verbs_tools.build import DRIVER
+
+# Users' command lines hold these, so none may go. test_manual.py checks the whole list.
+RELEASED_ARGUMENTS = {"dev", "port", "rings", "link", "vector", "compress", "empw", "tx_inline"}
 
 
 def test_pmdinfo_lists_the_driver_and_its_arguments():
-    drivers = json.loads(succeed(sys.executable, shutil.which("dpdk-pmdinfo.py"), DRIVER))
-    (ours,) = [driver for driver in drivers if driver["name"] == "net_verbs"]
-    arguments = set(re.findall(r"(\w+)=", ours["params"]))
-    assert arguments >= {"dev", "port", "rings", "link", "vector", "compress", "empw", "tx_inline"}
+    ours = pmd_info(DRIVER)
+    assert set(re.findall(r"(\w+)=", ours["params"])) >= RELEASED_ARGUMENTS
     assert "ib_uverbs" in ours["kmod"]
 
 
 def test_driver_knows_nothing_of_the_simulator(tmp_path):
+    """To use the simulator or to tell that it is there, the binary would have to hold its name."""
     # Debug information holds the path of the checkout, which may be called anything.
     succeed("objcopy", "--strip-debug", DRIVER, tmp_path / "driver.so")
     content = (tmp_path / "driver.so").read_bytes()

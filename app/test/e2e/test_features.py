@@ -7,9 +7,14 @@ import re
 
 import pytest
 
-from verbs_tools.build import ROOT
+import manual
+from e2e_helpers import succeed
+from verbs_tools.build import BUILD, ROOT, VERBS_SIM, introspect
+from verbs_tools.testpmd import eal_options, environment
 
-# "file:name" is test_NAME in e2e/test_FILE.py, or with "file.c" a case in driver/test_FILE.c.
+FLOW_SURVEY = BUILD / "app/test/e2e/flow-survey"
+
+# "file:name" is test_NAME in e2e/test_FILE.py, or with "file.c" a case of the C test driver-FILE.
 CHECKSUMS_IN = "rx_offloads:checksums_are_judged_when_asked"
 CHECKSUMS_OUT = "testpmd_modes:csum_repairs_inner_and_outer_checksums"
 TSO = "testpmd_modes:csum_segments_tcp_plain_and_in_tunnels"
@@ -104,11 +109,17 @@ def documented(section):
     return set(matrix[section])
 
 
+def c_case_passes(program, case):
+    """Run one case of a C test of the driver, with the command that meson has for it."""
+    (test,) = [test for test in introspect("tests") if test["name"] == f"driver-{program}"]
+    return f"[       OK ] {case}\n" in succeed(*test["cmd"], case, cwd=BUILD)
+
+
 def exists(reference):
     """Whether the test is there and runs by default, with the [first parameter] if one is named."""
     file, name, parameter = re.fullmatch(r"(.+):(\w+)(?:\[(.+)\])?", reference).groups()
     if file.endswith(".c"):
-        return f"TEST({name})" in (ROOT / f"app/test/driver/test_{file}").read_text()
+        return c_case_passes(file.removesuffix(".c"), name)
     test = getattr(importlib.import_module(f"test_{file}"), f"test_{name}", None)
     marks = {mark.name: mark for mark in getattr(test, "pytestmark", [])}
     if test is None or marks.keys() & {"skip", "skipif", "xfail", "long"}:
@@ -138,13 +149,15 @@ def test_the_matrix_lists_exactly_what_is_tested():
     assert documented("rte_flow actions") == ACTIONS.keys()
 
 
-def test_the_matrix_lists_the_items_and_actions_that_the_driver_parses():
-    def names(pattern, file):
-        source = (ROOT / "drivers/net/verbs/eth" / file).read_text()
-        return {name.lower() for name in re.findall(pattern, source)} - {"void"}
+def test_the_port_knows_exactly_the_items_and_actions_that_are_tested(tmp_path):
+    survey = succeed(VERBS_SIM, "--", FLOW_SURVEY, *eal_options(64), "--no-pci",
+                     "--vdev=net_verbs0,dev=mlx5_0", env=environment(tmp_path)).lower()
+    assert set(re.findall(r"(?m)^item (\w+)", survey)) == {"void", *ITEMS}
+    assert set(re.findall(r"(?m)^action (\w+)", survey)) == {"void", *ACTIONS}
 
-    assert names(r"\{KIND\((\w+),", "eth_flow_items.c") == ITEMS.keys()
-    assert names(r"case RTE_FLOW_ACTION_TYPE_(\w+):", "eth_flow_actions.c") == ACTIONS.keys()
+
+def test_the_manual_gives_the_fields_of_each_item():
+    assert set(manual.names("features.md", "Item")) == ITEMS.keys()
 
 
 def test_every_named_test_exists():

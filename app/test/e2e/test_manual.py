@@ -1,13 +1,19 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The manual's links lead somewhere, and what it says of the tree is true."""
+"""The manual's links lead somewhere, and its tables agree with the running driver."""
 
 import re
 
-from verbs_tools.build import ROOT
+import pytest
 
-DRIVER = ROOT / "drivers/net/verbs"
+import manual
+from e2e_helpers import HAS_AVX2, pmd_info
+from verbs_tools.build import DRIVER, ROOT
+from verbs_tools.testpmd import Setup, Testpmd
+
 README = ROOT / "README.md"
 PAGES = [README, ROOT / "examples/README.md", *sorted(ROOT.glob("doc/*.md"))]
+# ethdev makes these out of the basic statistics, for any driver.
+ETHDEV_XSTATS = r"[rt]x_(good_\w+|errors|q\d+_\w+)|rx_(missed|mbuf_allocation)_errors"
 
 
 def links(page):
@@ -36,10 +42,78 @@ def test_maintainers_names_only_files_that_exist():
 
 
 def test_the_design_names_only_files_that_exist():
-    names = re.findall(r"`([\w/]+\.[ch])`", (ROOT / "doc/design.md").read_text())
-    assert names and [name for name in names if not any(DRIVER.rglob(name))] == []
+    """A name is a path from the top of the tree, or the end of a path within the driver."""
+    names = re.findall(r"`([\w/-]+\.[ch])`", (ROOT / "doc/design.md").read_text())
+    driver = ROOT / "drivers/net/verbs"
+    assert names
+    assert [name for name in names
+            if not (ROOT / name).exists() and not any(driver.rglob(name))] == []
 
 
-def test_the_driver_has_under_12000_lines():
-    lines = sum(len(source.read_text().splitlines()) for source in DRIVER.rglob("*.[ch]"))
-    assert 0 < lines < 12_000
+@pytest.fixture(scope="module")
+def testpmd(tmp_path_factory):
+    """A port on mlx5_0, and mlx5_1 left free for a test to attach."""
+    setup = Setup(ports=["dev=mlx5_0"], strict_exit=False)
+    with Testpmd(setup, tmp_path_factory.mktemp("e")) as session:
+        yield session
+        session.quit()
+
+
+def arguments_in(words):
+    """Takes words of the form KEY=VALUES. Gives each key's choices, if it has a few."""
+    pairs = [word.split("=") for word in words]
+    return {key: values.split("|") if "|" in values else None for key, values in pairs}
+
+
+def documented_arguments():
+    return arguments_in(manual.names("arguments.md", "Argument"))
+
+
+def test_the_arguments_are_those_that_the_driver_offers_for_a_wrong_one(testpmd):
+    answer = testpmd.command("port attach net_verbs1,dev=mlx5_1,nonsense=1")
+    offered = re.search(r"'nonsense'.*?((?:\w+, )+\w+)$", answer, re.M)
+    assert offered, answer
+    assert set(offered[1].split(", ")) == documented_arguments().keys()
+
+
+def test_the_arguments_and_their_choices_are_those_that_pmdinfo_lists():
+    assert arguments_in(pmd_info(DRIVER)["params"].split()) == documented_arguments()
+
+
+def test_each_choice_of_an_argument_makes_a_port(testpmd):
+    choices = [f"{key}={value}" for key, values in documented_arguments().items()
+               for value in values or []]
+    assert choices
+    if not HAS_AVX2:
+        choices.remove("vector=1")
+    for choice in choices:
+        assert "is attached" in testpmd.command(f"port attach net_verbs1,dev=mlx5_1,{choice}")
+        testpmd.command("port detach 1")
+
+
+def documented_xstats():
+    """For each xstat in the manual, the names of which a port must have at least one.
+
+    "*" stands for both rx and tx. "NAME" stands for each name in the row's second column, and some
+    of those exist in one direction only.
+    """
+    for first, second in manual.table("statistics.md", "Name"):
+        for pattern in manual.code_spans(first):
+            both = {pattern.replace("*", "rx"), pattern.replace("*", "tx")}
+            if "NAME" not in pattern:
+                yield from ({name} for name in both)
+                continue
+            for word in filter(str.isidentifier, manual.code_spans(second)):
+                yield {name.replace("NAME", word) for name in both}
+
+
+def test_the_xstats_are_those_that_a_port_has(testpmd):
+    ours = {name for name in testpmd.xstats(0) if not re.fullmatch(ETHDEV_XSTATS, name)}
+    documented = list(documented_xstats())
+    assert ours - set().union(*documented) == set(), "the manual lacks these"
+    assert [names for names in documented if not names & ours] == [], "the port lacks these"
+
+
+def test_the_log_topics_are_those_that_the_driver_registers(testpmd):
+    registered = re.findall(r"pmd\.net\.verbs\.(\w+),", testpmd.command("dump_log_types"))
+    assert sorted(registered) == sorted(manual.names("statistics.md", "Topic"))

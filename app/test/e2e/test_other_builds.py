@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from e2e_helpers import succeed
+from e2e_helpers import pmd_info, succeed
 from example_runs import assert_forwards
 from verbs_tools import build
 
@@ -99,6 +99,8 @@ def test_the_plain_c_driver_cross_compiles_for_arm64(tmp_path):
             *QUICK_AND_STRICT, "-Dsimulator=false", "-Dtests=false", "-Dexamples=false",
             f"-Ddpdk_source={build.dpdk_source()}")
     succeed("meson", "compile", "-C", tmp_path / "build", "rte_net_verbs:shared_library")
-    elf = succeed("readelf", "--file-header", "--symbols", "--wide",
-                  tmp_path / "build" / build.DRIVER.relative_to(build.BUILD))
-    assert "AArch64" in elf and "verbs_rx_burst_scalar" in elf and "avx2" not in elf
+    library = tmp_path / "build" / build.DRIVER.relative_to(build.BUILD)
+    elf = succeed("readelf", "--file-header", "--symbols", "--wide", library)
+    assert "AArch64" in elf and "avx2" not in elf
+    assert "mlx5dv_init_obj" in elf, "rings=direct maps its queues with this"
+    assert pmd_info(library) == pmd_info(build.DRIVER)

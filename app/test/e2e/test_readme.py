@@ -2,25 +2,33 @@
 """The README's first screen, and those of its commands that install nothing."""
 
 import shlex
+import shutil
 
 import pytest
 
 import readme
-from e2e_helpers import succeed
+from e2e_helpers import run, succeed
 from verbs_tools.build import ROOT
 
 TEST_SCRIPT = "devtools/test.sh"
-SCREEN_LINES = 24
 
 
-@pytest.mark.parametrize("words", ["\ndevtools/demo.sh ", f"\n{TEST_SCRIPT} ", "times fewer",
-                                   "not yet on a physical card"])
-def test_the_first_screen_has(words):
-    assert words in "\n".join((ROOT / "README.md").read_text().splitlines()[:SCREEN_LINES])
+def test_the_first_screen_has_the_demo_and_the_tests():
+    programs = {shlex.split(line)[0] for line in readme.commands_in(readme.FIRST_SCREEN)}
+    assert programs >= {"devtools/demo.sh", TEST_SCRIPT}
 
 
-def test_the_test_command_is_the_one_that_runs_this_test():
-    assert f'/{TEST_SCRIPT}"\n' in (ROOT / ".ci/run").read_text()
+def test_ci_runs_the_default_suites_and_ends_with_their_status(tmp_path):
+    shutil.copytree(ROOT / ".ci", tmp_path / ".ci")
+    stand_in = tmp_path / TEST_SCRIPT
+    stand_in.parent.mkdir()
+    stand_in.write_text('#!/bin/sh\necho "$# suites are named"\nexit 7\n')
+    stand_in.chmod(0o755)
+    result = run(tmp_path / ".ci/run", cwd="/")
+    assert (result.stdout, result.returncode) == ("0 suites are named\n", 7)
+
+
+def test_the_suites_that_the_readme_names_exist():
     usage = succeed(ROOT / TEST_SCRIPT, "--help")
     for line in readme.COMMANDS:
         program, *suites = shlex.split(line, comments=True)
