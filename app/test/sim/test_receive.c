@@ -351,7 +351,7 @@ each_way_of_flushing(void **state)
 		rig_open(&rig, (struct rig_options){0});
 		verbs_sim_set(rig.nic, ways[i].setting);
 		rig_post(&rig, 5);
-		assert_true(verbs_sim_addresses(rig.buffers[5] - 1, 1));
+		assert_true(verbs_sim_addresses(&rig.buffers[4][BUFFER - 1], 1));
 		assert_false(verbs_sim_addresses(rig.buffers[5], 1));
 		assert_int_equal(rig_move_wq(&rig, IBV_WQS_ERR), 0);
 		for (uint16_t index = ways[i].first_cqe; index < 5; index++)
