@@ -62,6 +62,7 @@ TEST_PACKAGES=(
 	mypy
 	perftest
 	python3-pytest
+	python3-pytest-xdist
 	python3-pyverbs
 	python3-scapy
 	qemu-system-x86

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 # Usage: devtools/test.sh [SUITE]...
-# Sets up what is missing, runs the named suites (default: all but long), and ends with
+# Sets up what is missing, runs the named suites (default: the first seven), and ends with
 # "N passed, N failed". A crash, a failed build and a skipped test all count as failed.
 #   unit       the C tests
 #   e2e        stock programs on the simulator, driven by pytest
@@ -11,7 +11,9 @@
 #   threads    the C tests that use threads, under TSan
 #   fuzz       short, seeded libFuzzer runs on the simulator and the driver
 #   lint       clang-format, clang-tidy, flake8, mypy, shellcheck
-#   long       full sweeps and soak tests
+# These two run only when named:
+#   quick      for every step of work: unit, most of e2e, and lint without clang-tidy
+#   long       full sweeps, soak tests, and builds that are too slow for every run
 
 # shellcheck source=devtools/common.sh
 . "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
@@ -19,10 +21,13 @@
 # Suites run one at a time. Those at the end have background jobs, which use the time that the
 # earlier ones leave a core idle. No test runs in the background, where it might starve.
 DEFAULT_SUITES=(unit e2e kernel sanitize threads fuzz lint)
+ALL_SUITES=("${DEFAULT_SUITES[@]}" quick long)
+# The instrumented build that a suite needs. Build NAME lies in the folder $BUILD-NAME.
+declare -A BUILD_OF=([sanitize]=asan [fuzz]=asan [threads]=tsan [long]=asan-gcc)
 # Builds are needed sooner than the linters' verdicts.
 BUILD_NICENESS=15
 LINT_NICENESS=19
-declare -A job_ids
+declare -A job_ids job_statuses
 passed=0
 failed=0
 
@@ -53,18 +58,20 @@ meson_tests() {
 	record_report "$name" meson "$folder/meson-logs/$log.json" "$status"
 }
 
-# pytest_tests NAME MARKER_EXPRESSION
+# pytest_tests NAME MARKER_EXPRESSION [PYTEST_OPTION]...
 pytest_tests() {
-	local status=0
-	(cd "$ROOT" && "$PYTHON" -m pytest -m "$2" --junitxml="$scratch/$1.xml" \
-		--basetemp="$scratch/$1") || status=$?
-	record_report "$1" junit "$scratch/$1.xml" "$status"
+	local name=$1 markers=$2 status=0
+	shift 2
+	(cd "$ROOT" && "$PYTHON" -m pytest -m "$markers" --junitxml="$scratch/$name.xml" \
+		--basetemp="$scratch/$name" "$@") || status=$?
+	record_report "$name" junit "$scratch/$name.xml" "$status"
 }
 
-# start_job NAME NICENESS COMMAND...
+# start_job NAME NICENESS COMMAND... does nothing if that job has been started.
 start_job() {
 	local name=$1 niceness=$(($(nice) + $2))
 	shift 2
+	[[ ! -v job_ids[$name] ]] || return 0
 	set -m # a process group of its own, so that clean_up reaches all of it
 	(renice --priority "$niceness" "$BASHPID" >/dev/null && "$@") \
 		</dev/null &>"$scratch/$name.log" &
@@ -72,12 +79,14 @@ start_job() {
 	job_ids[$name]=$!
 }
 
-# await_job NAME shows the job's output, and returns its status.
+# await_job NAME returns the job's status. The first call also shows its output.
 await_job() {
-	local status=0
-	wait "${job_ids[$1]}" || status=$?
-	cat -- "$scratch/$1.log"
-	return "$status"
+	if [[ ! -v job_statuses[$1] ]]; then
+		job_statuses[$1]=0
+		wait "${job_ids[$1]}" || job_statuses[$1]=$?
+		cat -- "$scratch/$1.log"
+	fi
+	return "${job_statuses[$1]}"
 }
 
 clean_up() {
@@ -88,47 +97,83 @@ clean_up() {
 	rm -rf -- "$scratch"
 }
 
-# sanitized_build SUITE SANITIZERS [-DOPTION=VALUE]... TARGET...
+# sanitized_build NAME SANITIZERS [-DOPTION=VALUE]... TARGET...
 sanitized_build() {
 	local folder=$BUILD-$1 sanitizers=$2
 	shift 2
 	# Line numbers are enough for a sanitizer, and full debug information doubles the build time.
-	CPATH=$QUICK_INCLUDE build "$folder" "-Db_sanitize=$sanitizers" -Db_lundef=false \
+	build "$folder" "-Db_sanitize=$sanitizers" -Db_lundef=false \
 		-Doptimization=1 -Ddebug=false -Dc_args=-g1 \
 		"-Ddpdk_source=$(tool build dpdk-source)" "$@"
 }
 
 # shellcheck disable=SC2046 # the names of the programs hold no space
-build_for() {
+instrumented_build() {
 	case $1 in
-	sanitize) sanitized_build sanitize address,undefined $(tool build test-programs) ;;
-	threads) sanitized_build threads thread $(tool build test-programs threads) ;;
-	fuzz) CC=clang sanitized_build fuzz address,undefined -Dfuzz=true fuzzers ;;
+	asan)
+		# One build serves two suites, since the C tests can run with libFuzzer's counters in.
+		# The runtime is shared because a test's children inherit the preloaded simulator, and
+		# one of them is the program that names the functions in a report.
+		CC=clang CPATH=$QUICK_INCLUDE sanitized_build asan address,undefined -Dfuzz=true \
+			"-Dc_link_args=-shared-libasan -Wl,-rpath,$(clang -print-runtime-dir)" \
+			fuzzers $(tool build test-programs)
+		;;
+	tsan)
+		CPATH=$QUICK_INCLUDE sanitized_build tsan thread $(tool build test-programs threads)
+		;;
+	asan-gcc)
+		# DPDK's own headers, so that its inline functions are checked as the driver calls them.
+		CC=gcc sanitized_build asan-gcc address,undefined $(tool build test-programs)
+		;;
+	esac
+}
+
+# checks_of SUITE prints the names of the linters that the suite runs.
+checks_of() {
+	case $1 in
+	lint) "$ROOT/devtools/lint.sh" --list ;;
+	quick) "$ROOT/devtools/lint.sh" --list | grep -vx clang-tidy ;;
 	esac
 }
 
 start_jobs_of() {
 	local check
-	case $1 in
-	sanitize | threads | fuzz) start_job "$1" "$BUILD_NICENESS" build_for "$1" ;;
-	lint)
-		for check in $("$ROOT/devtools/lint.sh" --list); do
-			start_job "$check" "$LINT_NICENESS" "$ROOT/devtools/lint.sh" "$check"
-		done
-		;;
-	esac
+	if [[ -v BUILD_OF[$1] ]]; then
+		start_job "${BUILD_OF[$1]}" "$BUILD_NICENESS" instrumented_build "${BUILD_OF[$1]}"
+	fi
+	for check in $(checks_of "$1"); do
+		start_job "$check" "$LINT_NICENESS" "$ROOT/devtools/lint.sh" "$check"
+	done
 }
 
-# sanitized_tests SUITE [MESON_TEST_OPTION]...
+# await_build_of SUITE records a failure, and fails, if the suite's build has failed.
+await_build_of() {
+	if ! await_job "${BUILD_OF[$1]}"; then
+		record "$1 build" 0 1
+		return 1
+	fi
+}
+
+# sanitized_tests SUITE NAME [MESON_TEST_OPTION]...
 sanitized_tests() {
+	local suite=$1 name=$2
+	shift 2
+	await_build_of "$suite" || return 0
 	# Left alone, UBSan and TSan report a fault and carry on.
 	UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 TSAN_OPTIONS=halt_on_error=1 \
-		meson_tests "$1" "$BUILD-$1" --no-suite long --timeout-multiplier 4 "${@:2}"
+		meson_tests "$name" "$BUILD-${BUILD_OF[$suite]}" --no-suite long \
+		--timeout-multiplier 4 "$@"
 }
 
+fuzz_tests() {
+	await_build_of fuzz || return 0
+	pytest_tests fuzz fuzz
+}
+
+# lint_verdicts SUITE
 lint_verdicts() {
 	local check
-	for check in $("$ROOT/devtools/lint.sh" --list); do
+	for check in $(checks_of "$1"); do
 		if await_job "$check"; then
 			record "$check" 1 0
 		else
@@ -140,20 +185,24 @@ lint_verdicts() {
 run_suite() {
 	local e2e="not long and not fuzz and not kernel"
 	[[ $EUID == 0 || ${CI-} ]] || e2e+=" and not root"
-	if [[ -v job_ids[$1] ]] && ! await_job "$1"; then
-		record "$1 build" 0 1
-		return
-	fi
 	case $1 in
 	unit) meson_tests unit "$BUILD" --no-suite long ;;
 	e2e) pytest_tests e2e "$e2e" ;;
-	kernel | fuzz) pytest_tests "$1" "$1" ;;
-	sanitize) sanitized_tests sanitize ;;
-	threads) sanitized_tests threads --suite threads ;;
-	lint) lint_verdicts ;;
+	kernel) pytest_tests kernel kernel ;;
+	sanitize) sanitized_tests sanitize sanitize ;;
+	threads) sanitized_tests threads threads --suite threads ;;
+	fuzz) fuzz_tests ;;
+	lint) lint_verdicts lint ;;
+	quick)
+		meson_tests unit "$BUILD" --no-suite long
+		# No build needs the other cores here. A file's tests share fixtures, so stay together.
+		pytest_tests quick "$e2e and not root and not slow" -n "$(nproc)" --dist loadfile
+		lint_verdicts quick
+		;;
 	long)
 		meson_tests long "$BUILD" --suite long
 		pytest_tests long long
+		sanitized_tests long long-sanitize
 		;;
 	esac
 }
@@ -161,8 +210,8 @@ run_suite() {
 help_if_asked "$@"
 (($#)) || set -- "${DEFAULT_SUITES[@]}"
 for suite; do
-	[[ $suite != *' '* && " ${DEFAULT_SUITES[*]} long " == *" $suite "* ]] ||
-		die "no suite '$suite'; choose from: ${DEFAULT_SUITES[*]} long"
+	[[ $suite != *' '* && " ${ALL_SUITES[*]} " == *" $suite "* ]] ||
+		die "no suite '$suite'; choose from: ${ALL_SUITES[*]}"
 done
 
 if ! "$ROOT/devtools/setup.sh"; then

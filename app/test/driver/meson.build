@@ -26,7 +26,8 @@ driver_tests = {
     'memory': {'combinations': true},
     'failing_calls': {'combinations': true, 'link_args': failing_allocations},
     'walk': {'combinations': true, 'long': true},
-    'wrap': {'long': true},
+    # The slowest starts first, so that it does not run alone at the end.
+    'wrap': {'long': true, 'priority': 1},
     'threads': {'combinations': true, 'suites': ['threads']},
     'odd_library': {'link_args': '-Wl,--wrap=mlx5dv_create_cq'},
     'rss': {},
@@ -47,6 +48,7 @@ foreach name, options : driver_tests
     strict = options.get('ud', false) ? [] : '--strict-exit'
     command = [options.get('nics', driver_nics), strict, '--', program]
     test('driver-' + name, verbs_sim, args: command, timeout: 120,
+            priority: options.get('priority', 0),
             suite: ['driver'] + options.get('suites', []))
     if options.get('long', false)
         test('driver-@0@-exhaustive'.format(name), verbs_sim, args: command + '--exhaustive',

@@ -120,6 +120,7 @@ def test_frames_cut_by_a_snap_length_are_sent_as_saved_with_a_warning(demo, tmp_
     assert read_frames(tmp_path / "out") == [saved]
 
 
+@pytest.mark.slow
 def test_a_million_frames(demo, tmp_path):
     flows = list(captures.generate(1000, lengths=(60, 60, 128)))
 

@@ -11,6 +11,8 @@ import pytest
 from e2e_helpers import run, succeed
 from verbs_tools.build import ROOT
 
+pytestmark = pytest.mark.slow
+
 VERSION = succeed("pkg-config", "--modversion", "libdpdk").strip()
 OTHER_VERSION = "21.11.9"
 HEADERS = ["drivers/bus/vdev/bus_vdev_driver.h", "lib/eal/include/dev_driver.h",

@@ -13,6 +13,8 @@ from packets import PORT_MACS, eth, flows, ip4, ip6, readdressed, sized, tcp, ud
 from verbs_tools import examples
 from verbs_tools.testpmd import Session, eal_options
 
+pytestmark = pytest.mark.slow
+
 # Queue 0 of each port on lcore 0, and queue 1 on lcore 1.
 TWO_QUEUES = "--config=(0,0,0),(0,1,1),(1,0,0),(1,1,1)"
 NEXT_HOPS = ("02:00:00:00:00:00", "02:00:00:00:00:01")

@@ -12,6 +12,8 @@ import pytest
 from e2e_helpers import run, succeed
 from verbs_tools import build
 
+pytestmark = pytest.mark.slow
+
 NOBODY = 65534
 AS_USER = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
 OPTIONS = {"cwd": "/", "env": {"NET_VERBS_BUILD": "", "HOME": "/nonexistent"}, **AS_USER}

@@ -17,6 +17,8 @@ from private_root import private_root
 from verbs_tools import build, captures
 from verbs_tools.testpmd import Setup, Testpmd, eal_options
 
+pytestmark = pytest.mark.slow
+
 PACKAGE_SCRIPT = build.ROOT / "devtools/package.sh"
 DPDK_VERSION = succeed("pkg-config", "--modversion", "libdpdk").strip()
 

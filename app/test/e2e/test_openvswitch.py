@@ -14,6 +14,8 @@ from packets import SENDER, STRANGER, eth, flows, ip4, raw, sized, udp
 from verbs_tools import openvswitch
 from verbs_tools.testpmd import PATIENCE_S, Session
 
+pytestmark = pytest.mark.slow
+
 # Without --legacy-mem it adds --in-memory, which does not go with --no-huge.
 EAL = "--legacy-mem --no-huge --no-shconf -m 1024 --no-telemetry --no-pci"
 DATABASE = "unix:db.sock"

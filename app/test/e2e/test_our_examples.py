@@ -60,6 +60,7 @@ def test_fault_test_fails_when_nothing_comes_back(folder):
     assert result.returncode == 1 and "FAILED" in result.stdout
 
 
+@pytest.mark.slow
 def test_l3fwd_routes_on_a_queue_for_each_lcore(folder):
     (folder / "v4").write_text("R198.18.0.0/15 1\n")
     (folder / "v6").write_text("R2001:0002" + ":0000" * 6 + "/48 1\n")

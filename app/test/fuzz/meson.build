@@ -25,6 +25,7 @@ foreach name, dep : {
     # Without libFuzzer they are only compiled, which keeps them in step with what they test.
     fuzzers += build_target('fuzz_' + name, 'fuzz_@0@.c'.format(name), dependencies: dep,
             target_type: get_option('fuzz') ? 'executable' : 'static_library',
-            link_args: '-fsanitize=fuzzer')
+            # libFuzzer needs the libraries that come with the sanitizers' static runtime.
+            link_args: ['-fsanitize=fuzzer', '-static-libsan'])
 endforeach
 alias_target('fuzzers', fuzzers)

@@ -15,7 +15,7 @@ from scapy.layers.vxlan import VXLAN
 
 from verbs_tools.build import BUILD, introspect
 
-FUZZERS = BUILD.with_name(BUILD.name + "-fuzz") / "app/test/fuzz"
+FUZZERS = BUILD.with_name(BUILD.name + "-asan") / "app/test/fuzz"
 EFFORT = int(os.environ.get("FUZZ_EFFORT", 1))
 SEED = int(os.environ.get("FUZZ_SEED", 1))
 
