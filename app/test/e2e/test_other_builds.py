@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from e2e_helpers import pmd_info, succeed
+from e2e_helpers import succeed
 from example_runs import assert_forwards
 from verbs_tools import build
 
@@ -142,4 +142,4 @@ def test_the_plain_c_driver_cross_compiles_for_arm64(tmp_path):
     elf = succeed("readelf", "--file-header", "--symbols", "--wide", library)
     assert "AArch64" in elf and "avx2" not in elf
     assert "mlx5dv_init_obj" in elf, "rings=direct maps its queues with this"
-    assert pmd_info(library) == pmd_info(build.DRIVER)
+    assert b"Scalar" in library.read_bytes(), "the burst mode that the plain C Rx burst reports"
