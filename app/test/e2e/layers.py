@@ -64,10 +64,17 @@ def object_files(root, build):
     return objects
 
 
-def symbols(objects, selection):
-    listing = subprocess.run(["nm", "--extern-only", "--format=just-symbols", selection, *objects],
-                             capture_output=True, text=True, check=True)
-    return set(listing.stdout.split())
+def symbols(sources, selection):
+    """The source and the name of each global symbol. `sources` maps objects to their sources."""
+    if not sources:
+        return []
+    listing = subprocess.run(["nm", "--extern-only", "--portability", "--print-file-name",
+                              selection, *sources], capture_output=True, text=True, check=True)
+    found = set()
+    for line in listing.stdout.splitlines():
+        output, symbol = line.rsplit(": ", 1)
+        found.add((sources[Path(output)], symbol.split()[0]))
+    return sorted(found)
 
 
 def upward_symbols(root: Path, layers: list[str], build: Path) -> list[str]:
@@ -82,20 +89,18 @@ def upward_symbols(root: Path, layers: list[str], build: Path) -> list[str]:
     if not objects:
         return [f"{build} compiles nothing below {root}"]
     faults = [f"{source}: is not built" for source, built in objects.items() if not built]
-    objects = {source: built for source, built in objects.items()
-               if built and source.parts[0] in layers}
+    sources = {output: source for source, built in objects.items() for output in built
+               if source.parts[0] in layers}
 
     homes = defaultdict(set)
-    for source, built in objects.items():
-        for name in symbols(built, "--defined-only"):
-            homes[name].add(source.parts[0])
+    for source, name in symbols(sources, "--defined-only"):
+        homes[name].add(source.parts[0])
 
-    for source, built in sorted(objects.items()):
+    for source, name in symbols(sources, "--undefined-only"):
+        if name not in homes or hasattr(libc, name):
+            continue
         folder = source.parts[0]
-        for name in sorted(symbols(built, "--undefined-only")):
-            if name not in homes or hasattr(libc, name):
-                continue
-            lowest = max(homes[name], key=layers.index)
-            if is_above(lowest, folder, layers):
-                faults.append(f"{source}: uses {name} of {lowest}/, which is above {folder}/")
+        lowest = max(homes[name], key=layers.index)
+        if is_above(lowest, folder, layers):
+            faults.append(f"{source}: uses {name} of {lowest}/, which is above {folder}/")
     return faults
