@@ -6,10 +6,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "device/object.h"
+#include "engine/dma.h"
 #include "fuzz.h"
+#include "loop/loop.h"
 #include "recording.h"
-#include "uverbs/uverbs.h"
-#include "wire/wire.h"
+#include "uverbs/dispatch.h"
+#include "uverbs/request.h"
+#include "wire/receive.h"
 
 #define ATTRIBUTES_MAX 32
 #define DESCRIPTORS_MAX 1024
@@ -127,7 +131,7 @@ call(struct context *context, struct input *input)
 		buffers[i].bytes = NULL;
 	}
 	free(header);
-	device_run(&wqes);
+	loop_run_once(&wqes);
 }
 
 /* A frame meets whatever rules and queues the calls have left. */

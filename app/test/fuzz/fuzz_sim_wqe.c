@@ -5,7 +5,8 @@
 #include "common/spec.h"
 #include "engine/wqe.h"
 #include "fuzz.h"
-#include "packet/packet.h"
+#include "packet/checksum.h"
+#include "packet/tso.h"
 
 static void
 check_pieces(const struct send_wqe *wqe, const uint8_t *bytes, size_t size)

@@ -8,9 +8,13 @@
 
 #include "engine/wqe.h"
 #include "launcher/options.h"
+#include "packet/checksum.h"
+#include "packet/rss.h"
 #include "rig.h"
-#include "uverbs/uverbs.h"
-#include "wire/wire.h"
+#include "steering/match.h"
+#include "uverbs/dispatch.h"
+#include "uverbs/request.h"
+#include "wire/send.h"
 
 static uint32_t
 next_random(void)

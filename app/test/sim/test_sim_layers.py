@@ -5,6 +5,19 @@ import json
 import subprocess
 
 from layers import upward_includes, upward_symbols
+from verbs_tools.build import BUILD, ROOT
+
+SIMULATOR = ROOT / "app/verbs-sim"
+LAYERS = ["launcher", "preload", "cm", "uverbs", "devx", "loop", "wire", "steering", "queues",
+          "engine", "device", "packet", "common", "include"]
+
+
+def test_no_folder_includes_a_higher_one():
+    assert upward_includes(SIMULATOR, LAYERS) == []
+
+
+def test_no_folder_calls_a_higher_one():
+    assert upward_symbols(SIMULATOR, LAYERS, BUILD) == []
 
 
 def write_tree(root, files):

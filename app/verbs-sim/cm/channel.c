@@ -9,10 +9,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "check/violation.h"
 #include "cm/cm.h"
 #include "device/events.h"
 #include "device/memory.h"
+#include "device/violation.h"
 
 #define CHANNELS_MAX 1024
 

@@ -5,16 +5,15 @@
  * The program's descriptor is one end of a socket pair, on which its events wait.
  */
 
-#ifndef SIM_CM_H
-#define SIM_CM_H
+#ifndef SIM_CM_CM_H
+#define SIM_CM_CM_H
 
 #include <netinet/in.h>
 #include <sys/stat.h>
 
 #include <rdma/rdma_user_cm.h>
 
-#include "common/address.h"
-#include "device/context.h"
+#include "device/device.h"
 
 struct cm_channel {
 	ino_t inode; /* of the program's end; 0 while the slot is free */

@@ -5,8 +5,10 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "check/violation.h"
 #include "cm/cm.h"
+#include "common/address.h"
+#include "device/context.h"
+#include "device/violation.h"
 #include "packet/datagram.h"
 
 /* As in enum rdma_cm_event_type, which no uapi header has. */

@@ -5,8 +5,8 @@
  * the address 192.0.2.N, and on InfiniBand LID N.
  */
 
-#ifndef SIM_ADDRESS_H
-#define SIM_ADDRESS_H
+#ifndef SIM_COMMON_ADDRESS_H
+#define SIM_COMMON_ADDRESS_H
 
 #include <netinet/in.h>
 

@@ -6,8 +6,8 @@
  * memory, so they live in the process that made them (device/device.h).
  */
 
-#ifndef SIM_BOARD_H
-#define SIM_BOARD_H
+#ifndef SIM_COMMON_BOARD_H
+#define SIM_COMMON_BOARD_H
 
 #include <net/ethernet.h>
 #include <pthread.h>
@@ -15,10 +15,9 @@
 #include <semaphore.h>
 #include <sys/types.h>
 
-#include "check/fault.h"
-#include "common/names.h"
+#include "common/fault.h"
+#include "common/inbox.h"
 #include "common/spec.h"
-#include "wire/inbox.h"
 
 #define BOARD_VARIABLE "VERBS_SIM_BOARD"
 #define BOARD_FILE "board"

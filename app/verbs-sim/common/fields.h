@@ -2,8 +2,8 @@
 
 /* Reads comma-separated KEY=VALUE text, as in NIC specifications and faults. */
 
-#ifndef SIM_FIELDS_H
-#define SIM_FIELDS_H
+#ifndef SIM_COMMON_FIELDS_H
+#define SIM_COMMON_FIELDS_H
 
 #include <limits.h>
 

@@ -2,8 +2,8 @@
 
 /* The counters, objects and commands that users call by name. */
 
-#ifndef SIM_NAMES_H
-#define SIM_NAMES_H
+#ifndef SIM_COMMON_NAMES_H
+#define SIM_COMMON_NAMES_H
 
 #define COUNTERS(X)                                                                                \
 	X(RX_OFFERED, "rx-offered")                                                                \

@@ -2,8 +2,8 @@
 
 /* What a --nic SPEC says, and the card models that it can name. */
 
-#ifndef SIM_SPEC_H
-#define SIM_SPEC_H
+#ifndef SIM_COMMON_SPEC_H
+#define SIM_COMMON_SPEC_H
 
 #include <limits.h>
 

@@ -2,8 +2,8 @@
 
 /* Small helpers that every part of the simulator uses. */
 
-#ifndef SIM_UTIL_H
-#define SIM_UTIL_H
+#ifndef SIM_COMMON_UTIL_H
+#define SIM_COMMON_UTIL_H
 
 #include <endian.h>
 #include <stdbool.h>

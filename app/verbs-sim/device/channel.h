@@ -2,10 +2,10 @@
 
 /* Completion channels. The program reads one end of a socket pair, and closes it to destroy one. */
 
-#ifndef SIM_CHANNEL_H
-#define SIM_CHANNEL_H
+#ifndef SIM_DEVICE_CHANNEL_H
+#define SIM_DEVICE_CHANNEL_H
 
-#include "device/context.h"
+#include "device/object.h"
 
 struct channel {
 	struct object object;

@@ -2,8 +2,8 @@
 
 /* Each NIC's free-running clock, which starts with the launcher. */
 
-#ifndef SIM_CLOCK_H
-#define SIM_CLOCK_H
+#ifndef SIM_DEVICE_CLOCK_H
+#define SIM_DEVICE_CLOCK_H
 
 #include "device/device.h"
 

@@ -10,6 +10,7 @@
 
 #include "device/context.h"
 #include "device/events.h"
+#include "device/object.h"
 
 /* With a memfd for a descriptor, the program's mmap() of clock and doorbell pages just works. */
 static int

@@ -2,8 +2,8 @@
 
 /* An open /dev/infiniband/uverbsN, and the objects made through it. */
 
-#ifndef SIM_CONTEXT_H
-#define SIM_CONTEXT_H
+#ifndef SIM_DEVICE_CONTEXT_H
+#define SIM_DEVICE_CONTEXT_H
 
 #include <sys/stat.h>
 
@@ -13,7 +13,6 @@
 
 #define PORT_NUMBER 1
 #define UARS_MAX 256
-#define OBJECT_USES_MAX 6
 
 /* Pages of the descriptor. libmlx5 computes the first two; we tell it of the rest. */
 enum {
@@ -21,19 +20,6 @@ enum {
 	PAGE_CLOCK_INFO = 0x700,
 	PAGE_FIRST_UAR = 0x900,
 	PAGE_COUNT = PAGE_FIRST_UAR + UARS_MAX,
-};
-
-/* The first member of every verbs object. */
-struct object {
-	TAILQ_ENTRY(object) link;
-	struct context *context;
-	enum object_type type;
-	uint32_t handle;
-	uint32_t users;
-	uint64_t user_handle; /* by which events name it */
-	uint32_t events_posted;
-	struct object *uses[OBJECT_USES_MAX];
-	void (*release)(struct object *object); /* undoes what the creator did, except memory */
 };
 
 struct context {
@@ -77,33 +63,10 @@ bool context_post_event(struct context *context, enum ibv_event_type type, uint6
 /* Takes back the unread events about this element, and returns how many there were. */
 unsigned int context_recall_events(struct context *context, uint64_t element);
 
-/* Posts an async event about the object. */
-void object_post_event(struct object *object, enum ibv_event_type type);
-
-/* Before a destruction: takes back the object's unread events, and says how many were read. */
-uint32_t object_settle_events(struct object *object);
-
 static inline uint8_t *
 context_page(const struct context *context, unsigned int page)
 {
 	return context->pages + page * context->page_size;
 }
-
-/* A zeroed object of this size with a handle, or NULL. */
-void *object_create(struct context *context, enum object_type type, size_t size);
-
-/* NULL unless the handle names an object of this type. */
-void *object_find(const struct context *context, enum object_type type, uint32_t handle);
-
-/* Keeps `used`, if it is not NULL, from being destroyed before `user`. */
-void object_use(struct object *user, struct object *used);
-
-/* -EBUSY, and a violation, while another object uses this one. */
-int object_check_unused(const struct object *object);
-
-void object_destroy(struct object *object);
-
-/* For what the program left when it closed its context, which stays in the report. */
-void object_abandon(struct object *object);
 
 #endif

@@ -5,11 +5,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "device/capture.h"
 #include "device/clock.h"
 #include "device/context.h"
 #include "device/device.h"
-#include "engine/engine.h"
-#include "wire/wire.h"
 
 /* What a RoCE packet adds to its payload, by Linux's count (iboe_get_mtu). */
 #define ROCE_OVERHEAD 96
@@ -17,27 +16,6 @@
 struct device device;
 
 static __thread bool holding_lock __attribute__((tls_model("initial-exec")));
-
-/* These exist when ThreadSanitizer's runtime is loaded. */
-void AnnotateIgnoreWritesBegin(const char *file, int line) __attribute__((weak));
-void AnnotateIgnoreWritesEnd(const char *file, int line) __attribute__((weak));
-
-void
-dma_begin(void)
-{
-	if (AnnotateIgnoreWritesBegin != NULL)
-		AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
-}
-
-void
-dma_end(void)
-{
-	cq_end_sessions();
-	FOR_EACH_NIC(nic)
-		arming_run(nic);
-	if (AnnotateIgnoreWritesEnd != NULL)
-		AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
-}
 
 static void
 init_nics(void)
@@ -62,6 +40,7 @@ init_nics(void)
 		nic->self_loopback_qps = 0;
 		TAILQ_INIT(&nic->send_queues);
 		TAILQ_INIT(&nic->receive_queues);
+		LIST_INIT(&nic->flow_tables);
 	}
 }
 
@@ -70,8 +49,6 @@ static void
 start_afresh_in_child(void)
 {
 	FOR_EACH_NIC(nic) {
-		if (nic->steering.groups != NULL)
-			memset(&nic->steering, 0, sizeof(nic->steering));
 		fifo_clear(&nic->held);
 		nic->capture = NULL;
 		nic->capture_dirty = false;
@@ -80,7 +57,7 @@ start_afresh_in_child(void)
 	if (device.interface_socket >= 0)
 		close(device.interface_socket);
 	init_nics();
-	device_forget_thread();
+	device.has_thread = false;
 	holding_lock = false;
 }
 
@@ -141,7 +118,7 @@ device_unlock(void)
 {
 	FOR_EACH_NIC(nic) {
 		clock_publish(nic);
-		wire_flush_capture(nic);
+		capture_flush(nic);
 	}
 	holding_lock = false;
 	board_unlock(device.board);
@@ -244,41 +221,6 @@ nic_active_mtu(const struct nic *nic)
 }
 
 void
-nic_update_gauges(struct nic *nic)
-{
-	struct rq *rq;
-
-	if (nic->card->receiver != device.pid && nic->card->receiver != 0)
-		return;
-	nic->counters[RX_POSTED] = 0;
-	TAILQ_FOREACH(rq, &nic->receive_queues, link)
-		nic->counters[RX_POSTED] += ring_outstanding(&rq->ring);
-}
-
-unsigned int
-device_run(unsigned int *wqes)
-{
-	unsigned int work = 0;
-	struct sq *sq;
-	struct rq *rq;
-
-	dma_begin();
-	FOR_EACH_NIC(nic) {
-		TAILQ_FOREACH(rq, &nic->receive_queues, link)
-			rq_run(rq);
-		TAILQ_FOREACH(sq, &nic->send_queues, link)
-			work += sq_run(sq);
-	}
-	*wqes += work;
-	FOR_EACH_NIC(nic) {
-		work += wire_take_waiting(nic);
-		nic_update_gauges(nic);
-	}
-	dma_end();
-	return work;
-}
-
-void
 nic_claim(struct nic *nic)
 {
 	/* What was sent to a process that has died is not for its successor. */
@@ -294,6 +236,7 @@ nic_release(struct nic *nic)
 {
 	if (nic->card->receiver != device.pid)
 		return;
-	nic_update_gauges(nic);
+	/* The last context has taken every receive queue with it. */
+	nic->counters[RX_POSTED] = 0;
 	nic->card->receiver = 0;
 }

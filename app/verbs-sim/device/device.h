@@ -2,15 +2,13 @@
 
 /* This process's view of the cards. Everything here needs device_lock(), unless it says not. */
 
-#ifndef SIM_DEVICE_H
-#define SIM_DEVICE_H
+#ifndef SIM_DEVICE_DEVICE_H
+#define SIM_DEVICE_DEVICE_H
 
 #include <sys/queue.h>
 
-#include "common/board.h"
-#include "packet/steering.h"
-#include "wire/fifo.h"
-#include "wire/interface.h"
+#include "common/fifo.h"
+#include "common/interface.h"
 
 struct nic {
 	struct card *card;
@@ -19,12 +17,14 @@ struct nic {
 	struct nic *peer; /* at the other end of the cable */
 
 	TAILQ_HEAD(, context) contexts;
+
+	/* The folders above keep their objects here. This one only starts the lists empty. */
 	TAILQ_HEAD(, sq) send_queues;
 	TAILQ_HEAD(, rq) receive_queues;
 	TAILQ_HEAD(, cq) armable_cqs; /* those with a completion channel */
 	TAILQ_HEAD(, qp) ud_qps;
 	unsigned int self_loopback_qps;
-	struct steering steering;
+	LIST_HEAD(, flow_table) flow_tables;
 
 	struct interface_state interface;
 	bool addresses_stale; /* the kernel does not announce changes of those */
@@ -47,6 +47,7 @@ struct device {
 	pid_t pid;
 	int interface_socket; /* from interface_watch() */
 	bool stepped;
+	bool has_thread; /* that plays the hardware; a child does not inherit it */
 	uint64_t now_ns; /* when the lock was taken */
 };
 
@@ -72,27 +73,12 @@ bool device_is_calling(void);
 /* Catches up with settings, faults, cables and the kernel interfaces. */
 void device_sync(void);
 
-/* Plays the hardware once. Returns how much it did, and adds the send WQEs among that to *wqes. */
-unsigned int device_run(unsigned int *wqes);
-
-/* Has a thread call device_run() whenever the device is not stepped. */
-int device_start_thread(void);
-void device_forget_thread(void);
-
-/* A card's memory accesses are invisible to ThreadSanitizer, so ours are hidden between these. */
-void dma_begin(void);
-/* Also ends the compression sessions, since no frame follows at once, and notifies. */
-void dma_end(void);
-
 /* Cheap when no interface has changed. */
 void device_read_interfaces(void);
 
 /* The largest datagram of the port, as an enum ibv_mtu. */
 unsigned int nic_active_mtu(const struct nic *nic);
 #define MTU_BYTES(mtu) (128U << (mtu))
-
-/* Brings rx-posted up to date. */
-void nic_update_gauges(struct nic *nic);
 
 /* Makes this process the one that takes the card's frames, or stops being it. */
 void nic_claim(struct nic *nic);

@@ -2,8 +2,8 @@
 
 /* Events wait in a socket pair, one in each message, and the program reads them from one end. */
 
-#ifndef SIM_EVENTS_H
-#define SIM_EVENTS_H
+#ifndef SIM_DEVICE_EVENTS_H
+#define SIM_DEVICE_EVENTS_H
 
 #include "common/util.h"
 

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "device/memory.h"
-#include "engine/engine.h"
 
 /* A key is an index and a byte that changes with each use. Index 1 would give MLX5_INVALID_LKEY. */
 #define KEY_VARIANT_BITS 8
@@ -170,22 +169,13 @@ add_hole(struct mr *mr, struct span hole)
 }
 
 void
-memory_forget(struct span memory)
+mr_forget_memory(const struct nic *nic, struct span memory)
 {
 	struct context *context;
 	struct object *object;
-	struct sq *sq;
-	struct rq *rq;
 
-	FOR_EACH_NIC(nic) {
-		TAILQ_FOREACH(context, &nic->contexts, link)
-			TAILQ_FOREACH(object, &context->objects, link)
-				if (object->type == OBJECT_MR)
-					add_hole((struct mr *)object, memory);
-		TAILQ_FOREACH(sq, &nic->send_queues, link)
-			ring_forget_memory(&sq->ring, memory);
-		TAILQ_FOREACH(rq, &nic->receive_queues, link)
-			ring_forget_memory(&rq->ring, memory);
-		arming_forget_memory(nic, memory);
-	}
+	TAILQ_FOREACH(context, &nic->contexts, link)
+		TAILQ_FOREACH(object, &context->objects, link)
+			if (object->type == OBJECT_MR)
+				add_hole((struct mr *)object, memory);
 }

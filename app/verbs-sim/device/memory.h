@@ -2,10 +2,10 @@
 
 /* Memory regions and their keys. */
 
-#ifndef SIM_MEMORY_H
-#define SIM_MEMORY_H
+#ifndef SIM_DEVICE_MEMORY_H
+#define SIM_DEVICE_MEMORY_H
 
-#include "device/context.h"
+#include "device/object.h"
 
 #define KEYS_MAX (1U << 16)
 
@@ -38,7 +38,7 @@ bool key_reaches(uint32_t key, uint64_t address, uint32_t length, struct span me
 bool memory_is_mapped(uint64_t start, uint64_t length);
 bool memory_can_pin(struct span memory, bool writable);
 
-/* Must come before the program unmaps or replaces any memory. */
-void memory_forget(struct span memory);
+/* From now on, no key of this NIC reaches the memory. */
+void mr_forget_memory(const struct nic *nic, struct span memory);
 
 #endif

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "check/violation.h"
-#include "device/context.h"
+#include "device/object.h"
+#include "device/violation.h"
 
 #define FIRST_HANDLE_COUNT 64
 

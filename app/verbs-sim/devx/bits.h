@@ -5,8 +5,8 @@
  * that leaves a field unnamed, from DPDK's mlx5_prm.h.
  */
 
-#ifndef SIM_BITS_H
-#define SIM_BITS_H
+#ifndef SIM_DEVX_BITS_H
+#define SIM_DEVX_BITS_H
 
 #include "common/util.h"
 

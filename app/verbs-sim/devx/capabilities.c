@@ -1,12 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/*
- * What firmware says of the device. Only what is simulated is advertised. Without software
- * steering, libmlx5 keeps every rule on the root table, and without bulk counters net_mlx5 reads
- * them one by one.
- */
-
-#include "devx/firmware.h"
+#include "devx/capabilities.h"
+#include "device/limits.h"
+#include "devx/bits.h"
 #include "engine/wqe.h"
 
 #define LOG_OBJECTS_MAX 16

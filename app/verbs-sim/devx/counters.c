@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Counters made through DevX. */
-
-#include "devx/firmware.h"
+#include "devx/counters.h"
+#include "devx/bits.h"
 
 enum {
 	QUERY_CLEAR = BITS(0xc0, 1),
@@ -53,15 +52,15 @@ firmware_create_flow_counter(struct mailbox *mailbox)
 enum status
 firmware_query_flow_counter(struct mailbox *mailbox)
 {
-	struct flow_tally *tally = &((struct devx_flow_counter *)mailbox->object)->tally;
+	struct flow_counter *counter = &((struct devx_flow_counter *)mailbox->object)->counter;
 	bool clear = bits_take(mailbox->in, QUERY_CLEAR);
 	enum status status = firmware_check_rest(mailbox);
 
 	if (status != STATUS_OK)
 		return status;
-	bits_set(mailbox->out, REPLY_PACKETS, tally->packets);
-	bits_set(mailbox->out, REPLY_BYTES, tally->bytes);
+	bits_set(mailbox->out, REPLY_PACKETS, counter->packets);
+	bits_set(mailbox->out, REPLY_BYTES, counter->bytes);
 	if (clear)
-		*tally = (struct flow_tally){0};
+		*counter = (struct flow_counter){0};
 	return STATUS_OK;
 }

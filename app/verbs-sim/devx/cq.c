@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Completion queues made through DevX, and the descriptors that bring their events. */
-
-#include <rdma/mlx5_user_ioctl_verbs.h>
-
-#include "device/channel.h"
-#include "devx/firmware.h"
-#include "uverbs/layout.h"
-
-#define EVENT_COMPLETION 0
+#include "devx/cq.h"
+#include "device/limits.h"
+#include "device/uar.h"
+#include "devx/bits.h"
+#include "devx/umem.h"
+#include "engine/cq.h"
+#include "engine/cqe.h"
+#include "engine/ring.h"
 
 enum {
 	CQ = WITHIN(0x80),
@@ -98,59 +97,4 @@ firmware_create_cq(struct mailbox *mailbox)
 	object_use(&cq->object, wish.record.umem);
 	mailbox->object = &cq->object;
 	return STATUS_OK;
-}
-
-int
-devx_query_eq(const struct request *request)
-{
-	uint32_t vector = request_number(request, MLX5_IB_ATTR_DEVX_QUERY_EQN_USER_VEC);
-
-	if (vector >= COMPLETION_VECTORS)
-		return -ENOENT;
-	request_write_u32(request, MLX5_IB_ATTR_DEVX_QUERY_EQN_DEV_EQN, FIRST_EQ_NUMBER + vector);
-	return 0;
-}
-
-/* Without its data an event is only a cookie, which is what a completion channel carries. */
-int
-alloc_devx_event_fd(const struct request *request)
-{
-	struct ib_uverbs_attr *handle =
-		request_attribute(request, MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_HANDLE);
-	uint32_t flags = request_number(request, MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_FLAGS);
-	int fd;
-
-	if (handle == NULL)
-		return -EINVAL;
-	if (flags != MLX5_IB_UAPI_DEVX_CR_EV_CH_FLAGS_OMIT_DATA)
-		return not_simulated(request->nic, "a DevX event with its data");
-	fd = channel_create(request->context);
-	if (fd < 0)
-		return fd;
-	handle->data_s64 = fd;
-	return 0;
-}
-
-int
-devx_subscribe(const struct request *request)
-{
-	struct cq *cq = request_object(request, OBJECT_DEVX_CQ,
-				       MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_OBJ_HANDLE);
-	int fd = (int)request_handle(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_HANDLE);
-	uint16_t event;
-
-	if (request_read(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_TYPE_NUM_LIST, &event,
-			 sizeof(event)) != sizeof(event) ||
-	    event != EVENT_COMPLETION || cq == NULL || cq->arming.channel != NULL ||
-	    request_attribute(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_NUM) != NULL)
-		return not_simulated(
-			request->nic,
-			"a DevX subscription other than one for each CQ's completions");
-	cq->object.user_handle = request_number(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_COOKIE);
-	if (cq_join_channel(cq, fd) != 0)
-		return -EBADF;
-	/* The channel may be the younger, and a context destroys its objects from the last. */
-	TAILQ_REMOVE(&request->context->objects, &cq->arming.channel->object, link);
-	TAILQ_INSERT_HEAD(&request->context->objects, &cq->arming.channel->object, link);
-	return 0;
 }

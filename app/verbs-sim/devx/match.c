@@ -5,9 +5,10 @@
 #include <netinet/in.h>
 #include <stdio.h>
 
-#include "check/violation.h"
+#include "device/violation.h"
 #include "devx/bits.h"
 #include "devx/match.h"
+#include "steering/match.h"
 
 /* Each has a bit among a matcher's criteria. */
 #define SECTION_SIZE 64
@@ -118,26 +119,29 @@ names_multicast(struct bits mask, struct bits value)
 
 int
 raw_match_read(const struct nic *nic, struct raw_match mask, struct raw_match value,
-	       uint8_t criteria, uint16_t priority, struct rule_spec *spec)
+	       uint8_t criteria, uint16_t priority, struct rule *rule)
 {
 	struct bits mask_bits = {mask.bytes, RAW_MATCH_SIZE};
 	struct bits value_bits = {value.bytes, RAW_MATCH_SIZE};
 	struct shape outer = shape_of(value_bits, OUTER), inner = shape_of(value_bits, INNER);
 	char what[48];
 
-	if (priority >= PRIORITY_COUNT)
+	if (priority >= USER_PRIORITY_COUNT)
 		return -ENOMEM;
 	for (size_t i = 0; i < RAW_MATCH_SIZE; i++)
 		if ((value.bytes[i] & ~mask.bytes[i]) != 0 ||
 		    (mask.bytes[i] != 0 && (criteria & 1U << i / SECTION_SIZE) == 0))
 			return -EINVAL;
-	spec->level = names_multicast(mask_bits, value_bits) ? LEVEL_MULTICAST : 2U * priority + 1;
-	take_match(mask_bits, outer, inner, &spec->mask);
-	take_match(value_bits, outer, inner, &spec->value);
-	require_ports(&spec->mask.outer, &spec->value.outer);
-	require_ports(&spec->mask.inner, &spec->value.inner);
-	spec->mask.is_vxlan = spec->mask.vni != 0;
-	spec->value.is_vxlan = spec->mask.is_vxlan;
+	if (names_multicast(mask_bits, value_bits))
+		rule->priority = PRIORITY_MULTICAST;
+	else
+		rule->priority = rule_root_priority(priority, false);
+	take_match(mask_bits, outer, inner, &rule->mask);
+	take_match(value_bits, outer, inner, &rule->value);
+	require_ports(&rule->mask.outer, &rule->value.outer);
+	require_ports(&rule->mask.inner, &rule->value.inner);
+	rule->mask.is_vxlan = rule->mask.vni != 0;
+	rule->value.is_vxlan = rule->mask.is_vxlan;
 	if (bits_first_set(mask_bits) < 0)
 		return 0;
 	(void)snprintf(what, sizeof(what), "matching the field at bit 0x%lx",

@@ -1,14 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The numbers by which firmware commands name objects, and the end of those that DevX made. */
-
-#include "devx/firmware.h"
-
-static const enum object_type made_by_commands[] = {
-	OBJECT_DEVX_CQ,	     OBJECT_RQ,	 OBJECT_SQ,  OBJECT_DOMAIN,
-	OBJECT_TIS,	     OBJECT_RQT, OBJECT_TIR, OBJECT_QUEUE_COUNTER,
-	OBJECT_DEVX_COUNTER,
-};
+#include "devx/objects.h"
+#include "devx/queues.h"
+#include "engine/cq.h"
+#include "engine/ring.h"
+#include "queues/qp.h"
+#include "queues/wq.h"
 
 uint32_t
 firmware_number(const struct object *object)
@@ -75,18 +72,4 @@ firmware_find(const struct mailbox *mailbox, enum object_type type, uint32_t num
 		firmware_refuse(mailbox, STATUS_BAD_RESOURCE, "this context has no %s 0x%x",
 				object_names[type], number);
 	return object;
-}
-
-int
-devx_destroy(const struct request *request)
-{
-	const uint16_t id = MLX5_IB_ATTR_DEVX_OBJ_DESTROY_HANDLE;
-	struct devx_sq *sender = request_object(request, OBJECT_SQ, id);
-
-	if (sender != NULL)
-		sq_catch_up(&sender->sq);
-	for (size_t i = 0; i < ARRAY_SIZE(made_by_commands); i++)
-		if (request_object(request, made_by_commands[i], id) != NULL)
-			return request_destroy(request, made_by_commands[i], id);
-	return -EINVAL;
 }

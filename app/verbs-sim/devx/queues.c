@@ -1,10 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Receive and send queues made through DevX, and the moves between their states. */
-
-#include "devx/firmware.h"
+#include "devx/queues.h"
+#include "device/limits.h"
+#include "device/uar.h"
+#include "devx/bits.h"
+#include "devx/counters.h"
+#include "devx/objects.h"
+#include "devx/umem.h"
+#include "engine/ring.h"
+#include "engine/rq.h"
 #include "engine/wqe.h"
-#include "uverbs/layout.h"
+#include "queues/state.h"
+#include "queues/wq.h"
+#include "wire/send.h"
 
 #define WQ_CYCLIC 1
 
@@ -191,7 +199,7 @@ firmware_create_sq(struct mailbox *mailbox)
 		return STATUS_NO_RESOURCES;
 	object_use(&queue->object, tis);
 	queue->object.release = release_sq;
-	sq_attach(&queue->sq, &wish.layout, uar, wish.pd, wish.cq);
+	sq_attach(&queue->sq, &wish.layout, uar, wish.pd, wish.cq, &wire_sq_ops);
 	return STATUS_OK;
 }
 

@@ -1,8 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Transport domains, their interfaces for sending (TIS) and receiving (TIR), and tables (RQT). */
+#include "devx/transport.h"
+#include "device/limits.h"
+#include "devx/bits.h"
+#include "packet/rss.h"
+#include "queues/wq.h"
 
-#include "devx/firmware.h"
+/* The transport domain that the kernel gives to the verbs queues of a context. */
+#define CONTEXT_DOMAIN 1
 
 #define HASH_TOEPLITZ 2
 

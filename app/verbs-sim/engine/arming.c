@@ -6,13 +6,16 @@
  * writes overwrite each other here, so a write for one CQ vouches for every record on the page.
  */
 
+#include <errno.h>
 #include <inttypes.h>
 
 #include <infiniband/mlx5dv.h>
 
-#include "check/violation.h"
-#include "device/channel.h"
-#include "engine/engine.h"
+#include "device/uar.h"
+#include "device/violation.h"
+#include "engine/arming.h"
+#include "engine/cq.h"
+#include "engine/ring.h"
 
 #define ARM_RECORD 1
 #define SEQUENCE_SHIFT 28
@@ -21,19 +24,29 @@
 /* The very first request is all zeros, so the record starts as something that none can be. */
 #define NO_REQUEST UINT32_MAX
 
-void
-arming_attach(struct cq *cq, struct channel *channel)
+static void
+leave_channel(struct object *object)
 {
+	struct cq *cq = (struct cq *)object;
+
+	TAILQ_REMOVE(&object->context->nic->armable_cqs, cq, arming.link);
+	channel_leave(cq->arming.channel);
+}
+
+int
+arming_join_channel(struct cq *cq, int fd)
+{
+	struct channel *channel = channel_take(cq->object.context, fd);
+
+	if (channel == NULL)
+		return -EBADF;
+	object_use(&cq->object, &channel->object);
+	cq->object.release = leave_channel;
 	cq->arming.channel = channel;
 	cq->arming.seen = NO_REQUEST;
 	((uint32_t *)cq->record)[ARM_RECORD] = NO_REQUEST;
 	TAILQ_INSERT_TAIL(&cq->object.context->nic->armable_cqs, cq, arming.link);
-}
-
-void
-arming_detach(struct cq *cq)
-{
-	TAILQ_REMOVE(&cq->object.context->nic->armable_cqs, cq, arming.link);
+	return 0;
 }
 
 static uint32_t

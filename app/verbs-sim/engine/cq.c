@@ -4,8 +4,9 @@
 
 #include <infiniband/mlx5dv.h>
 
-#include "check/violation.h"
-#include "engine/engine.h"
+#include "device/violation.h"
+#include "engine/cq.h"
+#include "engine/ring.h"
 
 #define FORMAT_COMPRESSED (3 << 2)
 #define MINIS_PER_SLOT (CQE_SIZE / sizeof(struct mini_cqe))
@@ -170,4 +171,30 @@ cq_write_packet(struct cq *cq, const struct cqe *cqe)
 	    (!settings->session_wrap &&
 	     ((cq->produced + cq->session_length) & (cq->count - 1)) == 0))
 		end_session(cq);
+}
+
+bool
+cq_can_compress(const struct nic *nic, uint32_t entry_size)
+{
+	return nic_has(nic, CAP_COMPRESSION) &&
+	       (entry_size == CQE_SIZE || settings_model(nic->settings)->compresses_wide_cqes);
+}
+
+struct cq *
+cq_create(struct context *context, enum object_type type, const struct cq_layout *layout)
+{
+	size_t minis = layout->compress ? SESSION_MAX : 0;
+	struct cq *cq = object_create(context, type, sizeof(*cq) + minis * sizeof(cq->minis[0]));
+
+	if (cq == NULL)
+		return NULL;
+	cq->number = ring_next_number();
+	cq->entries = to_pointer(layout->entries);
+	cq->count = layout->count;
+	cq->entry_size = layout->entry_size;
+	cq->record = to_pointer(layout->record);
+	cq->ignore_overrun = layout->ignore_overrun;
+	cq->compress = layout->compress;
+	cq->arming.uar = layout->uar;
+	return cq;
 }

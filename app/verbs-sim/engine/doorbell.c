@@ -8,7 +8,9 @@
 
 #include <inttypes.h>
 
-#include "engine/engine.h"
+#include "device/uar.h"
+#include "engine/doorbell.h"
+#include "engine/ring.h"
 
 #define FIRST_REGISTER_AT 0x800
 #define SLOTS_PER_REGISTER 2

@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What send and receive rings have in common. */
-
+#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include <infiniband/mlx5dv.h>
 
-#include "check/violation.h"
 #include "device/clock.h"
-#include "engine/engine.h"
+#include "device/limits.h"
+#include "device/violation.h"
+#include "engine/ring.h"
+#include "engine/wqe.h"
 
 #define FIRST_NUMBER 0x140U
 #define LAST_NUMBER 0xffffffU
@@ -30,6 +31,36 @@ ring_number_was_given(uint32_t number)
 {
 	return number >= FIRST_NUMBER && number < LAST_NUMBER &&
 	       number - FIRST_NUMBER < device.board->queue_numbers_given;
+}
+
+int
+ring_check_layout(const struct ring_layout *layout, uint32_t stride)
+{
+	if (layout->count == 0 || !powerof2(layout->count) || layout->count > RING_ENTRIES_MAX ||
+	    layout->wqes % WQE_BLOCK_SIZE != 0 || layout->record % RECORD_SIZE != 0)
+		return -EINVAL;
+	if (!memory_is_mapped(layout->wqes, (uint64_t)layout->count * stride) ||
+	    !memory_is_mapped(layout->record, RECORD_SIZE))
+		return -EFAULT;
+	return 0;
+}
+
+struct ring
+ring_from_layout(const char *kind, const struct ring_layout *layout, uint32_t stride,
+		 struct object *pd, struct object *cq)
+{
+	return (struct ring){
+		.nic = pd->context->nic,
+		.kind = kind,
+		.number = ring_next_number(),
+		.user_index = layout->user_index,
+		.pd = pd,
+		.cq = (struct cq *)cq,
+		.wqes = to_pointer(layout->wqes),
+		.count = layout->count,
+		.stride = stride,
+		.record = to_pointer(layout->record),
+	};
 }
 
 uint32_t

@@ -2,14 +2,20 @@
 
 /* Puts frames and datagrams into the buffers of a receive ring, and flushes a failed one. */
 
+#include <errno.h>
 #include <netinet/in.h>
 
 #include <infiniband/mlx5dv.h>
 
-#include "engine/engine.h"
+#include "device/limits.h"
+#include "engine/cq.h"
+#include "engine/cqe.h"
+#include "engine/rq.h"
 #include "engine/wqe.h"
+#include "packet/checksum.h"
 
 #define SCATTER_MAX 32
+#define USER_INDEX_MAX 0xffffff
 
 /* Paced frames that the program has yet to look at: few enough for its send rings to take. */
 #define PACED_BACKLOG_MAX 96
@@ -45,6 +51,29 @@ struct scatter {
 	uint32_t count;
 	uint64_t room;
 };
+
+int
+rq_check_layout(const struct ring_layout *layout)
+{
+	if (layout->log_stride < (uint32_t)__builtin_ctz(WQE_SEGMENT_SIZE) ||
+	    layout->log_stride > (uint32_t)__builtin_ctz(RECEIVE_WQE_BYTES_MAX) ||
+	    layout->user_index > USER_INDEX_MAX)
+		return -EINVAL;
+	return ring_check_layout(layout, 1U << layout->log_stride);
+}
+
+void
+rq_attach(struct rq *rq, const struct ring_layout *layout, struct object *pd, struct object *cq)
+{
+	rq->ring = ring_from_layout("RQ", layout, 1U << layout->log_stride, pd, cq);
+	TAILQ_INSERT_TAIL(&rq->ring.nic->receive_queues, rq, link);
+}
+
+void
+rq_detach(struct rq *rq)
+{
+	TAILQ_REMOVE(&rq->ring.nic->receive_queues, rq, link);
+}
 
 static uint8_t
 l4_type(const uint8_t *frame, const struct layer *layer)
@@ -411,4 +440,16 @@ rq_addresses(const struct rq *rq, struct span memory)
 			if (key_reaches(segment.key, segment.address, segment.length, memory))
 				return true;
 	return false;
+}
+
+void
+rq_count_posted(struct nic *nic)
+{
+	struct rq *rq;
+
+	if (nic->card->receiver != device.pid && nic->card->receiver != 0)
+		return;
+	nic->counters[RX_POSTED] = 0;
+	TAILQ_FOREACH(rq, &nic->receive_queues, link)
+		nic->counters[RX_POSTED] += ring_outstanding(&rq->ring);
 }

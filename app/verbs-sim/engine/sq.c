@@ -4,11 +4,40 @@
 
 #include <infiniband/mlx5dv.h>
 
-#include "engine/engine.h"
-#include "engine/wqe.h"
-#include "wire/wire.h"
+#include "engine/cq.h"
+#include "engine/cqe.h"
+#include "engine/doorbell.h"
+#include "engine/sq.h"
+#include "packet/checksum.h"
+#include "packet/datagram.h"
+#include "packet/parse.h"
+#include "packet/tso.h"
 
 #define NO_ERROR (-1)
+
+int
+sq_check_layout(const struct ring_layout *layout)
+{
+	return ring_check_layout(layout, WQE_BLOCK_SIZE);
+}
+
+void
+sq_attach(struct sq *sq, const struct ring_layout *layout, uint8_t *uar, struct object *pd,
+	  struct object *cq, const struct sq_ops *ops)
+{
+	sq->ring = ring_from_layout("SQ", layout, WQE_BLOCK_SIZE, pd, cq);
+	sq->ring.record += MLX5_SND_DBR;
+	sq->ops = ops;
+	sq->uar = uar;
+	sq->doorbell_register = -1;
+	TAILQ_INSERT_TAIL(&sq->ring.nic->send_queues, sq, link);
+}
+
+void
+sq_detach(struct sq *sq)
+{
+	TAILQ_REMOVE(&sq->ring.nic->send_queues, sq, link);
+}
 
 uint16_t
 sq_wqe_blocks(const struct sq *sq, uint16_t index, uint16_t end)
@@ -75,20 +104,15 @@ gather(const struct wqe_piece *pieces, uint32_t count, uint8_t *frame)
 	return length;
 }
 
-static void
-transmit(const struct sq *sq, const uint8_t *frame, uint32_t length)
-{
-	if (!wire_loop_back(sq->ring.pd->context, frame, length))
-		wire_send(sq->ring.nic, frame, length);
-}
-
 static int
 send_datagram(struct sq *sq, const struct send_wqe *wqe)
 {
 	static uint8_t payload[DATAGRAM_PAYLOAD_MAX];
 
 	gather(wqe->pieces, wqe->piece_count, payload);
-	return ud_send(sq, wqe, payload) ? NO_ERROR : MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+	if (!sq->ops->send_datagram(sq, wqe, payload))
+		return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+	return NO_ERROR;
 }
 
 static void
@@ -107,7 +131,7 @@ send_frame(const struct sq *sq, const struct send_wqe *wqe, const struct wqe_pie
 		store_be16(frame + MAC_PAIR_SIZE + 2, wqe->vlan_tci);
 		length += VLAN_TAG_SIZE;
 	}
-	transmit(sq, frame, length);
+	sq->ops->send_frame(sq, frame, length);
 }
 
 static int
@@ -133,7 +157,7 @@ send_segments(struct sq *sq, const struct send_wqe *wqe)
 		uint32_t length = tso_segment(&tso, i, frame);
 
 		checksum_fill(frame, length, wqe->checksum_flags);
-		transmit(sq, frame, length);
+		sq->ops->send_frame(sq, frame, length);
 	}
 	return NO_ERROR;
 }
@@ -246,14 +270,14 @@ sq_run(struct sq *sq)
 	doorbell_watch(sq);
 	if (!ring_is_live(ring) || (ring->nic->settings->hold & HOLD_TX) != 0)
 		return 0;
-	for (; ring->state == RING_READY && ring->head != sq->announced &&
-	       !wire_makes_sender_wait(ring->nic);
-	     executed++) {
+	while (ring->state == RING_READY && ring->head != sq->announced &&
+	       !sq->ops->must_wait(sq)) {
 		if (ring->cq->failed || nic_fault(ring->nic, FAULT_QUEUE_FATAL) != NULL) {
 			ring_fail(ring);
 			break;
 		}
 		run_one(sq);
+		executed++;
 	}
 	if (ring->cq->failed)
 		ring_fail(ring);

@@ -8,7 +8,7 @@
 
 #include "common/spec.h"
 #include "engine/wqe.h"
-#include "packet/packet.h"
+#include "packet/parse.h"
 
 #define ETHERNET_SEGMENT_AT WQE_SEGMENT_SIZE
 #define INLINE_HEADER_AT (ETHERNET_SEGMENT_AT + offsetof(struct mlx5_wqe_eth_seg, inline_hdr_start))

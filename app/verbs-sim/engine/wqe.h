@@ -2,8 +2,8 @@
 
 /* Decodes a send WQE from its bytes alone: no state, and no access to what it points at. */
 
-#ifndef SIM_WQE_H
-#define SIM_WQE_H
+#ifndef SIM_ENGINE_WQE_H
+#define SIM_ENGINE_WQE_H
 
 #include "packet/datagram.h"
 

@@ -13,6 +13,7 @@
 #include <pcap/pcap.h>
 
 #include "launcher/launcher.h"
+#include "launcher/options.h"
 
 struct run {
 	const struct options *options;

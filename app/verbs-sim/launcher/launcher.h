@@ -2,8 +2,8 @@
 
 /* The parts of the verbs-sim program. Those that return int give a negative value on failure. */
 
-#ifndef SIM_LAUNCHER_H
-#define SIM_LAUNCHER_H
+#ifndef SIM_LAUNCHER_LAUNCHER_H
+#define SIM_LAUNCHER_LAUNCHER_H
 
 #include <signal.h>
 #include <stdio.h>

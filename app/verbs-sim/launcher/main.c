@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "launcher/launcher.h"
+#include "launcher/options.h"
 
 int
 main(int argc, char **argv)

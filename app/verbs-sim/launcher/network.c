@@ -19,8 +19,8 @@
 #include <libmnl/libmnl.h>
 
 #include "common/address.h"
+#include "common/interface.h"
 #include "launcher/launcher.h"
-#include "wire/interface.h"
 
 #define IPOIB_MTU 4092
 

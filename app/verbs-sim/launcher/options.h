@@ -2,8 +2,8 @@
 
 /* The launcher's command line. Parsing touches no file and keeps no state. */
 
-#ifndef SIM_OPTIONS_H
-#define SIM_OPTIONS_H
+#ifndef SIM_LAUNCHER_OPTIONS_H
+#define SIM_LAUNCHER_OPTIONS_H
 
 #include "common/board.h"
 

@@ -9,6 +9,7 @@
 
 #include <pcap/pcap.h>
 
+#include "common/inbox.h"
 #include "launcher/launcher.h"
 
 #define START_PATIENCE_S 10

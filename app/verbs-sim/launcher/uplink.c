@@ -19,8 +19,9 @@
 
 #include <linux/if_tun.h>
 
+#include "common/inbox.h"
+#include "common/interface.h"
 #include "launcher/launcher.h"
-#include "wire/interface.h"
 
 #define BATCH 64
 #define UNTOLD (-1)

@@ -4,7 +4,7 @@
 
 #include <netinet/in.h>
 
-#include "packet/packet.h"
+#include "packet/checksum.h"
 
 #define IPV4_CHECKSUM_AT 10
 #define TCP_CHECKSUM_AT 16

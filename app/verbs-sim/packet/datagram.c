@@ -3,8 +3,9 @@
 #include <zlib.h>
 
 #include "common/address.h"
+#include "packet/checksum.h"
 #include "packet/datagram.h"
-#include "packet/packet.h"
+#include "packet/parse.h"
 
 #define TYPE_ROCE_V1 0x8915
 #define TYPE_INFINIBAND 0x88b5

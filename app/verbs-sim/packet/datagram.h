@@ -5,8 +5,8 @@
  * its LRH to its ICRC, travels behind an Ethernet header with the type for local experiments.
  */
 
-#ifndef SIM_DATAGRAM_H
-#define SIM_DATAGRAM_H
+#ifndef SIM_PACKET_DATAGRAM_H
+#define SIM_PACKET_DATAGRAM_H
 
 #include <net/ethernet.h>
 #include <netinet/in.h>

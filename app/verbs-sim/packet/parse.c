@@ -3,7 +3,7 @@
 #include <net/ethernet.h>
 #include <netinet/in.h>
 
-#include "packet/packet.h"
+#include "packet/parse.h"
 
 #define VLAN_TAGS_MAX 2
 #define IPV6_EXTENSIONS_MAX 8

@@ -4,7 +4,7 @@
 
 #include <infiniband/verbs.h>
 
-#include "packet/packet.h"
+#include "packet/rss.h"
 
 /* rss_hash_type of a CQE, from include/linux/mlx5/device.h. */
 #define TYPE_IPV4 (1 << 2)

@@ -2,7 +2,7 @@
 
 #include <netinet/in.h>
 
-#include "packet/packet.h"
+#include "packet/tso.h"
 
 #define TCP_FIN 0x01
 #define TCP_PSH 0x08

@@ -6,11 +6,17 @@
 #include <stdlib.h>
 
 #include "common/fields.h"
-#include "engine/engine.h"
-#include "wire/wire.h"
+#include "common/fifo.h"
+#include "device/memory.h"
+#include "engine/dma.h"
+#include "engine/doorbell.h"
+#include "engine/rq.h"
+#include "engine/sq.h"
+#include "loop/loop.h"
+#include "wire/receive.h"
 
 #pragma GCC visibility push(default)
-#include "verbs_sim.h"
+#include "include/verbs_sim.h"
 #pragma GCC visibility pop
 
 static bool
@@ -61,7 +67,7 @@ verbs_sim_set_stepped(bool stepped)
 	/* What was posted for the thread is not held to the rules of stepping. */
 	if (stepped && !device.stepped) {
 		device_sync();
-		device_run(&wqes);
+		loop_run_once(&wqes);
 		FOR_EACH_NIC(nic)
 			TAILQ_FOREACH(sq, &nic->send_queues, link)
 				doorbell_forget(sq);
@@ -77,7 +83,7 @@ verbs_sim_step(void)
 
 	lock_or_exit();
 	device_sync();
-	device_run(&wqes);
+	loop_run_once(&wqes);
 	device_unlock();
 	return wqes;
 }
@@ -168,7 +174,7 @@ verbs_sim_counter(struct verbs_sim_nic *nic_handle, const char *name)
 	ret = choose("counter", name, counter_names, COUNTER_COUNT, &why);
 	if (ret >= 0) {
 		dma_begin();
-		nic_update_gauges(nic);
+		rq_count_posted(nic);
 		dma_end();
 		ret = (int64_t)nic->counters[ret];
 	} else {

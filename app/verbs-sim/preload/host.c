@@ -13,8 +13,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "check/memlock.h"
 #include "preload/interpose.h"
+#include "uverbs/memlock.h"
 
 #define COUNTER_FILE "out_of_buffer"
 

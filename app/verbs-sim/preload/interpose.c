@@ -19,8 +19,11 @@
 
 #include "device/channel.h"
 #include "device/memory.h"
+#include "device/violation.h"
+#include "engine/dma.h"
+#include "loop/loop.h"
 #include "preload/interpose.h"
-#include "uverbs/uverbs.h"
+#include "uverbs/dispatch.h"
 
 #define NODE_PREFIX "/dev/infiniband/uverbs"
 #define UDEV_FOLDER "/dev/char/"
@@ -109,7 +112,7 @@ open_node(int number, int flags)
 	int ret = -ENOENT;
 
 	if (nic != NULL)
-		ret = nic->settings->node == NODE_UNREADABLE ? -EACCES : device_start_thread();
+		ret = nic->settings->node == NODE_UNREADABLE ? -EACCES : loop_start_thread();
 	if (ret == 0) {
 		device_sync();
 		ret = context_open(nic, (flags & O_CLOEXEC) != 0);
@@ -330,7 +333,7 @@ forget(void *start, size_t length)
 	int saved_errno = errno;
 
 	device_lock();
-	memory_forget((struct span){(uintptr_t)start, roundup(length, sysconf(_SC_PAGESIZE))});
+	dma_forget_memory((struct span){(uintptr_t)start, roundup(length, sysconf(_SC_PAGESIZE))});
 	device_unlock();
 	errno = saved_errno;
 }

@@ -2,15 +2,15 @@
 
 /* How a libc function is replaced, and the real one still reached. */
 
-#ifndef SIM_INTERPOSE_H
-#define SIM_INTERPOSE_H
+#ifndef SIM_PRELOAD_INTERPOSE_H
+#define SIM_PRELOAD_INTERPOSE_H
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "common/util.h"
+#include "cm/cm.h"
 
 /* A sanitizer's runtime calls some of these before it can serve instrumented code. */
 #define UNINSTRUMENTED __attribute__((no_sanitize("address", "thread", "undefined")))

@@ -1,22 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Opening a device: the context, its event descriptor and its doorbell pages. */
-
 #include <rdma/mlx5_user_ioctl_cmds.h>
 
 #include "device/clock.h"
-#include "engine/engine.h"
+#include "device/limits.h"
+#include "device/uar.h"
+#include "device/violation.h"
 #include "engine/wqe.h"
-#include "uverbs/uverbs.h"
+#include "uverbs/context.h"
 
 #define QP_TABLE_SIZE (1U << 18)
 #define CACHE_LINE_SIZE 64
-#define FIRST_UAR_ID 0x10
-
-struct uar {
-	struct object object;
-	unsigned int index;
-};
 
 int
 admit_context(const struct request *request)
@@ -107,38 +101,25 @@ alloc_async_fd(const struct request *request)
 	return 0;
 }
 
-static void
-release_uar(struct object *object)
-{
-	object->context->uar_in_use[((struct uar *)object)->index] = false;
-}
-
 int
 alloc_uar(const struct request *request)
 {
 	struct ib_uverbs_attr *handle =
 		request_attribute(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE);
 	struct context *context = request->context;
-	uint32_t length = context->page_size, index = 0, page_id;
-	struct uar *uar;
+	const struct uar *uar;
 	uint64_t offset;
 
 	if (handle == NULL)
 		return -EINVAL;
-	while (index < UARS_MAX && context->uar_in_use[index])
-		index++;
-	uar = index < UARS_MAX ? object_create(context, OBJECT_UAR, sizeof(*uar)) : NULL;
+	uar = uar_create(context);
 	if (uar == NULL)
 		return -ENOMEM;
-	uar->object.release = release_uar;
-	uar->index = index;
-	context->uar_in_use[index] = true;
-	offset = (PAGE_FIRST_UAR + index) * context->page_size;
-	page_id = FIRST_UAR_ID + index;
+	offset = uar->page * context->page_size;
 	handle->data = uar->object.handle;
 	request_write(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET, &offset, sizeof(offset));
-	request_write(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH, &length, sizeof(length));
-	request_write(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID, &page_id, sizeof(page_id));
+	request_write_u32(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH, context->page_size);
+	request_write_u32(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID, uar->number);
 	return 0;
 }
 
@@ -146,14 +127,4 @@ int
 destroy_uar(const struct request *request)
 {
 	return request_destroy(request, OBJECT_UAR, MLX5_IB_ATTR_UAR_OBJ_DESTROY_HANDLE);
-}
-
-uint8_t *
-uar_find(const struct context *context, uint32_t page_id)
-{
-	uint32_t index = page_id - FIRST_UAR_ID;
-
-	if (index >= UARS_MAX || !context->uar_in_use[index])
-		return NULL;
-	return context_page(context, PAGE_FIRST_UAR + index);
 }

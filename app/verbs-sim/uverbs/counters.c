@@ -1,22 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Flow counters, as core/uverbs_std_types_counters.c and hw/mlx5/counters.c serve them. */
-
 #include <stdlib.h>
 
 #include "device/memory.h"
-#include "uverbs/uverbs.h"
+#include "uverbs/counters.h"
 
 #define POINTS_MAX (UINT16_MAX / sizeof(struct mlx5_ib_flow_counters_desc))
 #define VALUES_MAX (UINT16_MAX / sizeof(uint64_t))
-
-struct counters {
-	struct object object;
-	struct flow_tally tally;
-	/* Which value goes to which index of a reading. The first rule that uses them says. */
-	struct mlx5_ib_flow_counters_desc *points;
-	uint32_t point_count;
-};
 
 static void
 release_counters(struct object *object)
@@ -56,8 +46,8 @@ describe(struct counters *counters, const struct mlx5_ib_flow_counters_data *dat
 	return true;
 }
 
-struct object *
-counters_bind(const struct request *request, uint32_t handle, struct flow_tally **tally)
+struct counters *
+counters_bind(const struct request *request, uint32_t handle)
 {
 	struct counters *counters = object_find(request->context, OBJECT_COUNTERS, handle);
 	struct {
@@ -66,11 +56,14 @@ counters_bind(const struct request *request, uint32_t handle, struct flow_tally 
 	} vendor;
 
 	READ_VENDOR(request, &vendor);
-	if (counters == NULL || vendor.count != (counters->object.users == 0 ? 1 : 0) ||
-	    (vendor.count != 0 && !describe(counters, &vendor.data)))
+	if (counters == NULL)
 		return NULL;
-	*tally = &counters->tally;
-	return &counters->object;
+	/* The first rule that uses them describes them, and no other may. */
+	if (vendor.count != (counters->object.users == 0 ? 1 : 0))
+		return NULL;
+	if (vendor.count != 0 && !describe(counters, &vendor.data))
+		return NULL;
+	return counters;
 }
 
 int
@@ -91,9 +84,10 @@ read_counters(const struct request *request)
 
 		if (point->index >= size / sizeof(values[0]))
 			return -EINVAL;
-		values[point->index] += point->description == IBV_COUNTER_BYTES
-						? counters->tally.bytes
-						: counters->tally.packets;
+		if (point->description == IBV_COUNTER_BYTES)
+			values[point->index] += counters->counter.bytes;
+		else
+			values[point->index] += counters->counter.packets;
 	}
 	request_write(request, UVERBS_ATTR_READ_COUNTERS_BUFF, values, size);
 	return 0;

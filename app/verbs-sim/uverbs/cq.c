@@ -1,8 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include "engine/cq.h"
 #include "device/channel.h"
-#include "uverbs/layout.h"
-#include "uverbs/uverbs.h"
+#include "device/limits.h"
+#include "device/memory.h"
+#include "device/uar.h"
+#include "device/violation.h"
+#include "engine/arming.h"
+#include "engine/cqe.h"
+#include "engine/ring.h"
+#include "engine/sq.h"
+#include "uverbs/cq.h"
 
 #define FLAGS_KNOWN (IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION | IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN)
 
@@ -31,28 +39,6 @@ create_channel(const struct request *request)
 	if (fd < 0)
 		return fd;
 	REPLY(request, &reply);
-	return 0;
-}
-
-static void
-release_cq(struct object *object)
-{
-	struct cq *cq = (struct cq *)object;
-
-	arming_detach(cq);
-	channel_leave(cq->arming.channel);
-}
-
-int
-cq_join_channel(struct cq *cq, int fd)
-{
-	struct channel *channel = channel_take(cq->object.context, fd);
-
-	if (channel == NULL)
-		return -EBADF;
-	object_use(&cq->object, &channel->object);
-	cq->object.release = release_cq;
-	arming_attach(cq, channel);
 	return 0;
 }
 
@@ -107,7 +93,7 @@ create_cq(const struct request *request)
 		return -ENOMEM;
 	cq->object.user_handle = request_number(request, UVERBS_ATTR_CREATE_CQ_USER_HANDLE);
 	if (channel != NULL)
-		ret = cq_join_channel(cq, (int)channel->data_s64);
+		ret = arming_join_channel(cq, (int)channel->data_s64);
 	if (ret != 0) {
 		object_destroy(&cq->object);
 		return ret;

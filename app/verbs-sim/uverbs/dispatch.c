@@ -10,10 +10,27 @@
 
 #include <rdma/mlx5_user_ioctl_cmds.h>
 
-#include "check/memlock.h"
 #include "device/memory.h"
-#include "devx/devx.h"
-#include "uverbs/uverbs.h"
+#include "device/violation.h"
+#include "engine/dma.h"
+#include "uverbs/context.h"
+#include "uverbs/counters.h"
+#include "uverbs/cq.h"
+#include "uverbs/devx.h"
+#include "uverbs/dispatch.h"
+#include "uverbs/flow.h"
+#include "uverbs/gid.h"
+#include "uverbs/matcher.h"
+#include "uverbs/memlock.h"
+#include "uverbs/mr.h"
+#include "uverbs/qp.h"
+#include "uverbs/query.h"
+#include "uverbs/request.h"
+#include "uverbs/srq.h"
+#include "uverbs/ud.h"
+#include "uverbs/wq.h"
+
+typedef int command_handler(const struct request *request);
 
 struct command {
 	uint32_t id;

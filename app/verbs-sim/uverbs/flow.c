@@ -1,20 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Turns flow specifications into steering rules, and refuses what hw/mlx5/fs.c refuses. */
-
 #include <netinet/in.h>
 
-#include "device/queue.h"
-#include "uverbs/uverbs.h"
+#include "device/violation.h"
+#include "packet/parse.h"
+#include "queues/qp.h"
+#include "queues/tir.h"
+#include "steering/flow.h"
+#include "steering/match.h"
+#include "steering/rule.h"
+#include "uverbs/counters.h"
+#include "uverbs/flow.h"
 
 #define SPECS_MAX 10
 #define VNI_MASK 0xffffff
 #define FLAGS_KNOWN (IBV_FLOW_ATTR_FLAGS_DONT_TRAP | IBV_FLOW_ATTR_FLAGS_EGRESS)
-
-struct flow {
-	struct object object;
-	struct rule rule;
-};
 
 union filter {
 	struct ib_uverbs_flow_eth_filter ethernet;
@@ -34,12 +34,14 @@ struct item {
 	struct match_layer *layer_value, *layer_mask;
 };
 
-#define MATCH(item, field, wanted, bits)                                                           \
-	((item)->layer_value->field = (wanted), (item)->layer_mask->field = (bits))
-
-#define MATCH_BYTES(item, field, source)                                                           \
-	(memcpy((item)->layer_value->field, &(item)->value.source, sizeof((item)->value.source)),  \
-	 memcpy((item)->layer_mask->field, &(item)->mask.source, sizeof((item)->mask.source)))
+/* The actions that a command asks for. The kernel takes them in any order. */
+struct wanted_actions {
+	bool count;
+	uint32_t counters_handle;
+	uint32_t tag;
+	bool drop;
+	bool pass_on;
+};
 
 static int
 match_protocol(struct item *item, uint8_t value, uint8_t mask)
@@ -49,19 +51,54 @@ match_protocol(struct item *item, uint8_t value, uint8_t mask)
 	if (item->layer_mask->protocol != 0 &&
 	    (item->layer_mask->protocol != mask || item->layer_value->protocol != value))
 		return -EINVAL;
-	MATCH(item, protocol, value, mask);
+	item->layer_value->protocol = value;
+	item->layer_mask->protocol = mask;
 	return 0;
+}
+
+/* Each copy_*() serves a value and a mask alike. */
+static void
+copy_ethernet(struct match_layer *layer, const struct ib_uverbs_flow_eth_filter *filter)
+{
+	memcpy(layer->macs, filter->dst_mac, ETH_ALEN);
+	memcpy(layer->macs + ETH_ALEN, filter->src_mac, ETH_ALEN);
+	layer->ethertype = filter->ether_type;
+}
+
+static void
+copy_ipv4(struct match_layer *layer, const struct ib_uverbs_flow_ipv4_filter *filter)
+{
+	memcpy(layer->source, &filter->src_ip, sizeof(filter->src_ip));
+	memcpy(layer->destination, &filter->dst_ip, sizeof(filter->dst_ip));
+	layer->traffic_class = filter->tos;
+}
+
+static void
+copy_ipv6(struct match_layer *layer, const struct ib_uverbs_flow_ipv6_filter *filter)
+{
+	memcpy(layer->source, filter->src_ip, sizeof(filter->src_ip));
+	memcpy(layer->destination, filter->dst_ip, sizeof(filter->dst_ip));
+	layer->traffic_class = filter->traffic_class;
+	layer->flow_label = filter->flow_label;
+}
+
+static void
+copy_ports(struct match_layer *layer, const struct ib_uverbs_flow_tcp_udp_filter *filter)
+{
+	layer->source_port = filter->src_port;
+	layer->destination_port = filter->dst_port;
 }
 
 static int
 match_ethernet(struct item *item)
 {
-	MATCH_BYTES(item, macs, ethernet.dst_mac);
-	MATCH_BYTES(item, macs + ETH_ALEN, ethernet.src_mac);
-	MATCH(item, ethertype, item->value.ethernet.ether_type, item->mask.ethernet.ether_type);
+	copy_ethernet(item->layer_value, &item->value.ethernet);
+	copy_ethernet(item->layer_mask, &item->mask.ethernet);
 	if (item->mask.ethernet.vlan_tag != 0) {
-		MATCH(item, has_cvlan, 1, 1);
-		MATCH(item, tci, item->value.ethernet.vlan_tag, item->mask.ethernet.vlan_tag);
+		item->layer_value->has_cvlan = 1;
+		item->layer_mask->has_cvlan = 1;
+		item->layer_value->tci = item->value.ethernet.vlan_tag;
+		item->layer_mask->tci = item->mask.ethernet.vlan_tag;
 	}
 	return 0;
 }
@@ -71,28 +108,27 @@ match_ipv4(struct item *item)
 {
 	if (item->mask.ipv4.ttl != 0 || item->mask.ipv4.flags != 0)
 		return -EOPNOTSUPP;
-	MATCH(item, ip_version, 4, UINT8_MAX);
-	MATCH_BYTES(item, source, ipv4.src_ip);
-	MATCH_BYTES(item, destination, ipv4.dst_ip);
-	MATCH(item, traffic_class, item->value.ipv4.tos, item->mask.ipv4.tos);
+	item->layer_value->ip_version = 4;
+	item->layer_mask->ip_version = UINT8_MAX;
+	copy_ipv4(item->layer_value, &item->value.ipv4);
+	copy_ipv4(item->layer_mask, &item->mask.ipv4);
 	return match_protocol(item, item->value.ipv4.proto, item->mask.ipv4.proto);
 }
 
 static int
 match_ipv6(struct item *item)
 {
-	const struct ib_uverbs_flow_ipv6_filter *value = &item->value.ipv6,
-						*mask = &item->mask.ipv6;
+	const struct ib_uverbs_flow_ipv6_filter *value = &item->value.ipv6;
+	const struct ib_uverbs_flow_ipv6_filter *mask = &item->mask.ipv6;
 
 	if (be32toh(value->flow_label | mask->flow_label) > FLOW_LABEL_MASK)
 		return -EINVAL;
 	if (mask->hop_limit != 0)
 		return -EOPNOTSUPP;
-	MATCH(item, ip_version, 6, UINT8_MAX);
-	MATCH_BYTES(item, source, ipv6.src_ip);
-	MATCH_BYTES(item, destination, ipv6.dst_ip);
-	MATCH(item, traffic_class, value->traffic_class, mask->traffic_class);
-	MATCH(item, flow_label, value->flow_label, mask->flow_label);
+	item->layer_value->ip_version = 6;
+	item->layer_mask->ip_version = UINT8_MAX;
+	copy_ipv6(item->layer_value, value);
+	copy_ipv6(item->layer_mask, mask);
 	return match_protocol(item, value->next_hdr, mask->next_hdr);
 }
 
@@ -100,45 +136,48 @@ match_ipv6(struct item *item)
 static int
 match_ports(struct item *item, uint8_t protocol)
 {
-	if (item->mask.ports.src_port != 0 || item->mask.ports.dst_port != 0)
-		MATCH(item, has_ports, 1, 1);
-	MATCH(item, source_port, item->value.ports.src_port, item->mask.ports.src_port);
-	MATCH(item, destination_port, item->value.ports.dst_port, item->mask.ports.dst_port);
+	if (item->mask.ports.src_port != 0 || item->mask.ports.dst_port != 0) {
+		item->layer_value->has_ports = 1;
+		item->layer_mask->has_ports = 1;
+	}
+	copy_ports(item->layer_value, &item->value.ports);
+	copy_ports(item->layer_mask, &item->mask.ports);
 	return match_protocol(item, protocol, UINT8_MAX);
 }
 
 /* Only the VNI is matched: with an empty mask, this says nothing about the packet. */
 static int
-match_vxlan(const struct item *item, struct rule_spec *spec)
+match_vxlan(const struct item *item, struct rule *rule)
 {
 	if (be32toh(item->value.vxlan.tunnel_id | item->mask.vxlan.tunnel_id) > VNI_MASK)
 		return -EINVAL;
-	spec->value.vni = item->value.vxlan.tunnel_id;
-	spec->mask.vni = item->mask.vxlan.tunnel_id;
-	spec->value.is_vxlan = spec->mask.vni != 0;
-	spec->mask.is_vxlan = spec->mask.vni != 0;
+	rule->value.vni = item->value.vxlan.tunnel_id;
+	rule->mask.vni = item->mask.vxlan.tunnel_id;
+	rule->value.is_vxlan = rule->mask.vni != 0;
+	rule->mask.is_vxlan = rule->mask.vni != 0;
 	return 0;
 }
 
 static int
-match_gre(struct item *item, struct rule_spec *spec)
+match_gre(struct item *item, struct rule *rule)
 {
 	if (item->mask.gre.c_ks_res0_ver != 0)
 		return -EOPNOTSUPP;
-	spec->value.gre_protocol = item->value.gre.protocol;
-	spec->mask.gre_protocol = item->mask.gre.protocol;
-	spec->value.gre_key = item->value.gre.key;
-	spec->mask.gre_key = item->mask.gre.key;
+	rule->value.gre_protocol = item->value.gre.protocol;
+	rule->mask.gre_protocol = item->mask.gre.protocol;
+	rule->value.gre_key = item->value.gre.key;
+	rule->mask.gre_key = item->mask.gre.key;
 	return match_protocol(item, IPPROTO_GRE, UINT8_MAX);
 }
 
 static int
-apply_item(const struct nic *nic, struct item *item, struct rule_spec *spec)
+apply_item(const struct nic *nic, struct item *item, struct rule *rule,
+	   struct wanted_actions *wanted)
 {
 	bool inner = (item->type & IBV_FLOW_SPEC_INNER) != 0;
 
-	item->layer_value = inner ? &spec->value.inner : &spec->value.outer;
-	item->layer_mask = inner ? &spec->mask.inner : &spec->mask.outer;
+	item->layer_value = inner ? &rule->value.inner : &rule->value.outer;
+	item->layer_mask = inner ? &rule->mask.inner : &rule->mask.outer;
 	switch (item->type & ~IBV_FLOW_SPEC_INNER) {
 	case IBV_FLOW_SPEC_ETH:
 		return match_ethernet(item);
@@ -151,20 +190,20 @@ apply_item(const struct nic *nic, struct item *item, struct rule_spec *spec)
 	case IBV_FLOW_SPEC_UDP:
 		return match_ports(item, IPPROTO_UDP);
 	case IBV_FLOW_SPEC_VXLAN_TUNNEL:
-		return inner ? -EINVAL : match_vxlan(item, spec);
+		return inner ? -EINVAL : match_vxlan(item, rule);
 	case IBV_FLOW_SPEC_GRE:
-		return match_gre(item, spec);
+		return match_gre(item, rule);
 	case IBV_FLOW_SPEC_ACTION_TAG:
-		spec->tag = item->value.tag;
-		return spec->tag > TAG_MAX ? -EINVAL : 0;
+		wanted->tag = item->value.tag;
+		return wanted->tag > TAG_MAX ? -EINVAL : 0;
 	case IBV_FLOW_SPEC_ACTION_DROP:
-		spec->drop = true;
+		wanted->drop = true;
 		return 0;
 	case IBV_FLOW_SPEC_ACTION_COUNT:
-		if (spec->count)
+		if (wanted->count)
 			return -EINVAL;
-		spec->count = true;
-		spec->counters = item->value.counters;
+		wanted->count = true;
+		wanted->counters_handle = item->value.counters;
 		return 0;
 	case IBV_FLOW_SPEC_ESP:
 		return -EOPNOTSUPP;
@@ -220,19 +259,19 @@ ethertype_agrees(const struct match_layer *value, const struct match_layer *mask
 }
 
 static bool
-is_consistent(const struct rule_spec *spec)
+is_consistent(const struct rule *rule)
 {
 	/* mlx5_core refuses a value that has bits outside its mask (core/fs_core.c). */
 	for (int word = 0; word < MATCH_WORDS; word++)
-		if ((spec->value.words[word] & ~spec->mask.words[word]) != 0)
+		if ((rule->value.words[word] & ~rule->mask.words[word]) != 0)
 			return false;
-	return ethertype_agrees(&spec->value.outer, &spec->mask.outer) &&
-	       ethertype_agrees(&spec->value.inner, &spec->mask.inner);
+	return ethertype_agrees(&rule->value.outer, &rule->mask.outer) &&
+	       ethertype_agrees(&rule->value.inner, &rule->mask.inner);
 }
 
 static int
 read_normal_rule(const struct request *request, const struct ib_uverbs_flow_attr *attributes,
-		 struct rule_spec *spec)
+		 struct rule *rule, struct wanted_actions *wanted)
 {
 	size_t length, offset = sizeof(struct ib_uverbs_create_flow);
 	const uint8_t *bytes = request_bytes(request, UVERBS_ATTR_CORE_IN, &length);
@@ -240,87 +279,80 @@ read_normal_rule(const struct request *request, const struct ib_uverbs_flow_attr
 
 	if (end > length)
 		return -ENOSPC;
-	spec->level = 2U * attributes->priority + (spec->pass_on ? 0 : 1);
+	rule->priority = rule_root_priority(attributes->priority, wanted->pass_on);
 	for (unsigned int i = 0; i < attributes->num_of_specs; i++) {
 		struct item item;
 		size_t size = read_item(bytes + offset, end - offset, &item);
-		int ret = size != 0 ? apply_item(request->nic, &item, spec) : -EINVAL;
+		int ret;
 
+		if (size == 0)
+			return -EINVAL;
+		ret = apply_item(request->nic, &item, rule, wanted);
 		if (ret != 0)
 			return ret;
-		if (i == 0 && !spec->pass_on && names_multicast(&item))
-			spec->level = LEVEL_MULTICAST;
+		if (i == 0 && !wanted->pass_on && names_multicast(&item))
+			rule->priority = PRIORITY_MULTICAST;
 		offset += size;
 	}
-	return offset == end && is_consistent(spec) ? 0 : -EINVAL;
+	if (offset != end || !is_consistent(rule))
+		return -EINVAL;
+	return 0;
 }
 
 static int
 read_rule(const struct request *request, const struct ib_uverbs_flow_attr *attributes,
-	  struct rule_spec *spec)
+	  struct rule *rule, struct wanted_actions *wanted)
 {
-	memset(spec, 0, sizeof(*spec));
-	spec->pass_on = (attributes->flags & IBV_FLOW_ATTR_FLAGS_DONT_TRAP) != 0;
+	wanted->pass_on = (attributes->flags & IBV_FLOW_ATTR_FLAGS_DONT_TRAP) != 0;
 	if (attributes->port != PORT_NUMBER || attributes->num_of_specs > SPECS_MAX ||
 	    (attributes->flags & ~FLAGS_KNOWN) != 0)
 		return -EINVAL;
-	if (attributes->priority >= PRIORITY_COUNT)
+	if (attributes->priority >= USER_PRIORITY_COUNT)
 		return -ENOMEM;
 	if ((attributes->flags & IBV_FLOW_ATTR_FLAGS_EGRESS) != 0 ||
 	    attributes->type == IBV_FLOW_ATTR_SNIFFER)
 		return not_simulated(request->nic, "an egress or sniffer rule");
 	if (attributes->type == IBV_FLOW_ATTR_NORMAL)
-		return read_normal_rule(request, attributes, spec);
-	if (spec->pass_on || attributes->type > IBV_FLOW_ATTR_SNIFFER)
+		return read_normal_rule(request, attributes, rule, wanted);
+	if (wanted->pass_on || attributes->type > IBV_FLOW_ATTR_SNIFFER)
 		return -EINVAL;
 	/* The kernel ignores the specifications of a default rule. */
-	spec->level = LEVEL_LEFTOVER;
+	rule->priority = PRIORITY_LEFTOVER;
 	if (attributes->type == IBV_FLOW_ATTR_MC_DEFAULT) {
-		spec->level = LEVEL_LEFTOVER_MULTICAST;
-		spec->value.outer.macs[0] = 1;
-		spec->mask.outer.macs[0] = 1;
+		rule->priority = PRIORITY_LEFTOVER_MULTICAST;
+		rule->value.outer.macs[0] = 1;
+		rule->mask.outer.macs[0] = 1;
 	}
 	return 0;
 }
 
+/* Lists the actions in the order in which a card applies them. A drop ends the list. */
 static void
-release_flow(struct object *object)
+list_actions(struct rule_actions *actions, const struct wanted_actions *wanted,
+	     struct counters *counters, const struct tir *tir)
 {
-	steering_remove(&object->context->nic->steering, &((struct flow *)object)->rule);
-}
-
-int
-flow_install(struct context *context, const struct rule_spec *spec, struct tir *target,
-	     struct flow_tally *tally, struct object **created)
-{
-	struct flow *flow = object_create(context, OBJECT_FLOW, sizeof(*flow));
-	int ret;
-
-	if (flow == NULL)
-		return -ENOMEM;
-	flow->rule.target = target;
-	flow->rule.tally = tally;
-	ret = steering_add(&context->nic->steering, spec, &flow->rule);
-	if (ret != 0) {
-		object_destroy(&flow->object);
-		return ret;
+	if (counters != NULL)
+		rule_add_count(actions, &counters->counter);
+	if (wanted->tag != 0)
+		rule_add_tag(actions, wanted->tag);
+	if (wanted->drop) {
+		rule_add_drop(actions);
+		return;
 	}
-	flow->object.release = release_flow;
-	nic_claim(context->nic);
-	context->nic->card->steered |= !spec->drop;
-	*created = &flow->object;
-	return 0;
+	rule_add_forward(actions, tir);
+	if (wanted->pass_on)
+		rule_add_pass_on(actions);
 }
 
 int
 create_flow(const struct request *request)
 {
+	struct rule rule = {.direction = DIRECTION_RX, .group = ROOT_GROUP};
 	struct ib_uverbs_create_flow_resp reply = {0};
 	struct ib_uverbs_create_flow command;
-	struct flow_tally *tally = NULL;
-	struct object *counters = NULL;
-	struct rule_spec spec;
-	struct object *flow;
+	struct wanted_actions wanted = {0};
+	struct counters *counters = NULL;
+	struct flow *flow;
 	struct qp *qp;
 	int ret;
 
@@ -328,23 +360,28 @@ create_flow(const struct request *request)
 	if (!nic_has(request->nic, CAP_RAW_ACCESS))
 		return -EPERM;
 	qp = object_find(request->context, OBJECT_QP, command.qp_handle);
-	ret = qp != NULL ? read_rule(request, &command.flow_attr, &spec) : -EINVAL;
+	if (qp == NULL)
+		return -EINVAL;
+	ret = read_rule(request, &command.flow_attr, &rule, &wanted);
 	if (ret != 0)
 		return ret;
 	if (qp->type == IBV_QPT_UD)
 		return not_simulated(request->nic, "a rule for a UD QP");
-	if (!spec.drop && qp->tir.rq == NULL && qp->tir.table == NULL)
+	if (!wanted.drop && !tir_has_queues(&qp->tir))
 		return -EINVAL;
-	if (spec.count)
-		counters = counters_bind(request, spec.counters, &tally);
-	if (spec.count && counters == NULL)
-		return -EINVAL;
-	ret = flow_install(request->context, &spec, &qp->tir, tally, &flow);
+	if (wanted.count) {
+		counters = counters_bind(request, wanted.counters_handle);
+		if (counters == NULL)
+			return -EINVAL;
+	}
+	list_actions(&rule.actions, &wanted, counters, &qp->tir);
+	ret = flow_create(request->context, &rule, &flow);
 	if (ret != 0)
 		return ret;
-	object_use(flow, &qp->object);
-	object_use(flow, counters);
-	reply.flow_handle = flow->handle;
+	object_use(&flow->object, &qp->object);
+	if (counters != NULL)
+		object_use(&flow->object, &counters->object);
+	reply.flow_handle = flow->object.handle;
 	REPLY(request, &reply);
 	return 0;
 }

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The port's table of GIDs. */
-
+#include "uverbs/gid.h"
 #include "common/address.h"
-#include "uverbs/uverbs.h"
 
 static bool
 describe_gid(const struct nic *nic, uint64_t index, struct ib_uverbs_gid_entry *reply)

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Protection domains and memory regions. */
-
+#include "uverbs/mr.h"
 #include "device/memory.h"
-#include "uverbs/uverbs.h"
+#include "device/violation.h"
 
 #define ACCESS_THAT_WRITES (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC)
 #define ACCESS_KNOWN (((IBV_ACCESS_HUGETLB << 1) - 1) | IB_UVERBS_ACCESS_OPTIONAL_RANGE)

@@ -1,10 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* QPs: raw-packet and UD ones with rings of their own, and hash QPs over an indirection table. */
-
-#include "device/queue.h"
-#include "uverbs/layout.h"
-#include "uverbs/uverbs.h"
+#include "queues/qp.h"
+#include "device/memory.h"
+#include "device/uar.h"
+#include "device/violation.h"
+#include "engine/ring.h"
+#include "engine/rq.h"
+#include "engine/sq.h"
+#include "packet/rss.h"
+#include "queues/srq.h"
+#include "queues/ud.h"
+#include "queues/wq.h"
+#include "uverbs/qp.h"
+#include "wire/send.h"
 
 #define SEQUENCE_MASK 0xffffff
 #define SELF_LOOPBACK (MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC | MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_MC)
@@ -103,7 +111,7 @@ release_qp(struct object *object)
 		nic->self_loopback_qps--;
 	if (qp->type == IBV_QPT_UD) {
 		TAILQ_REMOVE(&nic->ud_qps, qp, ud.link);
-		leave_groups(qp);
+		ud_leave_groups(qp);
 	}
 }
 
@@ -140,7 +148,7 @@ new_ring_qp(struct context *context, const struct qp_wish *wish, const struct qp
 	if (qp->has_rq)
 		rq_attach(&qp->rq, &rings->receive, wish->pd, wish->receive_cq);
 	if (qp->has_sq)
-		sq_attach(&qp->sq, &rings->send, rings->uar, wish->pd, wish->send_cq);
+		sq_attach(&qp->sq, &rings->send, rings->uar, wish->pd, wish->send_cq, &wire_sq_ops);
 	return qp;
 }
 

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What the device and its port say of themselves. Only what is simulated is advertised. */
-
+#include "uverbs/query.h"
 #include "common/address.h"
-#include "device/clock.h"
+#include "device/limits.h"
 #include "device/memory.h"
 #include "engine/wqe.h"
-#include "uverbs/uverbs.h"
+#include "packet/rss.h"
 
 #define VENDOR_OUI 0x02c9
 #define OBJECTS_MAX (1U << 16)

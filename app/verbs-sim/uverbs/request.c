@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include "uverbs/request.h"
 #include "device/memory.h"
-#include "uverbs/uverbs.h"
 
 struct ib_uverbs_attr *
 request_attribute(const struct request *request, uint16_t id)

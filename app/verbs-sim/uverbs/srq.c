@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Shared receive queues, sized as hw/mlx5/srq.c sizes them. */
-
-#include "device/queue.h"
+#include "queues/srq.h"
+#include "device/limits.h"
+#include "device/violation.h"
+#include "engine/ring.h"
+#include "engine/rq.h"
 #include "engine/wqe.h"
-#include "uverbs/layout.h"
-#include "uverbs/uverbs.h"
+#include "uverbs/srq.h"
 
 #define LOG_STRIDE_MIN 5
 

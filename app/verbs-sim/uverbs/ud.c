@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Address handles and multicast groups. */
-
 #include <stdlib.h>
 
 #include "common/address.h"
-#include "device/queue.h"
-#include "uverbs/uverbs.h"
+#include "device/limits.h"
+#include "queues/qp.h"
+#include "uverbs/ud.h"
 
 static int
 resolve(const struct nic *nic, const struct ib_uverbs_ah_attr *wanted, uint8_t mac[ETH_ALEN])
@@ -128,16 +127,4 @@ detach_mcast(const struct request *request)
 	free(membership);
 	qp->object.users--;
 	return 0;
-}
-
-void
-leave_groups(struct qp *qp)
-{
-	struct membership *next;
-
-	for (struct membership *membership = LIST_FIRST(&qp->ud.memberships); membership != NULL;
-	     membership = next) {
-		next = LIST_NEXT(membership, link);
-		free(membership);
-	}
 }

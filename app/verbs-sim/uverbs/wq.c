@@ -1,16 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Receive work queues, and the indirection tables that spread packets over them. */
-
-#include "device/queue.h"
-#include "uverbs/layout.h"
-#include "uverbs/uverbs.h"
-
-void
-wq_release(struct object *object)
-{
-	rq_detach(&((struct wq *)object)->rq);
-}
+#include "queues/wq.h"
+#include "device/limits.h"
+#include "device/violation.h"
+#include "engine/ring.h"
+#include "engine/rq.h"
+#include "uverbs/wq.h"
 
 static int
 check_wq_flags(const struct nic *nic, uint32_t flags)
@@ -96,33 +91,6 @@ destroy_wq(const struct request *request)
 {
 	return request_destroy_evented(request, OBJECT_WQ, UVERBS_ATTR_DESTROY_WQ_HANDLE,
 				       UVERBS_ATTR_DESTROY_WQ_RESP);
-}
-
-static void
-release_table(struct object *object)
-{
-	struct table *table = (struct table *)object;
-
-	for (uint32_t i = 0; i < table->size; i++)
-		table->wqs[i]->object.users--;
-}
-
-struct table *
-table_create(struct context *context, enum object_type type, uint32_t room)
-{
-	struct table *table =
-		object_create(context, type, sizeof(*table) + room * sizeof(struct wq *));
-
-	if (table != NULL)
-		table->object.release = release_table;
-	return table;
-}
-
-void
-table_append(struct table *table, struct wq *wq)
-{
-	wq->object.users++;
-	table->wqs[table->size++] = wq;
 }
 
 int

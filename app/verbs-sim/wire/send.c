@@ -1,63 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <errno.h>
-
-#include <pcap/pcap.h>
-
-#include "wire/wire.h"
-
-static void
-lose_capture(struct nic *nic, const char *reason)
-{
-	report("%s: cannot write tx=%s: %s; the file is incomplete", nic->card->spec.name,
-	       nic->card->spec.tx_path, reason);
-	nic->capture_failed = true;
-	device.board->output_lost = true;
-}
-
-/* The launcher has written the header. Each process that sends appends whole frames. */
-static void
-open_capture(struct nic *nic)
-{
-	pcap_t *format = pcap_open_dead(DLT_EN10MB, CAPTURE_SNAP_LENGTH);
-
-	if (format == NULL) {
-		lose_capture(nic, strerror(ENOMEM));
-		return;
-	}
-	nic->capture = pcap_dump_open_append(format, nic->card->spec.tx_path);
-	if (nic->capture == NULL)
-		lose_capture(nic, pcap_geterr(format));
-	pcap_close(format);
-}
-
-static void
-capture(struct nic *nic, const uint8_t *frame, uint32_t length)
-{
-	uint64_t now = time_ns(CLOCK_REALTIME);
-	struct pcap_pkthdr header = {
-		.ts = {(time_t)(now / NS_PER_S), (suseconds_t)(now % NS_PER_S / NS_PER_US)},
-		.caplen = length,
-		.len = length,
-	};
-
-	if (nic->capture == NULL)
-		open_capture(nic);
-	if (nic->capture == NULL)
-		return;
-	pcap_dump((uint8_t *)nic->capture, &header, frame);
-	nic->capture_dirty = true;
-}
-
-void
-wire_flush_capture(struct nic *nic)
-{
-	if (!nic->capture_dirty)
-		return;
-	nic->capture_dirty = false;
-	if (pcap_dump_flush(nic->capture) != 0 || ferror(pcap_dump_file(nic->capture)))
-		lose_capture(nic, strerror(errno));
-}
+#include "wire/send.h"
+#include "common/fifo.h"
+#include "common/inbox.h"
+#include "device/capture.h"
+#include "wire/datagram.h"
+#include "wire/receive.h"
+#include "wire/size.h"
 
 static void
 keep(struct nic *nic, const uint8_t *frame, uint32_t length)
@@ -124,8 +73,7 @@ wire_send(struct nic *nic, const uint8_t *frame, uint32_t length)
 	}
 	if (nic->card->uplink.kind != UPLINK_NONE)
 		cross_uplink(nic->card, frame, length);
-	if (nic->card->spec.tx_path[0] != '\0' && !nic->capture_failed)
-		capture(nic, frame, length);
+	capture_frame(nic, frame, length);
 	if (nic->settings->keep_sent)
 		keep(nic, frame, length);
 	if (nic->peer != NULL)
@@ -133,3 +81,28 @@ wire_send(struct nic *nic, const uint8_t *frame, uint32_t length)
 	else if (nic->card->switch_number != 0)
 		cross_switch(nic, frame, length);
 }
+
+/* A WQE waits for a slow uplink, or because a fault delays it. */
+static bool
+must_wait(const struct sq *sq)
+{
+	struct nic *nic = sq->ring.nic;
+	const struct card *card = nic->card;
+
+	if (card->uplink.kind != UPLINK_NONE && inbox_used(&card->outbox) > INBOX_BYTES / 4)
+		return true;
+	return nic_delays(nic, FAULT_TX_DELAY);
+}
+
+static void
+send_frame(const struct sq *sq, const uint8_t *frame, uint32_t length)
+{
+	if (!wire_loop_back(sq->ring.pd->context, frame, length))
+		wire_send(sq->ring.nic, frame, length);
+}
+
+const struct sq_ops wire_sq_ops = {
+	.must_wait = must_wait,
+	.send_frame = send_frame,
+	.send_datagram = wire_send_datagram,
+};

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The limits that the device reports and enforces. They are a ConnectX-5's. */
+
+#ifndef SIM_DEVICE_LIMITS_H
+#define SIM_DEVICE_LIMITS_H
+
+#define RING_ENTRIES_MAX (1U << 15)
+#define CQ_ENTRIES_MAX (1U << 22)
+#define RECEIVE_WQE_BYTES_MAX 512
+#define TABLE_LOG_SIZE_MAX 11
+#define COMPLETION_VECTORS 8
+#define GROUP_MEMBERS_MAX 64
+
+#endif

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * What firmware says of the device. Only what is simulated is advertised. Without software
+ * steering, libmlx5 keeps every rule on the root table, and without bulk counters net_mlx5 reads
+ * them one by one.
+ */
+
+#ifndef SIM_DEVX_CAPABILITIES_H
+#define SIM_DEVX_CAPABILITIES_H
+
+#include "devx/mailbox.h"
+
+enum status firmware_query_capabilities(struct mailbox *mailbox);
+enum status firmware_access_register(struct mailbox *mailbox);
+
+#endif

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A mailbox holds one firmware command, and the room for its reply. */
+
+#ifndef SIM_DEVX_MAILBOX_H
+#define SIM_DEVX_MAILBOX_H
+
+#include "device/object.h"
+#include "devx/bits.h"
+
+/* Fields that most commands have in the same place. */
+enum {
+	COMMAND_MODIFIER = BITS(0x30, 16),
+	COMMAND_OBJECT = BITS(0x48, 24), /* in a reply too, for what was created */
+	COMMAND_CONTEXT = WITHIN(0x100),
+};
+
+enum status {
+	STATUS_OK = 0x0,
+	STATUS_BAD_OPCODE = 0x2,
+	STATUS_BAD_PARAMETER = 0x3,
+	STATUS_BAD_RESOURCE = 0x5,
+	STATUS_BAD_STATE = 0x9,
+	STATUS_NO_RESOURCES = 0xf,
+	STATUS_SHORT_INPUT = 0x50,
+	STATUS_SHORT_OUTPUT = 0x51,
+};
+
+struct mailbox {
+	struct context *context;
+	struct nic *nic;
+	const char *name;
+	struct bits in; /* a copy, from which a handler takes each field that it understands */
+	struct bits out;
+	struct object *object; /* to modify or query, or the one that the handler created */
+};
+
+/* Prints one line with the command and the reason, and returns the status. */
+enum status firmware_refuse(const struct mailbox *mailbox, enum status status, const char *format,
+			    ...) PRINTF_LIKE(3, 4);
+
+/* Refuses a command with a field that was not taken. It must come before any effect. */
+enum status firmware_check_rest(const struct mailbox *mailbox);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Transport domains, their interfaces for sending (TIS) and receiving (TIR), and tables (RQT). */
+
+#ifndef SIM_DEVX_TRANSPORT_H
+#define SIM_DEVX_TRANSPORT_H
+
+#include "devx/mailbox.h"
+#include "devx/objects.h"
+#include "queues/tir.h"
+
+struct devx_tir {
+	struct numbered base;
+	struct tir tir;
+};
+
+enum status firmware_create_domain(struct mailbox *mailbox);
+enum status firmware_create_tis(struct mailbox *mailbox);
+enum status firmware_query_tis(struct mailbox *mailbox);
+enum status firmware_create_table(struct mailbox *mailbox);
+enum status firmware_create_tir(struct mailbox *mailbox);
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The checksums of IP, TCP and UDP. */
+
+#ifndef SIM_PACKET_CHECKSUM_H
+#define SIM_PACKET_CHECKSUM_H
+
+#include "packet/parse.h"
+
+/* A card's verdicts: false also stands for "not checked". */
+bool checksum_l3_ok(const uint8_t *frame, const struct layer *layer);
+bool checksum_l4_ok(const uint8_t *frame, const struct layer *layer);
+
+/* As in the Ethernet segment of a WQE. */
+enum {
+	CHECKSUM_INNER_L3 = 1 << 4,
+	CHECKSUM_INNER_L4 = 1 << 5,
+	CHECKSUM_L3 = 1 << 6,
+	CHECKSUM_L4 = 1 << 7,
+};
+
+/* Writes the checksums that the flags ask for, where the frame has such headers. */
+void checksum_fill(uint8_t *frame, uint32_t length, uint8_t flags);
+
+#endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * A transport interface for receiving (TIR) is where a rule sends its packets. It leads to one
+ * queue, or hashes them over a table of queues.
+ */
+
+#ifndef SIM_QUEUES_TIR_H
+#define SIM_QUEUES_TIR_H
+
+#include "packet/rss.h"
+#include "queues/wq.h"
+
+struct tir {
+	struct rq *rq; /* or else the table */
+	const struct table *table;
+	uint64_t hash_fields;
+	bool tunnel_offloads;
+	uint32_t self_loopback;
+	struct toeplitz toeplitz;
+};
+
+static inline bool
+tir_has_queues(const struct tir *tir)
+{
+	return tir->rq != NULL || tir->table != NULL;
+}
+
+#endif

@@ -1,0 +1,251 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+#include <rdma/mlx5_user_ioctl_cmds.h>
+#include <rdma/mlx5_user_ioctl_verbs.h>
+
+#include "device/channel.h"
+#include "device/limits.h"
+#include "device/memory.h"
+#include "device/violation.h"
+#include "devx/command.h"
+#include "devx/cq.h"
+#include "devx/mailbox.h"
+#include "devx/queues.h"
+#include "devx/umem.h"
+#include "engine/arming.h"
+#include "engine/cq.h"
+#include "engine/ring.h"
+#include "engine/sq.h"
+#include "uverbs/devx.h"
+
+#define EVENT_COMPLETION 0
+#define ACCESS_KNOWN                                                                               \
+	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |               \
+	 IBV_ACCESS_RELAXED_ORDERING)
+
+/* Where each method has its object, its command and the room for the reply. */
+struct method_attributes {
+	uint16_t handle;
+	uint16_t in;
+	uint16_t out;
+};
+
+/* clang-format off */
+static const struct method_attributes method_attributes[] = {
+	[FIRMWARE_GENERAL] = {
+		.in = MLX5_IB_ATTR_DEVX_OTHER_CMD_IN,
+		.out = MLX5_IB_ATTR_DEVX_OTHER_CMD_OUT,
+	},
+	[FIRMWARE_CREATE] = {
+		.handle = MLX5_IB_ATTR_DEVX_OBJ_CREATE_HANDLE,
+		.in = MLX5_IB_ATTR_DEVX_OBJ_CREATE_CMD_IN,
+		.out = MLX5_IB_ATTR_DEVX_OBJ_CREATE_CMD_OUT,
+	},
+	[FIRMWARE_MODIFY] = {
+		.handle = MLX5_IB_ATTR_DEVX_OBJ_MODIFY_HANDLE,
+		.in = MLX5_IB_ATTR_DEVX_OBJ_MODIFY_CMD_IN,
+		.out = MLX5_IB_ATTR_DEVX_OBJ_MODIFY_CMD_OUT,
+	},
+	[FIRMWARE_QUERY] = {
+		.handle = MLX5_IB_ATTR_DEVX_OBJ_QUERY_HANDLE,
+		.in = MLX5_IB_ATTR_DEVX_OBJ_QUERY_CMD_IN,
+		.out = MLX5_IB_ATTR_DEVX_OBJ_QUERY_CMD_OUT,
+	},
+};
+/* clang-format on */
+
+static const enum object_type made_by_commands[] = {
+	OBJECT_DEVX_CQ,	     OBJECT_RQ,	 OBJECT_SQ,  OBJECT_DOMAIN,
+	OBJECT_TIS,	     OBJECT_RQT, OBJECT_TIR, OBJECT_QUEUE_COUNTER,
+	OBJECT_DEVX_COUNTER,
+};
+
+/* Takes a firmware command out of its ioctl, and puts the reply back. */
+static int
+serve(const struct request *request, enum firmware_method method)
+{
+	const struct method_attributes *attributes = &method_attributes[method];
+	struct ib_uverbs_attr *handle = request_attribute(request, attributes->handle);
+	struct mailbox mailbox = {.context = request->context, .nic = request->nic};
+	const uint8_t *in = request_bytes(request, attributes->in, &mailbox.in.size);
+	int ret;
+
+	mailbox.out.size = request_room(request, attributes->out, UINT16_MAX);
+	if (mailbox.in.size < HEADER_BYTES || mailbox.out.size < HEADER_BYTES ||
+	    (method != FIRMWARE_GENERAL && handle == NULL))
+		return -EINVAL;
+	mailbox.in.bytes = calloc(1, mailbox.in.size + mailbox.out.size);
+	if (mailbox.in.bytes == NULL)
+		return -ENOMEM;
+	mailbox.out.bytes = mailbox.in.bytes + mailbox.in.size;
+	memcpy(mailbox.in.bytes, in, mailbox.in.size);
+	ret = firmware_execute(&mailbox, method, method != FIRMWARE_GENERAL ? handle->data : 0);
+	if (ret == STATUS_OK && method == FIRMWARE_CREATE)
+		handle->data = mailbox.object->handle;
+	if (ret >= STATUS_OK)
+		request_write(request, attributes->out, mailbox.out.bytes, mailbox.out.size);
+	free(mailbox.in.bytes);
+	return ret > STATUS_OK ? -EREMOTEIO : ret;
+}
+
+int
+admit_devx(const struct request *request)
+{
+	if (request->context->devx)
+		return 0;
+	return nic_has(request->nic, CAP_DEVX) ? -EINVAL : -EPROTONOSUPPORT;
+}
+
+int
+devx_general(const struct request *request)
+{
+	return serve(request, FIRMWARE_GENERAL);
+}
+
+int
+devx_create(const struct request *request)
+{
+	return serve(request, FIRMWARE_CREATE);
+}
+
+int
+devx_modify(const struct request *request)
+{
+	return serve(request, FIRMWARE_MODIFY);
+}
+
+int
+devx_query(const struct request *request)
+{
+	return serve(request, FIRMWARE_QUERY);
+}
+
+int
+devx_destroy(const struct request *request)
+{
+	const uint16_t id = MLX5_IB_ATTR_DEVX_OBJ_DESTROY_HANDLE;
+	struct devx_sq *sender = request_object(request, OBJECT_SQ, id);
+
+	if (sender != NULL)
+		sq_catch_up(&sender->sq);
+	for (size_t i = 0; i < ARRAY_SIZE(made_by_commands); i++)
+		if (request_object(request, made_by_commands[i], id) != NULL)
+			return request_destroy(request, made_by_commands[i], id);
+	return -EINVAL;
+}
+
+/* net_mlx5 opens one at probe. It stays silent, since asynchronous queries are refused. */
+int
+alloc_devx_command_fd(const struct request *request)
+{
+	struct ib_uverbs_attr *handle =
+		request_attribute(request, MLX5_IB_ATTR_DEVX_ASYNC_CMD_FD_ALLOC_HANDLE);
+	int fd;
+
+	if (handle == NULL)
+		return -EINVAL;
+	fd = eventfd(0, EFD_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	handle->data_s64 = fd;
+	return 0;
+}
+
+int
+devx_query_later(const struct request *request)
+{
+	return not_simulated(request->nic, "an asynchronous DevX query");
+}
+
+int
+devx_query_eq(const struct request *request)
+{
+	uint32_t vector = request_number(request, MLX5_IB_ATTR_DEVX_QUERY_EQN_USER_VEC);
+
+	if (vector >= COMPLETION_VECTORS)
+		return -ENOENT;
+	request_write_u32(request, MLX5_IB_ATTR_DEVX_QUERY_EQN_DEV_EQN, FIRST_EQ_NUMBER + vector);
+	return 0;
+}
+
+/* Without its data an event is only a cookie, which is what a completion channel carries. */
+int
+alloc_devx_event_fd(const struct request *request)
+{
+	struct ib_uverbs_attr *handle =
+		request_attribute(request, MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_HANDLE);
+	uint32_t flags = request_number(request, MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_FLAGS);
+	int fd;
+
+	if (handle == NULL)
+		return -EINVAL;
+	if (flags != MLX5_IB_UAPI_DEVX_CR_EV_CH_FLAGS_OMIT_DATA)
+		return not_simulated(request->nic, "a DevX event with its data");
+	fd = channel_create(request->context);
+	if (fd < 0)
+		return fd;
+	handle->data_s64 = fd;
+	return 0;
+}
+
+int
+devx_subscribe(const struct request *request)
+{
+	struct cq *cq = request_object(request, OBJECT_DEVX_CQ,
+				       MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_OBJ_HANDLE);
+	int fd = (int)request_handle(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_HANDLE);
+	uint16_t event;
+
+	if (request_read(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_TYPE_NUM_LIST, &event,
+			 sizeof(event)) != sizeof(event) ||
+	    event != EVENT_COMPLETION || cq == NULL || cq->arming.channel != NULL ||
+	    request_attribute(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_NUM) != NULL)
+		return not_simulated(
+			request->nic,
+			"a DevX subscription other than one for each CQ's completions");
+	cq->object.user_handle = request_number(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_COOKIE);
+	if (arming_join_channel(cq, fd) != 0)
+		return -EBADF;
+	/* The channel may be the younger, and a context destroys its objects from the last. */
+	TAILQ_REMOVE(&request->context->objects, &cq->arming.channel->object, link);
+	TAILQ_INSERT_HEAD(&request->context->objects, &cq->arming.channel->object, link);
+	return 0;
+}
+
+int
+reg_umem(const struct request *request)
+{
+	struct ib_uverbs_attr *handle =
+		request_attribute(request, MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE);
+	struct span memory = {request_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR),
+			      request_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_LEN)};
+	uint32_t access = request_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ACCESS);
+	bool writable = (access & IBV_ACCESS_LOCAL_WRITE) != 0;
+	struct umem *umem;
+
+	if (handle == NULL || memory.start + memory.length <= memory.start ||
+	    (access & ~ACCESS_KNOWN) != 0 || ((access & IBV_ACCESS_REMOTE_WRITE) != 0 && !writable))
+		return -EINVAL;
+	if (request_attribute(request, MLX5_IB_ATTR_DEVX_UMEM_REG_DMABUF_FD) != NULL)
+		return not_simulated(request->nic, "a UMEM in a dma-buf");
+	if (!memory_can_pin(memory, writable))
+		return -EFAULT;
+	umem = object_create(request->context, OBJECT_UMEM, sizeof(*umem));
+	if (umem == NULL)
+		return -ENOMEM;
+	umem->base.number = ring_next_number();
+	umem->memory = memory;
+	umem->writable = writable;
+	handle->data = umem->base.object.handle;
+	request_write_u32(request, MLX5_IB_ATTR_DEVX_UMEM_REG_OUT_ID, umem->base.number);
+	return 0;
+}
+
+int
+dereg_umem(const struct request *request)
+{
+	return request_destroy(request, OBJECT_UMEM, MLX5_IB_ATTR_DEVX_UMEM_DEREG_HANDLE);
+}
