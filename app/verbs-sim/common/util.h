@@ -53,6 +53,13 @@ power_of_two_above(uint32_t number)
 	return power;
 }
 
+/* The number must be a power of two. */
+static inline unsigned int
+log2_of(uint64_t number)
+{
+	return __builtin_ctzll(number);
+}
+
 static inline bool
 ranges_overlap(uint64_t a, uint64_t a_length, uint64_t b, uint64_t b_length)
 {

@@ -6,100 +6,75 @@
 #include "engine/wqe.h"
 
 #define LOG_OBJECTS_MAX 16
-#define LOG2(value) __builtin_ctzl(value)
-
-#define REGISTER_READ 1
-#define REGISTER_MTUTC 0x9055
-
-enum page {
-	PAGE_GENERAL = 0x0,
-	PAGE_ETHERNET = 0x1,
-	PAGE_ATOMIC = 0x3,
-	PAGE_FLOW_TABLE = 0x7,
-	PAGE_DEVICE_MEMORY = 0xf,
-};
-
-enum {
-	INLINE_L2 = 0,
-	INLINE_NOT_REQUIRED = 2,
-};
 
 static void
-put(const struct mailbox *mailbox, uint32_t field, uint64_t value)
+describe_device(const struct nic *nic, struct bits out)
 {
-	bits_set(mailbox->out, WITHIN(0x80) + field, value);
-}
-
-/* The comments give the names that the fields have in cmd_hca_cap. */
-static void
-describe_device(const struct mailbox *mailbox)
-{
-	const struct nic *nic = mailbox->nic;
 	const struct model *model = settings_model(nic->settings);
 	bool ethernet = !nic->settings->infiniband;
 	bool compresses = nic_has(nic, CAP_COMPRESSION);
 
-	put(mailbox, BITS(0x088, 8), LOG2(RING_ENTRIES_MAX)); /* log_max_qp_sz */
-	put(mailbox, BITS(0x09b, 5), LOG_OBJECTS_MAX);	      /* log_max_qp */
-	put(mailbox, BITS(0x0c8, 8), LOG2(CQ_ENTRIES_MAX));   /* log_max_cq_sz */
-	put(mailbox, BITS(0x0d2, 1), 1);		      /* access_register_user */
-	put(mailbox, BITS(0x0db, 5), LOG_OBJECTS_MAX);	      /* log_max_cq */
-	put(mailbox, BITS(0x1a6, 1), 1);		      /* nic_flow_table */
-	put(mailbox, BITS(0x1b6, 2), ethernet);		      /* port_type */
-	put(mailbox, BITS(0x1b8, 8), 1);		      /* num_ports */
-	put(mailbox, BITS(0x1fc, 4), 1);		      /* cqe_version */
-	put(mailbox, BITS(0x21c, 1), ethernet);		      /* eth_net_offloads */
-	put(mailbox, BITS(0x290, 16), WQE_BYTES_MAX);	      /* max_wqe_sz_sq */
-	put(mailbox, BITS(0x2b0, 16), RECEIVE_WQE_BYTES_MAX); /* max_wqe_sz_rq */
-	put(mailbox, BITS(0x32b, 5), LOG_OBJECTS_MAX);	      /* log_max_pd */
-	put(mailbox, BITS(0x393, 5), TABLE_LOG_SIZE_MAX);     /* log_max_rqt_size */
-	put(mailbox, BITS(0x3db, 5), LOG2(RING_ENTRIES_MAX)); /* log_max_wq_sz */
-	put(mailbox, BITS(0x5bf, 1), compresses);	      /* cqe_compression */
-	put(mailbox, BITS(0x5be, 1), compresses && model->compresses_wide_cqes); /* ..._128 */
+	bits_set(out, HCA_LOG_MAX_QP_SZ, log2_of(RING_ENTRIES_MAX));
+	bits_set(out, HCA_LOG_MAX_QP, LOG_OBJECTS_MAX);
+	bits_set(out, HCA_LOG_MAX_CQ_SZ, log2_of(CQ_ENTRIES_MAX));
+	bits_set(out, HCA_ACCESS_REGISTER_USER, 1);
+	bits_set(out, HCA_LOG_MAX_CQ, LOG_OBJECTS_MAX);
+	bits_set(out, HCA_NIC_FLOW_TABLE, 1);
+	bits_set(out, HCA_PORT_TYPE, ethernet ? PORT_TYPE_ETHERNET : PORT_TYPE_INFINIBAND);
+	bits_set(out, HCA_NUM_PORTS, 1);
+	bits_set(out, HCA_CQE_VERSION, 1);
+	bits_set(out, HCA_ETH_NET_OFFLOADS, ethernet);
+	bits_set(out, HCA_MAX_WQE_SZ_SQ, WQE_BYTES_MAX);
+	bits_set(out, HCA_MAX_WQE_SZ_RQ, RECEIVE_WQE_BYTES_MAX);
+	bits_set(out, HCA_LOG_MAX_PD, LOG_OBJECTS_MAX);
+	bits_set(out, HCA_LOG_MAX_RQT_SIZE, TABLE_LOG_SIZE_MAX);
+	bits_set(out, HCA_LOG_MAX_WQ_SZ, log2_of(RING_ENTRIES_MAX));
+	bits_set(out, HCA_CQE_COMPRESSION, compresses);
+	bits_set(out, HCA_CQE_COMPRESSION_128, compresses && model->compresses_wide_cqes);
 	if (nic_has(nic, CAP_TIMESTAMP))
-		put(mailbox, BITS(0x4e0, 32), model->clock_khz); /* device_frequency_khz */
+		bits_set(out, HCA_DEVICE_FREQUENCY_KHZ, model->clock_khz);
 }
 
-/* As in per_protocol_networking_offload_caps. */
 static void
-describe_offloads(const struct mailbox *mailbox)
+describe_offloads(const struct nic *nic, struct bits out)
 {
-	const struct nic *nic = mailbox->nic;
 	const struct model *model = settings_model(nic->settings);
 
-	put(mailbox, BITS(0x00, 1), nic_has(nic, CAP_CSUM));	   /* csum_cap */
-	put(mailbox, BITS(0x01, 1), nic_has(nic, CAP_VLAN_STRIP)); /* vlan_cap */
-	put(mailbox, BITS(0x07, 1), model->inserts_vlan);	   /* wqe_vlan_insert */
-	put(mailbox, BITS(0x1a, 1), nic_has(nic, CAP_EMPW));	   /* enhanced_multi_pkt_... */
-	put(mailbox, BITS(0x1e, 1), nic_has(nic, CAP_TUNNEL));	   /* tunnel_stateless_gre */
-	put(mailbox, BITS(0x1f, 1), nic_has(nic, CAP_TUNNEL));	   /* tunnel_stateless_vxlan */
-	/* wqe_inline_mode */
-	put(mailbox, BITS(0x12, 2), model->inline_header != 0 ? INLINE_L2 : INLINE_NOT_REQUIRED);
+	bits_set(out, OFFLOAD_CSUM, nic_has(nic, CAP_CSUM));
+	bits_set(out, OFFLOAD_VLAN, nic_has(nic, CAP_VLAN_STRIP));
+	bits_set(out, OFFLOAD_WQE_VLAN_INSERT, model->inserts_vlan);
+	bits_set(out, OFFLOAD_ENHANCED_MULTI_PKT, nic_has(nic, CAP_EMPW));
+	bits_set(out, OFFLOAD_TUNNEL_STATELESS_GRE, nic_has(nic, CAP_TUNNEL));
+	bits_set(out, OFFLOAD_TUNNEL_STATELESS_VXLAN, nic_has(nic, CAP_TUNNEL));
+	bits_set(out, OFFLOAD_WQE_INLINE_MODE,
+		 model->inline_header != 0 ? INLINE_L2 : INLINE_NOT_REQUIRED);
 	if (nic_has(nic, CAP_TSO))
-		put(mailbox, BITS(0x0b, 5), LOG2(TSO_BYTES_MAX)); /* max_lso_cap */
+		bits_set(out, OFFLOAD_MAX_LSO, log2_of(TSO_BYTES_MAX));
 	if (nic_has(nic, CAP_RSS))
-		put(mailbox, BITS(0x14, 4), TABLE_LOG_SIZE_MAX); /* rss_ind_tbl_cap */
+		bits_set(out, OFFLOAD_RSS_IND_TBL, TABLE_LOG_SIZE_MAX);
 }
 
 enum status
 firmware_query_capabilities(struct mailbox *mailbox)
 {
-	/* The lowest bit chooses between the current values and the greatest, which are alike. */
-	unsigned int page = bits_take(mailbox->in, COMMAND_MODIFIER) >> 1;
-	enum status status = firmware_check_rest(mailbox);
+	unsigned int page = bits_take(mailbox->in, QUERY_HCA_PAGE);
+	enum status status;
 
+	/* The current values and the greatest are alike. */
+	bits_take(mailbox->in, QUERY_HCA_CURRENT);
+	status = firmware_check_rest(mailbox);
 	if (status != STATUS_OK)
 		return status;
 	switch (page) {
-	case PAGE_GENERAL:
-		describe_device(mailbox);
+	case HCA_PAGE_GENERAL:
+		describe_device(mailbox->nic, mailbox->out);
 		return STATUS_OK;
-	case PAGE_ETHERNET:
-		describe_offloads(mailbox);
+	case HCA_PAGE_ETHERNET:
+		describe_offloads(mailbox->nic, mailbox->out);
 		return STATUS_OK;
-	case PAGE_ATOMIC:
-	case PAGE_FLOW_TABLE:
-	case PAGE_DEVICE_MEMORY:
+	case HCA_PAGE_ATOMIC:
+	case HCA_PAGE_FLOW_TABLE:
+	case HCA_PAGE_DEVICE_MEMORY:
 		/* Empty, but libmlx5 and net_mlx5 ask for them whatever the first page says. */
 		return STATUS_OK;
 	default:
@@ -113,7 +88,7 @@ enum status
 firmware_access_register(struct mailbox *mailbox)
 {
 	if (bits_take(mailbox->in, COMMAND_MODIFIER) != REGISTER_READ ||
-	    bits_take(mailbox->in, BITS(0x50, 16)) != REGISTER_MTUTC)
+	    bits_take(mailbox->in, REGISTER_ID) != REGISTER_MTUTC)
 		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
 				       "only reading MTUTC is simulated");
 	return firmware_check_rest(mailbox);

@@ -10,6 +10,7 @@
 #define SIM_DEVX_CAPABILITIES_H
 
 #include "devx/mailbox.h"
+#include "devx/prm.h"
 
 enum status firmware_query_capabilities(struct mailbox *mailbox);
 enum status firmware_access_register(struct mailbox *mailbox);

@@ -8,52 +8,156 @@
 #include "devx/counters.h"
 #include "devx/cq.h"
 #include "devx/objects.h"
+#include "devx/prm.h"
 #include "devx/queues.h"
 #include "devx/transport.h"
 
 /* Syndromes are not public. */
 #define SYNDROME 0x5a5a5a
 
-enum {
-	COMMAND_OPCODE = BITS(0x0, 16),
-	COMMAND_USER = BITS(0x10, 16),
-	REPLY_STATUS = BITS(0x0, 8),
-	REPLY_SYNDROME = BITS(0x20, 32),
-};
-
 struct firmware_command {
-	uint16_t opcode;
+	enum opcode opcode;
 	enum firmware_method method;
 	const char *name;
 	enum status (*handler)(struct mailbox *mailbox);
-	uint16_t in_bytes, out_bytes;
+	/* The least sizes of the command and its reply, where those exceed HEADER_BYTES. */
+	uint16_t in_bytes;
+	uint16_t out_bytes;
 	/* What a modification or a query works on, and the field that must name it. */
 	enum object_type type;
 	uint32_t object_field;
 };
 
-/* clang-format off */
 static const struct firmware_command commands[] = {
-	{0x100, FIRMWARE_GENERAL, "QUERY_HCA_CAP", firmware_query_capabilities, 16, .out_bytes = 16},
-	{0x400, FIRMWARE_CREATE, "CREATE_CQ", firmware_create_cq, 272, .out_bytes = 16},
-	{0x771, FIRMWARE_CREATE, "ALLOC_Q_COUNTER", firmware_create_queue_counter, 16, .out_bytes = 16},
-	{0x773, FIRMWARE_QUERY, "QUERY_Q_COUNTER", firmware_query_queue_counter, 32, 256,
-	 OBJECT_QUEUE_COUNTER, BITS(0xf8, 8)},
-	{0x816, FIRMWARE_CREATE, "ALLOC_TRANSPORT_DOMAIN", firmware_create_domain, 16, .out_bytes = 16},
-	{0x900, FIRMWARE_CREATE, "CREATE_TIR", firmware_create_tir, 272, .out_bytes = 16},
-	{0x904, FIRMWARE_CREATE, "CREATE_SQ", firmware_create_sq, 272, .out_bytes = 16},
-	{0x905, FIRMWARE_MODIFY, "MODIFY_SQ", firmware_modify_sq, 272, 16, OBJECT_SQ, COMMAND_OBJECT},
-	{0x908, FIRMWARE_CREATE, "CREATE_RQ", firmware_create_rq, 272, .out_bytes = 16},
-	{0x909, FIRMWARE_MODIFY, "MODIFY_RQ", firmware_modify_rq, 272, 16, OBJECT_RQ, COMMAND_OBJECT},
-	{0x912, FIRMWARE_CREATE, "CREATE_TIS", firmware_create_tis, 192, .out_bytes = 16},
-	{0x915, FIRMWARE_QUERY, "QUERY_TIS", firmware_query_tis, 16, 176, OBJECT_TIS, COMMAND_OBJECT},
-	{0x916, FIRMWARE_CREATE, "CREATE_RQT", firmware_create_table, 272, .out_bytes = 16},
-	{0x939, FIRMWARE_CREATE, "ALLOC_FLOW_COUNTER", firmware_create_flow_counter, 16, .out_bytes = 16},
-	{0x93b, FIRMWARE_QUERY, "QUERY_FLOW_COUNTER", firmware_query_flow_counter, 32, 32,
-	 OBJECT_DEVX_COUNTER, BITS(0xe0, 32)},
-	{0xb0c, FIRMWARE_GENERAL, "ACCESS_REGISTER_USER", firmware_access_register, 16, .out_bytes = 16},
+	{
+		.opcode = OP_QUERY_HCA_CAP,
+		.name = "QUERY_HCA_CAP",
+		.method = FIRMWARE_GENERAL,
+		.handler = firmware_query_capabilities,
+	},
+	{
+		.opcode = OP_CREATE_CQ,
+		.name = "CREATE_CQ",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_create_cq,
+		.in_bytes = QUEUE_COMMAND_BYTES,
+	},
+	{
+		.opcode = OP_ALLOC_Q_COUNTER,
+		.name = "ALLOC_Q_COUNTER",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_create_queue_counter,
+	},
+	{
+		.opcode = OP_QUERY_Q_COUNTER,
+		.name = "QUERY_Q_COUNTER",
+		.method = FIRMWARE_QUERY,
+		.handler = firmware_query_queue_counter,
+		.in_bytes = QUERY_COUNTER_BYTES,
+		.out_bytes = Q_COUNTER_REPLY_BYTES,
+		.type = OBJECT_QUEUE_COUNTER,
+		.object_field = QUERY_Q_COUNTER_NUMBER,
+	},
+	{
+		.opcode = OP_ALLOC_TRANSPORT_DOMAIN,
+		.name = "ALLOC_TRANSPORT_DOMAIN",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_create_domain,
+	},
+	{
+		.opcode = OP_CREATE_TIR,
+		.name = "CREATE_TIR",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_create_tir,
+		.in_bytes = CREATE_TIR_BYTES,
+	},
+	{
+		.opcode = OP_CREATE_SQ,
+		.name = "CREATE_SQ",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_create_sq,
+		.in_bytes = QUEUE_COMMAND_BYTES,
+	},
+	{
+		.opcode = OP_MODIFY_SQ,
+		.name = "MODIFY_SQ",
+		.method = FIRMWARE_MODIFY,
+		.handler = firmware_modify_sq,
+		.in_bytes = QUEUE_COMMAND_BYTES,
+		.type = OBJECT_SQ,
+		.object_field = COMMAND_OBJECT,
+	},
+	{
+		.opcode = OP_CREATE_RQ,
+		.name = "CREATE_RQ",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_create_rq,
+		.in_bytes = QUEUE_COMMAND_BYTES,
+	},
+	{
+		.opcode = OP_MODIFY_RQ,
+		.name = "MODIFY_RQ",
+		.method = FIRMWARE_MODIFY,
+		.handler = firmware_modify_rq,
+		.in_bytes = QUEUE_COMMAND_BYTES,
+		.type = OBJECT_RQ,
+		.object_field = COMMAND_OBJECT,
+	},
+	{
+		.opcode = OP_CREATE_TIS,
+		.name = "CREATE_TIS",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_create_tis,
+		.in_bytes = CREATE_TIS_BYTES,
+	},
+	{
+		.opcode = OP_QUERY_TIS,
+		.name = "QUERY_TIS",
+		.method = FIRMWARE_QUERY,
+		.handler = firmware_query_tis,
+		.out_bytes = TIS_REPLY_BYTES,
+		.type = OBJECT_TIS,
+		.object_field = COMMAND_OBJECT,
+	},
+	{
+		.opcode = OP_CREATE_RQT,
+		.name = "CREATE_RQT",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_create_table,
+		.in_bytes = CREATE_RQT_BYTES,
+	},
+	{
+		.opcode = OP_ALLOC_FLOW_COUNTER,
+		.name = "ALLOC_FLOW_COUNTER",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_create_flow_counter,
+	},
+	{
+		.opcode = OP_QUERY_FLOW_COUNTER,
+		.name = "QUERY_FLOW_COUNTER",
+		.method = FIRMWARE_QUERY,
+		.handler = firmware_query_flow_counter,
+		.in_bytes = QUERY_COUNTER_BYTES,
+		.out_bytes = FLOW_COUNTER_REPLY_BYTES,
+		.type = OBJECT_DEVX_COUNTER,
+		.object_field = QUERY_FLOW_COUNTER_NUMBER,
+	},
+	{
+		.opcode = OP_ACCESS_REGISTER_USER,
+		.name = "ACCESS_REGISTER_USER",
+		.method = FIRMWARE_GENERAL,
+		.handler = firmware_access_register,
+	},
 };
-/* clang-format on */
+
+static const struct firmware_command *
+find_command(unsigned int opcode)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i].opcode == opcode)
+			return &commands[i];
+	return NULL;
+}
 
 /* A raw QP has a TIS of its own, which goes by the QP's number. */
 static struct object *
@@ -64,21 +168,21 @@ find_subject(const struct mailbox *mailbox, const struct firmware_command *comma
 
 	if (object == NULL && command->type == OBJECT_TIS)
 		object = object_find(mailbox->context, OBJECT_QP, handle);
-	return object != NULL && firmware_number(object) == number ? object : NULL;
+	if (object == NULL || firmware_number(object) != number)
+		return NULL;
+	return object;
 }
 
 /* Returns a negative errno where the kernel refuses, or else firmware's status. */
 static int
 execute(struct mailbox *mailbox, enum firmware_method method, uint32_t handle)
 {
-	const struct firmware_command *command = commands;
 	unsigned int opcode = bits_take(mailbox->in, COMMAND_OPCODE);
+	const struct firmware_command *command = find_command(opcode);
 
 	/* The kernel writes its own there. */
 	bits_set(mailbox->in, COMMAND_USER, 0);
-	while (command < commands + ARRAY_SIZE(commands) && command->opcode != opcode)
-		command++;
-	if (command == commands + ARRAY_SIZE(commands)) {
+	if (command == NULL) {
 		report("%s: firmware command 0x%x is not simulated", mailbox->nic->card->spec.name,
 		       opcode);
 		return STATUS_BAD_OPCODE;

@@ -7,9 +7,6 @@
 
 #include "devx/mailbox.h"
 
-/* Every command and every reply has at least this size. */
-#define HEADER_BYTES 16
-
 /* The ioctl method that brought a command. The kernel lets each carry only its own kind. */
 enum firmware_method {
 	FIRMWARE_GENERAL,

@@ -3,25 +3,19 @@
 #include "devx/counters.h"
 #include "devx/bits.h"
 
-enum {
-	QUERY_CLEAR = BITS(0xc0, 1),
-	REPLY_OUT_OF_BUFFER = BITS(0x180, 32),
-	REPLY_PACKETS = BITS(0x80, 64),
-	REPLY_BYTES = BITS(0xc0, 64),
-};
-
 enum status
 firmware_create_queue_counter(struct mailbox *mailbox)
 {
+	const uint32_t number_max = bits_max(RQ_COUNTER);
 	enum status status;
 	uint32_t number = 1;
 
-	/* Its number has eight bits, and 0 stands for none. */
+	/* Its number has to fit where an RQ names it, and 0 stands for none. */
 	while (firmware_lookup(mailbox->context, OBJECT_QUEUE_COUNTER, number) != NULL)
 		number++;
-	if (number > UINT8_MAX)
-		return firmware_refuse(mailbox, STATUS_NO_RESOURCES, "all %d are in use",
-				       UINT8_MAX);
+	if (number > number_max)
+		return firmware_refuse(mailbox, STATUS_NO_RESOURCES, "all %u are in use",
+				       number_max);
 	status = firmware_create(mailbox, OBJECT_QUEUE_COUNTER, sizeof(struct devx_counter));
 	if (status == STATUS_OK)
 		((struct numbered *)mailbox->object)->number = number;
@@ -59,7 +53,7 @@ firmware_query_flow_counter(struct mailbox *mailbox)
 	if (status != STATUS_OK)
 		return status;
 	bits_set(mailbox->out, REPLY_PACKETS, counter->packets);
-	bits_set(mailbox->out, REPLY_BYTES, counter->bytes);
+	bits_set(mailbox->out, REPLY_OCTETS, counter->bytes);
 	if (clear)
 		*counter = (struct flow_counter){0};
 	return STATUS_OK;

@@ -7,6 +7,7 @@
 
 #include "devx/mailbox.h"
 #include "devx/objects.h"
+#include "devx/prm.h"
 #include "steering/rule.h"
 
 struct devx_flow_counter {

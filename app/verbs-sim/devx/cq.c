@@ -9,23 +9,6 @@
 #include "engine/cqe.h"
 #include "engine/ring.h"
 
-enum {
-	CQ = WITHIN(0x80),
-	CQ_RECORD_UMEM_VALID = CQ + BITS(0x06, 1),
-	CQ_ENTRY_SIZE = CQ + BITS(0x0a, 1), /* the low bit: the other sizes have padding */
-	CQ_IGNORE_OVERRUN = CQ + BITS(0x0e, 1),
-	CQ_COMPRESS = CQ + BITS(0x11, 1),
-	CQ_RECORD_UMEM = CQ + BITS(0x20, 32),
-	CQ_LOG_SIZE = CQ + BITS(0x63, 5),
-	CQ_UAR = CQ + BITS(0x68, 24),
-	CQ_EQ = CQ + BITS(0xb8, 8),
-	CQ_LOG_PAGE_SIZE = CQ + BITS(0xc3, 5),
-	CQ_RECORD_OFFSET = CQ + BITS(0x1c0, 64),
-	CQ_UMEM_OFFSET = BITS(0x280, 64),
-	CQ_UMEM = BITS(0x2c0, 32),
-	CQ_UMEM_VALID = BITS(0x2e0, 1),
-};
-
 struct cq_wish {
 	struct cq_layout layout;
 	struct umem_part entries, record;
@@ -36,13 +19,14 @@ static void
 take_cq(struct bits in, struct cq_wish *wish)
 {
 	*wish = (struct cq_wish){
-		.entries = {bits_take(in, CQ_UMEM), .offset = bits_take(in, CQ_UMEM_OFFSET)},
-		.record = {bits_take(in, CQ_RECORD_UMEM),
-			   .offset = bits_take(in, CQ_RECORD_OFFSET)},
-		.layout = {.count = 1U << bits_take(in, CQ_LOG_SIZE),
-			   .entry_size = CQE_SIZE << bits_take(in, CQ_ENTRY_SIZE),
-			   .ignore_overrun = bits_take(in, CQ_IGNORE_OVERRUN),
-			   .compress = bits_take(in, CQ_COMPRESS)},
+		.entries.number = bits_take(in, CQ_UMEM),
+		.entries.offset = bits_take(in, CQ_UMEM_OFFSET),
+		.record.number = bits_take(in, CQ_RECORD_UMEM),
+		.record.offset = bits_take(in, CQ_RECORD_OFFSET),
+		.layout.count = 1U << bits_take(in, CQ_LOG_SIZE),
+		.layout.entry_size = CQE_SIZE << bits_take(in, CQ_ENTRY_SIZE),
+		.layout.ignore_overrun = bits_take(in, CQ_IGNORE_OVERRUN),
+		.layout.compress = bits_take(in, CQ_COMPRESS),
 		.uar = bits_take(in, CQ_UAR),
 		.eq = bits_take(in, CQ_EQ),
 	};

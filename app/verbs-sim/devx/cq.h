@@ -6,6 +6,7 @@
 #define SIM_DEVX_CQ_H
 
 #include "devx/mailbox.h"
+#include "devx/prm.h"
 
 /* The event queue of the first completion vector. */
 #define FIRST_EQ_NUMBER 0x10

@@ -7,24 +7,7 @@
 
 #include "device/object.h"
 #include "devx/bits.h"
-
-/* Fields that most commands have in the same place. */
-enum {
-	COMMAND_MODIFIER = BITS(0x30, 16),
-	COMMAND_OBJECT = BITS(0x48, 24), /* in a reply too, for what was created */
-	COMMAND_CONTEXT = WITHIN(0x100),
-};
-
-enum status {
-	STATUS_OK = 0x0,
-	STATUS_BAD_OPCODE = 0x2,
-	STATUS_BAD_PARAMETER = 0x3,
-	STATUS_BAD_RESOURCE = 0x5,
-	STATUS_BAD_STATE = 0x9,
-	STATUS_NO_RESOURCES = 0xf,
-	STATUS_SHORT_INPUT = 0x50,
-	STATUS_SHORT_OUTPUT = 0x51,
-};
+#include "devx/prm.h"
 
 struct mailbox {
 	struct context *context;

@@ -5,15 +5,17 @@
 #ifndef SIM_DEVX_MATCH_H
 #define SIM_DEVX_MATCH_H
 
+#include "devx/prm.h"
 #include "steering/rule.h"
-
-#define RAW_MATCH_SIZE 512
 
 struct raw_match {
 	uint8_t bytes[RAW_MATCH_SIZE];
 };
 
-/* Fills in the mask, value and priority. Returns 0, or the errno with which the kernel refuses. */
+/*
+ * Fills in the mask, value and priority of a zeroed rule. Returns 0, or the negative errno with
+ * which the kernel refuses.
+ */
 int raw_match_read(const struct nic *nic, struct raw_match mask, struct raw_match value,
 		   uint8_t criteria, uint16_t priority, struct rule *rule);
 

@@ -6,6 +6,7 @@
 #define SIM_DEVX_OBJECTS_H
 
 #include "devx/mailbox.h"
+#include "devx/prm.h"
 
 /* An object that has nothing of the engine's to keep its number in. */
 struct numbered {

@@ -14,45 +14,6 @@
 #include "queues/wq.h"
 #include "wire/send.h"
 
-#define WQ_CYCLIC 1
-
-enum {
-	MODIFY_OLD_STATE = BITS(0x40, 4),
-	MODIFY_KEEP_VLAN = BITS(0xbe, 1), /* in the mask of what is to change */
-
-	QUEUE_STATE = COMMAND_CONTEXT + BITS(0x08, 4),
-	QUEUE_USER_INDEX = COMMAND_CONTEXT + BITS(0x28, 24),
-	QUEUE_CQ = COMMAND_CONTEXT + BITS(0x48, 24),
-
-	RQ_KEEP_VLAN = COMMAND_CONTEXT + BITS(0x03, 1),
-	RQ_FLUSH = COMMAND_CONTEXT + BITS(0x0d, 1),
-	RQ_COUNTER = COMMAND_CONTEXT + BITS(0x60, 8),
-
-	SQ_FLUSH = COMMAND_CONTEXT + BITS(0x03, 1),
-	SQ_MULTI_PACKET = COMMAND_CONTEXT + BITS(0x04, 1),
-	SQ_TIS_COUNT = COMMAND_CONTEXT + BITS(0x100, 16),
-	SQ_TIS = COMMAND_CONTEXT + BITS(0x168, 24),
-
-	WQ = COMMAND_CONTEXT + WITHIN(0x180),
-	WQ_TYPE = WQ + BITS(0x00, 4),
-	WQ_PD = WQ + BITS(0x48, 24),
-	WQ_UAR = WQ + BITS(0x68, 24),
-	WQ_RECORD_OFFSET = WQ + BITS(0x80, 64),
-	WQ_LOG_STRIDE = WQ + BITS(0x10c, 4),
-	WQ_LOG_PAGE_SIZE = WQ + BITS(0x113, 5),
-	WQ_LOG_SIZE = WQ + BITS(0x11b, 5),
-	WQ_UMEMS_VALID = WQ + BITS(0x120, 2),
-	WQ_RECORD_UMEM = WQ + BITS(0x140, 32),
-	WQ_UMEM = WQ + BITS(0x160, 32),
-	WQ_UMEM_OFFSET = WQ + BITS(0x180, 64),
-};
-
-enum {
-	STATE_RESET = 0,
-	STATE_READY = 1,
-	STATE_ERROR = 3,
-};
-
 /* What both kinds of queue are made from. */
 struct ring_wish {
 	struct ring_layout layout;
@@ -67,12 +28,13 @@ take_ring(const struct mailbox *mailbox, uint32_t flush_field, struct ring_wish 
 	struct ring_layout *layout = &wish->layout;
 
 	*wish = (struct ring_wish){
-		.layout = {.count = 1U << bits_take(in, WQ_LOG_SIZE),
-			   .log_stride = bits_take(in, WQ_LOG_STRIDE),
-			   .user_index = bits_take(in, QUEUE_USER_INDEX)},
-		.wqes = {bits_take(in, WQ_UMEM), .offset = bits_take(in, WQ_UMEM_OFFSET)},
-		.record = {bits_take(in, WQ_RECORD_UMEM),
-			   .offset = bits_take(in, WQ_RECORD_OFFSET)},
+		.layout.count = 1U << bits_take(in, WQ_LOG_SIZE),
+		.layout.log_stride = bits_take(in, WQ_LOG_STRIDE),
+		.layout.user_index = bits_take(in, QUEUE_USER_INDEX),
+		.wqes.number = bits_take(in, WQ_UMEM),
+		.wqes.offset = bits_take(in, WQ_UMEM_OFFSET),
+		.record.number = bits_take(in, WQ_RECORD_UMEM),
+		.record.offset = bits_take(in, WQ_RECORD_OFFSET),
 	};
 	/* The kernel sets both valid bits, and the UMEM decides the page size. */
 	bits_take(in, WQ_UMEMS_VALID);
@@ -87,8 +49,9 @@ take_ring(const struct mailbox *mailbox, uint32_t flush_field, struct ring_wish 
 				       "a queue starts in RESET, and has at most %u WQEs",
 				       RING_ENTRIES_MAX);
 	wish->pd = firmware_find(mailbox, OBJECT_PD, bits_take(in, WQ_PD));
-	if (wish->pd != NULL)
-		wish->cq = firmware_find(mailbox, OBJECT_DEVX_CQ, bits_take(in, QUEUE_CQ));
+	if (wish->pd == NULL)
+		return STATUS_BAD_RESOURCE;
+	wish->cq = firmware_find(mailbox, OBJECT_DEVX_CQ, bits_take(in, QUEUE_CQ));
 	if (wish->cq == NULL ||
 	    !umem_resolve(mailbox, &wish->wqes, (uint64_t)layout->count << layout->log_stride,
 			  WQE_BLOCK_SIZE, false) ||
@@ -134,8 +97,9 @@ firmware_create_rq(struct mailbox *mailbox)
 	enum status status = take_ring(mailbox, RQ_FLUSH, &wish);
 	struct wq *wq;
 
-	if (status == STATUS_OK)
-		status = check_stripping(mailbox, strip);
+	if (status != STATUS_OK)
+		return status;
+	status = check_stripping(mailbox, strip);
 	if (status != STATUS_OK)
 		return status;
 	if (rq_check_layout(&wish.layout) != 0)
@@ -189,9 +153,11 @@ firmware_create_sq(struct mailbox *mailbox)
 		return firmware_refuse(mailbox, STATUS_BAD_RESOURCE, "this context has no UAR 0x%x",
 				       uar_number);
 	tis = firmware_find(mailbox, OBJECT_TIS, bits_take(mailbox->in, SQ_TIS));
+	if (tis == NULL)
+		return STATUS_BAD_RESOURCE;
 	/* Linux sends eMPW without this bit, which is for the older multi-packet WQE. */
 	bits_take(mailbox->in, SQ_MULTI_PACKET);
-	status = tis != NULL ? firmware_check_rest(mailbox) : STATUS_BAD_RESOURCE;
+	status = firmware_check_rest(mailbox);
 	if (status != STATUS_OK)
 		return status;
 	queue = create_queue(mailbox, OBJECT_SQ, sizeof(*queue), &wish);
@@ -206,10 +172,19 @@ firmware_create_sq(struct mailbox *mailbox)
 static bool
 take_state(struct bits in, uint32_t field, enum ring_state *state)
 {
-	uint64_t value = bits_take(in, field);
-
-	*state = value == STATE_RESET ? RING_RESET : value == STATE_READY ? RING_READY : RING_ERROR;
-	return value == STATE_RESET || value == STATE_READY || value == STATE_ERROR;
+	switch (bits_take(in, field)) {
+	case STATE_RESET:
+		*state = RING_RESET;
+		return true;
+	case STATE_READY:
+		*state = RING_READY;
+		return true;
+	case STATE_ERROR:
+		*state = RING_ERROR;
+		return true;
+	default:
+		return false;
+	}
 }
 
 /* The rules are those of a verbs WQ, whose moves the kernel turns into the same command. */
@@ -237,8 +212,9 @@ firmware_modify_rq(struct mailbox *mailbox)
 	enum ring_state state = RING_RESET;
 	enum status status = take_move(mailbox, &rq->ring, &state);
 
-	if (status == STATUS_OK)
-		status = check_stripping(mailbox, strip);
+	if (status != STATUS_OK)
+		return status;
+	status = check_stripping(mailbox, strip);
 	if (status != STATUS_OK)
 		return status;
 	rq->strip_vlan = strip;
@@ -255,9 +231,11 @@ firmware_modify_sq(struct mailbox *mailbox)
 
 	sq_catch_up(sq);
 	status = take_move(mailbox, &sq->ring, &state);
-	if (status == STATUS_OK)
-		status = firmware_check_rest(mailbox);
-	if (status == STATUS_OK)
-		sq_move(sq, state);
-	return status;
+	if (status != STATUS_OK)
+		return status;
+	status = firmware_check_rest(mailbox);
+	if (status != STATUS_OK)
+		return status;
+	sq_move(sq, state);
+	return STATUS_OK;
 }

@@ -6,6 +6,7 @@
 #define SIM_DEVX_QUEUES_H
 
 #include "devx/mailbox.h"
+#include "devx/prm.h"
 #include "engine/sq.h"
 
 struct devx_sq {

@@ -5,8 +5,8 @@
 #ifndef SIM_DEVX_TRANSPORT_H
 #define SIM_DEVX_TRANSPORT_H
 
-#include "devx/mailbox.h"
 #include "devx/objects.h"
+#include "devx/prm.h"
 #include "queues/tir.h"
 
 struct devx_tir {

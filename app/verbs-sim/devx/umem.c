@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "devx/mailbox.h"
+#include "devx/prm.h"
 #include "devx/umem.h"
 
 bool

@@ -55,8 +55,8 @@ struct scatter {
 int
 rq_check_layout(const struct ring_layout *layout)
 {
-	if (layout->log_stride < (uint32_t)__builtin_ctz(WQE_SEGMENT_SIZE) ||
-	    layout->log_stride > (uint32_t)__builtin_ctz(RECEIVE_WQE_BYTES_MAX) ||
+	if (layout->log_stride < log2_of(WQE_SEGMENT_SIZE) ||
+	    layout->log_stride > log2_of(RECEIVE_WQE_BYTES_MAX) ||
 	    layout->user_index > USER_INDEX_MAX)
 		return -EINVAL;
 	return ring_check_layout(layout, 1U << layout->log_stride);

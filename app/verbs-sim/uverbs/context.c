@@ -52,7 +52,7 @@ describe_context(const struct request *request, uint16_t attribute)
 		.eth_min_inline = settings_model(nic->settings)->inline_header != 0
 					  ? MLX5_USER_INLINE_MODE_L2
 					  : MLX5_USER_INLINE_MODE_NONE,
-		.log_uar_size = __builtin_ctzl(request->context->page_size),
+		.log_uar_size = log2_of(request->context->page_size),
 		.num_uars_per_page = 1,
 	};
 

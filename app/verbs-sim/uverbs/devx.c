@@ -13,6 +13,7 @@
 #include "devx/command.h"
 #include "devx/cq.h"
 #include "devx/mailbox.h"
+#include "devx/prm.h"
 #include "devx/queues.h"
 #include "devx/umem.h"
 #include "engine/arming.h"
@@ -21,7 +22,6 @@
 #include "engine/sq.h"
 #include "uverbs/devx.h"
 
-#define EVENT_COMPLETION 0
 #define ACCESS_KNOWN                                                                               \
 	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |               \
 	 IBV_ACCESS_RELAXED_ORDERING)

@@ -12,6 +12,7 @@
 
 #include "device/memory.h"
 #include "device/violation.h"
+#include "devx/prm.h"
 #include "engine/dma.h"
 #include "uverbs/context.h"
 #include "uverbs/counters.h"
