@@ -9,7 +9,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "cm/cm.h"
+#include "cm/channel.h"
+#include "cm/join.h"
 #include "device/events.h"
 #include "device/memory.h"
 #include "device/violation.h"
@@ -215,6 +216,8 @@ get_event(const struct cm_request *request)
 		return -errno;
 	return cm_reply(request, request->event.response, &event, sizeof(event));
 }
+
+typedef int cm_handler(const struct cm_request *request);
 
 static cm_handler *const handlers[] = {
 	[RDMA_USER_CM_CMD_CREATE_ID] = create_id,

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Binding an ID to a port, and joining IPv4 groups. */
-
 #include <errno.h>
 #include <stdlib.h>
 
-#include "cm/cm.h"
+#include "cm/join.h"
 #include "common/address.h"
 #include "device/context.h"
 #include "device/violation.h"

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The control socket, at both ends. */
-
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "launcher/launcher.h"
+#include "common/board.h"
+#include "launcher/control.h"
+#include "launcher/socket.h"
 
 #define CONNECT_PATIENCE_S 10
 #define CONNECT_RETRY_NS (10 * NS_PER_MS)

@@ -1,14 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* `verbs-sim ctl`: works on the board of a simulator that runs. */
-
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "common/fields.h"
-#include "launcher/launcher.h"
+#include "launcher/control.h"
+#include "launcher/ctl.h"
+#include "launcher/environment.h"
+#include "launcher/network.h"
+#include "launcher/process.h"
+#include "launcher/replay.h"
+#include "launcher/status.h"
 
 #define CHANGE_PATIENCE_NS (2 * NS_PER_S)
 #define AWAIT_PATIENCE_S 30

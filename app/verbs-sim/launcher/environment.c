@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "launcher/launcher.h"
+#include "common/board.h"
+#include "launcher/environment.h"
 
 #define LIBRARY "libverbs-sim.so"
 

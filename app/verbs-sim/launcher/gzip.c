@@ -2,11 +2,13 @@
 
 /* libpcap reads from a stream, and zlib passes a file that is not packed through unchanged. */
 
+#include <sys/param.h>
+#include <limits.h>
 #include <errno.h>
 
 #include <zlib.h>
 
-#include "launcher/launcher.h"
+#include "launcher/gzip.h"
 
 static ssize_t
 read_unpacked(void *file, char *buffer, size_t size)

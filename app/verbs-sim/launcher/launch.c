@@ -12,8 +12,15 @@
 
 #include <pcap/pcap.h>
 
-#include "launcher/launcher.h"
-#include "launcher/options.h"
+#include "launcher/control.h"
+#include "launcher/environment.h"
+#include "launcher/launch.h"
+#include "launcher/network.h"
+#include "launcher/process.h"
+#include "launcher/socket.h"
+#include "launcher/status.h"
+#include "launcher/sysfs.h"
+#include "launcher/uplink.h"
 
 struct run {
 	const struct options *options;

@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "launcher/launcher.h"
+#include "launcher/ctl.h"
+#include "launcher/launch.h"
 #include "launcher/options.h"
+#include "launcher/status.h"
 
 int
 main(int argc, char **argv)

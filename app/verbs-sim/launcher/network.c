@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Gives each card with pci= or link=ib a real kernel interface: one end of a veth pair. */
-
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
@@ -20,7 +18,8 @@
 
 #include "common/address.h"
 #include "common/interface.h"
-#include "launcher/launcher.h"
+#include "launcher/network.h"
+#include "launcher/uplink.h"
 
 #define IPOIB_MTU 4092
 

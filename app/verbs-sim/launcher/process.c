@@ -1,10 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/*
- * A run has three processes. The one that the user started only passes signals to its child, the
- * keeper, which runs the command. Whichever of those two is killed, the other cleans up.
- */
-
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -15,7 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "launcher/launcher.h"
+#include "launcher/control.h"
+#include "launcher/process.h"
+#include "launcher/status.h"
 
 #define GRACE_NS (2 * NS_PER_S)
 

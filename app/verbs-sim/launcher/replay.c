@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Feeds a capture into a card's inbox. The receiving process sets the pace (wire/receive.c). */
-
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,7 +8,9 @@
 #include <pcap/pcap.h>
 
 #include "common/inbox.h"
-#include "launcher/launcher.h"
+#include "launcher/control.h"
+#include "launcher/gzip.h"
+#include "launcher/replay.h"
 
 #define START_PATIENCE_S 10
 #define PROGRESS_PATIENCE_S 30

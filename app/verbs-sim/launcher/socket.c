@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Unix sockets with a path, for `ctl` and for cables between runs. */
-
 #include <errno.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "launcher/launcher.h"
+#include "launcher/socket.h"
 
 int
 socket_address(const char *path, struct sockaddr_un *address, struct message *why)

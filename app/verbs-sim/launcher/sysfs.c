@@ -11,7 +11,7 @@
 #include <rdma/rdma_user_cm.h>
 
 #include "common/address.h"
-#include "launcher/launcher.h"
+#include "launcher/sysfs.h"
 
 #define VENDOR 0x15b3
 #define PCI_RESOURCES 7

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Cables that leave the run: to a tap interface, or through a socket to a NIC of another run.
- * Both carry one frame in each read or write. On a socket, a message of one byte says whether
- * the sender's port gives light.
+ * A tap and a socket both carry one frame in each read or write. On a socket, a message of one
+ * byte says whether the sender's port gives light.
  */
 
 #include <errno.h>
@@ -21,7 +20,8 @@
 
 #include "common/inbox.h"
 #include "common/interface.h"
-#include "launcher/launcher.h"
+#include "launcher/socket.h"
+#include "launcher/uplink.h"
 
 #define BATCH 64
 #define UNTOLD (-1)

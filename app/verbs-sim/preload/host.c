@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What a program reads of its host apart from verbs: a counter in sysfs, and the memlock limit. */
-
 /* These would rename or inline the functions that are defined here. */
 #undef _FILE_OFFSET_BITS
 #undef _FORTIFY_SOURCE
@@ -13,6 +11,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "preload/host.h"
 #include "preload/interpose.h"
 #include "uverbs/memlock.h"
 

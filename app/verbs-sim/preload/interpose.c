@@ -17,12 +17,15 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "cm/channel.h"
 #include "device/channel.h"
 #include "device/memory.h"
 #include "device/violation.h"
 #include "engine/dma.h"
 #include "loop/loop.h"
+#include "preload/host.h"
 #include "preload/interpose.h"
+#include "preload/rdma_cm.h"
 #include "uverbs/dispatch.h"
 
 #define NODE_PREFIX "/dev/infiniband/uverbs"

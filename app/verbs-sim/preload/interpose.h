@@ -10,7 +10,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "cm/cm.h"
+#include "common/util.h"
 
 /* A sanitizer's runtime calls some of these before it can serve instrumented code. */
 #define UNINSTRUMENTED __attribute__((no_sanitize("address", "thread", "undefined")))
@@ -52,20 +52,5 @@ open_takes_mode(int flags)
 {
 	return (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE;
 }
-
-/* Takes what open() gave for this path, and returns it. A counter in sysfs gets its value. */
-int host_file_opened(const char *path, int fd);
-
-/* For /dev/infiniband/rdma_cm. Those that stand for a libc call fail as it does. */
-struct cm_channel;
-
-bool rdma_cm_is_node(const char *path);
-int rdma_cm_open(int flags);
-int rdma_cm_stat(struct stat *status);
-struct cm_channel *rdma_cm_channel(int fd);
-int rdma_cm_close(struct cm_channel *channel, int fd);
-
-/* Makes the status of a channel's descriptor that of a character device. */
-void rdma_cm_disguise(struct stat *status);
 
 #endif

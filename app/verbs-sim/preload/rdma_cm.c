@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The libc calls through which librdmacm reaches a kernel. */
-
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "cm/cm.h"
 #include "preload/interpose.h"
+#include "preload/rdma_cm.h"
 
 #define NODE "/dev/infiniband/rdma_cm"
 

@@ -5,8 +5,8 @@
  * The program's descriptor is one end of a socket pair, on which its events wait.
  */
 
-#ifndef SIM_CM_CM_H
-#define SIM_CM_CM_H
+#ifndef SIM_CM_CHANNEL_H
+#define SIM_CM_CHANNEL_H
 
 #include <netinet/in.h>
 #include <sys/stat.h>
@@ -79,9 +79,5 @@ void cm_post(struct cm_id *id, struct rdma_ucm_event_resp event);
 
 /* Takes back the unread events of an ID, or of one of its joins; returns how many there were. */
 uint32_t cm_recall(const struct cm_request *request, struct cm_id *id, const struct cm_join *join);
-
-typedef int cm_handler(const struct cm_request *request);
-
-cm_handler cm_bind, cm_resolve, cm_query, cm_describe_qp, cm_join, cm_leave;
 
 #endif

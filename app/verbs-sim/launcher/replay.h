@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Feeds a capture into a card's inbox. The receiving process sets the pace (wire/receive.c). */
+
+#ifndef SIM_LAUNCHER_REPLAY_H
+#define SIM_LAUNCHER_REPLAY_H
+
+#include "common/board.h"
+
+/* Returns when every frame is delivered or dropped. Negative on failure. */
+int replay(struct board *board, int board_fd, unsigned int card, const char *path,
+	   struct message *why);
+
+#endif
