@@ -43,6 +43,7 @@ cm_is_loaded(void)
 int
 cm_open(int flags)
 {
+	int type = SOCK_SEQPACKET | SOCK_CLOEXEC;
 	unsigned int slot = 0;
 	struct stat status;
 	int ends[2];
@@ -53,10 +54,9 @@ cm_open(int flags)
 		return -ENOENT;
 	if (slot == CHANNELS_MAX)
 		return -EMFILE;
-	if (socketpair(AF_UNIX,
-		       SOCK_SEQPACKET | SOCK_CLOEXEC |
-			       ((flags & O_NONBLOCK) != 0 ? SOCK_NONBLOCK : 0),
-		       0, ends) != 0)
+	if ((flags & O_NONBLOCK) != 0)
+		type |= SOCK_NONBLOCK;
+	if (socketpair(AF_UNIX, type, 0, ends) != 0)
 		return -errno;
 	fstat(ends[0], &status);
 	channels[slot].writer = ends[1];
@@ -156,9 +156,12 @@ cm_recall(const struct cm_request *request, struct cm_id *id, const struct cm_jo
 {
 	int reader = request->fd, writer = request->channel->writer;
 	size_t size = sizeof(struct rdma_ucm_event_resp);
-	uint32_t recalled = join != NULL ? events_recall(reader, writer, size, is_about_join, join)
-					 : events_recall(reader, writer, size, is_about_id, id);
+	uint32_t recalled;
 
+	if (join != NULL)
+		recalled = events_recall(reader, writer, size, is_about_join, join);
+	else
+		recalled = events_recall(reader, writer, size, is_about_id, id);
 	id->events -= recalled;
 	return recalled;
 }
@@ -167,7 +170,7 @@ static int
 create_id(const struct cm_request *request)
 {
 	const struct rdma_ucm_create_id *command = &request->create;
-	struct rdma_ucm_create_id_resp reply = {cm_next_number()};
+	struct rdma_ucm_create_id_resp reply = {.id = cm_next_number()};
 	int ret = cm_reply(request, command->response, &reply, sizeof(reply));
 	struct cm_id *id;
 
@@ -253,8 +256,10 @@ cm_write(struct cm_channel *channel, int fd, const void *bytes, size_t length)
 		       header.cmd);
 	device_lock();
 	device_sync();
-	ret = handlers[header.cmd] != NULL ? handlers[header.cmd](&request)
-					   : not_simulated(device.nics, what);
+	if (handlers[header.cmd] != NULL)
+		ret = handlers[header.cmd](&request);
+	else
+		ret = not_simulated(device.nics, what);
 	device_unlock();
 	return ret;
 }

@@ -36,7 +36,9 @@ read_ipv4(const struct __kernel_sockaddr_storage *given, struct sockaddr_in *add
 	memcpy(address, given, sizeof(*address));
 	if (given->ss_family == AF_INET6 || given->ss_family == AF_IB)
 		return not_simulated(device.nics, "an rdma_cm address other than IPv4");
-	return given->ss_family == AF_INET ? 0 : -EINVAL;
+	if (given->ss_family != AF_INET)
+		return -EINVAL;
+	return 0;
 }
 
 static void
@@ -53,8 +55,11 @@ static int
 bind_id(struct cm_id *id, const struct __kernel_sockaddr_storage *given)
 {
 	struct sockaddr_in address;
-	int ret = id->bound ? -EINVAL : read_ipv4(given, &address);
+	int ret;
 
+	if (id->bound)
+		return -EINVAL;
+	ret = read_ipv4(given, &address);
 	if (ret != 0)
 		return ret;
 	if (address.sin_addr.s_addr == INADDR_ANY) {
@@ -97,22 +102,31 @@ cm_resolve(const struct cm_request *request)
 	const struct rdma_ucm_resolve_addr *command = &request->resolve;
 	struct cm_id *id = cm_find_id(request, command->id);
 	struct sockaddr_in destination;
-	int ret = id != NULL ? read_ipv4(&command->dst_addr, &destination) : -ENOENT;
+	struct rdma_ucm_event_resp event = {.event = EVENT_ADDRESS_RESOLVED};
+	int ret;
 
-	if (ret == 0 && !IN_MULTICAST(ntohl(destination.sin_addr.s_addr)))
-		ret = not_simulated(device.nics, "resolving a unicast address with rdma_cm");
-	if (ret == 0 && !id->bound && command->src_size != 0)
-		ret = bind_id(id, &command->src_addr);
+	if (id == NULL)
+		return -ENOENT;
+	ret = read_ipv4(&command->dst_addr, &destination);
 	if (ret != 0)
 		return ret;
+	if (!IN_MULTICAST(ntohl(destination.sin_addr.s_addr)))
+		return not_simulated(device.nics, "resolving a unicast address with rdma_cm");
+	if (!id->bound && command->src_size != 0) {
+		ret = bind_id(id, &command->src_addr);
+		if (ret != 0)
+			return ret;
+	}
 	if (id->nic == NULL && device.nic_count == 1)
 		attach(id, device.nics);
 	id->destination = destination;
-	cm_post(id, (struct rdma_ucm_event_resp){.uid = id->user_id,
-						 .id = id->number,
-						 .event = id->nic != NULL ? EVENT_ADDRESS_RESOLVED
-									  : EVENT_ADDRESS_ERROR,
-						 .status = id->nic != NULL ? 0 : -ENETUNREACH});
+	event.uid = id->user_id;
+	event.id = id->number;
+	if (id->nic == NULL) {
+		event.event = EVENT_ADDRESS_ERROR;
+		event.status = -ENETUNREACH;
+	}
+	cm_post(id, event);
 	return 0;
 }
 
@@ -239,21 +253,27 @@ check_join(const struct cm_id *id, const struct rdma_ucm_join_mcast *command,
 		return -ENODEV;
 	if (id->nic->card->faults.pending[FAULT_CALL_ERROR].call == CALL_JOIN_GROUP)
 		fault = nic_fault(id->nic, FAULT_CALL_ERROR);
-	return fault != NULL ? -(int)fault->value : 0;
+	if (fault != NULL)
+		return -(int)fault->value;
+	return 0;
 }
 
 int
 cm_join(const struct cm_request *request)
 {
 	struct cm_id *id = cm_find_id(request, request->join.id);
-	struct rdma_ucm_create_id_resp reply = {cm_next_number()};
+	struct rdma_ucm_create_id_resp reply = {.id = cm_next_number()};
 	struct rdma_ucm_event_resp event = {.uid = request->join.uid, .id = reply.id};
 	struct sockaddr_in group;
 	struct cm_join *join;
-	int ret = id != NULL ? check_join(id, &request->join, &group) : -ENOENT;
+	int ret;
 
-	if (ret == 0)
-		ret = cm_reply(request, request->join.response, &reply, sizeof(reply));
+	if (id == NULL)
+		return -ENOENT;
+	ret = check_join(id, &request->join, &group);
+	if (ret != 0)
+		return ret;
+	ret = cm_reply(request, request->join.response, &reply, sizeof(reply));
 	if (ret != 0)
 		return ret;
 	join = calloc(1, sizeof(*join));

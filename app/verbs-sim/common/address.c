@@ -42,7 +42,8 @@ bool
 card_gid(const struct card *card, uint32_t index, struct gid_entry *entry)
 {
 	if (card->spec.settings.infiniband) {
-		*entry = (struct gid_entry){.gid.s6_addr = {0xfe, 0x80}, IB_UVERBS_GID_TYPE_IB};
+		*entry = (struct gid_entry){.gid.s6_addr = {0xfe, 0x80},
+					    .type = IB_UVERBS_GID_TYPE_IB};
 		memcpy(&entry->gid.s6_addr[8], card->guid, sizeof(card->guid));
 		return index == 0;
 	}
@@ -121,5 +122,7 @@ card_resolve(const struct board *board, const struct card *card, const struct in
 	neighbour = IN6_IS_ADDR_V4MAPPED(gid) ? mapped_ipv4(mac) : link_local(mac);
 	if (!IN6_ARE_ADDR_EQUAL(&neighbour, gid))
 		return IN6_IS_ADDR_LINKLOCAL(gid) ? -ETIMEDOUT : -ENETUNREACH;
-	return card->cable == NO_CABLE && card->switch_number == 0 ? 0 : -ETIMEDOUT;
+	if (card->cable != NO_CABLE || card->switch_number != 0)
+		return -ETIMEDOUT;
+	return 0;
 }

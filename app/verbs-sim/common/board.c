@@ -17,15 +17,20 @@ map(int fd)
 {
 	void *memory = mmap(NULL, sizeof(struct board), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
-	return memory == MAP_FAILED ? NULL : memory;
+	if (memory == MAP_FAILED)
+		return NULL;
+	return memory;
 }
 
 struct board *
 board_create(int fd)
 {
-	struct board *board = ftruncate(fd, sizeof(*board)) == 0 ? map(fd) : NULL;
 	pthread_mutexattr_t attributes;
+	struct board *board;
 
+	if (ftruncate(fd, sizeof(*board)) != 0)
+		return NULL;
+	board = map(fd);
 	if (board == NULL)
 		return NULL;
 	pthread_mutexattr_init(&attributes);

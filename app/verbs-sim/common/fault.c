@@ -43,13 +43,55 @@ static const struct {
 	const char *key;
 	uint32_t min, max, fallback;
 } values[FAULT_KIND_COUNT] = {
-	[FAULT_RX_ERROR] = {"syndrome", 0, UINT8_MAX, MLX5_CQE_SYNDROME_LOCAL_PROT_ERR},
-	[FAULT_TX_ERROR] = {"syndrome", 0, UINT8_MAX, MLX5_CQE_SYNDROME_LOCAL_PROT_ERR},
-	[FAULT_RX_OPCODE] = {"opcode", 0, MLX5_CQE_INVALID, VALUE_MISSING},
-	[FAULT_TX_OPCODE] = {"opcode", 0, MLX5_CQE_INVALID, VALUE_MISSING},
-	[FAULT_CALL_ERROR] = {"errno", 1, ERRNO_MAX, VALUE_MISSING},
-	[FAULT_RX_DELAY] = {"ms", 1, DELAY_MAX_MS, VALUE_MISSING},
-	[FAULT_TX_DELAY] = {"ms", 1, DELAY_MAX_MS, VALUE_MISSING},
+	[FAULT_RX_ERROR] =
+		{
+			.key = "syndrome",
+			.min = 0,
+			.max = UINT8_MAX,
+			.fallback = MLX5_CQE_SYNDROME_LOCAL_PROT_ERR,
+		},
+	[FAULT_TX_ERROR] =
+		{
+			.key = "syndrome",
+			.min = 0,
+			.max = UINT8_MAX,
+			.fallback = MLX5_CQE_SYNDROME_LOCAL_PROT_ERR,
+		},
+	[FAULT_RX_OPCODE] =
+		{
+			.key = "opcode",
+			.min = 0,
+			.max = MLX5_CQE_INVALID,
+			.fallback = VALUE_MISSING,
+		},
+	[FAULT_TX_OPCODE] =
+		{
+			.key = "opcode",
+			.min = 0,
+			.max = MLX5_CQE_INVALID,
+			.fallback = VALUE_MISSING,
+		},
+	[FAULT_CALL_ERROR] =
+		{
+			.key = "errno",
+			.min = 1,
+			.max = ERRNO_MAX,
+			.fallback = VALUE_MISSING,
+		},
+	[FAULT_RX_DELAY] =
+		{
+			.key = "ms",
+			.min = 1,
+			.max = DELAY_MAX_MS,
+			.fallback = VALUE_MISSING,
+		},
+	[FAULT_TX_DELAY] =
+		{
+			.key = "ms",
+			.min = 1,
+			.max = DELAY_MAX_MS,
+			.fallback = VALUE_MISSING,
+		},
 };
 
 enum fault_option {
@@ -104,10 +146,17 @@ parse_call(char *name, struct fault *fault, struct message *why)
 static int
 choose_option(enum fault_kind kind, const char *key, struct message *why)
 {
-	const char *const keys[] = {"after", "count",	       "one-in",
-				    "seed",  values[kind].key, "command"};
-	size_t count = OPTION_VALUE + (values[kind].key != NULL) + (kind == FAULT_CALL_ERROR);
+	const char *const keys[] = {
+		[OPTION_AFTER] = "after",	   [OPTION_COUNT] = "count",
+		[OPTION_ONE_IN] = "one-in",	   [OPTION_SEED] = "seed",
+		[OPTION_VALUE] = values[kind].key, [OPTION_COMMAND] = "command",
+	};
+	size_t count = OPTION_VALUE;
 
+	if (values[kind].key != NULL)
+		count++;
+	if (kind == FAULT_CALL_ERROR)
+		count++;
 	return choose("fault option", key, keys, count, why);
 }
 
@@ -146,10 +195,11 @@ arm_counted(struct faults *faults, enum fault_kind kind, const char *options, st
 	struct field field;
 
 	while (options != NULL) {
-		int option = field_next(&options, &field, why);
+		int option;
 
-		if (option == 0)
-			option = choose_option(kind, field.key, why);
+		if (field_next(&options, &field, why) < 0)
+			return -EINVAL;
+		option = choose_option(kind, field.key, why);
 		if (option < 0 || parse_option(kind, option, &field, &fault, why) < 0)
 			return -EINVAL;
 		given[option] = true;
@@ -172,10 +222,11 @@ int
 faults_arm(struct faults *faults, const char *text, struct message *why)
 {
 	struct field field;
-	int kind = field_next(&text, &field, why);
+	int kind;
 
-	if (kind == 0)
-		kind = choose("fault", field.key, fault_names, ARRAY_SIZE(fault_names), why);
+	if (field_next(&text, &field, why) < 0)
+		return -EINVAL;
+	kind = choose("fault", field.key, fault_names, ARRAY_SIZE(fault_names), why);
 	if (kind < 0)
 		return kind;
 	if (field.has_value)

@@ -9,7 +9,9 @@ fifo_put(struct fifo *fifo, const uint8_t *data, uint32_t length)
 {
 	struct fifo_frame *frame;
 
-	frame = fifo->bytes + length <= FIFO_BYTES_MAX ? malloc(sizeof(*frame) + length) : NULL;
+	if (fifo->bytes + length > FIFO_BYTES_MAX)
+		return false;
+	frame = malloc(sizeof(*frame) + length);
 	if (frame == NULL)
 		return false;
 	frame->next = NULL;

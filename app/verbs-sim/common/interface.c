@@ -112,12 +112,18 @@ query(struct mnl_socket *netlink, uint16_t type, const char *name, struct readin
 	char buffer[8192] __attribute__((aligned(NLMSG_ALIGNTO)));
 	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
 	struct ifinfomsg *link = mnl_nlmsg_put_extra_header(request, sizeof(*link));
+	mnl_cb_t take = take_link;
 	ssize_t length;
 	int ret;
 
 	request->nlmsg_type = type;
-	request->nlmsg_flags = NLM_F_REQUEST | (type == RTM_GETNEIGH ? NLM_F_DUMP : 0);
-	link->ifi_family = type == RTM_GETNEIGH ? AF_BRIDGE : AF_UNSPEC;
+	request->nlmsg_flags = NLM_F_REQUEST;
+	link->ifi_family = AF_UNSPEC;
+	if (type == RTM_GETNEIGH) {
+		request->nlmsg_flags |= NLM_F_DUMP;
+		link->ifi_family = AF_BRIDGE;
+		take = take_address;
+	}
 	link->ifi_index = reading->state->index;
 	if (link->ifi_index == 0)
 		mnl_attr_put_strz(request, IFLA_IFNAME, name);
@@ -125,10 +131,9 @@ query(struct mnl_socket *netlink, uint16_t type, const char *name, struct readin
 		return -1;
 	do {
 		length = mnl_socket_recvfrom(netlink, buffer, sizeof(buffer));
-		ret = length < 0 ? MNL_CB_ERROR
-				 : mnl_cb_run(buffer, length, 0, 0,
-					      type == RTM_GETNEIGH ? take_address : take_link,
-					      reading);
+		if (length < 0)
+			return -1;
+		ret = mnl_cb_run(buffer, length, 0, 0, take, reading);
 	} while (ret == MNL_CB_OK);
 	return ret;
 }
@@ -177,7 +182,10 @@ interface_set_up(int fd, const char *name, bool up)
 
 	if (ask(fd, name, SIOCGIFFLAGS, &request) != 0)
 		return -1;
-	request.ifr_flags = (short)(up ? request.ifr_flags | IFF_UP : request.ifr_flags & ~IFF_UP);
+	if (up)
+		request.ifr_flags |= IFF_UP;
+	else
+		request.ifr_flags &= ~IFF_UP;
 	return ask(fd, name, SIOCSIFFLAGS, &request);
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -68,15 +69,50 @@ static const char *const keys[] = {
 	[KEY_PCI] = "pci",
 	[KEY_TX] = "tx",
 };
-static const char *const model_names[] = {"cx4", "cx5", "cx6dx"};
+
+static const char *const model_names[] = {
+	[MODEL_CX4] = "cx4",
+	[MODEL_CX5] = "cx5",
+	[MODEL_CX6DX] = "cx6dx",
+};
+
 static const char *const link_names[] = {"eth", "ib"};
-static const char *const flush_names[] = {"each", "one", "none"};
-static const char *const hold_names[] = {"none", "rx", "tx", "all"};
-static const char *const node_names[] = {"present", "missing", "unreadable"};
+
+static const char *const flush_names[] = {
+	[FLUSH_EACH] = "each",
+	[FLUSH_ONE] = "one",
+	[FLUSH_NONE] = "none",
+};
+
+static const char *const hold_names[] = {
+	[0] = "none",
+	[HOLD_RX] = "rx",
+	[HOLD_TX] = "tx",
+	[HOLD_RX | HOLD_TX] = "all",
+};
+
+static const char *const node_names[] = {
+	[NODE_PRESENT] = "present",
+	[NODE_MISSING] = "missing",
+	[NODE_UNREADABLE] = "unreadable",
+};
+
 static const char *const driver_names[] = {"mlx5_core", "vfio-pci", "igb_uio", "uio_pci_generic"};
-static const char *const capability_names[CAPABILITY_COUNT + 1] = {
-	"empw",	      "compression", "csum",	"tso",	"rss",	   "timestamp",
-	"vlan-strip", "tunnel",	     "net-raw", "devx", "rdma-cm", "none"};
+
+static const char *const capability_names[] = {
+	[CAP_EMPW] = "empw",
+	[CAP_COMPRESSION] = "compression",
+	[CAP_CSUM] = "csum",
+	[CAP_TSO] = "tso",
+	[CAP_RSS] = "rss",
+	[CAP_TIMESTAMP] = "timestamp",
+	[CAP_VLAN_STRIP] = "vlan-strip",
+	[CAP_TUNNEL] = "tunnel",
+	[CAP_RAW_ACCESS] = "net-raw",
+	[CAP_DEVX] = "devx",
+	[CAP_RDMA_CM] = "rdma-cm",
+	[CAPABILITY_COUNT] = "none",
+};
 
 uint16_t
 spec_pci_device(const struct nic_spec *spec)
@@ -101,28 +137,44 @@ settings_have(const struct settings *settings, enum capability capability)
 	return ((settings->without | models[settings->model].lacks) & (1U << capability)) == 0;
 }
 
-#define CHOOSE(what, names) choose(what, field->value, names, ARRAY_SIZE(names), why)
+/* `ulimit -l` counts KiB and limits elsewhere count bytes, so only 0 may come without a unit. */
+static bool
+parse_size(const char *text, uint64_t *bytes)
+{
+	static const char units[] = "KMG";
+	unsigned long long number;
+	const char *unit;
+	char *end;
+
+	if (strcmp(text, "0") == 0) {
+		*bytes = 0;
+		return true;
+	}
+	if (!isdigit((unsigned char)text[0]))
+		return false;
+	number = strtoull(text, &end, 10);
+	if (number > UINT32_MAX || strlen(end) != 1)
+		return false;
+	unit = strchr(units, toupper((unsigned char)*end));
+	if (unit == NULL)
+		return false;
+	*bytes = number << (10 * (unit - units + 1));
+	return true;
+}
 
 static int
 parse_memlock(const char *text, struct settings *settings, struct message *why)
 {
-	static const char units[] = "KMG";
-	char *end;
-	unsigned long long number = strtoull(text, &end, 10);
-	const char *unit = *end != '\0' ? strchr(units, toupper((unsigned char)*end)) : NULL;
-
-	if (strcmp(text, "off") == 0 || strcmp(text, "kernel") == 0) {
-		settings->memlock = text[0] == 'o' ? MEMLOCK_OFF : MEMLOCK_KERNEL;
-		return 0;
-	}
-	/* `ulimit -l` counts KiB and limits elsewhere count bytes, so a bare number is unclear. */
-	if (!isdigit((unsigned char)text[0]) || number > UINT32_MAX ||
-	    (unit != NULL ? end[1] != '\0' : strcmp(text, "0") != 0))
+	if (strcmp(text, "off") == 0)
+		settings->memlock = MEMLOCK_OFF;
+	else if (strcmp(text, "kernel") == 0)
+		settings->memlock = MEMLOCK_KERNEL;
+	else if (parse_size(text, &settings->memlock_bytes))
+		settings->memlock = MEMLOCK_FIXED;
+	else
 		return explain(why,
 			       "bad memlock '%.64s': give off, kernel, or a size such as 64K or 8M",
 			       text);
-	settings->memlock = MEMLOCK_FIXED;
-	settings->memlock_bytes = unit != NULL ? number << (10 * (unit - units + 1)) : 0;
 	return 0;
 }
 
@@ -134,22 +186,25 @@ apply_setting(struct settings *settings, enum key key, const struct field *field
 
 	switch (key) {
 	case KEY_MODEL:
-		choice = CHOOSE("model", model_names);
+		choice = choose("model", field->value, model_names, ARRAY_SIZE(model_names), why);
 		settings->model = MAX(choice, 0);
 		return choice;
 	case KEY_WITHOUT:
-		choice = CHOOSE("capability", capability_names);
+		choice = choose("capability", field->value, capability_names,
+				ARRAY_SIZE(capability_names), why);
 		if (choice == CAPABILITY_COUNT)
 			settings->without = 0;
 		else if (choice >= 0)
 			settings->without |= 1U << choice;
 		return choice;
 	case KEY_FLUSH:
-		choice = CHOOSE("way to flush", flush_names);
+		choice = choose("way to flush", field->value, flush_names, ARRAY_SIZE(flush_names),
+				why);
 		settings->flush = MAX(choice, 0);
 		return choice;
 	case KEY_HOLD:
-		choice = CHOOSE("direction to hold", hold_names);
+		choice = choose("direction to hold", field->value, hold_names,
+				ARRAY_SIZE(hold_names), why);
 		settings->hold = MAX(choice, 0);
 		return choice;
 	case KEY_KEEP_SENT:
@@ -163,7 +218,8 @@ apply_setting(struct settings *settings, enum key key, const struct field *field
 	case KEY_MEMLOCK:
 		return parse_memlock(field->value, settings, why);
 	case KEY_NODE:
-		choice = CHOOSE("state of the device node", node_names);
+		choice = choose("state of the device node", field->value, node_names,
+				ARRAY_SIZE(node_names), why);
 		settings->node = MAX(choice, 0);
 		return choice;
 	case KEY_TRUST:
@@ -180,9 +236,12 @@ next_key(const char **text, struct field *field, struct message *why)
 {
 	int key = field_next(text, field, why);
 
-	if (key == 0)
-		key = choose("setting", field->key, keys, ARRAY_SIZE(keys), why);
-	if (key >= 0 && field->value[0] == '\0')
+	if (key < 0)
+		return key;
+	key = choose("setting", field->key, keys, ARRAY_SIZE(keys), why);
+	if (key < 0)
+		return key;
+	if (field->value[0] == '\0')
 		return explain(why, "%s has no value: write %s=VALUE", field->key, field->key);
 	return key;
 }
@@ -194,39 +253,43 @@ settings_apply(struct settings *settings, const char *text, struct message *why)
 	struct field field;
 
 	while (text != NULL) {
-		int ret = next_key(&text, &field, why);
+		int key = next_key(&text, &field, why);
 
-		if (ret >= 0)
-			ret = apply_setting(&changed, ret, &field, why);
-		if (ret < 0)
-			return ret;
+		if (key < 0 || apply_setting(&changed, key, &field, why) < 0)
+			return -EINVAL;
 	}
 	*settings = changed;
 	return 0;
 }
 
 /* Takes DOMAIN:BUS:DEVICE.FUNCTION, or the same without a domain, and spells it as sysfs does. */
+static bool
+spell_pci(const char *text, char *address)
+{
+	static const char greatest[] = "ffff:ff:1f.7";
+	size_t length = strlen(text);
+
+	if (length != strlen(greatest) && length != strlen("ff:1f.7"))
+		return false;
+	memcpy(address, "0000:", sizeof("0000:"));
+	memcpy(address + strlen(greatest) - length, text, length + 1);
+	for (size_t i = 0; greatest[i] != '\0'; i++) {
+		address[i] = (char)tolower((unsigned char)address[i]);
+		if (address[i] == greatest[i])
+			continue;
+		if (!isxdigit((unsigned char)greatest[i]) || !isxdigit((unsigned char)address[i]) ||
+		    address[i] > greatest[i])
+			return false;
+	}
+	return true;
+}
+
 static int
 parse_pci(const char *text, struct nic_spec *spec, struct message *why)
 {
-	static const char shape[] = "ffff:ff:1f.7";
-	size_t length = strlen(text);
-	bool valid = length == strlen(shape) || length == strlen("ff:1f.7");
-
-	if (valid) {
-		memcpy(spec->pci, "0000:", strlen("0000:"));
-		memcpy(spec->pci + strlen(shape) - length, text, length + 1);
-	}
-	for (size_t i = 0; valid && shape[i] != '\0'; i++) {
-		char c = (char)tolower((unsigned char)spec->pci[i]);
-
-		spec->pci[i] = c;
-		valid = isxdigit((unsigned char)shape[i])
-				? isxdigit((unsigned char)c) && c <= shape[i]
-				: c == shape[i];
-	}
-	return valid ? 0
-		     : explain(why, "bad PCI address '%.64s': write it like 0000:7f:00.0", text);
+	if (!spell_pci(text, spec->pci))
+		return explain(why, "bad PCI address '%.64s': write it like 0000:7f:00.0", text);
+	return 0;
 }
 
 static int
@@ -257,11 +320,13 @@ apply_at_launch(struct nic_spec *spec, enum key key, const struct field *field, 
 		memcpy(spec->tx_path, field->value, strlen(field->value) + 1);
 		return 0;
 	case KEY_LINK:
-		choice = CHOOSE("link layer", link_names);
+		choice =
+			choose("link layer", field->value, link_names, ARRAY_SIZE(link_names), why);
 		spec->settings.infiniband = choice == 1;
 		return choice;
 	case KEY_DRIVER:
-		choice = CHOOSE("kernel driver", driver_names);
+		choice = choose("kernel driver", field->value, driver_names,
+				ARRAY_SIZE(driver_names), why);
 		(void)snprintf(spec->other_driver, sizeof(spec->other_driver), "%s",
 			       choice > 0 ? driver_names[choice] : "");
 		return choice;
@@ -280,7 +345,6 @@ int
 spec_parse(const char *text, struct nic_spec *spec, struct message *why)
 {
 	struct field field;
-	int ret;
 
 	*spec = (struct nic_spec){
 		.uverbs = 1,
@@ -289,16 +353,14 @@ spec_parse(const char *text, struct nic_spec *spec, struct message *why)
 			     .trust = 1,
 			     .check_old_state = 1},
 	};
-	ret = field_next(&text, &field, why);
-	if (ret == 0)
-		ret = parse_name(&field, spec, why);
-	while (ret >= 0 && text != NULL) {
-		ret = next_key(&text, &field, why);
-		if (ret >= 0)
-			ret = apply_at_launch(spec, ret, &field, why);
+	if (field_next(&text, &field, why) < 0 || parse_name(&field, spec, why) < 0)
+		return -EINVAL;
+	while (text != NULL) {
+		int key = next_key(&text, &field, why);
+
+		if (key < 0 || apply_at_launch(spec, key, &field, why) < 0)
+			return -EINVAL;
 	}
-	if (ret < 0)
-		return ret;
 	if (spec->pci[0] == '\0' && (spec->virtual_function || spec->other_driver[0] != '\0'))
 		return explain(why, "%s= describes a PCI function: add pci=0000:7f:00.0",
 			       spec->virtual_function ? "vf" : "driver");

@@ -47,7 +47,7 @@ time_ns(clockid_t clock)
 void
 sleep_ns(uint64_t duration)
 {
-	struct timespec time = {(time_t)(duration / NS_PER_S), (long)(duration % NS_PER_S)};
+	struct timespec time = to_timespec(duration);
 
 	nanosleep(&time, NULL);
 }

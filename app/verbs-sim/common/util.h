@@ -36,6 +36,13 @@ void report(const char *format, ...) PRINTF_LIKE(1, 2);
 uint64_t time_ns(clockid_t clock);
 void sleep_ns(uint64_t duration);
 
+static inline struct timespec
+to_timespec(uint64_t ns)
+{
+	return (struct timespec){.tv_sec = (time_t)(ns / NS_PER_S),
+				 .tv_nsec = (long)(ns % NS_PER_S)};
+}
+
 static inline void *
 to_pointer(uint64_t address)
 {
@@ -63,7 +70,11 @@ log2_of(uint64_t number)
 static inline bool
 ranges_overlap(uint64_t a, uint64_t a_length, uint64_t b, uint64_t b_length)
 {
-	return a_length != 0 && b_length != 0 && (a >= b ? a - b < b_length : b - a < a_length);
+	if (a_length == 0 || b_length == 0)
+		return false;
+	if (a >= b)
+		return a - b < b_length;
+	return b - a < a_length;
 }
 
 static inline uint16_t

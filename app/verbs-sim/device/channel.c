@@ -58,7 +58,9 @@ channel_take(const struct context *context, int fd)
 			continue;
 		if (channel->reader < 0)
 			channel->reader = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-		return channel->reader >= 0 ? channel : NULL;
+		if (channel->reader < 0)
+			return NULL;
+		return channel;
 	}
 	return NULL;
 }

@@ -145,7 +145,9 @@ context_open_events(struct context *context)
 		context->event_writer = ends[1];
 	}
 	fd = fcntl(context->event_reader, F_DUPFD_CLOEXEC, 0);
-	return fd < 0 ? -errno : fd;
+	if (fd < 0)
+		return -errno;
+	return fd;
 }
 
 bool

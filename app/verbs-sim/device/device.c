@@ -215,7 +215,7 @@ nic_active_mtu(const struct nic *nic)
 {
 	unsigned int mtu = IBV_MTU_4096;
 
-	while (mtu > IBV_MTU_256 && MTU_BYTES(mtu) + ROCE_OVERHEAD > nic->interface.mtu)
+	while (mtu > IBV_MTU_256 && mtu_bytes(mtu) + ROCE_OVERHEAD > nic->interface.mtu)
 		mtu--;
 	return mtu;
 }

@@ -78,11 +78,16 @@ void device_read_interfaces(void);
 
 /* The largest datagram of the port, as an enum ibv_mtu. */
 unsigned int nic_active_mtu(const struct nic *nic);
-#define MTU_BYTES(mtu) (128U << (mtu))
 
 /* Makes this process the one that takes the card's frames, or stops being it. */
 void nic_claim(struct nic *nic);
 void nic_release(struct nic *nic);
+
+static inline unsigned int
+mtu_bytes(unsigned int mtu)
+{
+	return 128U << mtu;
+}
 
 static inline bool
 nic_has(const struct nic *nic, enum capability capability)

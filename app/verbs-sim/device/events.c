@@ -23,7 +23,9 @@ events_recall(int reader, int writer, size_t size, event_test *concerns, const v
 	int unread = 0;
 
 	ioctl(reader, FIONREAD, &unread);
-	events = unread > 0 ? malloc(unread) : NULL;
+	if (unread <= 0)
+		return 0;
+	events = malloc(unread);
 	if (events == NULL)
 		return 0;
 	while (taken + size <= (size_t)unread &&

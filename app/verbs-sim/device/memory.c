@@ -85,7 +85,9 @@ mr_create(struct object *pd, struct span memory, uint64_t iova, bool writable, s
 	if (!memory_can_pin(memory, writable))
 		return -EFAULT;
 	index = take_index();
-	mr = index < 0 ? NULL : object_create(pd->context, OBJECT_MR, sizeof(*mr));
+	if (index < 0)
+		return index;
+	mr = object_create(pd->context, OBJECT_MR, sizeof(*mr));
 	if (mr == NULL)
 		return -ENOMEM;
 	object_use(&mr->object, pd);
@@ -105,7 +107,9 @@ find_region(uint32_t key)
 {
 	const struct mr *mr = regions[(key >> KEY_VARIANT_BITS) % KEYS_MAX];
 
-	return mr != NULL && mr->key == key ? mr : NULL;
+	if (mr == NULL || mr->key != key)
+		return NULL;
+	return mr;
 }
 
 static bool

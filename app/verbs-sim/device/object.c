@@ -59,10 +59,14 @@ object_create(struct context *context, enum object_type type, size_t size)
 void *
 object_find(const struct context *context, enum object_type type, uint32_t handle)
 {
-	struct object *object =
-		handle < context->handle_count ? context->handles[handle].object : NULL;
+	struct object *object;
 
-	return object != NULL && object->type == type ? object : NULL;
+	if (handle >= context->handle_count)
+		return NULL;
+	object = context->handles[handle].object;
+	if (object == NULL || object->type != type)
+		return NULL;
+	return object;
 }
 
 void

@@ -23,7 +23,8 @@ firmware_check_rest(const struct mailbox *mailbox)
 {
 	long position = bits_first_set(mailbox->in);
 
-	return position < 0 ? STATUS_OK
-			    : firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
-					      "the field at bit 0x%lx is not simulated", position);
+	if (position >= 0)
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
+				       "the field at bit 0x%lx is not simulated", position);
+	return STATUS_OK;
 }

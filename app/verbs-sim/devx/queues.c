@@ -200,7 +200,9 @@ take_move(const struct mailbox *mailbox, const struct ring *ring, enum ring_stat
 		return firmware_refuse(mailbox, STATUS_BAD_STATE, "%s 0x%x is in %s, not in %s",
 				       ring->kind, ring->number, ring_state_names[ring->state],
 				       ring_state_names[told]);
-	return ring_check_move(ring, ring->kind, *to) ? STATUS_OK : STATUS_BAD_STATE;
+	if (!ring_check_move(ring, ring->kind, *to))
+		return STATUS_BAD_STATE;
+	return STATUS_OK;
 }
 
 enum status

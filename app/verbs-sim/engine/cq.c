@@ -89,9 +89,12 @@ end_session(struct cq *cq)
 void
 cq_end_sessions(void)
 {
-	for (; cqs_in_session != NULL; cqs_in_session = cqs_in_session->next_in_session) {
-		end_session(cqs_in_session);
-		cqs_in_session->listed = false;
+	while (cqs_in_session != NULL) {
+		struct cq *cq = cqs_in_session;
+
+		end_session(cq);
+		cq->listed = false;
+		cqs_in_session = cq->next_in_session;
 	}
 }
 
@@ -161,7 +164,10 @@ cq_write_packet(struct cq *cq, const struct cqe *cqe)
 		return;
 	if (cq->session_length == 0)
 		cq->title = *cqe;
-	cq->minis[cq->session_length++] = (struct mini_cqe){cqe->hash, cqe->byte_count};
+	cq->minis[cq->session_length++] = (struct mini_cqe){
+		.hash = cqe->hash,
+		.byte_count = cqe->byte_count,
+	};
 	if (!cq->listed) {
 		cq->listed = true;
 		cq->next_in_session = cqs_in_session;

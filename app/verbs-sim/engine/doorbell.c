@@ -146,13 +146,18 @@ void
 doorbell_watch(struct sq *sq)
 {
 	uint16_t record;
+	bool rung;
 
 	if (!ring_is_live(&sq->ring))
 		return;
 	record = ring_record(&sq->ring);
 	if (record == sq->seen)
 		return;
-	if (device.stepped ? await_write(sq, &record) : check_record(sq, record)) {
+	if (device.stepped)
+		rung = await_write(sq, &record);
+	else
+		rung = check_record(sq, record);
+	if (rung) {
 		sq->announced = record;
 		sq->ring.nic->counters[TX_DOORBELLS]++;
 	}

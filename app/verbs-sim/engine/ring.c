@@ -66,8 +66,11 @@ ring_from_layout(const char *kind, const struct ring_layout *layout, uint32_t st
 uint32_t
 ring_outstanding(const struct ring *ring)
 {
-	uint16_t posted = ring_is_live(ring) ? ring_record(ring) - ring->head : 0;
+	uint16_t posted;
 
+	if (!ring_is_live(ring))
+		return 0;
+	posted = ring_record(ring) - ring->head;
 	return MIN(posted, ring->count);
 }
 
@@ -86,9 +89,14 @@ ring_check_record(struct ring *ring, uint16_t record)
 static enum ibv_event_type
 fatal_event(const struct object *owner)
 {
-	if (owner->type == OBJECT_SRQ)
+	switch (owner->type) {
+	case OBJECT_SRQ:
 		return IBV_EVENT_SRQ_ERR;
-	return owner->type == OBJECT_WQ ? IBV_EVENT_WQ_FATAL : IBV_EVENT_QP_FATAL;
+	case OBJECT_WQ:
+		return IBV_EVENT_WQ_FATAL;
+	default:
+		return IBV_EVENT_QP_FATAL;
+	}
 }
 
 void

@@ -102,11 +102,13 @@ describe(struct cqe *cqe, const struct delivery *delivery, const struct packet *
 		cqe->tunnel_flags = TUNNELLED | (packet->outer.ip_version == 6 ? OUTER_IPV6 : 0);
 	if (layer->ip_version == 0)
 		return;
-	cqe->header_types =
-		(layer->ip_version == 4 ? MLX5_CQE_L3_HDR_TYPE_IPV4 : MLX5_CQE_L3_HDR_TYPE_IPV6)
-		<< L3_TYPE_SHIFT;
+	if (layer->ip_version == 4)
+		cqe->header_types = MLX5_CQE_L3_HDR_TYPE_IPV4 << L3_TYPE_SHIFT;
+	else
+		cqe->header_types = MLX5_CQE_L3_HDR_TYPE_IPV6 << L3_TYPE_SHIFT;
 	cqe->header_types |= l4_type(packet->data, layer) << L4_TYPE_SHIFT;
-	cqe->header_types |= layer->fragment ? IP_FRAGMENT : 0;
+	if (layer->fragment)
+		cqe->header_types |= IP_FRAGMENT;
 	if (!nic_has(delivery->rq->ring.nic, CAP_CSUM))
 		return;
 	if (checksum_l3_ok(packet->data, layer) &&
@@ -194,7 +196,10 @@ read_scatter(const struct rq *rq, struct scatter *scatter)
 		memory = ring_translate(ring, segment.key, segment.address, segment.length, true);
 		if (memory == NULL)
 			return false;
-		scatter->buffers[scatter->count] = (struct iovec){memory, segment.length};
+		scatter->buffers[scatter->count] = (struct iovec){
+			.iov_base = memory,
+			.iov_len = segment.length,
+		};
 		scatter->room += segment.length;
 	}
 	return true;
@@ -293,17 +298,23 @@ find_buffers(struct rq *rq, struct scatter *scatter)
 	if (!read_scatter(holder, scatter))
 		return fail_wqe(rq, MLX5_CQE_SYNDROME_LOCAL_PROT_ERR);
 	fault = nic_fault(ring->nic, FAULT_RX_ERROR);
-	return fault != NULL ? fail_wqe(rq, fault->value) : RX_DELIVERED;
+	if (fault != NULL)
+		return fail_wqe(rq, fault->value);
+	return RX_DELIVERED;
 }
 
 static uint32_t
 describe_sender(const struct datagram *datagram)
 {
-	uint32_t kind = datagram->form >= FORM_ROCE_V1 ? datagram->form - FORM_ROCE_V1
-						       : datagram->service_level;
+	uint32_t word = datagram->source_qp;
 
-	return (datagram->form != FORM_IB_LOCAL ? HAS_GRH : 0) | kind << KIND_SHIFT |
-	       datagram->source_qp;
+	if (datagram->form >= FORM_ROCE_V1)
+		word |= (uint32_t)(datagram->form - FORM_ROCE_V1) << KIND_SHIFT;
+	else
+		word |= (uint32_t)datagram->service_level << KIND_SHIFT;
+	if (datagram->form != FORM_IB_LOCAL)
+		word |= HAS_GRH;
+	return word;
 }
 
 /* The payload always starts 40 bytes in. An IPv4 header takes the last 20 of those. */
@@ -329,7 +340,8 @@ deliver_datagram(struct rq *rq, const struct datagram *datagram, const struct sc
 	cqe.source_lid = htobe16(datagram->source_lid);
 	cqe.source_qp = htobe32(describe_sender(datagram));
 	cqe.immediate = htobe32(datagram->immediate);
-	cqe.op_own |= datagram->solicited ? CQE_SOLICITED : 0;
+	if (datagram->solicited)
+		cqe.op_own |= CQE_SOLICITED;
 	fault = nic_fault(rq->ring.nic, FAULT_RX_OPCODE);
 	if (fault != NULL)
 		cqe.op_own = fault->value << 4;
@@ -434,11 +446,12 @@ rq_addresses(const struct rq *rq, struct span memory)
 	uint16_t wqe = first_wqe(rq);
 	struct segment segment;
 
-	for (uint32_t left = ring_outstanding(&rq->ring); left > 0;
-	     left--, wqe = wqe_after(rq, wqe))
+	for (uint32_t left = ring_outstanding(&rq->ring); left > 0; left--) {
 		for (uint32_t i = 0; read_segment(rq, wqe, i, &segment); i++)
 			if (key_reaches(segment.key, segment.address, segment.length, memory))
 				return true;
+		wqe = wqe_after(rq, wqe);
+	}
 	return false;
 }
 

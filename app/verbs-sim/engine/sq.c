@@ -241,22 +241,30 @@ run_one(struct sq *sq)
 	ring->head += blocks;
 }
 
+/* Whether the WQE that the flush has just passed gets a CQE. */
+static bool
+flush_is_reported(const struct sq *sq, const struct wqe_control *control)
+{
+	if (sq->ring.nic->settings->flush == FLUSH_ONE)
+		return sq->ring.head == sq->announced;
+	return control->mode != COMPLETE_ON_FIRST_ERROR || !sq->error_reported;
+}
+
 static void
 flush(struct sq *sq)
 {
 	struct ring *ring = &sq->ring;
-	enum flush_mode mode = ring->nic->settings->flush;
 
-	while (mode != FLUSH_NONE && ring->head != sq->announced) {
+	if (ring->nic->settings->flush == FLUSH_NONE)
+		return;
+	while (ring->head != sq->announced) {
 		uint16_t index = ring->head;
 		struct wqe_control control;
 
 		wqe_decode_control(ring_wqe(ring, index), &control);
 		ring->head += sq_wqe_blocks(sq, index, sq->announced);
 		ring->nic->counters[TX_FLUSHED]++;
-		if (mode == FLUSH_ONE
-			    ? ring->head == sq->announced
-			    : control.mode != COMPLETE_ON_FIRST_ERROR || !sq->error_reported)
+		if (flush_is_reported(sq, &control))
 			write_error(sq, index, &control, MLX5_CQE_SYNDROME_WR_FLUSH_ERR);
 	}
 }

@@ -18,23 +18,35 @@
 #define VECTOR_GRH (1U << 30)
 #define VECTOR_GID_INDEX_SHIFT 20
 
-static bool PRINTF_LIKE(4, 5)
-	refuse(struct wqe_error *error, const char *rule, uint8_t syndrome, const char *format, ...)
+/* Each fills in the error and returns false. */
+static bool malformed(struct wqe_error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+static bool bad_length(struct wqe_error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+
+static bool
+malformed(struct wqe_error *error, const char *format, ...)
 {
 	va_list arguments;
 
-	error->rule = rule;
-	error->syndrome = syndrome;
+	error->rule = "malformed-wqe";
+	error->syndrome = MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
 	va_start(arguments, format);
 	(void)vsnprintf(error->why.text, sizeof(error->why.text), format, arguments);
 	va_end(arguments);
 	return false;
 }
 
-#define MALFORMED(...)                                                                             \
-	refuse(error, "malformed-wqe", MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR, __VA_ARGS__)
-#define BAD_LENGTH(...)                                                                            \
-	refuse(error, "frame-length", MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR, __VA_ARGS__)
+static bool
+bad_length(struct wqe_error *error, const char *format, ...)
+{
+	va_list arguments;
+
+	error->rule = "frame-length";
+	error->syndrome = MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR;
+	va_start(arguments, format);
+	(void)vsnprintf(error->why.text, sizeof(error->why.text), format, arguments);
+	va_end(arguments);
+	return false;
+}
 
 void
 wqe_decode_control(const uint8_t *bytes, struct wqe_control *control)
@@ -59,24 +71,29 @@ decode_ethernet(const uint8_t *bytes, uint32_t end, const struct wqe_limits *lim
 		struct send_wqe *wqe, struct wqe_error *error)
 {
 	const uint8_t *segment = bytes + ETHERNET_SEGMENT_AT;
+	uint8_t known_flags = limits->checksum ? CHECKSUM_FLAGS : 0;
 	uint16_t inline_field;
 
 	if (end < ETHERNET_SEGMENT_AT + WQE_SEGMENT_SIZE)
-		return MALFORMED("it has no Ethernet segment");
+		return malformed(error, "it has no Ethernet segment");
 	wqe->checksum_flags = segment[offsetof(struct mlx5_wqe_eth_seg, cs_flags)];
 	wqe->mss = load_be16(segment + offsetof(struct mlx5_wqe_eth_seg, mss));
 	inline_field = load_be16(segment + offsetof(struct mlx5_wqe_eth_seg, inline_hdr_sz));
 	if (load_be32(segment) != 0 || segment[offsetof(struct mlx5_wqe_eth_seg, rsvd1)] != 0)
-		return MALFORMED("it has software parser offsets or flags, which the device lacks");
-	if ((wqe->checksum_flags & ~(limits->checksum ? CHECKSUM_FLAGS : 0)) != 0)
-		return MALFORMED("the device lacks checksum flags 0x%02x", wqe->checksum_flags);
+		return malformed(error,
+				 "it has software parser offsets or flags, which the device lacks");
+	if ((wqe->checksum_flags & ~known_flags) != 0)
+		return malformed(error, "the device lacks checksum flags 0x%02x",
+				 wqe->checksum_flags);
 	if (inline_field == INSERT_VLAN) {
 		wqe->insert_vlan = true;
 		wqe->vlan_tci = load_be16(bytes + INLINE_HEADER_AT);
-		return limits->insert_vlan || MALFORMED("the device does not insert VLAN tags");
+		if (!limits->insert_vlan)
+			return malformed(error, "the device does not insert VLAN tags");
+		return true;
 	}
 	if (INLINE_HEADER_AT + inline_field > end)
-		return MALFORMED("an inline header of %u bytes does not fit in %u segments",
+		return malformed(error, "an inline header of %u bytes does not fit in %u segments",
 				 inline_field, wqe->control.segments);
 	wqe->header_length = inline_field;
 	if (inline_field != 0)
@@ -96,14 +113,15 @@ decode_data(const uint8_t *bytes, uint32_t offset, uint32_t end, struct send_wqe
 
 		if ((count & MLX5_INLINE_SEG) != 0) {
 			if (piece.length > end - offset - sizeof(count))
-				return MALFORMED("%u inline bytes at segment %u run past its end",
+				return malformed(error,
+						 "%u inline bytes at segment %u run past its end",
 						 piece.length, offset / WQE_SEGMENT_SIZE);
 			piece.bytes = segment + sizeof(count);
 			offset += roundup(sizeof(count) + piece.length, WQE_SEGMENT_SIZE);
 		} else {
 			if (piece.length == 0 || piece.length > TSO_BYTES_MAX)
-				return BAD_LENGTH(
-					"segment %u has a byte count of %u (0 means 2 GiB)",
+				return bad_length(
+					error, "segment %u has a byte count of %u (0 means 2 GiB)",
 					offset / WQE_SEGMENT_SIZE, piece.length);
 			piece.key = load_be32(segment + offsetof(struct mlx5_wqe_data_seg, lkey));
 			piece.address =
@@ -118,18 +136,19 @@ decode_data(const uint8_t *bytes, uint32_t offset, uint32_t end, struct send_wqe
 static bool
 check_frame_length(uint32_t length, struct wqe_error *error)
 {
-	return (length >= ETH_HLEN && length <= FRAME_MAX) ||
-	       BAD_LENGTH("a frame has %u bytes; the device sends %d to %d", length, ETH_HLEN,
-			  FRAME_MAX);
+	if (length < ETH_HLEN || length > FRAME_MAX)
+		return bad_length(error, "a frame has %u bytes; the device sends %d to %d", length,
+				  ETH_HLEN, FRAME_MAX);
+	return true;
 }
 
 static bool
 check_empw(const struct send_wqe *wqe, struct wqe_error *error)
 {
 	if (wqe->header_length != 0 || wqe->insert_vlan || wqe->mss != 0)
-		return MALFORMED("an eMPW takes no inline header, VLAN tag or MSS");
+		return malformed(error, "an eMPW takes no inline header, VLAN tag or MSS");
 	if (wqe->piece_count == 0)
-		return MALFORMED("an eMPW has no packet");
+		return malformed(error, "an eMPW has no packet");
 	for (uint32_t i = 0; i < wqe->piece_count; i++)
 		if (!check_frame_length(wqe->pieces[i].length, error))
 			return false;
@@ -140,10 +159,11 @@ static bool
 check_tso(const struct send_wqe *wqe, struct wqe_error *error)
 {
 	if (wqe->mss == 0 || wqe->mss > TSO_MSS_MAX || wqe->header_length == 0)
-		return MALFORMED("TSO needs inline headers and an MSS, and has %u and %u bytes",
+		return malformed(error,
+				 "TSO needs inline headers and an MSS, and has %u and %u bytes",
 				 wqe->header_length, wqe->mss);
 	if (wqe->length - wqe->header_length > TSO_BYTES_MAX)
-		return BAD_LENGTH("a TSO payload has %u bytes; the device takes %u",
+		return bad_length(error, "a TSO payload has %u bytes; the device takes %u",
 				  wqe->length - wqe->header_length, TSO_BYTES_MAX);
 	return check_frame_length(MIN(wqe->header_length + wqe->mss, wqe->length), error);
 }
@@ -152,13 +172,16 @@ static bool
 check_send(const struct send_wqe *wqe, const struct wqe_limits *limits, struct wqe_error *error)
 {
 	if (wqe->mss != 0)
-		return MALFORMED("a SEND has an MSS of %u", wqe->mss);
+		return malformed(error, "a SEND has an MSS of %u", wqe->mss);
 	if (!check_frame_length(wqe->length, error))
 		return false;
-	if (wqe->header_length < MIN(limits->inline_header, wqe->length))
-		return refuse(error, "inline-header", MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR,
-			      "it inlines %u bytes of the frame; this model needs %u",
-			      wqe->header_length, limits->inline_header);
+	if (wqe->header_length < MIN(limits->inline_header, wqe->length)) {
+		error->rule = "inline-header";
+		error->syndrome = MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+		explain(&error->why, "it inlines %u bytes of the frame; this model needs %u",
+			wqe->header_length, limits->inline_header);
+		return false;
+	}
 	return true;
 }
 
@@ -173,13 +196,13 @@ decode_datagram(const uint8_t *bytes, uint32_t end, struct send_wqe *wqe, struct
 	uint32_t size, route;
 
 	if (control->opcode != MLX5_OPCODE_SEND && control->opcode != MLX5_OPCODE_SEND_IMM)
-		return MALFORMED("this device has no opcode 0x%02x for UD", control->opcode);
+		return malformed(error, "this device has no opcode 0x%02x for UD", control->opcode);
 	wqe->long_vector = end > WQE_SEGMENT_SIZE &&
 			   (load_be32(segment + offsetof(struct mlx5_wqe_av, dqp_dct)) &
 			    MLX5_EXTENDED_UD_AV) != 0;
 	size = wqe->long_vector ? sizeof(vector) : WQE_SEGMENT_SIZE;
 	if (WQE_SEGMENT_SIZE + size > end)
-		return MALFORMED("its address vector does not fit in %u segments",
+		return malformed(error, "its address vector does not fit in %u segments",
 				 control->segments);
 	memcpy(&vector, segment, size);
 	route = be32toh(vector.grh_gid_fl);
@@ -203,9 +226,10 @@ decode_datagram(const uint8_t *bytes, uint32_t end, struct send_wqe *wqe, struct
 	wqe->wants_grh = (route & VECTOR_GRH) != 0;
 	if (!decode_data(bytes, WQE_SEGMENT_SIZE + size, end, wqe, error))
 		return false;
-	return wqe->length <= DATAGRAM_PAYLOAD_MAX ||
-	       BAD_LENGTH("a datagram has %u bytes; the device sends up to %d", wqe->length,
-			  DATAGRAM_PAYLOAD_MAX);
+	if (wqe->length > DATAGRAM_PAYLOAD_MAX)
+		return bad_length(error, "a datagram has %u bytes; the device sends up to %d",
+				  wqe->length, DATAGRAM_PAYLOAD_MAX);
+	return true;
 }
 
 bool
@@ -217,16 +241,17 @@ wqe_decode(const uint8_t *bytes, size_t size, const struct wqe_limits *limits, s
 
 	memset(wqe, 0, offsetof(struct send_wqe, pieces));
 	if (size < WQE_SEGMENT_SIZE)
-		return MALFORMED("it has no control segment");
+		return malformed(error, "it has no control segment");
 	wqe_decode_control(bytes, &wqe->control);
 	end = control->segments * WQE_SEGMENT_SIZE;
 	if (control->segments == 0 || control->segments > WQE_SEGMENTS_MAX)
-		return MALFORMED("it has %u segments; the device takes 1 to %d", control->segments,
-				 WQE_SEGMENTS_MAX);
+		return malformed(error, "it has %u segments; the device takes 1 to %d",
+				 control->segments, WQE_SEGMENTS_MAX);
 	if (end > size)
-		return MALFORMED("its %u segments run past the doorbell record", control->segments);
+		return malformed(error, "its %u segments run past the doorbell record",
+				 control->segments);
 	if (control->modifier != 0)
-		return MALFORMED("it has opcode modifier 0x%02x", control->modifier);
+		return malformed(error, "it has opcode modifier 0x%02x", control->modifier);
 	if (control->opcode == MLX5_OPCODE_NOP)
 		return true;
 	if (limits->datagrams)
@@ -234,7 +259,8 @@ wqe_decode(const uint8_t *bytes, size_t size, const struct wqe_limits *limits, s
 	if (control->opcode != MLX5_OPCODE_SEND &&
 	    !(control->opcode == MLX5_OPCODE_TSO && limits->tso) &&
 	    !(control->opcode == OPCODE_ENHANCED_MPSW && limits->empw))
-		return MALFORMED("this device has no opcode 0x%02x for Ethernet", control->opcode);
+		return malformed(error, "this device has no opcode 0x%02x for Ethernet",
+				 control->opcode);
 	if (!decode_ethernet(bytes, end, limits, wqe, error) ||
 	    !decode_data(bytes, roundup(INLINE_HEADER_AT + wqe->header_length, WQE_SEGMENT_SIZE),
 			 end, wqe, error))

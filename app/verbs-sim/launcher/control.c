@@ -42,7 +42,7 @@ control_serve(int listener, int board_fd)
 						   .cmsg_level = SOL_SOCKET,
 						   .cmsg_type = SCM_RIGHTS}};
 	char byte = 0;
-	struct iovec data = {&byte, 1};
+	struct iovec data = {.iov_base = &byte, .iov_len = sizeof(byte)};
 	struct msghdr message = {.msg_iov = &data,
 				 .msg_iovlen = 1,
 				 .msg_control = &space,
@@ -62,7 +62,7 @@ receive_descriptor(int connection)
 	struct timeval patience = {.tv_sec = CONNECT_PATIENCE_S};
 	union descriptor_space space = {0};
 	char byte;
-	struct iovec data = {&byte, 1};
+	struct iovec data = {.iov_base = &byte, .iov_len = sizeof(byte)};
 	struct msghdr message = {.msg_iov = &data,
 				 .msg_iovlen = 1,
 				 .msg_control = &space,
@@ -131,7 +131,9 @@ control_keeper(int board_fd)
 {
 	struct flock lock = byte_lock(RUNNING_BYTE);
 
-	return fcntl(board_fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? lock.l_pid : 0;
+	if (fcntl(board_fd, F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK)
+		return 0;
+	return lock.l_pid;
 }
 
 int

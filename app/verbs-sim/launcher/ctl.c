@@ -26,9 +26,27 @@ enum action {
 	ACTION_EXEC,
 };
 
-static const char *const action_names[] = {"replay", "fault", "set", "counters", "await", "exec"};
-static const char *const action_operands[] = {"NIC FILE", "NIC FAULT",	   "NIC KEY=VALUE",
-					      "NIC",	  "NIC COUNTER=N", "-- COMMAND [ARG]..."};
+static const char *const action_names[] = {
+	[ACTION_REPLAY] = "replay",	[ACTION_FAULT] = "fault", [ACTION_SET] = "set",
+	[ACTION_COUNTERS] = "counters", [ACTION_AWAIT] = "await", [ACTION_EXEC] = "exec",
+};
+
+static const char *const action_operands[] = {
+	[ACTION_REPLAY] = "NIC FILE",	  [ACTION_FAULT] = "NIC FAULT",
+	[ACTION_SET] = "NIC KEY=VALUE",	  [ACTION_COUNTERS] = "NIC",
+	[ACTION_AWAIT] = "NIC COUNTER=N", [ACTION_EXEC] = "-- COMMAND [ARG]...",
+};
+
+/* The words are the socket, the action and its operands. */
+static bool
+has_operands(enum action action, int argc, char **argv)
+{
+	if (action == ACTION_EXEC)
+		return argc >= 4 && strcmp(argv[2], "--") == 0;
+	if (action == ACTION_COUNTERS)
+		return argc == 3;
+	return argc == 4;
+}
 
 /* Returns once the program can see the change; a program that steps sees it at its next step. */
 static int
@@ -39,8 +57,10 @@ change(struct board *board, struct card *card, enum action action, const char *t
 	int ret;
 
 	board_lock(board);
-	ret = action == ACTION_FAULT ? faults_arm(&card->faults, text, why)
-				     : card_apply_settings(card, text, why);
+	if (action == ACTION_FAULT)
+		ret = faults_arm(&card->faults, text, why);
+	else
+		ret = card_apply_settings(card, text, why);
 	if (ret == 0)
 		card->changes++;
 	while (ret == 0 && card_has_receiver(card) && card->changes_seen != card->changes &&
@@ -73,15 +93,16 @@ await(struct board *board, int board_fd, const struct card *card, const char *te
 	uint64_t value = 0, moved_at = time_ns(CLOCK_MONOTONIC);
 	struct field field;
 	uint32_t goal;
-	int counter = field_next(&text, &field, why);
+	int counter;
 
-	if (counter == 0)
-		counter = choose("counter", field.key, counter_names, COUNTER_COUNT, why);
+	if (field_next(&text, &field, why) < 0)
+		return -EINVAL;
+	counter = choose("counter", field.key, counter_names, COUNTER_COUNT, why);
 	if (counter < 0 || field_number(&field, 0, UINT32_MAX, &goal, why) < 0)
 		return -EINVAL;
 	if (text != NULL)
 		return explain(why, "await takes one counter: remove ',%.64s'", text);
-	for (;; sleep_ns(NS_PER_MS)) {
+	for (;;) {
 		bool running = control_is_running(board_fd);
 		uint64_t now = time_ns(CLOCK_MONOTONIC);
 
@@ -97,6 +118,7 @@ await(struct board *board, int board_fd, const struct card *card, const char *te
 				       "%s of %s stopped at %" PRIu64 ", short of %u: see the "
 				       "command's output and the other counters",
 				       field.key, card->spec.name, value, goal);
+		sleep_ns(NS_PER_MS);
 	}
 }
 
@@ -123,8 +145,7 @@ act(int argc, char **argv, struct message *why)
 	action = choose("action", argv[1], action_names, ARRAY_SIZE(action_names), why);
 	if (action < 0)
 		return action;
-	if (action == ACTION_EXEC ? argc < 4 || strcmp(argv[2], "--") != 0
-				  : argc != (action == ACTION_COUNTERS ? 3 : 4))
+	if (!has_operands(action, argc, argv))
 		return explain(why, "wrong number of arguments: write verbs-sim ctl SOCKET %s %s",
 			       argv[1], action_operands[action]);
 	fd = control_connect(argv[0], why);

@@ -2,9 +2,9 @@
 
 /* libpcap reads from a stream, and zlib passes a file that is not packed through unchanged. */
 
-#include <sys/param.h>
-#include <limits.h>
 #include <errno.h>
+#include <limits.h>
+#include <sys/param.h>
 
 #include <zlib.h>
 
@@ -29,7 +29,9 @@ read_unpacked(void *file, char *buffer, size_t size)
 static int
 close_packed(void *file)
 {
-	return gzclose(file) == Z_OK ? 0 : EOF;
+	if (gzclose(file) != Z_OK)
+		return EOF;
+	return 0;
 }
 
 FILE *
@@ -37,9 +39,12 @@ gzip_open(const char *path)
 {
 	const cookie_io_functions_t functions = {.read = read_unpacked, .close = close_packed};
 	gzFile file = gzopen(path, "rbe");
-	FILE *stream = file != NULL ? fopencookie(file, "r", functions) : NULL;
+	FILE *stream;
 
-	if (file != NULL && stream == NULL)
+	if (file == NULL)
+		return NULL;
+	stream = fopencookie(file, "r", functions);
+	if (stream == NULL)
 		gzclose(file);
 	return stream;
 }

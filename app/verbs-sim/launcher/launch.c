@@ -198,7 +198,9 @@ judge(const struct run *run, int status)
 			failed = true;
 	if (board->violations != 0)
 		report("device rules broken: %u", board->violations);
-	return status == 0 && failed ? EXIT_RULE_BROKEN : status;
+	if (status == 0 && failed)
+		return EXIT_RULE_BROKEN;
+	return status;
 }
 
 static int

@@ -20,8 +20,9 @@ main(int argc, char **argv)
 		report("%s", why.text);
 		return EXIT_BAD_INPUT;
 	}
-	if (options.help || options.version)
-		return fputs(options.help ? options_usage : "verbs-sim " SIM_VERSION "\n", stdout) <
-		       0;
+	if (options.help)
+		return fputs(options_usage, stdout) < 0;
+	if (options.version)
+		return fputs("verbs-sim " SIM_VERSION "\n", stdout) < 0;
 	return launch(&options);
 }

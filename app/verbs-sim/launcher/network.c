@@ -33,7 +33,9 @@ write_file(const char *path, const char *text)
 		return -1;
 	written = write(fd, text, strlen(text));
 	close(fd);
-	return written < 0 ? -1 : 0;
+	if (written < 0)
+		return -1;
+	return 0;
 }
 
 static int
@@ -102,7 +104,9 @@ add_veth(struct mnl_socket *netlink, const struct card *card, const char *name)
 	if (mnl_socket_sendto(netlink, request, request->nlmsg_len) < 0)
 		return -1;
 	length = mnl_socket_recvfrom(netlink, buffer, sizeof(buffer));
-	return length < 0 || mnl_cb_run(buffer, length, 0, 0, NULL, NULL) < 0 ? -1 : 0;
+	if (length < 0 || mnl_cb_run(buffer, length, 0, 0, NULL, NULL) < 0)
+		return -1;
+	return 0;
 }
 
 static int
@@ -123,7 +127,9 @@ add_ipoib(struct mnl_socket *netlink, const struct card *card)
 		 interface_set_up(fd, card->ipoib, true) != 0 ||
 		 interface_set_up(fd, card->carrier, true) != 0;
 	close(fd);
-	return failed ? -1 : 0;
+	if (failed)
+		return -1;
+	return 0;
 }
 
 static int
@@ -210,7 +216,9 @@ join_network_and_mounts(pid_t keeper)
 	if (getcwd(folder, sizeof(folder)) == NULL || join(keeper, "net") < 0)
 		return -1;
 	ret = join(keeper, "mnt");
-	return ret > 0 ? chdir(folder) : ret;
+	if (ret > 0)
+		return chdir(folder);
+	return ret;
 }
 
 int

@@ -48,15 +48,15 @@ enum {
 };
 
 static const struct option long_options[] = {
-	{"nic", required_argument, NULL, OPTION_NIC},
-	{"cable", required_argument, NULL, OPTION_CABLE},
-	{"switch", required_argument, NULL, OPTION_SWITCH},
-	{"fault", required_argument, NULL, OPTION_FAULT},
-	{"control", required_argument, NULL, OPTION_CONTROL},
-	{"strict-exit", no_argument, NULL, OPTION_STRICT_EXIT},
-	{"version", no_argument, NULL, OPTION_VERSION},
-	{"help", no_argument, NULL, 'h'},
-	{NULL, 0, NULL, 0},
+	{.name = "nic", .has_arg = required_argument, .val = OPTION_NIC},
+	{.name = "cable", .has_arg = required_argument, .val = OPTION_CABLE},
+	{.name = "switch", .has_arg = required_argument, .val = OPTION_SWITCH},
+	{.name = "fault", .has_arg = required_argument, .val = OPTION_FAULT},
+	{.name = "control", .has_arg = required_argument, .val = OPTION_CONTROL},
+	{.name = "strict-exit", .has_arg = no_argument, .val = OPTION_STRICT_EXIT},
+	{.name = "version", .has_arg = no_argument, .val = OPTION_VERSION},
+	{.name = "help", .has_arg = no_argument, .val = 'h'},
+	{.name = NULL},
 };
 
 static int
@@ -148,7 +148,8 @@ add_switch(struct options *options, const char *text, struct message *why)
 
 		end = strchrnul(text, ':');
 		nic = find_nic(options, text, end - text, why);
-		first = first < 0 ? nic : first;
+		if (first < 0)
+			first = nic;
 		if (nic < 0 || check_port(options, nic, first, why) < 0)
 			return -EINVAL;
 		options->switches[nic] = first + 1;
@@ -187,7 +188,9 @@ add_fault(struct options *options, const char *text, struct message *why)
 	if (colon == NULL)
 		return explain(why, "bad fault '%.64s': write NIC:FAULT", text);
 	nic = find_nic(options, text, colon - text, why);
-	return nic < 0 ? nic : faults_arm(&options->faults[nic], colon + 1, why);
+	if (nic < 0)
+		return nic;
+	return faults_arm(&options->faults[nic], colon + 1, why);
 }
 
 static int
@@ -225,7 +228,9 @@ take_option_on_nics(struct options *options, int option, const char *word, struc
 		return add_switch(options, optarg, why);
 	if (option == OPTION_CABLE)
 		return add_cable(options, optarg, why);
-	return option == OPTION_FAULT ? add_fault(options, optarg, why) : 0;
+	if (option == OPTION_FAULT)
+		return add_fault(options, optarg, why);
+	return 0;
 }
 
 static int

@@ -29,24 +29,30 @@ process_catch_signals(struct watch *watch, struct message *why)
 	(void)signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &mask, &watch->first_mask);
 	watch->signals = signalfd(-1, &mask, SFD_CLOEXEC);
-	return watch->signals >= 0 ? 0 : explain(why, "cannot catch signals: %s", strerror(errno));
+	if (watch->signals < 0)
+		return explain(why, "cannot catch signals: %s", strerror(errno));
+	return 0;
 }
 
 pid_t
 process_start_keeper(struct watch *watch, struct message *why)
 {
 	int lifeline[2];
-	pid_t keeper = pipe2(lifeline, O_CLOEXEC) == 0 ? fork() : -1;
+	pid_t keeper = -1;
 
+	if (pipe2(lifeline, O_CLOEXEC) == 0)
+		keeper = fork();
 	if (keeper < 0)
 		return explain(why, "cannot start a process: %s; raise `ulimit -u` and `ulimit -n`",
 			       strerror(errno));
-	close(lifeline[keeper == 0 ? 1 : 0]);
-	if (keeper == 0) {
-		watch->lifeline = lifeline[0];
-		prctl(PR_SET_CHILD_SUBREAPER, 1);
+	if (keeper != 0) {
+		close(lifeline[0]);
+		return keeper;
 	}
-	return keeper;
+	close(lifeline[1]);
+	watch->lifeline = lifeline[0];
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	return 0;
 }
 
 int
@@ -82,7 +88,9 @@ process_start_command(const struct watch *watch, char **command)
 	if (read(exec_result[0], &error, sizeof(error)) > 0)
 		waitpid(child, NULL, 0);
 	close(exec_result[0]);
-	return error != 0 ? -error : child;
+	if (error != 0)
+		return -error;
+	return child;
 }
 
 static void
@@ -102,9 +110,11 @@ pass_signal(struct watch *watch, pid_t child)
 int
 process_wait(struct watch *watch, pid_t child)
 {
-	struct pollfd sources[] = {{watch->signals, POLLIN, 0},
-				   {watch->listener, POLLIN, 0},
-				   {watch->lifeline, POLLIN, 0}};
+	struct pollfd sources[] = {
+		{.fd = watch->signals, .events = POLLIN},
+		{.fd = watch->listener, .events = POLLIN},
+		{.fd = watch->lifeline, .events = POLLIN},
+	};
 	pid_t ended;
 	int status;
 

@@ -94,7 +94,9 @@ check_capture(const char *path, struct message *why)
 		       "as they were saved",
 		       snapped, path);
 	pcap_close(capture);
-	return ret == PCAP_ERROR_BREAK ? 0 : -EINVAL;
+	if (ret != PCAP_ERROR_BREAK)
+		return -EINVAL;
+	return 0;
 }
 
 /* A program that is still starting gets time to open the NIC and install a rule. */
@@ -151,7 +153,8 @@ send_all(struct feed *feed, struct message *why)
 	struct inbox *inbox = &feed->card->inbox;
 	uint64_t progress_at = time_ns(CLOCK_MONOTONIC), last_read = 0;
 
-	for (read_frame(feed);;) {
+	read_frame(feed);
+	for (;;) {
 		uint64_t now = time_ns(CLOCK_MONOTONIC);
 		bool has_room, done, stuck;
 

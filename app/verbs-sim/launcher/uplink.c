@@ -108,12 +108,17 @@ connect_or_listen(struct uplink *uplink, struct message *why)
 	if (folder >= 0)
 		flock(folder, LOCK_EX);
 	socket_remove_if_stale(path);
-	ret = socket_connect(&address, SOCK_SEQPACKET);
-	uplink->fd = MAX(ret, -1);
-	if (ret < 0)
-		ret = socket_listen(&address, SOCK_SEQPACKET);
-	uplink->listener = uplink->fd < 0 ? MAX(ret, -1) : -1;
+	uplink->fd = -1;
+	uplink->listener = -1;
 	uplink->light_told = UNTOLD;
+	ret = socket_connect(&address, SOCK_SEQPACKET);
+	if (ret >= 0) {
+		uplink->fd = ret;
+	} else {
+		ret = socket_listen(&address, SOCK_SEQPACKET);
+		if (ret >= 0)
+			uplink->listener = ret;
+	}
 	if (folder >= 0)
 		close(folder);
 	if (ret >= 0)
@@ -178,21 +183,24 @@ deliver(struct uplink *uplink)
 static bool
 receive_batch(struct uplink *uplink)
 {
-	struct pollfd source = {uplink->fd, POLLIN, 0};
+	struct pollfd source = {.fd = uplink->fd, .events = POLLIN};
 	struct batch *batch = &uplink->in;
 	ssize_t length = 0;
 	int error = 0;
 
 	poll(&source, 1, -1);
-	for (batch->count = 0; batch->count < BATCH; batch->lengths[batch->count++] = length) {
+	for (batch->count = 0; batch->count < BATCH; batch->count++) {
 		uint8_t *frame = batch->frames[batch->count];
 
-		length = is_socket(uplink) ? recv(uplink->fd, frame, FRAME_MAX + 1, MSG_DONTWAIT)
-					   : read(uplink->fd, frame, FRAME_MAX + 1);
-		error = length < 0 ? errno : 0;
+		if (is_socket(uplink))
+			length = recv(uplink->fd, frame, FRAME_MAX + 1, MSG_DONTWAIT);
+		else
+			length = read(uplink->fd, frame, FRAME_MAX + 1);
+		if (length < 0)
+			error = errno;
 		if (length <= 1)
 			break;
-		length = MIN(length, FRAME_MAX + 1);
+		batch->lengths[batch->count] = MIN(length, FRAME_MAX + 1);
 	}
 	deliver(uplink);
 	if (length == 1)
@@ -277,7 +285,7 @@ send_all(void *argument)
 
 	for (;;) {
 		uint64_t end = time_ns(CLOCK_MONOTONIC) + LIGHT_PERIOD_NS;
-		struct timespec until = {(time_t)(end / NS_PER_S), (long)(end % NS_PER_S)};
+		struct timespec until = to_timespec(end);
 
 		pthread_mutex_lock(&uplink->lock);
 		while (send_batch(uplink))
@@ -326,10 +334,16 @@ uplinks_open(struct message *why)
 {
 	for (unsigned int i = 0; i < uplink_count; i++) {
 		struct uplink *uplink = uplinks[i];
+		int ret;
 
-		if (uplink->fd < 0 &&
-		    (is_socket(uplink) ? connect_or_listen : create_tap)(uplink, why) < 0)
-			return -EINVAL;
+		if (uplink->fd >= 0)
+			continue;
+		if (is_socket(uplink))
+			ret = connect_or_listen(uplink, why);
+		else
+			ret = create_tap(uplink, why);
+		if (ret < 0)
+			return ret;
 	}
 	return 0;
 }
@@ -349,26 +363,35 @@ uplinks_start(void)
 	}
 }
 
-/* A lock that is kept stops the threads until the process ends. */
+/* Succeeds once all is sent. It then keeps the lock, which stops the threads for good. */
+static bool
+try_to_stop(struct uplink *uplink)
+{
+	bool sent;
+
+	if (pthread_mutex_trylock(&uplink->lock) != 0)
+		return false;
+	board_lock(uplink->board);
+	sent = inbox_used(&uplink->card->outbox) == 0;
+	board_unlock(uplink->board);
+	if (!sent) {
+		pthread_mutex_unlock(&uplink->lock);
+		return false;
+	}
+	stop_listening(uplink);
+	return true;
+}
+
 static void
 stop(struct uplink *uplink)
 {
 	/* A far end that was suspended must not keep this run from ending. */
 	uint64_t deadline = time_ns(CLOCK_MONOTONIC) + STOP_PATIENCE_NS;
 
-	for (; time_ns(CLOCK_MONOTONIC) < deadline; sleep_ns(RETRY_NS)) {
-		bool sent;
-
-		if (pthread_mutex_trylock(&uplink->lock) != 0)
-			continue;
-		board_lock(uplink->board);
-		sent = inbox_used(&uplink->card->outbox) == 0;
-		board_unlock(uplink->board);
-		if (sent) {
-			stop_listening(uplink);
+	while (time_ns(CLOCK_MONOTONIC) < deadline) {
+		if (try_to_stop(uplink))
 			return;
-		}
-		pthread_mutex_unlock(&uplink->lock);
+		sleep_ns(RETRY_NS);
 	}
 	report("%s: the far end of its cable took no frames; the last ones are lost",
 	       uplink->card->spec.name);

@@ -45,13 +45,14 @@ static void *
 play(void *unused)
 {
 	uint64_t busy_at = 0;
+	bool last = false;
 	unsigned int wqes = 0;
 
 	pthread_setname_np(pthread_self(), "verbs-sim");
 	prctl(PR_SET_TIMERSLACK, 1);
 	/* DPDK has by now pinned the thread that we inherit from to a core that it keeps busy. */
 	sched_setaffinity(0, sizeof(device.board->cpus), &device.board->cpus);
-	for (bool last = false; !last;) {
+	while (!last) {
 		uint64_t idle;
 
 		device_lock();

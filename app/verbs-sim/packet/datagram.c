@@ -39,11 +39,36 @@ static const struct {
 	uint8_t network_at;
 	uint8_t transport_at;
 } layouts[] = {
-	[FORM_IB_LOCAL] = {TYPE_INFINIBAND, ETH_HLEN + LRH_SIZE, ETH_HLEN + LRH_SIZE},
-	[FORM_IB_GLOBAL] = {TYPE_INFINIBAND, ETH_HLEN + LRH_SIZE, ETH_HLEN + LRH_SIZE + GRH_SIZE},
-	[FORM_ROCE_V1] = {TYPE_ROCE_V1, ETH_HLEN, ETH_HLEN + GRH_SIZE},
-	[FORM_ROCE_IPV6] = {ETH_P_IPV6, ETH_HLEN, ETH_HLEN + IPV6_HEADER_SIZE + UDP_SIZE},
-	[FORM_ROCE_IPV4] = {ETH_P_IP, ETH_HLEN, ETH_HLEN + IPV4_HEADER_MIN + UDP_SIZE},
+	[FORM_IB_LOCAL] =
+		{
+			.type = TYPE_INFINIBAND,
+			.network_at = ETH_HLEN + LRH_SIZE,
+			.transport_at = ETH_HLEN + LRH_SIZE,
+		},
+	[FORM_IB_GLOBAL] =
+		{
+			.type = TYPE_INFINIBAND,
+			.network_at = ETH_HLEN + LRH_SIZE,
+			.transport_at = ETH_HLEN + LRH_SIZE + GRH_SIZE,
+		},
+	[FORM_ROCE_V1] =
+		{
+			.type = TYPE_ROCE_V1,
+			.network_at = ETH_HLEN,
+			.transport_at = ETH_HLEN + GRH_SIZE,
+		},
+	[FORM_ROCE_IPV6] =
+		{
+			.type = ETH_P_IPV6,
+			.network_at = ETH_HLEN,
+			.transport_at = ETH_HLEN + IPV6_HEADER_SIZE + UDP_SIZE,
+		},
+	[FORM_ROCE_IPV4] =
+		{
+			.type = ETH_P_IP,
+			.network_at = ETH_HLEN,
+			.transport_at = ETH_HLEN + IPV4_HEADER_MIN + UDP_SIZE,
+		},
 };
 
 /* Fields that may change on the way count as all ones, and so does the LRH, present or not. */
@@ -165,7 +190,9 @@ find_form(const uint8_t *frame, enum datagram_form *form)
 		return ETH_HLEN + GRH_SIZE + load_be16(header + 4);
 	case ETH_P_IPV6:
 		*form = FORM_ROCE_IPV6;
-		return header[6] == IPPROTO_UDP ? ETH_HLEN + GRH_SIZE + load_be16(header + 4) : 0;
+		if (header[6] == IPPROTO_UDP)
+			return ETH_HLEN + GRH_SIZE + load_be16(header + 4);
+		return 0;
 	case ETH_P_IP:
 		*form = FORM_ROCE_IPV4;
 		if (header[0] != IPV4_PLAIN || header[9] != IPPROTO_UDP ||
@@ -205,10 +232,14 @@ bool
 datagram_parse(struct datagram *datagram, const uint8_t *frame, uint32_t length)
 {
 	enum datagram_form form = FORM_IB_LOCAL;
-	uint32_t end = length >= FRAME_MIN ? find_form(frame, &form) : 0;
-	uint32_t start = layouts[form].transport_at + BTH_SIZE + DETH_SIZE, pad, crc;
-	const uint8_t *bth = frame + layouts[form].transport_at;
+	uint32_t start, end, pad, crc;
+	const uint8_t *bth;
 
+	if (length < FRAME_MIN)
+		return false;
+	end = find_form(frame, &form);
+	bth = frame + layouts[form].transport_at;
+	start = layouts[form].transport_at + BTH_SIZE + DETH_SIZE;
 	if (end > length || end < start + ICRC_SIZE ||
 	    (form >= FORM_ROCE_IPV6 && load_be16(bth - UDP_SIZE + 2) != ROCE_PORT) ||
 	    (bth[0] != UD_SEND && bth[0] != UD_SEND_IMMEDIATE) ||

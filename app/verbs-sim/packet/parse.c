@@ -15,6 +15,7 @@
 #define VXLAN_PORT 4789
 #define VXLAN_HEADER_SIZE 8
 #define GRE_HEADER_MIN 4
+#define GRE_OPTION_SIZE 4
 #define GRE_CHECKSUM 0x8000
 #define GRE_KEY 0x2000
 #define GRE_SEQUENCE 0x1000
@@ -62,9 +63,12 @@ parse_ipv4(const struct parser *parser, struct layer *layer)
 {
 	const uint8_t *ip = parser->data + layer->l3;
 	uint32_t room = parser->end - layer->l3;
-	uint32_t header = room >= IPV4_HEADER_MIN ? (ip[0] & 0xfU) * 4 : 0;
+	uint32_t header;
 	uint16_t fragment;
 
+	if (room < IPV4_HEADER_MIN)
+		return;
+	header = (ip[0] & 0xfU) * 4;
 	if (header < IPV4_HEADER_MIN || header > room || ip[0] >> 4 != 4)
 		return;
 	fragment = load_be16(ip + 6);
@@ -149,10 +153,16 @@ static void
 parse_gre(const struct parser *parser, struct packet *packet)
 {
 	uint16_t flags = load_be16(parser->data + packet->outer.l4);
-	uint32_t key = packet->outer.payload + ((flags & GRE_CHECKSUM) != 0 ? 4 : 0);
-	uint32_t inner =
-		key + ((flags & GRE_KEY) != 0 ? 4 : 0) + ((flags & GRE_SEQUENCE) != 0 ? 4 : 0);
+	uint32_t key = packet->outer.payload;
+	uint32_t inner;
 
+	if ((flags & GRE_CHECKSUM) != 0)
+		key += GRE_OPTION_SIZE;
+	inner = key;
+	if ((flags & GRE_KEY) != 0)
+		inner += GRE_OPTION_SIZE;
+	if ((flags & GRE_SEQUENCE) != 0)
+		inner += GRE_OPTION_SIZE;
 	if (inner > parser->end || (flags & ~(GRE_CHECKSUM | GRE_KEY | GRE_SEQUENCE)) != 0)
 		return;
 	packet->gre_protocol = load_be16(parser->data + packet->outer.l4 + 2);
@@ -171,7 +181,7 @@ parse_gre(const struct parser *parser, struct packet *packet)
 static void
 parse(struct packet *packet, const uint8_t *data, uint32_t length, bool ignore_ip_length)
 {
-	struct parser parser = {data, length, ignore_ip_length};
+	struct parser parser = {.data = data, .end = length, .ignore_ip_length = ignore_ip_length};
 	const struct layer *outer = &packet->outer;
 
 	*packet = (struct packet){.data = data, .length = length};

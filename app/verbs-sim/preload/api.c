@@ -52,9 +52,14 @@ struct verbs_sim_nic *
 verbs_sim_nic(const char *name)
 {
 	struct message why;
-	int index = attached() && name != NULL ? board_find(device.board, name, &why) : -1;
+	int index;
 
-	return index < 0 ? NULL : (struct verbs_sim_nic *)&device.nics[index];
+	if (!attached() || name == NULL)
+		return NULL;
+	index = board_find(device.board, name, &why);
+	if (index < 0)
+		return NULL;
+	return (struct verbs_sim_nic *)&device.nics[index];
 }
 
 void
@@ -202,12 +207,14 @@ nic_addresses(const struct nic *nic, struct span memory)
 bool
 verbs_sim_addresses(const void *start, size_t length)
 {
+	const struct span memory = {.start = (uintptr_t)start, .length = length};
 	bool found = false;
 
 	lock_or_exit();
 	dma_begin();
 	FOR_EACH_NIC(nic)
-		found = found || nic_addresses(nic, (struct span){(uintptr_t)start, length});
+		if (nic_addresses(nic, memory))
+			found = true;
 	dma_end();
 	device_unlock();
 	return found;

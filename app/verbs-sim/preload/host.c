@@ -110,7 +110,7 @@ show_memlock_setting(struct rlimit *limit)
 	setting = memlock_lowest_setting();
 	device_unlock();
 	if (setting != UINT64_MAX)
-		*limit = (struct rlimit){setting, setting};
+		*limit = (struct rlimit){.rlim_cur = setting, .rlim_max = setting};
 }
 
 INTERPOSED int

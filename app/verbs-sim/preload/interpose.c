@@ -57,7 +57,9 @@ number_after(const char *prefix, const char *path)
 	if (prefix[i] != '\0' || !device_attach())
 		return NOT_A_NODE;
 	number = strtol(path + i, &end, 10);
-	return end == path + i || *end != '\0' || number < 0 ? NOT_A_NODE : number;
+	if (end == path + i || *end != '\0' || number < 0)
+		return NOT_A_NODE;
+	return number;
 }
 
 /* Nodes beyond our cards get a number too, so that the host's own devices stay hidden. */
@@ -65,9 +67,12 @@ static UNINSTRUMENTED int
 node_number(const char *path)
 {
 	long minor = number_after(UDEV_FOLDER NODE_MAJOR_TEXT ":", path);
-	long number = minor >= UVERBS_FIRST_MINOR ? minor - UVERBS_FIRST_MINOR
-						  : number_after(NODE_PREFIX, path);
+	long number;
 
+	if (minor >= UVERBS_FIRST_MINOR)
+		number = minor - UVERBS_FIRST_MINOR;
+	else
+		number = number_after(NODE_PREFIX, path);
 	return (int)MIN(number, CARDS_MAX);
 }
 
@@ -109,17 +114,26 @@ stat_node(int number, struct stat *status)
 }
 
 static int
+open_context(struct nic *nic, int flags)
+{
+	int ret;
+
+	if (nic == NULL)
+		return -ENOENT;
+	if (nic->settings->node == NODE_UNREADABLE)
+		return -EACCES;
+	ret = loop_start_thread();
+	if (ret != 0)
+		return ret;
+	device_sync();
+	return context_open(nic, (flags & O_CLOEXEC) != 0);
+}
+
+static int
 open_node(int number, int flags)
 {
-	struct nic *nic = lock_and_find_nic(number);
-	int ret = -ENOENT;
+	int ret = open_context(lock_and_find_nic(number), flags);
 
-	if (nic != NULL)
-		ret = nic->settings->node == NODE_UNREADABLE ? -EACCES : loop_start_thread();
-	if (ret == 0) {
-		device_sync();
-		ret = context_open(nic, (flags & O_CLOEXEC) != 0);
-	}
 	device_unlock();
 	node_error = MAX(-ret, 0);
 	return libc_result(ret);
@@ -166,7 +180,9 @@ stat_path(const char *path, struct stat *status)
 
 	if (rdma_cm_is_node(path))
 		return rdma_cm_stat(status);
-	return number == NOT_A_NODE ? NEXT(stat)(path, status) : stat_node(number, status);
+	if (number == NOT_A_NODE)
+		return NEXT(stat)(path, status);
+	return stat_node(number, status);
 }
 
 INTERPOSED int
@@ -181,7 +197,9 @@ access(const char *name, int type)
 		return NEXT(access)(name, type);
 	if (stat_node(number, &status) != 0)
 		return -1;
-	return libc_result((status.st_mode & type) == (mode_t)type ? 0 : -EACCES);
+	if ((status.st_mode & type) != (mode_t)type)
+		return libc_result(-EACCES);
+	return 0;
 }
 
 static UNINSTRUMENTED int
@@ -203,30 +221,62 @@ stat_descriptor(int fd, struct stat *status)
 }
 
 /* The versioned forms serve programs built before glibc 2.33, and ThreadSanitizer's runtime. */
-#define STAT_FUNCTIONS(suffix)                                                                     \
-	INTERPOSED int __xstat##suffix(int version, const char *file, struct stat *buf);           \
-	INTERPOSED int __fxstat##suffix(int version, int fd, struct stat *buf);                    \
-	INTERPOSED int stat##suffix(const char *file, struct stat##suffix *buf)                    \
-	{                                                                                          \
-		return stat_path(file, (struct stat *)buf);                                        \
-	}                                                                                          \
-	INTERPOSED int fstat##suffix(int fd, struct stat##suffix *buf)                             \
-	{                                                                                          \
-		return stat_descriptor(fd, (struct stat *)buf);                                    \
-	}                                                                                          \
-	int __xstat##suffix(int version, const char *file, struct stat *buf)                       \
-	{                                                                                          \
-		(void)version;                                                                     \
-		return stat_path(file, buf);                                                       \
-	}                                                                                          \
-	int __fxstat##suffix(int version, int fd, struct stat *buf)                                \
-	{                                                                                          \
-		(void)version;                                                                     \
-		return stat_descriptor(fd, buf);                                                   \
-	}
+INTERPOSED int __xstat(int version, const char *file, struct stat *buf);
+INTERPOSED int __fxstat(int version, int fd, struct stat *buf);
+INTERPOSED int __xstat64(int version, const char *file, struct stat *buf);
+INTERPOSED int __fxstat64(int version, int fd, struct stat *buf);
 
-STAT_FUNCTIONS()
-STAT_FUNCTIONS(64)
+INTERPOSED int
+stat(const char *file, struct stat *buf)
+{
+	return stat_path(file, buf);
+}
+
+INTERPOSED int
+fstat(int fd, struct stat *buf)
+{
+	return stat_descriptor(fd, buf);
+}
+
+int
+__xstat(int version, const char *file, struct stat *buf)
+{
+	(void)version;
+	return stat_path(file, buf);
+}
+
+int
+__fxstat(int version, int fd, struct stat *buf)
+{
+	(void)version;
+	return stat_descriptor(fd, buf);
+}
+
+INTERPOSED int
+stat64(const char *file, struct stat64 *buf)
+{
+	return stat_path(file, (struct stat *)buf);
+}
+
+INTERPOSED int
+fstat64(int fd, struct stat64 *buf)
+{
+	return stat_descriptor(fd, (struct stat *)buf);
+}
+
+int
+__xstat64(int version, const char *file, struct stat *buf)
+{
+	(void)version;
+	return stat_path(file, buf);
+}
+
+int
+__fxstat64(int version, int fd, struct stat *buf)
+{
+	(void)version;
+	return stat_descriptor(fd, buf);
+}
 
 INTERPOSED int
 open(const char *file, int oflag, ...)
@@ -333,10 +383,14 @@ socket(int domain, int type, int protocol)
 static void
 forget(void *start, size_t length)
 {
+	struct span memory = {
+		.start = (uintptr_t)start,
+		.length = roundup(length, sysconf(_SC_PAGESIZE)),
+	};
 	int saved_errno = errno;
 
 	device_lock();
-	dma_forget_memory((struct span){(uintptr_t)start, roundup(length, sysconf(_SC_PAGESIZE))});
+	dma_forget_memory(memory);
 	device_unlock();
 	errno = saved_errno;
 }

@@ -95,5 +95,7 @@ write(int fd, const void *buf, size_t n)
 
 	if (channel == NULL)
 		return NEXT(write)(fd, buf, n);
-	return libc_result(cm_write(channel, fd, buf, n)) < 0 ? -1 : (ssize_t)n;
+	if (libc_result(cm_write(channel, fd, buf, n)) < 0)
+		return -1;
+	return (ssize_t)n;
 }

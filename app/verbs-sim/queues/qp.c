@@ -10,38 +10,64 @@
 #include "queues/state.h"
 #include "queues/ud.h"
 
-#define TO(state) (1U << IBV_QPS_##state)
-
-static const char *const qp_state_names[] = {"RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR"};
+static const char *const qp_state_names[] = {
+	[IBV_QPS_RESET] = "RESET", [IBV_QPS_INIT] = "INIT", [IBV_QPS_RTR] = "RTR",
+	[IBV_QPS_RTS] = "RTS",	   [IBV_QPS_SQD] = "SQD",   [IBV_QPS_SQE] = "SQE",
+	[IBV_QPS_ERR] = "ERR",
+};
 
 /* mlx5 has no way into SQD, nor from SQE back to RTS, for a raw-packet QP. */
-static const uint32_t qp_moves[] = {
-	[IBV_QPS_RESET] = TO(RESET) | TO(INIT),
-	[IBV_QPS_INIT] = TO(RESET) | TO(ERR) | TO(INIT) | TO(RTR),
-	[IBV_QPS_RTR] = TO(RESET) | TO(ERR) | TO(RTS),
-	[IBV_QPS_RTS] = TO(RESET) | TO(ERR) | TO(RTS),
-	[IBV_QPS_SQD] = TO(RESET) | TO(ERR),
-	[IBV_QPS_SQE] = TO(RESET) | TO(ERR),
-	[IBV_QPS_ERR] = TO(RESET) | TO(ERR),
-};
+static bool
+has_move(uint32_t from, uint32_t to)
+{
+	switch (to) {
+	case IBV_QPS_RESET:
+		return true;
+	case IBV_QPS_INIT:
+		return from == IBV_QPS_RESET || from == IBV_QPS_INIT;
+	case IBV_QPS_RTR:
+		return from == IBV_QPS_INIT;
+	case IBV_QPS_RTS:
+		return from == IBV_QPS_RTR || from == IBV_QPS_RTS;
+	case IBV_QPS_ERR:
+		return from != IBV_QPS_RESET;
+	default:
+		return false;
+	}
+}
+
+static int
+move_receive_ring(struct qp *qp, enum ring_state state)
+{
+	if (!qp->has_rq)
+		return 0;
+	return kernel_move_rq(&qp->rq, qp->rq.ring.believed_state, state);
+}
+
+static int
+move_send_ring(struct qp *qp, enum ring_state state)
+{
+	if (!qp->has_sq)
+		return 0;
+	return kernel_move_sq(&qp->sq, state);
+}
 
 static int
 move_rings(struct qp *qp, enum ibv_qp_state from, enum ibv_qp_state to)
 {
 	enum ring_state state = to == IBV_QPS_ERR ? RING_ERROR : RING_RESET;
-	bool move_receive = to == IBV_QPS_ERR || to == IBV_QPS_RESET;
-	bool move_send = move_receive || to == IBV_QPS_RTS;
-	int ret = 0;
+	int ret;
 
-	if ((from == IBV_QPS_RESET && to == IBV_QPS_INIT) || to == IBV_QPS_RTS) {
-		state = RING_READY;
-		move_receive = to == IBV_QPS_INIT;
-	}
-	if (move_receive && qp->has_rq)
-		ret = kernel_move_rq(&qp->rq, qp->rq.ring.believed_state, state);
-	if (ret == 0 && move_send && qp->has_sq)
-		ret = kernel_move_sq(&qp->sq, state);
-	return ret;
+	if (from == IBV_QPS_RESET && to == IBV_QPS_INIT)
+		return move_receive_ring(qp, RING_READY);
+	if (to == IBV_QPS_RTS)
+		return move_send_ring(qp, RING_READY);
+	if (to != IBV_QPS_RESET && to != IBV_QPS_ERR)
+		return 0;
+	ret = move_receive_ring(qp, state);
+	if (ret != 0)
+		return ret;
+	return move_send_ring(qp, state);
 }
 
 int
@@ -55,11 +81,11 @@ qp_refuse_move(const struct qp *qp, uint32_t from, uint32_t to)
 int
 qp_refuse_mask(const struct qp *qp, const struct qp_move *move, uint32_t from, uint32_t needed)
 {
+	uint32_t to = (move->mask & IBV_QP_STATE) != 0 ? move->state : from;
+
 	violation(qp->object.context->nic, "state-move",
 		  "QP 0x%x moves from %s to %s with attribute mask 0x%x; it takes 0x%x", qp->number,
-		  qp_state_names[from],
-		  qp_state_names[(move->mask & IBV_QP_STATE) != 0 ? move->state : from], move->mask,
-		  needed | IBV_QP_STATE);
+		  qp_state_names[from], qp_state_names[to], move->mask, needed | IBV_QP_STATE);
 	return -EINVAL;
 }
 
@@ -78,16 +104,17 @@ qp_modify(struct qp *qp, const struct qp_move *move)
 		return -EINVAL;
 	if (qp->type == IBV_QPT_UD)
 		return ud_modify(qp, move);
-	if ((qp_moves[from] & 1U << to) == 0)
+	if (!has_move(from, to))
 		return qp_refuse_move(qp, from, to);
 	if (to == IBV_QPS_RTS && (move->mask & IBV_QP_RATE_LIMIT) != 0)
 		return not_simulated(nic, "rate limiting");
 	if ((move->mask & ~IBV_QP_STATE) != needed)
 		return qp_refuse_mask(qp, move, from, needed);
 	ret = move_rings(qp, from, to);
-	if (ret == 0)
-		qp->state = to;
-	return ret;
+	if (ret != 0)
+		return ret;
+	qp->state = to;
+	return 0;
 }
 
 enum ibv_qp_state

@@ -38,7 +38,7 @@ kernel_move_sq(struct sq *sq, enum ring_state state)
 	sq_catch_up(sq);
 	if (!ring_agrees(&sq->ring, sq->ring.believed_state))
 		return -EINVAL;
-	/* A QP that only sends stays in RTS when its ring fails, so qp_moves cannot refuse this. */
+	/* A QP that only sends stays in RTS when its ring fails, so the kernel lets this pass. */
 	if (state == RING_READY && !ring_check_move(&sq->ring, "SQ", state))
 		return -EINVAL;
 	sq->ring.believed_state = state;

@@ -19,12 +19,37 @@ static const struct rule_of_move {
 	enum ibv_qp_state from, to;
 	uint32_t needed, optional;
 } moves[] = {
-	{IBV_QPS_RESET, IBV_QPS_INIT, PLACE, 0},
-	{IBV_QPS_INIT, IBV_QPS_INIT, 0, PLACE},
-	{IBV_QPS_INIT, IBV_QPS_RTR, 0, IBV_QP_PKEY_INDEX | IBV_QP_QKEY},
-	{IBV_QPS_RTR, IBV_QPS_RTS, IBV_QP_SQ_PSN, WHILE_SENDING},
-	{IBV_QPS_RTS, IBV_QPS_RTS, 0, WHILE_SENDING},
-	{IBV_QPS_SQE, IBV_QPS_RTS, 0, WHILE_SENDING},
+	{
+		.from = IBV_QPS_RESET,
+		.to = IBV_QPS_INIT,
+		.needed = PLACE,
+	},
+	{
+		.from = IBV_QPS_INIT,
+		.to = IBV_QPS_INIT,
+		.optional = PLACE,
+	},
+	{
+		.from = IBV_QPS_INIT,
+		.to = IBV_QPS_RTR,
+		.optional = IBV_QP_PKEY_INDEX | IBV_QP_QKEY,
+	},
+	{
+		.from = IBV_QPS_RTR,
+		.to = IBV_QPS_RTS,
+		.needed = IBV_QP_SQ_PSN,
+		.optional = WHILE_SENDING,
+	},
+	{
+		.from = IBV_QPS_RTS,
+		.to = IBV_QPS_RTS,
+		.optional = WHILE_SENDING,
+	},
+	{
+		.from = IBV_QPS_SQE,
+		.to = IBV_QPS_RTS,
+		.optional = WHILE_SENDING,
+	},
 };
 
 static const struct rule_of_move *
@@ -101,9 +126,11 @@ ud_modify(struct qp *qp, const struct qp_move *move)
 	/* The commands for RESET and ERR name no old state; each of the others does. */
 	if (to != IBV_QPS_RESET && to != IBV_QPS_ERR && from != true_state(qp))
 		return -EINVAL;
-	ret = to == IBV_QPS_RTR ? start_receiving(nic) : 0;
-	if (ret != 0)
-		return ret;
+	if (to == IBV_QPS_RTR) {
+		ret = start_receiving(nic);
+		if (ret != 0)
+			return ret;
+	}
 	if ((move->mask & IBV_QP_QKEY) != 0)
 		qp->ud.qkey = move->qkey;
 	if ((move->mask & IBV_QP_SQ_PSN) != 0)

@@ -9,7 +9,9 @@ flow_tir(const struct flow *flow)
 {
 	const struct rule_action *action = rule_actions_find(&flow->actions, RULE_FORWARD);
 
-	return action != NULL ? action->tir : NULL;
+	if (action == NULL)
+		return NULL;
+	return action->tir;
 }
 
 struct flow_counter *
@@ -17,7 +19,9 @@ flow_counter(const struct flow *flow)
 {
 	const struct rule_action *action = rule_actions_find(&flow->actions, RULE_COUNT);
 
-	return action != NULL ? action->counter : NULL;
+	if (action == NULL)
+		return NULL;
+	return action->counter;
 }
 
 static bool

@@ -20,7 +20,7 @@ admit_context(const struct request *request)
 	/* After a failure libmlx5 asks again, in shorter forms and without DevX. */
 	if (request->context->refusal != 0)
 		return request->context->refusal;
-	READ_VENDOR(request, &vendor);
+	request_read(request, UVERBS_ATTR_UHW_IN, &vendor, sizeof(vendor));
 	if ((vendor.flags & MLX5_IB_ALLOC_UCTX_DEVX) != 0 && !nic_has(request->nic, CAP_DEVX))
 		return -EINVAL;
 	if ((vendor.lib_caps & MLX5_LIB_CAP_DYN_UAR) != 0 && vendor.max_cqe_version != 0)
@@ -49,13 +49,13 @@ describe_context(const struct request *request, uint16_t attribute)
 		.cqe_version = 1,
 		.cmds_supp_uhw =
 			MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE | MLX5_USER_CMDS_SUPP_UHW_CREATE_AH,
-		.eth_min_inline = settings_model(nic->settings)->inline_header != 0
-					  ? MLX5_USER_INLINE_MODE_L2
-					  : MLX5_USER_INLINE_MODE_NONE,
+		.eth_min_inline = MLX5_USER_INLINE_MODE_NONE,
 		.log_uar_size = log2_of(request->context->page_size),
 		.num_uars_per_page = 1,
 	};
 
+	if (settings_model(nic->settings)->inline_header != 0)
+		reply.eth_min_inline = MLX5_USER_INLINE_MODE_L2;
 	if (nic_has(nic, CAP_TIMESTAMP)) {
 		reply.comp_mask = MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET;
 		reply.hca_core_clock_offset = CLOCK_OFFSET;
@@ -74,7 +74,7 @@ get_context(const struct request *request)
 
 	if (request->context->ready)
 		return -EINVAL;
-	READ_VENDOR(request, &vendor);
+	request_read(request, UVERBS_ATTR_UHW_IN, &vendor, sizeof(vendor));
 	request->context->devx = (vendor.flags & MLX5_IB_ALLOC_UCTX_DEVX) != 0;
 	request->context->ready = true;
 	describe_context(request, UVERBS_ATTR_UHW_OUT);
@@ -93,8 +93,11 @@ alloc_async_fd(const struct request *request)
 {
 	struct ib_uverbs_attr *handle =
 		request_attribute(request, UVERBS_ATTR_ASYNC_EVENT_ALLOC_FD_HANDLE);
-	int fd = handle != NULL ? context_open_events(request->context) : -EINVAL;
+	int fd;
 
+	if (handle == NULL)
+		return -EINVAL;
+	fd = context_open_events(request->context);
 	if (fd < 0)
 		return fd;
 	handle->data_s64 = fd;

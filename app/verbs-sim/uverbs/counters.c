@@ -55,7 +55,7 @@ counters_bind(const struct request *request, uint32_t handle)
 		struct mlx5_ib_flow_counters_data data;
 	} vendor;
 
-	READ_VENDOR(request, &vendor);
+	request_read(request, UVERBS_ATTR_UHW_IN, &vendor, sizeof(vendor));
 	if (counters == NULL)
 		return NULL;
 	/* The first rule that uses them describes them, and no other may. */

@@ -38,7 +38,7 @@ create_channel(const struct request *request)
 
 	if (fd < 0)
 		return fd;
-	REPLY(request, &reply);
+	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
 	return 0;
 }
 
@@ -50,7 +50,7 @@ read_layout(const struct request *request, struct cq_layout *layout)
 	struct mlx5_ib_create_cq vendor;
 	int ret;
 
-	READ_VENDOR(request, &vendor);
+	request_read(request, UVERBS_ATTR_UHW_IN, &vendor, sizeof(vendor));
 	*layout = (struct cq_layout){
 		.entries = vendor.buf_addr,
 		.record = vendor.db_addr,
@@ -101,7 +101,7 @@ create_cq(const struct request *request)
 	request_write_handle(request, UVERBS_ATTR_CREATE_CQ_HANDLE, &cq->object);
 	request_write_u32(request, UVERBS_ATTR_CREATE_CQ_RESP_CQE, cq->count - 1);
 	vendor_reply.cqn = cq->number;
-	REPLY_VENDOR(request, &vendor_reply);
+	request_write(request, UVERBS_ATTR_UHW_OUT, &vendor_reply, sizeof(vendor_reply));
 	return 0;
 }
 
@@ -115,8 +115,8 @@ resize_cq(const struct request *request)
 	struct cq *cq;
 	struct sq *sq;
 
-	READ_COMMAND(request, &command);
-	READ_VENDOR(request, &vendor);
+	request_read(request, UVERBS_ATTR_CORE_IN, &command, sizeof(command));
+	request_read(request, UVERBS_ATTR_UHW_IN, &vendor, sizeof(vendor));
 	cq = object_find(request->context, OBJECT_CQ, command.cq_handle);
 	if (cq == NULL || command.cqe == 0 || command.cqe >= CQ_ENTRIES_MAX ||
 	    vendor.cqe_size != cq->entry_size || vendor.buf_addr % CQE_SIZE != 0)
@@ -132,7 +132,7 @@ resize_cq(const struct request *request)
 	if (count != cq->count && !cq_resize(cq, to_pointer(vendor.buf_addr), count))
 		return -EINVAL;
 	reply.cqe = count - 1;
-	REPLY(request, &reply);
+	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
 	return 0;
 }
 
@@ -140,9 +140,12 @@ int
 destroy_cq(const struct request *request)
 {
 	struct cq *cq = request_object(request, OBJECT_CQ, UVERBS_ATTR_DESTROY_CQ_HANDLE);
-	int ret = cq != NULL ? object_check_unused(&cq->object) : -EINVAL;
 	struct ib_uverbs_destroy_cq_resp reply = {0};
+	int ret;
 
+	if (cq == NULL)
+		return -EINVAL;
+	ret = object_check_unused(&cq->object);
 	if (ret != 0)
 		return ret;
 	/* libibverbs waits until the program has acknowledged as many events as it has read. */

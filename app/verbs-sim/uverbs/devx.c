@@ -88,7 +88,9 @@ serve(const struct request *request, enum firmware_method method)
 	if (ret >= STATUS_OK)
 		request_write(request, attributes->out, mailbox.out.bytes, mailbox.out.size);
 	free(mailbox.in.bytes);
-	return ret > STATUS_OK ? -EREMOTEIO : ret;
+	if (ret > STATUS_OK)
+		return -EREMOTEIO;
+	return ret;
 }
 
 int
@@ -96,7 +98,9 @@ admit_devx(const struct request *request)
 {
 	if (request->context->devx)
 		return 0;
-	return nic_has(request->nic, CAP_DEVX) ? -EINVAL : -EPROTONOSUPPORT;
+	if (nic_has(request->nic, CAP_DEVX))
+		return -EINVAL;
+	return -EPROTONOSUPPORT;
 }
 
 int
@@ -220,8 +224,10 @@ reg_umem(const struct request *request)
 {
 	struct ib_uverbs_attr *handle =
 		request_attribute(request, MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE);
-	struct span memory = {request_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR),
-			      request_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_LEN)};
+	struct span memory = {
+		.start = request_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR),
+		.length = request_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_LEN),
+	};
 	uint32_t access = request_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ACCESS);
 	bool writable = (access & IBV_ACCESS_LOCAL_WRITE) != 0;
 	struct umem *umem;

@@ -190,12 +190,16 @@ apply_item(const struct nic *nic, struct item *item, struct rule *rule,
 	case IBV_FLOW_SPEC_UDP:
 		return match_ports(item, IPPROTO_UDP);
 	case IBV_FLOW_SPEC_VXLAN_TUNNEL:
-		return inner ? -EINVAL : match_vxlan(item, rule);
+		if (inner)
+			return -EINVAL;
+		return match_vxlan(item, rule);
 	case IBV_FLOW_SPEC_GRE:
 		return match_gre(item, rule);
 	case IBV_FLOW_SPEC_ACTION_TAG:
 		wanted->tag = item->value.tag;
-		return wanted->tag > TAG_MAX ? -EINVAL : 0;
+		if (wanted->tag > TAG_MAX)
+			return -EINVAL;
+		return 0;
 	case IBV_FLOW_SPEC_ACTION_DROP:
 		wanted->drop = true;
 		return 0;
@@ -356,7 +360,7 @@ create_flow(const struct request *request)
 	struct qp *qp;
 	int ret;
 
-	READ_COMMAND(request, &command);
+	request_read(request, UVERBS_ATTR_CORE_IN, &command, sizeof(command));
 	if (!nic_has(request->nic, CAP_RAW_ACCESS))
 		return -EPERM;
 	qp = object_find(request->context, OBJECT_QP, command.qp_handle);
@@ -382,7 +386,7 @@ create_flow(const struct request *request)
 	if (counters != NULL)
 		object_use(&flow->object, &counters->object);
 	reply.flow_handle = flow->object.handle;
-	REPLY(request, &reply);
+	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
 	return 0;
 }
 

@@ -116,8 +116,9 @@ limit_of(const struct settings *settings)
 
 	if (settings->memlock == MEMLOCK_FIXED)
 		return settings->memlock_bytes;
-	return is_exempt() || prlimit(0, RLIMIT_MEMLOCK, NULL, &limit) != 0 ? UINT64_MAX
-									    : limit.rlim_cur;
+	if (is_exempt() || prlimit(0, RLIMIT_MEMLOCK, NULL, &limit) != 0)
+		return UINT64_MAX;
+	return limit.rlim_cur;
 }
 
 int
@@ -130,7 +131,9 @@ memlock_check(const struct context *context, uint64_t pinned_before)
 	limit = limit_of(context->nic->settings);
 	if (pinned <= limit / context->page_size)
 		return 0;
-	return limit == 0 ? -EPERM : -ENOMEM;
+	if (limit == 0)
+		return -EPERM;
+	return -ENOMEM;
 }
 
 uint64_t

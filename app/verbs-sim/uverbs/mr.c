@@ -18,8 +18,8 @@ alloc_pd(const struct request *request)
 		return -ENOMEM;
 	reply.pd_handle = pd->handle;
 	vendor.pdn = pd->handle + 1;
-	REPLY(request, &reply);
-	REPLY_VENDOR(request, &vendor);
+	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
+	request_write(request, UVERBS_ATTR_UHW_OUT, &vendor, sizeof(vendor));
 	return 0;
 }
 
@@ -39,7 +39,7 @@ reg_mr(const struct request *request)
 	bool writable;
 	int ret;
 
-	READ_COMMAND(request, &command);
+	request_read(request, UVERBS_ATTR_CORE_IN, &command, sizeof(command));
 	pd = object_find(request->context, OBJECT_PD, command.pd_handle);
 	writable = (command.access_flags & IBV_ACCESS_LOCAL_WRITE) != 0;
 	if (pd == NULL || (command.start - command.hca_va) % request->context->page_size != 0 ||
@@ -48,13 +48,13 @@ reg_mr(const struct request *request)
 		return -EINVAL;
 	if ((command.access_flags & IBV_ACCESS_ON_DEMAND) != 0)
 		return not_simulated(request->nic, "on-demand paging");
-	ret = mr_create(pd, (struct span){command.start, command.length}, command.hca_va, writable,
-			&mr);
+	ret = mr_create(pd, (struct span){.start = command.start, .length = command.length},
+			command.hca_va, writable, &mr);
 	if (ret != 0)
 		return ret;
 	reply = (struct ib_uverbs_reg_mr_resp){
 		.mr_handle = mr->object.handle, .lkey = mr->key, .rkey = mr->key};
-	REPLY(request, &reply);
+	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
 	return 0;
 }
 

@@ -44,7 +44,9 @@ check_vendor_flags(const struct nic *nic, uint32_t flags, uint32_t known)
 		return not_simulated(nic, "a QP with signed WQEs");
 	if (nic_has(nic, CAP_TUNNEL))
 		known |= MLX5_QP_FLAG_TUNNEL_OFFLOADS;
-	return (flags & ~known) != 0 ? -EINVAL : 0;
+	if ((flags & ~known) != 0)
+		return -EINVAL;
+	return 0;
 }
 
 static int
@@ -75,7 +77,7 @@ create_hash_qp(const struct request *request, const struct qp_wish *wish, struct
 	struct qp *qp;
 	int ret;
 
-	READ_VENDOR(request, &vendor);
+	request_read(request, UVERBS_ATTR_UHW_IN, &vendor, sizeof(vendor));
 	if (table == NULL || wish->capacity.max_recv_wr != 0 || wish->capacity.max_recv_sge != 0)
 		return -EINVAL;
 	if (wish->flags != 0 || wish->capacity.max_send_wr != 0)
@@ -121,11 +123,17 @@ read_rings(const struct request *request, const struct qp_wish *wish, struct qp_
 {
 	struct mlx5_ib_create_qp vendor;
 
-	READ_VENDOR(request, &vendor);
+	request_read(request, UVERBS_ATTR_UHW_IN, &vendor, sizeof(vendor));
 	*rings = (struct qp_rings){
-		.send = {vendor.sq_buf_addr, vendor.db_addr, vendor.sq_wqe_count, 0, vendor.uidx},
-		.receive = {vendor.buf_addr, vendor.db_addr, vendor.rq_wqe_count,
-			    vendor.rq_wqe_count != 0 ? vendor.rq_wqe_shift : 0, vendor.uidx},
+		.send.wqes = vendor.sq_buf_addr,
+		.send.record = vendor.db_addr,
+		.send.count = vendor.sq_wqe_count,
+		.send.user_index = vendor.uidx,
+		.receive.wqes = vendor.buf_addr,
+		.receive.record = vendor.db_addr,
+		.receive.count = vendor.rq_wqe_count,
+		.receive.log_stride = vendor.rq_wqe_count != 0 ? vendor.rq_wqe_shift : 0,
+		.receive.user_index = vendor.uidx,
 		.uar = uar_find(request->context, vendor.bfreg_index),
 		.flags = vendor.flags,
 	};
@@ -165,12 +173,18 @@ create_ring_qp(const struct request *request, const struct qp_wish *wish, struct
 	if ((wish->flags & ~(known | IBV_QP_CREATE_BLOCK_SELF_MCAST_LB)) != 0)
 		return -EOPNOTSUPP;
 	ret = check_vendor_flags(request->nic, rings.flags, RING_FLAGS | SELF_LOOPBACK);
-	if (ret == 0 && rings.send.count != 0)
-		ret = sq_check_layout(&rings.send);
-	if (ret == 0 && rings.receive.count != 0)
-		ret = rq_check_layout(&rings.receive);
 	if (ret != 0)
 		return ret;
+	if (rings.send.count != 0) {
+		ret = sq_check_layout(&rings.send);
+		if (ret != 0)
+			return ret;
+	}
+	if (rings.receive.count != 0) {
+		ret = rq_check_layout(&rings.receive);
+		if (ret != 0)
+			return ret;
+	}
 	qp = new_ring_qp(request->context, wish, &rings);
 	if (qp == NULL)
 		return -ENOMEM;
@@ -207,17 +221,25 @@ static int
 create_ud_qp(const struct request *request, const struct qp_wish *wish, struct qp **created)
 {
 	struct qp_rings rings;
-	int ret = read_rings(request, wish, &rings) ? check_ud(request, wish, &rings) : -EINVAL;
 	struct qp *qp;
+	int ret;
 
-	if (ret == 0 && rings.receive.count != 0)
+	if (!read_rings(request, wish, &rings))
+		return -EINVAL;
+	ret = check_ud(request, wish, &rings);
+	if (ret != 0)
+		return ret;
+	if (rings.receive.count != 0) {
 		ret = rq_check_layout(&rings.receive);
-	if (ret != 0)
-		return ret;
+		if (ret != 0)
+			return ret;
+	}
 	rings.send.wqes = rings.receive.wqes + (rings.receive.count << rings.receive.log_stride);
-	ret = rings.send.count != 0 ? sq_check_layout(&rings.send) : 0;
-	if (ret != 0)
-		return ret;
+	if (rings.send.count != 0) {
+		ret = sq_check_layout(&rings.send);
+		if (ret != 0)
+			return ret;
+	}
 	qp = new_ring_qp(request->context, wish, &rings);
 	if (qp == NULL)
 		return -ENOMEM;
@@ -245,9 +267,9 @@ create_raw_qp(const struct request *request, const struct qp_wish *wish, struct 
 		return -EINVAL;
 	if (wish->srq != NULL)
 		return not_simulated(request->nic, "a raw-packet QP with an SRQ");
-	return request_attribute(request, UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE) != NULL
-		       ? create_hash_qp(request, wish, created)
-		       : create_ring_qp(request, wish, created);
+	if (request_attribute(request, UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE) != NULL)
+		return create_hash_qp(request, wish, created);
+	return create_ring_qp(request, wish, created);
 }
 
 int
@@ -274,11 +296,14 @@ create_qp(const struct request *request)
 	    (wish.srq == NULL &&
 	     request_attribute(request, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE) != NULL))
 		return -EINVAL;
-	ret = wish.type == IBV_QPT_UD ? create_ud_qp(request, &wish, &qp)
-				      : create_raw_qp(request, &wish, &qp);
+	if (wish.type == IBV_QPT_UD)
+		ret = create_ud_qp(request, &wish, &qp);
+	else
+		ret = create_raw_qp(request, &wish, &qp);
 	if (qp == NULL)
 		return ret;
-	request->nic->self_loopback_qps += qp->tir.self_loopback != 0;
+	if (qp->tir.self_loopback != 0)
+		request->nic->self_loopback_qps++;
 	qp->type = wish.type;
 	qp->object.release = release_qp;
 	qp->object.user_handle = request_number(request, UVERBS_ATTR_CREATE_QP_USER_HANDLE);
@@ -293,7 +318,7 @@ create_qp(const struct request *request)
 	request_write_handle(request, UVERBS_ATTR_CREATE_QP_HANDLE, &qp->object);
 	request_write_u32(request, UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, qp->number);
 	request_write(request, UVERBS_ATTR_CREATE_QP_RESP_CAP, &qp->capacity, sizeof(qp->capacity));
-	REPLY_VENDOR(request, &vendor_reply);
+	request_write(request, UVERBS_ATTR_UHW_OUT, &vendor_reply, sizeof(vendor_reply));
 	return 0;
 }
 
@@ -303,17 +328,25 @@ modify_qp(const struct request *request)
 	const struct ib_uverbs_ex_modify_qp_resp reply = {.response_length = sizeof(reply)};
 	const struct mlx5_ib_modify_qp_resp vendor_reply = {0};
 	struct ib_uverbs_modify_qp command;
+	struct qp_move move;
 	struct qp *qp;
 
-	READ_COMMAND(request, &command);
+	request_read(request, UVERBS_ATTR_CORE_IN, &command, sizeof(command));
 	qp = object_find(request->context, OBJECT_QP, command.qp_handle);
 	if (qp == NULL)
 		return -EINVAL;
-	REPLY(request, &reply);
-	REPLY_VENDOR(request, &vendor_reply);
-	return qp_modify(qp, &(struct qp_move){command.attr_mask, command.qp_state,
-					       command.port_num, command.cur_qp_state,
-					       command.pkey_index, command.qkey, command.sq_psn});
+	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
+	request_write(request, UVERBS_ATTR_UHW_OUT, &vendor_reply, sizeof(vendor_reply));
+	move = (struct qp_move){
+		.mask = command.attr_mask,
+		.state = command.qp_state,
+		.port = command.port_num,
+		.current_state = command.cur_qp_state,
+		.pkey_index = command.pkey_index,
+		.qkey = command.qkey,
+		.sequence = command.sq_psn,
+	};
+	return qp_modify(qp, &move);
 }
 
 int
@@ -323,7 +356,7 @@ query_qp(const struct request *request)
 	struct ib_uverbs_query_qp command;
 	struct qp *qp;
 
-	READ_COMMAND(request, &command);
+	request_read(request, UVERBS_ATTR_CORE_IN, &command, sizeof(command));
 	qp = object_find(request->context, OBJECT_QP, command.qp_handle);
 	if (qp == NULL)
 		return -EINVAL;
@@ -342,7 +375,7 @@ query_qp(const struct request *request)
 		reply.path_mtu = IBV_MTU_4096;
 	}
 	reply.sq_sig_all = qp->signal_all;
-	REPLY(request, &reply);
+	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
 	return 0;
 }
 

@@ -62,7 +62,7 @@ query_device(const struct request *request)
 	struct ib_uverbs_query_device_resp reply;
 
 	describe_device(request->nic, &reply);
-	REPLY(request, &reply);
+	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
 	return 0;
 }
 
@@ -75,7 +75,10 @@ reply_vendor_capabilities(const struct request *request)
 	};
 
 	if (nic_has(nic, CAP_TSO))
-		reply.tso_caps = (struct mlx5_ib_tso_caps){TSO_BYTES_MAX, RAW_PACKET_ONLY};
+		reply.tso_caps = (struct mlx5_ib_tso_caps){
+			.max_tso = TSO_BYTES_MAX,
+			.supported_qpts = RAW_PACKET_ONLY,
+		};
 	if (nic_has(nic, CAP_RSS)) {
 		reply.rss_caps.rx_hash_function = MLX5_RX_HASH_FUNC_TOEPLITZ;
 		reply.rss_caps.rx_hash_fields_mask =
@@ -93,7 +96,7 @@ reply_vendor_capabilities(const struct request *request)
 	if (nic_has(nic, CAP_TUNNEL))
 		reply.tunnel_offloads_caps =
 			MLX5_IB_TUNNELED_OFFLOADS_VXLAN | MLX5_IB_TUNNELED_OFFLOADS_GRE;
-	REPLY_VENDOR(request, &reply);
+	request_write(request, UVERBS_ATTR_UHW_OUT, &reply, sizeof(reply));
 }
 
 int
@@ -121,7 +124,7 @@ query_device_ex(const struct request *request)
 		reply.raw_packet_caps |= IBV_RAW_PACKET_CAP_IP_CSUM;
 	if (nic_has(nic, CAP_VLAN_STRIP))
 		reply.raw_packet_caps |= IBV_RAW_PACKET_CAP_CVLAN_STRIPPING;
-	REPLY(request, &reply);
+	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
 	reply_vendor_capabilities(request);
 	return 0;
 }

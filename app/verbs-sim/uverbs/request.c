@@ -21,8 +21,9 @@ request_bytes(const struct request *request, uint16_t id, size_t *length)
 	if (*length == 0)
 		return NULL;
 	/* A short input stands in place of its pointer. */
-	return *length <= sizeof(attribute->data) ? (const uint8_t *)&attribute->data
-						  : to_pointer(attribute->data);
+	if (*length <= sizeof(attribute->data))
+		return (const uint8_t *)&attribute->data;
+	return to_pointer(attribute->data);
 }
 
 size_t
@@ -42,7 +43,9 @@ request_room(const struct request *request, uint16_t id, size_t size)
 {
 	const struct ib_uverbs_attr *attribute = request_attribute(request, id);
 
-	return attribute != NULL ? MIN(attribute->len, size) : 0;
+	if (attribute != NULL)
+		return MIN(attribute->len, size);
+	return 0;
 }
 
 void
@@ -65,11 +68,15 @@ int
 request_destroy(const struct request *request, enum object_type type, uint16_t handle_id)
 {
 	struct object *object = request_object(request, type, handle_id);
-	int ret = object != NULL ? object_check_unused(object) : -EINVAL;
+	int ret;
 
-	if (ret == 0)
-		object_destroy(object);
-	return ret;
+	if (object == NULL)
+		return -EINVAL;
+	ret = object_check_unused(object);
+	if (ret != 0)
+		return ret;
+	object_destroy(object);
+	return 0;
 }
 
 int
@@ -77,8 +84,11 @@ request_destroy_evented(const struct request *request, enum object_type type, ui
 			uint16_t reply_id)
 {
 	struct object *object = request_object(request, type, handle_id);
-	int ret = object != NULL ? object_check_unused(object) : -EINVAL;
+	int ret;
 
+	if (object == NULL)
+		return -EINVAL;
+	ret = object_check_unused(object);
 	if (ret != 0)
 		return ret;
 	request_write_u32(request, reply_id, object_settle_events(object));
@@ -91,7 +101,9 @@ request_handle(const struct request *request, uint16_t id)
 {
 	const struct ib_uverbs_attr *attribute = request_attribute(request, id);
 
-	return attribute != NULL ? MIN(attribute->data, NO_HANDLE) : NO_HANDLE;
+	if (attribute != NULL)
+		return MIN(attribute->data, NO_HANDLE);
+	return NO_HANDLE;
 }
 
 void *

@@ -3,6 +3,9 @@
 /*
  * One ioctl that is being served. Its inputs and outputs are attributes, each with a number. A
  * handler takes a request, and returns 0 or a negative errno.
+ *
+ * An older "write" command is one struct in UVERBS_ATTR_CORE_IN, with its reply in CORE_OUT. The
+ * mlx5 part of any command and of its reply is in UHW_IN and UHW_OUT.
  */
 
 #ifndef SIM_UVERBS_REQUEST_H
@@ -37,14 +40,6 @@ void request_write(const struct request *request, uint16_t id, const void *value
 
 /* How much of a reply of this size request_write() will hand over. */
 uint32_t request_room(const struct request *request, uint16_t id, size_t size);
-
-#define READ_COMMAND(request, value)                                                               \
-	request_read(request, UVERBS_ATTR_CORE_IN, value, sizeof(*(value)))
-#define READ_VENDOR(request, value)                                                                \
-	request_read(request, UVERBS_ATTR_UHW_IN, value, sizeof(*(value)))
-#define REPLY(request, value) request_write(request, UVERBS_ATTR_CORE_OUT, value, sizeof(*(value)))
-#define REPLY_VENDOR(request, value)                                                               \
-	request_write(request, UVERBS_ATTR_UHW_OUT, value, sizeof(*(value)))
 
 /* Destroys the object that an attribute names, unless it is in use. */
 int request_destroy(const struct request *request, enum object_type type, uint16_t handle_id);

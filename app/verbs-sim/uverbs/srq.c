@@ -28,7 +28,7 @@ create_srq(const struct request *request)
 	struct srq *srq;
 	int ret;
 
-	READ_VENDOR(request, &vendor);
+	request_read(request, UVERBS_ATTR_UHW_IN, &vendor, sizeof(vendor));
 	if (request_number(request, UVERBS_ATTR_CREATE_SRQ_TYPE) != IBV_SRQT_BASIC ||
 	    vendor.flags != 0)
 		return not_simulated(request->nic, "an SRQ for XRC, tag matching or signed WQEs");
@@ -59,7 +59,7 @@ create_srq(const struct request *request)
 	request_write_handle(request, UVERBS_ATTR_CREATE_SRQ_HANDLE, &srq->object);
 	request_write_u32(request, UVERBS_ATTR_CREATE_SRQ_RESP_MAX_WR, layout.count - 1);
 	request_write_u32(request, UVERBS_ATTR_CREATE_SRQ_RESP_MAX_SGE, segments);
-	REPLY_VENDOR(request, &vendor_reply);
+	request_write(request, UVERBS_ATTR_UHW_OUT, &vendor_reply, sizeof(vendor_reply));
 	return 0;
 }
 
@@ -69,7 +69,7 @@ modify_srq(const struct request *request)
 	struct ib_uverbs_modify_srq command;
 	struct srq *srq;
 
-	READ_COMMAND(request, &command);
+	request_read(request, UVERBS_ATTR_CORE_IN, &command, sizeof(command));
 	srq = object_find(request->context, OBJECT_SRQ, command.srq_handle);
 	if (srq == NULL || (command.attr_mask & IBV_SRQ_MAX_WR) != 0)
 		return -EINVAL;
@@ -88,14 +88,14 @@ query_srq(const struct request *request)
 	struct ib_uverbs_query_srq command;
 	const struct srq *srq;
 
-	READ_COMMAND(request, &command);
+	request_read(request, UVERBS_ATTR_CORE_IN, &command, sizeof(command));
 	srq = object_find(request->context, OBJECT_SRQ, command.srq_handle);
 	if (srq == NULL)
 		return -EINVAL;
 	reply = (struct ib_uverbs_query_srq_resp){.max_wr = srq->rq.ring.count - 1,
 						  .max_sge = srq->segments,
 						  .srq_limit = srq->rq.limit};
-	REPLY(request, &reply);
+	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
 	return 0;
 }
 

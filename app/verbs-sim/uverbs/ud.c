@@ -38,9 +38,11 @@ create_ah(const struct request *request)
 	struct object *pd, *ah;
 	int ret;
 
-	READ_COMMAND(request, &command);
+	request_read(request, UVERBS_ATTR_CORE_IN, &command, sizeof(command));
 	pd = object_find(request->context, OBJECT_PD, command.pd_handle);
-	ret = pd != NULL ? resolve(request->nic, &command.attr, vendor_reply.dmac) : -EINVAL;
+	if (pd == NULL)
+		return -EINVAL;
+	ret = resolve(request->nic, &command.attr, vendor_reply.dmac);
 	if (ret != 0)
 		return ret;
 	ah = object_create(request->context, OBJECT_AH, sizeof(*ah));
@@ -48,8 +50,8 @@ create_ah(const struct request *request)
 		return -ENOMEM;
 	object_use(ah, pd);
 	reply.ah_handle = ah->handle;
-	REPLY(request, &reply);
-	REPLY_VENDOR(request, &vendor_reply);
+	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
+	request_write(request, UVERBS_ATTR_UHW_OUT, &vendor_reply, sizeof(vendor_reply));
 	return 0;
 }
 
@@ -90,7 +92,7 @@ attach_mcast(const struct request *request)
 	struct in6_addr group;
 	struct qp *qp;
 
-	READ_COMMAND(request, &command);
+	request_read(request, UVERBS_ATTR_CORE_IN, &command, sizeof(command));
 	memcpy(&group, command.gid, sizeof(group));
 	qp = object_find(request->context, OBJECT_QP, command.qp_handle);
 	if (qp == NULL || qp->type != IBV_QPT_UD || !gid_is_multicast(&group) ||
@@ -99,9 +101,9 @@ attach_mcast(const struct request *request)
 		return -EINVAL;
 	if (find_membership(qp, &command) != NULL)
 		return 0;
-	membership = count_members(request->nic, &command) < GROUP_MEMBERS_MAX
-			     ? malloc(sizeof(*membership))
-			     : NULL;
+	if (count_members(request->nic, &command) >= GROUP_MEMBERS_MAX)
+		return -ENOMEM;
+	membership = malloc(sizeof(*membership));
 	if (membership == NULL)
 		return -ENOMEM;
 	*membership = (struct membership){.group = group, .lid = command.mlid};
@@ -118,9 +120,11 @@ detach_mcast(const struct request *request)
 	struct membership *membership;
 	struct qp *qp;
 
-	READ_COMMAND(request, &command);
+	request_read(request, UVERBS_ATTR_CORE_IN, &command, sizeof(command));
 	qp = object_find(request->context, OBJECT_QP, command.qp_handle);
-	membership = qp != NULL ? find_membership(qp, &command) : NULL;
+	if (qp == NULL)
+		return -EINVAL;
+	membership = find_membership(qp, &command);
 	if (membership == NULL)
 		return -EINVAL;
 	LIST_REMOVE(membership, link);

@@ -13,7 +13,9 @@ check_wq_flags(const struct nic *nic, uint32_t flags)
 	/* The others are FCS scattering, delayed drops and padding, which are not advertised. */
 	uint32_t known = nic_has(nic, CAP_VLAN_STRIP) ? IBV_WQ_FLAGS_CVLAN_STRIPPING : 0;
 
-	return (flags & ~known) != 0 ? -EOPNOTSUPP : 0;
+	if ((flags & ~known) != 0)
+		return -EOPNOTSUPP;
+	return 0;
 }
 
 int
@@ -28,17 +30,23 @@ create_wq(const struct request *request)
 	struct wq *wq;
 	int ret;
 
-	READ_VENDOR(request, &vendor);
+	request_read(request, UVERBS_ATTR_UHW_IN, &vendor, sizeof(vendor));
 	if (pd == NULL || cq == NULL || request->nic->settings->infiniband ||
 	    request_number(request, UVERBS_ATTR_CREATE_WQ_TYPE) != IBV_WQT_RQ)
 		return -EINVAL;
 	if (vendor.comp_mask != 0 || vendor.flags != 0)
 		return not_simulated(request->nic, "a striding or signed receive queue");
-	layout = (struct ring_layout){vendor.buf_addr, vendor.db_addr, vendor.rq_wqe_count,
-				      vendor.rq_wqe_shift, vendor.user_index};
+	layout = (struct ring_layout){
+		.wqes = vendor.buf_addr,
+		.record = vendor.db_addr,
+		.count = vendor.rq_wqe_count,
+		.log_stride = vendor.rq_wqe_shift,
+		.user_index = vendor.user_index,
+	};
 	ret = check_wq_flags(request->nic, flags);
-	if (ret == 0)
-		ret = rq_check_layout(&layout);
+	if (ret != 0)
+		return ret;
+	ret = rq_check_layout(&layout);
 	if (ret != 0)
 		return ret;
 	wq = object_create(request->context, OBJECT_WQ, sizeof(*wq));
@@ -57,7 +65,7 @@ create_wq(const struct request *request)
 	request_write_u32(request, UVERBS_ATTR_CREATE_WQ_RESP_MAX_SGE,
 			  request_number(request, UVERBS_ATTR_CREATE_WQ_MAX_SGE));
 	request_write_u32(request, UVERBS_ATTR_CREATE_WQ_RESP_WQ_NUM, wq->rq.ring.number);
-	REPLY_VENDOR(request, &vendor_reply);
+	request_write(request, UVERBS_ATTR_UHW_OUT, &vendor_reply, sizeof(vendor_reply));
 	return 0;
 }
 
@@ -69,21 +77,25 @@ modify_wq(const struct request *request)
 	struct wq *wq;
 	int ret;
 
-	READ_COMMAND(request, &command);
+	request_read(request, UVERBS_ATTR_CORE_IN, &command, sizeof(command));
 	wq = object_find(request->context, OBJECT_WQ, command.wq_handle);
 	if (wq == NULL || command.attr_mask == 0 || command.attr_mask >= IBV_WQ_ATTR_RESERVED)
 		return -EINVAL;
-	from = (command.attr_mask & IBV_WQ_ATTR_CURR_STATE) != 0 ? command.curr_wq_state
-								 : wq->rq.ring.believed_state;
+	from = wq->rq.ring.believed_state;
+	if ((command.attr_mask & IBV_WQ_ATTR_CURR_STATE) != 0)
+		from = command.curr_wq_state;
 	to = (command.attr_mask & IBV_WQ_ATTR_STATE) != 0 ? command.wq_state : from;
 	changed_flags = (command.attr_mask & IBV_WQ_ATTR_FLAGS) != 0 ? command.flags_mask : 0;
 	ret = check_wq_flags(request->nic, changed_flags);
-	if (ret == 0)
-		ret = wq_modify(wq, from, to);
+	if (ret != 0)
+		return ret;
+	ret = wq_modify(wq, from, to);
+	if (ret != 0)
+		return ret;
 	/* On the move to ready, hw/mlx5/qp.c overwrites the mask that would carry the flags. */
-	if (ret == 0 && changed_flags != 0 && !(from == IBV_WQS_RESET && to == IBV_WQS_RDY))
+	if (changed_flags != 0 && !(from == IBV_WQS_RESET && to == IBV_WQS_RDY))
 		wq->rq.strip_vlan = (command.flags & IBV_WQ_FLAGS_CVLAN_STRIPPING) != 0;
-	return ret;
+	return 0;
 }
 
 int
@@ -104,7 +116,7 @@ create_table(const struct request *request)
 	uint32_t size;
 	size_t length;
 
-	READ_COMMAND(request, &command);
+	request_read(request, UVERBS_ATTR_CORE_IN, &command, sizeof(command));
 	bytes = request_bytes(request, UVERBS_ATTR_CORE_IN, &length);
 	if (command.log_ind_tbl_size > log_size_max)
 		return -EINVAL;
@@ -129,7 +141,7 @@ create_table(const struct request *request)
 	}
 	reply.ind_tbl_handle = table->object.handle;
 	reply.ind_tbl_num = table->object.handle + 1;
-	REPLY(request, &reply);
+	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
 	return 0;
 }
 

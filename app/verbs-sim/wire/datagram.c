@@ -80,7 +80,7 @@ wire_steer_datagram(struct route *route, const struct nic *nic, const struct dat
 	if (!is_taken(nic, datagram))
 		return false;
 	route_init(route);
-	if (datagram->length > MTU_BYTES(nic_active_mtu(nic))) {
+	if (datagram->length > mtu_bytes(nic_active_mtu(nic))) {
 		route->drop_cause = RX_DROPPED_OVERSIZE;
 		return true;
 	}
@@ -104,7 +104,7 @@ send_addressed(struct nic *nic, const struct datagram *datagram)
 	bool stays = memcmp(datagram->destination_mac, nic->card->mac, ETH_ALEN) == 0;
 	uint32_t length;
 
-	if (datagram->length > MTU_BYTES(nic_active_mtu(nic))) {
+	if (datagram->length > mtu_bytes(nic_active_mtu(nic))) {
 		nic->counters[TX_DROPPED]++;
 		return;
 	}
@@ -161,8 +161,9 @@ address(const struct card *card, const struct send_wqe *wqe, struct datagram *da
 		return "names an empty entry of the GID table";
 	datagram->source = own.gid;
 	memcpy(datagram->source_mac, card->mac, ETH_ALEN);
-	return card->spec.settings.infiniband ? address_infiniband(card, wqe, datagram)
-					      : address_roce(&own, wqe, datagram);
+	if (card->spec.settings.infiniband)
+		return address_infiniband(card, wqe, datagram);
+	return address_roce(&own, wqe, datagram);
 }
 
 bool

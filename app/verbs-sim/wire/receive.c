@@ -70,9 +70,14 @@ release_held(struct nic *nic)
 {
 	unsigned int count = 0;
 
-	for (; nic->held.first != NULL; fifo_drop_first(&nic->held), count++)
-		if (arrive(nic, nic->held.first->data, nic->held.first->length, false) == PAUSED)
+	while (nic->held.first != NULL) {
+		const struct fifo_frame *frame = nic->held.first;
+
+		if (arrive(nic, frame->data, frame->length, false) == PAUSED)
 			break;
+		fifo_drop_first(&nic->held);
+		count++;
+	}
 	return count;
 }
 
