@@ -80,7 +80,7 @@ read_attribute(struct input *input, struct buffer *buffer)
 	struct recorded_attribute recorded = INPUT(input, struct recorded_attribute);
 	struct ib_uverbs_attr attribute = {
 		.attr_id = recorded.id, .len = recorded.length, .flags = recorded.flags};
-	struct input nothing = {input->next, 0};
+	struct input nothing = {.next = input->next};
 
 	if (recorded.form % RECORDED_FORMS == RECORDED_VALUE) {
 		attribute.data = INPUT(input, uint64_t);
@@ -148,7 +148,7 @@ receive_a_frame(struct nic *nic)
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct input input = {data, size};
+	struct input input = {.next = data, .left = size};
 	struct nic *nic = device.nics;
 	struct context *context;
 	int fd;

@@ -27,7 +27,7 @@ check_pieces(const struct send_wqe *wqe, const uint8_t *bytes, size_t size)
 static void
 finish_frame(const uint8_t *bytes, uint32_t length, uint8_t checksum_flags)
 {
-	uint8_t *frame = input_copy(&(struct input){bytes, length}, length);
+	uint8_t *frame = input_copy(&(struct input){.next = bytes, .left = length}, length);
 	struct datagram datagram;
 	struct packet packet;
 
@@ -85,7 +85,7 @@ execute(const struct send_wqe *wqe)
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct input input = {data, size};
+	struct input input = {.next = data, .left = size};
 	uint8_t lacks = INPUT(&input, uint8_t);
 	const struct wqe_limits limits = {
 		.empw = (lacks & 1) == 0,

@@ -10,8 +10,10 @@
 #include "launcher/options.h"
 #include "packet/checksum.h"
 #include "packet/rss.h"
+#include "queues/tir.h"
 #include "rig.h"
-#include "steering/match.h"
+#include "steering/flow.h"
+#include "steering/route.h"
 #include "uverbs/dispatch.h"
 #include "uverbs/request.h"
 #include "wire/send.h"
@@ -269,6 +271,72 @@ kept_frames_go_when_the_board_says_so(void **state)
 	assert_null(nic->sent.first);
 }
 
+static void
+every_counter_object_and_command_has_a_name(void **state)
+{
+	(void)state;
+	for (int i = 0; i < COUNTER_COUNT; i++)
+		assert_non_null(counter_names[i]);
+	for (int i = 0; i < OBJECT_TYPE_COUNT; i++)
+		assert_non_null(object_names[i]);
+	for (int i = 0; i < CALL_COUNT; i++)
+		assert_non_null(call_names[i]);
+}
+
+static void
+install(struct context *context, const struct rule *rule)
+{
+	struct flow *flow = NULL;
+
+	assert_int_equal(flow_create(context, rule, &flow), 0);
+}
+
+static void
+actions_are_executed_in_their_order(void **state)
+{
+	static struct rq queues[2];
+	static const struct tir tirs[] = {{.rq = &queues[0]}, {.rq = &queues[1]}};
+	struct context *context = open_context();
+	struct rule copying = {.priority = 0};
+	struct rule dropping = {.priority = 1};
+	struct rule elsewhere = {.group = ROOT_GROUP + 1};
+	struct flow_counter counter = {0};
+	const uint8_t frame[60] = {0};
+	struct packet packet;
+	struct route route;
+
+	(void)state;
+	rule_add_forward(&copying.actions, &tirs[0]);
+	rule_add_tag(&copying.actions, 7);
+	rule_add_forward(&copying.actions, &tirs[1]);
+	rule_add_pass_on(&copying.actions);
+	rule_add_count(&dropping.actions, &counter);
+	rule_add_drop(&dropping.actions);
+	rule_add_drop(&elsewhere.actions);
+	install(context, &copying);
+	install(context, &dropping);
+	install(context, &dropping);
+	install(context, &elsewhere);
+
+	packet_parse(&packet, frame, sizeof(frame));
+	route_steer(&route, device.nics, &packet);
+	assert_int_equal(route.delivery_count, 2);
+	assert_ptr_equal(route.deliveries[0].rq, &queues[0]);
+	assert_int_equal(route.deliveries[0].tag, 0);
+	assert_ptr_equal(route.deliveries[1].rq, &queues[1]);
+	assert_int_equal(route.deliveries[1].tag, 7);
+
+	/* A packet counts when its route is carried out, and once for both dropping rules. */
+	assert_int_equal(counter.packets, 0);
+	route.delivery_count = 0;
+	assert_int_equal(route_deliver(&route, device.nics, &packet), RX_DROPPED_RULE);
+	assert_int_equal(counter.packets, 1);
+	assert_int_equal(counter.bytes, sizeof(frame));
+
+	context_destroy_objects(context);
+	assert_true(LIST_EMPTY(&device.nics->flow_tables));
+}
+
 int
 main(void)
 {
@@ -281,6 +349,8 @@ main(void)
 		cmocka_unit_test(the_front_end_refuses_what_it_cannot_read),
 		cmocka_unit_test(bad_pointers_fail_the_command_and_make_nothing),
 		cmocka_unit_test(kept_frames_go_when_the_board_says_so),
+		cmocka_unit_test(every_counter_object_and_command_has_a_name),
+		cmocka_unit_test(actions_are_executed_in_their_order),
 	};
 
 	return cmocka_run_group_tests(tests, attach_board, NULL);
