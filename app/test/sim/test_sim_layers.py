@@ -20,6 +20,11 @@ def test_no_folder_calls_a_higher_one():
     assert upward_symbols(SIMULATOR, LAYERS, BUILD) == []
 
 
+def test_the_launcher_uses_nothing_of_the_library():
+    launcher, *library, common, include = LAYERS
+    assert upward_includes(SIMULATOR, [*library, launcher, common, include]) == []
+
+
 def write_tree(root, files):
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
