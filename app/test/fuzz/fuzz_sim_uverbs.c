@@ -6,11 +6,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "device/object.h"
+#include "engine/dma.h"
 #include "frames.h"
 #include "fuzz.h"
+#include "loop/loop.h"
 #include "recording.h"
-#include "uverbs/uverbs.h"
-#include "wire/wire.h"
+#include "uverbs/dispatch.h"
+#include "uverbs/request.h"
+#include "wire/receive.h"
 
 #define ATTRIBUTES_MAX 32
 #define DESCRIPTORS_MAX 1024
@@ -77,7 +81,7 @@ read_attribute(struct input *input, struct buffer *buffer)
 	struct recorded_attribute recorded = INPUT(input, struct recorded_attribute);
 	struct ib_uverbs_attr attribute = {
 		.attr_id = recorded.id, .len = recorded.length, .flags = recorded.flags};
-	struct input nothing = {input->next, 0};
+	struct input nothing = {.next = input->next};
 
 	if (recorded.form % RECORDED_FORMS == RECORDED_VALUE) {
 		attribute.data = INPUT(input, uint64_t);
@@ -128,7 +132,7 @@ call(struct context *context, struct input *input)
 		buffers[i].bytes = NULL;
 	}
 	free(header);
-	device_run(&wqes);
+	loop_run_once(&wqes);
 }
 
 /* A frame meets whatever rules and queues the calls have left. */
@@ -146,7 +150,7 @@ receive_a_frame(struct nic *nic)
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct input input = {data, size};
+	struct input input = {.next = data, .left = size};
 	struct nic *nic = device.nics;
 	struct context *context;
 	int fd;

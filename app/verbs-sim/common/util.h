@@ -2,8 +2,8 @@
 
 /* Small helpers that every part of the simulator uses. */
 
-#ifndef SIM_UTIL_H
-#define SIM_UTIL_H
+#ifndef SIM_COMMON_UTIL_H
+#define SIM_COMMON_UTIL_H
 
 #include <endian.h>
 #include <stdbool.h>
@@ -36,6 +36,13 @@ void report(const char *format, ...) PRINTF_LIKE(1, 2);
 uint64_t time_ns(clockid_t clock);
 void sleep_ns(uint64_t duration);
 
+static inline struct timespec
+to_timespec(uint64_t ns)
+{
+	return (struct timespec){.tv_sec = (time_t)(ns / NS_PER_S),
+				 .tv_nsec = (long)(ns % NS_PER_S)};
+}
+
 static inline void *
 to_pointer(uint64_t address)
 {
@@ -53,10 +60,21 @@ power_of_two_above(uint32_t number)
 	return power;
 }
 
+/* The number must be a power of two. */
+static inline unsigned int
+log2_of(uint64_t number)
+{
+	return __builtin_ctzll(number);
+}
+
 static inline bool
 ranges_overlap(uint64_t a, uint64_t a_length, uint64_t b, uint64_t b_length)
 {
-	return a_length != 0 && b_length != 0 && (a >= b ? a - b < b_length : b - a < a_length);
+	if (a_length == 0 || b_length == 0)
+		return false;
+	if (a >= b)
+		return a - b < b_length;
+	return b - a < a_length;
 }
 
 static inline uint16_t

@@ -10,6 +10,7 @@
 
 #include "device/context.h"
 #include "device/events.h"
+#include "device/object.h"
 
 /* With a memfd for a descriptor, the program's mmap() of clock and doorbell pages just works. */
 static int
@@ -144,7 +145,9 @@ context_open_events(struct context *context)
 		context->event_writer = ends[1];
 	}
 	fd = fcntl(context->event_reader, F_DUPFD_CLOEXEC, 0);
-	return fd < 0 ? -errno : fd;
+	if (fd < 0)
+		return -errno;
+	return fd;
 }
 
 bool

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "device/memory.h"
-#include "engine/engine.h"
 
 /* A key is an index and a byte that changes with each use. Index 1 would give MLX5_INVALID_LKEY. */
 #define KEY_VARIANT_BITS 8
@@ -86,7 +85,9 @@ mr_create(struct object *pd, struct span memory, uint64_t iova, bool writable, s
 	if (!memory_can_pin(memory, writable))
 		return -EFAULT;
 	index = take_index();
-	mr = index < 0 ? NULL : object_create(pd->context, OBJECT_MR, sizeof(*mr));
+	if (index < 0)
+		return index;
+	mr = object_create(pd->context, OBJECT_MR, sizeof(*mr));
 	if (mr == NULL)
 		return -ENOMEM;
 	object_use(&mr->object, pd);
@@ -106,7 +107,9 @@ find_region(uint32_t key)
 {
 	const struct mr *mr = regions[(key >> KEY_VARIANT_BITS) % KEYS_MAX];
 
-	return mr != NULL && mr->key == key ? mr : NULL;
+	if (mr == NULL || mr->key != key)
+		return NULL;
+	return mr;
 }
 
 static bool
@@ -170,22 +173,13 @@ add_hole(struct mr *mr, struct span hole)
 }
 
 void
-memory_forget(struct span memory)
+mr_forget_memory(const struct nic *nic, struct span memory)
 {
 	struct context *context;
 	struct object *object;
-	struct sq *sq;
-	struct rq *rq;
 
-	FOR_EACH_NIC(nic) {
-		TAILQ_FOREACH(context, &nic->contexts, link)
-			TAILQ_FOREACH(object, &context->objects, link)
-				if (object->type == OBJECT_MR)
-					add_hole((struct mr *)object, memory);
-		TAILQ_FOREACH(sq, &nic->send_queues, link)
-			ring_forget_memory(&sq->ring, memory);
-		TAILQ_FOREACH(rq, &nic->receive_queues, link)
-			ring_forget_memory(&rq->ring, memory);
-		arming_forget_memory(nic, memory);
-	}
+	TAILQ_FOREACH(context, &nic->contexts, link)
+		TAILQ_FOREACH(object, &context->objects, link)
+			if (object->type == OBJECT_MR)
+				add_hole((struct mr *)object, memory);
 }

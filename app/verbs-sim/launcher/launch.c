@@ -12,7 +12,15 @@
 
 #include <pcap/pcap.h>
 
-#include "launcher/launcher.h"
+#include "launcher/control.h"
+#include "launcher/environment.h"
+#include "launcher/launch.h"
+#include "launcher/network.h"
+#include "launcher/process.h"
+#include "launcher/socket.h"
+#include "launcher/status.h"
+#include "launcher/sysfs.h"
+#include "launcher/uplink.h"
 
 struct run {
 	const struct options *options;
@@ -190,7 +198,9 @@ judge(const struct run *run, int status)
 			failed = true;
 	if (board->violations != 0)
 		report("device rules broken: %u", board->violations);
-	return status == 0 && failed ? EXIT_RULE_BROKEN : status;
+	if (status == 0 && failed)
+		return EXIT_RULE_BROKEN;
+	return status;
 }
 
 static int

@@ -3,7 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "launcher/launcher.h"
+#include "launcher/ctl.h"
+#include "launcher/launch.h"
+#include "launcher/options.h"
+#include "launcher/status.h"
 
 int
 main(int argc, char **argv)
@@ -17,8 +20,9 @@ main(int argc, char **argv)
 		report("%s", why.text);
 		return EXIT_BAD_INPUT;
 	}
-	if (options.help || options.version)
-		return fputs(options.help ? options_usage : "verbs-sim " SIM_VERSION "\n", stdout) <
-		       0;
+	if (options.help)
+		return fputs(options_usage, stdout) < 0;
+	if (options.version)
+		return fputs("verbs-sim " SIM_VERSION "\n", stdout) < 0;
 	return launch(&options);
 }

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Feeds a capture into a card's inbox. The receiving process sets the pace (wire/receive.c). */
-
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,7 +7,10 @@
 
 #include <pcap/pcap.h>
 
-#include "launcher/launcher.h"
+#include "common/inbox.h"
+#include "launcher/control.h"
+#include "launcher/gzip.h"
+#include "launcher/replay.h"
 
 #define START_PATIENCE_S 10
 #define PROGRESS_PATIENCE_S 30
@@ -93,7 +94,9 @@ check_capture(const char *path, struct message *why)
 		       "as they were saved",
 		       snapped, path);
 	pcap_close(capture);
-	return ret == PCAP_ERROR_BREAK ? 0 : -EINVAL;
+	if (ret != PCAP_ERROR_BREAK)
+		return -EINVAL;
+	return 0;
 }
 
 /* A program that is still starting gets time to open the NIC and install a rule. */
@@ -150,7 +153,8 @@ send_all(struct feed *feed, struct message *why)
 	struct inbox *inbox = &feed->card->inbox;
 	uint64_t progress_at = time_ns(CLOCK_MONOTONIC), last_read = 0;
 
-	for (read_frame(feed);;) {
+	read_frame(feed);
+	for (;;) {
 		uint64_t now = time_ns(CLOCK_MONOTONIC);
 		bool has_room, done, stuck;
 

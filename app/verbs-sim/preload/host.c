@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What a program reads of its host apart from verbs: a counter in sysfs, and the memlock limit. */
-
 /* These would rename or inline the functions that are defined here. */
 #undef _FILE_OFFSET_BITS
 #undef _FORTIFY_SOURCE
@@ -13,8 +11,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "check/memlock.h"
+#include "preload/host.h"
 #include "preload/interpose.h"
+#include "uverbs/memlock.h"
 
 #define COUNTER_FILE "out_of_buffer"
 
@@ -111,7 +110,7 @@ show_memlock_setting(struct rlimit *limit)
 	setting = memlock_lowest_setting();
 	device_unlock();
 	if (setting != UINT64_MAX)
-		*limit = (struct rlimit){setting, setting};
+		*limit = (struct rlimit){.rlim_cur = setting, .rlim_max = setting};
 }
 
 INTERPOSED int

@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The libc calls through which librdmacm reaches a kernel. */
-
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "cm/cm.h"
 #include "preload/interpose.h"
+#include "preload/rdma_cm.h"
 
 #define NODE "/dev/infiniband/rdma_cm"
 
@@ -97,5 +95,7 @@ write(int fd, const void *buf, size_t n)
 
 	if (channel == NULL)
 		return NEXT(write)(fd, buf, n);
-	return libc_result(cm_write(channel, fd, buf, n)) < 0 ? -1 : (ssize_t)n;
+	if (libc_result(cm_write(channel, fd, buf, n)) < 0)
+		return -1;
+	return (ssize_t)n;
 }

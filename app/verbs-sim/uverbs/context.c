@@ -1,22 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Opening a device: the context, its event descriptor and its doorbell pages. */
-
 #include <rdma/mlx5_user_ioctl_cmds.h>
 
 #include "device/clock.h"
-#include "engine/engine.h"
+#include "device/limits.h"
+#include "device/uar.h"
+#include "device/violation.h"
 #include "engine/wqe.h"
-#include "uverbs/uverbs.h"
+#include "uverbs/context.h"
 
 #define QP_TABLE_SIZE (1U << 18)
 #define CACHE_LINE_SIZE 64
-#define FIRST_UAR_ID 0x10
-
-struct uar {
-	struct object object;
-	unsigned int index;
-};
 
 int
 admit_context(const struct request *request)
@@ -26,7 +20,7 @@ admit_context(const struct request *request)
 	/* After a failure libmlx5 asks again, in shorter forms and without DevX. */
 	if (request->context->refusal != 0)
 		return request->context->refusal;
-	READ_VENDOR(request, &vendor);
+	request_read(request, UVERBS_ATTR_UHW_IN, &vendor, sizeof(vendor));
 	if ((vendor.flags & MLX5_IB_ALLOC_UCTX_DEVX) != 0 && !nic_has(request->nic, CAP_DEVX))
 		return -EINVAL;
 	if ((vendor.lib_caps & MLX5_LIB_CAP_DYN_UAR) != 0 && vendor.max_cqe_version != 0)
@@ -55,13 +49,13 @@ describe_context(const struct request *request, uint16_t attribute)
 		.cqe_version = 1,
 		.cmds_supp_uhw =
 			MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE | MLX5_USER_CMDS_SUPP_UHW_CREATE_AH,
-		.eth_min_inline = settings_model(nic->settings)->inline_header != 0
-					  ? MLX5_USER_INLINE_MODE_L2
-					  : MLX5_USER_INLINE_MODE_NONE,
-		.log_uar_size = __builtin_ctzl(request->context->page_size),
+		.eth_min_inline = MLX5_USER_INLINE_MODE_NONE,
+		.log_uar_size = log2_of(request->context->page_size),
 		.num_uars_per_page = 1,
 	};
 
+	if (settings_model(nic->settings)->inline_header != 0)
+		reply.eth_min_inline = MLX5_USER_INLINE_MODE_L2;
 	if (nic_has(nic, CAP_TIMESTAMP)) {
 		reply.comp_mask = MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET;
 		reply.hca_core_clock_offset = CLOCK_OFFSET;
@@ -80,7 +74,7 @@ get_context(const struct request *request)
 
 	if (request->context->ready)
 		return -EINVAL;
-	READ_VENDOR(request, &vendor);
+	request_read(request, UVERBS_ATTR_UHW_IN, &vendor, sizeof(vendor));
 	request->context->devx = (vendor.flags & MLX5_IB_ALLOC_UCTX_DEVX) != 0;
 	request->context->ready = true;
 	describe_context(request, UVERBS_ATTR_UHW_OUT);
@@ -99,18 +93,15 @@ alloc_async_fd(const struct request *request)
 {
 	struct ib_uverbs_attr *handle =
 		request_attribute(request, UVERBS_ATTR_ASYNC_EVENT_ALLOC_FD_HANDLE);
-	int fd = handle != NULL ? context_open_events(request->context) : -EINVAL;
+	int fd;
 
+	if (handle == NULL)
+		return -EINVAL;
+	fd = context_open_events(request->context);
 	if (fd < 0)
 		return fd;
 	handle->data_s64 = fd;
 	return 0;
-}
-
-static void
-release_uar(struct object *object)
-{
-	object->context->uar_in_use[((struct uar *)object)->index] = false;
 }
 
 int
@@ -119,26 +110,19 @@ alloc_uar(const struct request *request)
 	struct ib_uverbs_attr *handle =
 		request_attribute(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE);
 	struct context *context = request->context;
-	uint32_t length = context->page_size, index = 0, page_id;
-	struct uar *uar;
+	const struct uar *uar;
 	uint64_t offset;
 
 	if (handle == NULL)
 		return -EINVAL;
-	while (index < UARS_MAX && context->uar_in_use[index])
-		index++;
-	uar = index < UARS_MAX ? object_create(context, OBJECT_UAR, sizeof(*uar)) : NULL;
+	uar = uar_create(context);
 	if (uar == NULL)
 		return -ENOMEM;
-	uar->object.release = release_uar;
-	uar->index = index;
-	context->uar_in_use[index] = true;
-	offset = (PAGE_FIRST_UAR + index) * context->page_size;
-	page_id = FIRST_UAR_ID + index;
+	offset = uar->page * context->page_size;
 	handle->data = uar->object.handle;
 	request_write(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET, &offset, sizeof(offset));
-	request_write(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH, &length, sizeof(length));
-	request_write(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID, &page_id, sizeof(page_id));
+	request_write_u32(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH, context->page_size);
+	request_write_u32(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID, uar->number);
 	return 0;
 }
 
@@ -146,14 +130,4 @@ int
 destroy_uar(const struct request *request)
 {
 	return request_destroy(request, OBJECT_UAR, MLX5_IB_ATTR_UAR_OBJ_DESTROY_HANDLE);
-}
-
-uint8_t *
-uar_find(const struct context *context, uint32_t page_id)
-{
-	uint32_t index = page_id - FIRST_UAR_ID;
-
-	if (index >= UARS_MAX || !context->uar_in_use[index])
-		return NULL;
-	return context_page(context, PAGE_FIRST_UAR + index);
 }

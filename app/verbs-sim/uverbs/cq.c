@@ -1,8 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include "engine/cq.h"
 #include "device/channel.h"
-#include "uverbs/layout.h"
-#include "uverbs/uverbs.h"
+#include "device/limits.h"
+#include "device/memory.h"
+#include "device/uar.h"
+#include "device/violation.h"
+#include "engine/arming.h"
+#include "engine/cqe.h"
+#include "engine/ring.h"
+#include "engine/sq.h"
+#include "uverbs/cq.h"
 
 #define FLAGS_KNOWN (IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION | IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN)
 
@@ -30,29 +38,7 @@ create_channel(const struct request *request)
 
 	if (fd < 0)
 		return fd;
-	REPLY(request, &reply);
-	return 0;
-}
-
-static void
-release_cq(struct object *object)
-{
-	struct cq *cq = (struct cq *)object;
-
-	arming_detach(cq);
-	channel_leave(cq->arming.channel);
-}
-
-int
-cq_join_channel(struct cq *cq, int fd)
-{
-	struct channel *channel = channel_take(cq->object.context, fd);
-
-	if (channel == NULL)
-		return -EBADF;
-	object_use(&cq->object, &channel->object);
-	cq->object.release = release_cq;
-	arming_attach(cq, channel);
+	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
 	return 0;
 }
 
@@ -64,7 +50,7 @@ read_layout(const struct request *request, struct cq_layout *layout)
 	struct mlx5_ib_create_cq vendor;
 	int ret;
 
-	READ_VENDOR(request, &vendor);
+	request_read(request, UVERBS_ATTR_UHW_IN, &vendor, sizeof(vendor));
 	*layout = (struct cq_layout){
 		.entries = vendor.buf_addr,
 		.record = vendor.db_addr,
@@ -107,7 +93,7 @@ create_cq(const struct request *request)
 		return -ENOMEM;
 	cq->object.user_handle = request_number(request, UVERBS_ATTR_CREATE_CQ_USER_HANDLE);
 	if (channel != NULL)
-		ret = cq_join_channel(cq, (int)channel->data_s64);
+		ret = arming_join_channel(cq, (int)channel->data_s64);
 	if (ret != 0) {
 		object_destroy(&cq->object);
 		return ret;
@@ -115,7 +101,7 @@ create_cq(const struct request *request)
 	request_write_handle(request, UVERBS_ATTR_CREATE_CQ_HANDLE, &cq->object);
 	request_write_u32(request, UVERBS_ATTR_CREATE_CQ_RESP_CQE, cq->count - 1);
 	vendor_reply.cqn = cq->number;
-	REPLY_VENDOR(request, &vendor_reply);
+	request_write(request, UVERBS_ATTR_UHW_OUT, &vendor_reply, sizeof(vendor_reply));
 	return 0;
 }
 
@@ -129,8 +115,8 @@ resize_cq(const struct request *request)
 	struct cq *cq;
 	struct sq *sq;
 
-	READ_COMMAND(request, &command);
-	READ_VENDOR(request, &vendor);
+	request_read(request, UVERBS_ATTR_CORE_IN, &command, sizeof(command));
+	request_read(request, UVERBS_ATTR_UHW_IN, &vendor, sizeof(vendor));
 	cq = object_find(request->context, OBJECT_CQ, command.cq_handle);
 	if (cq == NULL || command.cqe == 0 || command.cqe >= CQ_ENTRIES_MAX ||
 	    vendor.cqe_size != cq->entry_size || vendor.buf_addr % CQE_SIZE != 0)
@@ -146,7 +132,7 @@ resize_cq(const struct request *request)
 	if (count != cq->count && !cq_resize(cq, to_pointer(vendor.buf_addr), count))
 		return -EINVAL;
 	reply.cqe = count - 1;
-	REPLY(request, &reply);
+	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
 	return 0;
 }
 
@@ -154,9 +140,12 @@ int
 destroy_cq(const struct request *request)
 {
 	struct cq *cq = request_object(request, OBJECT_CQ, UVERBS_ATTR_DESTROY_CQ_HANDLE);
-	int ret = cq != NULL ? object_check_unused(&cq->object) : -EINVAL;
 	struct ib_uverbs_destroy_cq_resp reply = {0};
+	int ret;
 
+	if (cq == NULL)
+		return -EINVAL;
+	ret = object_check_unused(&cq->object);
 	if (ret != 0)
 		return ret;
 	/* libibverbs waits until the program has acknowledged as many events as it has read. */
