@@ -43,7 +43,7 @@ dpdk_driver_args = [
         '-idirafter' + driver_headers_dir,
 ]
 
-# What drivers/net/verbs/verbs_compat.h asks about this DPDK: code that compiles if it is so.
+# What drivers/net/verbs/device/compat.h asks about this DPDK: code that compiles if it is so.
 dpdk_probes = {
     'COUNTS_PTYPES': '''const uint32_t *probe(eth_dev_supported_ptypes_get_t get)
                         { return get(NULL, NULL); }''',
@@ -51,6 +51,7 @@ dpdk_probes = {
                           { return (rte_thread_create_control)(id, "", NULL, NULL); }''',
     'IPV6_ADDRESS_STRUCT': 'struct rte_ipv6_addr probe = RTE_IPV6_MASK_FULL;',
     'QUEUE_STATS_APART': 'int probe(eth_stats_get_t get) { return get(NULL, NULL, NULL); }',
+    'STDATOMIC': '#include <rte_stdatomic.h>',
     'TELEMETRY_UINT': '#include <rte_telemetry.h>\n__typeof__(rte_tel_data_add_dict_uint) probe;',
 }
 foreach name, code : dpdk_probes

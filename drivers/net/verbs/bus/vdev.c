@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The driver on the vdev bus: --vdev net_verbs0,dev=NAME. */
+
+#include <bus_vdev_driver.h>
+#include <rte_errno.h>
+
+#include "ethdev/probe.h"
+
+static int
+vdev_probe(struct rte_vdev_device *vdev)
+{
+	return verbs_probe(&vdev->device, rte_vdev_device_args(vdev), VERBS_PROBE_FOR_USE);
+}
+
+static int
+vdev_remove(struct rte_vdev_device *vdev)
+{
+	return verbs_remove(&vdev->device);
+}
+
+/* A bus's DMA operations fail with -1, and leave the cause in rte_errno. */
+static int
+dma_result(int ret)
+{
+	if (ret == 0)
+		return 0;
+	rte_errno = -ret;
+	return -1;
+}
+
+static int
+vdev_dma_map(struct rte_vdev_device *vdev, void *address, uint64_t iova __rte_unused, size_t length)
+{
+	return dma_result(verbs_dma_map(&vdev->device, address, length));
+}
+
+static int
+vdev_dma_unmap(struct rte_vdev_device *vdev, void *address, uint64_t iova __rte_unused,
+	       size_t length)
+{
+	return dma_result(verbs_dma_unmap(&vdev->device, address, length));
+}
+
+static struct rte_vdev_driver verbs_vdev_driver = {
+	.probe = vdev_probe,
+	.remove = vdev_remove,
+	.dma_map = vdev_dma_map,
+	.dma_unmap = vdev_dma_unmap,
+};
+
+RTE_PMD_REGISTER_VDEV(net_verbs, verbs_vdev_driver);
+RTE_PMD_REGISTER_KMOD_DEP(net_verbs, "* ib_uverbs");
+RTE_PMD_REGISTER_PARAM_STRING(net_verbs, "dev=<name> port=<int> rings=direct|verbs link=eth|ud "
+					 "ptype=cqe|exact vector=0|1 compress=0|1 empw=0|1 "
+					 "tx_inline=<int> inline_header=<int> drain_us=<int> "
+					 "group=<ipv4> source=<ipv4> age_ms=<int>");

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* How the driver tells the device of work. doc/design.md gives the reason for each barrier. */
+
+#ifndef VERBS_DATAPATH_MLX5_DOORBELL_H
+#define VERBS_DATAPATH_MLX5_DOORBELL_H
+
+#include <rte_atomic.h>
+#include <rte_byteorder.h>
+
+#include "device/compat.h"
+
+/* Writes a doorbell record, once everything written before, and read before, is done with. */
+static inline void
+verbs_dbrec_store(rte_be32_t *dbrec, uint32_t value)
+{
+	rte_io_wmb();
+	rte_atomic_store_explicit((RTE_ATOMIC(rte_be32_t) *)dbrec, rte_cpu_to_be_32(value),
+				  rte_memory_order_release);
+}
+
+/*
+ * Rings a doorbell, whose record has been written. The UAR is write-combining: the first fence
+ * keeps the record ahead of the store, and the second pushes the store out now. One 8-byte store
+ * needs no lock, though queues share the doorbell.
+ */
+static inline void
+verbs_uar_store(uint64_t *doorbell, uint64_t value)
+{
+	rte_wmb();
+	rte_atomic_store_explicit((RTE_ATOMIC(uint64_t) *)doorbell, value,
+				  rte_memory_order_relaxed);
+	rte_wmb();
+}
+
+#endif

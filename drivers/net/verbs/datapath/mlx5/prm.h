@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The hardware's layouts, where mlx5dv.h lacks them. The name is that of the card's programmer's
+ * reference manual. doc/hardware.md gives the source of each.
+ */
+
+#ifndef VERBS_DATAPATH_MLX5_PRM_H
+#define VERBS_DATAPATH_MLX5_PRM_H
+
+#include <assert.h>
+#include <stddef.h>
+
+#include <infiniband/mlx5dv.h>
+#include <rte_byteorder.h>
+
+/* An Ethernet completion. mlx5dv.h leaves the first three fields reserved. */
+struct verbs_cqe {
+	uint8_t tunnel;
+	uint8_t unused0[11];
+	rte_be32_t hash;
+	uint8_t unused1[12];
+	rte_be16_t headers;
+	rte_be16_t vlan_tci;
+	uint8_t unused2[12];
+	rte_be32_t length; /* in a session's title, the number of packets */
+	rte_be64_t timestamp;
+	rte_be32_t flow_tag; /* the low 24 bits */
+	rte_be16_t wqe_counter;
+	uint8_t signature;
+	uint8_t op_own;
+};
+
+static_assert(sizeof(struct verbs_cqe) == sizeof(struct mlx5_cqe64), "CQE size");
+static_assert(offsetof(struct verbs_cqe, headers) == offsetof(struct mlx5_cqe64, hds_ip_ext), "");
+static_assert(offsetof(struct verbs_cqe, length) == offsetof(struct mlx5_cqe64, byte_cnt), "");
+static_assert(offsetof(struct verbs_cqe, flow_tag) == offsetof(struct mlx5_cqe64, sop_drop_qpn),
+	      "");
+static_assert(offsetof(struct verbs_cqe, op_own) == offsetof(struct mlx5_cqe64, op_own), "");
+
+/* In `tunnel`. When tunnelled, `headers` describes the inner packet. */
+#define VERBS_CQE_TUNNELLED 0x1
+#define VERBS_CQE_OUTER_IPV6 0x2
+
+/* In `headers`. */
+#define VERBS_CQE_VLAN_STRIPPED 0x0001
+#define VERBS_CQE_L3_SHIFT 2
+#define VERBS_CQE_L3_MASK 0x000c
+#define VERBS_CQE_L4_SHIFT 4
+#define VERBS_CQE_L4_MASK 0x0070
+#define VERBS_CQE_FRAGMENT 0x0080
+#define VERBS_CQE_L3_OK (MLX5_CQE_L3_OK << 8)
+#define VERBS_CQE_L4_OK (MLX5_CQE_L4_OK << 8)
+#define VERBS_CQE_HEADER_BITS                                                                      \
+	(VERBS_CQE_VLAN_STRIPPED | VERBS_CQE_L3_MASK | VERBS_CQE_L4_MASK | VERBS_CQE_FRAGMENT |    \
+	 VERBS_CQE_L3_OK | VERBS_CQE_L4_OK)
+
+/* In `op_own`, beside the owner bit. */
+#define VERBS_CQE_OPCODE_SHIFT 4
+#define VERBS_CQE_COMPRESSED 0x0c
+#define VERBS_CQE_EMPTY (MLX5_CQE_INVALID << VERBS_CQE_OPCODE_SHIFT)
+
+/* What a compressed session keeps of a packet, in the hash format. */
+struct verbs_mini_cqe {
+	rte_be32_t hash;
+	rte_be32_t length;
+};
+
+/* An array of mini CQEs fills one CQE. */
+#define VERBS_MINIS (sizeof(struct verbs_cqe) / sizeof(struct verbs_mini_cqe))
+
+#define VERBS_CQ_INDEX_MASK 0xffffff
+/* A CQ has two doorbell records: its consumer index, and then this one. */
+#define VERBS_CQ_ARM_DBREC 1
+#define VERBS_CQ_ARM_SEQUENCE_SHIFT 28
+#define VERBS_CQ_ARM_SEQUENCE_MASK 0x3
+
+/*
+ * A send WQE is counted in data segments (DS) of 16 bytes, and starts on a basic block (WQEBB) of
+ * 64. It has a control segment, an Ethernet segment, and then segments that point at the data.
+ */
+#define VERBS_DS_SIZE 16
+#define VERBS_WQEBB_SIZE MLX5_SEND_WQE_BB
+#define VERBS_DS_PER_WQEBB (VERBS_WQEBB_SIZE / VERBS_DS_SIZE)
+#define VERBS_WQE_HEADER_DS 2
+
+/* In the control segment, the WQE's index and the queue's number each lie above one byte. */
+#define VERBS_CTRL_INDEX_SHIFT 8
+#define VERBS_CTRL_NUMBER_SHIFT 8
+
+/* An enhanced multi-packet WQE (eMPW), in which each data segment is a packet. */
+#define VERBS_OPCODE_EMPW 0x29
+
+/* In the Ethernet segment's checksum flags. */
+#define VERBS_WQE_INNER_L3_CSUM (1 << 4)
+#define VERBS_WQE_INNER_L4_CSUM (1 << 5)
+
+/* The limits that net_mlx5 keeps to, and that cards are therefore known to accept. */
+#define VERBS_MAX_WQE_DS 60
+#define VERBS_MAX_EMPW_PACKETS 32
+
+static inline uint8_t
+verbs_cqe_opcode(uint8_t op_own)
+{
+	return op_own >> VERBS_CQE_OPCODE_SHIFT;
+}
+
+/* Whether the completion is of a received packet, or of a session of them. */
+static inline bool
+verbs_cqe_is_packet(uint8_t op_own)
+{
+	return verbs_cqe_opcode(op_own) >= MLX5_CQE_RESP_SEND &&
+	       verbs_cqe_opcode(op_own) <= MLX5_CQE_RESP_SEND_INV;
+}
+
+/* Whether the completion opens a compressed session. */
+static inline bool
+verbs_cqe_is_title(const struct verbs_cqe *cqe)
+{
+	return (cqe->op_own & VERBS_CQE_COMPRESSED) == VERBS_CQE_COMPRESSED;
+}
+
+static inline size_t
+verbs_ds_for(size_t bytes)
+{
+	return (bytes + VERBS_DS_SIZE - 1) / VERBS_DS_SIZE;
+}
+
+static inline size_t
+verbs_wqebbs_for(size_t ds)
+{
+	return (ds + VERBS_DS_PER_WQEBB - 1) / VERBS_DS_PER_WQEBB;
+}
+
+#endif

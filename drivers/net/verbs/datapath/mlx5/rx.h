@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * Receives on mapped rings, in plain C. This is the reference for the vector bursts, and meets
+ * every unusual completion for them.
+ *
+ * Every packet takes one WQE and one CQ entry, compressed or not. A session of n packets starts
+ * with a title; its arrays of mini CQEs lie 1, 8, 16... entries after that, and the device leaves
+ * the other entries as they were. Their stale owner bits would look new on the next lap, so each
+ * entry of a session is marked empty as its packet is taken.
+ */
+
+#ifndef VERBS_DATAPATH_MLX5_RX_H
+#define VERBS_DATAPATH_MLX5_RX_H
+
+#include "datapath/mlx5/rxq.h"
+
+uint16_t verbs_mlx5_rx_burst(void *queue, struct rte_mbuf **packets, uint16_t limit);
+
+/* Takes up to `limit` packets, with no refill. Handles every kind of completion. */
+uint16_t verbs_mlx5_rx_take(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, uint16_t limit);
+
+/* Consumes a completion that delivers nothing. Returns whether the queue can go on. */
+bool verbs_mlx5_rx_consume_failure(struct verbs_mlx5_rxq *rxq, const struct verbs_cqe *cqe)
+	__rte_cold;
+
+/* The completions that wait, counted up to `limit`. */
+uint32_t verbs_mlx5_rx_waiting(const struct verbs_mlx5_rxq *rxq, uint32_t limit);
+
+/* The operations of struct verbs_path_ops. */
+void verbs_mlx5_rx_refill(struct verbs_queue *queue);
+bool verbs_mlx5_rx_drain(struct verbs_queue *queue);
+verbs_queue_count_t verbs_mlx5_rx_queue_count(void *queue);
+int verbs_mlx5_rx_descriptor_status(void *queue, uint16_t offset);
+
+/* Whether the device can have meant a session of this many packets. */
+static inline bool
+verbs_session_fits(uint32_t packets, uint32_t outstanding_wqes)
+{
+	return packets >= 2 && packets <= outstanding_wqes;
+}
+
+/* The CQ's entries go back first: it has room for one completion for each WQE, and no more. */
+static inline void
+verbs_mlx5_rx_ring(const struct verbs_mlx5_rxq *rxq)
+{
+	verbs_cq_release(&rxq->cq);
+	verbs_dbrec_store(rxq->rq_dbrec, (uint16_t)rxq->base.posted);
+}
+
+/*
+ * The body of a verbs_rx_poster. It points every `step`th data segment at one of the mbufs, with
+ * `prefix` as for verbs_rxq_buffer().
+ */
+static __rte_always_inline uint32_t
+verbs_mlx5_rx_post(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, uint32_t wqes, uint32_t prefix,
+		   size_t step)
+{
+	struct mlx5_wqe_data_seg *rq = verbs_mlx5_rxq_of(&rxq->queue)->rq;
+	struct mlx5_wqe_data_seg *segments = &rq[(mbufs - rxq->mbufs) * step];
+	const rte_be64_t length_and_lkey =
+		htobe64((uint64_t)(rxq->room + prefix) << 32 | rxq->lkey);
+	const uintptr_t offset = rxq->data_offset - prefix;
+	const size_t count = (size_t)wqes * rxq->segments;
+
+	if (unlikely(rxq->data_offset == 0)) {
+		for (size_t i = 0; i < count; i++) {
+			struct ibv_sge buffer;
+
+			if (!verbs_rxq_buffer(rxq, mbufs[i], prefix, &buffer))
+				return i / rxq->segments;
+			mlx5dv_set_data_seg(&segments[i * step], buffer.length, buffer.lkey,
+					    buffer.addr);
+		}
+		return wqes;
+	}
+
+	/* The usual pool's mbufs need not be read. */
+	for (size_t i = 0; i < count; i++) {
+		memcpy(&segments[i * step], &length_and_lkey, sizeof(length_and_lkey));
+		segments[i * step].addr = rte_cpu_to_be_64((uintptr_t)mbufs[i] + offset);
+	}
+	return wqes;
+}
+
+#endif

@@ -1,0 +1,307 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The body of every vector Rx burst. One store writes all of a packet's fields. Whatever is rare
+ * (errors, tunnels, other opcodes, chained mbufs) is left to rx.c, one packet at a time.
+ *
+ * The file that includes this first includes its architecture's header, such as x86/rx_avx2.h.
+ * That defines verbs_vec_t, which holds a struct verbs_rx_fields, and the verbs_vec_*() functions.
+ */
+
+#ifndef VERBS_DATAPATH_MLX5_RX_VEC_H
+#define VERBS_DATAPATH_MLX5_RX_VEC_H
+
+#include "datapath/mlx5/ptype_table.h"
+#include "datapath/mlx5/rx.h"
+#include "datapath/rx_fixup.h"
+
+/* Where a batch of packets comes from and goes to. Within a batch, neither ring wraps. */
+struct verbs_rx_cursor {
+	struct verbs_cqe *cqe;
+	struct rte_mbuf *const *mbufs;
+	struct rte_mbuf **packets;
+	size_t stride;
+	size_t done;
+	size_t limit;
+	bool general; /* a constant: there may be marks, timestamps, or CQEs of 128 bytes */
+	uint8_t packet_op_own; /* that of a packet's own CQE, on this lap */
+	uint32_t tag_mask;     /* 0 while no rule marks this queue's frames */
+	const struct verbs_ptype_entry *ptypes;
+	verbs_vec_t mbuf_init;
+	struct verbs_vec_summary summary; /* so that no packet branches to ask for a fix-up */
+};
+
+/* The fields of the packet at the cursor, and in the general burst its mark. */
+static __rte_always_inline verbs_vec_t
+verbs_rx_vec_parse(const struct verbs_rx_cursor *at, uint32_t *mark)
+{
+	const uint32_t tag = be32toh(at->cqe->flow_tag) & at->tag_mask;
+	verbs_vec_t fields = verbs_vec_from_cqe(at->cqe, at->ptypes, at->mbuf_init);
+
+	if (at->general)
+		*mark = tag - 1;
+	if (tag != 0)
+		fields = verbs_vec_with_flags(fields, verbs_rx_tag_flags(tag));
+	return fields;
+}
+
+/* Fills in the next mbuf, and moves the cursor on. */
+static __rte_always_inline struct rte_mbuf *
+verbs_rx_vec_deliver(struct verbs_rx_cursor *at, verbs_vec_t fields, uint32_t mark)
+{
+	struct rte_mbuf *packet = at->mbufs[at->done];
+
+	verbs_vec_store((char *)packet + VERBS_RX_FIELDS_OFFSET, fields);
+	if (at->general)
+		packet->hash.fdir.hi = mark;
+	at->packets[at->done++] = packet;
+	at->cqe = (struct verbs_cqe *)((char *)at->cqe + at->stride);
+	verbs_vec_summary_add(&at->summary, fields);
+	return packet;
+}
+
+static __rte_always_inline void
+verbs_rx_vec_take_mini(struct verbs_rx_cursor *at, verbs_vec_t title,
+		       const struct verbs_mini_cqe *mini, uint32_t mark)
+{
+	at->cqe->op_own = VERBS_CQE_EMPTY;
+	verbs_rx_vec_deliver(at, verbs_vec_from_mini(mini, title), mark);
+}
+
+/* Reads on in the open session, which has `left` packets, from its mini CQE `next`. */
+static __rte_always_inline void
+verbs_rx_vec_read_session(struct verbs_rx_session *session, struct verbs_rx_cursor *at,
+			  verbs_vec_t title, size_t left, size_t next)
+{
+	size_t count = RTE_MIN(left, at->limit - at->done);
+	const uint32_t mark = session->mark;
+
+	session->left = left - count;
+	verbs_vec_summary_add_flags(&at->summary, title);
+	for (;;) {
+		const size_t run = RTE_MIN(count, VERBS_MINIS - next);
+
+		if (run == VERBS_MINIS) {
+#pragma GCC unroll 8
+			for (next = 0; next < VERBS_MINIS; next++)
+				verbs_rx_vec_take_mini(at, title, &session->minis[next], mark);
+		} else {
+			for (size_t end = next + run; next != end; next++)
+				verbs_rx_vec_take_mini(at, title, &session->minis[next], mark);
+		}
+		count -= run;
+		if (count == 0)
+			break;
+		verbs_vec_copy_minis(session->minis, at->cqe);
+		next = 0;
+	}
+	session->next = next;
+}
+
+/* Whether the entry this far ahead is of a packet outside any tunnel, in this format. */
+static __rte_always_inline bool
+verbs_rx_vec_is_simple(const struct verbs_rx_cursor *at, size_t ahead, uint8_t format)
+{
+	const struct verbs_cqe *cqe = RTE_PTR_ADD(at->cqe, ahead * at->stride);
+
+	return likely(verbs_cqe_op_own(cqe) == (at->packet_op_own | format)) &&
+	       likely((cqe->tunnel & VERBS_CQE_TUNNELLED) == 0);
+}
+
+static __rte_always_inline bool
+verbs_rx_vec_four_are_simple(const struct verbs_rx_cursor *at)
+{
+	return verbs_rx_vec_is_simple(at, 0, 0) && verbs_rx_vec_is_simple(at, 1, 0) &&
+	       verbs_rx_vec_is_simple(at, 2, 0) && verbs_rx_vec_is_simple(at, 3, 0);
+}
+
+static __rte_always_inline void
+verbs_rx_vec_take_uncompressed(const struct verbs_rxq *rxq, struct verbs_rx_cursor *at)
+{
+	const struct verbs_cqe *cqe = at->cqe;
+	uint32_t mark = 0;
+	const verbs_vec_t fields = verbs_rx_vec_parse(at, &mark);
+	struct rte_mbuf *packet = verbs_rx_vec_deliver(at, fields, mark);
+
+	verbs_vec_summary_add_flags(&at->summary, fields);
+	if (at->general)
+		verbs_rx_stamp(rxq, packet, be64toh(cqe->timestamp));
+}
+
+/* Opens the session whose title is at the cursor, and reads in it. False if it makes no sense. */
+static __rte_always_inline bool
+verbs_rx_vec_open_session(struct verbs_mlx5_rxq *rxq, struct verbs_rx_cursor *at)
+{
+	const uint32_t count = rte_be_to_cpu_32(at->cqe->length);
+	struct verbs_rx_session *session = &rxq->session;
+	verbs_vec_t title;
+
+	if (unlikely(!verbs_session_fits(count, verbs_rxq_outstanding(&rxq->base) - at->done)))
+		return false;
+	title = verbs_vec_without_length_and_hash(verbs_rx_vec_parse(at, &session->mark));
+	verbs_vec_store(&session->fields, title);
+	verbs_vec_copy_minis(session->minis, verbs_cq_at(&rxq->cq, rxq->cq.index + at->done + 1));
+	verbs_rx_vec_read_session(session, at, title, count, 0);
+	return true;
+}
+
+/* Takes packets until the cursor's limit, or up to an entry that is empty or unusual. */
+static __rte_always_inline void
+verbs_rx_vec_read_batch(struct verbs_mlx5_rxq *rxq, struct verbs_rx_cursor *at)
+{
+	struct verbs_rx_session *session = &rxq->session;
+
+	if (session->left != 0)
+		verbs_rx_vec_read_session(session, at, verbs_vec_load(&session->fields),
+					  session->left, session->next);
+	while (at->done != at->limit) {
+		while (at->done + 4 <= at->limit && verbs_rx_vec_four_are_simple(at)) {
+#pragma GCC unroll 4
+			for (int i = 0; i < 4; i++)
+				verbs_rx_vec_take_uncompressed(&rxq->base, at);
+		}
+		while (at->done != at->limit && verbs_rx_vec_is_simple(at, 0, 0))
+			verbs_rx_vec_take_uncompressed(&rxq->base, at);
+		if (at->done == at->limit || !verbs_rx_vec_is_simple(at, 0, VERBS_CQE_COMPRESSED))
+			break;
+		if (!verbs_rx_vec_open_session(rxq, at))
+			break;
+	}
+}
+
+/* Takes one batch, and returns its count of packets. *wrapped says that a ring's end ended it. */
+static __rte_always_inline size_t
+verbs_rx_vec_take_batch(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, size_t limit,
+			bool *wrapped, bool general)
+{
+	struct verbs_rxq *base = &rxq->base;
+	const uint32_t wqe = base->consumed & (base->wqes - 1);
+	const uint32_t entry = rxq->cq.index & (rxq->cq.size - 1);
+	const uint32_t to_ends = RTE_MIN(base->wqes - wqe, rxq->cq.size - entry);
+	const uint32_t most = RTE_MIN(to_ends, verbs_rxq_outstanding(base));
+	const size_t stride = general ? rxq->cq.stride : sizeof(struct verbs_cqe);
+	struct verbs_rx_cursor at = {
+		.cqe = (struct verbs_cqe *)(rxq->cq.entries + entry * stride),
+		.mbufs = &base->mbufs[wqe],
+		.packets = packets,
+		.stride = stride,
+		.limit = RTE_MIN(limit, most),
+		.general = general,
+		.packet_op_own = MLX5_CQE_RESP_SEND << VERBS_CQE_OPCODE_SHIFT |
+				 verbs_cq_owner(&rxq->cq, rxq->cq.index),
+		.ptypes = verbs_ptype_table[base->checksums],
+		.mbuf_init = verbs_vec_load(&base->mbuf_init),
+		.summary = verbs_vec_summary_empty(),
+	};
+
+	if (general && (verbs_queue_flags(&base->queue) & VERBS_QUEUE_RX_METADATA) != 0)
+		at.tag_mask = VERBS_TAG_MASK;
+	verbs_rx_vec_read_batch(rxq, &at);
+
+	*wrapped = at.done == to_ends;
+	base->consumed += at.done;
+	rxq->cq.index += at.done;
+	verbs_count_traffic(&base->queue, at.done, verbs_vec_summary_bytes(&at.summary));
+	if (unlikely(verbs_rx_needs_fixup(base, verbs_vec_summary_flags(&at.summary),
+					  verbs_vec_summary_lowest_hash(&at.summary))))
+		verbs_rx_fixup(base, packets, at.done);
+	return at.done;
+}
+
+/* Takes mbufs straight out of the core's mempool cache, or else gets them into `ring`. Or NULL. */
+static __rte_always_inline void *const *
+verbs_rx_vec_allocate(struct rte_mempool *pool, struct rte_mbuf **ring, uint32_t count)
+{
+	struct rte_mempool_cache *cache = rte_mempool_default_cache(pool, rte_lcore_id());
+
+	if (likely(VERBS_MAY_READ_POOL_CACHE && cache != NULL && cache->len >= count)) {
+		cache->len -= count;
+		return &cache->objs[cache->len];
+	}
+	if (unlikely(rte_mempool_get_bulk(pool, (void **)ring, count) != 0))
+		return NULL;
+	return (void *const *)ring;
+}
+
+/* Never reads an mbuf. Leaves an unusual pool, count or drought to rx.c. */
+static __rte_noinline void
+verbs_rx_vec_refill(struct verbs_mlx5_rxq *rxq, uint32_t count)
+{
+	struct verbs_rxq *base = &rxq->base;
+	const size_t first = base->posted & (base->wqes - 1);
+	struct rte_mbuf **ring = &base->mbufs[first];
+	void *const *mbufs = NULL;
+
+	if (likely(base->data_offset != 0 && count % VERBS_VEC_POST_STEP == 0 &&
+		   first + count <= base->wqes))
+		mbufs = verbs_rx_vec_allocate(base->pool, ring, count);
+	if (unlikely(mbufs == NULL)) {
+		verbs_mlx5_rx_refill(&base->queue);
+		return;
+	}
+	verbs_vec_post(base, ring, &rxq->rq[first], mbufs, count);
+	base->starved = false;
+	base->posted += count;
+	verbs_mlx5_rx_ring(rxq);
+}
+
+static __rte_always_inline bool
+verbs_rx_vec_has_completions(const struct verbs_mlx5_rxq *rxq)
+{
+	return rxq->session.left != 0 || verbs_cq_next(&rxq->cq) != NULL;
+}
+
+static __rte_always_inline uint16_t
+verbs_rx_vec_receive(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, uint16_t limit,
+		     bool general)
+{
+	size_t taken = 0;
+	uint32_t due;
+
+	for (;;) {
+		bool wrapped;
+
+		taken += verbs_rx_vec_take_batch(rxq, &packets[taken], limit - taken, &wrapped,
+						 general);
+		if (likely(taken == limit) || !verbs_rx_vec_has_completions(rxq))
+			break;
+		if (wrapped)
+			continue;
+		taken += verbs_mlx5_rx_take(rxq, &packets[taken], 1);
+		if (verbs_queue_is_blocked(&rxq->base.queue))
+			return taken;
+	}
+	due = verbs_rxq_refill_due(&rxq->base);
+	if (due != 0)
+		verbs_rx_vec_refill(rxq, due);
+	return taken;
+}
+
+static __rte_noinline uint16_t
+verbs_rx_vec_receive_simple(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, uint16_t limit)
+{
+	return verbs_rx_vec_receive(rxq, packets, limit, false);
+}
+
+static __rte_noinline uint16_t
+verbs_rx_vec_receive_general(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, uint16_t limit)
+{
+	return verbs_rx_vec_receive(rxq, packets, limit, true);
+}
+
+/* Apart from the two above, so that an empty poll saves no registers. */
+static __rte_always_inline uint16_t
+verbs_rx_vec_burst(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, uint16_t limit)
+{
+	const uint8_t flags = verbs_queue_flags(&rxq->base.queue);
+
+	if (unlikely((flags & ~VERBS_QUEUE_RX_METADATA) != 0))
+		return verbs_mlx5_rx_burst(rxq, packets, limit);
+	if (!verbs_rx_vec_has_completions(rxq) && likely(verbs_rxq_refill_due(&rxq->base) == 0))
+		return 0;
+	if (flags != 0 || rxq->cq.stride != sizeof(struct verbs_cqe))
+		return verbs_rx_vec_receive_general(rxq, packets, limit);
+	return verbs_rx_vec_receive_simple(rxq, packets, limit);
+}
+
+#endif

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <rte_string_fns.h>
+
+#include "datapath/mlx5/rxq.h"
+#include "device/log.h"
+#include "queue/queue_set.h"
+
+/* Mini CQEs carry no timestamp. */
+static bool
+compresses(const struct verbs_port *port, const struct verbs_queue *queue)
+{
+	return port->shared->caps.compression &&
+	       (queue->ctrl->offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) == 0;
+}
+
+void
+verbs_mlx5_rx_size_obj(const struct verbs_port *port, const struct verbs_queue *queue,
+		       struct verbs_obj_attr *attr)
+{
+	const struct verbs_rxq *rxq = verbs_rxq_of(queue);
+
+	attr->wqes = rxq->wqes;
+	attr->sges = rxq->segments;
+	attr->cq.size = rxq->wqes;
+	attr->cq.compressed = compresses(port, queue);
+}
+
+int
+verbs_mlx5_rx_map(struct verbs_mlx5_rxq *rxq, struct verbs_queue_obj *obj, uint32_t sges)
+{
+	const char *port_name = obj->port->name;
+	struct verbs_obj_map map;
+	int ret = obj->ops->map(obj, &map);
+
+	if (ret != 0)
+		return ret;
+	if (map.wq.count != rxq->base.wqes || map.wq.stride != sges * VERBS_DS_SIZE) {
+		verbs_error(VERBS_LOG_QUEUE, port_name,
+			    "libmlx5 made %u receive WQEs of %u bytes, not what was asked; unset "
+			    "MLX5_RWQ_SIGNATURE",
+			    map.wq.count, map.wq.stride);
+		return -ENOTSUP;
+	}
+	rxq->base.survives_oversize = obj->ops->survives_oversize;
+	rxq->rq = map.wq.entries;
+	rxq->rq_dbrec = map.wq.dbrec;
+	rxq->cq_uar = map.cq.uar;
+	return verbs_cq_init(&rxq->cq, &map.cq, port_name);
+}
+
+int
+verbs_mlx5_rx_attach(struct verbs_port *port __rte_unused, struct verbs_queue *queue,
+		     struct verbs_queue_obj *obj)
+{
+	struct verbs_mlx5_rxq *rxq = verbs_mlx5_rxq_of(queue);
+
+	return verbs_mlx5_rx_map(rxq, obj, rxq->base.segments);
+}
+
+void
+verbs_mlx5_rx_reclaim(struct verbs_queue *queue)
+{
+	struct verbs_mlx5_rxq *rxq = verbs_mlx5_rxq_of(queue);
+
+	verbs_rxq_reclaim(queue);
+	rxq->session.left = 0;
+	rxq->cq_in_doubt = false;
+}
+
+void
+verbs_mlx5_rx_describe(const struct verbs_port *port, const struct verbs_queue *queue, char *text,
+		       size_t size)
+{
+	/* A vector burst passes a queue of chained mbufs on to the scalar one. */
+	if ((verbs_queue_flags(queue) & VERBS_QUEUE_RX_SCATTER) != 0)
+		rte_strlcpy(text, "Scalar Scattered", size);
+	else
+		rte_strlcpy(text, verbs_queue_path(port, queue)->name, size);
+	if (compresses(port, queue))
+		rte_strlcat(text, ", compressed CQEs", size);
+}
+
+/* libmlx5 would arm with its own index, which stands still on a mapped CQ. */
+int
+verbs_mlx5_rx_arm(struct verbs_queue *queue, const struct verbs_queue_obj *obj)
+{
+	const struct verbs_mlx5_rxq *rxq = verbs_mlx5_rxq_of(queue);
+	const struct verbs_cq *cq = &rxq->cq;
+	const uint32_t sequence = obj->cq_events & VERBS_CQ_ARM_SEQUENCE_MASK;
+	const uint32_t request = sequence << VERBS_CQ_ARM_SEQUENCE_SHIFT | MLX5_CQ_DB_REQ_NOT |
+				 (cq->index & VERBS_CQ_INDEX_MASK);
+
+	verbs_cq_release(cq);
+	verbs_dbrec_store(&cq->dbrec[VERBS_CQ_ARM_DBREC], request);
+	verbs_uar_store(RTE_PTR_ADD(rxq->cq_uar, MLX5_CQ_DOORBELL),
+			rte_cpu_to_be_64((uint64_t)request << 32 | cq->number));
+	return 0;
+}

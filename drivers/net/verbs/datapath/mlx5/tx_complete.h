@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Reads Tx completions, and frees what has been sent. */
+
+#ifndef VERBS_DATAPATH_MLX5_TX_COMPLETE_H
+#define VERBS_DATAPATH_MLX5_TX_COMPLETE_H
+
+#include "datapath/mlx5/wqe.h"
+
+/* The operations of struct verbs_path_ops. */
+void verbs_mlx5_tx_poll(struct verbs_queue *queue);
+void verbs_mlx5_tx_request_completion(struct verbs_queue *queue);
+
+/* Whether a completion with this counter can be of a WQE that is posted. */
+static inline bool
+verbs_mlx5_tx_counter_fits(const struct verbs_mlx5_txq *txq, uint16_t counter)
+{
+	const struct verbs_sq *sq = &txq->sq;
+	const uint16_t end = *verbs_sq_end(sq, counter);
+
+	return (uint16_t)(counter - sq->tail) < (uint16_t)(sq->head - sq->tail) &&
+	       (uint16_t)(end - txq->base.completed) <= verbs_txq_in_flight(&txq->base);
+}
+
+/* Consumes the completion if it is a success. */
+static __rte_always_inline bool
+verbs_mlx5_tx_take_success(struct verbs_mlx5_txq *txq, const struct verbs_cqe *cqe)
+{
+	const uint16_t counter = rte_be_to_cpu_16(cqe->wqe_counter);
+
+	if (unlikely(verbs_cqe_opcode(cqe->op_own) != MLX5_CQE_REQ ||
+		     !verbs_mlx5_tx_counter_fits(txq, counter)))
+		return false;
+	txq->sq.tail = counter;
+	txq->base.completed = *verbs_sq_end(&txq->sq, counter);
+	txq->cq.index++;
+	return true;
+}
+
+/* Out of line, but in each file, so that it copies with that file's instructions. */
+static __rte_noinline __rte_unused void
+verbs_mlx5_tx_free_completed(struct verbs_txq *txq)
+{
+	verbs_txq_free(txq, verbs_txq_freeable(txq));
+}
+
+/* Begins a burst: frees what has been sent. False if the queue is blocked, before that or after. */
+static __rte_always_inline bool
+verbs_mlx5_tx_reap(struct verbs_mlx5_txq *txq)
+{
+	struct verbs_txq *base = &txq->base;
+	const struct verbs_cqe *cqe;
+
+	if (unlikely(verbs_queue_flags(&base->queue) != 0))
+		return false;
+	cqe = verbs_cq_next(&txq->cq);
+	if (cqe != NULL) {
+		/* Usually just one completion is due, and it is a success. */
+		if (likely(verbs_mlx5_tx_take_success(txq, cqe)) &&
+		    likely(base->completed == base->signalled)) {
+			verbs_cq_release(&txq->cq);
+		} else {
+			verbs_mlx5_tx_poll(&base->queue);
+			if (unlikely(verbs_queue_flags(&base->queue) != 0))
+				return false;
+		}
+	}
+	if (base->completed != base->freed)
+		verbs_mlx5_tx_free_completed(base);
+	return true;
+}
+
+#endif

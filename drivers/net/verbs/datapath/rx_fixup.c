@@ -1,0 +1,329 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Reads received frames for their checksums and packet types. It trusts none of their bytes. */
+
+#include <netinet/ip.h>
+
+#include <rte_ip.h>
+#include <rte_net.h>
+#include <rte_udp.h>
+#include <rte_vxlan.h>
+
+#include "datapath/rx_fixup.h"
+
+#define MAX_TAGS 4
+#define MAX_IPV4_HEADER 60
+#define L3_SHIFT 4
+#define INNER_SHIFT 16
+#define OUTER_TYPES (RTE_PTYPE_L2_MASK | RTE_PTYPE_L3_MASK | RTE_PTYPE_L4_MASK)
+#define INNER_TYPES (RTE_PTYPE_INNER_L2_MASK | RTE_PTYPE_INNER_L3_MASK | RTE_PTYPE_INNER_L4_MASK)
+
+/* A frame from one of its Ethernet headers on, with the headers that follow. */
+struct view {
+	struct rte_mbuf mbuf;
+	struct rte_net_hdr_lens lengths;
+	uint32_t types;
+
+	/* From find_ip(). */
+	uint32_t ip_at;
+	uint32_t ip_length;
+	bool ipv4;
+};
+
+/* What follows an IP header. Only TCP and UDP have a sum to confirm. */
+struct payload {
+	uint8_t protocol;
+	uint32_t length;
+	uint32_t pseudo_header_sum;
+	bool source_route; /* the sender summed its last hop, and not the header's destination */
+};
+
+static bool
+skip(struct view *view, uint32_t bytes)
+{
+	return bytes < view->mbuf.data_len && rte_pktmbuf_adj(&view->mbuf, bytes) != NULL;
+}
+
+/* rte_net knows one tag and 802.1ad pairs; the device also looks past other stacks. */
+static void
+parse(struct view *view)
+{
+	for (int i = 0; i < MAX_TAGS && view->mbuf.data_len >= RTE_ETHER_HDR_LEN; i++) {
+		const uint8_t *header = rte_pktmbuf_mtod(&view->mbuf, const uint8_t *);
+		uint16_t type = header[RTE_ETHER_HDR_LEN - 2] << 8 | header[RTE_ETHER_HDR_LEN - 1];
+
+		if (type != RTE_ETHER_TYPE_VLAN && type != RTE_ETHER_TYPE_QINQ)
+			break;
+		skip(view, RTE_VLAN_HLEN);
+	}
+	memset(&view->lengths, 0, sizeof(view->lengths));
+	view->types = rte_net_get_ptype(&view->mbuf, &view->lengths, OUTER_TYPES);
+}
+
+static void
+open_view(struct view *view, const struct rte_mbuf *packet)
+{
+	view->mbuf = *packet;
+	/* Some releases of rte_net go on into tunnels over UDP, also those that no device knows. */
+	parse(view);
+	if ((view->types & RTE_PTYPE_L4_MASK) == 0)
+		view->types = rte_net_get_ptype(&view->mbuf, &view->lengths, RTE_PTYPE_ALL_MASK);
+}
+
+/* Copies bytes of the frame, if it has them all. */
+static bool
+copy_out(const struct view *view, uint32_t offset, void *to, uint32_t length)
+{
+	const void *from = rte_pktmbuf_read(&view->mbuf, offset, length, to);
+
+	if (from == NULL)
+		return false;
+	if (from != to)
+		memcpy(to, from, length);
+	return true;
+}
+
+/* Moves the view to the frame inside VXLAN, if there is one. */
+static bool
+enter_vxlan(struct view *view)
+{
+	const uint32_t offset = view->lengths.l2_len + view->lengths.l3_len;
+	struct rte_udp_hdr udp;
+
+	if ((view->types & RTE_PTYPE_L4_MASK) != RTE_PTYPE_L4_UDP)
+		return false;
+	if (!copy_out(view, offset, &udp, sizeof(udp)) ||
+	    udp.dst_port != RTE_BE16(RTE_VXLAN_DEFAULT_PORT))
+		return false;
+	if (!skip(view, offset + RTE_ETHER_VXLAN_HLEN))
+		return false;
+	parse(view);
+	return true;
+}
+
+/* Not inner_l2_len, in which some releases of rte_net count the tunnel's header again. */
+static uint32_t
+inner_l2_length(uint32_t types)
+{
+	switch (types & RTE_PTYPE_INNER_L2_MASK) {
+	case RTE_PTYPE_INNER_L2_ETHER:
+		return RTE_ETHER_HDR_LEN;
+	case RTE_PTYPE_INNER_L2_ETHER_VLAN:
+		return RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN;
+	case RTE_PTYPE_INNER_L2_ETHER_QINQ:
+		return RTE_ETHER_HDR_LEN + 2 * RTE_VLAN_HLEN;
+	default:
+		return 0;
+	}
+}
+
+/* Finds the outer IP header, or the one inside the tunnel. */
+static bool
+find_ip(struct view *view, bool in_tunnel)
+{
+	const struct rte_net_hdr_lens *lengths = &view->lengths;
+	const uint32_t inner = view->types & RTE_PTYPE_INNER_L3_MASK;
+
+	if (in_tunnel && inner != 0) {
+		view->ip_at = lengths->l2_len + lengths->l3_len + lengths->tunnel_len +
+			      inner_l2_length(view->types);
+		view->ip_length = lengths->inner_l3_len;
+		view->ipv4 =
+			inner == RTE_PTYPE_INNER_L3_IPV4 || inner == RTE_PTYPE_INNER_L3_IPV4_EXT;
+		return true;
+	}
+	if (in_tunnel && !enter_vxlan(view))
+		return false;
+	view->ip_at = lengths->l2_len;
+	view->ip_length = lengths->l3_len;
+	view->ipv4 = RTE_ETH_IS_IPV4_HDR(view->types) != 0;
+	return (view->types & RTE_PTYPE_L3_MASK) != 0;
+}
+
+static bool
+sum_bytes(const struct view *view, uint32_t offset, uint32_t length, uint16_t *sum)
+{
+	if (offset + length > view->mbuf.pkt_len)
+		return false;
+	return rte_raw_cksum_mbuf(&view->mbuf, offset, length, sum) == 0;
+}
+
+static uint64_t
+check_ip(const struct view *view)
+{
+	uint16_t sum;
+
+	if (!view->ipv4 || !sum_bytes(view, view->ip_at, view->ip_length, &sum))
+		return RTE_MBUF_F_RX_IP_CKSUM_UNKNOWN;
+	return sum == 0xffff ? RTE_MBUF_F_RX_IP_CKSUM_GOOD : RTE_MBUF_F_RX_IP_CKSUM_BAD;
+}
+
+static bool
+has_source_route(const uint8_t *header, uint32_t length)
+{
+	uint32_t at = sizeof(struct rte_ipv4_hdr);
+
+	while (at + 1 < length && header[at] != IPOPT_EOL) {
+		if (header[at] == IPOPT_LSRR || header[at] == IPOPT_SSRR)
+			return true;
+		if (header[at] == IPOPT_NOP)
+			at++;
+		else
+			at += RTE_MAX(header[at + 1], 2);
+	}
+	return false;
+}
+
+/* False for a fragment too. */
+static bool
+read_ipv4(const struct view *view, struct payload *payload)
+{
+	const rte_be16_t fragment_bits = RTE_BE16(RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK);
+	union {
+		struct rte_ipv4_hdr ip;
+		uint8_t bytes[MAX_IPV4_HEADER];
+	} copy;
+
+	if (!copy_out(view, view->ip_at, &copy, RTE_MAX(view->ip_length, sizeof(copy.ip))))
+		return false;
+	payload->protocol = copy.ip.next_proto_id;
+	payload->length = rte_be_to_cpu_16(copy.ip.total_length) - view->ip_length;
+	payload->pseudo_header_sum = rte_ipv4_phdr_cksum(&copy.ip, 0);
+	payload->source_route = has_source_route(copy.bytes, view->ip_length);
+	return (copy.ip.fragment_offset & fragment_bits) == 0;
+}
+
+/* Looks past option headers. A routing header, which changes the sum, stops the walk. */
+static bool
+read_ipv6(const struct view *view, struct payload *payload)
+{
+	struct rte_ipv6_hdr ip;
+	uint32_t at = sizeof(ip);
+
+	if (!copy_out(view, view->ip_at, &ip, sizeof(ip)))
+		return false;
+	while (at < view->ip_length &&
+	       (ip.proto == IPPROTO_HOPOPTS || ip.proto == IPPROTO_DSTOPTS)) {
+		uint8_t next_and_length[2];
+
+		if (!copy_out(view, view->ip_at + at, next_and_length, sizeof(next_and_length)))
+			return false;
+		ip.proto = next_and_length[0];
+		at += (next_and_length[1] + 1) * 8;
+	}
+	/* DPDK would shift some other protocols into a sign bit. */
+	if (at != view->ip_length || (ip.proto != IPPROTO_TCP && ip.proto != IPPROTO_UDP))
+		return false;
+
+	payload->protocol = ip.proto;
+	payload->length = rte_be_to_cpu_16(ip.payload_len) + sizeof(ip) - at;
+	ip.payload_len = rte_cpu_to_be_16(payload->length);
+	payload->pseudo_header_sum = rte_ipv6_phdr_cksum(&ip, 0);
+	return true;
+}
+
+/* Whether the payload is TCP, or UDP with a checksum over all of it. */
+static bool
+has_l4_checksum(const struct view *view, const struct payload *payload)
+{
+	struct rte_udp_hdr udp;
+
+	if (payload->length < sizeof(udp) || payload->length > UINT16_MAX ||
+	    !copy_out(view, view->ip_at + view->ip_length, &udp, sizeof(udp)))
+		return false;
+	if (payload->protocol == IPPROTO_UDP)
+		return udp.dgram_cksum != 0 && rte_be_to_cpu_16(udp.dgram_len) == payload->length;
+	return payload->protocol == IPPROTO_TCP;
+}
+
+static uint64_t
+check_l4(const struct view *view)
+{
+	struct payload payload = {0};
+	bool readable;
+	uint16_t sum;
+
+	if (view->ipv4)
+		readable = read_ipv4(view, &payload);
+	else
+		readable = read_ipv6(view, &payload);
+	if (!readable || !has_l4_checksum(view, &payload))
+		return RTE_MBUF_F_RX_L4_CKSUM_UNKNOWN;
+	if (!sum_bytes(view, view->ip_at + view->ip_length, payload.length, &sum))
+		return RTE_MBUF_F_RX_L4_CKSUM_UNKNOWN;
+
+	if ((payload.pseudo_header_sum + sum) % 0xffff == 0)
+		return RTE_MBUF_F_RX_L4_CKSUM_GOOD;
+	if (payload.source_route)
+		return RTE_MBUF_F_RX_L4_CKSUM_UNKNOWN;
+	return RTE_MBUF_F_RX_L4_CKSUM_BAD;
+}
+
+static void
+confirm_checksums(struct rte_mbuf *packet)
+{
+	const bool tunnelled = (packet->packet_type & INNER_TYPES) != 0;
+	uint64_t suspect = packet->ol_flags & VERBS_RX_CHECKSUM_BAD;
+	struct view view;
+
+	open_view(&view, packet);
+	/* In a tunnel one bit stands for both IP headers. A bad outer one keeps the flag. */
+	if (tunnelled && find_ip(&view, false) && check_ip(&view) == RTE_MBUF_F_RX_IP_CKSUM_BAD)
+		suspect &= ~RTE_MBUF_F_RX_IP_CKSUM_BAD;
+	packet->ol_flags &= ~suspect;
+	if (!find_ip(&view, tunnelled))
+		return;
+	if ((suspect & RTE_MBUF_F_RX_IP_CKSUM_BAD) != 0)
+		packet->ol_flags |= check_ip(&view);
+	if ((suspect & RTE_MBUF_F_RX_L4_CKSUM_BAD) != 0)
+		packet->ol_flags |= check_l4(&view);
+}
+
+/* The inner packet types that stand for these outer ones. */
+static uint32_t
+as_inner_types(uint32_t types)
+{
+	/* The two sets of L3 values differ; those of L4 are the same. */
+	static const uint32_t inner_l3[(RTE_PTYPE_L3_MASK >> L3_SHIFT) + 1] = {
+		[RTE_PTYPE_L3_IPV4 >> L3_SHIFT] = RTE_PTYPE_INNER_L3_IPV4,
+		[RTE_PTYPE_L3_IPV4_EXT >> L3_SHIFT] = RTE_PTYPE_INNER_L3_IPV4_EXT,
+		[RTE_PTYPE_L3_IPV6 >> L3_SHIFT] = RTE_PTYPE_INNER_L3_IPV6,
+		[RTE_PTYPE_L3_IPV6_EXT >> L3_SHIFT] = RTE_PTYPE_INNER_L3_IPV6_EXT,
+	};
+
+	return RTE_PTYPE_INNER_L2_ETHER | inner_l3[(types & RTE_PTYPE_L3_MASK) >> L3_SHIFT] |
+	       (types & RTE_PTYPE_L4_MASK) << INNER_SHIFT;
+}
+
+static uint32_t
+exact_type(const struct rte_mbuf *packet)
+{
+	uint32_t types = rte_net_get_ptype(packet, NULL, RTE_PTYPE_L2_MASK) & RTE_PTYPE_L2_MASK;
+	struct view view;
+
+	open_view(&view, packet);
+	types |= view.types & ~RTE_PTYPE_L2_MASK;
+	if (enter_vxlan(&view))
+		types |= RTE_PTYPE_TUNNEL_VXLAN | as_inner_types(view.types);
+	return types;
+}
+
+void
+verbs_rx_fixup(const struct verbs_rxq *rxq, struct rte_mbuf **packets, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++) {
+		struct rte_mbuf *packet = packets[i];
+
+		if (packet->hash.rss == 0)
+			packet->ol_flags &= ~RTE_MBUF_F_RX_RSS_HASH;
+		if (unlikely(packet->pkt_len > (uint32_t)rxq->room * packet->nb_segs)) {
+			/* Only a broken device says so; what lies beyond is not ours to read. */
+			packet->ol_flags &= ~VERBS_RX_CHECKSUM_BAD;
+			continue;
+		}
+		if ((packet->ol_flags & VERBS_RX_CHECKSUM_BAD) != 0)
+			confirm_checksums(packet);
+		if (rxq->exact_types)
+			packet->packet_type = exact_type(packet);
+	}
+}

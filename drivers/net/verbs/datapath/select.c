@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "datapath/select.h"
+#include "datapath/tx_check.h"
+#include "device/log.h"
+#include "queue/queue_set.h"
+
+static bool
+is_usable(const struct verbs_path *path, const struct verbs_port_shared *shared,
+	  bool for_shared_rxq)
+{
+	if (path->for_shared_rxq != for_shared_rxq || path->simd_width > shared->caps.simd_width)
+		return false;
+	return path->suits == NULL || path->suits(shared);
+}
+
+unsigned int
+verbs_path_select(const struct verbs_port *port, enum verbs_direction direction,
+		  bool for_shared_rxq)
+{
+	const struct verbs_path *const *paths = port->queues->datapath->paths[direction];
+	unsigned int i = 0;
+
+	/* Each list has a path that suits any port, and one for shared queues if they are offered.
+	 */
+	while (paths[i] != NULL && !is_usable(paths[i], port->shared, for_shared_rxq))
+		i++;
+	RTE_VERIFY(paths[i] != NULL);
+	return i;
+}
+
+static const struct verbs_path *
+path_of_port(const struct verbs_port *port, enum verbs_direction direction)
+{
+	return port->queues->datapath->paths[direction][verbs_path_select(port, direction, false)];
+}
+
+int
+verbs_datapath_settle(struct verbs_port *port)
+{
+	struct verbs_caps *caps = &port->shared->caps;
+	int ret = port->queues->datapath->settle_caps(port);
+
+	if (ret != 0)
+		return ret;
+	caps->rx_offloads &= path_of_port(port, VERBS_RX)->offloads;
+	caps->tx_offloads &= path_of_port(port, VERBS_TX)->offloads;
+	return 0;
+}
+
+uint16_t
+verbs_refuse_burst(void *queue, struct rte_mbuf **packets __rte_unused, uint16_t count __rte_unused)
+{
+	const struct verbs_port *port = verbs_port_by_id(((struct verbs_queue *)queue)->port_id);
+
+	if (!rte_atomic_exchange_explicit(&port->queues->refused_a_burst, true,
+					  rte_memory_order_relaxed))
+		verbs_error(VERBS_LOG_QUEUE, port->name,
+			    "with rings=verbs or a shared queue only the primary process can "
+			    "receive and send; do that there, or use rings=direct on a ConnectX");
+	return 0;
+}
+
+void
+verbs_datapath_install(struct verbs_port *port)
+{
+	const struct verbs_path *rx = path_of_port(port, VERBS_RX);
+	const struct verbs_path *tx = path_of_port(port, VERBS_TX);
+	struct rte_eth_dev *dev = port->dev;
+
+	if (port->queues->datapath->init != NULL)
+		port->queues->datapath->init();
+
+	dev->rx_pkt_burst = rx->burst;
+	dev->rx_queue_count = rx->ops->rx_queue_count;
+	dev->rx_descriptor_status = rx->ops->rx_descriptor_status;
+	if (rx->primary_only && !port->primary)
+		dev->rx_pkt_burst = verbs_refuse_burst;
+
+	dev->tx_pkt_burst = tx->burst;
+	dev->tx_pkt_prepare = verbs_tx_prepare;
+	dev->tx_descriptor_status = verbs_txq_descriptor_status;
+	if (tx->primary_only && !port->primary) {
+		dev->tx_pkt_burst = verbs_refuse_burst;
+		dev->tx_descriptor_status = NULL;
+	}
+}

@@ -1,0 +1,290 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+#include <rte_kvargs.h>
+#include <rte_string_fns.h>
+
+#include "device/args.h"
+#include "device/log.h"
+
+#define DEV_REMEDY                                                                                 \
+	"give dev=NAME, where NAME is a verbs device (mlx5_0), its interface (eth2) or its PCI "   \
+	"address"
+#define NOT_A_VALUE (-1)
+
+enum option_kind {
+	OPTION_NUMBER,	/* from `first` to `last` */
+	OPTION_ADDRESS, /* an IPv4 address from `first` to `last` */
+	OPTION_WORD,	/* `first`, which is stored as 0, or `last`, which is stored as 1 */
+};
+
+/* An argument other than dev. Its value is a uint32_t in struct verbs_args. */
+struct option {
+	const char *key;
+	size_t offset;
+	uint32_t fallback;
+	enum option_kind kind;
+	const char *first;
+	const char *last;
+};
+
+static const struct option options[] = {
+	{
+		.key = "port",
+		.offset = offsetof(struct verbs_args, port),
+		.fallback = VERBS_AUTO,
+		.kind = OPTION_NUMBER,
+		.first = "1",
+		.last = "255",
+	},
+	{
+		.key = "rings",
+		.offset = offsetof(struct verbs_args, rings),
+		.fallback = VERBS_AUTO,
+		.kind = OPTION_WORD,
+		.first = "direct",
+		.last = "verbs",
+	},
+	{
+		.key = "link",
+		.offset = offsetof(struct verbs_args, link),
+		.fallback = VERBS_AUTO,
+		.kind = OPTION_WORD,
+		.first = "eth",
+		.last = "ud",
+	},
+	{
+		.key = "ptype",
+		.offset = offsetof(struct verbs_args, ptype),
+		.fallback = VERBS_PTYPE_CQE,
+		.kind = OPTION_WORD,
+		.first = "cqe",
+		.last = "exact",
+	},
+	{
+		.key = "vector",
+		.offset = offsetof(struct verbs_args, vector),
+		.fallback = VERBS_AUTO,
+		.kind = OPTION_NUMBER,
+		.first = "0",
+		.last = "1",
+	},
+	{
+		.key = "compress",
+		.offset = offsetof(struct verbs_args, compress),
+		.fallback = VERBS_AUTO,
+		.kind = OPTION_NUMBER,
+		.first = "0",
+		.last = "1",
+	},
+	{
+		.key = "empw",
+		.offset = offsetof(struct verbs_args, empw),
+		.fallback = VERBS_AUTO,
+		.kind = OPTION_NUMBER,
+		.first = "0",
+		.last = "1",
+	},
+	{
+		.key = "tx_inline",
+		.offset = offsetof(struct verbs_args, tx_inline),
+		.fallback = 0,
+		.kind = OPTION_NUMBER,
+		.first = "0",
+		.last = RTE_STR(VERBS_TX_INLINE_MAX),
+	},
+	{
+		.key = "inline_header",
+		.offset = offsetof(struct verbs_args, inline_header),
+		.fallback = VERBS_AUTO,
+		.kind = OPTION_NUMBER,
+		.first = "0",
+		.last = RTE_STR(VERBS_INLINE_HEADER_MAX),
+	},
+	{
+		.key = "drain_us",
+		.offset = offsetof(struct verbs_args, drain_us),
+		.fallback = 20000,
+		.kind = OPTION_NUMBER,
+		.first = "0",
+		.last = "10000000",
+	},
+	{
+		.key = "group",
+		.offset = offsetof(struct verbs_args, group),
+		.fallback = VERBS_DEFAULT_GROUP,
+		.kind = OPTION_ADDRESS,
+		.first = "224.0.1.0",
+		.last = "239.255.255.255",
+	},
+	{
+		.key = "source",
+		.offset = offsetof(struct verbs_args, source),
+		.fallback = 0,
+		.kind = OPTION_ADDRESS,
+		.first = "1.0.0.0",
+		.last = "223.255.255.255",
+	},
+	{
+		.key = "age_ms",
+		.offset = offsetof(struct verbs_args, age_ms),
+		.fallback = 30000,
+		.kind = OPTION_NUMBER,
+		.first = "0",
+		.last = "86400000",
+	},
+};
+
+static void
+store(struct verbs_args *args, const struct option *option, uint32_t value)
+{
+	uint32_t *field = RTE_PTR_ADD(args, option->offset);
+
+	*field = value;
+}
+
+static int64_t
+value_of(const struct option *option, const char *text)
+{
+	struct in_addr address;
+	int64_t number;
+	char *end;
+
+	switch (option->kind) {
+	case OPTION_NUMBER:
+		number = strtoll(text, &end, 10);
+		if (isdigit((unsigned char)text[0]) && *end == '\0')
+			return number;
+		break;
+	case OPTION_ADDRESS:
+		if (inet_pton(AF_INET, text, &address) == 1)
+			return ntohl(address.s_addr);
+		break;
+	case OPTION_WORD:
+		if (strcmp(text, option->first) == 0)
+			return 0;
+		if (strcmp(text, option->last) == 0)
+			return 1;
+		break;
+	}
+	return NOT_A_VALUE;
+}
+
+static int
+parse_value(const char *port_name, const struct option *option, const char *text,
+	    struct verbs_args *args)
+{
+	static const struct {
+		const char *before;
+		const char *between;
+	} wording[] = {
+		[OPTION_NUMBER] = {.before = "a number from ", .between = "to"},
+		[OPTION_ADDRESS] = {.before = "an address from ", .between = "to"},
+		[OPTION_WORD] = {.before = "", .between = "or"},
+	};
+	int64_t value = value_of(option, text);
+
+	if (value < value_of(option, option->first) || value > value_of(option, option->last)) {
+		verbs_error(VERBS_LOG_DEVICE, port_name,
+			    "'%.64s' is not a value of %s; use %s%s %s %s", text, option->key,
+			    wording[option->kind].before, option->first,
+			    wording[option->kind].between, option->last);
+		return -EINVAL;
+	}
+	store(args, option, value);
+	return 0;
+}
+
+static int
+parse_dev(const char *port_name, const char *text, struct verbs_args *args)
+{
+	if (rte_strscpy(args->dev, text, sizeof(args->dev)) < 0) {
+		verbs_error(VERBS_LOG_DEVICE, port_name, "dev is over %u characters long; %s",
+			    VERBS_NAME_SIZE - 1, DEV_REMEDY);
+		return -EINVAL;
+	}
+	return 0;
+}
+
+static int
+refuse_key(const char *port_name, const char *key)
+{
+	char keys[256] = "dev";
+
+	for (size_t i = 0; i < RTE_DIM(options); i++) {
+		rte_strlcat(keys, ", ", sizeof(keys));
+		rte_strlcat(keys, options[i].key, sizeof(keys));
+	}
+	verbs_error(VERBS_LOG_DEVICE, port_name, "unknown argument '%.64s'; the arguments are %s",
+		    key, keys);
+	return -EINVAL;
+}
+
+static int
+parse_pair(const char *port_name, const struct rte_kvargs_pair *pair, struct verbs_args *args)
+{
+	const char *text = pair->value != NULL ? pair->value : "";
+
+	if (strcmp(pair->key, "dev") == 0)
+		return parse_dev(port_name, text, args);
+	for (size_t i = 0; i < RTE_DIM(options); i++) {
+		if (strcmp(pair->key, options[i].key) == 0)
+			return parse_value(port_name, &options[i], text, args);
+	}
+	return refuse_key(port_name, pair->key);
+}
+
+static int
+parse_list(const char *port_name, const struct rte_kvargs *list, struct verbs_args *args)
+{
+	for (unsigned int i = 0; i < list->count; i++) {
+		const struct rte_kvargs_pair *pair = &list->pairs[i];
+		int ret = parse_pair(port_name, pair, args);
+
+		if (ret != 0)
+			return ret;
+		if (rte_kvargs_count(list, pair->key) > 1) {
+			verbs_error(VERBS_LOG_DEVICE, port_name, "%s is given twice; keep one",
+				    pair->key);
+			return -EINVAL;
+		}
+	}
+	return 0;
+}
+
+int
+verbs_args_parse(const char *port_name, const char *text, struct verbs_args *args)
+{
+	struct rte_kvargs *list = rte_kvargs_parse(text != NULL ? text : "", NULL);
+	int ret;
+
+	if (list == NULL) {
+		verbs_error(VERBS_LOG_DEVICE, port_name,
+			    "cannot read the arguments; write them as KEY=VALUE,KEY=VALUE");
+		return -EINVAL;
+	}
+	memset(args, 0, sizeof(*args));
+	for (size_t i = 0; i < RTE_DIM(options); i++)
+		store(args, &options[i], options[i].fallback);
+	ret = parse_list(port_name, list, args);
+	rte_kvargs_free(list);
+	if (ret != 0)
+		return ret;
+
+	if (args->dev[0] == '\0') {
+		verbs_error(VERBS_LOG_DEVICE, port_name, "no device is named; %s", DEV_REMEDY);
+		return -EINVAL;
+	}
+	if (args->inline_header != 0 && args->inline_header < VERBS_INLINE_HEADER_MIN) {
+		verbs_error(VERBS_LOG_DEVICE, port_name,
+			    "inline_header=%u is less than an Ethernet header with a tag; use 0, "
+			    "or %u and more",
+			    args->inline_header, VERBS_INLINE_HEADER_MIN);
+		return -EINVAL;
+	}
+	return 0;
+}

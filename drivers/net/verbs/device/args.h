@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The device arguments, which doc/arguments.md describes. */
+
+#ifndef VERBS_DEVICE_ARGS_H
+#define VERBS_DEVICE_ARGS_H
+
+#include <stdint.h>
+
+#define VERBS_NAME_SIZE 64
+/* The value of an argument that was not given, and that the driver decides. */
+#define VERBS_AUTO UINT32_MAX
+
+/* The least header that a device which wants one in the WQE accepts: Ethernet and one tag. */
+#define VERBS_INLINE_HEADER_MIN 18
+#define VERBS_INLINE_HEADER_MAX 128
+#define VERBS_TX_INLINE_MAX 512
+#define VERBS_DEFAULT_GROUP 0xefff5601 /* 239.255.86.1 */
+
+enum verbs_rings_kind {
+	VERBS_RINGS_DIRECT,
+	VERBS_RINGS_VERBS,
+	VERBS_RINGS_KINDS
+};
+
+enum verbs_link_kind {
+	VERBS_LINK_ETH,
+	VERBS_LINK_UD,
+	VERBS_LINK_KINDS
+};
+
+enum verbs_ptype_source {
+	VERBS_PTYPE_CQE,
+	VERBS_PTYPE_EXACT
+};
+
+struct verbs_args {
+	char dev[VERBS_NAME_SIZE];
+	uint32_t port;
+	uint32_t rings; /* enum verbs_rings_kind */
+	uint32_t link;	/* enum verbs_link_kind */
+	uint32_t ptype; /* enum verbs_ptype_source */
+	uint32_t drain_us;
+
+	/* For rings=direct on link=eth. */
+	uint32_t vector;
+	uint32_t compress;
+	uint32_t empw;
+	uint32_t tx_inline;
+	uint32_t inline_header;
+
+	/* For link=ud. The addresses are in host order. */
+	uint32_t group;
+	uint32_t source;
+	uint32_t age_ms;
+};
+
+/* Parses the text after the port's name in --vdev, which may be NULL. Logs a refusal. */
+int verbs_args_parse(const char *port_name, const char *text, struct verbs_args *args);
+
+#endif

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What a port can do. */
+
+#ifndef VERBS_DEVICE_CAPS_H
+#define VERBS_DEVICE_CAPS_H
+
+#include <stdbool.h>
+
+#include <rte_ether.h>
+
+/* The largest MTU of a ConnectX, and the bytes around it that a buffer must also hold. */
+#define VERBS_MAX_MTU 9978
+#define VERBS_FRAME_OVERHEAD (RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN)
+
+#define VERBS_MAX_QUEUES 256
+#define VERBS_MIN_RING 64
+#define VERBS_MAX_RING 32768 /* half the range of the device's 16-bit counters */
+
+#define VERBS_RSS_KEY_SIZE 40
+#define VERBS_MAX_RETA 512
+
+/* At probe the link fills this in from the device, and then the datapath narrows it. */
+struct verbs_caps {
+	uint64_t rx_offloads;
+	uint64_t tx_offloads;
+	uint64_t rss_types;
+	uint64_t device_capabilities; /* RTE_ETH_DEV_CAPA_* */
+	uint64_t clock_hz;
+	uint32_t speeds; /* RTE_ETH_LINK_SPEED_* */
+	uint32_t max_tso;
+	uint16_t max_mtu;
+	uint16_t max_queues;
+	uint16_t max_rx_ring;
+	uint16_t max_tx_ring;
+	uint16_t max_rx_segments;
+	uint16_t max_tx_segments;
+	uint16_t reta_size;
+	uint16_t inline_header; /* bytes of each frame that must lie in its WQE */
+	uint16_t rx_domain;	/* the same for ports that can share an Rx queue */
+	uint16_t simd_width;	/* in bits: the widest vectors that a burst may use, or 0 */
+	bool steering;		/* the port has rte_flow and the VLAN operations */
+	bool tunnels;		/* the device looks into VXLAN and GRE */
+	bool marks;		/* completions carry flow tags */
+	bool packet_types;	/* completions tell which headers a frame has */
+	bool compression;
+	bool empw;
+	char firmware[64];
+};
+
+#endif

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The only file that knows how DPDK's releases and builds differ. The VERBS_DPDK_* macros come
+ * from the compile probes in buildtools/meson.build.
+ */
+
+#ifndef VERBS_DEVICE_COMPAT_H
+#define VERBS_DEVICE_COMPAT_H
+
+#include <pthread.h>
+
+#include <ethdev_driver.h>
+
+/* The EAL has wrapped atomics since 23.11. Before that, its code used the compiler's builtins. */
+#ifdef VERBS_DPDK_STDATOMIC
+#include <rte_stdatomic.h>
+#else
+#define RTE_ATOMIC(type) type
+#define rte_memory_order_relaxed __ATOMIC_RELAXED
+#define rte_memory_order_acquire __ATOMIC_ACQUIRE
+#define rte_memory_order_release __ATOMIC_RELEASE
+#define rte_atomic_load_explicit __atomic_load_n
+#define rte_atomic_store_explicit __atomic_store_n
+#define rte_atomic_exchange_explicit __atomic_exchange_n
+#define rte_atomic_fetch_add_explicit __atomic_fetch_add
+#define rte_atomic_fetch_sub_explicit __atomic_fetch_sub
+#define rte_atomic_fetch_and_explicit __atomic_fetch_and
+#define rte_atomic_fetch_or_explicit __atomic_fetch_or
+#define rte_atomic_compare_exchange_strong_explicit(object, expected, desired, success, failure)   \
+	__atomic_compare_exchange_n(object, expected, desired, false, success, failure)
+#endif
+
+/*
+ * Since 25.11 the statistics of queues have their own structure, which the operation gets as a
+ * third argument. VERBS_STATS_GET_OP picks the function that has this release's signature.
+ */
+#ifdef VERBS_DPDK_QUEUE_STATS_APART
+typedef struct eth_queue_stats verbs_queue_stats_t;
+#define VERBS_STATS_GET_OP(apart, combined) (apart)
+
+static inline verbs_queue_stats_t *
+verbs_queue_stats_within(struct rte_eth_stats *stats __rte_unused)
+{
+	return NULL;
+}
+#else
+typedef struct rte_eth_stats verbs_queue_stats_t;
+#define VERBS_STATS_GET_OP(apart, combined) (combined)
+
+static inline verbs_queue_stats_t *
+verbs_queue_stats_within(struct rte_eth_stats *stats)
+{
+	return stats;
+}
+#endif
+
+/* Since 24.03 the list of packet types has a count. Before, RTE_PTYPE_UNKNOWN ends it. */
+#ifdef VERBS_DPDK_COUNTS_PTYPES
+#define VERBS_PTYPES_GET_OP(counted, terminated) (counted)
+#else
+#define VERBS_PTYPES_GET_OP(counted, terminated) (terminated)
+#endif
+
+/* The result of the rx_queue_count operation, which is signed since 25.11. */
+typedef __typeof__(((eth_rx_queue_count_t)NULL)(NULL)) verbs_queue_count_t;
+
+/* The bytes of an address in struct rte_ipv6_hdr: a structure since 24.11. */
+#ifdef VERBS_DPDK_IPV6_ADDRESS_STRUCT
+#define VERBS_IPV6_BYTES(address) address.a
+#else
+#define VERBS_IPV6_BYTES(address) address
+#endif
+
+/* Telemetry's numbers were renamed in 23.03, and the old name later went. */
+#ifndef VERBS_DPDK_TELEMETRY_UINT
+#define rte_tel_data_add_dict_uint rte_tel_data_add_dict_u64
+#endif
+
+/* A mempool that checks cookies or keeps statistics must see every get. */
+#if defined(RTE_LIBRTE_MEMPOOL_DEBUG) || defined(RTE_LIBRTE_MEMPOOL_STATS)
+#define VERBS_MAY_READ_POOL_CACHE 0
+#else
+#define VERBS_MAY_READ_POOL_CACHE 1
+#endif
+
+#ifdef VERBS_DPDK_CONTROL_THREADS
+typedef uint32_t verbs_thread_result_t;
+#else
+typedef void *verbs_thread_result_t;
+#endif
+
+/* Starts a thread on the cores that no lcore has. Before 23.11 that was a pthread's call. */
+static inline int
+verbs_thread_create(rte_thread_t *id, const char *name, verbs_thread_result_t (*run)(void *),
+		    void *argument)
+{
+#ifdef VERBS_DPDK_CONTROL_THREADS
+	return rte_thread_create_control(id, name, run, argument);
+#else
+	return rte_ctrl_thread_create((pthread_t *)&id->opaque_id, name, NULL, run, argument);
+#endif
+}
+
+#endif

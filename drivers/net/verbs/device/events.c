@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <fcntl.h>
+
+#include <rte_interrupts.h>
+
+#include "device/events.h"
+
+static void
+dispatch(struct verbs_events *events, const struct verbs_event *event)
+{
+	struct verbs_event_listener *listener;
+
+	if (event->type == IBV_EVENT_DEVICE_FATAL)
+		rte_atomic_store_explicit(&events->fatal, true, rte_memory_order_release);
+
+	pthread_mutex_lock(&events->lock);
+	TAILQ_FOREACH(listener, &events->listeners, entry) {
+		/* A listener takes its port's lock, whose holder may be adding another. */
+		events->running = listener;
+		pthread_mutex_unlock(&events->lock);
+		listener->hear(listener, event);
+		pthread_mutex_lock(&events->lock);
+		events->running = NULL;
+		pthread_cond_broadcast(&events->idle);
+	}
+	pthread_mutex_unlock(&events->lock);
+}
+
+static struct verbs_event
+describe(const struct ibv_async_event *async)
+{
+	struct verbs_event event = {.type = async->event_type};
+
+	switch (async->event_type) {
+	case IBV_EVENT_CQ_ERR:
+		event.object = async->element.cq;
+		event.owner = async->element.cq->cq_context;
+		break;
+	case IBV_EVENT_WQ_FATAL:
+		event.object = async->element.wq;
+		event.owner = async->element.wq->wq_context;
+		break;
+	case IBV_EVENT_QP_FATAL:
+	case IBV_EVENT_QP_REQ_ERR:
+	case IBV_EVENT_QP_ACCESS_ERR:
+		event.object = async->element.qp;
+		event.owner = async->element.qp->qp_context;
+		break;
+	case IBV_EVENT_SRQ_ERR:
+		event.object = async->element.srq;
+		event.owner = async->element.srq->srq_context;
+		break;
+	default:
+		break;
+	}
+	return event;
+}
+
+static void
+read_events(void *argument)
+{
+	static const struct verbs_event fatal = {.type = IBV_EVENT_DEVICE_FATAL};
+	struct verbs_events *events = argument;
+
+	for (;;) {
+		struct ibv_async_event async;
+		struct verbs_event event;
+
+		errno = 0;
+		if (ibv_get_async_event(events->context, &async) != 0)
+			break;
+		event = describe(&async);
+		/* Before any lock: its holder may be destroying an object, and wait for this. */
+		ibv_ack_async_event(&async);
+		dispatch(events, &event);
+	}
+	if (errno == EAGAIN || errno == EINTR)
+		return;
+
+	/* A descriptor that fails for good would wake this thread for ever. */
+	dispatch(events, &fatal);
+	rte_intr_callback_unregister_pending(events->handle, read_events, events, NULL);
+}
+
+static void
+release(struct verbs_events *events)
+{
+	rte_intr_instance_free(events->handle);
+	events->handle = NULL;
+	pthread_cond_destroy(&events->idle);
+	pthread_mutex_destroy(&events->lock);
+}
+
+int
+verbs_events_open(struct verbs_events *events, struct ibv_context *context)
+{
+	const int fd = context->async_fd;
+	int ret;
+
+	if (fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK) != 0)
+		return -errno;
+	events->handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
+	if (events->handle == NULL)
+		return -ENOMEM;
+	events->context = context;
+	pthread_mutex_init(&events->lock, NULL);
+	pthread_cond_init(&events->idle, NULL);
+	TAILQ_INIT(&events->listeners);
+
+	rte_intr_type_set(events->handle, RTE_INTR_HANDLE_EXT);
+	rte_intr_fd_set(events->handle, fd);
+	ret = rte_intr_callback_register(events->handle, read_events, events);
+	if (ret != 0)
+		release(events);
+	return ret;
+}
+
+void
+verbs_events_close(struct verbs_events *events)
+{
+	if (events->handle == NULL)
+		return;
+	rte_intr_callback_unregister_sync(events->handle, read_events, events);
+	release(events);
+}
+
+void
+verbs_events_listen(struct verbs_events *events, struct verbs_event_listener *listener)
+{
+	pthread_mutex_lock(&events->lock);
+	TAILQ_INSERT_TAIL(&events->listeners, listener, entry);
+	listener->listening = true;
+	pthread_mutex_unlock(&events->lock);
+}
+
+void
+verbs_events_unlisten(struct verbs_events *events, struct verbs_event_listener *listener)
+{
+	if (!listener->listening)
+		return;
+	pthread_mutex_lock(&events->lock);
+	while (events->running == listener)
+		pthread_cond_wait(&events->idle, &events->lock);
+	TAILQ_REMOVE(&events->listeners, listener, entry);
+	listener->listening = false;
+	pthread_mutex_unlock(&events->lock);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A device's asynchronous events, which the EAL's interrupt thread hands to its listeners. */
+
+#ifndef VERBS_DEVICE_EVENTS_H
+#define VERBS_DEVICE_EVENTS_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <sys/queue.h>
+
+#include <infiniband/verbs.h>
+
+#include "device/compat.h"
+
+struct verbs_event {
+	enum ibv_event_type type;
+	/*
+	 * If a CQ, WQ, QP or SRQ has failed: that object, and the context pointer that its creator
+	 * gave it. Otherwise NULL. Either may be gone by now, so they are only to be compared.
+	 */
+	const void *object;
+	const void *owner;
+};
+
+/* Every listener of a device hears every event of it. */
+struct verbs_event_listener {
+	TAILQ_ENTRY(verbs_event_listener) entry;
+	void (*hear)(struct verbs_event_listener *listener, const struct verbs_event *event);
+	bool listening;
+};
+
+struct verbs_events {
+	struct ibv_context *context;
+	struct rte_intr_handle *handle;
+	RTE_ATOMIC(bool) fatal; /* the device has failed, or was removed */
+
+	pthread_mutex_t lock; /* guards what follows, and is not held while a listener runs */
+	pthread_cond_t idle;
+	TAILQ_HEAD(, verbs_event_listener) listeners;
+	struct verbs_event_listener *running;
+};
+
+/* Returns a negative errno, and does not log. */
+int verbs_events_open(struct verbs_events *events, struct ibv_context *context);
+/* Does nothing unless the events are open. They must have no listener left. */
+void verbs_events_close(struct verbs_events *events);
+
+void verbs_events_listen(struct verbs_events *events, struct verbs_event_listener *listener);
+/* Waits if this listener is running, so the caller must hold no lock that the listener takes. */
+void verbs_events_unlisten(struct verbs_events *events, struct verbs_event_listener *listener);
+
+static inline bool
+verbs_events_were_fatal(const struct verbs_events *events)
+{
+	return rte_atomic_load_explicit(&events->fatal, rte_memory_order_acquire);
+}
+
+#endif

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <fcntl.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include <rte_pci.h>
+#include <rte_string_fns.h>
+
+#include "device/locate.h"
+#include "device/log.h"
+
+#define NODES "/dev/infiniband"
+#define FIRST_MLX5_DEVICE "0x1011"
+
+/* What a probe is looking for, and what it has seen. */
+struct search {
+	const char *port_name;
+	const struct verbs_args *args;
+	bool by_address;
+	struct verbs_location *found;
+	char known[768]; /* the names of every port so far, for a message */
+};
+
+static bool
+explain_hidden_card(const struct verbs_location *card, void *argument)
+{
+	const struct search *search = argument;
+	char driver[64] = "no driver";
+	char model[16] = FIRST_MLX5_DEVICE;
+	const char *family;
+
+	if (search->by_address && !verbs_same_pci_address(card->pci, search->args->dev))
+		return false;
+	verbs_sysfs_line(card->sysfs, "uevent", "DRIVER=", driver, sizeof(driver));
+	verbs_sysfs_line(card->sysfs, "device", "", model, sizeof(model));
+	family = strcmp(model, FIRST_MLX5_DEVICE) < 0 ? "mlx4" : "mlx5";
+
+	if (strncmp(driver, family, strlen(family)) == 0 && strstr(driver, "_core") != NULL)
+		verbs_error(VERBS_LOG_DEVICE, search->port_name,
+			    "%s has no RDMA device; run `modprobe %s_ib`, or if it is in a bond, "
+			    "use the bond's device",
+			    card->pci, family);
+	else
+		verbs_error(VERBS_LOG_DEVICE, search->port_name,
+			    "%s is bound to %s, but must stay on its kernel driver; run "
+			    "`dpdk-devbind.py -b %s_core %s`",
+			    card->pci, driver, family, card->pci);
+	return true;
+}
+
+static void
+explain_absence(struct search *search)
+{
+	/* A hidden card has lost its other names, so it may be the one that is meant. */
+	bool explained = verbs_visit_hidden_cards(explain_hidden_card, search);
+	bool has_devices = search->known[0] != '\0';
+
+	if (explained && (!has_devices || search->by_address))
+		return;
+	if (has_devices)
+		verbs_error(VERBS_LOG_DEVICE, search->port_name,
+			    "no verbs device is called '%s'; set dev= to one of: %s",
+			    search->args->dev, search->known);
+	else
+		verbs_error(VERBS_LOG_DEVICE, search->port_name,
+			    "the kernel has no RDMA device; load the card's driver (`modprobe "
+			    "mlx5_ib`), or make a Soft-RoCE one (`rdma link add rxe0 type rxe "
+			    "netdev INTERFACE`)");
+}
+
+/* libibverbs leaves out a device whose node is missing, and waits 5 s for one it may not open. */
+static int
+check_node(const char *port_name, const char *device)
+{
+	struct verbs_uverbs_node node;
+	char path[sizeof(NODES) + sizeof(node.name)];
+	char *colon;
+	int fd;
+
+	if (!verbs_sysfs_find_node(device, &node)) {
+		verbs_error(VERBS_LOG_DEVICE, port_name,
+			    "the kernel offers %s to no program, since ib_uverbs is not loaded; "
+			    "run `modprobe ib_uverbs`",
+			    device);
+		return -ENODEV;
+	}
+	snprintf(path, sizeof(path), NODES "/%s", node.name);
+	fd = open(path, O_RDWR | O_CLOEXEC);
+	if (fd >= 0) {
+		close(fd);
+		return 0;
+	}
+
+	switch (errno) {
+	case EACCES:
+		verbs_error(VERBS_LOG_DEVICE, port_name,
+			    "this user may not open %s; run `chmod a+rw %s`, or install "
+			    "rdma-core, whose udev rules do that",
+			    path, path);
+		return -EACCES;
+	case EPERM:
+		verbs_error(VERBS_LOG_DEVICE, port_name,
+			    "this process's cgroup forbids %s; start the container with "
+			    "`--device " NODES "`",
+			    path);
+		return -EPERM;
+	case ENOENT:
+		colon = strchr(node.numbers, ':');
+		if (colon != NULL)
+			*colon = ' ';
+		verbs_error(VERBS_LOG_DEVICE, port_name,
+			    "the node of %s is missing; start the container with `--device %s`, "
+			    "or run `mkdir -p %s && mknod -m 666 %s c %s`",
+			    device, NODES, NODES, path, node.numbers);
+		return -ENODEV;
+	default:
+		/* Opening the device will report it. */
+		return 0;
+	}
+}
+
+static void
+add_known_name(struct search *search, const char *separator, const char *name)
+{
+	if (name[0] == '\0')
+		return;
+	if (search->known[0] != '\0')
+		rte_strlcat(search->known, separator, sizeof(search->known));
+	rte_strlcat(search->known, name, sizeof(search->known));
+}
+
+static bool
+is_wanted(const struct verbs_location *location, void *argument)
+{
+	struct search *search = argument;
+
+	add_known_name(search, "; ", location->device);
+	add_known_name(search, " = ", location->interface);
+	add_known_name(search, " = ", location->pci);
+	*search->found = *location;
+	search->found->port = search->args->port != VERBS_AUTO ? search->args->port : 1;
+	return verbs_location_is_called(search->found, search->args->dev);
+}
+
+int
+verbs_locate(const char *port_name, const struct verbs_args *args, struct verbs_location *location)
+{
+	struct rte_pci_addr address;
+	struct search search = {
+		.port_name = port_name,
+		.args = args,
+		.by_address = rte_pci_addr_parse(args->dev, &address) == 0,
+		.found = location,
+	};
+
+	if (!verbs_visit_ports(is_wanted, &search)) {
+		explain_absence(&search);
+		return -ENODEV;
+	}
+	if (args->port != VERBS_AUTO && args->port != location->port) {
+		verbs_error(VERBS_LOG_DEVICE, port_name,
+			    "%s is port %u of %s, not port %u; leave port= out", args->dev,
+			    location->port, location->device, args->port);
+		return -EINVAL;
+	}
+	return check_node(port_name, location->device);
+}

@@ -1,0 +1,446 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include <rte_eal_memconfig.h>
+#include <rte_errno.h>
+#include <rte_tailq.h>
+
+#include "device/destroy.h"
+#include "device/log.h"
+#include "device/mp.h"
+#include "device/mr.h"
+
+#define WATCHER_NAME "net_verbs"
+
+struct verbs_mr_entry {
+	LIST_ENTRY(verbs_mr_entry) entry;
+	struct verbs_mr_range range;
+	struct ibv_mr *mr; /* NULL in a secondary process */
+	const void *owner; /* NULL unless it is a mapping, which outlives any pool within it */
+	bool kept;	   /* until close, since WQEs may use a part that could not be noted */
+};
+
+/* Which entries lose the memory that is going. */
+struct victims {
+	bool unowned;
+	bool of_any_owner;
+	const void *of_owner;
+};
+
+static struct verbs_mr_entry *
+copy_entry(const struct verbs_mr_entry *model)
+{
+	struct verbs_mr_entry *entry = calloc(1, sizeof(*entry));
+
+	if (entry != NULL)
+		*entry = *model;
+	return entry;
+}
+
+static bool
+mr_is_in_use(const struct verbs_mr_cache *cache, const struct ibv_mr *mr)
+{
+	const struct verbs_mr_entry *entry;
+
+	LIST_FOREACH(entry, &cache->entries, entry) {
+		if (entry->mr == mr)
+			return true;
+	}
+	return false;
+}
+
+static void
+remove_entry(struct verbs_mr_cache *cache, struct verbs_mr_entry *entry)
+{
+	LIST_REMOVE(entry, entry);
+	if (!mr_is_in_use(cache, entry->mr))
+		verbs_destroy_mr(&entry->mr);
+	free(entry);
+}
+
+static void
+remove_all_entries(struct verbs_mr_cache *cache)
+{
+	struct verbs_mr_entry *entry = LIST_FIRST(&cache->entries);
+
+	while (entry != NULL) {
+		struct verbs_mr_entry *next = LIST_NEXT(entry, entry);
+
+		remove_entry(cache, entry);
+		entry = next;
+	}
+}
+
+/* Takes the bytes from `start` up to `end` out of an entry that has some of them. */
+static void
+cut_entry(struct verbs_mr_entry *entry, uintptr_t start, uintptr_t end)
+{
+	struct verbs_mr_entry *above;
+
+	if (entry->range.start >= start) {
+		entry->range.start = RTE_MIN(end, entry->range.end);
+		return;
+	}
+	if (end < entry->range.end) {
+		above = copy_entry(entry);
+		if (above != NULL) {
+			above->range.start = end;
+			LIST_INSERT_AFTER(entry, above, entry);
+		} else {
+			entry->kept = true;
+		}
+	}
+	entry->range.end = start;
+}
+
+static bool
+is_victim(const struct verbs_mr_entry *entry, const struct victims *victims)
+{
+	if (entry->owner == NULL)
+		return victims->unowned;
+	return victims->of_any_owner || entry->owner == victims->of_owner;
+}
+
+static void
+forget(struct verbs_mr_cache *cache, uintptr_t start, uintptr_t end, const struct victims *victims)
+{
+	struct verbs_mr_entry *entry;
+	struct verbs_mr_entry *next;
+
+	pthread_mutex_lock(&cache->lock);
+	for (entry = LIST_FIRST(&cache->entries); entry != NULL; entry = next) {
+		next = LIST_NEXT(entry, entry);
+		if (start >= entry->range.end || entry->range.start >= end ||
+		    !is_victim(entry, victims))
+			continue;
+		rte_atomic_fetch_add_explicit(cache->generation, 1, rte_memory_order_release);
+		cut_entry(entry, start, end);
+		if (entry->range.start == entry->range.end && !entry->kept)
+			remove_entry(cache, entry);
+	}
+	pthread_mutex_unlock(&cache->lock);
+}
+
+void
+verbs_mr_unmap(struct verbs_mr_cache *cache, const void *owner, bool alone, void *address,
+	       size_t length)
+{
+	const struct victims victims = {.unowned = alone, .of_owner = owner};
+
+	forget(cache, (uintptr_t)address, (uintptr_t)address + length, &victims);
+}
+
+void
+verbs_mr_unmap_all(struct verbs_mr_cache *cache, const void *owner)
+{
+	const struct victims victims = {.of_owner = owner};
+
+	forget(cache, 0, UINTPTR_MAX, &victims);
+}
+
+static void
+on_pages(enum rte_mem_event event, const void *address, size_t length, void *cache)
+{
+	static const struct victims all = {.unowned = true, .of_any_owner = true};
+
+	if (event == RTE_MEM_EVENT_FREE)
+		forget(cache, (uintptr_t)address, (uintptr_t)address + length, &all);
+}
+
+static void
+on_pool(enum rte_mempool_event event, struct rte_mempool *pool, void *cache)
+{
+	static const struct victims unowned = {.unowned = true};
+	struct verbs_pool_walk walk;
+
+	if (event != RTE_MEMPOOL_EVENT_DESTROY)
+		return;
+	verbs_pool_walk_begin(&walk, pool);
+	while (verbs_pool_walk_next(&walk))
+		forget(cache, walk.range.start, walk.range.end, &unowned);
+}
+
+void
+verbs_mr_cache_init(struct verbs_mr_cache *cache, RTE_ATOMIC(uint32_t) *generation)
+{
+	cache->generation = generation;
+	pthread_mutex_init(&cache->lock, NULL);
+	LIST_INIT(&cache->entries);
+}
+
+int
+verbs_mr_cache_open(struct verbs_mr_cache *cache, struct ibv_pd *pd, const char *port_name)
+{
+	cache->pd = pd;
+	cache->device_name = ibv_get_device_name(pd->context->device);
+	if (rte_mempool_event_callback_register(on_pool, cache) != 0)
+		return verbs_cannot(VERBS_LOG_MEMORY, port_name, "watch mempools", rte_errno);
+	cache->watching = true;
+
+	/* ENOTSUP means legacy memory or --no-huge, where pages are never given back. */
+	if (rte_mem_event_callback_register(WATCHER_NAME, on_pages, cache) != 0 &&
+	    rte_errno != ENOTSUP)
+		return verbs_cannot(VERBS_LOG_MEMORY, port_name, "watch DPDK's memory", rte_errno);
+	return 0;
+}
+
+void
+verbs_mr_cache_close(struct verbs_mr_cache *cache)
+{
+	if (cache->watching) {
+		rte_mem_event_callback_unregister(WATCHER_NAME, cache);
+		rte_mempool_event_callback_unregister(on_pool, cache);
+	}
+	remove_all_entries(cache);
+	pthread_mutex_destroy(&cache->lock);
+}
+
+/* Registers the range, and fills in its lkey. */
+static int
+register_range(struct verbs_mr_cache *cache, const void *owner, struct verbs_mr_range *range)
+{
+	struct verbs_mr_entry *entry = calloc(1, sizeof(*entry));
+	const size_t length = range->end - range->start;
+	void *start = (void *)range->start;
+	int ret;
+
+	if (entry == NULL)
+		return -ENOMEM;
+	entry->mr = ibv_reg_mr(cache->pd, start, length, IBV_ACCESS_LOCAL_WRITE);
+	if (entry->mr == NULL) {
+		ret = verbs_errno();
+		free(entry);
+		return ret;
+	}
+	range->lkey = entry->mr->lkey;
+	entry->range = *range;
+	entry->owner = owner;
+	LIST_INSERT_HEAD(&cache->entries, entry, entry);
+	verbs_log(VERBS_LOG_MEMORY, RTE_LOG_DEBUG, cache->device_name,
+		  "registered %zu bytes at %p as key 0x%x", length, start, range->lkey);
+	return 0;
+}
+
+/* Replaces the range by a registered one that covers it, if there is one. */
+static bool
+find_range(const struct verbs_mr_cache *cache, const void *owner, struct verbs_mr_range *range)
+{
+	const struct verbs_mr_entry *entry;
+
+	LIST_FOREACH(entry, &cache->entries, entry) {
+		if (entry->owner != NULL && entry->owner != owner)
+			continue;
+		if (verbs_mr_range_covers(&entry->range, range->start, range->end - range->start)) {
+			*range = entry->range;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool
+widen_in_pool(const struct rte_mempool *pool, struct verbs_mr_range *range)
+{
+	struct verbs_pool_walk walk;
+
+	verbs_pool_walk_begin(&walk, pool);
+	while (verbs_pool_walk_next(&walk)) {
+		if (verbs_mr_range_covers(&walk.range, range->start, range->end - range->start)) {
+			*range = walk.range;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Stops at what is registered already. A heap that grows would else be pinned again at each step.
+ */
+static int
+widen_in_heap(const struct verbs_mr_cache *cache, struct verbs_mr_range *range)
+{
+	const struct verbs_mr_range needed = *range;
+	const struct verbs_mr_entry *entry;
+	int ret = verbs_mr_range_widen_in_heap(range);
+
+	if (ret != 0)
+		return ret;
+	LIST_FOREACH(entry, &cache->entries, entry) {
+		const uintptr_t end_below = RTE_MIN(entry->range.end, needed.start);
+		const uintptr_t start_above = RTE_MAX(entry->range.start, needed.end);
+
+		if (entry->range.start < needed.start)
+			range->start = RTE_MAX(range->start, end_below);
+		if (entry->range.end > needed.end)
+			range->end = RTE_MIN(range->end, start_above);
+	}
+	return 0;
+}
+
+static int
+find_or_register(struct verbs_mr_cache *cache, const void *owner, const struct rte_mempool *pool,
+		 struct verbs_mr_range *range)
+{
+	if (find_range(cache, owner, range))
+		return 0;
+	if (!widen_in_pool(pool, range)) {
+		int ret = widen_in_heap(cache, range);
+
+		if (ret != 0)
+			return ret;
+	}
+	return register_range(cache, NULL, range);
+}
+
+int
+verbs_mr_lookup(struct verbs_mr_cache *cache, const void *owner, const struct rte_mempool *pool,
+		struct verbs_mr_range *range)
+{
+	int ret;
+
+	rte_mcfg_mem_read_lock();
+	pthread_mutex_lock(&cache->lock);
+	ret = find_or_register(cache, owner, pool, range);
+	pthread_mutex_unlock(&cache->lock);
+	rte_mcfg_mem_read_unlock();
+	return ret;
+}
+
+static int
+find_or_ask(struct verbs_mr_cache *cache, uint16_t port_id, const struct rte_mempool *pool,
+	    struct verbs_mr_range *range)
+{
+	struct verbs_mp_request request = {
+		.topic = VERBS_MP_LOOKUP_MR,
+		.port_id = port_id,
+		.pool = pool,
+		.range = *range,
+	};
+	struct verbs_mr_entry *entry;
+	int ret;
+
+	if (find_range(cache, NULL, range))
+		return 0;
+	/* Memory that DPDK does not share means something else at this address in the primary. */
+	if (rte_mem_virt2memseg_list((const void *)range->start) == NULL)
+		return -EFAULT;
+	ret = verbs_mp_ask(&request);
+	if (ret != 0)
+		return ret;
+	*range = request.range;
+
+	/* Without memory to note the answer, the next miss asks again. */
+	entry = calloc(1, sizeof(*entry));
+	if (entry != NULL) {
+		entry->range = *range;
+		LIST_INSERT_HEAD(&cache->entries, entry, entry);
+	}
+	return 0;
+}
+
+int
+verbs_mr_lookup_in_primary(struct verbs_mr_cache *cache, uint16_t port_id,
+			   const struct rte_mempool *pool, struct verbs_mr_range *range)
+{
+	uint32_t generation = rte_atomic_load_explicit(cache->generation, rte_memory_order_acquire);
+	int ret;
+
+	pthread_mutex_lock(&cache->lock);
+	if (cache->answers_generation != generation) {
+		remove_all_entries(cache);
+		cache->answers_generation = generation;
+	}
+	ret = find_or_ask(cache, port_id, pool, range);
+	pthread_mutex_unlock(&cache->lock);
+	return ret;
+}
+
+void
+verbs_mr_log_refusal(const char *port_name, const char *what, size_t size, int error)
+{
+	struct rlimit limit;
+
+	if (error == -ENOMEM && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
+	    limit.rlim_cur != RLIM_INFINITY)
+		verbs_error(VERBS_LOG_MEMORY, port_name,
+			    "cannot lock the %zu KiB of %s, under a memlock limit of %zu KiB; "
+			    "raise it with `ulimit -l unlimited`, or grant CAP_IPC_LOCK",
+			    size / 1024, what, (size_t)limit.rlim_cur / 1024);
+	else
+		verbs_error(VERBS_LOG_MEMORY, port_name,
+			    "cannot register the %zu KiB of %s (%s): %s", size / 1024, what,
+			    strerror(-error), verbs_explain(error));
+}
+
+static size_t
+size_of_buffers(const struct rte_mempool *pool)
+{
+	struct verbs_pool_walk walk;
+	size_t size = 0;
+
+	verbs_pool_walk_begin(&walk, pool);
+	while (verbs_pool_walk_next(&walk))
+		size += walk.range.end - walk.range.start;
+	return size;
+}
+
+static int
+register_pool(struct verbs_mr_cache *cache, const void *owner, const struct rte_mempool *pool,
+	      struct verbs_mr_range *whole)
+{
+	struct verbs_mr_range latest = {0};
+	struct verbs_pool_walk walk;
+	unsigned int lkeys = 0;
+
+	verbs_pool_walk_begin(&walk, pool);
+	while (verbs_pool_walk_next(&walk)) {
+		if (verbs_mr_range_covers(&latest, walk.range.start,
+					  walk.range.end - walk.range.start))
+			continue;
+		latest = walk.range;
+		if (!find_range(cache, owner, &latest)) {
+			int ret = register_range(cache, NULL, &latest);
+
+			if (ret != 0)
+				return ret;
+		}
+		lkeys++;
+	}
+	if (lkeys == 1)
+		*whole = latest;
+	return 0;
+}
+
+int
+verbs_mr_add_pool(struct verbs_mr_cache *cache, const void *owner, const char *port_name,
+		  const struct rte_mempool *pool, struct verbs_mr_range *whole)
+{
+	int ret;
+
+	memset(whole, 0, sizeof(*whole));
+	pthread_mutex_lock(&cache->lock);
+	ret = register_pool(cache, owner, pool, whole);
+	pthread_mutex_unlock(&cache->lock);
+	if (ret != 0)
+		verbs_mr_log_refusal(port_name, pool->name, size_of_buffers(pool), ret);
+	return ret;
+}
+
+int
+verbs_mr_map(struct verbs_mr_cache *cache, const void *owner, const char *port_name, void *address,
+	     size_t length)
+{
+	struct verbs_mr_range range = {
+		.start = (uintptr_t)address,
+		.end = (uintptr_t)address + length,
+	};
+	int ret;
+
+	pthread_mutex_lock(&cache->lock);
+	ret = register_range(cache, owner, &range);
+	pthread_mutex_unlock(&cache->lock);
+	if (ret != 0)
+		verbs_mr_log_refusal(port_name, "a DMA mapping", length, ret);
+	return ret;
+}

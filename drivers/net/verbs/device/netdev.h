@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The kernel interface of a port. Functions return a negative errno, and do not log. */
+
+#ifndef VERBS_DEVICE_NETDEV_H
+#define VERBS_DEVICE_NETDEV_H
+
+#include <stdbool.h>
+
+#include <rte_ether.h>
+
+int verbs_netdev_mac(const char *interface, struct rte_ether_addr *mac);
+int verbs_netdev_ipv4(const char *interface, rte_be32_t *address);
+int verbs_netdev_mtu(const char *interface);
+int verbs_netdev_set_mtu(const char *interface, uint16_t mtu);
+int verbs_netdev_set_up(const char *interface, bool up);
+
+/* False only if there is an interface, and it has been set down. */
+bool verbs_netdev_is_up(const char *interface);
+
+/* The speed in Mb/s (0 when unknown), and the RTE_ETH_LINK_SPEED_* bits that the port supports. */
+int verbs_netdev_speeds(const char *interface, uint32_t *current, uint32_t *supported);
+
+/* Whether someone has given the interface an IP address; link-local IPv6 does not count. */
+bool verbs_netdev_has_address(const char *interface);
+
+/*
+ * Makes the interface accept more frames for as long as a socket stays open, so that not even a
+ * crash leaves it changed. `kind` is a PACKET_MR_* value. *socket_fd starts as -1.
+ */
+int verbs_netdev_accept(const char *interface, int *socket_fd, int kind,
+			const struct rte_ether_addr *mac);
+
+#endif

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What ethdev's two private pointers lead to: the port, and what only this layer keeps. */
+
+#ifndef VERBS_ETHDEV_ETHDEV_H
+#define VERBS_ETHDEV_ETHDEV_H
+
+#include "queue/queue_set.h"
+
+/* The port's RSS, as the application has set it. */
+struct verbs_rss_conf {
+	uint64_t types; /* RTE_ETH_RSS_*; 0 when frames are not spread */
+	uint8_t key[VERBS_RSS_KEY_SIZE];
+	uint16_t reta[VERBS_MAX_RETA];
+};
+
+/* dev->data->dev_private, which every process sees. */
+struct verbs_ethdev_shared {
+	struct verbs_port_shared port;
+	struct verbs_rss_conf rss;
+	bool types_unwanted; /* the application turned packet types off */
+
+	uint64_t released[VERBS_DIRECTIONS][VERBS_COUNTERS]; /* of queues that no longer exist */
+	RTE_ATOMIC(uint64_t) missed;
+	uint64_t missed_at_reset;
+};
+
+/* dev->process_private */
+struct verbs_ethdev {
+	struct verbs_port port;
+	struct verbs_queue_set queues;
+	struct rte_intr_handle *rx_interrupts; /* while a port that has them is started */
+};
+
+static inline struct verbs_ethdev *
+verbs_ethdev_of(struct verbs_port *port)
+{
+	return container_of(port, struct verbs_ethdev, port);
+}
+
+static inline struct verbs_ethdev_shared *
+verbs_ethdev_shared_of(const struct verbs_port *port)
+{
+	return container_of(port->shared, struct verbs_ethdev_shared, port);
+}
+
+/* Whether Rx bursts are to read each packet's type from its headers. */
+static inline bool
+verbs_wants_exact_types(const struct verbs_port *port)
+{
+	return port->shared->args.ptype == VERBS_PTYPE_EXACT &&
+	       !verbs_ethdev_shared_of(port)->types_unwanted;
+}
+
+#endif

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "ethdev/events.h"
+#include "device/link_status.h"
+#include "device/log.h"
+#include "queue/queue_set.h"
+
+/* Flags the queue that has this device object, or with NULL every queue. Its owner does the rest.
+ */
+static void
+flag_dead_queues(struct verbs_port *port, const void *device_object)
+{
+	/* While the port is stopped, ethdev may free its lists of queues without our lock. */
+	if (!port->started)
+		return;
+	for (enum verbs_direction direction = 0; direction < VERBS_DIRECTIONS; direction++) {
+		struct verbs_queue *queue;
+
+		VERBS_FOREACH_QUEUE(queue, port, direction) {
+			const struct verbs_queue_obj *obj = verbs_queue_obj_of(port, queue);
+
+			if (device_object == NULL ||
+			    (obj != NULL && obj->ops->owns(obj, device_object)))
+				verbs_queue_set_flags(queue, VERBS_QUEUE_DEAD);
+		}
+	}
+}
+
+static void
+note_removal(struct verbs_port *port)
+{
+	if (verbs_port_removed(port))
+		return;
+	rte_atomic_store_explicit(&port->shared->removed, true, rte_memory_order_release);
+	flag_dead_queues(port, NULL);
+	verbs_error(VERBS_LOG_DEVICE, port->name, "%s has failed or was removed; close the port",
+		    port->shared->location.device);
+	verbs_link_status_refresh(port);
+	verbs_port_raise(port, RTE_ETH_EVENT_INTR_RMV);
+}
+
+static void
+note_link_change(struct verbs_port *port)
+{
+	verbs_link_status_refresh(port);
+	/* The application may have polled the new status, and still wants to hear. */
+	if (port->started && port->dev->data->dev_conf.intr_conf.lsc)
+		verbs_port_raise(port, RTE_ETH_EVENT_INTR_LSC);
+}
+
+static void
+handle(struct verbs_port *port, const struct verbs_event *event)
+{
+	verbs_log(VERBS_LOG_DEVICE, event->object != NULL ? RTE_LOG_ERR : RTE_LOG_DEBUG, port->name,
+		  "the device reports: %s", ibv_event_type_str(event->type));
+	switch (event->type) {
+	case IBV_EVENT_DEVICE_FATAL:
+		note_removal(port);
+		break;
+	case IBV_EVENT_PORT_ACTIVE:
+	case IBV_EVENT_PORT_ERR:
+		note_link_change(port);
+		break;
+	case IBV_EVENT_GID_CHANGE:
+	case IBV_EVENT_LID_CHANGE:
+	case IBV_EVENT_CLIENT_REREGISTER:
+		port->readdressed = true;
+		break;
+	default:
+		if (event->object != NULL)
+			flag_dead_queues(port, event->object);
+		break;
+	}
+}
+
+static void
+hear(struct verbs_event_listener *listener, const struct verbs_event *event)
+{
+	struct verbs_port *port = container_of(listener, struct verbs_port, listener);
+
+	/* Another port of the device has made that object. */
+	if (event->object != NULL && event->owner != port)
+		return;
+	pthread_mutex_lock(&port->lock);
+	handle(port, event);
+	pthread_mutex_unlock(&port->lock);
+}
+
+int
+verbs_port_listen(struct verbs_port *port)
+{
+	struct verbs_events *events = &port->device->events;
+
+	/* In this order, no change falls between the reading and the listening. */
+	port->listener.hear = hear;
+	verbs_events_listen(events, &port->listener);
+	if (verbs_events_were_fatal(events))
+		return verbs_cannot(VERBS_LOG_DEVICE, port->name, "watch the device", -EIO);
+	pthread_mutex_lock(&port->lock);
+	verbs_link_status_refresh(port);
+	pthread_mutex_unlock(&port->lock);
+	return 0;
+}

@@ -1,0 +1,230 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <rte_malloc.h>
+
+#include "datapath/select.h"
+#include "ethdev/ethdev.h"
+#include "ethdev/queues.h"
+#include "ethdev/stats.h"
+#include "queue/link.h"
+#include "queue/rxq.h"
+#include "queue/txq.h"
+
+#define DEFAULT_REFILL_BATCH 32
+#define DEFAULT_SIGNAL_EVERY 32
+
+static void
+set_up_path(struct verbs_port *port, struct verbs_queue *queue)
+{
+	const struct verbs_path_ops *path = verbs_queue_path(port, queue)->ops;
+
+	if (path->set_up != NULL)
+		path->set_up(port, queue);
+}
+
+static void
+take_rx_conf(struct verbs_rxq *rxq, const struct rte_eth_rxconf *conf)
+{
+	struct verbs_queue_ctrl *ctrl = rxq->queue.ctrl;
+
+	ctrl->own_offloads = conf->offloads;
+	ctrl->deferred_start = conf->rx_deferred_start != 0;
+	if (conf->share_group != 0) {
+		ctrl->share_group = conf->share_group;
+		ctrl->share_qid = conf->share_qid;
+	}
+	rxq->wanted_batch = DEFAULT_REFILL_BATCH;
+	if (conf->rx_free_thresh != 0)
+		rxq->wanted_batch = rte_align32prevpow2(conf->rx_free_thresh);
+}
+
+static int
+set_up_rx(struct verbs_port *port, const struct verbs_queue_request *request,
+	  const struct rte_eth_rxconf *conf, struct rte_mempool *pool)
+{
+	struct rte_mbuf **mbufs;
+	struct verbs_queue *queue = verbs_queue_allocate(port, request, &mbufs);
+	struct verbs_rxq *rxq = verbs_rxq_of(queue);
+	int ret;
+
+	if (queue == NULL)
+		return -ENOMEM;
+	take_rx_conf(rxq, conf);
+	rxq->mbufs = mbufs;
+	rxq->pool = pool;
+	rxq->room = rte_pktmbuf_data_room_size(pool) - RTE_PKTMBUF_HEADROOM;
+	rxq->exact_types = verbs_wants_exact_types(port);
+	rxq->lkeys.device_generation = &port->device->shared->mr_generation;
+	ret = verbs_rxq_configure(port, rxq);
+	if (ret != 0) {
+		rte_free(rxq);
+		return ret;
+	}
+
+	set_up_path(port, queue);
+	if (port->link->add_rx_queue != NULL)
+		port->link->add_rx_queue(port, queue);
+	port->dev->data->rx_queues[queue->index] = rxq;
+	return 0;
+}
+
+int
+verbs_rx_queue_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descriptors,
+		     unsigned int socket, const struct rte_eth_rxconf *conf,
+		     struct rte_mempool *pool)
+{
+	struct verbs_port *port = verbs_port_of(dev);
+	const struct verbs_queue_request request = {
+		.direction = VERBS_RX,
+		.index = index,
+		.descriptors = descriptors,
+		.socket = (int)socket,
+		.path = verbs_path_select(port, VERBS_RX, conf->share_group != 0),
+	};
+	int ret;
+
+	pthread_mutex_lock(&port->lock);
+	ret = set_up_rx(port, &request, conf, pool);
+	pthread_mutex_unlock(&port->lock);
+	return ret;
+}
+
+static int
+set_up_tx(struct verbs_port *port, const struct verbs_queue_request *request,
+	  const struct rte_eth_txconf *conf)
+{
+	const uint16_t signal_every =
+		conf->tx_rs_thresh != 0 ? conf->tx_rs_thresh : DEFAULT_SIGNAL_EVERY;
+	struct rte_mbuf **mbufs;
+	struct verbs_queue *queue = verbs_queue_allocate(port, request, &mbufs);
+	struct verbs_txq *txq = verbs_txq_of(queue);
+
+	if (queue == NULL)
+		return -ENOMEM;
+	queue->ctrl->own_offloads = conf->offloads;
+	queue->ctrl->deferred_start = conf->tx_deferred_start != 0;
+	txq->mbufs = mbufs;
+	txq->signal_every = RTE_MIN(signal_every, queue->size / 2);
+	txq->max_tso = port->shared->caps.max_tso;
+	txq->max_frame = VERBS_MAX_FRAME;
+	txq->max_segments = port->shared->caps.max_tx_segments;
+	txq->lkeys.device_generation = &port->device->shared->mr_generation;
+	verbs_txq_configure(port, txq);
+
+	set_up_path(port, queue);
+	port->dev->data->tx_queues[queue->index] = txq;
+	return 0;
+}
+
+int
+verbs_tx_queue_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descriptors,
+		     unsigned int socket, const struct rte_eth_txconf *conf)
+{
+	struct verbs_port *port = verbs_port_of(dev);
+	const struct verbs_queue_request request = {
+		.direction = VERBS_TX,
+		.index = index,
+		.descriptors = descriptors,
+		.socket = (int)socket,
+		.path = verbs_path_select(port, VERBS_TX, false),
+		.spare_mbufs = VERBS_TX_SPARE_PLACES,
+	};
+	int ret;
+
+	pthread_mutex_lock(&port->lock);
+	ret = set_up_tx(port, &request, conf);
+	pthread_mutex_unlock(&port->lock);
+	return ret;
+}
+
+int
+verbs_queue_reconfigure(struct verbs_port *port, struct verbs_queue *queue)
+{
+	if (verbs_queue_state(queue) != VERBS_STOPPED)
+		return 0;
+	if (queue->direction == VERBS_RX)
+		return verbs_rxq_configure(port, verbs_rxq_of(queue));
+	verbs_txq_configure(port, verbs_txq_of(queue));
+	return 0;
+}
+
+void
+verbs_queue_retire(struct verbs_port *port, enum verbs_direction direction, uint16_t index)
+{
+	struct verbs_queue *queue = verbs_queue_at(port, direction, index);
+
+	if (queue == NULL)
+		return;
+	verbs_stats_keep_totals(port, queue);
+	verbs_queue_release(port, queue);
+}
+
+static void
+release(struct verbs_port *port, enum verbs_direction direction, uint16_t index)
+{
+	pthread_mutex_lock(&port->lock);
+	verbs_queue_retire(port, direction, index);
+	pthread_mutex_unlock(&port->lock);
+}
+
+void
+verbs_rx_queue_release(struct rte_eth_dev *dev, uint16_t index)
+{
+	release(verbs_port_of(dev), VERBS_RX, index);
+}
+
+void
+verbs_tx_queue_release(struct rte_eth_dev *dev, uint16_t index)
+{
+	release(verbs_port_of(dev), VERBS_TX, index);
+}
+
+static int
+start(struct verbs_port *port, struct verbs_queue *queue)
+{
+	int ret = verbs_port_refuse_if_removed(port);
+
+	if (ret != 0)
+		return ret;
+	pthread_mutex_lock(&port->lock);
+	ret = verbs_queue_reconfigure(port, queue);
+	if (ret == 0)
+		ret = verbs_queue_start(port, queue);
+	pthread_mutex_unlock(&port->lock);
+	return ret;
+}
+
+int
+verbs_rx_queue_start(struct rte_eth_dev *dev, uint16_t index)
+{
+	return start(verbs_port_of(dev), dev->data->rx_queues[index]);
+}
+
+int
+verbs_tx_queue_start(struct rte_eth_dev *dev, uint16_t index)
+{
+	return start(verbs_port_of(dev), dev->data->tx_queues[index]);
+}
+
+static int
+stop(struct verbs_port *port, struct verbs_queue *queue)
+{
+	int ret;
+
+	pthread_mutex_lock(&port->lock);
+	ret = verbs_queue_stop(port, queue);
+	pthread_mutex_unlock(&port->lock);
+	return ret;
+}
+
+int
+verbs_rx_queue_stop(struct rte_eth_dev *dev, uint16_t index)
+{
+	return stop(verbs_port_of(dev), dev->data->rx_queues[index]);
+}
+
+int
+verbs_tx_queue_stop(struct rte_eth_dev *dev, uint16_t index)
+{
+	return stop(verbs_port_of(dev), dev->data->tx_queues[index]);
+}

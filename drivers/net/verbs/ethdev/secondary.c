@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <rte_alarm.h>
+#include <rte_errno.h>
+
+#include "device/log.h"
+#include "device/mp.h"
+#include "ethdev/registry.h"
+#include "ethdev/secondary.h"
+#include "queue/queue_set.h"
+
+/* A request that waits for the EAL's alarm thread. */
+struct deferred_request {
+	struct verbs_mp_request request;
+	char peer[];
+};
+
+static void
+recover_queue(struct verbs_port *port, const struct verbs_mp_request *request)
+{
+	struct verbs_queue *queue;
+
+	pthread_mutex_lock(&port->lock);
+	queue = verbs_queue_at(port, request->direction, request->queue);
+	if (queue != NULL)
+		verbs_queue_recover(port, queue);
+	pthread_mutex_unlock(&port->lock);
+}
+
+static int
+serve(struct verbs_port *port, void *argument)
+{
+	struct verbs_mp_request *request = argument;
+
+	switch (request->topic) {
+	case VERBS_MP_GET_COMMAND_FD:
+		return port->device->command_fd;
+	case VERBS_MP_LOOKUP_MR:
+		return verbs_port_lookup_mr(port, request->pool, &request->range);
+	case VERBS_MP_RECOVER_QUEUE:
+		recover_queue(port, request);
+		return 0;
+	case VERBS_MP_SET_PROMISCUOUS:
+		if (request->on)
+			return rte_eth_promiscuous_enable(port->id);
+		return rte_eth_promiscuous_disable(port->id);
+	}
+	return -ENOTSUP;
+}
+
+static int
+serve_and_reply(const char *peer, struct verbs_mp_request *request)
+{
+	const int result = verbs_registry_visit(request->port_id, serve, request);
+
+	return verbs_mp_reply(peer, request, result);
+}
+
+static void
+serve_deferred(void *argument)
+{
+	struct deferred_request *deferred = argument;
+
+	serve_and_reply(deferred->peer, &deferred->request);
+	free(deferred);
+}
+
+static bool
+defer(const char *peer, const struct verbs_mp_request *request)
+{
+	const size_t peer_size = strlen(peer) + 1;
+	struct deferred_request *deferred = calloc(1, sizeof(*deferred) + peer_size);
+
+	if (deferred == NULL)
+		return false;
+	deferred->request = *request;
+	memcpy(deferred->peer, peer, peer_size);
+	if (rte_eal_alarm_set(1, serve_deferred, deferred) != 0) {
+		free(deferred);
+		return false;
+	}
+	return true;
+}
+
+/*
+ * A heap that grows waits for messages that only this thread delivers, so whatever may allocate
+ * or wait for a lock goes to the EAL's alarm thread. A probe cannot: during hot-plug, that thread
+ * is waiting for it.
+ */
+static int
+answer(const struct rte_mp_msg *message, const void *peer)
+{
+	struct verbs_mp_request request;
+
+	memcpy(&request, message->param, sizeof(request));
+	if (request.topic == VERBS_MP_GET_COMMAND_FD)
+		return serve_and_reply(peer, &request);
+	if (!defer(peer, &request))
+		return verbs_mp_reply(peer, &request, -ENOMEM);
+	return 0;
+}
+
+void
+verbs_secondary_serve(const struct verbs_port *port)
+{
+	if (rte_mp_action_register(VERBS_MP_ACTION, answer) == 0)
+		return;
+	/* EEXIST: an earlier port did this. ENOTSUP: the EAL allows no secondary process. */
+	if (rte_errno != EEXIST && rte_errno != ENOTSUP)
+		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_WARNING, port->name,
+			  "secondary processes cannot attach: %s", rte_strerror(rte_errno));
+}
+
+static int
+ask_for_promiscuous(const struct rte_eth_dev *dev, bool on)
+{
+	struct verbs_mp_request request = {
+		.topic = VERBS_MP_SET_PROMISCUOUS,
+		.port_id = dev->data->port_id,
+		.on = on,
+	};
+
+	return verbs_mp_ask(&request);
+}
+
+int
+verbs_secondary_promiscuous_enable(struct rte_eth_dev *dev)
+{
+	return ask_for_promiscuous(dev, true);
+}
+
+int
+verbs_secondary_promiscuous_disable(struct rte_eth_dev *dev)
+{
+	return ask_for_promiscuous(dev, false);
+}

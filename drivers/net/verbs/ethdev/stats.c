@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <rte_string_fns.h>
+
+#include "device/log.h"
+#include "ethdev/ethdev.h"
+#include "ethdev/stats.h"
+
+/* The counters behind struct rte_eth_stats come first. */
+#define BASIC_COUNTERS (VERBS_NO_MBUF + 1)
+
+/* An xstat that sums one counter over the queues of one direction. */
+struct xstat {
+	enum verbs_direction direction;
+	enum verbs_counter counter;
+};
+
+#define MAX_XSTATS (VERBS_DIRECTIONS * VERBS_COUNTERS)
+
+uint64_t
+verbs_stats_of_queue(const struct verbs_queue *queue, enum verbs_counter counter)
+{
+	const RTE_ATOMIC(uint64_t) *value = &queue->ctrl->counters[counter];
+
+	if (counter == VERBS_PACKETS)
+		value = &queue->packets;
+	else if (counter == VERBS_BYTES)
+		value = &queue->bytes;
+	return verbs_counter_read(value) - queue->ctrl->counters_at_reset[counter];
+}
+
+static uint64_t
+total(const struct verbs_port *port, enum verbs_direction direction, enum verbs_counter counter)
+{
+	uint64_t sum = verbs_ethdev_shared_of(port)->released[direction][counter];
+	const struct verbs_queue *queue;
+
+	VERBS_FOREACH_QUEUE(queue, port, direction)
+		sum += verbs_stats_of_queue(queue, counter);
+	return sum;
+}
+
+/*
+ * The device's count of frames that found no buffer has 32 bits, and is never reset. Any process
+ * may extend it, and none holds a lock that its death would leave taken.
+ */
+static uint64_t
+read_missed(const struct verbs_port *port)
+{
+	const struct verbs_location *location = &port->shared->location;
+	RTE_ATOMIC(uint64_t) *missed = &verbs_ethdev_shared_of(port)->missed;
+	uint64_t known = rte_atomic_load_explicit(missed, rte_memory_order_relaxed);
+	uint64_t extended;
+	char file[64];
+
+	snprintf(file, sizeof(file), "ports/%u/hw_counters/out_of_buffer", location->port);
+	do {
+		const uint32_t now = verbs_sysfs_number(location->sysfs, file, known);
+
+		extended = known + (uint32_t)(now - known);
+	} while (!rte_atomic_compare_exchange_strong_explicit(
+		missed, &known, extended, rte_memory_order_relaxed, rte_memory_order_relaxed));
+	return extended;
+}
+
+static uint64_t
+missed_since_reset(const struct verbs_port *port)
+{
+	const uint64_t missed = read_missed(port);
+
+	return missed - RTE_MIN(verbs_ethdev_shared_of(port)->missed_at_reset, missed);
+}
+
+void
+verbs_stats_reset_missed(const struct verbs_port *port)
+{
+	verbs_ethdev_shared_of(port)->missed_at_reset = read_missed(port);
+}
+
+void
+verbs_stats_keep_totals(struct verbs_port *port, const struct verbs_queue *queue)
+{
+	char line[768] = "";
+
+	for (enum verbs_counter counter = 0; counter < VERBS_COUNTERS; counter++) {
+		const uint64_t value = verbs_stats_of_queue(queue, counter);
+		const size_t used = strlen(line);
+
+		verbs_ethdev_shared_of(port)->released[queue->direction][counter] += value;
+		if (value != 0 || counter <= VERBS_ERRORS)
+			snprintf(line + used, sizeof(line) - used, " %s=%" PRIu64,
+				 verbs_counter_info[counter].name, value);
+	}
+	verbs_log(VERBS_LOG_QUEUE, RTE_LOG_INFO, port->name, "%s queue %u ends with%s",
+		  verbs_direction_name(queue->direction), queue->index, line);
+}
+
+static void
+read_queue_stats(const struct verbs_port *port, verbs_queue_stats_t *stats)
+{
+	for (uint16_t i = 0; i < RTE_ETHDEV_QUEUE_STAT_CNTRS; i++) {
+		const struct verbs_queue *rx = verbs_queue_at(port, VERBS_RX, i);
+		const struct verbs_queue *tx = verbs_queue_at(port, VERBS_TX, i);
+
+		if (rx != NULL) {
+			stats->q_ipackets[i] = verbs_stats_of_queue(rx, VERBS_PACKETS);
+			stats->q_ibytes[i] = verbs_stats_of_queue(rx, VERBS_BYTES);
+			stats->q_errors[i] = verbs_stats_of_queue(rx, VERBS_ERRORS);
+		}
+		if (tx != NULL) {
+			stats->q_opackets[i] = verbs_stats_of_queue(tx, VERBS_PACKETS);
+			stats->q_obytes[i] = verbs_stats_of_queue(tx, VERBS_BYTES);
+		}
+	}
+}
+
+int
+verbs_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats, verbs_queue_stats_t *queues)
+{
+	struct verbs_port *port = verbs_port_of(dev);
+
+	pthread_mutex_lock(&port->lock);
+	stats->ipackets = total(port, VERBS_RX, VERBS_PACKETS);
+	stats->ibytes = total(port, VERBS_RX, VERBS_BYTES);
+	stats->ierrors = total(port, VERBS_RX, VERBS_ERRORS);
+	stats->rx_nombuf = total(port, VERBS_RX, VERBS_NO_MBUF);
+	stats->imissed = missed_since_reset(port);
+	stats->opackets = total(port, VERBS_TX, VERBS_PACKETS);
+	stats->obytes = total(port, VERBS_TX, VERBS_BYTES);
+	stats->oerrors = total(port, VERBS_TX, VERBS_ERRORS);
+	if (queues != NULL)
+		read_queue_stats(port, queues);
+	pthread_mutex_unlock(&port->lock);
+	return 0;
+}
+
+int
+verbs_stats_get_combined(struct rte_eth_dev *dev, struct rte_eth_stats *stats)
+{
+	return verbs_stats_get(dev, stats, verbs_queue_stats_within(stats));
+}
+
+static void
+reset_counter(const struct verbs_port *port, enum verbs_direction direction,
+	      enum verbs_counter counter)
+{
+	struct verbs_queue *queue;
+
+	verbs_ethdev_shared_of(port)->released[direction][counter] = 0;
+	VERBS_FOREACH_QUEUE(queue, port, direction)
+		queue->ctrl->counters_at_reset[counter] += verbs_stats_of_queue(queue, counter);
+}
+
+static void
+reset_first_counters(struct verbs_port *port, unsigned int count)
+{
+	pthread_mutex_lock(&port->lock);
+	verbs_stats_reset_missed(port);
+	for (unsigned int counter = 0; counter < count; counter++) {
+		reset_counter(port, VERBS_RX, counter);
+		reset_counter(port, VERBS_TX, counter);
+	}
+	pthread_mutex_unlock(&port->lock);
+}
+
+int
+verbs_stats_reset(struct rte_eth_dev *dev)
+{
+	reset_first_counters(verbs_port_of(dev), BASIC_COUNTERS);
+	return 0;
+}
+
+int
+verbs_xstats_reset(struct rte_eth_dev *dev)
+{
+	reset_first_counters(verbs_port_of(dev), VERBS_COUNTERS);
+	return 0;
+}
+
+/* Returns how many there are. One more xstat follows them: the frequency of the device's clock. */
+static unsigned int
+list_counter_xstats(struct xstat list[MAX_XSTATS])
+{
+	unsigned int count = 0;
+
+	for (enum verbs_direction direction = 0; direction < VERBS_DIRECTIONS; direction++) {
+		for (enum verbs_counter counter = 0; counter < VERBS_COUNTERS; counter++) {
+			if ((verbs_counter_info[counter].directions & RTE_BIT32(direction)) == 0)
+				continue;
+			list[count].direction = direction;
+			list[count].counter = counter;
+			count++;
+		}
+	}
+	return count;
+}
+
+int
+verbs_xstats_get(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned int room)
+{
+	struct verbs_port *port = verbs_port_of(dev);
+	struct xstat list[MAX_XSTATS];
+	const unsigned int count = list_counter_xstats(list);
+
+	if (xstats == NULL || room <= count)
+		return count + 1;
+	pthread_mutex_lock(&port->lock);
+	for (unsigned int id = 0; id < count; id++) {
+		xstats[id].id = id;
+		xstats[id].value = total(port, list[id].direction, list[id].counter);
+	}
+	pthread_mutex_unlock(&port->lock);
+	xstats[count].id = count;
+	xstats[count].value = port->shared->caps.clock_hz;
+	return count + 1;
+}
+
+int
+verbs_xstats_get_names(struct rte_eth_dev *dev __rte_unused, struct rte_eth_xstat_name *names,
+		       unsigned int room)
+{
+	struct xstat list[MAX_XSTATS];
+	const unsigned int count = list_counter_xstats(list);
+
+	if (names == NULL || room <= count)
+		return count + 1;
+	for (unsigned int id = 0; id < count; id++)
+		snprintf(names[id].name, sizeof(names[id].name), "%s_%s",
+			 list[id].direction == VERBS_RX ? "rx" : "tx",
+			 verbs_counter_info[list[id].counter].name);
+	rte_strlcpy(names[count].name, "device_clock_hz", sizeof(names[count].name));
+	return count + 1;
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "flow/steering.h"
+#include "device/log.h"
+#include "flow/filters.h"
+#include "flow/flow.h"
+#include "flow/verbs/engine.h"
+#include "queue/queue_set.h"
+
+int
+verbs_steering_open(struct verbs_port *port, struct verbs_steering *steering)
+{
+	steering->engine = &verbs_ibv_flow_engine;
+	steering->context = steering->engine->open(port);
+	if (steering->context == NULL)
+		return verbs_cannot(VERBS_LOG_DEVICE, port->name, "allocate the port", -ENOMEM);
+	TAILQ_INIT(&steering->flows);
+	TAILQ_INIT(&steering->filter_rules);
+	steering->memberships = -1;
+	return 0;
+}
+
+void
+verbs_steering_close(struct verbs_port *port)
+{
+	struct verbs_steering *steering = verbs_steering_of(port);
+
+	verbs_flow_destroy_all(port);
+	steering->engine->close(steering->context);
+}
+
+int
+verbs_steering_start(struct verbs_port *port)
+{
+	struct verbs_steering *steering = verbs_steering_of(port);
+	int ret;
+
+	if (verbs_queue_count(port, VERBS_RX) == 0)
+		return 0;
+	ret = verbs_flow_check_queues(port);
+	if (ret != 0)
+		return ret;
+
+	/* rte_flow's rules first, or the filters would take their frames for a moment. */
+	steering->started = true;
+	ret = steering->engine->start(steering->context);
+	if (ret != 0)
+		return verbs_cannot(VERBS_LOG_FLOW, port->name, "install a flow rule", ret);
+	return verbs_filters_apply(port, &steering->filters);
+}
+
+void
+verbs_steering_stop(struct verbs_port *port)
+{
+	struct verbs_steering *steering = verbs_steering_of(port);
+
+	steering->started = false;
+	verbs_filters_apply(port, &steering->filters);
+	steering->engine->stop(steering->context);
+}
+
+int
+verbs_steering_redirect(struct verbs_port *port, const struct verbs_queue_obj *old)
+{
+	struct verbs_steering *steering = verbs_steering_of(port);
+	int ret = steering->engine->redirect(steering->context, old);
+
+	if (ret != 0)
+		return verbs_cannot(VERBS_LOG_FLOW, port->name, "steer to a new queue", ret);
+	return 0;
+}
+
+int
+verbs_steering_set_rss(struct verbs_port *port, const struct verbs_rss_desc *rss)
+{
+	struct verbs_steering *steering = verbs_steering_of(port);
+	const struct verbs_rss_desc old = steering->rss;
+	int ret;
+
+	steering->rss = *rss;
+	ret = steering->engine->update_rss(steering->context, &steering->rss);
+	if (ret != 0) {
+		steering->rss = old;
+		return verbs_cannot(VERBS_LOG_FLOW, port->name, "change RSS", ret);
+	}
+	return 0;
+}

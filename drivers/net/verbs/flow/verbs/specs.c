@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "flow/verbs/specs.h"
+
+static_assert(offsetof(struct verbs_flow_request, specs) == sizeof(struct ibv_flow_attr),
+	      "the specs follow the attributes");
+
+/* `type` may have IBV_FLOW_SPEC_INNER in it. */
+static void
+append(struct verbs_flow_request *request, struct ibv_flow_spec *spec, uint32_t type, size_t size)
+{
+	spec->hdr.type = (enum ibv_flow_spec_type)type;
+	spec->hdr.size = size;
+	memcpy((char *)request + request->attr.size, spec, size);
+	request->attr.size += size;
+	request->attr.num_of_specs++;
+}
+
+/* The kernel refuses a spec whose padding is not zero. */
+static void
+clear(struct ibv_flow_spec *spec)
+{
+	memset(spec, 0, sizeof(*spec));
+}
+
+static void
+write_eth(struct ibv_flow_eth_filter *to, const struct verbs_flow_fields *from)
+{
+	memcpy(to->dst_mac, &from->dst_mac, sizeof(to->dst_mac));
+	memcpy(to->src_mac, &from->src_mac, sizeof(to->src_mac));
+	to->ether_type = from->ether_type;
+	to->vlan_tag = from->vlan_tci;
+}
+
+static void
+append_eth(struct verbs_flow_request *request, const struct verbs_flow_layer *layer, uint32_t inner)
+{
+	static const struct ibv_flow_eth_filter any;
+	struct ibv_flow_spec spec;
+
+	clear(&spec);
+	write_eth(&spec.eth.val, &layer->value);
+	write_eth(&spec.eth.mask, &layer->mask);
+	if (inner == 0 || memcmp(&spec.eth.mask, &any, sizeof(any)) != 0)
+		append(request, &spec, IBV_FLOW_SPEC_ETH | inner, sizeof(spec.eth));
+}
+
+static void
+write_ipv4(struct ibv_flow_ipv4_ext_filter *to, const struct verbs_flow_fields *from)
+{
+	memcpy(&to->src_ip, from->src_ip, sizeof(to->src_ip));
+	memcpy(&to->dst_ip, from->dst_ip, sizeof(to->dst_ip));
+	to->proto = from->protocol;
+	to->tos = from->traffic_class;
+}
+
+static void
+write_ipv6(struct ibv_flow_ipv6_filter *to, const struct verbs_flow_fields *from)
+{
+	memcpy(to->src_ip, from->src_ip, sizeof(to->src_ip));
+	memcpy(to->dst_ip, from->dst_ip, sizeof(to->dst_ip));
+	to->flow_label = from->flow_label;
+	to->next_hdr = from->protocol;
+	to->traffic_class = from->traffic_class;
+}
+
+static void
+append_l3(struct verbs_flow_request *request, const struct verbs_flow_layer *layer, uint32_t inner)
+{
+	struct ibv_flow_spec spec;
+
+	clear(&spec);
+	if (layer->l3 == VERBS_IPV4) {
+		write_ipv4(&spec.ipv4_ext.val, &layer->value);
+		write_ipv4(&spec.ipv4_ext.mask, &layer->mask);
+		append(request, &spec, IBV_FLOW_SPEC_IPV4_EXT | inner, sizeof(spec.ipv4_ext));
+	} else if (layer->l3 == VERBS_IPV6) {
+		write_ipv6(&spec.ipv6.val, &layer->value);
+		write_ipv6(&spec.ipv6.mask, &layer->mask);
+		append(request, &spec, IBV_FLOW_SPEC_IPV6 | inner, sizeof(spec.ipv6));
+	}
+}
+
+static void
+append_l4(struct verbs_flow_request *request, const struct verbs_flow_layer *layer, uint32_t inner)
+{
+	const uint32_t type = layer->l4 == VERBS_TCP ? IBV_FLOW_SPEC_TCP : IBV_FLOW_SPEC_UDP;
+	struct ibv_flow_spec spec;
+
+	if (layer->l4 == VERBS_ANY_L4)
+		return;
+	clear(&spec);
+	spec.tcp_udp.val.src_port = layer->value.src_port;
+	spec.tcp_udp.val.dst_port = layer->value.dst_port;
+	spec.tcp_udp.mask.src_port = layer->mask.src_port;
+	spec.tcp_udp.mask.dst_port = layer->mask.dst_port;
+	append(request, &spec, type | inner, sizeof(spec.tcp_udp));
+}
+
+static void
+append_tunnel(struct verbs_flow_request *request, const struct verbs_flow_layer *layer)
+{
+	struct ibv_flow_spec spec;
+
+	clear(&spec);
+	if (layer->tunnel == VERBS_VXLAN) {
+		spec.tunnel.val.tunnel_id = layer->value.vni;
+		spec.tunnel.mask.tunnel_id = layer->mask.vni;
+		append(request, &spec, IBV_FLOW_SPEC_VXLAN_TUNNEL, sizeof(spec.tunnel));
+	} else if (layer->tunnel == VERBS_GRE) {
+		spec.gre.val.protocol = layer->value.gre_protocol;
+		spec.gre.mask.protocol = layer->mask.gre_protocol;
+		append(request, &spec, IBV_FLOW_SPEC_GRE, sizeof(spec.gre));
+	}
+}
+
+static void
+append_layer(struct verbs_flow_request *request, const struct verbs_flow_layer *layer,
+	     uint32_t inner)
+{
+	append_eth(request, layer, inner);
+	append_l3(request, layer, inner);
+	append_l4(request, layer, inner);
+	append_tunnel(request, layer);
+}
+
+static void
+append_count(struct verbs_flow_request *request, struct ibv_counters *counters)
+{
+	struct ibv_flow_spec spec;
+
+	clear(&spec);
+	spec.flow_count.counters = counters;
+	append(request, &spec, IBV_FLOW_SPEC_ACTION_COUNT, sizeof(spec.flow_count));
+}
+
+static void
+append_action(struct verbs_flow_request *request, const struct verbs_flow_rule *rule,
+	      const struct verbs_flow_action *action)
+{
+	struct ibv_flow_spec spec;
+
+	clear(&spec);
+	switch (action->type) {
+	case VERBS_ACTION_TAG:
+		/* In a rule that drops, no mbuf would carry it. */
+		if (verbs_flow_rss_of(rule) == NULL)
+			break;
+		spec.flow_tag.tag_id = action->tag;
+		append(request, &spec, IBV_FLOW_SPEC_ACTION_TAG, sizeof(spec.flow_tag));
+		break;
+	case VERBS_ACTION_DROP:
+		append(request, &spec, IBV_FLOW_SPEC_ACTION_DROP, sizeof(spec.drop));
+		break;
+	case VERBS_ACTION_COUNT:   /* its spec is the first of all */
+	case VERBS_ACTION_RECEIVE: /* that is the QP on which the flow is created */
+		break;
+	}
+}
+
+void
+verbs_flow_write_specs(struct verbs_flow_request *request, const struct verbs_flow_rule *rule,
+		       const struct verbs_flow_match *match, struct ibv_counters *counters)
+{
+	static const struct verbs_flow_layer any;
+
+	request->attr = (struct ibv_flow_attr){.size = sizeof(request->attr)};
+	/* First, since it holds a pointer and the other specs would leave it unaligned. */
+	if (counters != NULL)
+		append_count(request, counters);
+	/*
+	 * The kernel puts a rule whose first spec names a multicast address after all others,
+	 * whatever its priority. A first spec that matches everything keeps the rule in its place.
+	 */
+	if (rte_is_multicast_ether_addr(&match->outer.value.dst_mac))
+		append_eth(request, &any, 0);
+	append_layer(request, &match->outer, 0);
+	append_layer(request, &match->inner, IBV_FLOW_SPEC_INNER);
+	for (unsigned int i = 0; i < rule->action_count; i++)
+		append_action(request, rule, &rule->actions[i]);
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The lkeys that a queue has used last: its lock-free front to the device's MR cache. */
+
+#ifndef VERBS_QUEUE_LKEYS_H
+#define VERBS_QUEUE_LKEYS_H
+
+#include <infiniband/verbs.h>
+#include <rte_mbuf.h>
+
+#include "device/mr_range.h"
+#include "queue/queue.h"
+
+#define VERBS_RECENT_LKEYS 8
+
+struct verbs_lkeys {
+	const RTE_ATOMIC(uint32_t) *device_generation; /* advances whenever an lkey dies */
+	uint32_t generation;
+	struct verbs_mr_range ranges[VERBS_RECENT_LKEYS]; /* the latest miss first */
+};
+
+/* The generation advances before memory is freed, and so before its addresses can come again. */
+static inline uint32_t
+verbs_lkeys_device_generation(const struct verbs_lkeys *lkeys)
+{
+	return rte_atomic_load_explicit(lkeys->device_generation, rte_memory_order_acquire);
+}
+
+/* Call once before a burst looks lkeys up. */
+static inline void
+verbs_lkeys_refresh(struct verbs_lkeys *lkeys)
+{
+	uint32_t generation = verbs_lkeys_device_generation(lkeys);
+
+	if (unlikely(generation != lkeys->generation)) {
+		lkeys->generation = generation;
+		for (unsigned int i = 0; i < VERBS_RECENT_LKEYS; i++)
+			lkeys->ranges[i].end = 0;
+	}
+}
+
+static inline const struct verbs_mr_range *
+verbs_lkeys_find(const struct verbs_lkeys *lkeys, uintptr_t address, size_t length)
+{
+	for (unsigned int i = 0; i < VERBS_RECENT_LKEYS; i++) {
+		if (likely(verbs_mr_range_covers(&lkeys->ranges[i], address, length)))
+			return &lkeys->ranges[i];
+	}
+	return NULL;
+}
+
+/* Puts the range first, in place of the oldest. */
+void verbs_lkeys_add(struct verbs_lkeys *lkeys, const struct verbs_mr_range *range);
+
+/* The cold half of verbs_lkeys_get(), which goes to the MR cache. */
+int verbs_lkeys_miss(struct verbs_queue *queue, struct verbs_lkeys *lkeys, struct rte_mbuf *mbuf,
+		     struct ibv_sge *buffer) __rte_cold;
+
+/* Fills in the lkey for some bytes of this mbuf's buffer. Errors as verbs_mr_lookup(). */
+static inline int
+verbs_lkeys_get(struct verbs_queue *queue, struct verbs_lkeys *lkeys, struct rte_mbuf *mbuf,
+		struct ibv_sge *buffer)
+{
+	const struct verbs_mr_range *range = verbs_lkeys_find(lkeys, buffer->addr, buffer->length);
+
+	if (unlikely(range == NULL))
+		return verbs_lkeys_miss(queue, lkeys, mbuf, buffer);
+	buffer->lkey = range->lkey;
+	return 0;
+}
+
+#endif

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * A queue object is what the device has behind one queue: a work queue and its CQ. It exists only
+ * in the primary process, and only while the port is started. obj/ implements the table below.
+ */
+
+#ifndef VERBS_QUEUE_OBJ_H
+#define VERBS_QUEUE_OBJ_H
+
+#include "device/port.h"
+#include "queue/queue.h"
+
+/* What a new queue object must hold. */
+struct verbs_obj_attr {
+	enum verbs_direction direction;
+	uint32_t wqes;
+	uint32_t sges; /* buffers in each WQE */
+	uint16_t max_tso_header;
+	struct verbs_cq_attr cq;
+	const struct verbs_queue *queue; /* NULL for an object that no burst will use */
+};
+
+/* One ring of a mapped object. These are plain addresses, however the object was made. */
+struct verbs_ring_map {
+	void *entries;
+	rte_be32_t *dbrec; /* the doorbell record */
+	void *uar;	   /* a CQ's UAR page, or a send queue's doorbell in one */
+	uint64_t uar_page_offset;
+	uint32_t count;
+	uint32_t stride;
+	uint32_t number; /* by which the device knows the ring */
+};
+
+struct verbs_obj_map {
+	struct verbs_ring_map wq;
+	struct verbs_ring_map cq;
+};
+
+/* The first member of each kind of queue object, which is allocated with calloc(). */
+struct verbs_queue_obj {
+	const struct verbs_obj_ops *ops;
+	struct verbs_port *port;
+	enum verbs_direction direction;
+	unsigned int cq_events; /* how many have been taken from the completion channel */
+};
+
+/* Those that return an int return a negative errno. Only create() and map() log it. */
+struct verbs_obj_ops {
+	/* Whether a frame that is longer than its buffers leaves the queue ready. */
+	bool survives_oversize;
+
+	/* Makes an object that is in RESET. */
+	int (*create)(struct verbs_port *port, const struct verbs_obj_attr *attr,
+		      struct verbs_queue_obj **obj);
+	/* Does not free `obj`. False if the kernel refuses: the device may still use the buffers.
+	 */
+	bool (*destroy)(struct verbs_queue_obj *obj);
+
+	/* From RESET to ready, with these of ethdev's offloads. */
+	int (*ready)(struct verbs_queue_obj *obj, uint64_t offloads);
+	/* From ready to ERR, in which the device gives back what was posted. */
+	int (*flush)(struct verbs_queue_obj *obj);
+	/* From any state to RESET. `in_error` is what the driver believes the state to be. */
+	int (*reset)(struct verbs_queue_obj *obj, bool in_error);
+	/* Only where the port offers VLAN stripping: changes it on an object that is ready. */
+	int (*set_vlan_strip)(struct verbs_queue_obj *obj, bool strip);
+
+	/* For a path that writes WQEs and reads CQEs itself. */
+	int (*map)(struct verbs_queue_obj *obj, struct verbs_obj_map *map);
+	/* For a path that does not. Returns what ibv_post_recv() would. */
+	int (*post_recv)(struct verbs_queue_obj *obj, struct ibv_recv_wr *requests,
+			 struct ibv_recv_wr **refused);
+
+	/* Whether the CQ or queue that an event names is part of this object. */
+	bool (*owns)(const struct verbs_queue_obj *obj, const void *device_object);
+};
+
+/*
+ * Gives a queue that is in RESET a new object, in place of any that it had; or else changes
+ * nothing. For an Rx queue that is not set up, the object is a placeholder, which drops what RSS
+ * sends there. Needs the port's lock.
+ */
+int verbs_queue_obj_renew(struct verbs_port *port, enum verbs_direction direction, uint16_t index);
+
+/* Destroys a queue's object and completion channel, if it has any. False if the kernel refuses. */
+bool verbs_queue_obj_destroy(struct verbs_port *port, enum verbs_direction direction,
+			     uint16_t index);
+
+/* Destroys and frees an object, or NULL. What the kernel refuses goes with the context. */
+void verbs_queue_obj_discard(struct verbs_queue_obj *obj);
+
+#endif

@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * A path is one way to receive or to send: a burst function, and what it takes to keep a queue
+ * going for that burst. datapath/ and ud/ define the paths, and datapath/select.c chooses one.
+ *
+ * A path keeps its private state in the queue, behind struct verbs_rxq or verbs_txq. That lies in
+ * DPDK's memory, so only a path that is `primary_only` may follow pointers to verbs objects there.
+ */
+
+#ifndef VERBS_QUEUE_PATH_H
+#define VERBS_QUEUE_PATH_H
+
+#include "queue/obj.h"
+
+/* Paths that differ only in their bursts have one table of these. */
+struct verbs_path_ops {
+	/* Optional: a queue has been set up, and its private state is all zero. */
+	void (*set_up)(struct verbs_port *port, struct verbs_queue *queue);
+	/* Says what the queue's device object must hold. Without it, that is the least. */
+	void (*size_obj)(const struct verbs_port *port, const struct verbs_queue *queue,
+			 struct verbs_obj_attr *attr);
+	/* Binds a stopped queue to its new object. */
+	int (*attach)(struct verbs_port *port, struct verbs_queue *queue,
+		      struct verbs_queue_obj *obj);
+	/* Optional: the object has just become ready, and is empty. An Rx path refills it. */
+	void (*start)(struct verbs_queue *queue);
+	/* Consumes completions, and frees their mbufs. True once the queue holds none. */
+	bool (*drain)(struct verbs_queue *queue);
+	/* Frees every mbuf: the device is done with them. Touches no object of the device. */
+	void (*reclaim)(struct verbs_queue *queue);
+	/* Optional: the queue's burst mode, where that is more than the path's name. */
+	void (*describe)(const struct verbs_port *port, const struct verbs_queue *queue, char *text,
+			 size_t size);
+
+	/* Rx: asks for an event at the next completion. */
+	int (*arm)(struct verbs_queue *queue, const struct verbs_queue_obj *obj);
+	/* Rx, optional: ethdev's operations of these names. */
+	eth_rx_queue_count_t rx_queue_count;
+	eth_rx_descriptor_status_t rx_descriptor_status;
+
+	/* Tx: consumes the completions that wait, but frees only what was not sent. */
+	void (*poll)(struct verbs_queue *queue);
+	/* Tx, if a burst may leave its last packet unsignalled: asks for a completion of all. */
+	void (*request_completion)(struct verbs_queue *queue);
+};
+
+struct verbs_path {
+	const char *name;
+	/* Of the offloads that the device has, those that this path can use. */
+	uint64_t offloads;
+	/* The width in bits of the vectors that the burst uses, or 0. */
+	uint16_t simd_width;
+	/* Optional: whether the port's capabilities and arguments call for this path. */
+	bool (*suits)(const struct verbs_port_shared *shared);
+	/* It is for the members of a shared Rx queue, which hold no mbuf of their own. */
+	bool for_shared_rxq;
+	bool primary_only;
+
+	/* The size of the path's own queue structure, and of what follows that for each mbuf. */
+	size_t queue_size;
+	size_t bytes_per_descriptor;
+
+	/*
+	 * ethdev has one burst for all the queues of a port: that of the path for a queue that is
+	 * not shared. It passes on the queues that it cannot serve, which it knows by their flags.
+	 */
+	uint16_t (*burst)(void *queue, struct rte_mbuf **packets, uint16_t count);
+	const struct verbs_path_ops *ops;
+	/* Optional: the kind of device object, if it is not the one that the link has chosen. */
+	const struct verbs_obj_ops *obj_ops;
+};
+
+/* The paths for one kind of rings on one kind of link. */
+struct verbs_datapath {
+	/* Whether vector, compress, empw, tx_inline and inline_header mean anything here. */
+	bool tunable;
+	/* In the primary, once the link is open: narrows the port's capabilities. */
+	int (*settle_caps)(struct verbs_port *port);
+	/* Optional, in every process: makes the tables that the bursts read. */
+	void (*init)(void);
+	/* For each direction, the best path first. NULL ends the list. */
+	const struct verbs_path *const *paths[VERBS_DIRECTIONS];
+};
+
+#endif

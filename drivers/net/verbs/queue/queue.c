@@ -1,0 +1,322 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The moves between a queue's states, which queue.h lays out. */
+
+#include <rte_cycles.h>
+
+#include "device/log.h"
+#include "device/mp.h"
+#include "queue/obj.h"
+#include "queue/queue_set.h"
+
+/* The first tries follow at once; then the pause doubles from 1 ms, to 128 ms before the last. */
+#define RECOVERY_TRIES 10
+#define RECOVERY_TRIES_AT_ONCE 2
+/* As a count of tries: no burst is to try again. */
+#define GIVEN_UP (RECOVERY_TRIES + 1)
+
+static void
+enter(struct verbs_queue *queue, enum verbs_queue_state state)
+{
+	uint8_t *ethdev_state = verbs_ethdev_queue_state(queue);
+	uint8_t visible = RTE_ETH_QUEUE_STATE_STARTED;
+
+	if (state == VERBS_STOPPED)
+		visible = RTE_ETH_QUEUE_STATE_STOPPED;
+	/* A recovery changes nothing here, and so must not write while another thread reads. */
+	if (*ethdev_state != visible)
+		*ethdev_state = visible;
+
+	rte_atomic_store_explicit(&queue->ctrl->state, state, rte_memory_order_release);
+	if (state == VERBS_RUNNING)
+		verbs_queue_clear_flags(queue, VERBS_QUEUE_HALTED);
+	else
+		verbs_queue_set_flags(queue, VERBS_QUEUE_HALTED);
+}
+
+static void
+log_refusal(const struct verbs_port *port, const struct verbs_queue *queue, const char *verb,
+	    int error)
+{
+	char what[64];
+
+	snprintf(what, sizeof(what), "%s %s queue %u", verb, verbs_direction_name(queue->direction),
+		 queue->index);
+	verbs_log_cannot(VERBS_LOG_QUEUE, port->name, what, error);
+}
+
+/* Returns whether the queue has become empty. */
+static bool
+drain_until_deadline(const struct verbs_port *port, struct verbs_queue *queue)
+{
+	const struct verbs_path_ops *path = verbs_queue_path(port, queue)->ops;
+	uint64_t patience = rte_get_timer_hz() / US_PER_S * port->shared->args.drain_us;
+	uint64_t deadline = rte_get_timer_cycles() + patience;
+
+	while (!path->drain(queue)) {
+		if (verbs_port_removed(port) || rte_get_timer_cycles() >= deadline)
+			return path->drain(queue);
+		rte_delay_us_sleep(1);
+	}
+	return true;
+}
+
+/* Lets the packets that a healthy Tx queue has accepted leave. */
+static void
+finish_sending(const struct verbs_port *port, struct verbs_queue *queue)
+{
+	const struct verbs_path_ops *path = verbs_queue_path(port, queue)->ops;
+
+	if (path->request_completion != NULL)
+		path->request_completion(queue);
+	drain_until_deadline(port, queue);
+}
+
+/* Brings the device's queue to RESET and takes every mbuf back. Does not log. */
+static int
+empty(struct verbs_port *port, struct verbs_queue *queue)
+{
+	const struct verbs_path_ops *path = verbs_queue_path(port, queue)->ops;
+	struct verbs_queue_obj *obj = verbs_queue_obj_of(port, queue);
+	struct verbs_queue_ctrl *ctrl = queue->ctrl;
+	const bool healthy = verbs_queue_state(queue) == VERBS_RUNNING;
+	int ret;
+
+	if (ctrl->in_reset)
+		return 0;
+	verbs_queue_set_flags(queue, VERBS_QUEUE_HALTED);
+	ctrl->stopping = healthy;
+
+	/* An error may be waiting here, and firmware must be told the true state. */
+	path->drain(queue);
+	if (queue->direction == VERBS_TX && healthy && !ctrl->device_in_error)
+		finish_sending(port, queue);
+	if (!ctrl->device_in_error && obj->ops->flush(obj) == 0)
+		ctrl->device_in_error = true;
+	if (!drain_until_deadline(port, queue))
+		verbs_count(queue, VERBS_DRAIN_TIMEOUTS, 1);
+	ret = obj->ops->reset(obj, ctrl->device_in_error);
+	if (ret != 0)
+		return ret;
+
+	/* Nothing more is written after a reset, so this leaves the CQ empty for the next start. */
+	path->drain(queue);
+	path->reclaim(queue);
+	ctrl->device_in_error = false;
+	ctrl->in_reset = true;
+	return 0;
+}
+
+static int
+bring_up(struct verbs_port *port, struct verbs_queue *queue)
+{
+	const struct verbs_path_ops *path = verbs_queue_path(port, queue)->ops;
+	struct verbs_queue_ctrl *ctrl = queue->ctrl;
+	struct verbs_queue_obj *obj;
+	int ret;
+
+	/* A dead CQ cannot be reset, so the queue gets new objects. */
+	if ((verbs_queue_flags(queue) & VERBS_QUEUE_DEAD) != 0) {
+		ctrl->attached = false;
+		verbs_queue_clear_flags(queue, VERBS_QUEUE_DEAD);
+	}
+	if (!ctrl->attached) {
+		ret = verbs_queue_obj_renew(port, queue->direction, queue->index);
+		if (ret != 0)
+			return ret;
+	}
+
+	obj = verbs_queue_obj_of(port, queue);
+	ret = obj->ops->ready(obj, ctrl->offloads);
+	if (ret != 0) {
+		/* It may have stopped halfway; new objects are in a known state. */
+		ctrl->attached = false;
+		log_refusal(port, queue, "start", ret);
+		return ret;
+	}
+	ctrl->in_reset = false;
+	ctrl->stopping = false;
+	if (path->start != NULL)
+		path->start(queue);
+	enter(queue, VERBS_RUNNING);
+	return 0;
+}
+
+int
+verbs_queue_start(struct verbs_port *port, struct verbs_queue *queue)
+{
+	int ret;
+
+	if (verbs_queue_state(queue) == VERBS_RUNNING)
+		return 0;
+	queue->ctrl->tries = 0;
+	ret = verbs_queue_stop(port, queue);
+	if (ret != 0)
+		return ret;
+	return bring_up(port, queue);
+}
+
+int
+verbs_queue_stop(struct verbs_port *port, struct verbs_queue *queue)
+{
+	int ret = empty(port, queue);
+
+	if (ret == 0) {
+		enter(queue, VERBS_STOPPED);
+		return 0;
+	}
+
+	/* The application wants it stopped, so a burst must not bring it back. */
+	queue->ctrl->tries = GIVEN_UP;
+	enter(queue, VERBS_FAILED);
+	if (verbs_port_removed(port))
+		return -EIO;
+	log_refusal(port, queue, "stop", ret);
+	return ret;
+}
+
+void
+verbs_queue_objects_gone(struct verbs_port *port, struct verbs_queue *queue)
+{
+	struct verbs_queue_ctrl *ctrl = queue->ctrl;
+
+	if (!ctrl->in_reset)
+		verbs_queue_path(port, queue)->ops->reclaim(queue);
+	ctrl->in_reset = true;
+	ctrl->attached = false;
+	ctrl->device_in_error = false;
+	enter(queue, VERBS_STOPPED);
+}
+
+void
+verbs_queue_fail(struct verbs_queue *queue, bool device_in_error)
+{
+	struct verbs_queue_ctrl *ctrl = queue->ctrl;
+
+	if (device_in_error)
+		ctrl->device_in_error = true;
+	else
+		ctrl->attached = false;
+	ctrl->stopping = false;
+	enter(queue, VERBS_FAILED);
+}
+
+/* The packets that got through, which on Tx leaves out those that a failure lost. */
+static uint64_t
+progress_of(const struct verbs_queue *queue)
+{
+	return verbs_counter_read(&queue->packets) -
+	       verbs_counter_read(&queue->ctrl->counters[VERBS_LOST]);
+}
+
+/* Whether the last recovery held: the queue moved a packet since, or was quiet for a second. */
+static bool
+last_recovery_held(const struct verbs_queue *queue, uint64_t now)
+{
+	const struct verbs_queue_ctrl *ctrl = queue->ctrl;
+
+	if (!ctrl->last_try_worked)
+		return false;
+	return progress_of(queue) != ctrl->progress_at_last_try ||
+	       now - ctrl->last_try > rte_get_timer_hz();
+}
+
+/* Returns whether the queue runs again. */
+static bool
+restart(struct verbs_port *port, struct verbs_queue *queue)
+{
+	struct verbs_queue_ctrl *ctrl = queue->ctrl;
+	const uint64_t now = rte_get_timer_cycles();
+	int ret = empty(port, queue);
+
+	if (ret == 0 && last_recovery_held(queue, now))
+		ctrl->tries = 0;
+	ctrl->tries++;
+	ctrl->progress_at_last_try = progress_of(queue);
+	if (ret != 0) {
+		log_refusal(port, queue, "reset", ret);
+		return false;
+	}
+	if (ctrl->tries > RECOVERY_TRIES)
+		return false;
+	return bring_up(port, queue) == 0;
+}
+
+void
+verbs_queue_recover(struct verbs_port *port, struct verbs_queue *queue)
+{
+	const char *direction = verbs_direction_name(queue->direction);
+	struct verbs_queue_ctrl *ctrl = queue->ctrl;
+
+	if (verbs_queue_state(queue) != VERBS_FAILED)
+		return;
+	ctrl->last_try_worked = restart(port, queue);
+	ctrl->last_try = rte_get_timer_cycles();
+	if (ctrl->last_try_worked) {
+		verbs_count(queue, VERBS_RECOVERIES, 1);
+		verbs_log(VERBS_LOG_QUEUE, RTE_LOG_INFO, port->name, "%s queue %u has recovered",
+			  direction, queue->index);
+		return;
+	}
+
+	verbs_count(queue, VERBS_RECOVERY_FAILURES, 1);
+	if (ctrl->tries >= RECOVERY_TRIES) {
+		ctrl->tries = GIVEN_UP;
+		verbs_error(VERBS_LOG_QUEUE, port->name,
+			    "%s queue %u still fails after %u recoveries and stays down; call "
+			    "rte_eth_dev_reset(), or stop and start the port",
+			    direction, queue->index, RECOVERY_TRIES);
+		verbs_port_raise(port, RTE_ETH_EVENT_INTR_RESET);
+	}
+}
+
+static bool
+recovery_is_due(const struct verbs_queue_ctrl *ctrl)
+{
+	const uint64_t millisecond = rte_get_timer_hz() / MS_PER_S;
+	uint64_t pause;
+
+	if (ctrl->tries < RECOVERY_TRIES_AT_ONCE)
+		return true;
+	if (ctrl->tries >= GIVEN_UP)
+		return false;
+	pause = millisecond << (ctrl->tries - RECOVERY_TRIES_AT_ONCE);
+	return rte_get_timer_cycles() - ctrl->last_try >= pause;
+}
+
+static void
+ask_primary_to_recover(const struct verbs_queue *queue)
+{
+	struct verbs_mp_request request = {
+		.topic = VERBS_MP_RECOVER_QUEUE,
+		.port_id = queue->port_id,
+		.queue = queue->index,
+		.direction = queue->direction,
+	};
+
+	verbs_mp_ask(&request);
+}
+
+bool
+verbs_queue_try_recovery(struct verbs_queue *queue)
+{
+	struct verbs_port *port = verbs_port_by_id(queue->port_id);
+	const int saved_errno = errno;
+
+	if (verbs_port_removed(port))
+		return false;
+	if (verbs_queue_state(queue) == VERBS_RUNNING &&
+	    (verbs_queue_flags(queue) & VERBS_QUEUE_DEAD) != 0)
+		verbs_queue_fail(queue, false);
+	if (verbs_queue_state(queue) != VERBS_FAILED || !recovery_is_due(queue->ctrl))
+		return false;
+
+	if (!port->primary) {
+		ask_primary_to_recover(queue);
+	} else if (pthread_mutex_trylock(&port->lock) == 0) {
+		verbs_queue_recover(port, queue);
+		pthread_mutex_unlock(&port->lock);
+	}
+	errno = saved_errno;
+	return !verbs_queue_is_blocked(queue);
+}

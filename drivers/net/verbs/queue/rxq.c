@@ -1,0 +1,267 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Fits an Rx queue to its port, and keeps the books of its mbufs. */
+
+#include <rte_errno.h>
+
+#include "device/log.h"
+#include "queue/queue_set.h"
+#include "queue/rxq.h"
+
+/* How many of a pool's mbufs show where their buffers lie. */
+#define LAYOUT_SAMPLE 64
+
+/* The distance from each mbuf to its data, or 0 if the buffers lie elsewhere. */
+static uint32_t
+find_data_offset(struct rte_mempool *pool)
+{
+	const uint32_t buffer_offset = sizeof(struct rte_mbuf) + rte_pktmbuf_priv_size(pool);
+	const struct rte_mempool_objhdr *object;
+	int seen = 0;
+
+	STAILQ_FOREACH(object, &pool->elt_list, next) {
+		const struct rte_mbuf *mbuf = (const struct rte_mbuf *)(object + 1);
+
+		if (mbuf->buf_addr != RTE_PTR_ADD(mbuf, buffer_offset))
+			return 0;
+		if (++seen == LAYOUT_SAMPLE)
+			break;
+	}
+	return buffer_offset + RTE_PKTMBUF_HEADROOM;
+}
+
+static uint8_t
+checksums_of(uint64_t offloads)
+{
+	uint8_t checksums = 0;
+
+	if ((offloads & RTE_ETH_RX_OFFLOAD_IPV4_CKSUM) != 0)
+		checksums |= VERBS_CHECK_IPV4;
+	if ((offloads & RTE_ETH_RX_OFFLOAD_TCP_CKSUM) != 0)
+		checksums |= VERBS_CHECK_TCP;
+	if ((offloads & RTE_ETH_RX_OFFLOAD_UDP_CKSUM) != 0)
+		checksums |= VERBS_CHECK_UDP;
+	return checksums;
+}
+
+/* Turns the queue's offloads into what its bursts read. */
+static int
+apply_offloads(const struct verbs_port *port, struct verbs_rxq *rxq)
+{
+	const uint64_t offloads = rxq->queue.ctrl->offloads;
+
+	rxq->checksums = checksums_of(offloads);
+	rxq->mbuf_init = (struct verbs_rx_fields){
+		.data_off = RTE_PKTMBUF_HEADROOM,
+		.refcnt = 1,
+		.nb_segs = 1,
+		.port = port->id,
+	};
+	rxq->timestamp_offset = -1;
+	if ((offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0) {
+		if (rte_mbuf_dyn_rx_timestamp_register(&rxq->timestamp_offset,
+						       &rxq->mbuf_init.ol_flags) != 0) {
+			verbs_error(VERBS_LOG_QUEUE, port->name,
+				    "mbufs have no room left for a timestamp; register fewer "
+				    "dynamic fields, or turn that offload off");
+			return -rte_errno;
+		}
+		verbs_queue_set_flags(&rxq->queue, VERBS_QUEUE_RX_METADATA);
+	}
+	if ((offloads & RTE_ETH_RX_OFFLOAD_RSS_HASH) != 0)
+		rxq->mbuf_init.ol_flags |= RTE_MBUF_F_RX_RSS_HASH;
+	if ((rte_pktmbuf_priv_flags(rxq->pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0)
+		rxq->mbuf_init.ol_flags |= RTE_MBUF_F_EXTERNAL;
+	return 0;
+}
+
+/* The mbufs that a WQE needs for the port's MTU, or a negative errno. */
+static int
+segments_needed(const struct verbs_port *port, const struct verbs_rxq *rxq)
+{
+	const unsigned int mtu = port->dev->data->mtu;
+	const unsigned int frame = mtu + VERBS_FRAME_OVERHEAD;
+	const unsigned int segments = rte_align32pow2((frame + rxq->room - 1) / rxq->room);
+	const unsigned int most = port->shared->caps.max_rx_segments;
+
+	if (segments > 1 && (rxq->queue.ctrl->offloads & RTE_ETH_RX_OFFLOAD_SCATTER) == 0) {
+		verbs_error(VERBS_LOG_QUEUE, port->name,
+			    "an MTU of %u needs %u bytes, but the mbufs of %s hold %u; use a data "
+			    "room of %u%s",
+			    mtu, frame, rxq->pool->name, rxq->room, frame + RTE_PKTMBUF_HEADROOM,
+			    most > 1 ? ", or turn on the SCATTER offload" : "");
+		return -EINVAL;
+	}
+	if (segments > most) {
+		verbs_error(VERBS_LOG_QUEUE, port->name,
+			    "an MTU of %u needs more than %u mbufs of %u bytes, the most that the "
+			    "device chains; use larger mbufs",
+			    mtu, most, rxq->room);
+		return -EINVAL;
+	}
+	return segments;
+}
+
+static void
+set_segments(struct verbs_rxq *rxq, uint16_t segments)
+{
+	/* The device's WQEs have the old size. */
+	if (segments != rxq->segments)
+		rxq->queue.ctrl->attached = false;
+	rxq->segments = segments;
+	rxq->wqes = rxq->queue.size / segments;
+	rxq->refill_batch = RTE_MAX(RTE_MIN(rxq->wanted_batch, rxq->wqes / 4), 1);
+	if (segments > 1)
+		verbs_queue_set_flags(&rxq->queue, VERBS_QUEUE_RX_SCATTER);
+	else
+		verbs_queue_clear_flags(&rxq->queue, VERBS_QUEUE_RX_SCATTER);
+}
+
+int
+verbs_rxq_configure(struct verbs_port *port, struct verbs_rxq *rxq)
+{
+	struct verbs_mr_range whole_pool;
+	int segments;
+	int ret;
+
+	verbs_queue_update_offloads(port, &rxq->queue);
+	segments = segments_needed(port, rxq);
+	if (segments < 0)
+		return segments;
+	ret = apply_offloads(port, rxq);
+	if (ret != 0)
+		return ret;
+	ret = verbs_port_register_pool(port, rxq->pool, &whole_pool);
+	if (ret != 0)
+		return ret;
+
+	set_segments(rxq, segments);
+	rxq->lkey = whole_pool.lkey;
+	rxq->data_offset = whole_pool.end != 0 ? find_data_offset(rxq->pool) : 0;
+	return 0;
+}
+
+void
+verbs_rxq_discard(struct verbs_rxq *rxq)
+{
+	struct rte_mbuf **mbufs = &rxq->mbufs[(rxq->consumed & (rxq->wqes - 1)) * rxq->segments];
+
+	for (unsigned int i = 0; i < rxq->segments; i++) {
+		if (mbufs[i] != NULL)
+			rte_mempool_put(rxq->pool, mbufs[i]);
+		mbufs[i] = NULL;
+	}
+	rxq->consumed++;
+}
+
+void
+verbs_rxq_reclaim(struct verbs_queue *queue)
+{
+	struct verbs_rxq *rxq = verbs_rxq_of(queue);
+	uint32_t wqes_with_mbufs = verbs_rxq_outstanding(rxq);
+
+	verbs_count(queue, VERBS_FLUSHED, wqes_with_mbufs);
+	if (rxq->segments > 1)
+		wqes_with_mbufs = rxq->wqes;
+	for (uint32_t i = 0; i < wqes_with_mbufs; i++)
+		verbs_rxq_discard(rxq);
+
+	/* With one segment, delivered mbufs are still listed. */
+	memset(rxq->mbufs, 0, queue->size * sizeof(rxq->mbufs[0]));
+	rxq->posted = 0;
+	rxq->consumed = 0;
+}
+
+unsigned int
+verbs_rxq_allocate(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, unsigned int count)
+{
+	unsigned int taken = 0;
+
+	if (likely(rte_mempool_get_bulk(rxq->pool, (void **)mbufs, count) == 0)) {
+		rxq->starved = false;
+		return count;
+	}
+
+	/* A pool with less than a batch left must still keep the queue going. */
+	while (taken < count && rte_mempool_get(rxq->pool, (void **)&mbufs[taken]) == 0)
+		taken++;
+	/* Counted once, not at every poll: applications add this to their drops. */
+	if (!rxq->starved)
+		verbs_count(&rxq->queue, VERBS_NO_MBUF, count - taken);
+	rxq->starved = taken < count;
+	return taken;
+}
+
+unsigned int
+verbs_rxq_fill_gaps(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, unsigned int wqes)
+{
+	for (unsigned int i = 0; i < wqes * rxq->segments; i++) {
+		struct rte_mbuf *mbuf;
+
+		if (mbufs[i] != NULL)
+			continue;
+		/* Not into the list itself: a get that fails may still write there. */
+		if (verbs_rxq_allocate(rxq, &mbuf, 1) == 0)
+			return i / rxq->segments;
+		mbufs[i] = mbuf;
+	}
+	return wqes;
+}
+
+void
+verbs_rxq_chain(const struct verbs_rxq *rxq, struct rte_mbuf **mbufs)
+{
+	struct rte_mbuf *packet = mbufs[0];
+	struct rte_mbuf *last = packet;
+	uint32_t left = packet->pkt_len;
+
+	mbufs[0] = NULL;
+	for (unsigned int i = 1; i < rxq->segments && left > rxq->room; i++) {
+		last->data_len = rxq->room;
+		left -= rxq->room;
+		last->next = mbufs[i];
+		last = mbufs[i];
+		mbufs[i] = NULL;
+		verbs_rx_store(last, &rxq->mbuf_init);
+		last->ol_flags &= RTE_MBUF_F_EXTERNAL;
+		packet->nb_segs++;
+	}
+	last->data_len = left;
+}
+
+/* Whether the device goes on receiving after a completion of this kind. */
+static bool
+costs_only_its_wqe(const struct verbs_rxq *rxq, enum verbs_counter kind)
+{
+	if (kind == VERBS_ERROR_LOCAL_LENGTH)
+		return rxq->survives_oversize;
+	return kind == VERBS_OPCODE_RESP_WR_IMM;
+}
+
+bool
+verbs_rxq_note_failure(struct verbs_rxq *rxq, const struct verbs_failure *failure)
+{
+	struct verbs_queue *queue = &rxq->queue;
+	const enum verbs_counter kind = failure->kind;
+	const bool error = verbs_is_error_status(kind);
+	const bool took_wqe =
+		(error || kind == VERBS_OPCODE_RESP_WR_IMM) && verbs_rxq_outstanding(rxq) != 0;
+
+	if (took_wqe)
+		verbs_rxq_discard(rxq);
+	if (kind == VERBS_ERROR_FLUSH) {
+		if (took_wqe)
+			verbs_count(queue, VERBS_FLUSHED, 1);
+		/* We asked for it, or it follows an error that has been reported. */
+		if (queue->ctrl->device_in_error)
+			return false;
+	} else {
+		verbs_count(queue, VERBS_ERRORS, 1);
+	}
+
+	verbs_report_completion(queue, failure);
+	if (took_wqe && costs_only_its_wqe(rxq, kind))
+		return true;
+	verbs_queue_fail(queue, error);
+	return false;
+}

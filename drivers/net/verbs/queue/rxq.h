@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* An Rx queue's ring of mbufs, which every Rx path shares. */
+
+#ifndef VERBS_QUEUE_RXQ_H
+#define VERBS_QUEUE_RXQ_H
+
+#include <assert.h>
+
+#include <rte_mbuf_dyn.h>
+
+#include "queue/lkeys.h"
+#include "queue/report.h"
+
+/* Flow tags carry a mark plus one, since 0 means no tag. The highest stands for FLAG. */
+#define VERBS_TAG_MASK 0xffffff
+#define VERBS_TAG_FLAG 0xffffff
+#define VERBS_MAX_MARK (VERBS_TAG_FLAG - 2)
+
+/* The checksums that a queue reports. */
+enum verbs_rx_checksum {
+	VERBS_CHECK_IPV4 = 1 << 0,
+	VERBS_CHECK_TCP = 1 << 1,
+	VERBS_CHECK_UDP = 1 << 2,
+	VERBS_CHECK_ALL = VERBS_CHECK_IPV4 | VERBS_CHECK_TCP | VERBS_CHECK_UDP,
+};
+
+/* The 32 bytes of an mbuf that a receive writes, from data_off to hash.rss. */
+struct verbs_rx_fields {
+	uint16_t data_off;
+	uint16_t refcnt;
+	uint16_t nb_segs;
+	uint16_t port;
+	uint64_t ol_flags;
+	uint32_t packet_type;
+	uint32_t pkt_len;
+	uint16_t data_len;
+	uint16_t vlan_tci;
+	uint32_t rss;
+};
+
+#define VERBS_RX_FIELDS_OFFSET offsetof(struct rte_mbuf, data_off)
+#define VERBS_ASSERT_RX_FIELD(ours, mbufs)                                                         \
+	static_assert(VERBS_RX_FIELDS_OFFSET + offsetof(struct verbs_rx_fields, ours) ==           \
+			      offsetof(struct rte_mbuf, mbufs),                                    \
+		      "struct rte_mbuf has changed")
+
+VERBS_ASSERT_RX_FIELD(refcnt, refcnt);
+VERBS_ASSERT_RX_FIELD(nb_segs, nb_segs);
+VERBS_ASSERT_RX_FIELD(port, port);
+VERBS_ASSERT_RX_FIELD(ol_flags, ol_flags);
+VERBS_ASSERT_RX_FIELD(packet_type, packet_type);
+VERBS_ASSERT_RX_FIELD(pkt_len, pkt_len);
+VERBS_ASSERT_RX_FIELD(data_len, data_len);
+VERBS_ASSERT_RX_FIELD(vlan_tci, vlan_tci);
+VERBS_ASSERT_RX_FIELD(rss, hash.rss);
+
+/* The first member of each Rx path's own queue structure. */
+struct verbs_rxq {
+	struct verbs_queue queue;
+
+	/*
+	 * Both count WQEs since the last reset. The mbufs of those in between belong to the device.
+	 * With several segments, a consumed WQE keeps the mbufs that its packet did not need.
+	 */
+	uint32_t posted;
+	uint32_t consumed;
+	uint16_t wqes;
+	uint16_t refill_batch;
+	uint16_t segments; /* mbufs in each WQE; a power of two */
+	uint16_t room;	   /* bytes of a frame that one mbuf holds */
+	struct rte_mbuf **mbufs;
+	struct rte_mempool *pool;
+
+	struct verbs_rx_fields mbuf_init; /* what every packet starts from */
+	/* From an mbuf to its data, if that is the same for all and `lkey` covers them; else 0. */
+	uint32_t data_offset;
+	uint32_t lkey;
+	uint8_t checksums; /* enum verbs_rx_checksum */
+	bool exact_types;
+	bool starved; /* the pool was empty at the last refill */
+	bool survives_oversize;
+	int timestamp_offset; /* negative when timestamps are off */
+	/* RTE_PTYPE_TUNNEL_*, if the rules for this queue agree on one. */
+	RTE_ATOMIC(uint32_t) tunnel_type;
+	uint16_t wanted_batch;
+
+	struct verbs_lkeys lkeys;
+} __rte_cache_aligned;
+
+static inline struct verbs_rxq *
+verbs_rxq_of(const struct verbs_queue *queue)
+{
+	return (struct verbs_rxq *)queue;
+}
+
+/* The WQEs whose mbufs the device has. */
+static inline uint32_t
+verbs_rxq_outstanding(const struct verbs_rxq *rxq)
+{
+	return rxq->posted - rxq->consumed;
+}
+
+static inline void
+verbs_rx_store(struct rte_mbuf *mbuf, const struct verbs_rx_fields *fields)
+{
+	memcpy((char *)mbuf + VERBS_RX_FIELDS_OFFSET, fields, sizeof(*fields));
+}
+
+/* The flags that a flow tag sets. The mark is the tag minus one. */
+static inline uint64_t
+verbs_rx_tag_flags(uint32_t tag)
+{
+	if (tag == 0)
+		return 0;
+	if (tag == VERBS_TAG_FLAG)
+		return RTE_MBUF_F_RX_FDIR;
+	return RTE_MBUF_F_RX_FDIR | RTE_MBUF_F_RX_FDIR_ID;
+}
+
+static inline void
+verbs_rx_stamp(const struct verbs_rxq *rxq, struct rte_mbuf *packet, uint64_t ticks)
+{
+	if (rxq->timestamp_offset >= 0)
+		*RTE_MBUF_DYNFIELD(packet, rxq->timestamp_offset, rte_mbuf_timestamp_t *) = ticks;
+}
+
+/* Fits a stopped queue to the port's MTU and offloads, which may have changed since its setup. */
+int verbs_rxq_configure(struct verbs_port *port, struct verbs_rxq *rxq);
+
+/* Frees the mbufs of the oldest WQE. */
+void verbs_rxq_discard(struct verbs_rxq *rxq);
+/* Frees all mbufs: the reclaim operation of a path. */
+void verbs_rxq_reclaim(struct verbs_queue *queue);
+
+/* Takes the mbufs that the frame in mbufs[0] fills out of its WQE, and leaves the others there. */
+void verbs_rxq_chain(const struct verbs_rxq *rxq, struct rte_mbuf **mbufs);
+
+/* Accounts for a completion that delivers nothing. Returns whether the queue can go on. */
+bool verbs_rxq_note_failure(struct verbs_rxq *rxq, const struct verbs_failure *failure) __rte_cold;
+
+/* Takes up to `count` mbufs from the pool, and counts it when that runs dry. */
+unsigned int verbs_rxq_allocate(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, unsigned int count);
+
+/* Replaces the mbufs that packets took out of WQEs of several. Returns how many WQEs are whole. */
+unsigned int verbs_rxq_fill_gaps(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, unsigned int wqes);
+
+/*
+ * Where the device is to write, if it puts `prefix` bytes of its own ahead of the frame. False if
+ * no lkey covers that.
+ */
+static inline bool
+verbs_rxq_buffer(struct verbs_rxq *rxq, struct rte_mbuf *mbuf, uint32_t prefix,
+		 struct ibv_sge *buffer)
+{
+	buffer->addr = (uintptr_t)mbuf->buf_addr + RTE_PKTMBUF_HEADROOM - prefix;
+	buffer->length = rxq->room + prefix;
+	return verbs_lkeys_get(&rxq->queue, &rxq->lkeys, mbuf, buffer) == 0;
+}
+
+/* How many WQEs to post now: whole batches, or none. */
+static inline uint32_t
+verbs_rxq_refill_due(const struct verbs_rxq *rxq)
+{
+	return RTE_ALIGN_FLOOR(rxq->wqes - verbs_rxq_outstanding(rxq), (uint32_t)rxq->refill_batch);
+}
+
+/* Posts the WQEs from rxq->posted on, which have these mbufs. Returns how many went. */
+typedef uint32_t verbs_rx_poster(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, uint32_t wqes);
+
+/* The one body of every refill: posts what is due, `most` WQEs at a time. False if none went. */
+static __rte_always_inline bool
+verbs_rxq_refill(struct verbs_rxq *rxq, uint32_t most, verbs_rx_poster *post)
+{
+	const uint32_t posted_before = rxq->posted;
+	uint32_t due = verbs_rxq_refill_due(rxq);
+
+	while (due != 0) {
+		const uint32_t first = rxq->posted & (rxq->wqes - 1);
+		const uint32_t wqes = RTE_MIN(RTE_MIN(due, most), rxq->wqes - first);
+		struct rte_mbuf **mbufs = &rxq->mbufs[first * rxq->segments];
+		uint32_t posted = 0;
+		uint32_t filled;
+
+		if (unlikely(rxq->data_offset == 0))
+			verbs_lkeys_refresh(&rxq->lkeys);
+		if (rxq->segments == 1)
+			filled = verbs_rxq_allocate(rxq, mbufs, wqes);
+		else
+			filled = verbs_rxq_fill_gaps(rxq, mbufs, wqes);
+		if (likely(filled != 0))
+			posted = post(rxq, mbufs, filled);
+		rxq->posted += posted;
+
+		if (unlikely(posted != wqes)) {
+			/* A WQE of several segments keeps its mbufs for the next try. */
+			if (posted < filled && rxq->segments == 1)
+				rte_mempool_put_bulk(rxq->pool, (void **)&mbufs[posted],
+						     filled - posted);
+			break;
+		}
+		due -= wqes;
+	}
+	return rxq->posted != posted_before;
+}
+
+#endif
