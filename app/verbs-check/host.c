@@ -11,9 +11,18 @@
 #include <rte_string_fns.h>
 #include <rte_version.h>
 
+#include "ethdev/probe.h"
 #include "host.h"
 
 #define DRIVER_PREFIX "net_verbs: "
+
+/* A trial port is on no bus: this program is what found its device. */
+static const struct rte_driver trial_driver = {.name = "net_verbs"};
+static struct rte_device trial_device = {
+	.name = "net_verbs0",
+	.driver = &trial_driver,
+	.numa_node = SOCKET_ID_ANY,
+};
 
 /* The driver's event thread logs too. */
 static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -34,12 +43,13 @@ keep_message(void *cookie __rte_unused, const char *bytes, size_t size)
 		bytes = colon != NULL ? colon + 2 : bytes + prefix;
 	}
 	line = text_new("%.*s", (int)(end - bytes), bytes);
-	VERBS_LOCK(&log_lock);
+	pthread_mutex_lock(&log_lock);
 	if (log_lines == NULL)
 		log_lines = json_array();
 	if (log_error == NULL && rte_log_cur_msg_loglevel() <= (int)RTE_LOG_ERR)
 		log_error = json_incref(line);
 	json_array_append_new(log_lines, line);
+	pthread_mutex_unlock(&log_lock);
 	return size;
 }
 
@@ -48,7 +58,7 @@ host_take_log(json_t **first_error)
 {
 	json_t *lines;
 
-	VERBS_LOCK(&log_lock);
+	pthread_mutex_lock(&log_lock);
 	lines = log_lines != NULL ? log_lines : json_array();
 	if (first_error != NULL)
 		*first_error = log_error;
@@ -56,6 +66,7 @@ host_take_log(json_t **first_error)
 		json_decref(log_error);
 	log_lines = NULL;
 	log_error = NULL;
+	pthread_mutex_unlock(&log_lock);
 	return lines;
 }
 
@@ -153,16 +164,35 @@ host_describe(void)
 			: text_new("%llu KiB", (unsigned long long)memlock.rlim_cur / 1024));
 }
 
-struct verbs_port *
-host_probe(const char *name, const char *arguments)
+static struct verbs_port *
+probed_port(const char *name, int ret)
 {
-	int ret = rte_vdev_init(name, arguments);
 	uint16_t id;
 
 	rte_errno = -ret;
 	if (ret != 0 || rte_eth_dev_get_port_by_name(name, &id) != 0)
 		return NULL;
 	return verbs_port_by_id(id);
+}
+
+struct verbs_port *
+host_probe(const char *name, const char *arguments)
+{
+	return probed_port(name, rte_vdev_init(name, arguments));
+}
+
+struct verbs_port *
+host_probe_trial(const char *arguments)
+{
+	const int ret = verbs_probe(&trial_device, arguments, VERBS_PROBE_FOR_TRIAL);
+
+	return probed_port(trial_device.name, ret);
+}
+
+void
+host_remove_trial(void)
+{
+	verbs_remove(&trial_device);
 }
 
 void

@@ -7,8 +7,8 @@
 
 #include <stdbool.h>
 
+#include "queue/queue_set.h"
 #include "text.h"
-#include "verbs_port.h"
 
 /* Needs no hugepages and leaves no file. Says why, when it fails. */
 bool host_start_eal(void);
@@ -26,5 +26,9 @@ json_t *host_take_log(json_t **first_error);
 /* Probes a port with these device arguments; NULL, with rte_errno set, if that fails. */
 struct verbs_port *host_probe(const char *name, const char *arguments);
 void host_remove(const char *name);
+
+/* The same for a port that is only looked at, and stays off the network. One exists at a time. */
+struct verbs_port *host_probe_trial(const char *arguments);
+void host_remove_trial(void);
 
 #endif

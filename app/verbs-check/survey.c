@@ -4,10 +4,10 @@
 
 #include <rte_string_fns.h>
 
+#include "device/netdev.h"
+#include "queue/link.h"
 #include "survey.h"
-#include "verbs_netdev.h"
 
-#define TRIAL_PORT "net_verbs0"
 /* What a small application has, and so must be allowed to lock. */
 #define TRIAL_MBUFS 8191
 
@@ -77,7 +77,7 @@ try_combination(const struct survey *survey, const char *device,
 {
 	struct verbs_port *port;
 	char arguments[256];
-	struct verbs_key key;
+	struct verbs_mr_range whole_pool;
 	json_t *reason;
 	json_t *notes;
 	bool possible;
@@ -85,15 +85,15 @@ try_combination(const struct survey *survey, const char *device,
 
 	snprintf(arguments, sizeof(arguments), "%s,rings=%s,link=%s", device, combination->rings,
 		 combination->link);
-	port = host_probe(TRIAL_PORT, arguments);
+	port = host_probe_trial(arguments);
 	possible = port != NULL || rte_errno != ENOTSUP;
-	usable = port != NULL && verbs_memory_add_pool(port, survey->pool, &key) == 0;
+	usable = port != NULL && verbs_port_register_pool(port, survey->pool, &whole_pool) == 0;
 	/* On this link it changes nothing, and only says how to carry the usual MTU. */
-	if (usable && port->link == &verbs_ud_link)
+	if (usable && port->shared->args.link == VERBS_LINK_UD)
 		port->link->set_mtu(port, RTE_ETHER_MTU);
 	if (port != NULL && json_is_null(json_object_get(entry, "link")))
 		json_object_set_new(entry, "link", describe_link(port));
-	host_remove(TRIAL_PORT);
+	host_remove_trial();
 	notes = host_take_log(&reason);
 	if (usable) {
 		json_decref(reason);
@@ -196,8 +196,8 @@ explain_absence(const char *name)
 	json_t *reason;
 
 	snprintf(arguments, sizeof(arguments), "dev=%s", name != NULL ? name : "mlx5_0");
-	host_probe(TRIAL_PORT, arguments);
-	host_remove(TRIAL_PORT);
+	host_probe_trial(arguments);
+	host_remove_trial();
 	json_decref(host_take_log(&reason));
 	return reason != NULL ? reason
 			      : text_new("give the device's name alone, without arguments");
@@ -210,7 +210,6 @@ survey_run(const char *name)
 	json_t *problem = NULL;
 	size_t count;
 
-	verbs_probes_are_trials = true;
 	survey.pool = rte_pktmbuf_pool_create("a pool of 8191 mbufs", TRIAL_MBUFS, 0, 0,
 					      RTE_MBUF_DEFAULT_BUF_SIZE, SOCKET_ID_ANY);
 	if (survey.pool == NULL) {

@@ -2,7 +2,7 @@
 
 # The driver is linked in, so that a test can look inside it and make its allocations fail.
 driver_rig_deps = [cmocka_dep, frames_dep, verbs_sim_dep, sim_parts_dep,
-        declare_dependency(link_args: '-Wl,--wrap=verbs_ud_tell')] + net_verbs_needs
+        declare_dependency(link_args: '-Wl,--wrap=verbs_ud_send_message')] + net_verbs_needs
 driver_rig = static_library('driver-rig', 'rig.c', 'rig_combination.c',
         'rig_pool.c', 'rig_traffic.c', 'rig_ud.c',
         include_directories: net_verbs_includes, dependencies: driver_rig_deps)

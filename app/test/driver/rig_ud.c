@@ -3,8 +3,10 @@
 #include <arpa/inet.h>
 #include <unistd.h>
 
+#include "queue/queue_set.h"
 #include "rig_ud.h"
-#include "ud_link.h"
+#include "ud/control.h"
+#include "ud/rx.h"
 
 #define PATIENCE_TICKS 200000
 #define TICK_US 100
@@ -13,30 +15,35 @@
 bool ud_protocol;
 
 /* The linker sends the driver's calls here. */
-__typeof__(verbs_ud_tell) __real_verbs_ud_tell, __wrap_verbs_ud_tell;
+__typeof__(verbs_ud_send_message) __real_verbs_ud_send_message, __wrap_verbs_ud_send_message;
 
 void
-__wrap_verbs_ud_tell(struct verbs_port *teller, const struct verbs_ud_station *station,
-		     enum verbs_ud_notice_kind kind)
+__wrap_verbs_ud_send_message(struct verbs_port *sender, const struct verbs_ud_peer *peer,
+			     enum verbs_ud_message_kind kind)
 {
 	if (ud_protocol)
-		__real_verbs_ud_tell(teller, station, kind);
+		__real_verbs_ud_send_message(sender, peer, kind);
 }
 
 static struct verbs_ud *
 state_of_link(void)
 {
-	return VERBS_UD(verbs_port_by_id(port));
+	return verbs_ud_of(verbs_port_by_id(port));
 }
 
 uint32_t
 ud_qp(uint16_t port_id, uint16_t queue)
 {
 	struct verbs_port *owner = verbs_port_by_id(port_id);
-	const struct verbs_slot *slot = &owner->slots[VERBS_RX][queue];
+	const struct verbs_queue_obj *obj;
+	uint32_t number = MULTICAST_QP - 1;
 
-	VERBS_LOCK(&owner->lock);
-	return slot->qp != NULL ? slot->qp->qp_num : MULTICAST_QP - 1;
+	pthread_mutex_lock(&owner->lock);
+	obj = owner->queues->objs[VERBS_RX][queue];
+	if (obj != NULL)
+		number = verbs_ibv_obj_of(obj)->qp->qp_num;
+	pthread_mutex_unlock(&owner->lock);
+	return number;
 }
 
 static void
@@ -74,7 +81,7 @@ ud_deliver(const struct peer *from, uint32_t qp, const void *payload, uint32_t l
 	name_station(from->station, infiniband, datagram.source_mac, &datagram.source);
 	name_station(station, infiniband, datagram.destination_mac, &datagram.destination);
 	if (infiniband)
-		memcpy(&datagram.destination.s6_addr[8], &own->device.orig_attr.node_guid, 8);
+		memcpy(&datagram.destination.s6_addr[8], &own->device->attr.orig_attr.node_guid, 8);
 	if (qp == MULTICAST_QP) {
 		datagram.destination_mac[0] |= RTE_ETHER_GROUP_ADDR;
 		datagram.destination_lid = membership->group.dlid;
@@ -97,15 +104,15 @@ ud_take(struct datagram *datagram)
 void
 ud_settle(void)
 {
-	const struct verbs_ud_segment *segment = state_of_link()->segment;
+	const struct verbs_ud_tables *tables = state_of_link()->tables;
 	bool busy = true;
 
 	for (int tick = 0; busy && tick < PATIENCE_TICKS; tick++) {
 		usleep(TICK_US);
 		busy = false;
 		for (size_t i = 0; i < VERBS_UD_MAILBOXES; i++)
-			busy |= (VERBS_READ(segment->senders[i].state) |
-				 VERBS_READ(segment->notices[i].state)) != VERBS_UD_EMPTY;
+			busy |= (verbs_ud_mailbox_state(&tables->senders[i]) |
+				 verbs_ud_mailbox_state(&tables->messages[i])) != VERBS_UD_EMPTY;
 	}
 	assert_false(busy);
 }
@@ -114,18 +121,19 @@ ud_settle(void)
 static void
 introduce_stranger(void)
 {
-	struct verbs_ud_segment *segment = state_of_link()->segment;
+	struct verbs_ud_tables *tables = state_of_link()->tables;
 	uint8_t datagram[VERBS_UD_GRH + RTE_ETHER_HDR_LEN] = {[VERBS_UD_GRH + 6] = 2,
 							      [VERBS_UD_GRH + 11] = 0x99};
 	const uint8_t *frame = &datagram[VERBS_UD_GRH];
-	uint32_t address = segment->ipv4_at != 0 ? htonl(RTE_IPV4(192U, 0, 2, STRANGER_STATION))
-						 : STRANGER_STATION;
+	uint32_t address = tables->ipv4_at != 0 ? htonl(RTE_IPV4(192U, 0, 2, STRANGER_STATION))
+						: STRANGER_STATION;
 	size_t place;
 
 	for (uint32_t qp = 0x100;
-	     !ud_protocol && verbs_ud_find(segment, verbs_ud_mac(frame + 6), &place) == 0; qp++) {
+	     !ud_protocol && verbs_ud_find(tables, verbs_ud_mac(frame + 6), &place) == 0; qp++) {
 		assert_true(qp < 0x102);
-		verbs_ud_meet(segment, frame, VERBS_UD_ORIGIN(htonl(TAG(qp)), address), false);
+		verbs_ud_note_sender(tables, frame, verbs_ud_origin(htonl(TAG(qp)), address),
+				     false);
 		ud_settle();
 	}
 }

@@ -157,6 +157,25 @@ a_virtual_function_asks_its_interface_for_what_it_filters(void **state __rte_unu
 	assert_true(arrives((struct shape){0}));
 }
 
+/* The kernel denies it both modes without a word, so it must go on asking for its lists. */
+static void
+an_untrusted_function_keeps_its_listed_addresses_in_every_mode(void **state __rte_unused)
+{
+	struct rte_ether_addr group = {{1, 0, 0x5e, 0, 0, 9}};
+	const struct rte_ether_addr other_group = {{1, 0, 0x5e, 0, 0, 8}};
+
+	use_nic("mlx5_1");
+	set("trust=0");
+	open_port(&(struct setup){.filtered = true});
+	ok(rte_eth_dev_set_mc_addr_list(port, &group, 1));
+	ok(rte_eth_allmulticast_enable(port));
+	assert_true(arrives((struct shape){.to = &group}));
+	assert_false(arrives((struct shape){.to = &other_group}));
+	ok(rte_eth_promiscuous_enable(port));
+	assert_true(arrives((struct shape){.to = &group}));
+	assert_false(arrives((struct shape){.to = &other_group}));
+}
+
 static void
 imissed_counts_frames_without_a_buffer_across_the_counters_wrap(void **state __rte_unused)
 {
@@ -180,6 +199,7 @@ main(int argc, char **argv)
 		TEST(the_link_is_set_down_and_up),
 		TEST(taking_the_traffic_of_an_interface_with_an_address_is_warned_of),
 		TEST(a_virtual_function_asks_its_interface_for_what_it_filters),
+		TEST(an_untrusted_function_keeps_its_listed_addresses_in_every_mode),
 		TEST(imissed_counts_frames_without_a_buffer_across_the_counters_wrap),
 	};
 

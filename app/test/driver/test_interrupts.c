@@ -5,8 +5,8 @@
 #include <ethdev_driver.h>
 #include <rte_interrupts.h>
 
+#include "datapath/mlx5/rxq.h"
 #include "rig.h"
-#include "verbs_rxq.h"
 
 static void
 open_waiting(const struct path *path)
@@ -90,6 +90,12 @@ interrupts_outlive_a_recovery_and_a_new_queue(void **state __rte_unused)
 	assert_wakes(0);
 }
 
+static uint32_t
+completions_taken(const struct verbs_rxq *rxq)
+{
+	return is_direct() ? verbs_mlx5_rxq_of(&rxq->queue)->cq.index : rxq->consumed;
+}
+
 static void
 arming_works_past_2_to_the_16_and_24(void **state __rte_unused)
 {
@@ -104,11 +110,11 @@ arming_works_past_2_to_the_16_and_24(void **state __rte_unused)
 	for (size_t i = 0; i < RTE_DIM(frames); i++)
 		frames[i] = (struct verbs_sim_frame){frame, sizeof(frame)};
 	for (uint64_t edge = 1 << 16; edge <= (exhaustive ? 1 << 24 : 1 << 16); edge <<= 8) {
-		while ((is_direct() ? rxq->cq.index : rxq->consumed) < edge - 100) {
+		while (completions_taken(rxq) < edge - 100) {
 			assert_int_equal(combination->link->inject(frames, 96), 96);
 			assert_int_equal(discard_frames(0), 96);
 		}
-		while ((is_direct() ? rxq->cq.index : rxq->consumed) < edge + 100)
+		while (completions_taken(rxq) < edge + 100)
 			assert_wakes(0);
 	}
 	close_port();

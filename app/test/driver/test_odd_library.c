@@ -3,9 +3,10 @@
 /* Rare turns of a direct queue, most of which need a hand inside the library or the rings.
  */
 
-#include "direct_cq.h"
+#include "datapath/mlx5/rxq.h"
+#include "obj/ibv_obj.h"
+#include "queue/queue_set.h"
 #include "rig.h"
-#include "verbs_rxq.h"
 
 static unsigned int cq_factor = 1;
 
@@ -25,8 +26,11 @@ a_cq_larger_than_asked_for_works(void **state __rte_unused)
 	cq_factor = 4;
 	set("session-wrap=1");
 	EACH(struct path, path, rx_paths) {
+		const struct verbs_queue_obj *obj;
+
 		open_path(path, (struct setup){0});
-		assert_int_equal(verbs_port_by_id(port)->slots[VERBS_RX][0].cq->cqe, 255);
+		obj = verbs_port_by_id(port)->queues->objs[VERBS_RX][0];
+		assert_int_equal(verbs_ibv_obj_of(obj)->cq->cqe, 255);
 		for (uint32_t id = 0; id < 600; id++) {
 			unsigned int count = 1 + random_below(32);
 
@@ -53,7 +57,7 @@ buffers_outlive_their_queue_while_the_device_gives_up_neither(void **state __rte
 	int (*destroy)(struct ibv_wq * wq);
 
 	open_port(&(struct setup){0});
-	library = verbs_get_ctx(verbs_port_by_id(port)->context);
+	library = verbs_get_ctx(verbs_port_by_id(port)->device->context);
 	destroy = library->destroy_wq;
 	library->destroy_wq = refuse_to_destroy;
 	fault("call-error,errno=EAGAIN,command=modify-wq,count=0");
@@ -112,7 +116,7 @@ no_frame_is_lost_or_copied_at_any_moment_of_a_change_of_rss(void **state __rte_u
 	struct verbs_context *library;
 
 	open_port(&(struct setup){.queues = 4, .rss = ALL_RSS});
-	library = verbs_get_ctx(verbs_port_by_id(port)->context);
+	library = verbs_get_ctx(verbs_port_by_id(port)->device->context);
 	real = *library;
 	library->ibv_create_flow = create_and_look;
 	library->ibv_destroy_flow = destroy_and_look;
@@ -158,7 +162,7 @@ a_queue_without_buffers_refuses_to_sleep(void **state __rte_unused)
 static void
 a_session_longer_than_the_ring_frees_nothing_before_the_reset(void **state __rte_unused)
 {
-	const struct verbs_rxq *rxq;
+	const struct verbs_mlx5_rxq *rxq;
 
 	open_port(&(struct setup){0});
 	rxq = rte_eth_devices[port].data->rx_queues[0];

@@ -4,8 +4,8 @@
 
 #include <rte_mbuf_dyn.h>
 
+#include "device/port.h"
 #include "rig.h"
-#include "verbs_port.h"
 
 #define VERBS "rings=verbs"
 #define TX_OFFLOADS                                                                                \
@@ -276,7 +276,7 @@ a_failed_poll_or_post_fails_the_queue_until_it_is_rebuilt(void **state __rte_unu
 
 	set("without=rss");
 	open_port(&(struct setup){.args = VERBS});
-	ops = &verbs_port_by_id(port)->context->ops;
+	ops = &verbs_port_by_id(port)->device->context->ops;
 	provider = *ops;
 	assert_int_equal(send_frames(0, (struct shape){0}, 1), 1);
 	for (uint64_t failures = 1; failures <= 2; failures++) {

@@ -5,7 +5,7 @@
 #include <rte_bus_vdev.h>
 #include <rte_cpuflags.h>
 
-#include "direct_cq.h"
+#include "obj/ibv_obj.h"
 #include "rig.h"
 
 static void
@@ -189,9 +189,8 @@ a_consumed_cq_is_refused(void **state __rte_unused)
 	struct ibv_qp_attr move = {.qp_state = IBV_QPS_INIT, .port_num = 1};
 	struct ibv_recv_wr request = {0};
 	struct ibv_recv_wr *refused;
-	struct verbs_cq mapped;
+	struct verbs_ring_map mapped;
 	struct ibv_wc completion;
-	const struct verbs_port named = {.name = "test"};
 
 	ok(ibv_modify_qp(qp, &move, IBV_QP_STATE | IBV_QP_PORT));
 	move.qp_state = IBV_QPS_RTR;
@@ -199,9 +198,9 @@ a_consumed_cq_is_refused(void **state __rte_unused)
 	ok(ibv_post_recv(qp, &request, &refused));
 	move.qp_state = IBV_QPS_ERR;
 	ok(ibv_modify_qp(qp, &move, IBV_QP_STATE));
-	ok(verbs_cq_map(&named, cq, &mapped));
+	ok(verbs_ibv_map_cq("test", cq, &mapped));
 	assert_int_equal(ibv_poll_cq(cq, 1, &completion), 1);
-	assert_int_equal(verbs_cq_map(&named, cq, &mapped), -EBUSY);
+	assert_int_equal(verbs_ibv_map_cq("test", cq, &mapped), -EBUSY);
 	assert_int_equal(logged("already been polled"), 1);
 	ok(ibv_destroy_qp(qp));
 	ok(ibv_destroy_cq(cq));

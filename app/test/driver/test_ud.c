@@ -4,10 +4,9 @@
 
 #include <rte_bus_vdev.h>
 
-#include "direct_cq.h"
+#include "datapath/mlx5/rxq.h"
+#include "device/netdev.h"
 #include "rig_ud.h"
-#include "verbs_netdev.h"
-#include "verbs_rxq.h"
 
 #define EPOCH 0x03000000
 
@@ -547,7 +546,7 @@ the_link_is_chosen_by_the_port_and_bad_arguments_are_named(void **state __rte_un
 static void
 direct_rings_check_the_wqe_counter(void **state __rte_unused)
 {
-	struct verbs_rxq *rxq;
+	struct verbs_mlx5_rxq *rxq;
 
 	use_nic("mlx5_0");
 	ok(rte_vdev_init(PORT_NAME, "dev=mlx5_0,link=ud,rings=direct,drain_us=50"));

@@ -4,15 +4,15 @@
 
 #include <ethdev_driver.h>
 
+#include "datapath/mlx5/rxq.h"
+#include "datapath/mlx5/txq.h"
 #include "rig.h"
-#include "verbs_rxq.h"
-#include "verbs_txq.h"
 
 #define LAP ((uint32_t)1 << 24)
 #define RUN 61 /* shares no factor with a ring's size */
 
-static struct verbs_rxq *rxq;
-static struct verbs_txq *txq;
+static struct verbs_mlx5_rxq *rxq;
+static struct verbs_mlx5_txq *txq;
 
 static void
 open_fast(const char *args, uint16_t signal_every)
@@ -76,11 +76,11 @@ rx_counts_pass_2_to_the_16_24_and_32(void **state __rte_unused)
 		receive_checked(20);
 		receive_until(LAP - 500);
 		rxq->cq.index -= LAP;
-		rxq->posted -= LAP;
-		rxq->consumed -= LAP;
-		assert_true(rxq->consumed > UINT32_MAX - 600);
+		rxq->base.posted -= LAP;
+		rxq->base.consumed -= LAP;
+		assert_true(rxq->base.consumed > UINT32_MAX - 600);
 		receive_checked(20);
-		assert_true(rxq->consumed < 1000 && rxq->cq.index < 1000);
+		assert_true(rxq->base.consumed < 1000 && rxq->cq.index < 1000);
 		ok(rte_eth_dev_rx_queue_stop(port, 0));
 		assert_in_range(xstat("rx_flushed"), 256 - 32, 256);
 		ok(rte_eth_dev_rx_queue_start(port, 0));

@@ -4,16 +4,17 @@
 #include <rte_eal.h>
 
 #include "driver_rig.h"
+#include "queue/txq.h"
 
 #define POOL_CACHE 32
 
 struct rte_mempool *pool;
 
 /* Recovery needs a device. The targets do its work on the rings themselves. */
-bool wrapped_attend(struct verbs_queue *queue) __asm__("__wrap_verbs_queue_attend");
+bool no_recovery(struct verbs_queue *queue) __asm__("__wrap_verbs_queue_try_recovery");
 
 bool
-wrapped_attend(struct verbs_queue *queue __rte_unused)
+no_recovery(struct verbs_queue *queue __rte_unused)
 {
 	return false;
 }
@@ -39,8 +40,9 @@ LLVMFuzzerInitialize(int *argc __rte_unused, char ***argv)
 }
 
 struct verbs_queue *
-rig_queue(size_t size, size_t record_offset, unsigned int direction)
+rig_queue(size_t size, enum verbs_direction direction, struct rte_mbuf ***mbufs)
 {
+	const size_t places = direction == VERBS_TX ? RING + VERBS_TX_SPARE_PLACES : RING;
 	void *memory = NULL;
 	struct verbs_queue *queue;
 
@@ -48,29 +50,38 @@ rig_queue(size_t size, size_t record_offset, unsigned int direction)
 	queue = memset(memory, 0, size);
 	queue->direction = direction;
 	queue->size = RING;
-	queue->record = RTE_PTR_ADD(queue, record_offset);
-	queue->record->state = VERBS_RUNNING;
-	queue->record->attached = true;
+	queue->ctrl = calloc(1, sizeof(*queue->ctrl));
+	*mbufs = calloc(places, sizeof(struct rte_mbuf *));
+	REQUIRE(queue->ctrl != NULL && *mbufs != NULL);
+	queue->ctrl->state = VERBS_RUNNING;
+	queue->ctrl->attached = true;
 	return queue;
 }
 
 void
-rig_keys(struct verbs_key_cache *keys)
+rig_free_queue(struct verbs_queue *queue, struct rte_mbuf **mbufs)
 {
-	static const uint32_t generation;
+	free(mbufs);
+	free(queue->ctrl);
+	free(queue);
+}
 
-	keys->port_generation = &generation;
-	keys->keys[0] = (struct verbs_key){.end = UINTPTR_MAX, .lkey = LKEY};
+void
+rig_lkeys(struct verbs_lkeys *lkeys)
+{
+	static const RTE_ATOMIC(uint32_t) generation;
+
+	lkeys->device_generation = &generation;
+	lkeys->ranges[0] = (struct verbs_mr_range){.end = UINTPTR_MAX, .lkey = LKEY};
 }
 
 struct verbs_cq
 rig_cq(struct input *input, uint32_t size)
 {
-	static rte_be32_t record[2];
+	static rte_be32_t dbrec[2];
 	static const uint32_t wraps[] = {1U << 8, 1U << 16, 1U << 24, 0};
 	uint8_t choice = INPUT(input, uint8_t);
-	struct verbs_cq cq = {
-		.size = size, .stride = (choice & 4) != 0 ? 128 : 64, .record = record};
+	struct verbs_cq cq = {.size = size, .stride = (choice & 4) != 0 ? 128 : 64, .dbrec = dbrec};
 
 	cq.index = wraps[choice & 3] - INPUT(input, uint8_t);
 	cq.entries = aligned_alloc(cq.stride, (size_t)size * cq.stride);

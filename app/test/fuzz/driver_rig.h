@@ -7,8 +7,9 @@
 
 #include <rte_mbuf.h>
 
-#include "direct/direct_cq.h"
+#include "datapath/mlx5/cq.h"
 #include "fuzz.h"
+#include "queue/lkeys.h"
 
 #define RING 64
 #define POOL_SIZE 160
@@ -18,10 +19,12 @@
 extern struct rte_mempool *pool;
 
 /* A running queue with RING mbufs. Its bytes are zero, and come from the heap for ASan's sake. */
-struct verbs_queue *rig_queue(size_t size, size_t record_offset, unsigned int direction);
+struct verbs_queue *rig_queue(size_t size, enum verbs_direction direction,
+			      struct rte_mbuf ***mbufs);
+void rig_free_queue(struct verbs_queue *queue, struct rte_mbuf **mbufs);
 
-/* One key opens all memory. */
-void rig_keys(struct verbs_key_cache *keys);
+/* One lkey covers all memory. */
+void rig_lkeys(struct verbs_lkeys *lkeys);
 
 /* An empty CQ, somewhere near a wrap of its index. */
 struct verbs_cq rig_cq(struct input *input, uint32_t size);

@@ -6,8 +6,8 @@
 
 #include <rte_log.h>
 
+#include "device/args.h"
 #include "fuzz.h"
-#include "verbs_args.h"
 
 static bool
 within(uint32_t value, uint32_t min, uint32_t max)

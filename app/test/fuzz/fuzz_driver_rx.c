@@ -6,7 +6,9 @@
  * device is honest, that is also what the device wrote.
  */
 
-#include "direct/direct_rx.h"
+#include "datapath/mlx5/ptype_table.h"
+#include "datapath/mlx5/rx.h"
+#include "datapath/mlx5/x86/bursts.h"
 #include "driver_rig.h"
 
 #define STEPS_MAX 200
@@ -42,8 +44,8 @@ struct run {
 	struct input input;
 	eth_rx_burst_t burst;
 	struct outcome *outcome;
-	struct verbs_rxq *rxq;
-	rte_be32_t rq_record;
+	struct verbs_mlx5_rxq *rxq;
+	rte_be32_t rq_dbrec;
 	uint32_t step;
 	uint32_t produced;	  /* CQ slots */
 	uint32_t filled, cleared; /* WQEs */
@@ -56,14 +58,14 @@ struct run {
 };
 
 static uint8_t *
-buffer_of(const struct verbs_rxq *rxq, uint32_t wqe, uint32_t segment)
+buffer_of(const struct verbs_mlx5_rxq *rxq, uint32_t wqe, uint32_t segment)
 {
-	uint32_t slot = (wqe & (rxq->wqes - 1)) * rxq->segments + segment;
-	const struct mlx5_wqe_data_seg *posted = &rxq->rq.segments[slot];
+	uint32_t slot = (wqe & (rxq->base.wqes - 1)) * rxq->base.segments + segment;
+	const struct mlx5_wqe_data_seg *posted = &rxq->rq[slot];
 	uint8_t *buffer = (uint8_t *)(uintptr_t)rte_be_to_cpu_64(posted->addr);
 
 	REQUIRE(posted->byte_count == RTE_BE32(ROOM) && posted->lkey == RTE_BE32(LKEY));
-	REQUIRE(buffer == (uint8_t *)rxq->mbufs[slot]->buf_addr + RTE_PKTMBUF_HEADROOM);
+	REQUIRE(buffer == (uint8_t *)rxq->base.mbufs[slot]->buf_addr + RTE_PKTMBUF_HEADROOM);
 	return buffer;
 }
 
@@ -71,12 +73,12 @@ buffer_of(const struct verbs_rxq *rxq, uint32_t wqe, uint32_t segment)
 static void
 clear_new_buffers(struct run *run)
 {
-	const struct verbs_rxq *rxq = run->rxq;
+	const struct verbs_mlx5_rxq *rxq = run->rxq;
 
-	REQUIRE(rxq->posted - rxq->consumed <= rxq->wqes);
-	REQUIRE(rte_be_to_cpu_32(run->rq_record) == (uint16_t)rxq->posted);
-	for (; run->cleared != rxq->posted; run->cleared++)
-		for (uint32_t segment = 0; segment < rxq->segments; segment++)
+	REQUIRE(rxq->base.posted - rxq->base.consumed <= rxq->base.wqes);
+	REQUIRE(rte_be_to_cpu_32(run->rq_dbrec) == (uint16_t)rxq->base.posted);
+	for (; run->cleared != rxq->base.posted; run->cleared++)
+		for (uint32_t segment = 0; segment < rxq->base.segments; segment++)
 			memset(buffer_of(rxq, run->cleared, segment), 0, ROOM);
 }
 
@@ -84,39 +86,43 @@ static void
 open_queue(struct run *run)
 {
 	uint8_t shape = INPUT(&run->input, uint8_t), offloads = INPUT(&run->input, uint8_t);
-	struct verbs_rxq *rxq =
-		(struct verbs_rxq *)rig_queue(sizeof(*rxq) + RING * sizeof(rxq->mbufs[0]),
-					      offsetof(struct verbs_rxq, record), VERBS_RX);
+	struct rte_mbuf **mbufs;
+	struct verbs_mlx5_rxq *rxq = verbs_mlx5_rxq_of(rig_queue(sizeof(*rxq), VERBS_RX, &mbufs));
 
-	rxq->pool = pool;
-	rxq->room = ROOM;
-	rxq->lkey = LKEY;
-	rxq->segments = (shape & 7) == 7 ? 4 : 1;
-	rxq->wqes = RING / rxq->segments;
-	rxq->refill_batch = RTE_MAX(rxq->wqes / 4 >> (shape >> 3 & 3), 1);
-	rxq->data_distance = (shape & 32) != 0 ? 0 : sizeof(struct rte_mbuf) + RTE_PKTMBUF_HEADROOM;
-	rxq->checksums = offloads & VERBS_CHECK_ALL;
-	rxq->exact_types = (offloads & 8) != 0;
-	rxq->timestamp_offset =
+	rxq->base.mbufs = mbufs;
+	rxq->base.survives_oversize = true;
+	rxq->base.pool = pool;
+	rxq->base.room = ROOM;
+	rxq->base.lkey = LKEY;
+	rxq->base.segments = (shape & 7) == 7 ? 4 : 1;
+	rxq->base.wqes = RING / rxq->base.segments;
+	rxq->base.refill_batch = RTE_MAX(rxq->base.wqes / 4 >> (shape >> 3 & 3), 1);
+	rxq->base.data_offset =
+		(shape & 32) != 0 ? 0 : sizeof(struct rte_mbuf) + RTE_PKTMBUF_HEADROOM;
+	rxq->base.checksums = offloads & VERBS_CHECK_ALL;
+	rxq->base.exact_types = (offloads & 8) != 0;
+	rxq->base.timestamp_offset =
 		(offloads & 48) == 48 ? (int)offsetof(struct rte_mbuf, dynfield1) + 4 : -1;
-	rxq->blank =
+	rxq->base.mbuf_init =
 		(struct verbs_rx_fields){.data_off = RTE_PKTMBUF_HEADROOM,
 					 .refcnt = 1,
 					 .nb_segs = 1,
 					 .ol_flags = offloads & 64 ? RTE_MBUF_F_RX_RSS_HASH : 0};
-	verbs_gate_set(&rxq->queue, VERBS_GATE_EXTRAS, (offloads & 16) != 0);
-	verbs_gate_set(&rxq->queue, VERBS_GATE_SCATTER, rxq->segments > 1);
-	rig_keys(&rxq->keys);
-	rxq->cq = rig_cq(&run->input, rxq->wqes << (shape >> 7));
-	rxq->rq.segments = calloc(RING, sizeof(rxq->rq.segments[0]));
-	rxq->rq.record = &run->rq_record;
-	rxq->consumed = (shape & 64) != 0 ? -rxq->wqes : 0;
-	rxq->posted = rxq->consumed;
+	if ((offloads & 16) != 0)
+		verbs_queue_set_flags(&rxq->base.queue, VERBS_QUEUE_RX_METADATA);
+	if (rxq->base.segments > 1)
+		verbs_queue_set_flags(&rxq->base.queue, VERBS_QUEUE_RX_SCATTER);
+	rig_lkeys(&rxq->base.lkeys);
+	rxq->cq = rig_cq(&run->input, rxq->base.wqes << (shape >> 7));
+	rxq->rq = calloc(RING, sizeof(rxq->rq[0]));
+	rxq->rq_dbrec = &run->rq_dbrec;
+	rxq->base.consumed = (shape & 64) != 0 ? -rxq->base.wqes : 0;
+	rxq->base.posted = rxq->base.consumed;
 	run->rxq = rxq;
 	run->produced = rxq->cq.index;
-	run->filled = rxq->posted;
-	run->cleared = rxq->posted;
-	verbs_rx_refill(&rxq->queue);
+	run->filled = rxq->base.posted;
+	run->cleared = rxq->base.posted;
+	verbs_mlx5_rx_refill(&rxq->base.queue);
 	clear_new_buffers(run);
 }
 
@@ -124,7 +130,7 @@ static uint32_t
 free_slots(const struct run *run)
 {
 	const struct verbs_cq *cq = &run->rxq->cq;
-	uint32_t unread = (run->produced - rte_be_to_cpu_32(*cq->record)) & VERBS_CQ_INDEX_MASK;
+	uint32_t unread = (run->produced - rte_be_to_cpu_32(*cq->dbrec)) & VERBS_CQ_INDEX_MASK;
 
 	return unread < cq->size ? cq->size - unread : 0;
 }
@@ -133,7 +139,7 @@ free_slots(const struct run *run)
 static uint32_t
 free_buffers(const struct run *run)
 {
-	uint32_t count = run->rxq->posted - run->filled;
+	uint32_t count = run->rxq->base.posted - run->filled;
 
 	REQUIRE(!run->honest || count <= free_slots(run));
 	return RTE_MIN(count, free_slots(run));
@@ -144,8 +150,8 @@ fill_buffer(struct run *run, size_t bytes)
 {
 	struct verbs_mini_cqe mini = {.hash = INPUT(&run->input, uint8_t) * 0x01020304U};
 
-	mini.length =
-		rte_cpu_to_be_32(INPUT(&run->input, uint16_t) % (ROOM * run->rxq->segments + 1));
+	mini.length = rte_cpu_to_be_32(INPUT(&run->input, uint16_t) %
+				       (ROOM * run->rxq->base.segments + 1));
 	input_read(&run->input, buffer_of(run->rxq, run->filled++, 0), bytes);
 	if (run->honest)
 		run->promises[run->promised++] = mini;
@@ -187,10 +193,10 @@ write_session(struct run *run)
 	uint32_t count = INPUT(&run->input, uint8_t), buffers = free_buffers(run);
 
 	count = RTE_MIN(count, buffers);
-	if (count < 2 || run->rxq->timestamp_offset >= 0)
+	if (count < 2 || run->rxq->base.timestamp_offset >= 0)
 		return;
 	for (uint32_t i = 0; i < count; i++) {
-		uint32_t offset = RTE_MAX(i - i % VERBS_MINIS, 1U);
+		uint32_t offset = RTE_MAX(i - i % VERBS_MINIS, (size_t)1);
 		struct verbs_mini_cqe *array =
 			(void *)verbs_cq_at(&run->rxq->cq, run->produced + offset);
 
@@ -217,7 +223,7 @@ write_unusual(struct run *run, enum step step)
 	/* A frame that is too long costs its buffer and no more. */
 	if (step != STEP_ERROR || *syndrome != MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR)
 		run->honest = false;
-	run->filled += run->filled != run->rxq->posted;
+	run->filled += run->filled != run->rxq->base.posted;
 	rig_complete(&run->rxq->cq, run->produced++, &cqe);
 }
 
@@ -226,7 +232,7 @@ note_packet(struct run *run, const struct rte_mbuf *packet)
 {
 	uint32_t index = run->outcome->count++, length = 0, segments = 0;
 	struct packet_seen *seen = &run->outcome->packets[index];
-	int stamp_at = run->rxq->timestamp_offset;
+	int stamp_at = run->rxq->base.timestamp_offset;
 
 	*seen = (struct packet_seen){.step = run->step};
 	memcpy(&seen->fields, (const char *)packet + VERBS_RX_FIELDS_OFFSET, sizeof(seen->fields));
@@ -237,7 +243,7 @@ note_packet(struct run *run, const struct rte_mbuf *packet)
 		seen->timestamp = *RTE_MBUF_DYNFIELD(packet, stamp_at, const uint64_t *);
 	for (const struct rte_mbuf *part = packet; part != NULL; part = part->next) {
 		length += part->data_len;
-		REQUIRE(++segments <= run->rxq->segments);
+		REQUIRE(++segments <= run->rxq->base.segments);
 	}
 	REQUIRE(length == packet->pkt_len && segments == packet->nb_segs);
 	run->bytes += length;
@@ -253,10 +259,10 @@ receive(struct run *run, bool keep)
 {
 	uint16_t limit = INPUT(&run->input, uint8_t) % (RING + 1), count;
 	struct rte_mbuf **packets = malloc(sizeof(struct rte_mbuf *) * limit + (limit == 0));
-	struct verbs_rxq *rxq = run->rxq;
+	struct verbs_mlx5_rxq *rxq = run->rxq;
 	uint32_t due = run->promised - run->outcome->count;
 
-	run->outcome->waiting[run->step] = verbs_rx_waiting(rxq, RING);
+	run->outcome->waiting[run->step] = verbs_mlx5_rx_waiting(rxq, RING);
 	count = run->burst(rxq, packets, limit);
 	REQUIRE(count <= limit && (!run->honest || count == RTE_MIN(limit, due)));
 	for (uint16_t i = 0; i < count; i++) {
@@ -270,8 +276,8 @@ receive(struct run *run, bool keep)
 	/* A false title takes the driver past what the device has written. */
 	if ((int32_t)(rxq->cq.index - run->produced) > 0)
 		run->produced = rxq->cq.index;
-	if ((int32_t)(rxq->consumed - run->filled) > 0)
-		run->filled = rxq->consumed;
+	if ((int32_t)(rxq->base.consumed - run->filled) > 0)
+		run->filled = rxq->base.consumed;
 	clear_new_buffers(run);
 }
 
@@ -285,22 +291,23 @@ free_kept(struct run *run)
 static void
 close_queue(struct run *run)
 {
-	struct verbs_rxq *rxq = run->rxq;
-	const uint64_t *counters = rxq->record.counters;
+	struct verbs_mlx5_rxq *rxq = run->rxq;
+	const uint64_t *counters = rxq->base.queue.ctrl->counters;
 
-	verbs_rx_drain(&rxq->queue);
-	REQUIRE(rxq->posted - rxq->consumed <= rxq->wqes);
+	verbs_mlx5_rx_drain(&rxq->base.queue);
+	REQUIRE(rxq->base.posted - rxq->base.consumed <= rxq->base.wqes);
 	REQUIRE(!run->honest || counters[VERBS_UNREAD] == run->promised - run->outcome->count);
-	verbs_rxq_reclaim(&rxq->queue);
+	verbs_mlx5_rx_reclaim(&rxq->base.queue);
 	free_kept(run);
 	rig_check_pool();
-	REQUIRE(rxq->queue.packets == run->outcome->count && rxq->queue.bytes == run->bytes);
+	REQUIRE(rxq->base.queue.packets == run->outcome->count &&
+		rxq->base.queue.bytes == run->bytes);
 	memcpy(run->outcome->counters, counters, sizeof(run->outcome->counters));
 	if (counters[VERBS_ERROR_UNKNOWN_SYNDROME] != 0)
 		reached_goal();
 	rig_free_cq(&rxq->cq);
-	free(rxq->rq.segments);
-	free(rxq);
+	free(rxq->rq);
+	rig_free_queue(&rxq->base.queue, rxq->base.mbufs);
 }
 
 static void
@@ -337,14 +344,14 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct outcome plain;
 
-	verbs_rx_meanings_init();
-	play((struct input){data, size}, verbs_rx_burst_scalar, &plain);
+	verbs_ptype_table_init();
+	play((struct input){data, size}, verbs_mlx5_rx_burst, &plain);
 #ifdef VERBS_HAVE_AVX2
 	static struct outcome vector;
 
 	if (!__builtin_cpu_supports("avx2"))
 		return 0;
-	play((struct input){data, size}, verbs_rx_burst_avx2, &vector);
+	play((struct input){data, size}, verbs_mlx5_rx_burst_avx2, &vector);
 	REQUIRE(plain.count == vector.count);
 	REQUIRE(memcmp(plain.packets, vector.packets, plain.count * sizeof(plain.packets[0])) == 0);
 	REQUIRE(memcmp(plain.waiting, vector.waiting, sizeof(plain.waiting)) == 0);

@@ -5,7 +5,9 @@
  * No mbuf is freed twice or never, nor early for as long as the device is honest.
  */
 
-#include "direct/direct_tx.h"
+#include "datapath/mlx5/tx.h"
+#include "datapath/mlx5/tx_complete.h"
+#include "datapath/mlx5/x86/bursts.h"
 #include "driver_rig.h"
 
 #define STEPS_MAX 200
@@ -23,10 +25,10 @@ enum step {
 struct run {
 	struct input input;
 	eth_tx_burst_t burst;
-	struct verbs_txq *txq;
-	rte_be32_t record;
+	struct verbs_mlx5_txq *txq;
+	rte_be32_t dbrec;
 	uint32_t produced;
-	uint16_t next_block; /* the first that the device has not executed */
+	uint16_t next_wqebb; /* the first that the device has not executed */
 	uint16_t executed;   /* packets, counted as the queue counts them */
 	bool honest;
 };
@@ -35,41 +37,42 @@ static void
 open_queue(struct run *run)
 {
 	static const eth_tx_burst_t bursts[] = {
-		verbs_tx_burst_send,
-		verbs_tx_burst_empw,
-		verbs_tx_burst_empw_inline,
+		verbs_mlx5_tx_burst_send,
+		verbs_mlx5_tx_burst_empw,
+		verbs_mlx5_tx_burst_empw_inline,
 #ifdef VERBS_HAVE_AVX2
-		verbs_tx_burst_empw_avx2,
+		verbs_mlx5_tx_burst_empw_avx2,
 #endif
 	};
 	static uint64_t doorbell;
 	uint8_t shape = INPUT(&run->input, uint8_t), mode = shape % RTE_DIM(bursts);
-	struct verbs_txq *txq = (struct verbs_txq *)rig_queue(
-		sizeof(*txq) + (RING + VERBS_TX_SPARE_PLACES) * sizeof(txq->mbufs[0]),
-		offsetof(struct verbs_txq, record), VERBS_TX);
-	uint16_t blocks = mode == 2 ? RING * VERBS_SQ_MAX_BLOCKS_PER_PACKET : RING;
+	struct rte_mbuf **mbufs;
+	struct verbs_mlx5_txq *txq = verbs_mlx5_txq_of(rig_queue(sizeof(*txq), VERBS_TX, &mbufs));
+	uint16_t wqebbs = mode == 2 ? RING * VERBS_SQ_MAX_WQEBBS_PER_PACKET : RING;
 
 #ifdef VERBS_HAVE_AVX2
 	if (mode == 3 && !__builtin_cpu_supports("avx2"))
 		mode = 1;
 #endif
-	txq->signal_every = 1 << (shape >> 2) % 6;
-	txq->max_segments = 8;
+	txq->base.mbufs = mbufs;
+	txq->base.signal_every = 1 << (shape >> 2) % 6;
+	txq->base.max_segments = 8;
 	txq->inline_limit = mode == 2 ? 128 : 0;
-	rig_keys(&txq->keys);
-	txq->cq = rig_cq(&run->input, blocks);
+	rig_lkeys(&txq->base.lkeys);
+	txq->cq = rig_cq(&run->input, wqebbs);
 	txq->sq = (struct verbs_sq){
-		.blocks = aligned_alloc(MLX5_SEND_WQE_BB, (size_t)blocks * MLX5_SEND_WQE_BB),
-		.ends = calloc(blocks, sizeof(uint16_t)),
-		.record = &run->record,
-		.size = blocks,
+		.wqebbs = aligned_alloc(MLX5_SEND_WQE_BB, (size_t)wqebbs * MLX5_SEND_WQE_BB),
+		.ends = calloc(wqebbs, sizeof(uint16_t)),
+		.dbrec = &run->dbrec,
+		.size = wqebbs,
 	};
-	memset(txq->sq.blocks, 0, (size_t)blocks * MLX5_SEND_WQE_BB);
+	memset(txq->sq.wqebbs, 0, (size_t)wqebbs * MLX5_SEND_WQE_BB);
 	/* A restart leaves the counts of packets where they stood. */
 	run->executed = -INPUT(&run->input, uint8_t);
-	txq->freed = txq->completed = txq->signalled = txq->posted = run->executed;
-	txq->held_from = run->executed;
-	verbs_registers[0][0] = &doorbell;
+	txq->base.freed = txq->base.completed = txq->base.signalled = txq->base.posted =
+		run->executed;
+	txq->base.held_from = run->executed;
+	verbs_uars[0][0] = &doorbell;
 	run->burst = bursts[mode];
 	run->txq = txq;
 	run->produced = txq->cq.index;
@@ -110,19 +113,19 @@ execute(struct run *run)
 	const struct verbs_sq *sq = &run->txq->sq;
 
 	for (int left = INPUT(&run->input, uint8_t);
-	     run->honest && left > 0 && run->next_block != rte_be_to_cpu_32(run->record); left--) {
+	     run->honest && left > 0 && run->next_wqebb != rte_be_to_cpu_32(run->dbrec); left--) {
 		const struct mlx5_wqe_ctrl_seg *control =
-			(void *)verbs_sq_block(sq, run->next_block);
-		const struct verbs_cqe cqe = {.wqe_counter = rte_cpu_to_be_16(run->next_block)};
-		uint8_t units = rte_be_to_cpu_32(control->qpn_ds);
+			(void *)verbs_sq_wqebb(sq, run->next_wqebb);
+		const struct verbs_cqe cqe = {.wqe_counter = rte_cpu_to_be_16(run->next_wqebb)};
+		uint8_t ds = rte_be_to_cpu_32(control->qpn_ds);
 
-		REQUIRE(units != 0 && cq_has_room(run));
+		REQUIRE(ds != 0 && cq_has_room(run));
 		REQUIRE((uint16_t)(rte_be_to_cpu_32(control->opmod_idx_opcode) >> 8) ==
-			run->next_block);
+			run->next_wqebb);
 		if ((control->fm_ce_se & MLX5_WQE_CTRL_CQ_UPDATE) != 0)
 			rig_complete(&run->txq->cq, run->produced++, &cqe);
-		run->executed = sq->ends[run->next_block & (sq->size - 1)];
-		run->next_block += (units + VERBS_UNITS_PER_BLOCK - 1) / VERBS_UNITS_PER_BLOCK;
+		run->executed = sq->ends[run->next_wqebb & (sq->size - 1)];
+		run->next_wqebb += (ds + VERBS_DS_PER_WQEBB - 1) / VERBS_DS_PER_WQEBB;
 	}
 }
 
@@ -131,7 +134,7 @@ write_any_cqe(struct run *run)
 {
 	struct verbs_cqe cqe = {.op_own = INPUT(&run->input, uint8_t)};
 
-	cqe.wqe_counter = rte_cpu_to_be_16(run->next_block + INPUT(&run->input, int8_t));
+	cqe.wqe_counter = rte_cpu_to_be_16(run->next_wqebb + INPUT(&run->input, int8_t));
 	((uint8_t *)&cqe)[offsetof(struct mlx5_err_cqe, syndrome)] = INPUT(&run->input, uint8_t);
 	run->honest = false;
 	if (cq_has_room(run))
@@ -141,14 +144,15 @@ write_any_cqe(struct run *run)
 static void
 check_counts(const struct run *run)
 {
-	const struct verbs_txq *txq = run->txq;
-	uint16_t held = txq->posted - txq->freed, in_flight = txq->posted - txq->completed;
+	const struct verbs_mlx5_txq *txq = run->txq;
+	uint16_t held = txq->base.posted - txq->base.freed,
+		 in_flight = txq->base.posted - txq->base.completed;
 
 	/* Only a packet that was copied into its WQE may go before its completion. */
 	REQUIRE(held <= RING && (in_flight <= held || txq->inline_limit != 0));
 	REQUIRE((uint16_t)(txq->sq.head - txq->sq.tail) <= txq->sq.size);
-	REQUIRE(!run->honest || ((uint16_t)(txq->posted - run->executed) <= in_flight &&
-				 verbs_gate(&txq->queue) == 0));
+	REQUIRE(!run->honest || ((uint16_t)(txq->base.posted - run->executed) <= in_flight &&
+				 verbs_queue_flags(&txq->base.queue) == 0));
 }
 
 int
@@ -165,23 +169,23 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		else if (step == STEP_EXECUTE)
 			execute(&run);
 		else if (step == STEP_POLL)
-			verbs_tx_poll(run.txq);
+			verbs_mlx5_tx_poll(&run.txq->base.queue);
 		else if (step == STEP_ANY_CQE)
 			write_any_cqe(&run);
-		else if (verbs_gate(&run.txq->queue) == 0)
-			verbs_tx_finish(&run.txq->queue);
+		else if (verbs_queue_flags(&run.txq->base.queue) == 0)
+			verbs_mlx5_tx_request_completion(&run.txq->base.queue);
 		check_counts(&run);
 	}
-	verbs_tx_poll(run.txq);
-	verbs_txq_free(run.txq, verbs_txq_freeable(run.txq));
+	verbs_mlx5_tx_poll(&run.txq->base.queue);
+	verbs_txq_free(&run.txq->base, verbs_txq_freeable(&run.txq->base));
 	check_counts(&run);
-	verbs_txq_reclaim(&run.txq->queue);
+	verbs_txq_reclaim(&run.txq->base.queue);
 	rig_check_pool();
-	if (run.txq->record.counters[VERBS_ERROR_UNKNOWN_SYNDROME] != 0)
+	if (run.txq->base.queue.ctrl->counters[VERBS_ERROR_UNKNOWN_SYNDROME] != 0)
 		reached_goal();
 	rig_free_cq(&run.txq->cq);
-	free(run.txq->sq.blocks);
+	free(run.txq->sq.wqebbs);
 	free(run.txq->sq.ends);
-	free(run.txq);
+	rig_free_queue(&run.txq->base.queue, run.txq->base.mbufs);
 	return 0;
 }

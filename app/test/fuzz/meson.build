@@ -8,7 +8,7 @@ fuzz_driver_dep = declare_dependency(link_with: net_verbs_static, compile_args: 
         include_directories: net_verbs_includes, dependencies: net_verbs_needs)
 fuzz_rig_dep = declare_dependency(dependencies: fuzz_driver_dep,
         link_whole: static_library('fuzz-rig', 'driver_rig.c', dependencies: fuzz_driver_dep),
-        link_args: '-Wl,--wrap=verbs_queue_attend')
+        link_args: '-Wl,--wrap=verbs_queue_try_recovery')
 fuzz_uverbs_dep = declare_dependency(dependencies: [frames_dep, sim_parts_dep],
         link_args: '-Wl,--wrap=msync,--wrap=fopen64')
 
@@ -18,7 +18,7 @@ foreach name, dep : {
         'sim_uverbs': fuzz_uverbs_dep,
         'sim_wqe': sim_parts_dep,
         'driver_args': fuzz_driver_dep,
-        'driver_review': fuzz_rig_dep,
+        'driver_fixup': fuzz_rig_dep,
         'driver_rx': fuzz_rig_dep,
         'driver_tx': fuzz_rig_dep,
 }

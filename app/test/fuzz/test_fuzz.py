@@ -82,7 +82,7 @@ def device_arguments(_folder):
             b"dev=[a,b],port"]
 
 
-def reviewed_frames(_folder):
+def frames_to_fix_up(_folder):
     return [bytes([flags]) + frame for frame in FRAMES for flags in (0x07, 0x0f, 0x37)]
 
 
@@ -115,14 +115,14 @@ TARGETS = {
     "sim_uverbs": (recorded_ioctls, 6000, "create_flow"),
     "sim_wqe": (wqes, 100000, "tso_segment"),
     "driver_args": (device_arguments, 50000, "reached_goal"),
-    "driver_review": (reviewed_frames, 100000, "reached_goal"),
+    "driver_fixup": (frames_to_fix_up, 100000, "reached_goal"),
     "driver_rx": (scripts(RX_STEPS), 8000, "reached_goal"),
     "driver_tx": (scripts(TX_STEPS), 12000, "reached_goal"),
 }
 
 # Inputs that once failed. Each run of their target starts with them.
 FINDINGS = {
-    "driver_review": [
+    "driver_fixup": [
         # An IPv6 next header over 127, which DPDK's pseudo-header sum shifts into a sign bit.
         b"\x07" + bytes(ETHER / IPv6(src=IPV6.src, dst=IPV6.dst, nh=185) / bytes(20)),
     ],

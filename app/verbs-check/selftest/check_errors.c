@@ -5,8 +5,9 @@
 #include <inttypes.h>
 
 #include "checks.h"
-#include "verbs_rxq.h"
-#include "verbs_txq.h"
+#include "datapath/mlx5/rxq.h"
+#include "obj/wq.h"
+#include "queue/txq.h"
 
 #define POISON 0x6b
 #define WATCHED_BYTES 128
@@ -50,7 +51,7 @@ rx_stop(void)
 	MUST(rte_eth_dev_rx_queue_start(rig.receiver->id, 0));
 	rig_send((struct shape){0}, 1);
 	packet = rig_receive(NULL);
-	if (rig.receiver->slots[VERBS_RX][0].wq != NULL)
+	if (rig.receiver->queues->obj_ops[VERBS_RX] == &verbs_wq_ops)
 		observed(RESET_QUEUE_DROPS, !rig_matches(packet, &refused));
 	rig_require_match(packet, &(struct shape){0});
 	rte_pktmbuf_free(packet);
@@ -153,7 +154,8 @@ static uint32_t
 dead_key(const struct verbs_port *port)
 {
 	static uint8_t bytes[64];
-	struct ibv_mr *region = ibv_reg_mr(port->pd, bytes, sizeof(bytes), IBV_ACCESS_LOCAL_WRITE);
+	struct ibv_mr *region =
+		ibv_reg_mr(port->device->pd, bytes, sizeof(bytes), IBV_ACCESS_LOCAL_WRITE);
 	uint32_t key;
 
 	REQUIRE(region != NULL, "cannot register memory: %s", strerror(errno));
@@ -167,15 +169,16 @@ dead_key(const struct verbs_port *port)
 static void
 tx_bad_key(void)
 {
-	struct verbs_key *cached;
+	struct verbs_mr_range *cached;
 	struct verbs_txq *txq;
 	uint32_t good;
 
 	rig_open(&(struct setup){.outbound = true});
 	txq = (struct verbs_txq *)verbs_queue_at(rig.sender, VERBS_TX, 0);
-	APPLIES_IF(txq->inline_limit < rig.longest, "every frame is inlined, and needs no key");
+	APPLIES_IF(rig.sender->shared->args.tx_inline < rig.longest,
+		   "every frame is inlined, and needs no key");
 	rig_exchange((struct shape){.length = rig.longest}, 1);
-	cached = &txq->keys.keys[0];
+	cached = &txq->lkeys.ranges[0];
 	good = cached->lkey;
 	rig.errors_expected = true;
 	cached->lkey = dead_key(rig.sender);
@@ -193,7 +196,7 @@ post_dead_key(struct verbs_rxq *rxq, uint32_t key)
 	uint32_t good = rxq->lkey;
 
 	if (rig.direct) {
-		rxq->rq.segments[RIG_RING / 2].lkey = rte_cpu_to_be_32(key);
+		verbs_mlx5_rxq_of(&rxq->queue)->rq[RIG_RING / 2].lkey = rte_cpu_to_be_32(key);
 		return;
 	}
 	rxq->lkey = key;

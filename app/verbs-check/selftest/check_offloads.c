@@ -8,8 +8,7 @@
 #include <rte_tcp.h>
 
 #include "checks.h"
-#include "direct_cq.h"
-#include "verbs_rxq.h"
+#include "datapath/mlx5/rxq.h"
 
 #define TAG 0xa123 /* with a priority */
 #define COMPRESSION_ROUNDS 20
@@ -290,14 +289,14 @@ static bool
 session_waits(void)
 {
 	const struct verbs_cq *cq =
-		&((struct verbs_rxq *)verbs_queue_at(rig.receiver, VERBS_RX, 0))->cq;
+		&verbs_mlx5_rxq_of(verbs_queue_at(rig.receiver, VERBS_RX, 0))->cq;
 
 	for (uint32_t i = 0; i < cq->size; i++) {
 		const struct verbs_cqe *cqe = verbs_cq_peek(cq, cq->index + i);
 
 		if (cqe == NULL)
 			break;
-		if ((cqe->op_own & VERBS_CQE_COMPRESSED) == VERBS_CQE_COMPRESSED)
+		if (verbs_cqe_is_title(cqe))
 			return true;
 	}
 	return false;

@@ -4,7 +4,7 @@
 
 #include "bare.h"
 #include "checks.h"
-#include "verbs_control.h"
+#include "device/netdev.h"
 
 #define WQES 16
 #define QUIET_MS 200
@@ -82,7 +82,7 @@ guid(void)
 	rig_open(&(struct setup){0});
 	APPLIES_IF(verbs_netdev_mac(rig.receiver->shared->location.interface, &mac) == 0,
 		   "there is no kernel interface to compare with");
-	bytes = (const uint8_t *)&rig.receiver->device.orig_attr.node_guid;
+	bytes = (const uint8_t *)&rig.receiver->device->attr.orig_attr.node_guid;
 	if (!observed(GUID_HOLDS_MAC, memcmp(bytes, mac.addr_bytes, 3) == 0 &&
 					      memcmp(bytes + 5, mac.addr_bytes + 3, 3) == 0))
 		check_note("they differ, as they also do once the MAC address has been changed");

@@ -7,7 +7,7 @@
 #include <rte_cycles.h>
 
 #include "checks.h"
-#include "direct_tx.h"
+#include "datapath/mlx5/prm.h"
 
 #define SHORTEST 60
 #define EVERY_LENGTH_UP_TO 600
@@ -120,8 +120,8 @@ static void
 largest_wqe(void)
 {
 	/* Two of these, inlined, fill an eMPW to its last segment. */
-	const struct shape half = {.length = (VERBS_MAX_WQE_UNITS - VERBS_HEADER_UNITS) / 2 *
-						     VERBS_UNIT -
+	const struct shape half = {.length = (VERBS_MAX_WQE_DS - VERBS_WQE_HEADER_DS) / 2 *
+						     VERBS_DS_SIZE -
 					     sizeof(rte_be32_t)};
 	struct rte_mbuf *packet;
 
@@ -134,7 +134,7 @@ largest_wqe(void)
 	for (unsigned int i = 0; i < 2; i++) {
 		packet = rig_poll(RIG_PATIENCE_MS, NULL);
 		REQUIRE(observed(LARGEST_WQE_IS_ALLOWED, packet != NULL),
-			"a WQE of %d segments was not sent: %s", VERBS_MAX_WQE_UNITS, rig_errors());
+			"a WQE of %d segments was not sent: %s", VERBS_MAX_WQE_DS, rig_errors());
 		rte_pktmbuf_free(packet);
 	}
 	rig.errors_expected = false;

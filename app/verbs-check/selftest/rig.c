@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "checks.h"
-#include "verbs_netdev.h"
+#include "device/netdev.h"
 
 #define DEVICE_PORT "net_verbs0"
 #define PEER_PORT "net_verbs1"
@@ -66,7 +66,7 @@ mtu_of(const struct verbs_port *port)
 
 	if (rig.ethernet)
 		return port->dev->data->mtu;
-	MUST(ibv_query_port(port->context, port->shared->location.port, &attributes));
+	MUST(ibv_query_port(port->device->context, port->shared->location.port, &attributes));
 	return (128U << attributes.active_mtu) - VERBS_FRAME_OVERHEAD;
 }
 
@@ -235,8 +235,8 @@ rig_xstat(const struct verbs_port *port, const char *name)
 static bool
 is_error(enum verbs_counter kind)
 {
-	return kind != VERBS_KEY_MISSES && kind != VERBS_DRAIN_TIMEOUTS && kind != VERBS_FILTERED &&
-	       kind != VERBS_FLOODED;
+	return kind != VERBS_LKEY_MISSES && kind != VERBS_DRAIN_TIMEOUTS &&
+	       kind != VERBS_FILTERED && kind != VERBS_FLOODED;
 }
 
 static void
@@ -247,7 +247,7 @@ list_errors(const struct verbs_port *port, unsigned int direction, char *text, s
 
 		for (unsigned int kind = VERBS_LOST; queue != NULL && kind < VERBS_COUNTERS;
 		     kind++) {
-			uint64_t count = queue->record->counters[kind];
+			uint64_t count = verbs_counter_read(&queue->ctrl->counters[kind]);
 			size_t used = strlen(text);
 
 			if (count != 0 && is_error(kind))

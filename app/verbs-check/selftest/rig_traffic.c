@@ -3,7 +3,7 @@
 /* Sends and receives on the rig. */
 
 #include "checks.h"
-#include "verbs_txq.h"
+#include "queue/txq.h"
 
 #define SETTLE_US 20000
 

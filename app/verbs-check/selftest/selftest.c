@@ -11,10 +11,10 @@
 
 #include "bare.h"
 #include "checks.h"
+#include "queue/link.h"
 #include "selftest.h"
 #include "survey.h"
 
-#define TRIAL_PORT "net_verbs0"
 /* Not the driver's default, so that no application hears the self-test. */
 #define GROUP "239.255.86.99"
 
@@ -212,7 +212,7 @@ works_bare(const char *arguments)
 	char name[sizeof(rig.device)];
 
 	snprintf(name, sizeof(name), "%.*s", (int)strcspn(arguments, ","), arguments);
-	return host_probe(TRIAL_PORT, name) != NULL;
+	return host_probe_trial(name) != NULL;
 }
 
 /* Only a device that has no raw-packet queues at all is tested over UD without being asked. */
@@ -222,18 +222,18 @@ probe_best(char *arguments, size_t size)
 	struct verbs_port *port;
 
 	if (strstr(arguments, ",link=ud") == NULL) {
-		port = host_probe(TRIAL_PORT, arguments);
-		if (port != NULL && port->link == &verbs_eth_link)
+		port = host_probe_trial(arguments);
+		if (port != NULL && port->shared->args.link == VERBS_LINK_ETH)
 			return port;
 		if (port == NULL && (strstr(arguments, ",link=") != NULL || rte_errno != ENOTSUP ||
 				     works_bare(arguments)))
 			return NULL;
-		host_remove(TRIAL_PORT);
+		host_remove_trial();
 		json_decref(host_take_log(NULL));
 	}
 	add_argument(arguments, size, "link", "ud");
 	add_argument(arguments, size, "group", GROUP);
-	return host_probe(TRIAL_PORT, arguments);
+	return host_probe_trial(arguments);
 }
 
 static json_t *
@@ -242,10 +242,10 @@ describe(const struct verbs_port *port, const char *arguments)
 	json_t *entry = survey_describe(&port->shared->location);
 
 	json_object_set_new(entry, "model",
-			    text_new("%04x:%04x", port->device.orig_attr.vendor_id,
-				     port->device.orig_attr.vendor_part_id));
+			    text_new("%04x:%04x", port->device->attr.orig_attr.vendor_id,
+				     port->device->attr.orig_attr.vendor_part_id));
 	json_object_set_new(entry, "arguments", text_new("%s", arguments));
-	json_object_set_new(entry, "rings", json_string(port->rings->name));
+	json_object_set_new(entry, "rings", json_string(port->device->ops->name));
 	json_object_set_new(entry, "link", json_string(port->link->name));
 	json_object_set_new(entry, "notes", host_take_log(NULL));
 	return entry;
@@ -268,9 +268,9 @@ prepare(json_t *report, const char *device, const char *peer)
 	port = probe_best(rig.device, sizeof(rig.device));
 	if (port == NULL)
 		return false;
-	rig.ethernet = port->link == &verbs_eth_link;
+	rig.ethernet = port->shared->args.link == VERBS_LINK_ETH;
 	rig.direct = port->shared->args.rings == VERBS_RINGS_DIRECT;
-	rig.connectx = mlx5dv_is_supported(port->context->device);
+	rig.connectx = mlx5dv_is_supported(port->device->context->device);
 	rig.device_caps = rig.peer_caps = port->shared->caps;
 	json_object_set_new(report, "device", describe(port, rig.device));
 	note_place(&rig.device_place, json_object_get(report, "device"));
@@ -280,8 +280,8 @@ prepare(json_t *report, const char *device, const char *peer)
 	}
 	snprintf(rig.peer, sizeof(rig.peer), "dev=%s", peer);
 	add_argument(rig.peer, sizeof(rig.peer), "link", port->link->name);
-	add_argument(rig.peer, sizeof(rig.peer), "rings", port->rings->name);
-	host_remove(TRIAL_PORT);
+	add_argument(rig.peer, sizeof(rig.peer), "rings", port->device->ops->name);
+	host_remove_trial();
 	port = probe_best(rig.peer, sizeof(rig.peer));
 	if (port == NULL)
 		return false;
@@ -302,10 +302,8 @@ selftest_run(const char *device, const char *peer)
 	json_t *problem;
 	bool ready;
 
-	verbs_probes_are_trials = true;
 	ready = prepare(report, device, peer);
-	verbs_probes_are_trials = false;
-	host_remove(TRIAL_PORT);
+	host_remove_trial();
 	json_decref(host_take_log(&problem));
 	if (!ready) {
 		json_object_set_new(report, "problem", problem ?: json_string("the probe failed"));

@@ -5,7 +5,6 @@
 
 #include <rte_eal_memconfig.h>
 #include <rte_errno.h>
-#include <rte_tailq.h>
 
 #include "device/destroy.h"
 #include "device/log.h"

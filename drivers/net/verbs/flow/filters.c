@@ -3,6 +3,8 @@
 #include <search.h>
 #include <unistd.h>
 
+#include <rte_tailq.h>
+
 #include "device/log.h"
 #include "flow/filters.h"
 #include "flow/memberships.h"

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "flow/flow.h"
+#include <rte_tailq.h>
+
 #include "device/log.h"
 #include "flow/filters.h"
+#include "flow/flow.h"
 #include "flow/parse.h"
 #include "flow/steering.h"
 #include "queue/queue_set.h"

@@ -7,8 +7,8 @@
 
 #include <sanitizer/asan_interface.h>
 
+#include "datapath/rx_fixup.h"
 #include "driver_rig.h"
-#include "verbs_rxq.h"
 
 #define SEGMENTS_MAX 8
 
@@ -36,7 +36,7 @@ chain_of(struct input frame, uint16_t room, uint8_t filler)
 }
 
 static struct verbs_rx_fields
-review(struct input input, uint8_t filler)
+fix_up(struct input input, uint8_t filler)
 {
 	uint8_t choice = INPUT(&input, uint8_t);
 	const struct verbs_rxq rxq = {.room = ROOM >> (choice >> 4 & 3),
@@ -49,12 +49,12 @@ review(struct input input, uint8_t filler)
 	packet->packet_type = (choice & 8) != 0 ? RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN : 0;
 	packet->hash.rss = 1;
 	before = *packet;
-	verbs_rx_review(&rxq, &packet, 1);
+	verbs_rx_fixup(&rxq, &packet, 1);
 	REQUIRE(packet->data_off == before.data_off && packet->data_len == before.data_len &&
 		packet->pkt_len == before.pkt_len);
 	if ((packet->packet_type & RTE_PTYPE_TUNNEL_MASK) == RTE_PTYPE_TUNNEL_VXLAN)
 		reached_goal();
-	/* A review may clear a suspicion, and never raises one. */
+	/* A fix-up may clear a suspicion, and never raises one. */
 	REQUIRE((packet->ol_flags & VERBS_RX_CHECKSUM_BAD & ~before.ol_flags) == 0);
 	memcpy(&fields, (char *)packet + VERBS_RX_FIELDS_OFFSET, sizeof(fields));
 	for (struct rte_mbuf *part = packet; part != NULL; part = part->next)
@@ -67,8 +67,8 @@ review(struct input input, uint8_t filler)
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct verbs_rx_fields zeros = review((struct input){data, size}, 0);
-	struct verbs_rx_fields ones = review((struct input){data, size}, 0x11);
+	struct verbs_rx_fields zeros = fix_up((struct input){data, size}, 0);
+	struct verbs_rx_fields ones = fix_up((struct input){data, size}, 0x11);
 
 	REQUIRE(zeros.ol_flags == ones.ol_flags && zeros.packet_type == ones.packet_type);
 	return 0;
