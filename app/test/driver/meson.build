@@ -30,6 +30,7 @@ driver_tests = {
     'wrap': {'long': true, 'priority': 1},
     'threads': {'combinations': true, 'suites': ['threads']},
     'odd_library': {'link_args': '-Wl,--wrap=mlx5dv_create_cq'},
+    'shared_device': {'combinations': true},
     'rss': {},
     'filters': {},
     'flow': {},

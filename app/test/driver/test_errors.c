@@ -292,6 +292,16 @@ a_queue_recovers_with_an_empty_pool_and_keeps_errno(void **state __rte_unused)
 	expect_frames(0, (struct shape){0}, 64);
 }
 
+/* The device's event comes on another thread, so a second recovery may still swallow a frame. */
+static bool
+receives_after_a_recovery(void)
+{
+	discard_frames(0);
+	if (xstat("rx_recoveries") == 0)
+		return false;
+	return arrive((struct shape){0}, 1) == 1 && discard_frames(0) == 1;
+}
+
 static void
 a_dead_cq_or_queue_is_replaced_when_the_device_reports_it(void **state __rte_unused)
 {
@@ -302,13 +312,7 @@ a_dead_cq_or_queue_is_replaced_when_the_device_reports_it(void **state __rte_unu
 		ok(rte_eth_xstats_reset(port));
 		fault("%s", *kind);
 		arrive((struct shape){0}, 1);
-		for (int i = 0; i < PATIENCE_MS &&
-				!(xstat("rx_recoveries") != 0 && arrives((struct shape){0}));
-		     i++) {
-			discard_frames(0);
-			usleep(1000);
-		}
-		assert_true(xstat("rx_recoveries") > 0);
+		AWAIT(receives_after_a_recovery());
 		fault("%s", *kind);
 		assert_int_equal(send_frames(0, (struct shape){0}, 32), 32);
 		for (int i = 0; i < PATIENCE_MS && xstat("tx_recoveries") == 0; i++) {

@@ -508,9 +508,8 @@ a_port_that_gets_a_new_address_joins_again(void **state __rte_unused)
 
 	teach(&far, &host);
 	/* The simulator has no subnet manager that could cause the event. */
-	pthread_mutex_lock(&driver->lock);
-	driver->readdressed = true;
-	pthread_mutex_unlock(&driver->lock);
+	rte_atomic_fetch_add_explicit(&driver->device->events.address_changes, 1,
+				      rte_memory_order_relaxed);
 	AWAIT(stepped_and_taken(&hello));
 	assert_int_equal(hello.payload[0], 1);
 	assert_int_equal(qp_for(&host), MULTICAST_QP);

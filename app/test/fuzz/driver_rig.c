@@ -3,8 +3,8 @@
 #include <ethdev_driver.h>
 #include <rte_eal.h>
 
+#include "datapath/mlx5/txq.h"
 #include "driver_rig.h"
-#include "queue/txq.h"
 
 #define POOL_CACHE 32
 

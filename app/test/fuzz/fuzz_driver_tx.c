@@ -71,7 +71,7 @@ open_queue(struct run *run)
 	run->executed = -INPUT(&run->input, uint8_t);
 	txq->base.freed = txq->base.completed = txq->base.signalled = txq->base.posted =
 		run->executed;
-	txq->base.held_from = run->executed;
+	txq->held_from = run->executed;
 	verbs_uars[0][0] = &doorbell;
 	run->burst = bursts[mode];
 	run->txq = txq;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The one place that chooses a path for a queue, and the bursts for a port. */
+/* The selector, which chooses the path of each queue and the bursts of a port. */
 
 #ifndef VERBS_DATAPATH_SELECT_H
 #define VERBS_DATAPATH_SELECT_H

@@ -116,28 +116,43 @@ add_to_list(struct verbs_device *device)
 	LIST_INSERT_HEAD(&devices, device, entry);
 }
 
+static struct verbs_device *
+find_shareable(const struct ibv_device *ibv_device, enum verbs_rings_kind rings, uint8_t raw_port)
+{
+	struct verbs_device *device;
+
+	LIST_FOREACH(device, &devices, entry) {
+		if (device->context->device != ibv_device || device->ops->rings != rings)
+			continue;
+		/* A device that has come back needs a new context, though old ports are open. */
+		if (!device->raw_ports[raw_port] && !verbs_events_were_fatal(&device->events))
+			return device;
+	}
+	return NULL;
+}
+
 static int
-find_or_open(const char *port_name, struct ibv_device *ibv_device, uint32_t rings,
+find_or_open(const struct verbs_device_request *request, struct ibv_device *ibv_device,
 	     struct verbs_device **found)
 {
 	struct verbs_device *device;
-	int ret;
+	uint32_t rings = request->rings;
 
 	if (rings == VERBS_AUTO)
 		rings = mlx5dv_is_supported(ibv_device) ? VERBS_RINGS_DIRECT : VERBS_RINGS_VERBS;
-	LIST_FOREACH(device, &devices, entry) {
-		/* A device that has come back needs a new context, though old ports are open. */
-		if (device->context->device == ibv_device && device->ops->rings == rings &&
-		    !verbs_events_were_fatal(&device->events)) {
-			device->references++;
-			*found = device;
-			return 0;
-		}
+	device = find_shareable(ibv_device, rings, request->raw_port);
+	if (device != NULL) {
+		device->references++;
+	} else {
+		int ret = open_device(request->port_name, ibv_device, rings, &device);
+
+		if (ret != 0)
+			return ret;
+		add_to_list(device);
 	}
-	ret = open_device(port_name, ibv_device, rings, found);
-	if (ret != 0)
-		return ret;
-	add_to_list(*found);
+	if (request->raw_port != VERBS_NO_RAW_PORT)
+		device->raw_ports[request->raw_port] = true;
+	*found = device;
 	return 0;
 }
 
@@ -152,25 +167,25 @@ find_by_name(struct ibv_device **list, const char *name)
 }
 
 int
-verbs_device_get(const char *port_name, const char *device_name, uint32_t rings,
-		 struct verbs_device **device)
+verbs_device_get(const struct verbs_device_request *request, struct verbs_device **device)
 {
+	const char *port_name = request->port_name;
 	struct ibv_device **list = ibv_get_device_list(NULL);
 	struct ibv_device *ibv_device;
 	int ret;
 
 	if (list == NULL)
 		return verbs_cannot(VERBS_LOG_DEVICE, port_name, "list the devices", verbs_errno());
-	ibv_device = find_by_name(list, device_name);
+	ibv_device = find_by_name(list, request->device_name);
 	if (ibv_device != NULL) {
 		pthread_mutex_lock(&devices_lock);
-		ret = find_or_open(port_name, ibv_device, rings, device);
+		ret = find_or_open(request, ibv_device, device);
 		pthread_mutex_unlock(&devices_lock);
 	} else {
 		verbs_error(VERBS_LOG_DEVICE, port_name,
 			    "libibverbs has no provider for %s; run `apt-get install "
 			    "ibverbs-providers`",
-			    device_name);
+			    request->device_name);
 		ret = -ENODEV;
 	}
 	ibv_free_device_list(list);
@@ -194,11 +209,12 @@ verbs_device_attach(enum verbs_rings_kind rings, struct verbs_device_shared *sha
 }
 
 bool
-verbs_device_put(struct verbs_device *device)
+verbs_device_put(struct verbs_device *device, uint8_t raw_port)
 {
 	bool last;
 
 	pthread_mutex_lock(&devices_lock);
+	device->raw_ports[raw_port] = false;
 	device->references--;
 	last = device->references == 0;
 	if (last)

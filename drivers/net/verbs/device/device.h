@@ -3,9 +3,12 @@
 /*
  * The shared device: an open verbs device, with its context, PD, MR cache and events.
  *
- * Ports that are on one device and have the same kind of rings hold counted references to one of
- * these. The two kinds stay apart because libmlx5 has one allocator for each context, and packs
- * the doorbell records of all its queues into the same pages.
+ * The ports of one device hold counted references to one of these, with two exceptions:
+ *
+ * - The two kinds of rings stay apart. libmlx5 has one allocator for each context, and packs the
+ *   doorbell records of all its queues into the same pages.
+ * - Ports that send raw frames through one physical port stay apart. A card loops a frame back
+ *   only to the queues of another context, so they would not hear each other.
  */
 
 #ifndef VERBS_DEVICE_DEVICE_H
@@ -53,6 +56,7 @@ struct verbs_device_shared {
 struct verbs_device {
 	LIST_ENTRY(verbs_device) entry;
 	unsigned int references;
+	bool raw_ports[UINT8_MAX + 1]; /* the physical ports on which it has a user of raw frames */
 	const struct verbs_device_ops *ops;
 	struct verbs_device_shared *shared;
 	struct verbs_mr_cache mr_cache;
@@ -67,19 +71,28 @@ struct verbs_device {
 
 const struct verbs_device_ops *verbs_device_ops_of(enum verbs_rings_kind rings);
 
-/*
- * Takes a reference to the device of this name, and opens it if no port has yet. `rings` may be
- * VERBS_AUTO, which stands for the best that the device can have. Logs a failure.
- */
-int verbs_device_get(const char *port_name, const char *device_name, uint32_t rings,
-		     struct verbs_device **device);
+/* Physical ports are numbered from 1. */
+#define VERBS_NO_RAW_PORT 0
+
+struct verbs_device_request {
+	const char *port_name; /* for the log */
+	const char *device_name;
+	uint32_t rings;	  /* VERBS_AUTO stands for the best that the device can have */
+	uint8_t raw_port; /* the physical port on which the user will have raw frames, if any */
+};
+
+/* Takes a reference to the device, and opens it if there is none to share. Logs a failure. */
+int verbs_device_get(const struct verbs_device_request *request, struct verbs_device **device);
 
 /* In a secondary process: a stand-in for the primary's device. It takes over the descriptor. */
 struct verbs_device *verbs_device_attach(enum verbs_rings_kind rings,
 					 struct verbs_device_shared *shared, int command_fd);
 
-/* Drops a reference. Returns true if it was the last: the context and all in it are gone then. */
-bool verbs_device_put(struct verbs_device *device);
+/*
+ * Drops the reference that was asked for with this `raw_port`. Returns true if it was the last:
+ * the context and all in it are gone then.
+ */
+bool verbs_device_put(struct verbs_device *device, uint8_t raw_port);
 
 /* Whether more than one reference is held. */
 bool verbs_device_is_shared(const struct verbs_device *device);

@@ -6,14 +6,24 @@
 
 #include "device/events.h"
 
+/* Keeps what a user must learn even if it was not listening at the time. */
+static void
+remember(struct verbs_events *events, enum ibv_event_type type)
+{
+	if (type == IBV_EVENT_DEVICE_FATAL)
+		rte_atomic_store_explicit(&events->fatal, true, rte_memory_order_release);
+	if (type == IBV_EVENT_GID_CHANGE || type == IBV_EVENT_LID_CHANGE ||
+	    type == IBV_EVENT_CLIENT_REREGISTER)
+		rte_atomic_fetch_add_explicit(&events->address_changes, 1,
+					      rte_memory_order_relaxed);
+}
+
 static void
 dispatch(struct verbs_events *events, const struct verbs_event *event)
 {
 	struct verbs_event_listener *listener;
 
-	if (event->type == IBV_EVENT_DEVICE_FATAL)
-		rte_atomic_store_explicit(&events->fatal, true, rte_memory_order_release);
-
+	remember(events, event->type);
 	pthread_mutex_lock(&events->lock);
 	TAILQ_FOREACH(listener, &events->listeners, entry) {
 		/* A listener takes its port's lock, whose holder may be adding another. */

@@ -33,7 +33,8 @@ struct verbs_event_listener {
 struct verbs_events {
 	struct ibv_context *context;
 	struct rte_intr_handle *handle;
-	RTE_ATOMIC(bool) fatal; /* the device has failed, or was removed */
+	RTE_ATOMIC(bool) fatal;		      /* the device has failed, or was removed */
+	RTE_ATOMIC(uint32_t) address_changes; /* a new GID, LID or subnet manager is one */
 
 	pthread_mutex_t lock; /* guards what follows, and is not held while a listener runs */
 	pthread_cond_t idle;
@@ -49,6 +50,12 @@ void verbs_events_close(struct verbs_events *events);
 void verbs_events_listen(struct verbs_events *events, struct verbs_event_listener *listener);
 /* Waits if this listener is running, so the caller must hold no lock that the listener takes. */
 void verbs_events_unlisten(struct verbs_events *events, struct verbs_event_listener *listener);
+
+static inline uint32_t
+verbs_events_address_changes(const struct verbs_events *events)
+{
+	return rte_atomic_load_explicit(&events->address_changes, rte_memory_order_relaxed);
+}
 
 static inline bool
 verbs_events_were_fatal(const struct verbs_events *events)

@@ -222,6 +222,12 @@ register_range(struct verbs_mr_cache *cache, const void *owner, struct verbs_mr_
 	return 0;
 }
 
+static bool
+is_usable_by(const struct verbs_mr_entry *entry, const void *owner)
+{
+	return entry->owner == NULL || entry->owner == owner;
+}
+
 /* Replaces the range by a registered one that covers it, if there is one. */
 static bool
 find_range(const struct verbs_mr_cache *cache, const void *owner, struct verbs_mr_range *range)
@@ -229,7 +235,7 @@ find_range(const struct verbs_mr_cache *cache, const void *owner, struct verbs_m
 	const struct verbs_mr_entry *entry;
 
 	LIST_FOREACH(entry, &cache->entries, entry) {
-		if (entry->owner != NULL && entry->owner != owner)
+		if (!is_usable_by(entry, owner))
 			continue;
 		if (verbs_mr_range_covers(&entry->range, range->start, range->end - range->start)) {
 			*range = entry->range;
@@ -257,7 +263,7 @@ widen_in_pool(const struct rte_mempool *pool, struct verbs_mr_range *range)
 /* Stops at what is registered already. A heap that grows would else be pinned again at each step.
  */
 static int
-widen_in_heap(const struct verbs_mr_cache *cache, struct verbs_mr_range *range)
+widen_in_heap(const struct verbs_mr_cache *cache, const void *owner, struct verbs_mr_range *range)
 {
 	const struct verbs_mr_range needed = *range;
 	const struct verbs_mr_entry *entry;
@@ -269,6 +275,8 @@ widen_in_heap(const struct verbs_mr_cache *cache, struct verbs_mr_range *range)
 		const uintptr_t end_below = RTE_MIN(entry->range.end, needed.start);
 		const uintptr_t start_above = RTE_MAX(entry->range.start, needed.end);
 
+		if (!is_usable_by(entry, owner))
+			continue;
 		if (entry->range.start < needed.start)
 			range->start = RTE_MAX(range->start, end_below);
 		if (entry->range.end > needed.end)
@@ -284,7 +292,7 @@ find_or_register(struct verbs_mr_cache *cache, const void *owner, const struct r
 	if (find_range(cache, owner, range))
 		return 0;
 	if (!widen_in_pool(pool, range)) {
-		int ret = widen_in_heap(cache, range);
+		int ret = widen_in_heap(cache, owner, range);
 
 		if (ret != 0)
 			return ret;

@@ -24,8 +24,8 @@
 
 struct verbs_mr_cache {
 	const char *device_name;
-	struct ibv_pd
-		*pd; /* NULL in a secondary, whose entries only repeat the primary's answers */
+	/* NULL in a secondary, whose entries only repeat the primary's answers. */
+	struct ibv_pd *pd;
 	RTE_ATOMIC(uint32_t) *generation; /* in DPDK's memory; advances whenever an lkey dies */
 	bool watching;
 
@@ -61,7 +61,8 @@ int verbs_mr_map(struct verbs_mr_cache *cache, const void *owner, const char *po
 
 /*
  * rte_dev_dma_unmap(). If the owner is `alone` on the device, pools in this range lose their lkeys
- * too. Otherwise they keep them until they are freed, since another port may be receiving there.
+ * too. Otherwise they keep them until they are freed, since another port, or a shared Rx
+ * queue, may be receiving there.
  */
 void verbs_mr_unmap(struct verbs_mr_cache *cache, const void *owner, bool alone, void *address,
 		    size_t length);

@@ -50,7 +50,6 @@ struct verbs_port {
 
 	pthread_mutex_t lock; /* serialises control calls, device events and recovery */
 	bool started;
-	bool readdressed; /* it has a new GID, LID or subnet manager */
 	struct verbs_event_listener listener;
 	struct verbs_port_alarm alarms[RTE_ETH_EVENT_MAX];
 	const struct verbs_port_observer *observer; /* optional */

@@ -207,6 +207,16 @@ verbs_location_is_called(struct verbs_location *location, const char *name)
 	       verbs_same_pci_address(location->pci, name);
 }
 
+bool
+verbs_location_is_infiniband(const struct verbs_location *location)
+{
+	char file[32];
+	char rest[16];
+
+	snprintf(file, sizeof(file), "ports/%u/link_layer", location->port);
+	return verbs_sysfs_line(location->sysfs, file, "InfiniBand", rest, sizeof(rest));
+}
+
 static bool
 is_at(const struct verbs_location *location, void *address)
 {

@@ -39,6 +39,8 @@ bool verbs_visit_hidden_cards(verbs_location_visitor *visit, void *argument);
 /* Whether dev=NAME means this device. The name of an interface also sets the location's port. */
 bool verbs_location_is_called(struct verbs_location *location, const char *name);
 
+bool verbs_location_is_infiniband(const struct verbs_location *location);
+
 bool verbs_same_pci_address(const char *one, const char *other);
 
 /* False if the kernel offers the device to no program. */

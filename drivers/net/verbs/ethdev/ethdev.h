@@ -29,6 +29,7 @@ struct verbs_ethdev_shared {
 struct verbs_ethdev {
 	struct verbs_port port;
 	struct verbs_queue_set queues;
+	uint8_t raw_port;		       /* as it was in struct verbs_device_request */
 	struct rte_intr_handle *rx_interrupts; /* while a port that has them is started */
 };
 

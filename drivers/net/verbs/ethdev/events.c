@@ -61,11 +61,6 @@ handle(struct verbs_port *port, const struct verbs_event *event)
 	case IBV_EVENT_PORT_ERR:
 		note_link_change(port);
 		break;
-	case IBV_EVENT_GID_CHANGE:
-	case IBV_EVENT_LID_CHANGE:
-	case IBV_EVENT_CLIENT_REREGISTER:
-		port->readdressed = true;
-		break;
 	default:
 		if (event->object != NULL)
 			flag_dead_queues(port, event->object);

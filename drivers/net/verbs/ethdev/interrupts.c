@@ -56,7 +56,7 @@ take_events(const struct verbs_port *port, uint16_t index)
 
 	while (ibv_get_cq_event(port->queues->channels[index], &cq, &context) == 0) {
 		ibv_ack_cq_events(cq, 1);
-		if (obj->ops->owns(obj, cq))
+		if (obj != NULL && obj->ops->owns(obj, cq))
 			obj->cq_events++;
 	}
 }

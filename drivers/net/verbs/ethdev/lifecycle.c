@@ -215,7 +215,7 @@ verbs_dev_stop(struct rte_eth_dev *dev)
 	if (!tear_down(port))
 		verbs_error(VERBS_LOG_DEVICE, port->name,
 			    "a queue could not be destroyed and may hold mbufs; keep its pool "
-			    "until the port is closed");
+			    "until the port is closed, and any other of the same device");
 	pthread_mutex_unlock(&port->lock);
 	return 0;
 }

@@ -107,6 +107,11 @@ static int
 get_device(struct verbs_port *port, const char *arguments)
 {
 	struct verbs_port_shared *shared = port->shared;
+	struct verbs_device_request request = {
+		.port_name = port->name,
+		.device_name = shared->location.device,
+		.raw_port = VERBS_NO_RAW_PORT,
+	};
 	int ret;
 
 	ret = verbs_args_parse(port->name, arguments, &shared->args);
@@ -115,10 +120,13 @@ get_device(struct verbs_port *port, const char *arguments)
 	ret = verbs_locate(port->name, &shared->args, &shared->location);
 	if (ret != 0)
 		return ret;
-	ret = verbs_device_get(port->name, shared->location.device, shared->args.rings,
-			       &port->device);
+	request.rings = shared->args.rings;
+	if (shared->args.link != VERBS_LINK_UD && !verbs_location_is_infiniband(&shared->location))
+		request.raw_port = shared->location.port;
+	ret = verbs_device_get(&request, &port->device);
 	if (ret != 0)
 		return ret;
+	verbs_ethdev_of(port)->raw_port = request.raw_port;
 	shared->args.rings = port->device->ops->rings;
 	shared->device = port->device->shared;
 	return 0;
@@ -202,7 +210,7 @@ put_device(struct verbs_port *port)
 {
 	if (port->primary)
 		verbs_mr_unmap_all(&port->device->mr_cache, port);
-	return verbs_device_put(port->device);
+	return verbs_device_put(port->device, verbs_ethdev_of(port)->raw_port);
 }
 
 int

@@ -127,7 +127,6 @@ verbs_tx_queue_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descripto
 		.descriptors = descriptors,
 		.socket = (int)socket,
 		.path = verbs_path_select(port, VERBS_TX, false),
-		.spare_mbufs = VERBS_TX_SPARE_PLACES,
 	};
 	int ret;
 

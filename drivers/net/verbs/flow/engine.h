@@ -28,7 +28,10 @@ struct verbs_flow_counts {
 	uint64_t bytes;
 };
 
-/* All need the port's lock. Those that return an int return a negative errno, and do not log. */
+/*
+ * Between probe and close, all need the port's lock. Those that return an int return a negative
+ * errno, and do not log.
+ */
 struct verbs_flow_engine {
 	/* NULL if there is no memory. At close the engine has no rule left. */
 	struct verbs_flow_context *(*open)(struct verbs_port *port);

@@ -173,7 +173,8 @@ add_flow(struct verbs_port *port, const struct request *request, struct rte_flow
 		return NULL;
 	flow = copy_rule(&rule, &rss);
 	if (flow == NULL) {
-		fail(-ENOMEM, error);
+		rte_flow_error_set(error, ENOMEM, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL,
+				   "out of memory");
 		return NULL;
 	}
 

@@ -12,7 +12,7 @@
 
 extern const struct rte_flow_ops verbs_flow_ops;
 
-/* These need the port's lock. */
+/* Until the port closes, these need its lock. */
 void verbs_flow_destroy_all(struct verbs_port *port);
 /* Logs it and fails if a rule sends to a queue that the port no longer has. */
 int verbs_flow_check_queues(const struct verbs_port *port);

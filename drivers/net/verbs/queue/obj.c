@@ -97,6 +97,7 @@ verbs_queue_obj_renew(struct verbs_port *port, enum verbs_direction direction, u
 	if (ret != 0)
 		return ret;
 	if (queue != NULL) {
+		queue->ctrl->attached = false;
 		ret = verbs_queue_path(port, queue)->ops->attach(port, queue, obj);
 		if (ret != 0)
 			goto discard_new;

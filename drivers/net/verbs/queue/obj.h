@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * A queue object is what the device has behind one queue: a work queue and its CQ. It exists only
- * in the primary process, and only while the port is started. obj/ implements the table below.
+ * A queue object is what the device has behind one queue: a work queue and its CQ. Only the
+ * primary process has them, and an ethdev queue has one only while its port is started. obj/
+ * implements the table below.
  */
 
 #ifndef VERBS_QUEUE_OBJ_H
@@ -77,9 +78,9 @@ struct verbs_obj_ops {
 };
 
 /*
- * Gives a queue that is in RESET a new object, in place of any that it had; or else changes
- * nothing. For an Rx queue that is not set up, the object is a placeholder, which drops what RSS
- * sends there. Needs the port's lock.
+ * Gives a queue that is in RESET a new object, in place of any that it had. After a failure the old
+ * object stays, but the queue is not attached to it. For an Rx queue that is not set up, the object
+ * is a placeholder, which drops what RSS sends there. Needs the port's lock.
  */
 int verbs_queue_obj_renew(struct verbs_port *port, enum verbs_direction direction, uint16_t index);
 

@@ -60,6 +60,8 @@ struct verbs_path {
 	/* The size of the path's own queue structure, and of what follows that for each mbuf. */
 	size_t queue_size;
 	size_t bytes_per_descriptor;
+	/* Places in the queue's list of mbufs, beyond one for each descriptor. */
+	size_t spare_mbufs;
 
 	/*
 	 * ethdev has one burst for all the queues of a port: that of the path for a queue that is

@@ -69,7 +69,7 @@ verbs_queue_allocate(const struct verbs_port *port, const struct verbs_queue_req
 	const size_t size = rte_align32pow2(request->descriptors);
 	const size_t mbufs_at =
 		RTE_CACHE_LINE_ROUNDUP(path->queue_size + size * path->bytes_per_descriptor);
-	const size_t ctrl_at = mbufs_at + (size + request->spare_mbufs) * sizeof(struct rte_mbuf *);
+	const size_t ctrl_at = mbufs_at + (size + path->spare_mbufs) * sizeof(struct rte_mbuf *);
 	struct verbs_queue *queue = rte_zmalloc_socket(
 		"net_verbs queue", ctrl_at + sizeof(struct verbs_queue_ctrl), 0, request->socket);
 

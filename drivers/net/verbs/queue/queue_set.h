@@ -66,7 +66,6 @@ struct verbs_queue_request {
 	uint16_t descriptors;
 	int socket;
 	unsigned int path;
-	unsigned int spare_mbufs; /* places in its list of mbufs, beyond one for each descriptor */
 };
 
 /* A stopped queue, with an empty list of mbufs at *mbufs. NULL after a message. */

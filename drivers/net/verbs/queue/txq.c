@@ -111,7 +111,6 @@ verbs_txq_reclaim(struct verbs_queue *queue)
 
 	retire_unsent(txq, txq->posted);
 	txq->signalled = txq->posted;
-	txq->held_from = txq->posted;
 	txq->flush_seen = false;
 }
 

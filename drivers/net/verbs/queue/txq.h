@@ -15,9 +15,6 @@
 #define VERBS_MAX_FRAME (VERBS_MAX_MTU + VERBS_FRAME_OVERHEAD + RTE_VLAN_HLEN)
 #define VERBS_MAX_TSO_HEADER 192
 
-/* mbufs[] has this many places after its end, where a run of packets may be listed first. */
-#define VERBS_TX_SPARE_PLACES 32
-
 #define VERBS_TX_NOT_OWN_BUFFER (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL)
 
 /* The first member of each Tx path's own queue structure. */
@@ -33,7 +30,6 @@ struct verbs_txq {
 	uint16_t completed;
 	uint16_t signalled;
 	uint16_t posted;
-	uint16_t held_from; /* the later of `signalled` and `freed` */
 	uint16_t signal_every;
 
 	/*

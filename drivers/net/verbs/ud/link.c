@@ -117,6 +117,7 @@ allocate_state(struct verbs_port *port)
 	}
 	ud->tables = tables;
 	ud->epoch = rte_rand();
+	ud->address_changes = verbs_events_address_changes(&port->device->events);
 	tables->learning = port->shared->args.age_ms != 0;
 	/* Any number of ports may be on one device, and none is the kernel's interface. */
 	rte_eth_random_addr(tables->filters.unicast[0].addr_bytes);

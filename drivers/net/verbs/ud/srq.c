@@ -36,7 +36,7 @@ destroy(struct verbs_srq *srq)
 	verbs_destroy_srq(&srq->srq);
 	verbs_destroy_cq(&srq->cq);
 	verbs_destroy_mr(&srq->overflow_mr);
-	verbs_device_put(srq->device);
+	verbs_device_put(srq->device, VERBS_NO_RAW_PORT);
 
 	/* Even if the kernel has kept the SRQ, no QP is left that could write to these. */
 	for (uint32_t i = 0; i < srq->size; i++) {
@@ -99,14 +99,18 @@ create(const struct verbs_port *port, const struct verbs_rxq *rxq, struct verbs_
 {
 	const uint32_t size = RTE_MIN(rxq->queue.size, port->device->attr.orig_attr.max_srq_wr);
 	struct verbs_srq *srq = calloc(1, sizeof(*srq) + size * sizeof(srq->backlog[0]));
+	const struct verbs_device_request request = {
+		.port_name = port->name,
+		.device_name = port->shared->location.device,
+		.rings = VERBS_RINGS_VERBS, /* whichever its ports have */
+		.raw_port = VERBS_NO_RAW_PORT,
+	};
 	int ret;
 
 	if (srq == NULL)
 		return verbs_cannot(VERBS_LOG_QUEUE, port->name, "create a shared receive queue",
 				    -ENOMEM);
-	/* It is driven through libibverbs, whichever rings its ports have. */
-	ret = verbs_device_get(port->name, port->shared->location.device, VERBS_RINGS_VERBS,
-			       &srq->device);
+	ret = verbs_device_get(&request, &srq->device);
 	if (ret != 0) {
 		free(srq);
 		return ret;
@@ -177,6 +181,7 @@ verbs_srq_put(struct verbs_srq *srq)
 		destroy(srq);
 }
 
+/* As for any queue, a miss goes to the MR cache and waits for its lock. */
 static bool
 find_lkey(struct verbs_srq *srq, struct ibv_sge *buffer)
 {

@@ -53,6 +53,7 @@ struct verbs_ud {
 	sem_t closing;
 	RTE_ATOMIC(bool) thread_runs;
 	bool must_rejoin;
+	uint32_t address_changes; /* the device's count, when it was last looked at */
 	struct verbs_ud_peer_state peer_states[VERBS_UD_PEERS];
 };
 

@@ -3,7 +3,7 @@
 /*
  * What a UD port knows of the other ports of its group, its *peers*, and of their MAC addresses.
  * It lies in DPDK's memory. Bursts read the tables without a lock, and leave what is news in
- * mailboxes; only the port's thread (thread.c) learns from those and writes the tables.
+ * mailboxes; only the port's thread (thread.c) learns from those and writes macs[] and peers[].
  */
 
 #ifndef VERBS_UD_TABLES_H

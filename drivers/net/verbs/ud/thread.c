@@ -24,8 +24,12 @@ static bool
 rejoin_is_due(struct verbs_port *port, struct verbs_ud *ud)
 {
 	const int mtu = verbs_netdev_mtu(port->shared->location.interface);
+	const uint32_t address_changes = verbs_events_address_changes(&port->device->events);
 	bool due;
 
+	if (address_changes != ud->address_changes)
+		ud->must_rejoin = true;
+	ud->address_changes = address_changes;
 	if (ud->membership.channel == NULL || verbs_ud_has_event(&ud->membership, 0))
 		ud->must_rejoin = true;
 
@@ -34,9 +38,6 @@ rejoin_is_due(struct verbs_port *port, struct verbs_ud *ud)
 	if (mtu != ud->interface_mtu)
 		verbs_link_status_refresh(port);
 	ud->interface_mtu = mtu;
-	if (port->readdressed)
-		ud->must_rejoin = true;
-	port->readdressed = false;
 	due = ud->must_rejoin && ud->link_up && !verbs_port_removed(port);
 	pthread_mutex_unlock(&port->lock);
 	return due;

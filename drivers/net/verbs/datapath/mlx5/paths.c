@@ -96,6 +96,7 @@ static const struct verbs_path tx_empw_inline = {
 	.suits = has_empw_and_inlines,
 	.queue_size = sizeof(struct verbs_mlx5_txq),
 	.bytes_per_descriptor = VERBS_SQ_BYTES_PER_DESCRIPTOR,
+	.spare_mbufs = VERBS_TX_SPARE_PLACES,
 	.burst = verbs_mlx5_tx_burst_empw_inline,
 	.ops = &tx_ops,
 };
@@ -108,6 +109,7 @@ static const struct verbs_path tx_empw_avx2 = {
 	.suits = has_empw,
 	.queue_size = sizeof(struct verbs_mlx5_txq),
 	.bytes_per_descriptor = VERBS_SQ_BYTES_PER_DESCRIPTOR,
+	.spare_mbufs = VERBS_TX_SPARE_PLACES,
 	.burst = verbs_mlx5_tx_burst_empw_avx2,
 	.ops = &tx_ops,
 };
@@ -119,6 +121,7 @@ static const struct verbs_path tx_empw = {
 	.suits = has_empw,
 	.queue_size = sizeof(struct verbs_mlx5_txq),
 	.bytes_per_descriptor = VERBS_SQ_BYTES_PER_DESCRIPTOR,
+	.spare_mbufs = VERBS_TX_SPARE_PLACES,
 	.burst = verbs_mlx5_tx_burst_empw,
 	.ops = &tx_ops,
 };

@@ -35,7 +35,7 @@ int verbs_mlx5_rx_descriptor_status(void *queue, uint16_t offset);
 
 /* Whether the device can have meant a session of this many packets. */
 static inline bool
-verbs_session_fits(uint32_t packets, uint32_t outstanding_wqes)
+verbs_session_fits(size_t packets, size_t outstanding_wqes)
 {
 	return packets >= 2 && packets <= outstanding_wqes;
 }

@@ -18,8 +18,6 @@
 /* Packets with these flags need a WQE of their own. */
 #define VERBS_TX_SINGLE_FLAGS (RTE_MBUF_F_TX_TCP_SEG | RTE_MBUF_F_TX_VLAN)
 
-static_assert(VERBS_MAX_EMPW_PACKETS <= VERBS_TX_SPARE_PLACES, "a run must fit the spare places");
-
 enum verbs_tx_style {
 	VERBS_TX_SEND,
 	VERBS_TX_EMPW,
@@ -193,14 +191,16 @@ verbs_tx_end_run(struct verbs_mlx5_txq *txq, uint8_t *wqe, const struct verbs_wq
  * mbufs wait, so do these; and the counts must not lap each other.
  */
 static __rte_always_inline void
-verbs_tx_free_inlined(struct verbs_txq *txq, const struct verbs_tx_run *run)
+verbs_tx_free_inlined(struct verbs_mlx5_txq *txq, const struct verbs_tx_run *run)
 {
-	if (run->inlined != run->count || verbs_txq_held(txq) != run->count ||
-	    verbs_txq_in_flight(txq) > VERBS_MAX_RING / 2)
+	struct verbs_txq *base = &txq->base;
+
+	if (run->inlined != run->count || verbs_txq_held(base) != run->count ||
+	    verbs_txq_in_flight(base) > VERBS_MAX_RING / 2)
 		return;
-	rte_mempool_put_bulk(txq->pool, (void **)run->packets, run->count);
-	txq->freed = txq->posted;
-	txq->held_from = txq->posted;
+	rte_mempool_put_bulk(base->pool, (void **)run->packets, run->count);
+	base->freed = base->posted;
+	txq->held_from = base->posted;
 }
 
 /* Posts one WQE with the leading packets that need none of their own. Returns how many. */
@@ -229,7 +229,7 @@ verbs_tx_post_run(struct verbs_mlx5_txq *txq, struct rte_mbuf **packets, size_t 
 	if (!fast_free)
 		verbs_txq_note_slow_free(&txq->base, packets[run.count - 1]);
 	else if (style == VERBS_TX_EMPW_INLINE)
-		verbs_tx_free_inlined(&txq->base, &run);
+		verbs_tx_free_inlined(txq, &run);
 	return run.count;
 }
 

@@ -64,8 +64,10 @@ verbs_mlx5_tx_attach(struct verbs_port *port, struct verbs_queue *queue,
 void
 verbs_mlx5_tx_start(struct verbs_queue *queue)
 {
-	struct verbs_sq *sq = &verbs_mlx5_txq_of(queue)->sq;
+	struct verbs_mlx5_txq *txq = verbs_mlx5_txq_of(queue);
+	struct verbs_sq *sq = &txq->sq;
 
+	txq->held_from = txq->base.posted;
 	sq->head = 0;
 	sq->signalled = 0;
 	sq->tail = 0;

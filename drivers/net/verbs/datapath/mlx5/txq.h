@@ -13,6 +13,9 @@
 /* A Tx path's bytes_per_descriptor: room for ends[]. */
 #define VERBS_SQ_BYTES_PER_DESCRIPTOR (VERBS_SQ_MAX_WQEBBS_PER_PACKET * sizeof(uint16_t))
 
+/* Its spare_mbufs: a run of packets may be listed past the end of mbufs[] at first. */
+#define VERBS_TX_SPARE_PLACES VERBS_MAX_EMPW_PACKETS
+
 /* The mapped send queue. Its size and its indices count WQEBBs. */
 struct verbs_sq {
 	uint8_t *wqebbs;
@@ -31,6 +34,7 @@ struct verbs_mlx5_txq {
 	struct verbs_txq base;
 	struct verbs_cq cq;
 	struct verbs_sq sq;
+	uint16_t held_from;	/* the later of base.signalled and base.freed */
 	uint16_t inline_header; /* bytes of each frame that must lie in its WQE */
 	uint16_t inline_limit;	/* frames up to this length are copied into their WQE */
 };

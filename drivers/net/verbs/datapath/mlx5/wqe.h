@@ -139,7 +139,7 @@ verbs_mlx5_tx_ring(struct verbs_mlx5_txq *txq, uint64_t *doorbell, bool signal)
 
 	if (signal) {
 		last[offsetof(struct mlx5_wqe_ctrl_seg, fm_ce_se)] = MLX5_WQE_CTRL_CQ_UPDATE;
-		txq->base.signalled = txq->base.held_from = txq->base.posted;
+		txq->base.signalled = txq->held_from = txq->base.posted;
 		sq->signalled = sq->head;
 	}
 	memcpy(&first_bytes, last, sizeof(first_bytes));
@@ -151,7 +151,7 @@ verbs_mlx5_tx_ring(struct verbs_mlx5_txq *txq, uint64_t *doorbell, bool signal)
 static __rte_always_inline bool
 verbs_mlx5_tx_signal_is_due(const struct verbs_mlx5_txq *txq)
 {
-	return (uint16_t)(txq->base.posted - txq->base.held_from) >= txq->base.signal_every ||
+	return (uint16_t)(txq->base.posted - txq->held_from) >= txq->base.signal_every ||
 	       (uint16_t)(txq->sq.head - txq->sq.signalled) >= txq->sq.size / 2 - 1;
 }
 

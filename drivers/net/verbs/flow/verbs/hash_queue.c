@@ -75,6 +75,13 @@ describe(const struct verbs_port *port, const struct verbs_rss_desc *rss, uint64
 	return queue;
 }
 
+static bool
+receives_on_wqs(const struct verbs_port *port)
+{
+	return port->queues->obj_ops[VERBS_RX] == &verbs_wq_ops;
+}
+
+/* ibv_create_flow() takes only verbs objects, so this engine is for ports that have those. */
 static struct verbs_ibv_obj *
 receiver_at(const struct verbs_hash_queue *queue, uint32_t index)
 {
@@ -138,7 +145,7 @@ create_drop_queue(struct verbs_port *port, struct verbs_hash_queue *queue)
 		.cq.size = 1,
 	};
 
-	if (port->shared->caps.rss_types == 0)
+	if (!receives_on_wqs(port))
 		return verbs_raw_qp_try_create(port, &smallest, &queue->drop_queue);
 	return verbs_wq_try_create(port, &smallest, &queue->drop_queue);
 }
@@ -153,7 +160,7 @@ create_objects(struct verbs_port *port, struct verbs_hash_queue *queue, bool dro
 		if (ret != 0)
 			return ret;
 	}
-	if (port->shared->caps.rss_types == 0) {
+	if (!receives_on_wqs(port)) {
 		queue->qp = receiver_at(queue, 0)->qp;
 		return 0;
 	}
