@@ -20,11 +20,14 @@ enum {
 
 typedef __m256i verbs_vec_t;
 
+/* As __m256i, whose lanes have 64 bits, gcc would copy a running total at every step. */
+typedef uint32_t avx2_lanes_t __attribute__((vector_size(sizeof(__m256i))));
+
 /* The fields of a batch of packets, combined lane by lane. */
 struct verbs_vec_summary {
-	__m256i sum;
+	avx2_lanes_t sum;
 	__m256i any;
-	__m256i lowest;
+	avx2_lanes_t lowest;
 };
 
 static __rte_always_inline verbs_vec_t
@@ -93,15 +96,15 @@ verbs_vec_copy_minis(struct verbs_mini_cqe *to, const struct verbs_cqe *array)
 static __rte_always_inline struct verbs_vec_summary
 verbs_vec_summary_empty(void)
 {
-	return (struct verbs_vec_summary){.lowest = _mm256_set1_epi64x(-1)};
+	return (struct verbs_vec_summary){.lowest = (avx2_lanes_t)_mm256_set1_epi64x(-1)};
 }
 
 /* Adds a packet's length and hash. */
 static __rte_always_inline void
 verbs_vec_summary_add(struct verbs_vec_summary *summary, verbs_vec_t fields)
 {
-	summary->sum = _mm256_add_epi32(summary->sum, fields);
-	summary->lowest = _mm256_min_epu32(summary->lowest, fields);
+	summary->sum += (avx2_lanes_t)fields;
+	summary->lowest = (avx2_lanes_t)_mm256_min_epu32((__m256i)summary->lowest, fields);
 }
 
 /* Adds the flags of a packet, or once those of a whole session. */
@@ -114,7 +117,7 @@ verbs_vec_summary_add_flags(struct verbs_vec_summary *summary, verbs_vec_t field
 static __rte_always_inline uint32_t
 verbs_vec_summary_bytes(const struct verbs_vec_summary *summary)
 {
-	return _mm256_extract_epi32(summary->sum, AVX2_LANE_LENGTH);
+	return summary->sum[AVX2_LANE_LENGTH];
 }
 
 static __rte_always_inline uint32_t
@@ -126,7 +129,7 @@ verbs_vec_summary_flags(const struct verbs_vec_summary *summary)
 static __rte_always_inline uint32_t
 verbs_vec_summary_lowest_hash(const struct verbs_vec_summary *summary)
 {
-	return _mm256_extract_epi32(summary->lowest, AVX2_LANE_HASH);
+	return summary->lowest[AVX2_LANE_HASH];
 }
 
 static __rte_always_inline void
