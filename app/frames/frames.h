@@ -111,8 +111,7 @@ struct frame_layout frame_build(const struct shape *shape, uint8_t *frame);
 bool frame_ip_sum_is_right(const uint8_t *frame, uint16_t l3);
 bool frame_l4_sum_is_right(const uint8_t *frame, uint16_t l3, uint16_t l4, uint16_t length);
 
-/* What RSS hashes: the addresses and, if asked, the ports. Returns the count of host-order words.
- */
+/* What RSS hashes: the addresses and, if asked, the ports. Returns how many host-order words. */
 unsigned int frame_hash_input(const struct shape *shape, bool with_ports,
 			      uint32_t words[FRAME_MAX_HASH_WORDS]);
 

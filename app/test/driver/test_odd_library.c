@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Rare turns of a direct queue, most of which need a hand inside the library or the rings.
- */
+/* Rare turns of a direct queue, most of which need a hand inside the library or the rings. */
 
 #include "datapath/mlx5/rxq.h"
 #include "obj/ibv_obj.h"

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A seeded random walk of ethdev calls, traffic and faults, in which every frame is accounted for.
- */
+/* A seeded random walk of ethdev calls, traffic and faults, which accounts for every frame. */
 
 #include <inttypes.h>
 
@@ -146,8 +145,7 @@ end(void)
 					       xstat("rx_filtered") + counter("rx-dropped") -
 					       walk.dropped_before);
 	assert_int_equal(totals.opackets, walk.accepted);
-	/* A packet that went out unsignalled just before a flush cannot be told from a flushed one.
-	 */
+	/* A packet sent unsignalled just before a flush cannot be told from a flushed one. */
 	assert_in_range(sent, walk.accepted - xstat("tx_lost") - xstat("tx_flushed"),
 			walk.accepted);
 	assert_true(walk.received > walk.offered / 10 && sent > walk.received / 4);

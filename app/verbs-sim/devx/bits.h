@@ -31,8 +31,7 @@ void bits_set(struct bits bits, uint32_t field, uint64_t value);
 /* Reads a field and clears it, so that bits_first_set() finds what nobody has understood. */
 uint64_t bits_take(struct bits bits, uint32_t field);
 
-/* As bits_take(), for a field of whole bytes, which stay in their order. They must fit in `room`.
- */
+/* As bits_take(), for a field of whole bytes, which keep their order and must fit in `room`. */
 void bits_take_bytes(struct bits bits, uint32_t field, uint8_t *value, size_t room);
 
 /* A position, or -1. */

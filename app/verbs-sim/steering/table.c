@@ -116,8 +116,7 @@ put_table(struct flow_table *table)
 	free(table);
 }
 
-/* A card promises no order within a priority. Here the newest mask wins, which few would rely on.
- */
+/* A card promises no order within a priority. Here the newest mask wins, which few expect. */
 static void
 insert_set(struct flow_table *table, struct mask_set *set)
 {

@@ -21,8 +21,7 @@ verbs_path_select(const struct verbs_port *port, enum verbs_direction direction,
 	const struct verbs_path *const *paths = port->queues->datapath->paths[direction];
 	unsigned int i = 0;
 
-	/* Each list has a path that suits any port, and one for shared queues if they are offered.
-	 */
+	/* Each list has a path for any port, and one for shared queues if they are offered. */
 	while (paths[i] != NULL && !is_usable(paths[i], port->shared, for_shared_rxq))
 		i++;
 	RTE_VERIFY(paths[i] != NULL);

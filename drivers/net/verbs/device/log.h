@@ -38,7 +38,9 @@ const char *verbs_explain(int error);
 static inline int
 verbs_errno(void)
 {
-	return errno > 0 ? -errno : -ENOMEM;
+	const int error = -errno;
+
+	return error < 0 ? error : -ENOMEM;
 }
 
 /* Providers return an errno with either sign. The driver's own functions return negative ones. */

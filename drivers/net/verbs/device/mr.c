@@ -44,6 +44,7 @@ mr_is_in_use(const struct verbs_mr_cache *cache, const struct ibv_mr *mr)
 	const struct verbs_mr_entry *entry;
 
 	LIST_FOREACH(entry, &cache->entries, entry) {
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses LIST_REMOVE's new head */
 		if (entry->mr == mr)
 			return true;
 	}
@@ -260,8 +261,7 @@ widen_in_pool(const struct rte_mempool *pool, struct verbs_mr_range *range)
 	return false;
 }
 
-/* Stops at what is registered already. A heap that grows would else be pinned again at each step.
- */
+/* Stops at what is registered already, or a heap that grows would be pinned again at each step. */
 static int
 widen_in_heap(const struct verbs_mr_cache *cache, const void *owner, struct verbs_mr_range *range)
 {

@@ -5,8 +5,7 @@
 #include "device/log.h"
 #include "queue/queue_set.h"
 
-/* Flags the queue that has this device object, or with NULL every queue. Its owner does the rest.
- */
+/* Flags the queue with this device object, or with NULL every queue. Its owner does the rest. */
 static void
 flag_dead_queues(struct verbs_port *port, const void *device_object)
 {

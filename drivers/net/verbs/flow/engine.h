@@ -43,8 +43,7 @@ struct verbs_flow_engine {
 	/* Refuses a rule of rte_flow that cannot stand beside the others. */
 	int (*validate)(struct verbs_flow_context *context, const struct verbs_flow_rule *rule,
 			const struct rte_flow_item *cause, struct rte_flow_error *error);
-	/* Takes a valid rule, which must outlive its handle. Installs it if the engine is started.
-	 */
+	/* Takes a valid rule, which must outlive its handle. A started engine installs it. */
 	int (*create)(struct verbs_flow_context *context, const struct verbs_flow_rule *rule,
 		      struct verbs_flow_handle **handle);
 	void (*destroy)(struct verbs_flow_context *context, struct verbs_flow_handle *handle);

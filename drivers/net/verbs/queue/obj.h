@@ -54,8 +54,7 @@ struct verbs_obj_ops {
 	/* Makes an object that is in RESET. */
 	int (*create)(struct verbs_port *port, const struct verbs_obj_attr *attr,
 		      struct verbs_queue_obj **obj);
-	/* Does not free `obj`. False if the kernel refuses: the device may still use the buffers.
-	 */
+	/* Does not free `obj`. False if the kernel refuses: the buffers may still be in use. */
 	bool (*destroy)(struct verbs_queue_obj *obj);
 
 	/* From RESET to ready, with these of ethdev's offloads. */

@@ -58,8 +58,7 @@ verbs_queue_describe(const struct verbs_port *port, const struct verbs_queue *qu
 		rte_strlcpy(text, path->name, size);
 }
 
-/* One allocation holds the path's queue structure, then the list of mbufs, then the control part.
- */
+/* One allocation holds the path's queue structure, the list of mbufs and the control part. */
 struct verbs_queue *
 verbs_queue_allocate(const struct verbs_port *port, const struct verbs_queue_request *request,
 		     struct rte_mbuf ***mbufs)

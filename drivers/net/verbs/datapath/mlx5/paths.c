@@ -150,7 +150,10 @@ static const struct verbs_path *const tx_paths[] = {
 #ifdef VERBS_HAVE_AVX2
 	&tx_empw_avx2,
 #endif
-	&tx_empw,	 &tx_send_inline_header, &tx_send, NULL,
+	&tx_empw,
+	&tx_send_inline_header,
+	&tx_send, /* suits any port */
+	NULL,
 };
 
 const struct verbs_datapath verbs_mlx5_datapath = {

@@ -110,8 +110,7 @@ verbs_ibv_tx_post(struct verbs_txq *txq, struct ibv_send_wr *requests, unsigned 
 	return -EAGAIN;
 }
 
-/* Fills in a request, which has its list of buffers, for any packet. Errors as verbs_tx_gather().
- */
+/* Fills in a request and its list of buffers, for any packet. Errors as verbs_tx_gather(). */
 static int
 fill_request(struct verbs_txq *txq, struct rte_mbuf *packet, struct ibv_send_wr *request,
 	     uint8_t *header_copy)
