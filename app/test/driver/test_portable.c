@@ -45,6 +45,7 @@ the_port_offers_only_what_verbs_can_do(void **state __rte_unused)
 	ok(rte_eth_tx_queue_setup(port, 0, info.tx_desc_lim.nb_max, 0, NULL));
 	ok(rte_eth_dev_start(port));
 	assert_int_equal(rte_eth_rx_queue_count(port, 0), -ENOTSUP);
+	assert_int_equal(rte_eth_rx_descriptor_status(port, 0, 0), -ENOTSUP);
 }
 
 static void

@@ -60,27 +60,41 @@ verbs_refuse_burst(void *queue, struct rte_mbuf **packets __rte_unused, uint16_t
 	return 0;
 }
 
+/* What a path lacks stays as ethdev made it: since DPDK 25.11 that is a stub, and NULL a crash. */
+static void
+install_rx(const struct verbs_port *port, const struct verbs_path *path)
+{
+	struct rte_eth_dev *dev = port->dev;
+
+	if (path->primary_only && !port->primary)
+		dev->rx_pkt_burst = verbs_refuse_burst;
+	else
+		dev->rx_pkt_burst = path->burst;
+	if (path->ops->rx_queue_count != NULL)
+		dev->rx_queue_count = path->ops->rx_queue_count;
+	if (path->ops->rx_descriptor_status != NULL)
+		dev->rx_descriptor_status = path->ops->rx_descriptor_status;
+}
+
+static void
+install_tx(const struct verbs_port *port, const struct verbs_path *path)
+{
+	struct rte_eth_dev *dev = port->dev;
+
+	dev->tx_pkt_prepare = verbs_tx_prepare;
+	if (path->primary_only && !port->primary) {
+		dev->tx_pkt_burst = verbs_refuse_burst;
+		return;
+	}
+	dev->tx_pkt_burst = path->burst;
+	dev->tx_descriptor_status = verbs_txq_descriptor_status;
+}
+
 void
 verbs_datapath_install(struct verbs_port *port)
 {
-	const struct verbs_path *rx = path_of_port(port, VERBS_RX);
-	const struct verbs_path *tx = path_of_port(port, VERBS_TX);
-	struct rte_eth_dev *dev = port->dev;
-
 	if (port->queues->datapath->init != NULL)
 		port->queues->datapath->init();
-
-	dev->rx_pkt_burst = rx->burst;
-	dev->rx_queue_count = rx->ops->rx_queue_count;
-	dev->rx_descriptor_status = rx->ops->rx_descriptor_status;
-	if (rx->primary_only && !port->primary)
-		dev->rx_pkt_burst = verbs_refuse_burst;
-
-	dev->tx_pkt_burst = tx->burst;
-	dev->tx_pkt_prepare = verbs_tx_prepare;
-	dev->tx_descriptor_status = verbs_txq_descriptor_status;
-	if (tx->primary_only && !port->primary) {
-		dev->tx_pkt_burst = verbs_refuse_burst;
-		dev->tx_descriptor_status = NULL;
-	}
+	install_rx(port, path_of_port(port, VERBS_RX));
+	install_tx(port, path_of_port(port, VERBS_TX));
 }
