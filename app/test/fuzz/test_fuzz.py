@@ -126,6 +126,11 @@ FINDINGS = {
         # An IPv6 next header over 127, which DPDK's pseudo-header sum shifts into a sign bit.
         b"\x07" + bytes(ETHER / IPv6(src=IPV6.src, dst=IPV6.dst, nh=185) / bytes(20)),
     ],
+    "driver_rx": [
+        # A CQE with a length over 16 bits, which must not make pkt_len and data_len differ.
+        bytes.fromhex("f5cf0200e69a63a0df61031063a0d44bffff210ee6d44bffff210ee676d44bff2c000eff"
+                      "0ee6a0df61031010700776d44bff0ee62c000eff0ee6a0df61031010700776d44bffe6"),
+    ],
     "driver_tx": [
         # An error completion whose counter lies inside a WQE freed mbufs twice.
         bytes.fromhex("ce912500961b58ec001b4971000020cb00292eaa007f831e0060ce36008804bf00616116"

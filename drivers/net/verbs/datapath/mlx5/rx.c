@@ -35,7 +35,9 @@ deliver(struct verbs_mlx5_rxq *rxq, const struct verbs_rx_fields *fields, uint32
 	struct rte_mbuf *packet = mbufs[0];
 
 	verbs_rx_store(packet, fields);
-	packet->data_len = packet->pkt_len = rte_be_to_cpu_32(length);
+	/* Both take the low 16 bits, as in the vector bursts, so no CQE can make them differ. */
+	packet->data_len = rte_be_to_cpu_32(length);
+	packet->pkt_len = packet->data_len;
 	packet->hash.rss = rte_be_to_cpu_32(hash);
 	packet->hash.fdir.hi = mark;
 	if (unlikely(base->segments > 1))
