@@ -12,7 +12,7 @@ from e2e_helpers import run, succeed
 from verbs_tools.build import ROOT
 
 BENCH = ROOT / "devtools/bench.sh"
-# net_mlx5's instructions over ours, Rx and Tx together: 3% under doc/performance.md's figures.
+# net_mlx5's instructions over ours, Rx and Tx together: just under doc/performance.md's figures.
 LEAST_RATIO = {"plain": 2.33, "sessions": 2.31, "mixed": 3.02}
 # Cells that differ from "sessions" by a feature, and the direction that has no use for it.
 UNUSED = {"scatter": "both", "no-fast-free": "both", "mark-timestamp": "tx", "tx-inline": "rx"}
@@ -44,7 +44,7 @@ def test_the_readme_s_first_screen_gives_the_measured_ratios(measured):
         ours, peer = (cells[name]["costs"][driver] for driver in ("net_verbs", "net_mlx5"))
         ratios.append(peer["instructions"]["both"] / ours["instructions"]["both"])
     claimed = re.search(r"(\d+\.\d+)\s+to\s+(\d+\.\d+)", readme.FIRST_SCREEN).groups()
-    # The 3% of LEAST_RATIO, and the README's rounding.
+    # The margin of LEAST_RATIO, and the README's rounding.
     assert [float(figure) for figure in claimed] == pytest.approx([min(ratios), max(ratios)],
                                                                   rel=0.05), table
 
