@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "ethdev/eth_link.h"
+#include <stdlib.h>
+
 #include "datapath/mlx5/paths.h"
 #include "datapath/verbs/paths.h"
 #include "device/log.h"
 #include "device/netdev.h"
 #include "ethdev/eth_caps.h"
+#include "ethdev/eth_link.h"
 #include "ethdev/rss.h"
 #include "flow/filters.h"
 #include "flow/flow.h"

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "ud/shared_rxq.h"
+#include <stdlib.h>
+
 #include "datapath/rx_fixup.h"
 #include "datapath/select.h"
 #include "datapath/verbs/completion.h"
@@ -8,6 +9,7 @@
 #include "device/log.h"
 #include "queue/queue_set.h"
 #include "ud/rx.h"
+#include "ud/shared_rxq.h"
 #include "ud/srq.h"
 #include "ud/state.h"
 

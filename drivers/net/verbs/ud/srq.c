@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "ud/srq.h"
+#include <stdlib.h>
+
 #include "datapath/verbs/completion.h"
 #include "device/destroy.h"
 #include "device/log.h"
+#include "ud/srq.h"
 
 /* Guards the list, and each SRQ's count of references. */
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "datapath/verbs/tx.h"
+#include <stdlib.h>
+
 #include "datapath/tx_check.h"
+#include "datapath/verbs/tx.h"
 #include "obj/ibv_obj.h"
 
 /* What libmlx5 may copy into a WQE, and refuses a frame for not having. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <search.h>
+#include <stdlib.h>
 
 #include "device/destroy.h"
 #include "device/log.h"
