@@ -33,6 +33,7 @@ enum key {
 	KEY_KEEP_SENT,
 	KEY_SESSION_WRAP,
 	KEY_SESSION_MAX,
+	KEY_COMPRESS_ERRORS,
 	KEY_CHECK_OLD_STATE,
 	KEY_MEMLOCK,
 	KEY_NODE,
@@ -56,6 +57,7 @@ static const char *const keys[] = {
 	[KEY_KEEP_SENT] = "keep-sent",
 	[KEY_SESSION_WRAP] = "session-wrap",
 	[KEY_SESSION_MAX] = "session-max",
+	[KEY_COMPRESS_ERRORS] = "compress-errors",
 	[KEY_CHECK_OLD_STATE] = "check-old-state",
 	[KEY_MEMLOCK] = "memlock",
 	[KEY_NODE] = "node",
@@ -213,6 +215,8 @@ apply_setting(struct settings *settings, enum key key, const struct field *field
 		return field_number(field, 0, 1, &settings->session_wrap, why);
 	case KEY_SESSION_MAX:
 		return field_number(field, 1, SESSION_MAX, &settings->session_max, why);
+	case KEY_COMPRESS_ERRORS:
+		return field_number(field, 0, 1, &settings->compress_errors, why);
 	case KEY_CHECK_OLD_STATE:
 		return field_number(field, 0, 1, &settings->check_old_state, why);
 	case KEY_MEMLOCK:

@@ -80,6 +80,7 @@ struct settings {
 	uint32_t keep_sent;
 	uint32_t session_wrap;
 	uint32_t session_max;
+	uint32_t compress_errors;
 	uint32_t trust;
 	enum node_state node;
 	enum memlock_mode memlock;
