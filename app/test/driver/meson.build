@@ -7,6 +7,7 @@ driver_rig = static_library('driver-rig', 'rig.c', 'rig_combination.c',
         'rig_pool.c', 'rig_traffic.c', 'rig_ud.c',
         include_directories: net_verbs_includes, dependencies: driver_rig_deps)
 driver_nics = ['--nic', 'mlx5_0', '--nic', 'mlx5_1']
+compressing_nics = ['--nic', 'mlx5_0,compress-errors=1', '--nic', 'mlx5_1']
 
 failing_allocations = []
 foreach function : ['calloc', 'realloc', 'tsearch', 'rte_zmalloc', 'rte_zmalloc_socket',
@@ -20,12 +21,13 @@ other_combinations = [['verbs', 'eth'], ['direct', 'ud'], ['verbs', 'ud']]
 driver_tests = {
     'probe': {},
     'rx': {'long': true},
-    'stop': {'combinations': true},
+    'stop': {'combinations': true, 'compressed_errors': true},
     'tx': {'long': true},
-    'errors': {'combinations': true},
+    'error_sessions': {},
+    'errors': {'combinations': true, 'compressed_errors': true},
     'memory': {'combinations': true},
     'failing_calls': {'combinations': true, 'link_args': failing_allocations},
-    'walk': {'combinations': true, 'long': true},
+    'walk': {'combinations': true, 'compressed_errors': true, 'long': true},
     # The slowest starts first, so that it does not run alone at the end.
     'wrap': {'long': true, 'priority': 1},
     'threads': {'combinations': true, 'suites': ['threads']},
@@ -54,6 +56,10 @@ foreach name, options : driver_tests
     if options.get('long', false)
         test('driver-@0@-exhaustive'.format(name), verbs_sim, args: command + '--exhaustive',
                 suite: 'long', timeout: 3600)
+    endif
+    if options.get('compressed_errors', false)
+        test('driver-@0@-compressed-errors'.format(name), verbs_sim, timeout: 120, suite: 'driver',
+                args: [compressing_nics, strict, '--', program])
     endif
     foreach pair : options.get('combinations', false) ? other_combinations : []
         title = 'driver-@0@-@1@-@2@'.format(name, pair[0], pair[1])

@@ -231,6 +231,57 @@ sessions_end_where_they_should(void **state)
 	}
 }
 
+/* Consumes a session of error CQEs. */
+static void
+expect_error_session(uint32_t count, uint8_t syndrome)
+{
+	const struct mlx5_cqe64 *title = cq_slot(&rig.rx_entries, rig.rx_consumed);
+
+	assert_int_equal(title->op_own,
+			 MLX5_CQE_RESP_ERR << 4 | 3 << 2 | (rig.rx_consumed / RING % 2));
+	assert_int_equal(((const struct mlx5_err_cqe *)title)->syndrome, syndrome);
+	assert_int_equal(be32toh(title->byte_cnt), count);
+	for (uint32_t i = 0; i < count; i++)
+		cq_slot(&rig.rx_entries, rig.rx_consumed++)->op_own = MLX5_CQE_INVALID << 4;
+	rig.rx_entries.dbrec[0] = htobe32(rig.rx_consumed);
+}
+
+static void
+errors_are_compressed_only_when_asked(void **state)
+{
+	static const uint8_t oversize[BUFFER + 1] = {2};
+	const struct verbs_sim_frame three[] = {
+		{oversize, sizeof(oversize)},
+		{oversize, sizeof(oversize)},
+		{oversize, sizeof(oversize)},
+	};
+
+	(void)state;
+	rig_open(&rig, (struct rig_options){.compress = true});
+	rig_post(&rig, 20);
+	verbs_sim_inject(rig.nic, three, 3);
+	for (uint16_t i = 0; i < 3; i++)
+		expect_error(rig_poll_rx(&rig), MLX5_CQE_RESP_ERR,
+			     MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR, i);
+
+	assert_int_equal(verbs_sim_set(rig.nic, "compress-errors=1,session-wrap=1"), 0);
+	verbs_sim_inject(rig.nic, three, 3);
+	expect_error_session(3, MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR);
+
+	/* The flushes join the error that caused them. */
+	assert_int_equal(verbs_sim_fault(rig.nic, "rx-error"), 0);
+	verbs_sim_inject(rig.nic, three, 1);
+	expect_error_session(14, MLX5_CQE_SYNDROME_LOCAL_PROT_ERR);
+
+	/* What is posted to a failed queue is flushed too, here across the ring's end. */
+	rig_post(&rig, 20);
+	verbs_sim_step();
+	expect_error_session(20, MLX5_CQE_SYNDROME_WR_FLUSH_ERR);
+	assert_null(rig_poll_rx(&rig));
+	assert_int_equal(verbs_sim_set(rig.nic, "compress-errors=0"), 0);
+	rig_close(&rig);
+}
+
 struct tagged_rule {
 	struct ibv_flow_spec_eth ethernet;
 	struct ibv_flow_spec_tcp_udp tcp;
@@ -449,6 +500,7 @@ main(void)
 		cmocka_unit_test(a_vlan_tag_moves_into_the_cqe),
 		cmocka_unit_test(scatter_ends_at_the_terminator),
 		cmocka_unit_test(sessions_end_where_they_should),
+		cmocka_unit_test(errors_are_compressed_only_when_asked),
 		cmocka_unit_test(rules_follow_the_kernels_order),
 		cmocka_unit_test(equal_rules_copy_and_drop_rules_drop),
 		cmocka_unit_test(an_error_fails_the_queue_and_flushes_it),

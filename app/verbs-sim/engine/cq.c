@@ -19,6 +19,12 @@ _Static_assert(offsetof(struct cqe, syndrome) == offsetof(struct mlx5_err_cqe, s
 
 static struct cq *cqs_in_session;
 
+static bool
+is_error(const struct cqe *cqe)
+{
+	return cqe->op_own >> 4 == MLX5_CQE_REQ_ERR || cqe->op_own >> 4 == MLX5_CQE_RESP_ERR;
+}
+
 uint32_t
 cq_consumed(const struct cq *cq)
 {
@@ -56,8 +62,7 @@ publish(struct cq *cq, const struct cqe *cqe, uint32_t slots)
 	__atomic_store_n(entry + offsetof(struct cqe, op_own), cqe->op_own | owner,
 			 __ATOMIC_RELEASE);
 	cq->produced += slots;
-	if ((cqe->op_own & CQE_SOLICITED) != 0 || cqe->op_own >> 4 == MLX5_CQE_REQ_ERR ||
-	    cqe->op_own >> 4 == MLX5_CQE_RESP_ERR)
+	if ((cqe->op_own & CQE_SOLICITED) != 0 || is_error(cqe))
 		cq->arming.solicited = cq->produced;
 }
 
@@ -139,10 +144,27 @@ cq_resize(struct cq *cq, uint8_t *entries, uint32_t count)
 	return true;
 }
 
+/*
+ * A mini-CQE has no syndrome. So errors share a title if they have the same one, and a flush may
+ * also follow the error that failed its queue, since a reader can tell what that must be.
+ */
+static bool
+errors_are_alike(const struct cqe *title, const struct cqe *cqe)
+{
+	if (!is_error(title) || !is_error(cqe) || title->tag_or_queue != cqe->tag_or_queue)
+		return false;
+	if (title->syndrome == cqe->syndrome)
+		return true;
+	return cqe->syndrome == MLX5_CQE_SYNDROME_WR_FLUSH_ERR &&
+	       title->syndrome != MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR;
+}
+
 /* Whether the title says all of the packet that a mini-CQE does not. */
 static bool
 is_alike(const struct cqe *title, const struct cqe *cqe)
 {
+	if (is_error(title) || is_error(cqe))
+		return errors_are_alike(title, cqe);
 	return title->tunnel_flags == cqe->tunnel_flags && title->hash_type == cqe->hash_type &&
 	       title->verdicts == cqe->verdicts && title->header_types == cqe->header_types &&
 	       title->vlan_tci == cqe->vlan_tci && title->user_index == cqe->user_index &&
@@ -150,11 +172,11 @@ is_alike(const struct cqe *title, const struct cqe *cqe)
 }
 
 void
-cq_write_packet(struct cq *cq, const struct cqe *cqe)
+cq_write_received(struct cq *cq, const struct cqe *cqe)
 {
 	const struct settings *settings = cq->object.context->nic->settings;
 
-	if (!cq->compress) {
+	if (!cq->compress || (is_error(cqe) && !settings->compress_errors)) {
 		cq_write(cq, cqe);
 		return;
 	}

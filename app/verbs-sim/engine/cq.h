@@ -46,8 +46,8 @@ struct cq *cq_create(struct context *context, enum object_type type,
 
 void cq_write(struct cq *cq, const struct cqe *cqe);
 
-/* Writes a packet's CQE, or keeps it for a compression session. */
-void cq_write_packet(struct cq *cq, const struct cqe *cqe);
+/* Writes the CQE of a received packet or a receive error, or keeps it for a compression session. */
+void cq_write_received(struct cq *cq, const struct cqe *cqe);
 void cq_end_sessions(void);
 
 /* Ends the old ring with a CQE that says so. Returns false when either ring is too full. */

@@ -223,7 +223,7 @@ write_error(struct rq *rq, uint8_t syndrome)
 	struct cqe cqe =
 		ring_cqe(&rq->ring, consume(holder_of(rq)), MLX5_CQE_RESP_ERR, 0, syndrome);
 
-	cq_write(rq->ring.cq, &cqe);
+	cq_write_received(rq->ring.cq, &cqe);
 }
 
 /* A length error costs a raw queue one WQE. Any other fails it, and any at all a UD QP. */
@@ -251,7 +251,7 @@ complete(const struct delivery *delivery, const struct packet *packet, uint32_t 
 		cqe.vlan_tci = htobe16(packet->outer.tci);
 	}
 	if (fault == NULL) {
-		cq_write_packet(ring->cq, &cqe);
+		cq_write_received(ring->cq, &cqe);
 	} else {
 		cqe.op_own = fault->value << 4;
 		cq_write(ring->cq, &cqe);

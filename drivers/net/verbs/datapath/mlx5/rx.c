@@ -47,31 +47,59 @@ deliver(struct verbs_mlx5_rxq *rxq, const struct verbs_rx_fields *fields, uint32
 	return packet;
 }
 
+/* Whether the completion is the title of a session that the device can have meant. */
+static __rte_always_inline bool
+opens_session(const struct verbs_mlx5_rxq *rxq, const struct verbs_cqe *cqe)
+{
+	return verbs_cqe_is_title(cqe) &&
+	       verbs_session_fits(rte_be_to_cpu_32(cqe->length), verbs_rxq_outstanding(&rxq->base));
+}
+
 /* Whether the completion is of packets that have WQEs to be in. */
 static __rte_always_inline bool
 is_deliverable(const struct verbs_mlx5_rxq *rxq, const struct verbs_cqe *cqe)
 {
-	const uint32_t outstanding = verbs_rxq_outstanding(&rxq->base);
-
 	if (!verbs_cqe_is_packet(cqe->op_own))
 		return false;
 	if (verbs_cqe_is_title(cqe))
-		return verbs_session_fits(rte_be_to_cpu_32(cqe->length), outstanding);
-	return outstanding != 0;
+		return opens_session(rxq, cqe);
+	return verbs_rxq_outstanding(&rxq->base) != 0;
+}
+
+/*
+ * A card may compress errors too. Their mini CQEs say nothing of use, so the whole session goes at
+ * once. Behind an error that has failed the queue, the card can only have flushed.
+ */
+static bool
+consume_error_session(struct verbs_mlx5_rxq *rxq, const struct verbs_cqe *title)
+{
+	const struct verbs_cqe copy = *title;
+	struct verbs_failure failure = verbs_cqe_failure(&copy);
+	bool goes_on = true;
+
+	for (uint32_t left = rte_be_to_cpu_32(copy.length); left != 0; left--) {
+		verbs_cq_at(&rxq->cq, rxq->cq.index)->op_own = VERBS_CQE_EMPTY;
+		rxq->cq.index++;
+		goes_on = verbs_rxq_note_failure(&rxq->base, &failure);
+		if (!goes_on)
+			failure.kind = VERBS_ERROR_FLUSH;
+	}
+	return goes_on;
 }
 
 bool
 verbs_mlx5_rx_consume_failure(struct verbs_mlx5_rxq *rxq, const struct verbs_cqe *cqe)
 {
 	struct verbs_failure failure = verbs_cqe_failure(cqe);
-	const bool error = verbs_is_error_status(failure.kind);
 
-	if (!error && (verbs_cqe_is_packet(cqe->op_own) || verbs_cqe_is_title(cqe)))
+	if (verbs_is_error_status(failure.kind) && opens_session(rxq, cqe))
+		return consume_error_session(rxq, cqe);
+	if (verbs_cqe_is_packet(cqe->op_own) || verbs_cqe_is_title(cqe))
 		failure.kind = VERBS_ERROR_INCONSISTENT;
 	rxq->cq.index++;
 	if (verbs_rxq_note_failure(&rxq->base, &failure))
 		return true;
-	if (!error)
+	if (!verbs_is_error_status(failure.kind))
 		rxq->cq_in_doubt = true;
 	return false;
 }
@@ -238,7 +266,7 @@ verbs_mlx5_rx_waiting(const struct verbs_mlx5_rxq *rxq, uint32_t limit)
 
 		if (cqe == NULL)
 			break;
-		if (verbs_cqe_is_title(cqe) && is_deliverable(rxq, cqe))
+		if (opens_session(rxq, cqe))
 			waiting += rte_be_to_cpu_32(cqe->length);
 		else
 			waiting++;

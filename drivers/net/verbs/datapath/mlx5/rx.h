@@ -20,7 +20,7 @@ uint16_t verbs_mlx5_rx_burst(void *queue, struct rte_mbuf **packets, uint16_t li
 /* Takes up to `limit` packets, with no refill. Handles every kind of completion. */
 uint16_t verbs_mlx5_rx_take(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, uint16_t limit);
 
-/* Consumes a completion that delivers nothing. Returns whether the queue can go on. */
+/* Consumes a completion, or a session, that delivers nothing. False if the queue has failed. */
 bool verbs_mlx5_rx_consume_failure(struct verbs_mlx5_rxq *rxq, const struct verbs_cqe *cqe)
 	__rte_cold;
 
