@@ -108,6 +108,31 @@ sessions_of_packets_and_of_errors_are_read_one_packet_at_a_time(void **state __r
 }
 
 static void
+a_session_of_any_syndrome_leaves_the_queue_receiving(void **state __rte_unused)
+{
+	set("session-wrap=1");
+	EACH(struct path, path, rx_paths) {
+		if (strstr(path->args, "compress=1") == NULL)
+			continue;
+		open_path(path, (struct setup){0});
+		for (unsigned int syndrome = 1; syndrome <= UINT8_MAX; syndrome++) {
+			const uint64_t compressed = counter("rx-compressed");
+
+			fault("rx-error,syndrome=%u,count=3", syndrome);
+			arrive((struct shape){0}, 3);
+			fault("none");
+			assert_true(counter("rx-compressed") >= compressed + 2);
+			assert_int_equal(discard_frames(0) + discard_frames(0), 0);
+			assert_int_equal(arrive((struct shape){0}, 2), 2);
+			expect_frames(0, (struct shape){0}, 2);
+		}
+		assert_int_equal(xstat("rx_recoveries"), 3);
+		assert_int_equal(xstat("rx_error_inconsistent"), 0);
+		close_port();
+	}
+}
+
+static void
 flushes_behind_a_fatal_title_count_as_flushes(void **state __rte_unused)
 {
 	EACH(const char *, way, session_ways) {
@@ -139,6 +164,7 @@ main(int argc, char **argv)
 		COMPRESSED_TEST(a_run_of_oversize_frames_costs_those_frames_alone),
 		COMPRESSED_TEST(a_ring_full_of_oversize_frames_is_refilled),
 		COMPRESSED_TEST(sessions_of_packets_and_of_errors_are_read_one_packet_at_a_time),
+		COMPRESSED_TEST(a_session_of_any_syndrome_leaves_the_queue_receiving),
 		COMPRESSED_TEST(flushes_behind_a_fatal_title_count_as_flushes),
 	};
 

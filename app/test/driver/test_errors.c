@@ -64,10 +64,19 @@ at_every_place(void (*check)(const struct syndrome *, unsigned int),
 	}
 }
 
+/* Only three errors stop a raw queue, and any stops a UD one. */
+static bool
+costs_one_packet(const struct syndrome *syndrome)
+{
+	return is_ethernet() && syndrome->code != MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR &&
+	       syndrome->code != MLX5_CQE_SYNDROME_LOCAL_PROT_ERR &&
+	       syndrome->code != MLX5_CQE_SYNDROME_WR_FLUSH_ERR;
+}
+
 static void
 check_rx_error(const struct syndrome *syndrome, unsigned int position)
 {
-	bool costs_one = syndrome->code == MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR && is_ethernet();
+	bool costs_one = costs_one_packet(syndrome);
 	struct rte_mbuf *packets[BURST];
 	uint16_t count;
 

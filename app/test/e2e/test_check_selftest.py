@@ -33,12 +33,12 @@ def selftest_over_cable():
 def test_over_a_cable_every_ethernet_check_passes(over_cable):
     result, report = over_cable
     assert report["ok"] and checks_with("not applicable", report) == {"ud-unicast"}
-    assert report["summary"] == {"passed": 46, "failed": 0, "not applicable": 1, "not run": 0}
+    assert report["summary"] == {"passed": 47, "failed": 0, "not applicable": 1, "not run": 0}
     assert result.returncode == 0 and "left alive" not in result.stderr
     assert broken_rules(result) == ["bad-key", "bad-key", "state-move", "cq-overrun"]
     assert result.stderr.count("broke that rule on purpose") == 4
     assert report["host"]["simulator"] == "verbs-sim"
-    assert re.findall(r"^\[\d+/47\] (.*)", result.stderr, re.M) == [
+    assert re.findall(r"^\[\d+/48\] (.*)", result.stderr, re.M) == [
         entry["name"] for entry in report["checks"]]
     assert report["cost"]["rx_cycles_per_packet"] > 0 < report["cost"]["tx_cycles_per_packet"]
 
@@ -72,6 +72,17 @@ def test_the_other_rings_and_links(simulator, names, passes, lacks):
     assert checks_with("not applicable", report) >= lacks
     assert all(entry["detail"] for entry in report["checks"] if entry["name"] in lacks)
     assert broken_rules(result).count("bad-key") == 2
+
+
+def detail_of(name, report):
+    return next(entry["detail"] for entry in report["checks"] if entry["name"] == name)
+
+
+def test_the_report_says_whether_the_card_compresses_errors(over_cable):
+    assert "no error CQE" in detail_of("compressed-errors", over_cable[1])
+    result, report = check("--nic a,compress-errors=1", "--selftest", "a")
+    assert result.returncode == 0 and report["ok"]
+    assert "length errors: yes, flushes: yes" in detail_of("compressed-errors", report)
 
 
 def test_a_card_that_differs_harmlessly_passes_and_the_text_says_how():

@@ -191,6 +191,7 @@ write_session(struct run *run)
 {
 	struct verbs_cqe title = read_good_cqe(&run->input);
 	uint32_t count = INPUT(&run->input, uint8_t), buffers = free_buffers(run);
+	const uint32_t promised = run->promised;
 
 	count = RTE_MIN(count, buffers);
 	if (count < 2 || run->rxq->base.timestamp_offset >= 0)
@@ -201,6 +202,13 @@ write_session(struct run *run)
 			(void *)verbs_cq_at(&run->rxq->cq, run->produced + offset);
 
 		array[i % VERBS_MINIS] = fill_buffer(run, 0);
+	}
+	/* These bits mean nothing to the driver. With them, all the frames were too long. */
+	if (title.tunnel >= 0xe0) {
+		title.op_own = MLX5_CQE_RESP_ERR << 4;
+		((uint8_t *)&title)[offsetof(struct mlx5_err_cqe, syndrome)] =
+			MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR;
+		run->promised = promised;
 	}
 	title.op_own |= VERBS_CQE_COMPRESSED;
 	title.length = rte_cpu_to_be_32(count);

@@ -373,12 +373,18 @@ an_error_fails_the_queue_and_flushes_it(void **state)
 
 	(void)state;
 	rig_open(&rig, (struct rig_options){0});
-	assert_int_equal(verbs_sim_fault(rig.nic, "rx-error,after=1,syndrome=0x11"), 0);
+	/* Not every error does. */
+	assert_int_equal(verbs_sim_fault(rig.nic, "rx-error,syndrome=0x11"), 0);
+	rig_post(&rig, 1);
+	assert_int_equal(rig_inject(&rig, frame, length), 0);
+	expect_error(rig_poll_rx(&rig), MLX5_CQE_RESP_ERR, 0x11, 0);
+
+	assert_int_equal(verbs_sim_fault(rig.nic, "rx-error,after=1,syndrome=2"), 0);
 	receive(length);
 	rig_post(&rig, 2);
 	assert_int_equal(rig_inject(&rig, frame, length), 0);
-	expect_error(rig_poll_rx(&rig), MLX5_CQE_RESP_ERR, 0x11, 1);
-	expect_error(rig_poll_rx(&rig), MLX5_CQE_RESP_ERR, MLX5_CQE_SYNDROME_WR_FLUSH_ERR, 2);
+	expect_error(rig_poll_rx(&rig), MLX5_CQE_RESP_ERR, MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR, 2);
+	expect_error(rig_poll_rx(&rig), MLX5_CQE_RESP_ERR, MLX5_CQE_SYNDROME_WR_FLUSH_ERR, 3);
 	assert_int_equal(rig_move_wq(&rig, IBV_WQS_RESET), EINVAL);
 	assert_int_equal(ibv_modify_wq(rig.wq, &reset), 0);
 	assert_int_equal(rig_move_wq(&rig, IBV_WQS_RDY), 0);

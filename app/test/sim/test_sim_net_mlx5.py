@@ -6,7 +6,7 @@ import re
 import pytest
 
 from e2e_helpers import padded, public_frames
-from mlx5_session import KINDS, Forwarder, mixed_traffic
+from mlx5_session import KINDS, Forwarder, mixed_traffic, numbered
 from sim_helpers import wait_until
 
 JUMBO = ("--max-pkt-len=9216", "--enable-scatter", "--tx-offloads=0x8000", "--rxd=1024",
@@ -89,3 +89,22 @@ def test_a_receiver_that_does_not_poll_misses_frames(simulator):
     assert (counters["rx-dropped-no-buffer"], counters["rx-dropped-oversize"]) == (44, 1)
     assert re.search(r"RX-missed: 44\b", forwarder.command("show port stats 0"))
     forwarder.finish()
+
+
+@pytest.mark.parametrize("compress_errors", [0, 1])
+def test_the_vector_burst_passes_over_a_run_of_length_errors(simulator, compress_errors):
+    """The scalar burst takes the title of such a session for one error, and cannot vouch.
+
+    The vector one also drops good frames that wait right behind the session, so none do here.
+    """
+    forwarder = Forwarder(simulator, f",compress-errors={compress_errors}")
+    frames = numbered([FRAME] * 32)
+    forwarder.command("start")
+    for done in range(1, 4):
+        simulator.ctl("fault", "a", "rx-error,syndrome=1,after=24,count=8")
+        assert forwarder.replay(frames) == "a: 32 frames, 24 delivered, 8 dropped\n"
+        forwarder.wait_until_sent(done * 24)
+        wait_until(lambda: re.search(rf"RX-errors: {done * 8}\b",
+                                     forwarder.command("show port stats 0")))
+    assert simulator.counters("a")["rx-compressed"] == 3 * (32 if compress_errors else 24)
+    assert forwarder.finish() == 3 * frames[:24]

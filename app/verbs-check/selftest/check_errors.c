@@ -149,6 +149,62 @@ oversize_frame(void)
 	require_health(rig.receiver, "rx_recoveries", 0);
 }
 
+/* Whether the CQEs that wait hold a session of errors. */
+static bool
+has_error_session(const struct verbs_cq *cq)
+{
+	const struct verbs_cqe *cqe;
+	uint32_t index = cq->index;
+
+	while (index - cq->index < cq->size && (cqe = verbs_cq_peek(cq, index)) != NULL) {
+		if (!verbs_cqe_is_title(cqe))
+			index++;
+		else if (verbs_cqe_is_packet(cqe->op_own))
+			index += RTE_MAX(rte_be_to_cpu_32(cqe->length), 1U);
+		else
+			return true;
+	}
+	return false;
+}
+
+/* The driver copes either way, so this looks at the CQ before the driver does. */
+static void
+compressed_errors(void)
+{
+	const struct verbs_mlx5_rxq *rxq;
+	struct verbs_queue_obj *obj;
+	struct verbs_queue *queue;
+	bool lengths;
+	bool flushes;
+
+	rig_open(&(struct setup){.argument = "compress=1", .small_buffers = true});
+	queue = verbs_queue_at(rig.receiver, VERBS_RX, 0);
+	rxq = verbs_mlx5_rxq_of(queue);
+	rig_exchange((struct shape){0}, 1);
+	rig.errors_expected = true;
+	rig_send((struct shape){.length = rig.longest}, RIG_RING / 2);
+	rig_settle();
+	lengths = has_error_session(&rxq->cq);
+	discard_arrivals(RETRY_MS);
+	REQUIRE(rig_xstat(rig.receiver, "rx_error_local_length") == RIG_RING / 2,
+		"%u frames were too long for their buffers; counted: %s", RIG_RING / 2,
+		rig_errors());
+	rig_exchange((struct shape){0}, 2 * RIG_RING);
+
+	obj = verbs_queue_obj_of(rig.receiver, queue);
+	MUST(obj->ops->flush(obj));
+	rig_settle();
+	flushes = has_error_session(&rxq->cq);
+	discard_arrivals(RETRY_MS);
+	rig_exchange((struct shape){0}, 2 * RIG_RING);
+
+	if (lengths || flushes)
+		check_note("the card compresses error CQEs (length errors: %s, flushes: %s)",
+			   lengths ? "yes" : "no", flushes ? "yes" : "no");
+	else
+		check_note("the card compressed no error CQE in this run");
+}
+
 /* The key of a region that has been deregistered, as after an unmapping. It is used once. */
 static uint32_t
 dead_key(const struct verbs_port *port)
@@ -221,6 +277,7 @@ const struct check error_checks[] = {
 	{"tx-stop", tx_stop},
 	{"port-restart", port_restart},
 	{"oversize-frame", oversize_frame},
+	{"compressed-errors", compressed_errors},
 	{"tx-bad-key", tx_bad_key},
 	{"rx-bad-key", rx_bad_key},
 	{0},

@@ -156,7 +156,7 @@ errors_are_alike(const struct cqe *title, const struct cqe *cqe)
 	if (title->syndrome == cqe->syndrome)
 		return true;
 	return cqe->syndrome == MLX5_CQE_SYNDROME_WR_FLUSH_ERR &&
-	       title->syndrome != MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR;
+	       syndrome_fails_raw_rq(title->syndrome);
 }
 
 /* Whether the title says all of the packet that a mini-CQE does not. */

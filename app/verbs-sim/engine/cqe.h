@@ -5,6 +5,8 @@
 #ifndef SIM_ENGINE_CQE_H
 #define SIM_ENGINE_CQE_H
 
+#include <infiniband/mlx5dv.h>
+
 #include "common/util.h"
 
 #define CQE_SIZE 64
@@ -39,6 +41,15 @@ struct cqe {
 	uint8_t signature;
 	uint8_t op_own;
 };
+
+/* Linux (en/health.h) and net_mlx5 (mlx5_rx.c) reset a raw receive ring for these alone. */
+static inline bool
+syndrome_fails_raw_rq(uint8_t syndrome)
+{
+	return syndrome == MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR ||
+	       syndrome == MLX5_CQE_SYNDROME_LOCAL_PROT_ERR ||
+	       syndrome == MLX5_CQE_SYNDROME_WR_FLUSH_ERR;
+}
 
 struct mini_cqe {
 	uint32_t hash;

@@ -226,13 +226,13 @@ write_error(struct rq *rq, uint8_t syndrome)
 	cq_write_received(rq->ring.cq, &cqe);
 }
 
-/* A length error costs a raw queue one WQE. Any other fails it, and any at all a UD QP. */
+/* Most errors cost a raw queue one WQE. Any error fails a UD QP. */
 static enum counter
 fail_wqe(struct rq *rq, uint8_t syndrome)
 {
 	rq->ring.nic->counters[RX_ERRORS]++;
 	write_error(rq, syndrome);
-	if (syndrome != MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR || rq->ring.twin != NULL)
+	if (syndrome_fails_raw_rq(syndrome) || rq->ring.twin != NULL)
 		rq_move(rq, RING_ERROR);
 	return RX_DROPPED_ERROR;
 }

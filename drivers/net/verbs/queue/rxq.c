@@ -137,7 +137,10 @@ verbs_rxq_configure(struct verbs_port *port, struct verbs_rxq *rxq)
 
 	set_segments(rxq, segments);
 	rxq->lkey = whole_pool.lkey;
-	rxq->data_offset = whole_pool.end != 0 ? find_data_offset(rxq->pool) : 0;
+	rxq->data_offset = 0;
+	/* A pool that is not fully populated may yet grow beyond that lkey. */
+	if (whole_pool.end != 0 && rxq->pool->populated_size == rxq->pool->size)
+		rxq->data_offset = find_data_offset(rxq->pool);
 	return 0;
 }
 
@@ -229,13 +232,17 @@ verbs_rxq_chain(const struct verbs_rxq *rxq, struct rte_mbuf **mbufs)
 	last->data_len = left;
 }
 
-/* Whether the device goes on receiving after a completion of this kind. */
+/*
+ * Whether the device goes on receiving after a completion of this kind. Linux and net_mlx5 reset a
+ * ring for these three errors alone. Should another stop it, the flushes that follow tell us.
+ */
 static bool
 costs_only_its_wqe(const struct verbs_rxq *rxq, enum verbs_counter kind)
 {
-	if (kind == VERBS_ERROR_LOCAL_LENGTH)
-		return rxq->survives_oversize;
-	return kind == VERBS_OPCODE_RESP_WR_IMM;
+	if (!verbs_is_error_status(kind))
+		return kind == VERBS_OPCODE_RESP_WR_IMM;
+	return rxq->survives_oversize && kind != VERBS_ERROR_LOCAL_QP_OPERATION &&
+	       kind != VERBS_ERROR_LOCAL_PROTECTION && kind != VERBS_ERROR_FLUSH;
 }
 
 bool
