@@ -16,7 +16,8 @@ if get_option('fuzz')
 endif
 
 ibverbs_dep = dependency('libibverbs', include_type: 'system')
-mlx5_dep = dependency('libmlx5', include_type: 'system')
+# That of rdma-core 36, the first to take a raw WQE.
+mlx5_dep = dependency('libmlx5', version: '>=1.20', include_type: 'system')
 if get_option('tests')
     cmocka_dep = dependency('cmocka', include_type: 'system')
 endif

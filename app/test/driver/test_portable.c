@@ -225,21 +225,76 @@ a_burst_is_one_post_with_one_completion_and_cleanup_frees_it(void **state __rte_
 }
 
 static void
-a_frame_that_the_provider_refuses_costs_that_packet_alone(void **state __rte_unused)
+a_frame_too_short_for_the_provider_is_padded(void **state __rte_unused)
 {
 	struct rte_mbuf *packets[3];
+	uint8_t wire[60];
 
 	/* It wants 18 bytes in the WQE. */
 	set("model=cx4");
 	open_port(&(struct setup){.args = VERBS});
 	packets[0] = packet_of(pool, &(struct shape){.id = 0});
 	packets[1] = packet_of(pool, &(struct shape){.id = 1});
+	memset(frame, 0, sizeof(wire));
+	random_fill(frame, 15);
 	packets[2] = chain_of(frame, 15, 0, 1);
 	assert_int_equal(rte_eth_tx_burst(port, 0, packets, 3), 3);
-	assert_int_equal(clean_up(0), 2);
+	assert_int_equal(clean_up(0), 3);
 	expect_sent((struct shape){0}, 2);
-	assert_int_equal(xstat("tx_malformed"), 1);
-	assert_int_equal(logged("pad it to 18 bytes"), 1);
+	assert_int_equal(verbs_sim_take_sent(nic, wire, sizeof(wire)), sizeof(wire));
+	assert_memory_equal(wire, frame, sizeof(wire));
+	assert_int_equal(stats().oerrors, 0);
+}
+
+static struct rte_mbuf *
+tso_packet(const struct shape *shape)
+{
+	const struct frame_layout at = frame_build(shape, frame);
+	struct rte_mbuf *packet = packet_of(pool, shape);
+
+	packet->ol_flags = RTE_MBUF_F_TX_TCP_SEG;
+	packet->l2_len = at.l3;
+	packet->l3_len = at.l4 - at.l3;
+	packet->l4_len = at.payload - at.l4;
+	packet->tso_segsz = 1000;
+	return packet;
+}
+
+/* A lap of the ring has an even number of WQEBBs, so three at a time come to start at each. */
+static void
+tso_headers_may_come_to_lie_at_the_rings_end(void **state __rte_unused)
+{
+	const struct shape tcp = {.transport = TCP, .length = 200};
+	struct rte_mbuf *one_more;
+
+	open_port(&(struct setup){.args = VERBS, .tx_offloads = RTE_ETH_TX_OFFLOAD_TCP_TSO});
+	for (int i = 0; i < 2500; i++) {
+		struct rte_mbuf *packets[] = {packet_of(pool, &tcp), tso_packet(&tcp)};
+
+		assert_int_equal(rte_eth_tx_burst(port, 0, packets, 2), 2);
+		verbs_sim_step();
+		expect_sent(tcp, 1);
+		expect_sent(tcp, 1);
+	}
+
+	one_more = tso_packet(&tcp);
+	/* The NOPs that prevent it are flushed without complaint, also from a full ring. */
+	for (int first = 0; first < 2500; first += 31) {
+		ok(rte_eth_dev_tx_queue_stop(port, 0));
+		ok(rte_eth_dev_tx_queue_start(port, 0));
+		set("keep-sent=0");
+		for (int i = 0; i < first; i += 31)
+			assert_int_equal(send_frames(0, tcp, 31), 31);
+		for (int i = 0; i < 64 - 3; i++) {
+			struct rte_mbuf *packet = tso_packet(&tcp);
+
+			assert_int_equal(rte_eth_tx_burst(port, 0, &packet, 1), 1);
+		}
+		assert_int_equal(rte_eth_tx_burst(port, 0, &one_more, 1), 0);
+	}
+	rte_pktmbuf_free(one_more);
+	assert_int_equal(logged("vendor syndrome"), 0);
+	assert_int_equal(stats().oerrors, 0);
 }
 
 static struct ibv_context_ops provider;
@@ -316,7 +371,8 @@ main(int argc, char **argv)
 		TEST(a_burst_of_chains_keeps_its_order_and_a_jumbo_comes_back_whole),
 		TEST(the_device_fills_in_checksums_and_cuts_segments),
 		TEST(a_burst_is_one_post_with_one_completion_and_cleanup_frees_it),
-		TEST(a_frame_that_the_provider_refuses_costs_that_packet_alone),
+		TEST(a_frame_too_short_for_the_provider_is_padded),
+		TEST(tso_headers_may_come_to_lie_at_the_rings_end),
 		TEST(a_failed_poll_or_post_fails_the_queue_until_it_is_rebuilt),
 	};
 

@@ -37,6 +37,8 @@ static const struct {
 				"neither libmlx5 nor the driver can be made to post one"},
 	[CHECKSUMS_ARE_WHOLE] = {"The card computes whole checksums, whatever the field held",
 				 "tx-checksum", NULL},
+	[TSO_NEEDS_ITS_HEADERS] = {"A TSO whose inline bytes do not end with its TCP header", NULL,
+				   "the driver never posts one"},
 	[TSO_EDITS_HEADERS] =
 		{"TSO counts IPv4 identifiers up, keeps CWR for the first segment and "
 		 "FIN and PSH for the last",

@@ -13,6 +13,8 @@
 
 #define MAX_TAGS 4
 #define MAX_IPV4_HEADER 60
+#define IPV6_OPTION_PAD1 0
+#define IPV6_OPTION_HOME_ADDRESS 0xc9
 #define L3_SHIFT 4
 #define INNER_SHIFT 16
 #define OUTER_TYPES (RTE_PTYPE_L2_MASK | RTE_PTYPE_L3_MASK | RTE_PTYPE_L4_MASK)
@@ -22,7 +24,8 @@
 struct view {
 	struct rte_mbuf mbuf;
 	struct rte_net_hdr_lens lengths;
-	uint32_t types;
+	uint32_t types;	   /* as if it had no VLAN tag */
+	unsigned int tags; /* that the view has passed over */
 
 	/* From find_ip(). */
 	uint32_t ip_at;
@@ -35,7 +38,7 @@ struct payload {
 	uint8_t protocol;
 	uint32_t length;
 	uint32_t pseudo_header_sum;
-	bool source_route; /* the sender summed its last hop, and not the header's destination */
+	bool readdressed; /* an option has the sender sum another address than the header's */
 };
 
 static bool
@@ -48,13 +51,15 @@ skip(struct view *view, uint32_t bytes)
 static void
 parse(struct view *view)
 {
-	for (int i = 0; i < MAX_TAGS && view->mbuf.data_len >= RTE_ETHER_HDR_LEN; i++) {
+	view->tags = 0;
+	while (view->tags < MAX_TAGS && view->mbuf.data_len >= RTE_ETHER_HDR_LEN) {
 		const uint8_t *header = rte_pktmbuf_mtod(&view->mbuf, const uint8_t *);
 		uint16_t type = header[RTE_ETHER_HDR_LEN - 2] << 8 | header[RTE_ETHER_HDR_LEN - 1];
 
 		if (type != RTE_ETHER_TYPE_VLAN && type != RTE_ETHER_TYPE_QINQ)
 			break;
 		skip(view, RTE_VLAN_HLEN);
+		view->tags++;
 	}
 	memset(&view->lengths, 0, sizeof(view->lengths));
 	view->types = rte_net_get_ptype(&view->mbuf, &view->lengths, OUTER_TYPES);
@@ -101,20 +106,17 @@ enter_vxlan(struct view *view)
 	return true;
 }
 
-/* Not inner_l2_len, in which some releases of rte_net count the tunnel's header again. */
-static uint32_t
-inner_l2_length(uint32_t types)
+/* Moves the view to the Ethernet frame inside GRE, if there is one. */
+static bool
+enter_gre(struct view *view)
 {
-	switch (types & RTE_PTYPE_INNER_L2_MASK) {
-	case RTE_PTYPE_INNER_L2_ETHER:
-		return RTE_ETHER_HDR_LEN;
-	case RTE_PTYPE_INNER_L2_ETHER_VLAN:
-		return RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN;
-	case RTE_PTYPE_INNER_L2_ETHER_QINQ:
-		return RTE_ETHER_HDR_LEN + 2 * RTE_VLAN_HLEN;
-	default:
-		return 0;
-	}
+	const struct rte_net_hdr_lens *lengths = &view->lengths;
+
+	if ((view->types & RTE_PTYPE_INNER_L2_MASK) == 0 ||
+	    !skip(view, lengths->l2_len + lengths->l3_len + lengths->tunnel_len))
+		return false;
+	parse(view);
+	return true;
 }
 
 /* Finds the outer IP header, or the one inside the tunnel. */
@@ -124,16 +126,14 @@ find_ip(struct view *view, bool in_tunnel)
 	const struct rte_net_hdr_lens *lengths = &view->lengths;
 	const uint32_t inner = view->types & RTE_PTYPE_INNER_L3_MASK;
 
-	if (in_tunnel && inner != 0) {
-		view->ip_at = lengths->l2_len + lengths->l3_len + lengths->tunnel_len +
-			      inner_l2_length(view->types);
+	if (in_tunnel && !enter_gre(view) && !enter_vxlan(view)) {
+		/* The tunnel has no Ethernet header. */
+		view->ip_at = lengths->l2_len + lengths->l3_len + lengths->tunnel_len;
 		view->ip_length = lengths->inner_l3_len;
 		view->ipv4 =
 			inner == RTE_PTYPE_INNER_L3_IPV4 || inner == RTE_PTYPE_INNER_L3_IPV4_EXT;
-		return true;
+		return inner != 0 && (view->types & RTE_PTYPE_INNER_L2_MASK) == 0;
 	}
-	if (in_tunnel && !enter_vxlan(view))
-		return false;
 	view->ip_at = lengths->l2_len;
 	view->ip_length = lengths->l3_len;
 	view->ipv4 = RTE_ETH_IS_IPV4_HDR(view->types) != 0;
@@ -189,8 +189,25 @@ read_ipv4(const struct view *view, struct payload *payload)
 	payload->protocol = copy.ip.next_proto_id;
 	payload->length = rte_be_to_cpu_16(copy.ip.total_length) - view->ip_length;
 	payload->pseudo_header_sum = rte_ipv4_phdr_cksum(&copy.ip, 0);
-	payload->source_route = has_source_route(copy.bytes, view->ip_length);
+	payload->readdressed = has_source_route(copy.bytes, view->ip_length);
 	return (copy.ip.fragment_offset & fragment_bits) == 0;
+}
+
+/* Among the IPv6 options from `at` up to `end`. A mobile node sums that address as its own. */
+static bool
+has_home_address(const struct view *view, uint32_t at, uint32_t end)
+{
+	uint8_t type_and_length[2];
+
+	while (at < end && copy_out(view, at, type_and_length, sizeof(type_and_length))) {
+		if (type_and_length[0] == IPV6_OPTION_HOME_ADDRESS)
+			return true;
+		if (type_and_length[0] == IPV6_OPTION_PAD1)
+			at++;
+		else
+			at += sizeof(type_and_length) + type_and_length[1];
+	}
+	return false;
 }
 
 /* Looks past option headers. A routing header, which changes the sum, stops the walk. */
@@ -204,12 +221,15 @@ read_ipv6(const struct view *view, struct payload *payload)
 		return false;
 	while (at < view->ip_length &&
 	       (ip.proto == IPPROTO_HOPOPTS || ip.proto == IPPROTO_DSTOPTS)) {
+		const uint32_t start = view->ip_at + at;
 		uint8_t next_and_length[2];
 
-		if (!copy_out(view, view->ip_at + at, next_and_length, sizeof(next_and_length)))
+		if (!copy_out(view, start, next_and_length, sizeof(next_and_length)))
 			return false;
 		ip.proto = next_and_length[0];
 		at += (next_and_length[1] + 1) * 8;
+		if (has_home_address(view, start + sizeof(next_and_length), view->ip_at + at))
+			payload->readdressed = true;
 	}
 	/* DPDK would shift some other protocols into a sign bit. */
 	if (at != view->ip_length || (ip.proto != IPPROTO_TCP && ip.proto != IPPROTO_UDP))
@@ -254,7 +274,7 @@ check_l4(const struct view *view)
 
 	if ((payload.pseudo_header_sum + sum) % 0xffff == 0)
 		return RTE_MBUF_F_RX_L4_CKSUM_GOOD;
-	if (payload.source_route)
+	if (payload.readdressed)
 		return RTE_MBUF_F_RX_L4_CKSUM_UNKNOWN;
 	return RTE_MBUF_F_RX_L4_CKSUM_BAD;
 }
@@ -279,6 +299,40 @@ confirm_checksums(struct rte_mbuf *packet)
 		packet->ol_flags |= check_l4(&view);
 }
 
+/*
+ * The view's types with its tags. The L2 type gives the offset of the IP header, whatever the
+ * tags' EtherTypes are. No type stands for more than two, so nothing behind those is named.
+ */
+static uint32_t
+tagged_types(const struct view *view)
+{
+	const uint32_t beyond_l2 = view->types & ~RTE_PTYPE_L2_MASK;
+
+	switch (view->tags) {
+	case 0:
+		return view->types;
+	case 1:
+		return RTE_PTYPE_L2_ETHER_VLAN | beyond_l2;
+	case 2:
+		return RTE_PTYPE_L2_ETHER_QINQ | beyond_l2;
+	default:
+		return RTE_PTYPE_L2_ETHER_QINQ;
+	}
+}
+
+static uint32_t
+as_inner_l2_type(uint32_t types)
+{
+	switch (types & RTE_PTYPE_L2_MASK) {
+	case RTE_PTYPE_L2_ETHER_VLAN:
+		return RTE_PTYPE_INNER_L2_ETHER_VLAN;
+	case RTE_PTYPE_L2_ETHER_QINQ:
+		return RTE_PTYPE_INNER_L2_ETHER_QINQ;
+	default:
+		return RTE_PTYPE_INNER_L2_ETHER;
+	}
+}
+
 /* The inner packet types that stand for these outer ones. */
 static uint32_t
 as_inner_types(uint32_t types)
@@ -291,21 +345,25 @@ as_inner_types(uint32_t types)
 		[RTE_PTYPE_L3_IPV6_EXT >> L3_SHIFT] = RTE_PTYPE_INNER_L3_IPV6_EXT,
 	};
 
-	return RTE_PTYPE_INNER_L2_ETHER | inner_l3[(types & RTE_PTYPE_L3_MASK) >> L3_SHIFT] |
+	return as_inner_l2_type(types) | inner_l3[(types & RTE_PTYPE_L3_MASK) >> L3_SHIFT] |
 	       (types & RTE_PTYPE_L4_MASK) << INNER_SHIFT;
 }
 
 static uint32_t
 exact_type(const struct rte_mbuf *packet)
 {
-	uint32_t types = rte_net_get_ptype(packet, NULL, RTE_PTYPE_L2_MASK) & RTE_PTYPE_L2_MASK;
 	struct view view;
+	uint32_t outer;
 
 	open_view(&view, packet);
-	types |= view.types & ~RTE_PTYPE_L2_MASK;
+	outer = tagged_types(&view);
+	if ((outer & RTE_PTYPE_L3_MASK) == 0)
+		return outer;
+	if (enter_gre(&view))
+		return (outer & ~INNER_TYPES) | as_inner_types(tagged_types(&view));
 	if (enter_vxlan(&view))
-		types |= RTE_PTYPE_TUNNEL_VXLAN | as_inner_types(view.types);
-	return types;
+		return outer | RTE_PTYPE_TUNNEL_VXLAN | as_inner_types(tagged_types(&view));
+	return outer;
 }
 
 void

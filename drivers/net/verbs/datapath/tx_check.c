@@ -5,6 +5,7 @@
 #include <rte_tcp.h>
 
 #include "datapath/tx_check.h"
+#include "datapath/tx_headers.h"
 
 #define MIN_TSO_HEADER                                                                             \
 	(RTE_ETHER_HDR_LEN + sizeof(struct rte_ipv4_hdr) + sizeof(struct rte_tcp_hdr))
@@ -14,10 +15,19 @@
 	(RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IPV6 | RTE_MBUF_F_TX_OUTER_IPV4 |                      \
 	 RTE_MBUF_F_TX_OUTER_IPV6 | RTE_MBUF_F_TX_TUNNEL_MASK)
 
+/* Requests that do not concern what lies inside a tunnel. */
+#define OUTER_FLAGS (RTE_MBUF_F_TX_VLAN | RTE_MBUF_F_TX_OUTER_IP_CKSUM)
+
 static bool
 asks_for(const struct verbs_txq *txq, const struct rte_mbuf *packet, uint64_t flag)
 {
 	return (packet->ol_flags & txq->honoured_flags & flag) != 0;
+}
+
+static uint32_t
+inserted_bytes(const struct verbs_txq *txq, const struct rte_mbuf *packet)
+{
+	return asks_for(txq, packet, RTE_MBUF_F_TX_VLAN) ? RTE_VLAN_HLEN : 0;
 }
 
 static uint32_t
@@ -52,24 +62,54 @@ verbs_tx_wire_bytes(const struct verbs_txq *txq, const struct rte_mbuf *packet)
 		frames += (bytes - header - 1) / packet->tso_segsz;
 		bytes += (frames - 1) * header;
 	}
-	if (asks_for(txq, packet, RTE_MBUF_F_TX_VLAN))
-		bytes += frames * RTE_VLAN_HLEN;
-	return bytes;
+	return bytes + frames * inserted_bytes(txq, packet);
+}
+
+/* The packet's chain must have been checked, and hold that many bytes. */
+static struct verbs_tx_headers
+read_headers(const struct verbs_txq *txq, const struct rte_mbuf *packet, uint32_t length,
+	     uint8_t copy[VERBS_MAX_TSO_HEADER])
+{
+	const uint8_t *bytes = rte_pktmbuf_mtod(packet, const uint8_t *);
+
+	if (length > packet->data_len)
+		bytes = rte_pktmbuf_read(packet, 0, length, copy);
+	return (struct verbs_tx_headers){
+		.bytes = bytes,
+		.length = length,
+		.tag_inserted = asks_for(txq, packet, RTE_MBUF_F_TX_VLAN),
+	};
 }
 
 static const char *
 tso_objection(const struct verbs_txq *txq, const struct rte_mbuf *packet, uint32_t length)
 {
+	const bool tunnelled = (packet->ol_flags & RTE_MBUF_F_TX_TUNNEL_MASK) != 0;
 	const uint32_t header = header_length(packet);
+	uint8_t copy[VERBS_MAX_TSO_HEADER];
+	struct verbs_tx_headers headers;
 
 	if (header < MIN_TSO_HEADER || header > VERBS_MAX_TSO_HEADER || header > length)
 		return "dropped a TSO packet whose headers are not 54 to 192 bytes within it; set "
 		       "l2_len, l3_len and l4_len";
-	if (packet->tso_segsz == 0 || header + packet->tso_segsz > VERBS_MAX_FRAME)
+	if (packet->tso_segsz == 0 ||
+	    header + packet->tso_segsz + inserted_bytes(txq, packet) > VERBS_MAX_FRAME)
 		return "dropped a TSO packet whose segments would be empty or over the largest "
 		       "frame; set tso_segsz";
 	if (length - header > txq->max_tso)
 		return "dropped a TSO packet with more payload than the device segments; split it";
+	/* With no payload, it leaves as an ordinary frame. */
+	if (length == header)
+		return NULL;
+	if (tunnelled && !txq->inner_offloads)
+		return "dropped a TSO packet in a tunnel, which this port cannot segment; use "
+		       "rte_gso_segment()";
+	/* A card fails its whole queue for a TSO whose inline bytes are not just the headers. */
+	headers = read_headers(txq, packet, header, copy);
+	if (!verbs_tx_headers_end_with_tcp(&headers, tunnelled))
+		return "dropped a TSO packet whose header lengths do not end with its TCP header, "
+		       "plain, in GRE or in VXLAN on port 4789; check l2_len, l3_len, l4_len and "
+		       "the tunnel flag";
 	return NULL;
 }
 
@@ -93,7 +133,7 @@ verbs_tx_objection(const struct verbs_txq *txq, const struct rte_mbuf *packet)
 		return "dropped a frame that is shorter than an Ethernet header; set data_len";
 	if (asks_for(txq, packet, RTE_MBUF_F_TX_TCP_SEG))
 		return tso_objection(txq, packet, length);
-	if (length > VERBS_MAX_FRAME)
+	if (length + inserted_bytes(txq, packet) > VERBS_MAX_FRAME)
 		return "dropped a frame that is longer than any MTU allows; segment it, or use TSO";
 	if (length > txq->max_frame)
 		return "dropped a frame that is longer than a datagram; keep to the port's MTU, or "
@@ -101,34 +141,63 @@ verbs_tx_objection(const struct verbs_txq *txq, const struct rte_mbuf *packet)
 	return NULL;
 }
 
-static bool
-asks_too_much(const struct verbs_txq *txq, uint64_t flags)
+static uint64_t
+requests_of(const struct rte_mbuf *packet)
 {
-	const uint64_t asked = flags & RTE_MBUF_F_TX_OFFLOAD_MASK & ~DESCRIPTIVE_FLAGS;
-	const uint64_t tunnel = flags & RTE_MBUF_F_TX_TUNNEL_MASK;
+	return packet->ol_flags & RTE_MBUF_F_TX_OFFLOAD_MASK & ~DESCRIPTIVE_FLAGS;
+}
 
-	if ((asked & ~txq->honoured_flags) != 0 ||
-	    (asked & RTE_MBUF_F_TX_L4_MASK) == RTE_MBUF_F_TX_SCTP_CKSUM)
+static bool
+asks_inside_tunnel(const struct rte_mbuf *packet)
+{
+	return (packet->ol_flags & RTE_MBUF_F_TX_TUNNEL_MASK) != 0 &&
+	       (requests_of(packet) & ~OUTER_FLAGS) != 0;
+}
+
+static bool
+asks_too_much(const struct verbs_txq *txq, const struct rte_mbuf *packet)
+{
+	const uint64_t requests = requests_of(packet);
+
+	if ((requests & ~txq->honoured_flags) != 0 ||
+	    (requests & RTE_MBUF_F_TX_L4_MASK) == RTE_MBUF_F_TX_SCTP_CKSUM)
 		return true;
-	if ((asked & ~RTE_MBUF_F_TX_VLAN) == 0 || tunnel == 0)
-		return false;
-	/* The device finds inner headers by itself, in the tunnels that it knows. */
-	return tunnel != RTE_MBUF_F_TX_TUNNEL_VXLAN && tunnel != RTE_MBUF_F_TX_TUNNEL_GRE;
+	return asks_inside_tunnel(packet) && !txq->inner_offloads;
+}
+
+/* The card goes by the packet's bytes, whichever kind of tunnel its flags name. */
+static bool
+card_finds_tunnel(const struct verbs_txq *txq, const struct rte_mbuf *packet)
+{
+	const uint32_t length = RTE_MIN(verbs_tx_length(packet), (uint32_t)VERBS_MAX_TSO_HEADER);
+	uint8_t copy[VERBS_MAX_TSO_HEADER];
+	const struct verbs_tx_headers headers = read_headers(txq, packet, length, copy);
+
+	return verbs_tx_headers_have_tunnel(&headers);
+}
+
+/* 0, or the errno with which tx_prepare refuses the packet. */
+static int
+judge(const struct verbs_txq *txq, const struct rte_mbuf *packet)
+{
+	if (asks_too_much(txq, packet))
+		return ENOTSUP;
+	if (verbs_tx_objection(txq, packet) != NULL)
+		return EINVAL;
+	if (asks_inside_tunnel(packet) && !card_finds_tunnel(txq, packet))
+		return ENOTSUP;
+	return 0;
 }
 
 /* The device computes whole checksums, so there is no pseudo-header to prepare: only checks. */
 uint16_t
 verbs_tx_prepare(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
-	const struct verbs_txq *txq = queue;
-
 	for (uint16_t i = 0; i < count; i++) {
-		if (asks_too_much(txq, packets[i]->ol_flags)) {
-			rte_errno = ENOTSUP;
-			return i;
-		}
-		if (verbs_tx_objection(txq, packets[i]) != NULL) {
-			rte_errno = EINVAL;
+		const int error = judge(queue, packets[i]);
+
+		if (error != 0) {
+			rte_errno = error;
 			return i;
 		}
 	}

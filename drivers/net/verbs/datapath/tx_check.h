@@ -16,7 +16,10 @@ uint32_t verbs_tx_wire_bytes(const struct verbs_txq *txq, const struct rte_mbuf 
 /* Why this queue cannot send the packet, with the remedy; NULL if it can. */
 const char *verbs_tx_objection(const struct verbs_txq *txq, const struct rte_mbuf *packet);
 
-/* ethdev's tx_pkt_prepare. */
+/*
+ * ethdev's tx_pkt_prepare. It takes a packet exactly if the burst sends it with all that it asks
+ * for. EINVAL: the burst would drop it. ENOTSUP: it asks for an offload that the queue lacks.
+ */
 uint16_t verbs_tx_prepare(void *queue, struct rte_mbuf **packets, uint16_t count);
 
 #endif

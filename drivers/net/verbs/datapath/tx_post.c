@@ -1,70 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <rte_malloc.h>
-
-#include "datapath/tx_check.h"
 #include "datapath/tx_post.h"
-
-static void
-free_copy(void *buffer __rte_unused, void *allocation)
-{
-	rte_free(allocation);
-}
-
-/* The pool may have no data room at all, so the bytes go into a buffer of their own. */
-static struct rte_mbuf *
-copy_segment(const struct rte_mbuf *segment)
-{
-	struct rte_mbuf_ext_shared_info *info;
-	struct rte_mbuf *copy;
-
-	/* An mbuf with a pinned buffer cannot take another. */
-	if ((rte_pktmbuf_priv_flags(segment->pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0)
-		return NULL;
-	copy = rte_pktmbuf_alloc(segment->pool);
-	if (copy == NULL)
-		return NULL;
-	info = rte_malloc("net_verbs copy", sizeof(*info) + segment->data_len, 0);
-	if (info == NULL) {
-		rte_pktmbuf_free(copy);
-		return NULL;
-	}
-
-	info->free_cb = free_copy;
-	info->fcb_opaque = info;
-	rte_mbuf_ext_refcnt_set(info, 1);
-	rte_pktmbuf_attach_extbuf(copy, info + 1, RTE_BAD_IOVA, segment->data_len, info);
-	memcpy(info + 1, rte_pktmbuf_mtod(segment, const void *), segment->data_len);
-	copy->data_len = segment->data_len;
-	copy->pkt_len = segment->data_len;
-	return copy;
-}
-
-/* A copy of the packet in the EAL's own memory, or NULL. */
-static struct rte_mbuf *
-copy_packet(const struct rte_mbuf *packet)
-{
-	struct rte_mbuf *first = copy_segment(packet);
-	const struct rte_mbuf *segment = packet;
-
-	if (first == NULL)
-		return NULL;
-	first->ol_flags |= packet->ol_flags & ~VERBS_TX_NOT_OWN_BUFFER;
-	first->tx_offload = packet->tx_offload;
-	first->vlan_tci = packet->vlan_tci;
-	while (first->nb_segs < packet->nb_segs) {
-		struct rte_mbuf *copy;
-
-		segment = segment->next;
-		copy = copy_segment(segment);
-		if (copy == NULL) {
-			rte_pktmbuf_free(first);
-			return NULL;
-		}
-		rte_pktmbuf_chain(first, copy);
-	}
-	return first;
-}
+#include "datapath/tx_check.h"
+#include "datapath/tx_copy.h"
+#include "device/args.h"
 
 int
 verbs_tx_gather(struct verbs_txq *txq, struct rte_mbuf *packet, uint32_t skip,
@@ -107,25 +46,52 @@ post_and_list(struct verbs_txq *txq, struct rte_mbuf *packet, verbs_tx_poster *p
 	return 0;
 }
 
-/* Frees the packet if its copy went. */
+/* Frees the packet if its copy went. While no copy can be made, the packet has to wait. */
 static __rte_cold int
-post_copy(struct verbs_txq *txq, struct rte_mbuf *packet, verbs_tx_poster *post)
+post_copy(struct verbs_txq *txq, struct rte_mbuf *packet, uint16_t padding, verbs_tx_poster *post)
 {
-	struct rte_mbuf *copy = copy_packet(packet);
-	int ret;
+	struct rte_mbuf *copy;
+	int ret = verbs_tx_copy(packet, padding, &copy);
 
-	if (copy == NULL)
-		return -ENOMEM;
+	if (ret == -ENOMEM) {
+		verbs_report_packet(&txq->queue, VERBS_COPY_WAITS,
+				    "stopped a burst short, since its next packet must be copied "
+				    "and its pool or DPDK's heap is empty; enlarge them, or call "
+				    "rte_dev_dma_map() on external memory");
+		return -EAGAIN;
+	}
+	if (ret != 0)
+		return ret;
 	ret = post_and_list(txq, copy, post);
 	if (ret != 0) {
 		rte_pktmbuf_free(copy);
 		return ret;
 	}
 	rte_pktmbuf_free(packet);
-	verbs_report_packet(&txq->queue, VERBS_COPIED,
-			    "copied a packet out of external memory; call rte_dev_dma_map() on "
-			    "that memory to send it in place");
 	return 0;
+}
+
+/* After the packet itself failed to post with this error, tries a copy if that can help. */
+static __rte_cold int
+post_copy_instead(struct verbs_txq *txq, struct rte_mbuf *packet, int error, verbs_tx_poster *post)
+{
+	const uint32_t length = verbs_tx_length(packet);
+	uint16_t padding = 0;
+	int ret;
+
+	/* libmlx5 refuses a frame shorter than the card's inline header. The card would pad it. */
+	if (length < VERBS_INLINE_HEADER_MIN)
+		padding = VERBS_INLINE_HEADER_MIN - length;
+	if (error == -EINVAL && padding != 0)
+		return post_copy(txq, packet, padding, post);
+	if (error != -EXDEV)
+		return error;
+	ret = post_copy(txq, packet, padding, post);
+	if (ret == 0)
+		verbs_report_packet(&txq->queue, VERBS_COPIED,
+				    "copied a packet out of external memory; call "
+				    "rte_dev_dma_map() on that memory to send it in place");
+	return ret;
 }
 
 static __rte_cold void
@@ -147,8 +113,8 @@ verbs_tx_post_or_drop(struct verbs_txq *txq, struct rte_mbuf *packet, verbs_tx_p
 		return true;
 	}
 	ret = post_and_list(txq, packet, post);
-	if (unlikely(ret == -EXDEV))
-		ret = post_copy(txq, packet, post);
+	if (unlikely(ret != 0))
+		ret = post_copy_instead(txq, packet, ret, post);
 
 	if (likely(ret == 0))
 		return true;
@@ -156,7 +122,7 @@ verbs_tx_post_or_drop(struct verbs_txq *txq, struct rte_mbuf *packet, verbs_tx_p
 		return false;
 	if (ret == -EINVAL)
 		drop(txq, packet, VERBS_MALFORMED,
-		     "dropped a frame that the provider refuses; pad it to 18 bytes or more");
+		     "dropped a frame that the provider refuses; pad it to 60 bytes or more");
 	else
 		drop(txq, packet, VERBS_UNREGISTERED,
 		     "dropped a packet whose memory cannot be registered; use DPDK's memory or "

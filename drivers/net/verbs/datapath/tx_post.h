@@ -20,7 +20,7 @@ int verbs_tx_gather(struct verbs_txq *txq, struct rte_mbuf *packet, uint32_t ski
  */
 typedef int verbs_tx_poster(struct verbs_txq *txq, struct rte_mbuf *packet);
 
-/* Posts, lists and counts the packet or a copy of it, or drops it. False if there is no room. */
+/* Posts, lists and counts the packet or a copy of it, or drops it. False if it has to wait. */
 bool verbs_tx_post_or_drop(struct verbs_txq *txq, struct rte_mbuf *packet, verbs_tx_poster *post);
 
 #endif

@@ -197,29 +197,69 @@ verbs_mr_cache_close(struct verbs_mr_cache *cache)
 	pthread_mutex_destroy(&cache->lock);
 }
 
-/* Registers the range, and fills in its lkey. */
-static int
-register_range(struct verbs_mr_cache *cache, const void *owner, struct verbs_mr_range *range)
+/*
+ * Relaxed ordering lets PCIe reorder a card's writes to buffers; a CQE still comes after them.
+ * Kernels and devices without it ignore the flag. Haswell and Broadwell are slower with it.
+ */
+static unsigned int
+access_flags(void)
 {
-	struct verbs_mr_entry *entry = calloc(1, sizeof(*entry));
-	const size_t length = range->end - range->start;
-	void *start = (void *)range->start;
-	int ret;
+#ifdef RTE_ARCH_X86
+	if (__builtin_cpu_is("haswell") || __builtin_cpu_is("broadwell"))
+		return IBV_ACCESS_LOCAL_WRITE;
+#endif
+	return IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_RELAXED_ORDERING;
+}
 
-	if (entry == NULL)
-		return -ENOMEM;
-	entry->mr = ibv_reg_mr(cache->pd, start, length, IBV_ACCESS_LOCAL_WRITE);
-	if (entry->mr == NULL) {
-		ret = verbs_errno();
-		free(entry);
+/* Gives each of the ranges an entry, with no MR yet. They come first in the list. */
+static int
+add_entries(struct verbs_mr_cache *cache, const void *owner, const struct verbs_mr_range *ranges,
+	    size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct verbs_mr_entry model = {.range = ranges[i], .owner = owner};
+		struct verbs_mr_entry *entry = copy_entry(&model);
+
+		if (entry == NULL)
+			return -ENOMEM;
+		LIST_INSERT_HEAD(&cache->entries, entry, entry);
+	}
+	return 0;
+}
+
+/*
+ * Registers one MR from the first of the ranges to the last, and fills in their lkey. What lies
+ * between them gets no entry, so nothing comes to depend on an MR that may go with its neighbours.
+ */
+static int
+register_ranges(struct verbs_mr_cache *cache, const void *owner, struct verbs_mr_range *ranges,
+		size_t count)
+{
+	const struct verbs_mr_entry *older = LIST_FIRST(&cache->entries);
+	const size_t length = ranges[count - 1].end - ranges[0].start;
+	void *start = (void *)ranges[0].start;
+	struct verbs_mr_entry *entry;
+	struct ibv_mr *mr = NULL;
+	int ret = add_entries(cache, owner, ranges, count);
+
+	if (ret == 0) {
+		mr = ibv_reg_mr(cache->pd, start, length, access_flags());
+		if (mr == NULL)
+			ret = verbs_errno();
+	}
+	if (mr == NULL) {
+		while (LIST_FIRST(&cache->entries) != older)
+			remove_entry(cache, LIST_FIRST(&cache->entries));
 		return ret;
 	}
-	range->lkey = entry->mr->lkey;
-	entry->range = *range;
-	entry->owner = owner;
-	LIST_INSERT_HEAD(&cache->entries, entry, entry);
+
+	for (entry = LIST_FIRST(&cache->entries); entry != older; entry = LIST_NEXT(entry, entry)) {
+		entry->mr = mr;
+		entry->range.lkey = mr->lkey;
+		ranges[--count].lkey = mr->lkey;
+	}
 	verbs_log(VERBS_LOG_MEMORY, RTE_LOG_DEBUG, cache->device_name,
-		  "registered %zu bytes at %p as key 0x%x", length, start, range->lkey);
+		  "registered %zu bytes at %p as key 0x%x", length, start, mr->lkey);
 	return 0;
 }
 
@@ -297,7 +337,7 @@ find_or_register(struct verbs_mr_cache *cache, const void *owner, const struct r
 		if (ret != 0)
 			return ret;
 	}
-	return register_range(cache, NULL, range);
+	return register_ranges(cache, NULL, range, 1);
 }
 
 int
@@ -392,31 +432,73 @@ size_of_buffers(const struct rte_mempool *pool)
 	return size;
 }
 
+/* Fills in the piece's lkey, if it has one. */
+static bool
+is_registered(const struct verbs_mr_cache *cache, const void *owner, struct verbs_mr_range *piece)
+{
+	struct verbs_mr_range found = *piece;
+
+	if (!find_range(cache, owner, &found))
+		return false;
+	piece->lkey = found.lkey;
+	return true;
+}
+
+/*
+ * Pieces with no whole page between them share an MR, which pins nothing more. The order is from
+ * the top down: if libibverbs guards against fork(), as it does once net_mlx5 is loaded, each
+ * registration splits a mapping, and reads /proc/self/smaps up to its own address.
+ */
+static int
+register_pieces(struct verbs_mr_cache *cache, const void *owner, struct verbs_mr_range *pieces,
+		size_t count)
+{
+	while (count != 0) {
+		size_t first = count - 1;
+
+		if (!is_registered(cache, owner, &pieces[first])) {
+			int ret;
+
+			while (first != 0 &&
+			       verbs_mr_ranges_adjoin(&pieces[first - 1], &pieces[first]))
+				first--;
+			ret = register_ranges(cache, NULL, &pieces[first], count - first);
+			if (ret != 0)
+				return ret;
+		}
+		count = first;
+	}
+	return 0;
+}
+
+static void
+find_whole(const struct verbs_mr_range *pieces, size_t count, struct verbs_mr_range *whole)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (pieces[i].lkey != pieces[0].lkey)
+			return;
+	}
+	if (count != 0) {
+		*whole = pieces[0];
+		whole->end = pieces[count - 1].end;
+	}
+}
+
 static int
 register_pool(struct verbs_mr_cache *cache, const void *owner, const struct rte_mempool *pool,
 	      struct verbs_mr_range *whole)
 {
-	struct verbs_mr_range latest = {0};
-	struct verbs_pool_walk walk;
-	unsigned int lkeys = 0;
+	size_t count;
+	struct verbs_mr_range *pieces = verbs_pool_pieces(pool, &count);
+	int ret;
 
-	verbs_pool_walk_begin(&walk, pool);
-	while (verbs_pool_walk_next(&walk)) {
-		if (verbs_mr_range_covers(&latest, walk.range.start,
-					  walk.range.end - walk.range.start))
-			continue;
-		latest = walk.range;
-		if (!find_range(cache, owner, &latest)) {
-			int ret = register_range(cache, NULL, &latest);
-
-			if (ret != 0)
-				return ret;
-		}
-		lkeys++;
-	}
-	if (lkeys == 1)
-		*whole = latest;
-	return 0;
+	if (pieces == NULL)
+		return -ENOMEM;
+	ret = register_pieces(cache, owner, pieces, count);
+	if (ret == 0)
+		find_whole(pieces, count, whole);
+	free(pieces);
+	return ret;
 }
 
 int
@@ -445,7 +527,7 @@ verbs_mr_map(struct verbs_mr_cache *cache, const void *owner, const char *port_n
 	int ret;
 
 	pthread_mutex_lock(&cache->lock);
-	ret = register_range(cache, owner, &range);
+	ret = register_ranges(cache, owner, &range, 1);
 	pthread_mutex_unlock(&cache->lock);
 	if (ret != 0)
 		verbs_mr_log_refusal(port_name, "a DMA mapping", length, ret);

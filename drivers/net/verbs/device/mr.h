@@ -51,7 +51,7 @@ int verbs_mr_lookup(struct verbs_mr_cache *cache, const void *owner, const struc
 int verbs_mr_lookup_in_primary(struct verbs_mr_cache *cache, uint16_t port_id,
 			       const struct rte_mempool *pool, struct verbs_mr_range *range);
 
-/* Registers all of a pool's buffers. `whole` covers them all, or is empty if no one lkey does. */
+/* Registers all of a pool's buffers. `whole` spans them all, or is empty if no one lkey does. */
 int verbs_mr_add_pool(struct verbs_mr_cache *cache, const void *owner, const char *port_name,
 		      const struct rte_mempool *pool, struct verbs_mr_range *whole);
 

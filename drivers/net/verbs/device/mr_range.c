@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include <rte_fbarray.h>
 #include <rte_mbuf.h>
@@ -68,6 +70,43 @@ verbs_pool_walk_next(struct verbs_pool_walk *walk)
 		walk->object = STAILQ_NEXT(walk->object, next);
 	}
 	return range->end != range->start;
+}
+
+bool
+verbs_mr_ranges_adjoin(const struct verbs_mr_range *lower, const struct verbs_mr_range *upper)
+{
+	const size_t page_size = sysconf(_SC_PAGESIZE);
+
+	return RTE_ALIGN_FLOOR(upper->start, page_size) <= RTE_ALIGN_CEIL(lower->end, page_size);
+}
+
+static int
+compare_starts(const void *one, const void *other)
+{
+	const uintptr_t first = ((const struct verbs_mr_range *)one)->start;
+	const uintptr_t second = ((const struct verbs_mr_range *)other)->start;
+
+	return (first > second) - (first < second);
+}
+
+struct verbs_mr_range *
+verbs_pool_pieces(const struct rte_mempool *pool, size_t *count)
+{
+	struct verbs_mr_range *pieces;
+	struct verbs_pool_walk walk;
+	size_t room = 0;
+
+	verbs_pool_walk_begin(&walk, pool);
+	while (verbs_pool_walk_next(&walk))
+		room++;
+	pieces = calloc(RTE_MAX(room, (size_t)1), sizeof(*pieces));
+	if (pieces == NULL)
+		return NULL;
+	verbs_pool_walk_begin(&walk, pool);
+	for (*count = 0; *count < room && verbs_pool_walk_next(&walk); ++*count)
+		pieces[*count] = walk.range;
+	qsort(pieces, *count, sizeof(*pieces), compare_starts);
+	return pieces;
 }
 
 int

@@ -22,6 +22,9 @@ verbs_mr_range_covers(const struct verbs_mr_range *range, uintptr_t address, siz
 	return address >= range->start && address + length <= range->end;
 }
 
+/* Whether no whole page lies between the two. */
+bool verbs_mr_ranges_adjoin(const struct verbs_mr_range *lower, const struct verbs_mr_range *upper);
+
 /* A walk through the unbroken ranges of memory that hold a pool's data buffers. */
 struct verbs_pool_walk {
 	struct verbs_mr_range range;
@@ -33,6 +36,9 @@ struct verbs_pool_walk {
 void verbs_pool_walk_begin(struct verbs_pool_walk *walk, const struct rte_mempool *pool);
 /* Moves walk->range to the next one. False after the last. */
 bool verbs_pool_walk_next(struct verbs_pool_walk *walk);
+
+/* All those ranges by address, in an array for the caller to free. NULL if memory is short. */
+struct verbs_mr_range *verbs_pool_pieces(const struct rte_mempool *pool, size_t *count);
 
 /*
  * Widens the range to the run of the EAL's pages that contains it. Returns -EXDEV for memory that

@@ -14,6 +14,22 @@ struct step {
 
 #define STEPS_TO_READY 3
 
+/* On libmlx5, a QP for TSO must also take the NOPs of datapath/verbs/tso_wrap.h. */
+static struct ibv_qp *
+create_tso_qp(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr)
+{
+	struct mlx5dv_qp_init_attr mlx5_attr = {
+		.comp_mask = MLX5DV_QP_INIT_ATTR_MASK_SEND_OPS_FLAGS,
+		.send_ops_flags = MLX5DV_QP_EX_WITH_RAW_WQE,
+	};
+
+	attr->comp_mask |= IBV_QP_INIT_ATTR_MAX_TSO_HEADER;
+	if (!mlx5dv_is_supported(context->device))
+		return ibv_create_qp_ex(context, attr);
+	attr->comp_mask |= IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
+	return mlx5dv_create_qp(context, attr, &mlx5_attr);
+}
+
 static int
 make_qp(struct verbs_ibv_obj *obj, enum ibv_qp_type type, struct ibv_qp_cap cap,
 	const struct verbs_obj_attr *attr)
@@ -38,8 +54,9 @@ make_qp(struct verbs_ibv_obj *obj, enum ibv_qp_type type, struct ibv_qp_cap cap,
 		qp_attr.cap.max_send_sge = attr->sges;
 	}
 	if (attr->max_tso_header != 0)
-		qp_attr.comp_mask |= IBV_QP_INIT_ATTR_MAX_TSO_HEADER;
-	obj->qp = ibv_create_qp_ex(port->device->context, &qp_attr);
+		obj->qp = create_tso_qp(port->device->context, &qp_attr);
+	else
+		obj->qp = ibv_create_qp_ex(port->device->context, &qp_attr);
 	if (obj->qp == NULL)
 		return verbs_errno();
 	return 0;

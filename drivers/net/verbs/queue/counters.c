@@ -20,6 +20,7 @@ const struct verbs_counter_info verbs_counter_info[VERBS_COUNTERS] = {
 	[VERBS_FLOODED] = {.name = "flooded", .directions = TX_ONLY},
 	[VERBS_UNREGISTERED] = {.name = "unregistered", .directions = TX_ONLY},
 	[VERBS_COPIED] = {.name = "copied", .directions = TX_ONLY},
+	[VERBS_COPY_WAITS] = {.name = "copy_waits", .directions = TX_ONLY},
 	[VERBS_LKEY_MISSES] = {.name = "key_misses", .directions = RX_AND_TX},
 	[VERBS_RECOVERIES] = {.name = "recoveries", .directions = RX_AND_TX},
 	[VERBS_RECOVERY_FAILURES] = {.name = "recovery_failures", .directions = RX_AND_TX},

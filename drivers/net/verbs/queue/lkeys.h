@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The lkeys that a queue has used last: its lock-free front to the device's MR cache. */
+/*
+ * The lkeys that a queue has used: its lock-free front to the device's MR cache. A burst compares
+ * a buffer with the few recent ones in turn, and then searches all that the queue knows.
+ */
 
 #ifndef VERBS_QUEUE_LKEYS_H
 #define VERBS_QUEUE_LKEYS_H
@@ -16,7 +19,13 @@
 struct verbs_lkeys {
 	const RTE_ATOMIC(uint32_t) *device_generation; /* advances whenever an lkey dies */
 	uint32_t generation;
-	struct verbs_mr_range ranges[VERBS_RECENT_LKEYS]; /* the latest miss first */
+	struct verbs_mr_range ranges[VERBS_RECENT_LKEYS]; /* the one last looked for first */
+
+	/* In DPDK's memory, by address. None lies within another, so their ends are in order too.
+	 */
+	struct verbs_mr_range *known;
+	uint32_t known_count;
+	uint32_t known_room;
 };
 
 /* The generation advances before memory is freed, and so before its addresses can come again. */
@@ -34,23 +43,30 @@ verbs_lkeys_refresh(struct verbs_lkeys *lkeys)
 
 	if (unlikely(generation != lkeys->generation)) {
 		lkeys->generation = generation;
+		lkeys->known_count = 0;
 		for (unsigned int i = 0; i < VERBS_RECENT_LKEYS; i++)
 			lkeys->ranges[i].end = 0;
 	}
 }
 
+/* The second half of verbs_lkeys_find(). What it finds becomes the first recent range. */
+const struct verbs_mr_range *verbs_lkeys_search(struct verbs_lkeys *lkeys, uintptr_t address,
+						size_t length);
+
+/* The range that covers these bytes, until the next call, or NULL if the queue knows none. */
 static inline const struct verbs_mr_range *
-verbs_lkeys_find(const struct verbs_lkeys *lkeys, uintptr_t address, size_t length)
+verbs_lkeys_find(struct verbs_lkeys *lkeys, uintptr_t address, size_t length)
 {
 	for (unsigned int i = 0; i < VERBS_RECENT_LKEYS; i++) {
 		if (likely(verbs_mr_range_covers(&lkeys->ranges[i], address, length)))
 			return &lkeys->ranges[i];
 	}
-	return NULL;
+	return verbs_lkeys_search(lkeys, address, length);
 }
 
-/* Puts the range first, in place of the oldest. */
+/* Learns a range that verbs_lkeys_find() lacked, and puts it first. */
 void verbs_lkeys_add(struct verbs_lkeys *lkeys, const struct verbs_mr_range *range);
+void verbs_lkeys_free(struct verbs_lkeys *lkeys);
 
 /* The cold half of verbs_lkeys_get(), which goes to the MR cache. */
 int verbs_lkeys_miss(struct verbs_queue *queue, struct verbs_lkeys *lkeys, struct rte_mbuf *mbuf,

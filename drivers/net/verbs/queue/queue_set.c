@@ -5,6 +5,8 @@
 
 #include "device/log.h"
 #include "queue/queue_set.h"
+#include "queue/rxq.h"
+#include "queue/txq.h"
 
 static void **
 ethdev_queues(const struct verbs_port *port, enum verbs_direction direction)
@@ -107,13 +109,23 @@ verbs_queue_update_offloads(const struct verbs_port *port, struct verbs_queue *q
 	ctrl->offloads = offloads & ~ctrl->denied_offloads;
 }
 
+static void
+free_queue(struct verbs_queue *queue)
+{
+	if (queue->direction == VERBS_RX)
+		verbs_lkeys_free(&verbs_rxq_of(queue)->lkeys);
+	else
+		verbs_lkeys_free(&verbs_txq_of(queue)->lkeys);
+	rte_free(queue);
+}
+
 void
 verbs_queue_release(struct verbs_port *port, struct verbs_queue *queue)
 {
 	ethdev_queues(port, queue->direction)[queue->index] = NULL;
 	*verbs_ethdev_queue_state(queue) = RTE_ETH_QUEUE_STATE_STOPPED;
 	if (queue->ctrl->in_reset)
-		rte_free(queue);
+		free_queue(queue);
 	else
 		SLIST_INSERT_HEAD(&port->queues->orphans, queue, ctrl->orphan_entry);
 }
@@ -135,6 +147,6 @@ verbs_queue_free_orphans(struct verbs_port *port, bool device_is_done)
 				"out of their pool; keep it until every port of %s is closed",
 				verbs_direction_name(queue->direction), queue->index,
 				port->shared->location.device);
-		rte_free(queue);
+		free_queue(queue);
 	}
 }

@@ -20,16 +20,23 @@
 void
 verbs_txq_configure(const struct verbs_port *port, struct verbs_txq *txq)
 {
+	const uint64_t path_offloads = verbs_queue_path(port, &txq->queue)->offloads;
 	uint64_t offloads;
 
 	verbs_queue_update_offloads(port, &txq->queue);
 	offloads = txq->queue.ctrl->offloads;
+	txq->inner_offloads =
+		(port->shared->caps.tx_offloads & RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM) != 0;
 	txq->honoured_flags = 0;
 	if ((offloads & TSO_OFFLOADS) != 0)
 		txq->honoured_flags |= RTE_MBUF_F_TX_TCP_SEG;
-	if ((offloads & (CHECKSUM_OFFLOADS | TSO_OFFLOADS)) != 0)
-		txq->honoured_flags |= RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK |
-				       RTE_MBUF_F_TX_OUTER_IP_CKSUM | RTE_MBUF_F_TX_TUNNEL_MASK;
+	if ((offloads & (CHECKSUM_OFFLOADS | TSO_OFFLOADS)) != 0) {
+		txq->honoured_flags |=
+			RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_TUNNEL_MASK;
+		/* Any WQE of our own can ask for it. A work request cannot. */
+		if ((path_offloads & RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM) != 0)
+			txq->honoured_flags |= RTE_MBUF_F_TX_OUTER_IP_CKSUM;
+	}
 	if ((offloads & RTE_ETH_TX_OFFLOAD_VLAN_INSERT) != 0)
 		txq->honoured_flags |= RTE_MBUF_F_TX_VLAN;
 }

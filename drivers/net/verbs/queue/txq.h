@@ -11,8 +11,8 @@
 #include "queue/lkeys.h"
 #include "queue/report.h"
 
-/* Two tags on the largest frame. */
-#define VERBS_MAX_FRAME (VERBS_MAX_MTU + VERBS_FRAME_OVERHEAD + RTE_VLAN_HLEN)
+/* With its tags, inserted or not. The FCS brings that to a card's 10,000 bytes. */
+#define VERBS_MAX_FRAME (VERBS_MAX_MTU + VERBS_FRAME_OVERHEAD)
 #define VERBS_MAX_TSO_HEADER 192
 
 #define VERBS_TX_NOT_OWN_BUFFER (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL)
@@ -44,7 +44,8 @@ struct verbs_txq {
 	uint64_t honoured_flags; /* the ol_flags that the queue's offloads give a meaning */
 	uint32_t max_tso;
 	uint16_t max_segments;
-	bool flush_seen; /* from here on, completions are of packets that were not sent */
+	bool inner_offloads; /* the device can be asked to work inside VXLAN and GRE */
+	bool flush_seen;     /* from here on, completions are of packets that were not sent */
 
 	struct verbs_lkeys lkeys;
 } __rte_cache_aligned;

@@ -145,6 +145,8 @@ burst(void *queue, struct rte_mbuf **packets, uint16_t count)
 	}
 	if (likely(base->posted != posted_before))
 		verbs_mlx5_tx_ring(&txq->mlx5, doorbell, verbs_mlx5_tx_signal_is_due(&txq->mlx5));
+	if (unlikely(taken != count))
+		verbs_mlx5_tx_stopped_short(&txq->mlx5);
 	verbs_ud_tx_end(base, txq->tables);
 	return taken;
 }

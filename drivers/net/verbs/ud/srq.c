@@ -45,6 +45,7 @@ destroy(struct verbs_srq *srq)
 		if (srq->mbufs[i] != NULL)
 			rte_mempool_put(srq->pool, srq->mbufs[i]);
 	}
+	verbs_lkeys_free(&srq->lkeys);
 	free(srq);
 }
 

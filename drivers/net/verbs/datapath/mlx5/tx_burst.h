@@ -106,7 +106,7 @@ verbs_tx_add_inline(struct verbs_tx_run *run, const uint8_t *end, const void *da
 
 /* Points a data segment at a frame. False if none of the queue's lkeys covers it. */
 static __rte_always_inline bool
-verbs_tx_add_pointer(const struct verbs_txq *txq, struct verbs_tx_run *run, const void *data,
+verbs_tx_add_pointer(struct verbs_txq *txq, struct verbs_tx_run *run, const void *data,
 		     size_t length)
 {
 	const struct verbs_mr_range *range = verbs_lkeys_find(&txq->lkeys, (uintptr_t)data, length);
@@ -120,7 +120,7 @@ verbs_tx_add_pointer(const struct verbs_txq *txq, struct verbs_tx_run *run, cons
 
 /* Adds packets of any pool and any recent lkey. Returns whether all can be fast-freed. */
 static __rte_always_inline bool
-verbs_tx_fill_mixed(const struct verbs_mlx5_txq *txq, struct verbs_tx_run *run, const uint8_t *end,
+verbs_tx_fill_mixed(struct verbs_mlx5_txq *txq, struct verbs_tx_run *run, const uint8_t *end,
 		    enum verbs_tx_style style)
 {
 	const bool inlines = style == VERBS_TX_EMPW_INLINE;
@@ -268,6 +268,8 @@ verbs_tx_burst_general(struct verbs_mlx5_txq *txq, struct rte_mbuf **packets, si
 	}
 	if (likely(base->posted != posted_before))
 		verbs_mlx5_tx_ring(txq, doorbell, verbs_mlx5_tx_signal_is_due(txq));
+	if (unlikely(taken != count))
+		verbs_mlx5_tx_stopped_short(txq);
 	return taken;
 }
 

@@ -11,6 +11,17 @@
 void verbs_mlx5_tx_poll(struct verbs_queue *queue);
 void verbs_mlx5_tx_request_completion(struct verbs_queue *queue);
 
+/*
+ * Ends a burst that has stopped short. It may be waiting for an mbuf that this queue holds, so a
+ * completion must be on its way.
+ */
+static inline void
+verbs_mlx5_tx_stopped_short(struct verbs_mlx5_txq *txq)
+{
+	if (txq->base.signalled == txq->base.completed)
+		verbs_mlx5_tx_request_completion(&txq->base.queue);
+}
+
 /* Whether a completion with this counter can be of a WQE that is posted. */
 static inline bool
 verbs_mlx5_tx_counter_fits(const struct verbs_mlx5_txq *txq, uint16_t counter)

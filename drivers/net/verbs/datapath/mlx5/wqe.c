@@ -69,6 +69,15 @@ write_inline(uint8_t *to, const struct rte_mbuf *packet, const struct inline_par
 	}
 }
 
+/* TSO rewrites every IPv4 header, so each needs a new checksum, asked for or not. */
+static uint8_t
+checksums_of(uint64_t flags)
+{
+	if ((flags & RTE_MBUF_F_TX_TCP_SEG) != 0)
+		flags |= RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_OUTER_IP_CKSUM;
+	return verbs_wqe_checksums(flags);
+}
+
 int
 verbs_mlx5_tx_post_single(struct verbs_txq *base, struct rte_mbuf *packet)
 {
@@ -93,7 +102,7 @@ verbs_mlx5_tx_post_single(struct verbs_txq *base, struct rte_mbuf *packet)
 		return -EAGAIN;
 
 	wqe = verbs_wqe_begin(&txq->sq, &scratch);
-	ethernet = verbs_wqe_ethernet(wqe, verbs_wqe_checksums(flags));
+	ethernet = verbs_wqe_ethernet(wqe, checksums_of(flags));
 	if (tso_header != 0) {
 		opcode = MLX5_OPCODE_TSO;
 		ethernet->mss = rte_cpu_to_be_16(packet->tso_segsz);

@@ -11,6 +11,12 @@
 /* Each completion stands for a whole post. */
 #define POLL_BATCH 8
 
+static bool
+segments_tcp(const struct verbs_queue *queue)
+{
+	return (queue->ctrl->offloads & RTE_ETH_TX_OFFLOAD_TCP_TSO) != 0;
+}
+
 void
 verbs_ibv_tx_size_obj(const struct verbs_port *port, const struct verbs_queue *queue,
 		      struct verbs_obj_attr *attr)
@@ -18,7 +24,7 @@ verbs_ibv_tx_size_obj(const struct verbs_port *port, const struct verbs_queue *q
 	attr->wqes = queue->size;
 	attr->sges = port->shared->caps.max_tx_segments;
 	attr->cq.size = queue->size;
-	if ((queue->ctrl->offloads & RTE_ETH_TX_OFFLOAD_TCP_TSO) != 0)
+	if (segments_tcp(queue))
 		attr->max_tso_header = VERBS_MAX_TSO_HEADER;
 }
 
@@ -30,7 +36,8 @@ verbs_ibv_tx_attach(struct verbs_port *port __rte_unused, struct verbs_queue *qu
 
 	txq->qp = verbs_ibv_obj_of(obj)->qp;
 	txq->cq = verbs_ibv_obj_of(obj)->cq;
-	return 0;
+	txq->tso_wrap = (struct verbs_tso_wrap){0};
+	return segments_tcp(queue) ? verbs_tso_wrap_init(&txq->tso_wrap, txq->qp) : 0;
 }
 
 static bool
@@ -44,6 +51,10 @@ consume_failure(struct verbs_txq *txq, const struct ibv_wc *completion)
 {
 	struct verbs_failure failure = verbs_wc_failure(completion);
 
+	if (completion->wr_id == VERBS_TSO_WRAP_ID) {
+		verbs_txq_note_failure(txq, &failure);
+		return;
+	}
 	if (!is_in_flight(txq, completion->wr_id)) {
 		failure.kind = VERBS_ERROR_INCONSISTENT;
 		verbs_txq_note_failure(txq, &failure);
@@ -139,6 +150,12 @@ fill_request(struct verbs_txq *txq, struct rte_mbuf *packet, struct ibv_send_wr 
 	return 0;
 }
 
+static const struct verbs_tso_wrap *
+tso_wrap_of(const struct verbs_txq *txq)
+{
+	return &verbs_ibv_txq_of(&txq->queue)->tso_wrap;
+}
+
 static int
 post_single(struct verbs_txq *txq, struct rte_mbuf *packet)
 {
@@ -149,16 +166,26 @@ post_single(struct verbs_txq *txq, struct rte_mbuf *packet)
 
 	if (ret != 0)
 		return ret;
+	if (request.opcode == IBV_WR_TSO) {
+		ret = verbs_tso_wrap_avoid(tso_wrap_of(txq), request.tso.hdr_sz);
+		if (ret != 0) {
+			verbs_report_call(&txq->queue, "post to", ret);
+			return -EAGAIN;
+		}
+	}
 	return verbs_ibv_tx_post(txq, &request, 1, EINVAL);
 }
 
 /* False if the packet might be dropped, copied or refused, or its headers would need a copy. */
 static bool
-can_be_chained(const struct verbs_txq *txq, const struct rte_mbuf *packet)
+can_be_chained(struct verbs_txq *txq, const struct rte_mbuf *packet)
 {
 	const struct rte_mbuf *segment = packet;
 
 	if (verbs_tx_objection(txq, packet) != NULL)
+		return false;
+	/* Only between posts is it known where in the ring a WQE will lie. */
+	if (verbs_tso_header(txq, packet) != 0 && tso_wrap_of(txq)->qp != NULL)
 		return false;
 	if (packet->data_len < RTE_MAX(verbs_tso_header(txq, packet), (uint32_t)SHORTEST_CHAINED))
 		return false;
@@ -248,5 +275,7 @@ verbs_ibv_tx_burst(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
 	if (unlikely(!verbs_ibv_tx_reap(queue)))
 		return 0;
+	if (unlikely(tso_wrap_of(queue)->qp != NULL))
+		count = RTE_MIN(count, verbs_txq_room(queue) - VERBS_TSO_WRAP_NOPS);
 	return verbs_ibv_tx_send(queue, packets, count, post_chain, post_single);
 }

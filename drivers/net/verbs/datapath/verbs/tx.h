@@ -7,12 +7,14 @@
 
 #include "datapath/tx_post.h"
 #include "datapath/verbs/completion.h"
+#include "datapath/verbs/tso_wrap.h"
 #include "queue/obj.h"
 
 struct verbs_ibv_txq {
 	struct verbs_txq base;
 	struct ibv_qp *qp;
 	struct ibv_cq *cq;
+	struct verbs_tso_wrap tso_wrap;
 };
 
 static inline struct verbs_ibv_txq *
@@ -57,8 +59,12 @@ verbs_ibv_tx_send(struct verbs_txq *txq, struct rte_mbuf **packets, uint16_t cou
 		uint16_t posted =
 			post_chain(txq, &packets[taken], RTE_MIN(count - taken, VERBS_BATCH));
 
-		if (unlikely(posted == 0) && verbs_queue_flags(&txq->queue) == 0)
-			posted = verbs_tx_post_or_drop(txq, packets[taken], post_single);
+		if (unlikely(posted == 0)) {
+			if (verbs_queue_flags(&txq->queue) != 0 ||
+			    !verbs_tx_post_or_drop(txq, packets[taken], post_single))
+				break;
+			posted = 1;
+		}
 		taken += posted;
 	}
 	return taken;
