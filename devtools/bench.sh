@@ -1,13 +1,16 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
 
-# Usage: devtools/bench.sh [--no-time] [--json FILE] [--plot FILE] [--list] [CELL]...
+# Usage: devtools/bench.sh [--no-time | --no-count] [--runs N] [--json FILE] [--plot FILE]
+#                          [--list] [CELL]...
 #        devtools/bench.sh --combinations
 # Prints what a packet costs in net_verbs and in net_mlx5, side by side, for the named cells
 # (default: all). Sets up whatever is missing. doc/performance.md explains the figures.
-#   --no-time     count instructions only
+#   --no-time     only count instructions, cache lines and the device's work
+#   --no-count    only time the whole loop
+#   --runs N      time it in N processes (default: 5)
 #   --json FILE   also write every figure to FILE
-#   --plot FILE   draw the instruction counts into FILE, as SVG
+#   --plot FILE   draw the times, or with --no-time the instructions, into FILE as SVG
 #   --list        print the names of the cells
 #   --combinations   count instructions for each kind of rings and link instead
 

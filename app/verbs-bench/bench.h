@@ -11,7 +11,10 @@
 
 #define MAX_BURST 64
 #define MAX_QUEUES 80
-#define MAX_FRAME 1514
+/* Frames arrive this many at a time, or a whole burst if that is more. */
+#define MIN_ROUND 32
+#define JUMBO_MTU 9000
+#define MAX_FRAME (JUMBO_MTU + RTE_ETHER_HDR_LEN)
 #define RSS_KEY_LENGTH 40
 #define FLOW_MARK 0x2a
 
@@ -33,18 +36,35 @@ enum cqe_mix {
 enum frame_sizes {
 	SIZE_64,
 	SIZE_MIXED,
-	SIZE_1518
+	SIZE_1518,
+	SIZE_JUMBO, /* 9,018 bytes, in a chain of five mbufs */
+};
+
+/* What happens to a packet between the two bursts of the whole loop. */
+enum application {
+	APP_MAC_SWAP,
+	APP_NO_READ,
+	APP_PREFETCHING, /* swaps addresses too, and prefetches frames as l3fwd does */
+};
+
+/* What the clock is around. */
+enum timing {
+	TIME_LOOP,
+	TIME_TX,
+	TIME_NOTHING,
 };
 
 /*
  * One row of the results. What a cell leaves at zero is as in the headline: 64-byte frames,
- * one queue, one mempool, fast free. Rx checksums and RSS are on in all.
+ * one queue, one mempool, fast free, a MAC swap. Rx checksums and RSS are on in all.
  */
 struct cell {
 	const char *name;
 	bool headline;
 	uint16_t burst;
 	uint16_t extra_queues;
+	enum application application;
+	enum timing timing;
 	enum cqe_mix mix;
 	enum frame_sizes sizes;
 	uint64_t rx_offloads;
@@ -62,11 +82,14 @@ struct port {
 	uint16_t id;
 	struct verbs_sim_nic *nic;
 	struct rte_mempool *pool;
-	struct rte_mempool *second_pool;
+	struct rte_mempool *spare_pool; /* for the floor, and for a cell with two pools */
 	uint64_t timestamp_flag;
 	/* Doorbells that are rung between two steps look like one to the simulator. */
 	bool step_after_each_burst;
 	uint32_t rounds;
+	/* What has arrived in this lap, and must leave before the next. */
+	uint32_t lap_frames;
+	uint64_t lap_bytes;
 	uint32_t random; /* both drivers start from one seed, and so meet the same traffic */
 };
 
@@ -79,11 +102,6 @@ struct round {
 	/* The last Rx call also asks for a whole burst. */
 	struct rte_mbuf *mbufs[2 * MAX_BURST];
 	uint8_t bytes[MAX_BURST][MAX_FRAME];
-};
-
-struct ticks {
-	uint64_t rx;
-	uint64_t tx;
 };
 
 /* cells.c: ends with a cell that has no name. */
@@ -104,12 +122,30 @@ void traffic_inject(struct port *port, struct round *round);
 void traffic_check_received(const struct port *port, const struct round *round);
 void traffic_prepare_send(const struct port *port, struct round *round);
 void traffic_check_sent(const struct port *port, const struct round *round);
+/* All the frames of the lap have left, with their addresses swapped or not. */
+void traffic_check_lap(struct port *port, bool swapped);
 
 /* forward.c */
-void forward_init(void);
 /* Packets, or for CQE_NONE calls, in one round. */
 uint16_t round_size(const struct cell *cell);
-/* Forwards and checks this many rounds. Returns the time spent in the driver. */
-struct ticks forward(struct port *port, unsigned int rounds);
+/* Forwards this many rounds on one core, and checks every mbuf and byte. */
+void forward(struct port *port, unsigned int rounds);
+
+/* device_core.c: until it is started, jobs run on the caller's core. */
+typedef void device_job(void *argument);
+void device_core_start(void);
+void device_core_stop(void);
+void device_core_run(device_job *job, void *argument);
+
+/* loop.c */
+uint64_t clock_now(void);
+/* Packets, or for CQE_NONE calls, in one lap. */
+uint32_t lap_frames(const struct cell *cell);
+/* Runs one lap and returns its ticks. `before`, if any, runs once its frames have arrived. */
+uint64_t lap(struct port *port, void (*before)(void));
+void laps_end(struct port *port);
+
+/* floor.c: the ticks of this many laps with no driver. */
+uint64_t floor_ticks(const struct port *port, unsigned int laps);
 
 #endif

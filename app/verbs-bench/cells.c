@@ -4,35 +4,94 @@
 
 #include "bench.h"
 
+/* Asked for fewer than four packets, net_mlx5's vector path reads no new CQE. */
+#define MLX5_SCALAR ",rx_vec_en=0"
+/* From eight queues on, a driver may inline by itself, which only a card rewards. */
+#define NO_INLINING                                                                                \
+	{                                                                                          \
+		[NET_VERBS] = ",tx_inline=0", [NET_MLX5] = ",txqs_min_inline=128"                  \
+	}
+
 const struct cell cells[] = {
-	{"plain", .headline = true, .burst = 32, .mix = CQE_PLAIN},
-	{"sessions", .headline = true, .burst = 32, .mix = CQE_SESSIONS},
-	{"mixed", .headline = true, .burst = 32, .mix = CQE_MIXED},
+	{.name = "plain", .headline = true, .burst = 32, .mix = CQE_PLAIN},
+	{.name = "sessions", .headline = true, .burst = 32, .mix = CQE_SESSIONS},
+	{.name = "mixed", .headline = true, .burst = 32, .mix = CQE_MIXED},
+	{.name = "queues-8", .burst = 32, .extra_queues = 7, .devargs = NO_INLINING},
+	{.name = "queues-80", .burst = 32, .extra_queues = 79, .devargs = NO_INLINING},
 
-	{"size-mixed", .burst = 32, .sizes = SIZE_MIXED},
-	{"size-1518", .burst = 32, .sizes = SIZE_1518},
+	{.name = "no-read", .burst = 32, .application = APP_NO_READ},
+	{.name = "no-read-plain", .burst = 32, .application = APP_NO_READ, .mix = CQE_PLAIN},
+	{
+		.name = "no-read-8",
+		.burst = 32,
+		.application = APP_NO_READ,
+		.extra_queues = 7,
+		.devargs = NO_INLINING,
+	},
+	{.name = "prefetching", .burst = 32, .application = APP_PREFETCHING},
+	{
+		.name = "prefetching-8",
+		.burst = 32,
+		.application = APP_PREFETCHING,
+		.extra_queues = 7,
+		.devargs = NO_INLINING,
+	},
 
-	/* Asked for fewer than four packets, net_mlx5's vector path reads no new CQE. */
-	{"burst-1", .burst = 1, .devargs[NET_MLX5] = ",rx_vec_en=0"},
-	{"burst-4", .burst = 4},
-	{"burst-64", .burst = 64},
-	{"empty-poll", .burst = 32, .mix = CQE_NONE},
+	{.name = "size-mixed", .burst = 32, .sizes = SIZE_MIXED},
+	{.name = "size-1518", .burst = 32, .sizes = SIZE_1518},
+	{
+		.name = "jumbo",
+		.burst = 32,
+		.sizes = SIZE_JUMBO,
+		.rx_offloads = RTE_ETH_RX_OFFLOAD_SCATTER,
+		.tx_offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS,
+		.no_fast_free = true,
+	},
 
-	{"mark-timestamp", .burst = 32, .mark = true, .rx_offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP},
-	{"scatter", .burst = 32, .rx_offloads = RTE_ETH_RX_OFFLOAD_SCATTER},
-	{"tx-checksum", .burst = 32,
-	 .tx_offloads = RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM},
-	{"no-fast-free", .burst = 32, .no_fast_free = true},
-	{"two-pools", .burst = 32, .no_fast_free = true, .two_pools = true},
-	{"tx-inline", .burst = 32,
-	 .devargs = {[NET_VERBS] = ",tx_inline=128", [NET_MLX5] = ",txqs_min_inline=0"}},
+	{.name = "burst-1", .burst = 1, .devargs[NET_MLX5] = MLX5_SCALAR},
+	{.name = "burst-4", .burst = 4},
+	{
+		.name = "scalar",
+		.burst = 32,
+		.devargs = {[NET_VERBS] = ",vector=0", [NET_MLX5] = MLX5_SCALAR},
+	},
+	{
+		.name = "mark-timestamp",
+		.burst = 32,
+		.mark = true,
+		.rx_offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP,
+	},
+	{
+		.name = "tx-inline",
+		.burst = 32,
+		.devargs = {[NET_VERBS] = ",tx_inline=128", [NET_MLX5] = ",txqs_min_inline=0"},
+	},
 
-	/* From eight queues on, net_mlx5 would inline by itself. */
-	{"queues-8", .burst = 32, .extra_queues = 7, .devargs[NET_MLX5] = ",txqs_min_inline=128"},
-	{"queues-80", .burst = 32, .extra_queues = 79, .devargs[NET_MLX5] = ",txqs_min_inline=128"},
+	{.name = "tx-1", .burst = 1, .timing = TIME_TX, .devargs[NET_MLX5] = MLX5_SCALAR},
+	{.name = "tx-4", .burst = 4, .timing = TIME_TX},
+	{.name = "tx-scalar", .burst = 32, .timing = TIME_TX, .devargs[NET_VERBS] = ",vector=0"},
+	{.name = "empty-poll", .burst = 32, .mix = CQE_NONE},
 
-	{"scalar", .burst = 32,
-	 .devargs = {[NET_VERBS] = ",vector=0", [NET_MLX5] = ",rx_vec_en=0"}},
+	{
+		.name = "tx-checksum",
+		.burst = 32,
+		.timing = TIME_NOTHING,
+		.tx_offloads = RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM,
+	},
+	{
+		.name = "scatter-unused",
+		.burst = 32,
+		.timing = TIME_NOTHING,
+		.rx_offloads = RTE_ETH_RX_OFFLOAD_SCATTER,
+	},
+	{.name = "no-fast-free", .burst = 32, .timing = TIME_NOTHING, .no_fast_free = true},
+	{
+		.name = "two-pools",
+		.burst = 32,
+		.timing = TIME_NOTHING,
+		.no_fast_free = true,
+		.two_pools = true,
+	},
 
 	{.name = NULL},
 };

@@ -1,51 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The measured loop. The device and the checks run between the measured calls. */
-
-#include <stdlib.h>
-
-#include <rte_cycles.h>
+/* The loop whose instructions are counted. The device and the checks run between the calls. */
 
 #include "bench.h"
-
-/* Small bursts are timed several at once, or reading the clock would outweigh them. */
-#define MIN_ROUND 32
-#define CLOCK_SAMPLES 1001
-
-static uint64_t clock_cost;
-
-static uint64_t
-now(void)
-{
-	uint64_t ticks = rte_rdtsc_precise();
-
-	rte_mb();
-	return ticks;
-}
-
-static uint64_t
-since(uint64_t start)
-{
-	uint64_t elapsed = now() - start;
-
-	return elapsed > clock_cost ? elapsed - clock_cost : 0;
-}
-
-void
-forward_init(void)
-{
-	uint64_t least = UINT64_MAX;
-
-	/* Means of a few readings, as some CPUs advance the counter in coarse steps. */
-	for (unsigned int sample = 0; sample < CLOCK_SAMPLES; sample++) {
-		uint64_t sum = 0;
-
-		for (unsigned int i = 0; i < MIN_ROUND; i++)
-			sum += since(now());
-		least = RTE_MIN(least, sum / MIN_ROUND);
-	}
-	clock_cost = least;
-}
 
 uint16_t
 round_size(const struct cell *cell)
@@ -104,38 +61,31 @@ send_stepping(uint16_t port, uint16_t burst, struct round *round)
 }
 
 static void
-poll_round(const struct port *port, struct round *round, struct ticks *ticks)
+poll_round(const struct port *port, struct round *round)
 {
-	uint64_t start = now();
 	unsigned int received = measured_rx_empty(port->id, port->cell->burst, round);
 
-	ticks->rx += since(start);
 	if (received != 0)
 		port_fail(port, "an empty queue gave %u packets", received);
 }
 
 static void
-forward_round(struct port *port, struct round *round, struct ticks *ticks)
+forward_round(struct port *port, struct round *round)
 {
 	unsigned int done;
-	uint64_t start;
 
 	traffic_inject(port, round);
-	start = now();
 	done = measured_rx(port->id, port->cell->burst, round);
-	ticks->rx += since(start);
 	if (done != round->count)
 		port_fail(port, "received %u of %u packets in round %u", done, round->count,
 			  port->rounds);
 	traffic_check_received(port, round);
 
 	traffic_prepare_send(port, round);
-	start = now();
 	if (port->step_after_each_burst)
 		done = send_stepping(port->id, port->cell->burst, round);
 	else
 		done = measured_tx(port->id, port->cell->burst, round);
-	ticks->tx += since(start);
 	if (done != round->count)
 		port_fail(port, "took %u of %u packets to send in round %u", done, round->count,
 			  port->rounds);
@@ -143,19 +93,17 @@ forward_round(struct port *port, struct round *round, struct ticks *ticks)
 	traffic_check_sent(port, round);
 }
 
-struct ticks
+void
 forward(struct port *port, unsigned int rounds)
 {
 	static struct round round __rte_cache_aligned;
-	struct ticks ticks = {0};
 
 	round.count = round_size(port->cell);
 	for (; rounds > 0; rounds--, port->rounds++) {
 		round.queue = port->rounds % (port->cell->extra_queues + 1);
 		if (port->cell->mix == CQE_NONE)
-			poll_round(port, &round, &ticks);
+			poll_round(port, &round);
 		else
-			forward_round(port, &round, &ticks);
+			forward_round(port, &round);
 	}
-	return ticks;
 }

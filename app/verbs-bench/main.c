@@ -19,10 +19,14 @@
 #define WARM_UP_ROUNDS_PER_QUEUE 64
 #define COUNTED_ROUNDS 640
 /* Short blocks in turn give both drivers the same share of a machine's changing moods. */
-#define TIMED_BLOCKS 60
-#define BLOCK_ROUNDS 160
+#define TIMED_BLOCKS 20
+#define BLOCK_FRAMES (48 * 512)
 /* Untimed, before each block: the other driver's turn has pushed this one out of the caches. */
-#define REWARMING_ROUNDS 40
+#define REWARMING_FRAMES (24 * 512)
+/* Enough for every ring of a single queue to go round twice. */
+#define SIMULATED_LAPS 4
+/* Twice the last-level cache that devtools/verbs_tools/bench_run.py has callgrind simulate. */
+#define EVICTION_BYTES (4 << 20)
 
 static const char *const device_counters[] = {"rx-compressed", "tx-doorbells", "tx-completions",
 					      "tx-descriptor-bytes"};
@@ -75,26 +79,90 @@ count_device_work(struct port *port, FILE *output)
 }
 
 static void
+evict_simulated_cache(void)
+{
+	static volatile uint8_t ballast[EVICTION_BYTES];
+
+	for (size_t i = 0; i < sizeof(ballast); i += RTE_CACHE_LINE_MIN_SIZE)
+		ballast[i] = 0;
+}
+
+/* Each lap starts with an empty cache, so its misses are the lines that it touches. */
+static void
+count_cache_lines(struct port *port)
+{
+	char name[64];
+
+	snprintf(name, sizeof(name), "%s %s lines", port->cell->name, driver_names[port->driver]);
+	lap(port, NULL);
+	CALLGRIND_START_INSTRUMENTATION;
+	CALLGRIND_ZERO_STATS;
+	for (unsigned int i = 0; i < SIMULATED_LAPS; i++)
+		lap(port, evict_simulated_cache);
+	CALLGRIND_DUMP_STATS_AT(name);
+	CALLGRIND_STOP_INSTRUMENTATION;
+	laps_end(port);
+}
+
+static uint64_t
+time_laps(struct port *port, unsigned int laps)
+{
+	uint64_t ticks = 0;
+
+	for (; laps != 0; laps--)
+		ticks += lap(port, NULL);
+	return ticks;
+}
+
+static bool
+has_floor(const struct cell *cell)
+{
+	return cell->timing == TIME_LOOP && cell->application != APP_NO_READ &&
+	       cell->mix != CQE_NONE;
+}
+
+static void
 time_blocks(struct port *ports, FILE *output)
 {
-	fprintf(output, ", \"block_packets\": %u, \"blocks\": [",
-		BLOCK_ROUNDS * round_size(ports->cell));
+	const struct cell *cell = ports->cell;
+	const unsigned int laps = BLOCK_FRAMES / RTE_MAX(lap_frames(cell), 512U);
+	const unsigned int rewarming_laps = REWARMING_FRAMES / RTE_MAX(lap_frames(cell), 512U);
+
+	fprintf(output, ", \"block_packets\": %u, \"blocks\": [", laps * lap_frames(cell));
+	device_core_start();
 	for (unsigned int block = 0; block < TIMED_BLOCKS; block++) {
-		fputs(block > 0 ? ", {" : "{", output);
+		fprintf(output, "%s{\"floor\": %" PRIu64, block > 0 ? ", " : "",
+			has_floor(cell) ? floor_ticks(ports, laps) : 0);
 		for (unsigned int turn = 0; turn < DRIVERS; turn++) {
 			struct port *port = &ports[(block + turn) % DRIVERS];
-			struct ticks ticks;
 
-			forward(port, REWARMING_ROUNDS);
-			ticks = forward(port, BLOCK_ROUNDS);
-
-			fprintf(output, "%s\"%s\": {\"rx\": %" PRIu64 ", \"tx\": %" PRIu64 "}",
-				turn > 0 ? ", " : "", driver_names[port->driver], ticks.rx,
-				ticks.tx);
+			time_laps(port, rewarming_laps);
+			fprintf(output, ", \"%s\": %" PRIu64, driver_names[port->driver],
+				time_laps(port, laps));
+			laps_end(port);
 		}
 		fputc('}', output);
 	}
+	device_core_stop();
 	fputc(']', output);
+}
+
+static void
+measure(struct port *ports, FILE *output)
+{
+	const struct cell *cell = ports->cell;
+
+	for (enum driver driver = 0; driver < DRIVERS; driver++) {
+		forward(&ports[driver], WARM_UP_ROUNDS_PER_QUEUE * (cell->extra_queues + 1));
+		if (!RUNNING_ON_VALGRIND)
+			continue;
+		count_instructions(&ports[driver]);
+		count_device_work(&ports[driver], output);
+		if (cell->timing != TIME_NOTHING)
+			count_cache_lines(&ports[driver]);
+	}
+	if (!RUNNING_ON_VALGRIND && cell->timing != TIME_NOTHING)
+		time_blocks(ports, output);
 }
 
 static void
@@ -105,6 +173,7 @@ run_cell(const struct cell *cell, FILE *output)
 
 	fprintf(output, "{\"cell\": \"%s\", \"headline\": %s, \"packets\": %u", cell->name,
 		cell->headline ? "true" : "false", COUNTED_ROUNDS * round_size(cell));
+	fprintf(output, ", \"simulated_packets\": %u", SIMULATED_LAPS * lap_frames(cell));
 	for (enum driver driver = 0; driver < DRIVERS; driver++) {
 		const char *lack = port_open(&ports[driver], cell, driver);
 
@@ -115,13 +184,8 @@ run_cell(const struct cell *cell, FILE *output)
 			runnable = false;
 		}
 	}
-	for (enum driver driver = 0; runnable && driver < DRIVERS; driver++) {
-		forward(&ports[driver], WARM_UP_ROUNDS_PER_QUEUE * (cell->extra_queues + 1));
-		count_instructions(&ports[driver]);
-		count_device_work(&ports[driver], output);
-	}
-	if (runnable && !RUNNING_ON_VALGRIND)
-		time_blocks(ports, output);
+	if (runnable)
+		measure(ports, output);
 	for (enum driver driver = 0; driver < DRIVERS; driver++)
 		port_close(&ports[driver]);
 	fputs("}\n", output);
@@ -144,7 +208,7 @@ main(int argc, char **argv)
 
 	if (argc == 2 && strcmp(argv[1], "--list") == 0) {
 		for (const struct cell *cell = cells; cell->name != NULL; cell++)
-			printf("%s%s\n", cell->name, cell->headline ? " headline" : "");
+			printf("%s%s\n", cell->name, cell->timing != TIME_NOTHING ? " timed" : "");
 		return EXIT_SUCCESS;
 	}
 
@@ -157,7 +221,6 @@ main(int argc, char **argv)
 		rte_exit(EXIT_FAILURE, "cannot write %s: %s\n", argv[used + 1], strerror(errno));
 
 	traffic_init();
-	forward_init();
 	for (int i = used + 2; i < argc; i++)
 		run_cell(find_cell(argv[i]), output);
 	if (fclose(output) != 0)

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 # Links neither driver: the EAL loads net_mlx5, and devtools/bench.sh preloads net_verbs.
-executable('verbs-bench', files('cells.c', 'forward.c', 'main.c', 'port.c', 'traffic.c'),
+executable('verbs-bench',
+        files('cells.c', 'device_core.c', 'floor.c', 'forward.c', 'loop.c', 'main.c', 'port.c',
+                'traffic.c'),
         # rte_eth_rx_burst_mode_get() and its like are experimental in 22.11.
         c_args: '-DALLOW_EXPERIMENTAL_API',
         dependencies: [dpdk_dep, frames_dep, verbs_sim_dep])

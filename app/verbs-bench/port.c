@@ -14,6 +14,8 @@
 #include "bench.h"
 
 #define DESCRIPTORS 1024
+/* A jumbo frame takes eight. */
+#define JUMBO_DESCRIPTORS 4096
 #define POOL_CACHE 256
 #define SPARE_MBUFS 3071
 /* Beyond its Rx ring, what a queue pair may hold in Tx descriptors that are not yet freed. */
@@ -105,21 +107,23 @@ free_pool(const struct port *port, struct rte_mempool *pool)
 static void
 start(struct port *port, const struct rte_eth_conf *conf)
 {
-	uint16_t queues = port->cell->extra_queues + 1;
+	const uint16_t descriptors = port->cell->sizes == SIZE_JUMBO ? JUMBO_DESCRIPTORS : DESCRIPTORS;
+	const uint16_t queues = port->cell->extra_queues + 1;
 
 	port->pool =
-		create_pool(port, "", queues * (DESCRIPTORS + TX_MBUFS_PER_QUEUE) + SPARE_MBUFS);
-	if (port->cell->two_pools)
-		port->second_pool = create_pool(port, "2", SPARE_MBUFS);
+		create_pool(port, "", queues * (descriptors + TX_MBUFS_PER_QUEUE) + SPARE_MBUFS);
+	port->spare_pool = create_pool(port, "2", SPARE_MBUFS);
 
 	require(port, rte_eth_dev_configure(port->id, queues, queues, conf), "configure");
+	/* net_mlx5 gives the MTU to the card only in this call. */
+	require(port, rte_eth_dev_set_mtu(port->id, conf->rxmode.mtu), "set the MTU");
 	for (uint16_t queue = 0; queue < queues; queue++) {
 		require(port,
-			rte_eth_rx_queue_setup(port->id, queue, DESCRIPTORS, SOCKET_ID_ANY, NULL,
+			rte_eth_rx_queue_setup(port->id, queue, descriptors, SOCKET_ID_ANY, NULL,
 					       port->pool),
 			"set an Rx queue up");
 		require(port,
-			rte_eth_tx_queue_setup(port->id, queue, DESCRIPTORS, SOCKET_ID_ANY, NULL),
+			rte_eth_tx_queue_setup(port->id, queue, descriptors, SOCKET_ID_ANY, NULL),
 			"set a Tx queue up");
 	}
 	require(port, rte_eth_promiscuous_enable(port->id), "turn promiscuous mode on");
@@ -163,6 +167,7 @@ port_open(struct port *port, const struct cell *cell, enum driver driver)
 {
 	struct rte_eth_conf conf = {
 		.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS,
+		.rxmode.mtu = cell->sizes == SIZE_JUMBO ? JUMBO_MTU : RTE_ETHER_MTU,
 		.rxmode.offloads = RTE_ETH_RX_OFFLOAD_CHECKSUM | RTE_ETH_RX_OFFLOAD_RSS_HASH |
 				   cell->rx_offloads,
 		.txmode.offloads = cell->tx_offloads,
@@ -197,5 +202,5 @@ port_close(struct port *port)
 	require(port, rte_eth_dev_close(port->id), "close");
 	require(port, rte_dev_remove(info.device), "remove the device");
 	free_pool(port, port->pool);
-	free_pool(port, port->second_pool);
+	free_pool(port, port->spare_pool);
 }

@@ -13,6 +13,7 @@
 #include "frames.h"
 
 #define MIN_FRAME 60
+#define FULL_FRAME 1514
 /* No smaller than either driver's indirection table, whose entry i starts as queue i. */
 #define HASH_BUCKETS 512
 
@@ -26,6 +27,9 @@ struct flow {
 	struct frame_tuple tuple;
 	uint32_t hash;
 };
+
+static const uint8_t to[RTE_ETHER_ADDR_LEN] = {2, 0, 0, 0, 0, 2};
+static const uint8_t from[RTE_ETHER_ADDR_LEN] = {2, 0, 0, 0, 0, 1};
 
 /* Flows that RSS steers to each queue: every frame of a round has its own. */
 static struct flow flows[MAX_QUEUES][MAX_BURST];
@@ -76,18 +80,18 @@ static uint16_t
 frame_length(struct port *port)
 {
 	/* The simple IMIX: seven small frames to four middling and a large one. */
-	static const uint16_t imix[] = {60, 60, 60, 60, 60, 60, 60, 590, 590, 590, 590, MAX_FRAME};
+	static const uint16_t imix[] = {60, 60, 60, 60, 60, 60, 60, 590, 590, 590, 590, FULL_FRAME};
 
 	if (port->cell->sizes == SIZE_MIXED)
 		return imix[draw(port, 0, RTE_DIM(imix) - 1)];
-	return port->cell->sizes == SIZE_1518 ? MAX_FRAME : MIN_FRAME;
+	if (port->cell->sizes == SIZE_JUMBO)
+		return MAX_FRAME;
+	return port->cell->sizes == SIZE_1518 ? FULL_FRAME : MIN_FRAME;
 }
 
 static void
 build_frame(uint8_t *frame, uint16_t length, const struct flow *flow, uint32_t round_number)
 {
-	static const uint8_t to[] = {2, 0, 0, 0, 0, 2};
-	static const uint8_t from[] = {2, 0, 0, 0, 0, 1};
 	const struct shape shape = {
 		/* This shows up a buffer that is delivered with its earlier contents. */
 		.id = round_number, .tuple = &flow->tuple, .to = to, .from = from, .length = length,
@@ -130,21 +134,39 @@ traffic_inject(struct port *port, struct round *round)
 	}
 }
 
+/* In as few mbufs as can hold it, each with one reference. */
+static bool
+is_whole_chain(const struct rte_mbuf *packet)
+{
+	uint32_t segments = 0;
+	uint32_t length = 0;
+
+	for (const struct rte_mbuf *mbuf = packet; mbuf != NULL; mbuf = mbuf->next) {
+		if (rte_mbuf_refcnt_read(mbuf) != 1)
+			return false;
+		segments++;
+		length += mbuf->data_len;
+	}
+	return length == packet->pkt_len && segments == packet->nb_segs &&
+	       segments == (length - 1) / RTE_MBUF_DEFAULT_DATAROOM + 1;
+}
+
 static const char *
 wrong_field(const struct port *port, const struct rte_mbuf *mbuf,
 	    const struct verbs_sim_frame *frame, uint32_t hash)
 {
 	uint64_t flags = RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD |
 			 RTE_MBUF_F_RX_RSS_HASH | port->timestamp_flag;
+	uint8_t copy[MAX_FRAME];
 
 	if (port->cell->mark)
 		flags |= RTE_MBUF_F_RX_FDIR | RTE_MBUF_F_RX_FDIR_ID;
 
-	if (mbuf->pkt_len != frame->length || mbuf->data_len != frame->length)
+	if (mbuf->pkt_len != frame->length)
 		return "length";
-	if (mbuf->nb_segs != 1 || mbuf->next != NULL || rte_mbuf_refcnt_read(mbuf) != 1)
+	if (!is_whole_chain(mbuf))
 		return "segment or reference count";
-	if (memcmp(rte_pktmbuf_mtod(mbuf, const void *), frame->data, frame->length) != 0)
+	if (memcmp(rte_pktmbuf_read(mbuf, 0, frame->length, copy), frame->data, frame->length) != 0)
 		return "bytes";
 	if (mbuf->port != port->id)
 		return "port";
@@ -193,7 +215,7 @@ traffic_prepare_send(const struct port *port, struct round *round)
 		struct rte_mbuf *mbuf = round->mbufs[i];
 
 		if (port->cell->two_pools && i % 2 == 1) {
-			round->mbufs[i] = rte_pktmbuf_copy(mbuf, port->second_pool, 0, UINT32_MAX);
+			round->mbufs[i] = rte_pktmbuf_copy(mbuf, port->spare_pool, 0, UINT32_MAX);
 			if (round->mbufs[i] == NULL)
 				port_fail(port, "the second pool ran empty");
 			rte_pktmbuf_free(mbuf);
@@ -218,4 +240,24 @@ traffic_check_sent(const struct port *port, const struct round *round)
 	}
 	if (verbs_sim_take_sent(port->nic, sent, sizeof(sent)) != 0)
 		port_fail(port, "round %u sent more frames than it was given", port->rounds);
+}
+
+void
+traffic_check_lap(struct port *port, bool swapped)
+{
+	union {
+		struct headers headers;
+		uint8_t bytes[MAX_FRAME + 1];
+	} sent;
+	ssize_t length;
+
+	while ((length = verbs_sim_take_sent(port->nic, &sent, sizeof(sent))) > 0) {
+		if (memcmp(&sent.headers.ether.dst_addr, swapped ? from : to, sizeof(to)) != 0 ||
+		    rte_be_to_cpu_16(sent.headers.ip.packet_id) != (uint16_t)port->rounds)
+			port_fail(port, "a frame of lap %u did not leave as it should", port->rounds);
+		port->lap_frames--;
+		port->lap_bytes -= length;
+	}
+	if (port->lap_frames != 0 || port->lap_bytes != 0)
+		port_fail(port, "lap %u did not send what had arrived", port->rounds);
 }

@@ -38,7 +38,7 @@ def instructions_by_direction(profile: str) -> dict[str, int]:
     for line in profile.splitlines():
         if line.startswith("fn="):
             direction = match[1] if (match := re.match(r"fn=measured_(rx|tx)", line)) else None
-        elif direction and (match := re.fullmatch(r"\d+ (\d+)", line)):
+        elif direction and (match := re.match(r"\d+ (\d+)", line)):
             totals[direction] += int(match[1])
     collected = re.search(r"^totals: (\d+)", profile, re.M)
     if not totals["rx"] or not collected or int(collected[1]) != sum(totals.values()):

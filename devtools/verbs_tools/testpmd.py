@@ -30,10 +30,14 @@ def two_lcores() -> list[str]:
     return ["--lcores", f"(0,1)@({cpus})"]
 
 
-def eal_options(megabytes: int = 256, hugepages: bool = False) -> list[str]:
-    """Two lcores, and no files shared with other runs."""
+def memory_options(megabytes: int, hugepages: bool) -> list[str]:
+    """With no files shared with other runs."""
     memory = ["--in-memory", "--iova-mode=va"] if hugepages else ["--no-huge", "--no-shconf"]
-    return [*memory, "-m", str(megabytes), "--no-telemetry", *two_lcores()]
+    return [*memory, "-m", str(megabytes), "--no-telemetry"]
+
+
+def eal_options(megabytes: int = 256, hugepages: bool = False) -> list[str]:
+    return [*memory_options(megabytes, hugepages), *two_lcores()]
 
 
 def environment(folder: Path) -> dict[str, str]:
