@@ -2,65 +2,7 @@
 
 /* rte_flow. */
 
-#include "rig.h"
-
-#define ITEM(upper) ((struct rte_flow_item){.type = RTE_FLOW_ITEM_TYPE_##upper})
-#define FIELD(upper, name, field, value, bits)                                                     \
-	((struct rte_flow_item){RTE_FLOW_ITEM_TYPE_##upper,                                        \
-				&(struct rte_flow_item_##name){.field = (value)}, NULL,            \
-				&(struct rte_flow_item_##name){.field = (bits)}})
-/* By position, since the type of an address differs between DPDK's releases. */
-#define IPV6_LAST_BYTE(byte)                                                                       \
-	((uint32_t[sizeof(struct rte_flow_item_ipv6) / 4]){                                        \
-		[offsetof(struct rte_ipv6_hdr, dst_addr) / 4 - 1] = RTE_BE32(byte)})
-#define IPV6_SOURCE_ENDING(byte)                                                                   \
-	((struct rte_flow_item){RTE_FLOW_ITEM_TYPE_IPV6, IPV6_LAST_BYTE(byte), NULL,               \
-				IPV6_LAST_BYTE(0xff)})
-#define PATTERN(...) ((const struct rte_flow_item[]){__VA_ARGS__, ITEM(END)})
-
-#define ACTION(upper) ((struct rte_flow_action){.type = RTE_FLOW_ACTION_TYPE_##upper})
-#define WITH(upper, name, ...)                                                                     \
-	((struct rte_flow_action){RTE_FLOW_ACTION_TYPE_##upper,                                    \
-				  &(struct rte_flow_action_##name){__VA_ARGS__}})
-#define QUEUE(index) WITH(QUEUE, queue, index)
-#define ACTIONS(...) ((const struct rte_flow_action[]){__VA_ARGS__, ACTION(END)})
-
-#define DROPPED (-1)
-
-static struct rte_flow_error error;
-
-static struct rte_flow *
-try_rule(uint32_t priority, const struct rte_flow_item *pattern,
-	 const struct rte_flow_action *actions)
-{
-	const struct rte_flow_attr attributes = {.priority = priority, .ingress = 1};
-	int verdict = rte_flow_validate(port, &attributes, pattern, actions, &error);
-	struct rte_flow *flow = rte_flow_create(port, &attributes, pattern, actions, &error);
-
-	assert_int_equal(verdict, flow != NULL ? 0 : -rte_errno);
-	return flow;
-}
-
-static struct rte_flow *
-rule(uint32_t priority, const struct rte_flow_item *pattern, const struct rte_flow_action *actions)
-{
-	struct rte_flow *flow = try_rule(priority, pattern, actions);
-
-	if (flow == NULL)
-		fail_msg("refused: %s", error.message);
-	return flow;
-}
-
-static int
-queue_of(struct shape shape)
-{
-	uint16_t queue;
-
-	if (arrive(shape, 1) == 0)
-		return DROPPED;
-	rte_pktmbuf_free(receive_one(&queue));
-	return queue;
-}
+#include "rig_flow.h"
 
 static void
 each_item_matches_by_its_mask(void **state __rte_unused)
@@ -113,7 +55,7 @@ each_item_matches_by_its_mask(void **state __rte_unused)
 
 		if (queue_of(cases[i].hit) != 1 || queue_of(cases[i].miss) != 0)
 			fail_msg("pattern %zu", i);
-		ok(rte_flow_destroy(port, flow, &error));
+		ok(rte_flow_destroy(port, flow, &flow_error));
 		assert_int_equal(queue_of(cases[i].hit), 0);
 	}
 }
@@ -144,7 +86,7 @@ a_lower_priority_number_wins_also_after_a_restart_or_a_new_queue(void **state __
 	ok(configure(&(struct setup){.queues = 3}));
 	assert_int_equal(rte_eth_dev_start(port), -EINVAL);
 	assert_int_equal(logged("sends to Rx queue 3, which the port no longer has"), 1);
-	ok(rte_flow_flush(port, &error));
+	ok(rte_flow_flush(port, &flow_error));
 	ok(rte_eth_dev_start(port));
 	assert_int_equal(queue_of((struct shape){.network = IPV6}), 0);
 }
@@ -184,7 +126,7 @@ rss_actions_hash_outer_or_inner_headers_over_their_own_queues(void **state __rte
 					 RTE_MBUF_F_RX_RSS_HASH | RTE_MBUF_F_RX_FDIR);
 			rte_pktmbuf_free(packet);
 		}
-		ok(rte_flow_flush(port, &error));
+		ok(rte_flow_flush(port, &flow_error));
 	}
 }
 
@@ -254,7 +196,7 @@ assert_counts(struct rte_flow *flow, uint64_t frames, bool reset)
 {
 	struct rte_flow_query_count count = {.reset = reset};
 
-	ok(rte_flow_query(port, flow, ACTIONS(ACTION(COUNT)), &count, &error));
+	ok(rte_flow_query(port, flow, ACTIONS(ACTION(COUNT)), &count, &flow_error));
 	assert_true(count.hits_set && count.bytes_set);
 	assert_int_equal(count.hits, frames);
 	/* With or without the FCS, as the device counts. */
@@ -286,7 +228,7 @@ counts_go_on_across_restarts_and_can_be_reset(void **state __rte_unused)
 		assert_counts(spreading, 0, false);
 	}
 	assert_int_equal(rte_flow_query(port, steer_udp(1, 0, 1), ACTIONS(ACTION(COUNT)),
-					&(struct rte_flow_query_count){0}, &error),
+					&(struct rte_flow_query_count){0}, &flow_error),
 			 -ENOTSUP);
 }
 
@@ -294,7 +236,7 @@ static void
 isolation_leaves_other_traffic_alone(void **state __rte_unused)
 {
 	ok(probe(NULL));
-	ok(rte_flow_isolate(port, 1, &error));
+	ok(rte_flow_isolate(port, 1, &flow_error));
 	ok(configure(&(struct setup){0}));
 	ok(set_up_queues(&(struct setup){0}));
 	ok(rte_eth_promiscuous_enable(port));
@@ -306,7 +248,7 @@ isolation_leaves_other_traffic_alone(void **state __rte_unused)
 
 		assert_int_equal(queue_of((struct shape){0}), i == 0 ? DROPPED : 0);
 		assert_int_equal(counter("rx-dropped-filter") - unclaimed, i == 0);
-		ok(rte_flow_isolate(port, 0, &error));
+		ok(rte_flow_isolate(port, 0, &flow_error));
 	}
 }
 
@@ -344,8 +286,8 @@ what_verbs_cannot_express_is_refused_at_its_item(void **state __rte_unused)
 	open_port(&(struct setup){0});
 	for (size_t i = 0; i < RTE_DIM(cases); i++) {
 		assert_null(try_rule(0, cases[i].pattern, ACTIONS(QUEUE(0))));
-		assert_ptr_equal(error.cause, &cases[i].pattern[cases[i].culprit]);
-		assert_non_null(strstr(error.message, cases[i].message));
+		assert_ptr_equal(flow_error.cause, &cases[i].pattern[cases[i].culprit]);
+		assert_non_null(strstr(flow_error.message, cases[i].message));
 	}
 }
 
@@ -381,35 +323,146 @@ bad_actions_and_attributes_are_refused_at_their_cause(void **state __rte_unused)
 	open_port(&(struct setup){0});
 	for (size_t i = 0; i < RTE_DIM(cases); i++) {
 		assert_null(try_rule(0, PATTERN(ITEM(ETH)), cases[i].actions));
-		assert_ptr_equal(error.cause, &cases[i].actions[cases[i].culprit]);
+		assert_ptr_equal(flow_error.cause, &cases[i].actions[cases[i].culprit]);
 	}
 	EACH(struct rte_flow_attr, attribute, attributes) {
 		assert_int_equal(rte_flow_validate(port, attribute, PATTERN(ITEM(ETH)),
-						   ACTIONS(QUEUE(0)), &error),
+						   ACTIONS(QUEUE(0)), &flow_error),
 				 -ENOTSUP);
-		assert_ptr_equal(error.cause, attribute);
+		assert_ptr_equal(flow_error.cause, attribute);
 	}
 }
 
 static void
-a_rule_that_would_copy_or_shadow_another_is_refused(void **state __rte_unused)
+a_rule_with_the_match_of_another_is_refused(void **state __rte_unused)
 {
 	static const uint16_t queues[] = {0, 1};
-	const struct rte_flow_item *same_frames[] = {
-		PATTERN(ITEM(IPV4)),
-		PATTERN(FIELD(ETH, eth, hdr.ether_type, RTE_BE16(0x0800), 0xffff)),
-		PATTERN(ITEM(ETH), ITEM(IPV4), ITEM(UDP)),
-		PATTERN(FIELD(IPV4, ipv4, hdr.next_proto_id, 17, 0xff)),
+	const struct rte_flow_action *spread =
+		ACTIONS(WITH(RSS, rss, .types = RTE_ETH_RSS_UDP, .queue_num = 2, .queue = queues));
+	const struct rte_flow_item *pairs[][2] = {
+		{PATTERN(ITEM(ETH), ITEM(IPV4)), PATTERN(ITEM(IPV4))},
+		{PATTERN(ITEM(IPV4)),
+		 PATTERN(FIELD(ETH, eth, hdr.ether_type, RTE_BE16(0x0800), 0xffff))},
+		{PATTERN(ITEM(ETH), ITEM(IPV4), ITEM(UDP)),
+		 PATTERN(FIELD(IPV4, ipv4, hdr.next_proto_id, 17, 0xff))},
+		/* Neither is narrower, and RSS takes UDP out of both. */
+		{PATTERN(FIELD(IPV4, ipv4, hdr.next_proto_id, 1, 1)),
+		 PATTERN(FIELD(IPV4, ipv4, hdr.next_proto_id, 16, 16))},
 	};
 
 	open_port(&(struct setup){.queues = 2});
-	rule(1, PATTERN(ITEM(ETH), ITEM(IPV4)),
-	     ACTIONS(WITH(RSS, rss, .types = RTE_ETH_RSS_UDP, .queue_num = 2, .queue = queues)));
-	for (size_t i = 0; i < RTE_DIM(same_frames); i++) {
-		assert_null(try_rule(1, same_frames[i], ACTIONS(QUEUE(1))));
+	for (size_t i = 0; i < RTE_DIM(pairs); i++) {
+		rule(1, pairs[i][0], spread);
+		assert_null(try_rule(1, pairs[i][1], spread));
 		assert_int_equal(rte_errno, EEXIST);
-		assert_ptr_equal(error.cause, same_frames[i]);
-		ok(rte_flow_destroy(port, rule(0, same_frames[i], ACTIONS(QUEUE(1))), &error));
+		assert_ptr_equal(flow_error.cause, pairs[i][1]);
+		rule(0, pairs[i][1], spread);
+		ok(rte_flow_flush(port, &flow_error));
+	}
+}
+
+static void
+a_rule_that_the_kernel_keeps_stays_until_it_can_be_destroyed(void **state __rte_unused)
+{
+	struct rte_flow *flow;
+
+	open_port(&(struct setup){0});
+	flow = rule(0, PATTERN(ITEM(IPV4)), ACTIONS(ACTION(DROP)));
+	fault("call-error,errno=EAGAIN,command=destroy-flow,count=0");
+	assert_int_equal(rte_flow_destroy(port, flow, &flow_error), -EAGAIN);
+	assert_int_equal(rte_flow_flush(port, &flow_error), -EAGAIN);
+	assert_non_null(strstr(flow_error.message, "no rule was destroyed"));
+	assert_int_equal(logged("cannot destroy a flow rule"), 2);
+	assert_int_equal(queue_of((struct shape){0}), DROPPED);
+	assert_true(rte_eth_dev_stop(port) < 0);
+	assert_true(rte_eth_dev_start(port) < 0);
+	assert_int_equal(rte_flow_destroy(port, flow, &flow_error), -EAGAIN);
+	fault("none");
+	ok(rte_eth_dev_start(port));
+	assert_int_equal(queue_of((struct shape){0}), DROPPED);
+	ok(rte_flow_destroy(port, flow, &flow_error));
+	assert_int_equal(queue_of((struct shape){0}), 0);
+}
+
+/* Kills the CQ of queue 1. Returns the most device calls of any burst until it has recovered. */
+static uint64_t
+recover_dead_queue(uint64_t *calls_in_all)
+{
+	uint64_t most = 0;
+
+	*calls_in_all = 0;
+	ok(rte_eth_xstats_reset(port));
+	log_clear();
+	fault("cq-error");
+	arrive((struct shape){.flow = 0}, 1);
+	AWAIT(logged("the device reports") != 0);
+	for (int bursts = 0; xstat("rx_recoveries") == 0; bursts++) {
+		uint64_t calls = counter("calls");
+
+		assert_true(bursts < 1000);
+		discard_frames(1);
+		calls = counter("calls") - calls;
+		most = RTE_MAX(most, calls);
+		*calls_in_all += calls;
+		arrive((struct shape){.transport = TCP}, 1);
+		assert_int_equal(discard_frames(0), 1);
+	}
+	assert_int_equal(xstat("rx_recovery_failures"), 0);
+	return most;
+}
+
+static void
+a_recovery_touches_only_its_queues_rules_and_few_in_each_burst(void **state __rte_unused)
+{
+	uint64_t with_one_rule;
+	uint64_t calls;
+
+	open_port(&(struct setup){.queues = 3});
+	assert_non_null(steer_udp(FRAME_SOURCE_PORT(0), 1, 0));
+	recover_dead_queue(&with_one_rule);
+	for (uint16_t flow = 3000; flow < 6000; flow++)
+		assert_non_null(steer_udp(FRAME_SOURCE_PORT(flow), 2, -1));
+	recover_dead_queue(&calls);
+	assert_int_equal(calls, with_one_rule);
+
+	for (uint16_t flow = 1; flow < 3000; flow++)
+		assert_non_null(steer_udp(FRAME_SOURCE_PORT(flow), 1, flow));
+	assert_in_range(recover_dead_queue(&calls), 1, 2 * 64 + with_one_rule);
+	assert_int_equal(calls, with_one_rule + 2 * (uint64_t)2999);
+	for (uint16_t flow = 0; flow < 6000; flow++)
+		assert_int_equal(queue_of((struct shape){.flow = flow}), 1 + flow / 3000);
+}
+
+static void
+rules_may_change_and_the_port_may_stop_while_a_queue_recovers(void **state __rte_unused)
+{
+	struct rte_flow *flows[300];
+
+	for (int way = 0; way < 3; way++) {
+		open_port(&(struct setup){.queues = 2});
+		for (size_t i = 0; i < RTE_DIM(flows); i++)
+			flows[i] = steer_udp(FRAME_SOURCE_PORT(i), 1, -1);
+		log_clear();
+		fault("cq-error");
+		arrive((struct shape){0}, 1);
+		AWAIT(logged("the device reports") != 0);
+		discard_frames(1);
+		assert_int_equal(xstat("rx_recoveries"), 0);
+
+		for (size_t i = 0; i < RTE_DIM(flows); i += 2)
+			ok(rte_flow_destroy(port, flows[i], &flow_error));
+		assert_non_null(steer_udp(FRAME_SOURCE_PORT(301), 1, -1));
+		if (way == 0) {
+			renew_queue(1);
+		} else if (way == 1) {
+			ok(rte_eth_dev_stop(port));
+			ok(rte_eth_dev_start(port));
+		}
+		for (int bursts = 0; bursts < 3; bursts++)
+			discard_frames(1);
+		for (uint16_t flow = 0; flow <= 301; flow++)
+			assert_int_equal(queue_of((struct shape){.flow = flow}), flow % 2);
+		close_port();
 	}
 }
 
@@ -444,7 +497,10 @@ main(int argc, char **argv)
 		TEST(isolation_leaves_other_traffic_alone),
 		TEST(what_verbs_cannot_express_is_refused_at_its_item),
 		TEST(bad_actions_and_attributes_are_refused_at_their_cause),
-		TEST(a_rule_that_would_copy_or_shadow_another_is_refused),
+		TEST(a_rule_with_the_match_of_another_is_refused),
+		TEST(a_rule_that_the_kernel_keeps_stays_until_it_can_be_destroyed),
+		TEST(a_recovery_touches_only_its_queues_rules_and_few_in_each_burst),
+		TEST(rules_may_change_and_the_port_may_stop_while_a_queue_recovers),
 		TEST(the_ten_thousandth_rule_takes_one_device_call_like_the_second),
 	};
 

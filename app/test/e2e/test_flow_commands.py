@@ -98,6 +98,17 @@ def test_three_priorities_rank_rules_also_after_a_new_queue(lab):
     assert queues(lab, *packets) == [1, 2, 3]
 
 
+@pytest.mark.parametrize("order", [1, -1], ids=["narrowest first", "widest first"])
+def test_at_one_priority_the_narrower_rule_wins(lab, order):
+    for pattern, actions in [("eth / ipv4 src is 198.18.9.9", "drop"),
+                             ("eth / ipv4", "queue index 1"),
+                             ("eth", "rss types ip udp tcp end queues 2 3 end")][::order]:
+        create(lab, pattern, actions)
+    blocked, ipv4, ipv6 = queues(lab, sized(eth() / ip4(src="198.18.9.9") / udp()), PLAIN,
+                                 sized(eth() / ip6() / udp()))
+    assert (blocked, ipv4) == (None, 1) and ipv6 in (2, 3)
+
+
 @pytest.mark.parametrize("rule, cause", [
     ("ingress pattern eth / ipv4 / sctp / end actions drop", "specific pattern item"),
     ("ingress pattern eth / ipv4 ttl is 3 / end actions drop", "item specification mask"),

@@ -52,13 +52,17 @@ verbs_destroy_cq(struct ibv_cq **cq)
 	}
 }
 
-void
+int
 verbs_destroy_flow(struct ibv_flow **flow)
 {
+	int result = 0;
+
 	for (int i = 0; i < TRIES && *flow != NULL; i++) {
-		if (is_gone(ibv_destroy_flow(*flow)))
+		result = ibv_destroy_flow(*flow);
+		if (is_gone(result))
 			*flow = NULL;
 	}
+	return *flow == NULL ? 0 : -abs(result);
 }
 
 void

@@ -14,13 +14,15 @@ void verbs_destroy_ah(struct ibv_ah **ah);
 void verbs_destroy_channel(struct ibv_comp_channel **channel);
 void verbs_destroy_counters(struct ibv_counters **counters);
 void verbs_destroy_cq(struct ibv_cq **cq);
-void verbs_destroy_flow(struct ibv_flow **flow);
 void verbs_destroy_ind_table(struct ibv_rwq_ind_table **table);
 void verbs_destroy_mr(struct ibv_mr **mr);
 void verbs_destroy_pd(struct ibv_pd **pd);
 void verbs_destroy_qp(struct ibv_qp **qp);
 void verbs_destroy_srq(struct ibv_srq **srq);
 void verbs_destroy_wq(struct ibv_wq **wq);
+
+/* A flow that stays goes on taking frames, so this also returns the negative errno. */
+int verbs_destroy_flow(struct ibv_flow **flow);
 
 /* Detaches a QP from a multicast group, with the same patience. */
 void verbs_detach_from_group(struct ibv_qp *qp, const struct ibv_ah_attr *group);

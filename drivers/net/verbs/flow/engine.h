@@ -30,7 +30,7 @@ struct verbs_flow_counts {
 
 /*
  * Between probe and close, all need the port's lock. Those that return an int return a negative
- * errno, and do not log.
+ * errno, and log only what they cannot undo.
  */
 struct verbs_flow_engine {
 	/* NULL if there is no memory. At close the engine has no rule left. */
@@ -46,18 +46,28 @@ struct verbs_flow_engine {
 	/* Takes a valid rule, which must outlive its handle. A started engine installs it. */
 	int (*create)(struct verbs_flow_context *context, const struct verbs_flow_rule *rule,
 		      struct verbs_flow_handle **handle);
+	/* Takes a rule out of the device, or after a failure a part of it. restore() undoes both.
+	 */
+	int (*withdraw)(struct verbs_flow_context *context, struct verbs_flow_handle *handle);
+	void (*restore)(struct verbs_flow_context *context, struct verbs_flow_handle *handle);
+	/* Unless the rule was withdrawn first, the device may refuse, and keep a *leftover*. */
 	void (*destroy)(struct verbs_flow_context *context, struct verbs_flow_handle *handle);
+	/* Tries again to remove the leftovers. Every change starts with this, and fails with it. */
+	int (*clear)(struct verbs_flow_context *context);
 	/* What a rule with a count action has counted since it was created. */
 	int (*query)(const struct verbs_flow_handle *handle, struct verbs_flow_counts *counts);
 
 	/* Installs every rule, once each Rx queue has its object. stop() also undoes a failure. */
 	int (*start)(struct verbs_flow_context *context);
-	void (*stop)(struct verbs_flow_context *context);
+	/* It stops in any case. An error says that some rule's latest counts are lost. */
+	int (*stop)(struct verbs_flow_context *context);
 
-	/* These two install rules afresh without losing a frame: all that they concern, or none. */
-	/* An Rx queue has a new object in place of `old`. */
+	/*
+	 * An Rx queue has a new object in place of `old`, which receives no more. Leads some of the
+	 * rules there, and returns -EINPROGRESS if more remain. No other queue loses a frame.
+	 */
 	int (*redirect)(struct verbs_flow_context *context, const struct verbs_queue_obj *old);
-	/* This description, which rules point to, has changed. */
+	/* This description, which filters point to, has changed. All of them follow, or none. */
 	int (*update_rss)(struct verbs_flow_context *context, const struct verbs_rss_desc *rss);
 };
 

@@ -247,27 +247,68 @@ flow_create(struct rte_eth_dev *dev, const struct rte_flow_attr *attr,
 }
 
 static int
+refuse_to_destroy(const struct verbs_port *port, int ret, struct rte_flow_error *error)
+{
+	verbs_log_cannot(VERBS_LOG_FLOW, port->name, "destroy a flow rule", ret);
+	return rte_flow_error_set(error, -ret, RTE_FLOW_ERROR_TYPE_HANDLE, NULL,
+				  "the kernel refuses, so no rule was destroyed; see `dmesg`, and "
+				  "try again");
+}
+
+static int
 flow_destroy(struct rte_eth_dev *dev, struct rte_flow *flow, struct rte_flow_error *error)
 {
 	struct verbs_port *port = verbs_port_of(dev);
+	struct verbs_steering *steering = verbs_steering_of(port);
+	int ret;
 
 	if (flow == NULL)
 		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_HANDLE, NULL,
 					  "there is no rule to destroy");
 	pthread_mutex_lock(&port->lock);
-	remove_flow(port, flow);
+	ret = steering->engine->withdraw(steering->context, flow->handle);
+	if (ret == 0)
+		remove_flow(port, flow);
+	else
+		steering->engine->restore(steering->context, flow->handle);
 	pthread_mutex_unlock(&port->lock);
+	if (ret != 0)
+		return refuse_to_destroy(port, ret, error);
 	return 0;
 }
 
+/* Takes every rule out of the device, or none. */
 static int
-flow_flush(struct rte_eth_dev *dev, struct rte_flow_error *error __rte_unused)
+withdraw_all(struct verbs_steering *steering)
+{
+	int ret = steering->engine->clear(steering->context);
+	struct rte_flow *flow;
+
+	TAILQ_FOREACH(flow, &steering->flows, entry) {
+		if (ret != 0)
+			break;
+		ret = steering->engine->withdraw(steering->context, flow->handle);
+	}
+	if (ret == 0)
+		return 0;
+	TAILQ_FOREACH(flow, &steering->flows, entry)
+		steering->engine->restore(steering->context, flow->handle);
+	return ret;
+}
+
+static int
+flow_flush(struct rte_eth_dev *dev, struct rte_flow_error *error)
 {
 	struct verbs_port *port = verbs_port_of(dev);
+	int ret;
 
 	pthread_mutex_lock(&port->lock);
-	verbs_flow_destroy_all(port);
+	ret = withdraw_all(verbs_steering_of(port));
+	if (ret == 0)
+		verbs_flow_destroy_all(port);
 	pthread_mutex_unlock(&port->lock);
+	if (ret != 0)
+		return refuse_to_destroy(port, ret, error);
 	return 0;
 }
 

@@ -22,6 +22,40 @@ verbs_flow_rss_of(const struct verbs_flow_rule *rule)
 	return action != NULL ? action->rss : NULL;
 }
 
+static uint32_t
+tag_of(const struct verbs_flow_rule *rule)
+{
+	const struct verbs_flow_action *action = verbs_flow_find_action(rule, VERBS_ACTION_TAG);
+
+	return action != NULL ? action->tag : 0;
+}
+
+static bool
+spread_alike(const struct verbs_rss_desc *one, const struct verbs_rss_desc *other)
+{
+	return one->types == other->types && one->inner == other->inner &&
+	       memcmp(one->key, other->key, sizeof(one->key)) == 0 &&
+	       one->queue_count == other->queue_count &&
+	       memcmp(one->queues, other->queues, one->queue_count * sizeof(one->queues[0])) == 0;
+}
+
+bool
+verbs_flow_acts_alike(const struct verbs_flow_rule *one, const struct verbs_flow_rule *other)
+{
+	const struct verbs_rss_desc *one_rss = verbs_flow_rss_of(one);
+	const struct verbs_rss_desc *other_rss = verbs_flow_rss_of(other);
+
+	if (verbs_flow_find_action(one, VERBS_ACTION_COUNT) != NULL ||
+	    verbs_flow_find_action(other, VERBS_ACTION_COUNT) != NULL)
+		return false;
+	/* Only a rule for a tunnel gives inner packet types. */
+	if (one->match.outer.tunnel != other->match.outer.tunnel)
+		return false;
+	if (one_rss == NULL || other_rss == NULL)
+		return one_rss == other_rss;
+	return tag_of(one) == tag_of(other) && spread_alike(one_rss, other_rss);
+}
+
 bool
 verbs_layer_narrow_l3(struct verbs_flow_layer *layer, enum verbs_flow_l3 l3)
 {

@@ -106,6 +106,7 @@ enum verbs_flow_origin {
 	VERBS_FROM_RTE_FLOW,
 	VERBS_FROM_VLAN_FILTER,
 	VERBS_FROM_MAC_FILTER,
+	VERBS_FLOW_ORIGINS
 };
 
 struct verbs_flow_rule {
@@ -124,6 +125,9 @@ const struct verbs_flow_action *verbs_flow_find_action(const struct verbs_flow_r
 
 /* Where the rule sends its frames. NULL if it drops them. */
 const struct verbs_rss_desc *verbs_flow_rss_of(const struct verbs_flow_rule *rule);
+
+/* Whether nobody could tell which of two rules took a frame that both match. */
+bool verbs_flow_acts_alike(const struct verbs_flow_rule *one, const struct verbs_flow_rule *other);
 
 /* These narrow a layer to an IP version or a protocol. False if the layer excludes that. */
 bool verbs_layer_narrow_l3(struct verbs_flow_layer *layer, enum verbs_flow_l3 l3);

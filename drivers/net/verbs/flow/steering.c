@@ -49,14 +49,24 @@ verbs_steering_start(struct verbs_port *port)
 	return verbs_filters_apply(port, &steering->filters);
 }
 
-void
+int
 verbs_steering_stop(struct verbs_port *port)
 {
 	struct verbs_steering *steering = verbs_steering_of(port);
+	int counts_lost;
+	int ret;
 
 	steering->started = false;
 	verbs_filters_apply(port, &steering->filters);
-	steering->engine->stop(steering->context);
+	counts_lost = steering->engine->stop(steering->context);
+	ret = steering->engine->clear(steering->context);
+	if (ret != 0)
+		return verbs_cannot(VERBS_LOG_FLOW, port->name, "remove the port's rules", ret);
+	/* A removed device took its counters along. */
+	if (counts_lost != 0 && counts_lost != -EIO)
+		return verbs_cannot(VERBS_LOG_FLOW, port->name, "keep the counts of a flow rule",
+				    counts_lost);
+	return 0;
 }
 
 int
@@ -65,9 +75,9 @@ verbs_steering_redirect(struct verbs_port *port, const struct verbs_queue_obj *o
 	struct verbs_steering *steering = verbs_steering_of(port);
 	int ret = steering->engine->redirect(steering->context, old);
 
-	if (ret != 0)
+	if (ret != 0 && ret != -EINPROGRESS)
 		return verbs_cannot(VERBS_LOG_FLOW, port->name, "steer to a new queue", ret);
-	return 0;
+	return ret;
 }
 
 int

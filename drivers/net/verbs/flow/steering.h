@@ -44,7 +44,7 @@ void verbs_steering_close(struct verbs_port *port);
 
 /* The operations of struct verbs_link. */
 int verbs_steering_start(struct verbs_port *port);
-void verbs_steering_stop(struct verbs_port *port);
+int verbs_steering_stop(struct verbs_port *port);
 int verbs_steering_redirect(struct verbs_port *port, const struct verbs_queue_obj *old);
 
 /* Makes this the port's RSS, or else changes nothing. Its list of queues must stay in place. */

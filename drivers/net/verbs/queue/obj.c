@@ -16,19 +16,44 @@ verbs_queue_obj_discard(struct verbs_queue_obj *obj)
 {
 	if (obj == NULL)
 		return;
-	obj->ops->destroy(obj);
-	free(obj);
+	if (obj->ops->destroy(obj))
+		free(obj);
+	else
+		SLIST_INSERT_HEAD(&obj->port->queues->refused, obj, refused_entry);
+}
+
+bool
+verbs_queue_obj_destroy_refused(struct verbs_port *port)
+{
+	struct verbs_queue_obj *obj = SLIST_FIRST(&port->queues->refused);
+
+	SLIST_INIT(&port->queues->refused);
+	while (obj != NULL) {
+		struct verbs_queue_obj *next = SLIST_NEXT(obj, refused_entry);
+
+		verbs_queue_obj_discard(obj);
+		obj = next;
+	}
+	return SLIST_EMPTY(&port->queues->refused);
+}
+
+static bool
+destroy(struct verbs_queue_obj **obj)
+{
+	if (*obj != NULL && !(*obj)->ops->destroy(*obj))
+		return false;
+	free(*obj);
+	*obj = NULL;
+	return true;
 }
 
 bool
 verbs_queue_obj_destroy(struct verbs_port *port, enum verbs_direction direction, uint16_t index)
 {
-	struct verbs_queue_obj *obj = port->queues->objs[direction][index];
-
-	if (obj != NULL && !obj->ops->destroy(obj))
+	if (direction == VERBS_RX && !destroy(&port->queues->replaced[index]))
 		return false;
-	free(obj);
-	port->queues->objs[direction][index] = NULL;
+	if (!destroy(&port->queues->objs[direction][index]))
+		return false;
 	if (direction == VERBS_RX)
 		verbs_destroy_channel(&port->queues->channels[index]);
 	return true;
@@ -84,12 +109,12 @@ create(struct verbs_port *port, enum verbs_direction direction, uint16_t index,
 	return ops->create(port, &attr, obj);
 }
 
-int
-verbs_queue_obj_renew(struct verbs_port *port, enum verbs_direction direction, uint16_t index)
+/* After a failure the old object stays, but the queue is not attached to it. */
+static int
+renew(struct verbs_port *port, enum verbs_direction direction, uint16_t index)
 {
 	struct verbs_queue *queue = verbs_queue_at(port, direction, index);
 	struct verbs_queue_obj **current = &port->queues->objs[direction][index];
-	struct verbs_queue_obj *old = *current;
 	struct verbs_queue_obj *obj;
 	int ret;
 
@@ -97,26 +122,47 @@ verbs_queue_obj_renew(struct verbs_port *port, enum verbs_direction direction, u
 	if (ret != 0)
 		return ret;
 	if (queue != NULL) {
-		queue->ctrl->attached = false;
 		ret = verbs_queue_path(port, queue)->ops->attach(port, queue, obj);
-		if (ret != 0)
-			goto discard_new;
-	}
-	*current = obj;
-	if (direction == VERBS_RX && old != NULL) {
-		ret = port->link->redirect(port, old);
-		if (ret != 0)
-			goto restore_old;
-	}
-
-	verbs_queue_obj_discard(old);
-	if (queue != NULL)
+		if (ret != 0) {
+			verbs_queue_obj_discard(obj);
+			return ret;
+		}
 		queue->ctrl->attached = true;
+	}
+	if (direction == VERBS_RX)
+		port->queues->replaced[index] = *current;
+	else
+		verbs_queue_obj_discard(*current);
+	*current = obj;
 	return 0;
+}
 
-restore_old:
-	*current = old;
-discard_new:
-	verbs_queue_obj_discard(obj);
-	return ret;
+static int
+retire_replaced(struct verbs_port *port, enum verbs_direction direction, uint16_t index)
+{
+	struct verbs_queue_obj **replaced = &port->queues->replaced[index];
+	int ret;
+
+	if (direction != VERBS_RX || *replaced == NULL)
+		return 0;
+	ret = port->link->redirect(port, *replaced);
+	if (ret != 0)
+		return ret;
+	verbs_queue_obj_discard(*replaced);
+	*replaced = NULL;
+	return 0;
+}
+
+int
+verbs_queue_obj_provide(struct verbs_port *port, enum verbs_direction direction, uint16_t index)
+{
+	const struct verbs_queue *queue = verbs_queue_at(port, direction, index);
+	int ret = retire_replaced(port, direction, index);
+
+	if (ret != 0 || (queue != NULL && queue->ctrl->attached))
+		return ret;
+	ret = renew(port, direction, index);
+	if (ret != 0)
+		return ret;
+	return retire_replaced(port, direction, index);
 }

@@ -44,6 +44,7 @@ struct verbs_queue_obj {
 	struct verbs_port *port;
 	enum verbs_direction direction;
 	unsigned int cq_events; /* how many have been taken from the completion channel */
+	SLIST_ENTRY(verbs_queue_obj) refused_entry;
 };
 
 /* Those that return an int return a negative errno. Only create() and map() log it. */
@@ -54,7 +55,7 @@ struct verbs_obj_ops {
 	/* Makes an object that is in RESET. */
 	int (*create)(struct verbs_port *port, const struct verbs_obj_attr *attr,
 		      struct verbs_queue_obj **obj);
-	/* Does not free `obj`. False if the kernel refuses: the buffers may still be in use. */
+	/* Does not free `obj`. False if the kernel keeps any of it, and so maybe the buffers. */
 	bool (*destroy)(struct verbs_queue_obj *obj);
 
 	/* From RESET to ready, with these of ethdev's offloads. */
@@ -77,17 +78,21 @@ struct verbs_obj_ops {
 };
 
 /*
- * Gives a queue that is in RESET a new object, in place of any that it had. After a failure the old
- * object stays, but the queue is not attached to it. For an Rx queue that is not set up, the object
- * is a placeholder, which drops what RSS sends there. Needs the port's lock.
+ * Gives a queue that is in RESET an object that it can trust, unless it has one, and leads its
+ * frames there. -EINPROGRESS if that takes further calls. For an Rx queue that is not set up, the
+ * object is a placeholder, which drops what RSS sends there. Needs the port's lock.
  */
-int verbs_queue_obj_renew(struct verbs_port *port, enum verbs_direction direction, uint16_t index);
+int verbs_queue_obj_provide(struct verbs_port *port, enum verbs_direction direction,
+			    uint16_t index);
 
-/* Destroys a queue's object and completion channel, if it has any. False if the kernel refuses. */
+/* Destroys a queue's objects and completion channel, if it has any. False if the kernel refuses. */
 bool verbs_queue_obj_destroy(struct verbs_port *port, enum verbs_direction direction,
 			     uint16_t index);
 
-/* Destroys and frees an object, or NULL. What the kernel refuses goes with the context. */
+/* Destroys and frees an object, or NULL. One that the kernel refuses is kept for later. */
 void verbs_queue_obj_discard(struct verbs_queue_obj *obj);
+
+/* Tries again to destroy those. False if the kernel still refuses any. */
+bool verbs_queue_obj_destroy_refused(struct verbs_port *port);
 
 #endif

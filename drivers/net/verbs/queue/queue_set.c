@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include <stdlib.h>
+
 #include <rte_malloc.h>
 #include <rte_string_fns.h>
 
@@ -121,6 +123,13 @@ verbs_queue_release(struct verbs_port *port, struct verbs_queue *queue)
 void
 verbs_queue_free_orphans(struct verbs_port *port, bool device_is_done)
 {
+	/* What the kernel has of these goes with the context. */
+	while (!SLIST_EMPTY(&port->queues->refused)) {
+		struct verbs_queue_obj *obj = SLIST_FIRST(&port->queues->refused);
+
+		SLIST_REMOVE_HEAD(&port->queues->refused, refused_entry);
+		free(obj);
+	}
 	while (!SLIST_EMPTY(&port->queues->orphans)) {
 		struct verbs_queue *queue = SLIST_FIRST(&port->queues->orphans);
 		const struct verbs_path *path = verbs_queue_path(port, queue);

@@ -15,7 +15,11 @@ struct verbs_queue_set {
 	/* Only the primary process has these. */
 	const struct verbs_obj_ops *obj_ops[VERBS_DIRECTIONS];
 	struct verbs_queue_obj *objs[VERBS_DIRECTIONS][VERBS_MAX_QUEUES];
+	/* An Rx queue's object before this one, while rules may still send frames there. */
+	struct verbs_queue_obj *replaced[VERBS_MAX_QUEUES];
 	struct ibv_comp_channel *channels[VERBS_MAX_QUEUES]; /* for Rx interrupts */
+	/* Objects that no queue has any more, and that the kernel would not destroy. */
+	SLIST_HEAD(, verbs_queue_obj) refused;
 	/* Queues that were released while the device would not give up their mbufs. */
 	SLIST_HEAD(, verbs_queue) orphans;
 };
@@ -79,7 +83,7 @@ void verbs_queue_update_offloads(const struct verbs_port *port, struct verbs_que
 /* Takes a queue out of ethdev's list and frees it, or keeps it while the device has its mbufs. */
 void verbs_queue_release(struct verbs_port *port, struct verbs_queue *queue);
 
-/* Frees the queues that were kept. Their mbufs too, but only if the device is done with them. */
+/* Frees the queues and objects that were kept; mbufs only if the device is done with them. */
 void verbs_queue_free_orphans(struct verbs_port *port, bool device_is_done);
 
 #endif

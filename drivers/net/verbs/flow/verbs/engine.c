@@ -1,63 +1,98 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <search.h>
 #include <stdlib.h>
 
-#include "device/destroy.h"
-#include "device/log.h"
-#include "flow/rss_expand.h"
 #include "flow/verbs/engine.h"
-#include "flow/verbs/hash_queue.h"
-#include "flow/verbs/specs.h"
+#include "flow/verbs/kernel_flow.h"
+#include "flow/verbs/ranks.h"
 
-#define RTE_FLOW_PRIORITIES 3
-#define KERNEL_PRIORITIES_PER_RULE 4
-#define KERNEL_PRIORITY_OF_VLAN_DROPS 11
-#define KERNEL_PRIORITY_OF_MAC_FILTERS 12
+#define KERNEL_PRIORITY_OF_VLAN_DROPS VERBS_RANKS
+#define KERNEL_PRIORITY_OF_MAC_FILTERS (KERNEL_PRIORITY_OF_VLAN_DROPS + 1)
 
-enum counter_index {
-	COUNTER_PACKETS,
-	COUNTER_BYTES,
-	COUNTER_INDICES
-};
+/* A redirection pauses once it has made this many kernel flows, since a burst may be waiting. */
+#define FLOWS_PER_REDIRECT 64
+#define LAST_READ_TRIES 3
 
-/* What the kernel has for one rule: a flow for each variant. */
+/* What the kernel has for one rule: a flow for each variant, narrowest first, or NULL. */
 struct installation {
-	unsigned int count;
-	bool aside;
-	struct ibv_flow *flows[VERBS_MAX_VARIANTS];
-	struct verbs_hash_queue *hash_queues[VERBS_MAX_VARIANTS];
-	struct ibv_counters *counters;
-};
-
-/* A match that a rule of rte_flow has taken at its priority. */
-struct claim {
-	struct verbs_flow_match match;
-	uint32_t priority;
+	struct verbs_kernel_flow *flows[VERBS_MAX_VARIANTS];
 };
 
 struct handle {
 	struct verbs_flow_handle base;
 	TAILQ_ENTRY(handle) entry;
 	struct installation installed;
+	struct verbs_flow_counter *counter;
+	struct verbs_flow_counts past_counts; /* before the last stop */
+
+	/* Only for a MAC filter. */
 	struct installation successor;
-	struct verbs_flow_counts past_counts; /* under earlier installations */
-	unsigned int claim_count;
-	struct claim claims[];
+	bool aside;
+
+	/* Only for a rule of rte_flow. */
+	struct verbs_ranked_rule ranked;
+	struct verbs_ranked_variant ranked_variants[];
 };
 
 struct context {
 	struct verbs_flow_context base;
 	bool started;
-	TAILQ_HEAD(, handle) handles;
-	void *claims; /* a tree */
-	struct verbs_hash_queues hash_queues;
+	TAILQ_HEAD(, handle) handles[VERBS_FLOW_ORIGINS];
+	struct verbs_ranks ranks;
+	struct verbs_kernel_flows flows;
+	unsigned int flows_made; /* in this call of redirect() */
 };
 
 static struct context *
 context_of(struct verbs_flow_context *base)
 {
 	return container_of(base, struct context, base);
+}
+
+static struct handle *
+handle_of(struct verbs_flow_handle *base)
+{
+	return container_of(base, struct handle, base);
+}
+
+static int
+make_flow(struct context *context, const struct verbs_kernel_flow *model,
+	  struct verbs_kernel_flow **flow)
+{
+	context->flows_made++;
+	return verbs_kernel_flow_create(&context->flows, model, flow);
+}
+
+/* Makes a flow like this one at that priority, and then destroys this one. */
+static int
+replace_flow(struct context *context, struct verbs_kernel_flow **flow, uint16_t priority)
+{
+	struct verbs_kernel_flow *old = *flow;
+	struct verbs_kernel_flow model = *old;
+	int ret;
+
+	model.priority = priority;
+	ret = make_flow(context, &model, flow);
+	if (ret != 0)
+		return ret;
+	return verbs_kernel_flow_destroy(&context->flows, old);
+}
+
+static int
+move_variant(struct verbs_ranks *ranks, struct verbs_ranked_variant *variant)
+{
+	struct handle *handle = container_of(variant->rule, struct handle, ranked);
+	struct verbs_kernel_flow **flow =
+		&handle->installed.flows[variant - handle->ranked_variants];
+	int ret;
+
+	if (*flow == NULL) {
+		variant->rank = variant->planned_rank;
+		return 0;
+	}
+	ret = replace_flow(container_of(ranks, struct context, ranks), flow, variant->planned_rank);
+	variant->rank = (*flow)->priority;
+	return ret;
 }
 
 static struct verbs_flow_context *
@@ -68,15 +103,24 @@ open_engine(struct verbs_port *port)
 	if (context == NULL)
 		return NULL;
 	context->base.port = port;
-	context->hash_queues.port = port;
-	TAILQ_INIT(&context->handles);
+	context->flows.hash_queues.port = port;
+	context->ranks.move = move_variant;
+	for (size_t origin = 0; origin < VERBS_FLOW_ORIGINS; origin++)
+		TAILQ_INIT(&context->handles[origin]);
 	return &context->base;
 }
 
 static void
 close_engine(struct verbs_flow_context *base)
 {
+	verbs_kernel_flows_forget(&context_of(base)->flows);
 	free(context_of(base));
+}
+
+static int
+clear(struct verbs_flow_context *base)
+{
+	return verbs_kernel_flows_clear(&context_of(base)->flows);
 }
 
 static int
@@ -92,193 +136,171 @@ validate_attr(const struct verbs_flow_rule *rule, const struct rte_flow_attr *ca
 	if (rule->group != 0)
 		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_GROUP, cause,
 					  "there is only group 0");
-	if (rule->priority >= RTE_FLOW_PRIORITIES)
+	if (rule->priority >= VERBS_FLOW_PRIORITIES)
 		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_PRIORITY, cause,
 					  "the priorities are 0, 1 and 2");
 	return 0;
 }
 
 static int
-compare_claims(const void *one, const void *other)
-{
-	return memcmp(one, other, sizeof(struct claim));
-}
-
-/* Returns how many. The filters see to it themselves that none of their rules stands twice. */
-static unsigned int
-list_claims(const struct verbs_flow_rule *rule, struct claim claims[VERBS_MAX_VARIANTS])
-{
-	struct verbs_flow_variant variants[VERBS_MAX_VARIANTS];
-	unsigned int count;
-
-	if (rule->origin != VERBS_FROM_RTE_FLOW)
-		return 0;
-	count = verbs_rss_expand(rule, variants);
-	for (unsigned int i = 0; i < count; i++) {
-		claims[i].match = variants[i].match;
-		claims[i].priority = rule->priority;
-	}
-	return count;
-}
-
-static int
 validate(struct verbs_flow_context *base, const struct verbs_flow_rule *rule,
 	 const struct rte_flow_item *cause, struct rte_flow_error *error)
 {
-	struct claim claims[VERBS_MAX_VARIANTS];
-	const unsigned int count = list_claims(rule, claims);
-
-	for (unsigned int i = 0; i < count; i++) {
-		if (tfind(&claims[i], &context_of(base)->claims, compare_claims) != NULL)
-			return rte_flow_error_set(error, EEXIST, RTE_FLOW_ERROR_TYPE_ITEM, cause,
-						  "a rule of this priority, or its RSS, already "
-						  "takes these frames; use another priority");
-	}
-	return 0;
-}
-
-static int
-create_counters(const struct verbs_port *port, struct ibv_counters **counters)
-{
-	struct ibv_counter_attach_attr packets = {
-		.counter_desc = IBV_COUNTER_PACKETS,
-		.index = COUNTER_PACKETS,
-	};
-	struct ibv_counter_attach_attr bytes = {
-		.counter_desc = IBV_COUNTER_BYTES,
-		.index = COUNTER_BYTES,
-	};
-	struct ibv_counters_init_attr attr = {0};
+	struct verbs_flow_variant variants[VERBS_MAX_VARIANTS];
+	const unsigned int count = verbs_rss_expand(rule, variants);
+	struct verbs_ranked_variant room[VERBS_MAX_VARIANTS];
+	struct verbs_ranked_rule ranked;
 	int ret;
 
-	*counters = ibv_create_counters(port->device->context, &attr);
-	if (*counters == NULL)
-		return verbs_errno();
-	ret = ibv_attach_counters_point_flow(*counters, &packets, NULL);
-	if (ret == 0)
-		ret = ibv_attach_counters_point_flow(*counters, &bytes, NULL);
-	return verbs_negative(ret);
-}
-
-/* Adds what an installation has counted. Counters can be read only while a flow uses them. */
-static int
-add_counts(const struct installation *installation, struct verbs_flow_counts *counts)
-{
-	uint64_t values[COUNTER_INDICES] = {0};
-	int ret;
-
-	if (installation->counters == NULL || installation->count == 0)
-		return 0;
-	ret = ibv_read_counters(installation->counters, values, RTE_DIM(values), 0);
+	verbs_ranked_rule_init(&ranked, rule, variants, count, room);
+	ret = verbs_ranks_check(&context_of(base)->ranks, &ranked);
+	if (ret == -EEXIST)
+		return rte_flow_error_set(
+			error, EEXIST, RTE_FLOW_ERROR_TYPE_ITEM, cause,
+			"a rule of this priority, or its RSS, already takes these "
+			"frames, and neither is narrower; use another priority");
 	if (ret != 0)
-		return verbs_negative(ret);
-	counts->packets += values[COUNTER_PACKETS];
-	counts->bytes += values[COUNTER_BYTES];
+		return rte_flow_error_set(
+			error, ENOSPC, RTE_FLOW_ERROR_TYPE_ITEM, cause,
+			"the kernel can keep only 10 ranks of rules in order, and "
+			"each priority, each narrower rule and each layer of RSS "
+			"takes one; nest fewer rules, or hash fewer types");
 	return 0;
 }
 
-/* The widest variant goes first, so that no frame falls from a narrow one to it. */
-static void
-uninstall(struct context *context, struct handle *handle, struct installation *installation)
+static int
+install_variant(struct context *context, struct handle *handle,
+		const struct verbs_flow_variant *variant, uint16_t priority,
+		struct verbs_kernel_flow **flow)
 {
-	add_counts(installation, &handle->past_counts);
-	for (unsigned int i = installation->count; i-- > 0;) {
-		verbs_destroy_flow(&installation->flows[i]);
-		verbs_hash_queue_put(&context->hash_queues, installation->hash_queues[i]);
+	struct verbs_kernel_flow model = {
+		.handle = &handle->base,
+		.variant = *variant,
+		.priority = priority,
+	};
+
+	if (handle->counter == NULL &&
+	    verbs_flow_find_action(handle->base.rule, VERBS_ACTION_COUNT) != NULL) {
+		int ret = verbs_flow_counter_create(&context->flows, &handle->counter);
+
+		if (ret != 0)
+			return ret;
 	}
-	verbs_destroy_counters(&installation->counters);
-	memset(installation, 0, sizeof(*installation));
+	model.counter = handle->counter;
+	return make_flow(context, &model, flow);
 }
 
 static uint16_t
-kernel_priority(const struct verbs_flow_rule *rule, const struct verbs_flow_variant *variant,
-		bool aside)
+kernel_priority(const struct handle *handle, const struct verbs_flow_variant *variants,
+		unsigned int index, bool aside)
 {
+	const enum verbs_flow_origin origin = handle->base.rule->origin;
+
 	/* These name no queue, so they never have a successor. */
-	if (rule->origin == VERBS_FROM_VLAN_FILTER)
+	if (origin == VERBS_FROM_VLAN_FILTER)
 		return KERNEL_PRIORITY_OF_VLAN_DROPS;
-	if (rule->origin == VERBS_FROM_MAC_FILTER)
-		return KERNEL_PRIORITY_OF_MAC_FILTERS + variant->level + aside;
-	return rule->priority * KERNEL_PRIORITIES_PER_RULE + variant->level + aside;
+	if (origin == VERBS_FROM_MAC_FILTER)
+		return KERNEL_PRIORITY_OF_MAC_FILTERS + variants[index].level + aside;
+	return handle->ranked_variants[index].rank;
 }
 
+/* The caller uninstalls what a failure leaves. */
 static int
-install_variant(struct context *context, const struct verbs_flow_rule *rule,
-		const struct verbs_flow_variant *variant, struct installation *installation)
+install(struct context *context, struct handle *handle, struct installation *installation,
+	bool aside)
 {
-	struct verbs_hash_queue *hash_queue;
-	struct verbs_flow_request request;
-	struct ibv_flow *flow;
-	int ret;
-
-	ret = verbs_hash_queue_get(&context->hash_queues, verbs_flow_rss_of(rule),
-				   variant->hash_fields,
-				   rule->match.outer.tunnel != VERBS_NO_TUNNEL, &hash_queue);
-	if (ret != 0)
-		return ret;
-	verbs_flow_write_specs(&request, rule, &variant->match, installation->counters);
-	request.attr.priority = kernel_priority(rule, variant, installation->aside);
-	request.attr.port = context->base.port->shared->location.port;
-	flow = ibv_create_flow(verbs_hash_queue_qp(hash_queue), &request.attr);
-	if (flow == NULL) {
-		ret = verbs_errno();
-		verbs_hash_queue_put(&context->hash_queues, hash_queue);
-		return ret;
-	}
-	installation->flows[installation->count] = flow;
-	installation->hash_queues[installation->count] = hash_queue;
-	installation->count++;
-	return 0;
-}
-
-static int
-install(struct context *context, struct handle *handle, struct installation *installation)
-{
-	const struct verbs_flow_rule *rule = handle->base.rule;
 	struct verbs_flow_variant variants[VERBS_MAX_VARIANTS];
-	const unsigned int count = verbs_rss_expand(rule, variants);
-	int ret;
+	const unsigned int count = verbs_rss_expand(handle->base.rule, variants);
 
-	if (verbs_flow_find_action(rule, VERBS_ACTION_COUNT) != NULL) {
-		ret = create_counters(context->base.port, &installation->counters);
-		if (ret != 0)
-			goto uninstall;
-	}
 	for (unsigned int i = 0; i < count; i++) {
-		ret = install_variant(context, rule, &variants[i], installation);
+		int ret = install_variant(context, handle, &variants[i],
+					  kernel_priority(handle, variants, i, aside),
+					  &installation->flows[i]);
+
 		if (ret != 0)
-			goto uninstall;
+			return ret;
 	}
 	return 0;
+}
 
-uninstall:
-	uninstall(context, handle, installation);
+/* Here and in withdraw() the widest variant goes first, so that no frame falls to it. */
+static void
+uninstall(struct context *context, struct installation *installation)
+{
+	for (unsigned int i = VERBS_MAX_VARIANTS; i-- > 0;) {
+		if (installation->flows[i] != NULL)
+			verbs_kernel_flow_destroy(&context->flows, installation->flows[i]);
+		installation->flows[i] = NULL;
+	}
+}
+
+static int
+withdraw(struct verbs_flow_context *base, struct verbs_flow_handle *handle)
+{
+	struct verbs_kernel_flow **flows = handle_of(handle)->installed.flows;
+	int ret = clear(base);
+
+	for (unsigned int i = VERBS_MAX_VARIANTS; i-- > 0 && ret == 0;) {
+		if (flows[i] != NULL)
+			ret = verbs_kernel_flow_withdraw(flows[i]);
+	}
 	return ret;
+}
+
+/* No variant goes back without the narrower ones, whose frames it would take. */
+static void
+restore(struct verbs_flow_context *base, struct verbs_flow_handle *handle)
+{
+	struct verbs_kernel_flow **flows = handle_of(handle)->installed.flows;
+
+	for (unsigned int i = 0; i < VERBS_MAX_VARIANTS && flows[i] != NULL; i++) {
+		if (verbs_kernel_flow_restore(&context_of(base)->flows, flows[i]) != 0)
+			break;
+	}
 }
 
 static void
 destroy(struct verbs_flow_context *base, struct verbs_flow_handle *handle_base)
 {
-	struct handle *handle = container_of(handle_base, struct handle, base);
+	const enum verbs_flow_origin origin = handle_base->rule->origin;
+	struct handle *handle = handle_of(handle_base);
 	struct context *context = context_of(base);
 
-	uninstall(context, handle, &handle->installed);
-	for (unsigned int i = 0; i < handle->claim_count; i++)
-		tdelete(&handle->claims[i], &context->claims, compare_claims);
-	TAILQ_REMOVE(&context->handles, handle, entry);
+	uninstall(context, &handle->installed);
+	verbs_flow_counter_put(&context->flows, handle->counter);
+	if (origin == VERBS_FROM_RTE_FLOW)
+		verbs_ranks_remove(&context->ranks, &handle->ranked);
+	TAILQ_REMOVE(&context->handles[origin], handle, entry);
 	free(handle);
 }
 
+/* The filters have priorities of their own, and see to it that none of their rules stands twice. */
 static int
-take_claims(struct context *context, struct handle *handle, const struct claim *claims,
-	    unsigned int count)
+add_handle(struct context *context, const struct verbs_flow_rule *rule, struct handle **added)
 {
-	for (unsigned int i = 0; i < count; i++) {
-		handle->claims[i] = claims[i];
-		if (tsearch(&handle->claims[i], &context->claims, compare_claims) == NULL)
-			return -ENOMEM;
-		handle->claim_count++;
+	struct verbs_flow_variant variants[VERBS_MAX_VARIANTS];
+	unsigned int ranked_count = 0;
+	struct handle *handle;
+
+	if (rule->origin == VERBS_FROM_RTE_FLOW)
+		ranked_count = verbs_rss_expand(rule, variants);
+	handle = calloc(1, sizeof(*handle) + ranked_count * sizeof(handle->ranked_variants[0]));
+	if (handle == NULL)
+		return -ENOMEM;
+	handle->base.rule = rule;
+	if (rule->origin == VERBS_FROM_RTE_FLOW) {
+		int ret;
+
+		verbs_ranked_rule_init(&handle->ranked, rule, variants, ranked_count,
+				       handle->ranked_variants);
+		ret = verbs_ranks_add(&context->ranks, &handle->ranked);
+		if (ret != 0) {
+			free(handle);
+			return ret;
+		}
 	}
+	TAILQ_INSERT_TAIL(&context->handles[rule->origin], handle, entry);
+	*added = handle;
 	return 0;
 }
 
@@ -287,18 +309,17 @@ create(struct verbs_flow_context *base, const struct verbs_flow_rule *rule,
        struct verbs_flow_handle **created)
 {
 	struct context *context = context_of(base);
-	struct claim claims[VERBS_MAX_VARIANTS];
-	const unsigned int claim_count = list_claims(rule, claims);
-	struct handle *handle = calloc(1, sizeof(*handle) + claim_count * sizeof(claims[0]));
+	struct handle *handle;
 	int ret;
 
-	if (handle == NULL)
-		return -ENOMEM;
-	handle->base.rule = rule;
-	TAILQ_INSERT_TAIL(&context->handles, handle, entry);
-	ret = take_claims(context, handle, claims, claim_count);
-	if (ret == 0 && context->started)
-		ret = install(context, handle, &handle->installed);
+	ret = clear(base);
+	if (ret != 0)
+		return ret;
+	ret = add_handle(context, rule, &handle);
+	if (ret != 0)
+		return ret;
+	if (context->started)
+		ret = install(context, handle, &handle->installed, false);
 	if (ret != 0) {
 		destroy(base, &handle->base);
 		return ret;
@@ -313,112 +334,210 @@ query(const struct verbs_flow_handle *base, struct verbs_flow_counts *counts)
 	const struct handle *handle = container_of(base, const struct handle, base);
 
 	*counts = handle->past_counts;
-	return add_counts(&handle->installed, counts);
+	if (handle->counter == NULL)
+		return 0;
+	return verbs_flow_counter_add_to(handle->counter, counts);
 }
 
+static int
+install_ranked(struct context *context, const struct verbs_ranked_variant *variant)
+{
+	struct handle *handle = container_of(variant->rule, struct handle, ranked);
+	const size_t index = variant - handle->ranked_variants;
+	struct verbs_flow_variant variants[VERBS_MAX_VARIANTS];
+
+	verbs_rss_expand(handle->base.rule, variants);
+	return install_variant(context, handle, &variants[index], variant->rank,
+			       &handle->installed.flows[index]);
+}
+
+/* By rank, so that no rule takes another's frames for a moment. There are no filters yet. */
 static int
 start(struct verbs_flow_context *base)
 {
 	struct context *context = context_of(base);
-	struct handle *handle;
 
 	context->started = true;
-	TAILQ_FOREACH(handle, &context->handles, entry) {
-		int ret = install(context, handle, &handle->installed);
+	for (unsigned int priority = 0; priority < VERBS_FLOW_PRIORITIES; priority++) {
+		for (unsigned int rank = 0; rank < VERBS_RANKS; rank++) {
+			const struct verbs_ranked_variant *variant;
 
-		if (ret != 0)
-			return ret;
+			LIST_FOREACH(variant, &context->ranks.at[priority][rank], entry) {
+				int ret = install_ranked(context, variant);
+
+				if (ret != 0)
+					return ret;
+			}
+		}
 	}
 	return 0;
 }
 
-static void
+/* It is the last chance to read them. */
+static int
+keep_counts(struct handle *handle)
+{
+	int ret = 0;
+
+	if (handle->counter == NULL || handle->installed.flows[0] == NULL)
+		return 0;
+	for (int i = 0; i < LAST_READ_TRIES; i++) {
+		ret = verbs_flow_counter_add_to(handle->counter, &handle->past_counts);
+		if (ret == 0)
+			break;
+	}
+	return ret;
+}
+
+static int
 stop(struct verbs_flow_context *base)
 {
 	struct context *context = context_of(base);
 	struct handle *handle;
+	int result = 0;
 
 	context->started = false;
-	TAILQ_FOREACH(handle, &context->handles, entry)
-		uninstall(context, handle, &handle->installed);
+	TAILQ_FOREACH(handle, &context->handles[VERBS_FROM_RTE_FLOW], entry) {
+		const int ret = keep_counts(handle);
+
+		if (ret != 0)
+			result = ret;
+		uninstall(context, &handle->installed);
+		verbs_flow_counter_put(&context->flows, handle->counter);
+		handle->counter = NULL;
+	}
+	return result;
 }
 
-/* Whether a rule is one of those that are to be installed afresh. */
-typedef bool rule_chooser(const struct handle *handle, const void *argument);
+/* Whether a MAC filter is one of those that are to be installed afresh. */
+typedef bool filter_chooser(const struct handle *handle, const void *argument);
 
+/* Leaves the chosen filters withdrawn, and their successors in force. */
 static int
-install_successors(struct context *context, rule_chooser *is_chosen, const void *argument)
+hand_over(struct context *context, filter_chooser *is_chosen, const void *argument)
 {
 	struct handle *handle;
+	int ret;
 
-	TAILQ_FOREACH(handle, &context->handles, entry) {
-		int ret;
-
+	TAILQ_FOREACH(handle, &context->handles[VERBS_FROM_MAC_FILTER], entry) {
 		if (!is_chosen(handle, argument))
 			continue;
-		handle->successor.aside = !handle->installed.aside;
-		ret = install(context, handle, &handle->successor);
+		ret = install(context, handle, &handle->successor, !handle->aside);
+		if (ret != 0)
+			return ret;
+	}
+	TAILQ_FOREACH(handle, &context->handles[VERBS_FROM_MAC_FILTER], entry) {
+		if (!is_chosen(handle, argument))
+			continue;
+		ret = withdraw(&context->base, &handle->base);
 		if (ret != 0)
 			return ret;
 	}
 	return 0;
 }
 
-/* Either all of the chosen rules change, or none. */
+/* Either all of the chosen filters change, or none. */
 static int
-reinstall(struct context *context, rule_chooser *is_chosen, const void *argument)
+replace_filters(struct context *context, filter_chooser *is_chosen, const void *argument)
 {
-	const int ret = install_successors(context, is_chosen, argument);
 	struct handle *handle;
+	int ret = clear(&context->base);
 
-	TAILQ_FOREACH(handle, &context->handles, entry) {
-		if (handle->successor.count == 0)
+	if (ret != 0)
+		return ret;
+	ret = hand_over(context, is_chosen, argument);
+	TAILQ_FOREACH(handle, &context->handles[VERBS_FROM_MAC_FILTER], entry) {
+		if (!is_chosen(handle, argument))
 			continue;
-		if (ret == 0)
+		if (ret == 0) {
 			RTE_SWAP(handle->installed, handle->successor);
-		uninstall(context, handle, &handle->successor);
+			handle->aside = !handle->aside;
+		} else {
+			restore(&context->base, &handle->base);
+		}
+		uninstall(context, &handle->successor);
 	}
 	return ret;
 }
 
 static bool
-sends_to_obj(const struct handle *handle, const void *obj)
-{
-	for (unsigned int i = 0; i < handle->installed.count; i++) {
-		if (verbs_hash_queue_feeds(handle->installed.hash_queues[i], obj))
-			return true;
-	}
-	return false;
-}
-
-static bool
 stands_aside(const struct handle *handle, const void *argument __rte_unused)
 {
-	return handle->base.rule->origin == VERBS_FROM_RTE_FLOW && handle->installed.aside;
+	return handle->aside;
+}
+
+static int
+reinstall_filters(struct context *context, filter_chooser *is_chosen, const void *argument)
+{
+	int ret = replace_filters(context, is_chosen, argument);
+
+	if (ret != 0)
+		return ret;
+	/*
+	 * Back from aside, so that the next successor is behind them, and takes no frame unless it
+	 * comes into force. If that fails they still work.
+	 */
+	replace_filters(context, stands_aside, NULL);
+	return 0;
 }
 
 static bool
-uses_rss(const struct handle *handle, const void *rss)
+is_same(const struct handle *handle, const void *other)
 {
-	return handle->installed.count != 0 && verbs_flow_rss_of(handle->base.rule) == rss;
+	return handle == other;
+}
+
+static int
+redirect_flow(struct context *context, struct verbs_kernel_flow *flow)
+{
+	struct handle *handle = handle_of(flow->handle);
+	size_t index = 0;
+
+	if (handle->base.rule->origin != VERBS_FROM_RTE_FLOW)
+		return reinstall_filters(context, is_same, handle);
+	while (handle->installed.flows[index] != flow)
+		index++;
+	if (verbs_hash_queue_spreads(flow->user.hash_queue) || handle->counter != NULL)
+		return verbs_ranks_step_aside(&context->ranks, &handle->ranked_variants[index]);
+	/* The two may share a priority: the copy for the old object is dropped, and not counted. */
+	return replace_flow(context, &handle->installed.flows[index], flow->priority);
 }
 
 static int
 redirect(struct verbs_flow_context *base, const struct verbs_queue_obj *old)
 {
-	int ret = reinstall(context_of(base), sends_to_obj, old);
+	struct context *context = context_of(base);
 
-	if (ret != 0)
-		return ret;
-	/* Back from aside, where their order among rules differs; if that fails they still work. */
-	reinstall(context_of(base), stands_aside, NULL);
-	return 0;
+	context->flows_made = 0;
+	for (;;) {
+		struct verbs_hash_queue_user *user;
+		int ret = clear(base);
+
+		if (ret != 0)
+			return ret;
+		user = verbs_hash_queues_find_user(&context->flows.hash_queues, old);
+		if (user == NULL)
+			return 0;
+		if (context->flows_made >= FLOWS_PER_REDIRECT)
+			return -EINPROGRESS;
+		ret = redirect_flow(context, container_of(user, struct verbs_kernel_flow, user));
+		if (ret != 0)
+			return ret;
+	}
+}
+
+static bool
+uses_rss(const struct handle *handle, const void *rss)
+{
+	return verbs_flow_rss_of(handle->base.rule) == rss;
 }
 
 static int
 update_rss(struct verbs_flow_context *base, const struct verbs_rss_desc *rss)
 {
-	return reinstall(context_of(base), uses_rss, rss);
+	if (!context_of(base)->started)
+		return 0;
+	return reinstall_filters(context_of(base), uses_rss, rss);
 }
 
 const struct verbs_flow_engine verbs_ibv_flow_engine = {
@@ -427,7 +546,10 @@ const struct verbs_flow_engine verbs_ibv_flow_engine = {
 	.validate_attr = validate_attr,
 	.validate = validate,
 	.create = create,
+	.withdraw = withdraw,
+	.restore = restore,
 	.destroy = destroy,
+	.clear = clear,
 	.query = query,
 	.start = start,
 	.stop = stop,

@@ -3,15 +3,15 @@
 /*
  * The flow engine that goes through ibv_create_flow().
  *
- * The kernel has 16 priorities. A rule takes three in a row, one for each level of its variants:
+ * The kernel has 16 priorities:
  *
- *     0-2, 4-6, 8-10   rte_flow's priorities 0, 1 and 2
- *     11               frames that the VLAN filter drops
- *     12-14            MAC filters
+ *     0-10    rte_flow's rules, as flow/verbs/ranks.h shares them out
+ *     11      frames that the VLAN filter drops
+ *     12-15   MAC filters: one for each level of their variants, and one to spare
  *
- * A second rule with the same match and priority would get a copy of every frame. So a rule is
- * changed by installing its successor one priority *aside*, which the gaps are for, and then
- * removing the old one. At every moment each frame meets exactly one of the two first.
+ * A second flow with the same match and priority would get a copy of every frame. So a flow is
+ * changed by installing its successor one priority *aside*, and then removing the old one. At every
+ * moment each frame meets exactly one of the two first.
  */
 
 #ifndef VERBS_FLOW_VERBS_ENGINE_H

@@ -21,7 +21,8 @@ struct hashing {
 };
 
 struct verbs_hash_queue {
-	unsigned int references;
+	LIST_ENTRY(verbs_hash_queue) entry;
+	LIST_HEAD(, verbs_hash_queue_user) users;
 	struct ibv_qp *qp;
 	struct ibv_rwq_ind_table *ind_table; /* NULL on a device without RSS */
 	struct verbs_queue_obj
@@ -173,7 +174,7 @@ create_objects(struct verbs_port *port, struct verbs_hash_queue *queue, bool dro
 
 int
 verbs_hash_queue_get(struct verbs_hash_queues *all, const struct verbs_rss_desc *rss,
-		     uint64_t hash_fields, bool tunnel, struct verbs_hash_queue **hash_queue)
+		     uint64_t hash_fields, bool tunnel, struct verbs_hash_queue_user *user)
 {
 	struct verbs_hash_queue *wanted = describe(all->port, rss, hash_fields, tunnel);
 	struct verbs_hash_queue **found;
@@ -186,32 +187,81 @@ verbs_hash_queue_get(struct verbs_hash_queues *all, const struct verbs_rss_desc 
 		free(wanted);
 		return -ENOMEM;
 	}
-	*hash_queue = *found;
-	(*hash_queue)->references++;
-	if (*hash_queue != wanted) {
+	user->hash_queue = *found;
+	LIST_INSERT_HEAD(&user->hash_queue->users, user, entry);
+	if (user->hash_queue != wanted) {
 		free(wanted);
 		return 0;
 	}
 
+	LIST_INSERT_HEAD(&all->in_use, wanted, entry);
 	ret = create_objects(all->port, wanted, rss == NULL);
 	if (ret != 0)
-		verbs_hash_queue_put(all, wanted);
+		verbs_hash_queue_put(all, user);
 	return ret;
 }
 
-void
-verbs_hash_queue_put(struct verbs_hash_queues *all, struct verbs_hash_queue *hash_queue)
+/* False if the kernel refuses. */
+static bool
+destroy_objects(struct verbs_hash_queue *queue)
 {
-	hash_queue->references--;
-	if (hash_queue->references != 0)
+	if (queue->ind_table == NULL)
+		return true;
+	verbs_destroy_qp(&queue->qp);
+	if (queue->qp == NULL)
+		verbs_destroy_ind_table(&queue->ind_table);
+	return queue->ind_table == NULL;
+}
+
+static void
+release(struct verbs_hash_queue *queue)
+{
+	LIST_REMOVE(queue, entry);
+	verbs_queue_obj_discard(queue->drop_queue);
+	free(queue);
+}
+
+void
+verbs_hash_queue_put(struct verbs_hash_queues *all, struct verbs_hash_queue_user *user)
+{
+	struct verbs_hash_queue *queue = user->hash_queue;
+
+	LIST_REMOVE(user, entry);
+	if (!LIST_EMPTY(&queue->users))
 		return;
-	tdelete(hash_queue, &all->tree, compare);
-	if (hash_queue->ind_table != NULL) {
-		verbs_destroy_qp(&hash_queue->qp);
-		verbs_destroy_ind_table(&hash_queue->ind_table);
+	tdelete(queue, &all->tree, compare);
+	if (destroy_objects(queue)) {
+		release(queue);
+		return;
 	}
-	verbs_queue_obj_discard(hash_queue->drop_queue);
-	free(hash_queue);
+	LIST_REMOVE(queue, entry);
+	LIST_INSERT_HEAD(&all->refused, queue, entry);
+}
+
+static void
+release_refused(struct verbs_hash_queues *all, bool even_if_refused_again)
+{
+	struct verbs_hash_queue *queue = LIST_FIRST(&all->refused);
+
+	while (queue != NULL) {
+		struct verbs_hash_queue *next = LIST_NEXT(queue, entry);
+
+		if (destroy_objects(queue) || even_if_refused_again)
+			release(queue);
+		queue = next;
+	}
+}
+
+void
+verbs_hash_queues_clear(struct verbs_hash_queues *all)
+{
+	release_refused(all, false);
+}
+
+void
+verbs_hash_queues_forget(struct verbs_hash_queues *all)
+{
+	release_refused(all, true);
 }
 
 struct ibv_qp *
@@ -221,11 +271,33 @@ verbs_hash_queue_qp(const struct verbs_hash_queue *hash_queue)
 }
 
 bool
-verbs_hash_queue_feeds(const struct verbs_hash_queue *hash_queue, const struct verbs_queue_obj *obj)
+verbs_hash_queue_spreads(const struct verbs_hash_queue *hash_queue)
 {
-	for (uint32_t i = 0; i < hash_queue->hashing.table_size; i++) {
-		if (hash_queue->table[i] == obj)
+	return hash_queue->hashing.table_size > 1;
+}
+
+static bool
+feeds(const struct verbs_hash_queue *queue, const struct verbs_queue_obj *obj)
+{
+	for (uint32_t i = 0; i < queue->hashing.table_size; i++) {
+		if (queue->table[i] == obj)
 			return true;
 	}
 	return false;
+}
+
+struct verbs_hash_queue_user *
+verbs_hash_queues_find_user(struct verbs_hash_queues *all, const struct verbs_queue_obj *obj)
+{
+	struct verbs_hash_queue *queue;
+
+	LIST_FOREACH(queue, &all->in_use, entry) {
+		if (!feeds(queue, obj))
+			continue;
+		/* To the front: the caller will ask again for each of its users. */
+		LIST_REMOVE(queue, entry);
+		LIST_INSERT_HEAD(&all->in_use, queue, entry);
+		return LIST_FIRST(&queue->users);
+	}
+	return NULL;
 }

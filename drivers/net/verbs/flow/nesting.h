@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * Tells how matches lie to each other, and finds the rules that one may nest with. Two matches
+ * *nest* if one is *narrower*: it asks for every bit that the other does, and for more.
+ */
+
+#ifndef VERBS_FLOW_NESTING_H
+#define VERBS_FLOW_NESTING_H
+
+#include <sys/queue.h>
+
+#include "flow/rule.h"
+
+/* The fields of two layers, and a word for the tunnel. */
+#define VERBS_MATCH_WORDS (2 * sizeof(struct verbs_flow_fields) / sizeof(uint64_t) + 1)
+
+/* A match as nothing but bits. */
+struct verbs_match_bits {
+	uint64_t value[VERBS_MATCH_WORDS];
+	uint64_t mask[VERBS_MATCH_WORDS];
+};
+
+void verbs_match_to_bits(const struct verbs_flow_match *match, struct verbs_match_bits *bits);
+/* Whether a frame can meet both. */
+bool verbs_bits_overlap(const struct verbs_match_bits *one, const struct verbs_match_bits *other);
+bool verbs_bits_narrower(const struct verbs_match_bits *one, const struct verbs_match_bits *other);
+
+/* A member of an index. No two have the same bits. */
+struct verbs_nest_node {
+	struct verbs_nest_node *children[2];
+	struct verbs_match_bits bits;
+};
+
+/* All zero is an empty one. */
+struct verbs_nest_index {
+	LIST_HEAD(, verbs_mask_group) groups;
+};
+
+/* Returns 0 or -ENOMEM. */
+int verbs_nest_add(struct verbs_nest_index *index, struct verbs_nest_node *node);
+void verbs_nest_remove(struct verbs_nest_index *index, struct verbs_nest_node *node);
+
+enum verbs_nest_side {
+	VERBS_WIDER,
+	VERBS_NARROWER
+};
+
+/* Returns false to end the search. */
+typedef bool verbs_nest_visitor(struct verbs_nest_node *node, void *argument);
+
+/*
+ * Visits the members that overlap with `bits` and are equal to them or lie on that side. In
+ * choosing the side it disregards EtherTypes and IP protocols, to which RSS may add. False if the
+ * visitor ended the search.
+ */
+bool verbs_nest_search(const struct verbs_nest_index *index, const struct verbs_match_bits *bits,
+		       enum verbs_nest_side side, verbs_nest_visitor *visit, void *argument);
+
+#endif
