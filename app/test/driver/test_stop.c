@@ -4,6 +4,27 @@
 
 #include "rig.h"
 
+#define MANY_QUEUES 256
+
+/* What happens whenever the driver waits for the device. NULL lets it sleep. */
+static void (*while_waiting)(void);
+static unsigned int waits;
+
+/* The linker sends the driver's calls here. */
+void __real_rte_delay_us_sleep(unsigned int microseconds);
+void __wrap_rte_delay_us_sleep(unsigned int microseconds);
+
+void
+__wrap_rte_delay_us_sleep(unsigned int microseconds)
+{
+	if (while_waiting == NULL) {
+		__real_rte_delay_us_sleep(microseconds);
+		return;
+	}
+	waits++;
+	while_waiting();
+}
+
 static void
 a_stop_flushes_what_is_outstanding_and_frees_what_is_unread(void **state __rte_unused)
 {
@@ -103,6 +124,90 @@ a_stop_lets_accepted_packets_leave(void **state __rte_unused)
 	ok(rte_eth_dev_stop(port));
 	expect_sent((struct shape){0}, 7);
 	assert_int_equal(xstat("tx_flushed"), 0);
+}
+
+static void
+step_device(void)
+{
+	verbs_sim_step();
+}
+
+/* So each deadline takes one wait at most. */
+static void
+outlast_drain_us(void)
+{
+	usleep(2100);
+}
+
+/* Each Tx queue has accepted a packet that has not left. Returns how many there are. */
+static unsigned int
+stop_many_queues(const char *args, struct rte_mempool *large, void (*waiting)(void))
+{
+	const uint16_t queues = is_ethernet() ? MANY_QUEUES : 8;
+
+	open_port(&(struct setup){.args = args, .queues = queues, .pool = large});
+	for (uint16_t queue = 0; queue < queues; queue++) {
+		struct rte_mbuf *packet = packet_of(pool, &(struct shape){.length = 600});
+
+		assert_int_equal(rte_eth_tx_burst(port, queue, &packet, 1), 1);
+	}
+	waits = 0;
+	while_waiting = waiting;
+	ok(rte_eth_dev_stop(port));
+	while_waiting = NULL;
+	assert_pools_full();
+	return queues;
+}
+
+static void
+all_queues_of_a_port_wait_together(void **state __rte_unused)
+{
+	/* A tracked one would search all these rings for each mbuf that comes back. */
+	struct rte_mempool *large = rte_pktmbuf_pool_create(
+		"large", MANY_QUEUES * 64, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE, SOCKET_ID_ANY);
+	unsigned int queues = stop_many_queues("drain_us=10000000", large, step_device);
+
+	assert_int_equal(waits, 1);
+	assert_int_equal(xstat("tx_flushed"), 0);
+	for (unsigned int i = 0; i < queues; i++)
+		expect_sent((struct shape){.length = 600}, 1);
+	close_port();
+
+	/* A paused link: one deadline for the packets to leave, and one for the flush. */
+	EACH(const char *, way, flush_ways) {
+		set(*way);
+		set("hold=tx");
+		queues = stop_many_queues("drain_us=2000", large, outlast_drain_us);
+		set("hold=none");
+		assert_in_range(waits, 0, 2);
+		assert_int_equal(xstat("tx_flushed"), queues);
+		assert_int_equal(xstat("rx_drain_timeouts"), way != flush_ways ? queues : 0);
+		close_port();
+	}
+	free_full_pool(large);
+}
+
+static void
+a_start_names_a_pool_that_cannot_fill_its_queues(void **state __rte_unused)
+{
+	struct rte_mempool *small = tracked_pool(4196, RTE_MBUF_DEFAULT_DATAROOM, 0);
+	const uint16_t descriptors = is_ethernet() ? 256 : 1024;
+	const uint16_t queues = 5120 / descriptors;
+	char first[64];
+
+	open_port(&(struct setup){
+		.queues = 4196 / descriptors, .descriptors = descriptors, .pool = small});
+	assert_int_equal(logged("ran out"), 0);
+	close_port();
+
+	open_port(&(struct setup){.queues = queues, .descriptors = descriptors, .pool = small});
+	snprintf(first, sizeof(first), "mempool %s ran out at Rx queue %u,", small->name,
+		 4196 / descriptors);
+	assert_int_equal(logged(first), 1);
+	assert_int_equal(logged("queues on it need 5120 mbufs, and it has 4196"), 1);
+	ok(rte_eth_dev_rx_queue_stop(port, queues - 1));
+	ok(rte_eth_dev_rx_queue_start(port, queues - 1));
+	assert_int_equal(logged("queues on it need 5120 mbufs, and it has 4196"), 2);
 }
 
 static void
@@ -243,7 +348,7 @@ a_queue_that_will_not_be_destroyed_blocks_the_next_start_only_until_it_is(void *
 {
 	open_port(&(struct setup){0});
 	fault("call-error,errno=EAGAIN,command=destroy-%s,count=0", combination->link->rx_object);
-	ok(rte_eth_dev_stop(port));
+	assert_int_equal(rte_eth_dev_stop(port), -EBUSY);
 	assert_int_equal(rte_eth_dev_start(port), -EBUSY);
 	assert_int_equal(logged("will not destroy the port's queues"), 1);
 	fault("none");
@@ -269,6 +374,8 @@ main(int argc, char **argv)
 		TEST(a_stop_frees_sends_that_are_done_withheld_or_followed_by_a_nop),
 		TEST(a_stop_drains_the_flush_of_sends_that_never_started),
 		TEST(a_stop_lets_accepted_packets_leave),
+		TEST(all_queues_of_a_port_wait_together),
+		TEST(a_start_names_a_pool_that_cannot_fill_its_queues),
 		TEST(late_flushes_do_not_free_buffers_early),
 		TEST(one_queue_stops_while_the_others_go_on),
 		TEST(queues_start_late_or_are_set_up_while_the_port_runs),

@@ -6,6 +6,7 @@
 #include "device/netdev.h"
 #include "ethdev/interrupts.h"
 #include "ethdev/queues.h"
+#include "ethdev/rss.h"
 #include "queue/link.h"
 #include "queue/queue_set.h"
 #include "queue/rxq.h"
@@ -25,12 +26,14 @@ configure(struct verbs_port *port)
 			    "mq_mode to NONE or RSS");
 		return -ENOTSUP;
 	}
-	if (port->link->configure != NULL) {
-		ret = port->link->configure(port);
-		if (ret != 0)
-			return ret;
-	}
-	return port->link->set_mtu(port, port->dev->data->mtu);
+	/* Whatever can fail comes before anything is changed. */
+	ret = verbs_rss_check_configuration(port);
+	if (ret != 0)
+		return ret;
+	ret = port->link->set_mtu(port, port->dev->data->mtu);
+	if (ret != 0 || port->link->configure == NULL)
+		return ret;
+	return port->link->configure(port);
 }
 
 int
@@ -85,9 +88,6 @@ tear_down_queue(struct verbs_port *port, enum verbs_direction direction, uint16_
 {
 	struct verbs_queue *queue = verbs_queue_at(port, direction, index);
 
-	/* If the device refuses this, destroying the queue frees its buffers. */
-	if (queue != NULL && !verbs_port_removed(port))
-		verbs_queue_stop(port, queue);
 	if (!verbs_queue_obj_destroy(port, direction, index))
 		return false;
 	if (queue != NULL)
@@ -95,36 +95,46 @@ tear_down_queue(struct verbs_port *port, enum verbs_direction direction, uint16_
 	return true;
 }
 
-/* Stops the port, however far a start got. Returns whether every object is gone. */
-static bool
+/* Stops the port, however far a start got. Fails if the kernel keeps any of its rules or queues. */
+static int
 tear_down(struct verbs_port *port)
 {
-	bool all_gone = true;
+	bool all_gone;
+	int ret;
 
 	port->started = false;
-	port->link->stop(port);
+	ret = port->link->stop(port);
 	verbs_interrupts_stop(port);
+	/* If the device refuses this, destroying a queue frees its buffers. */
+	if (!verbs_port_removed(port))
+		verbs_queue_stop_all(port);
+	all_gone = verbs_queue_obj_destroy_refused(port);
 	for (enum verbs_direction direction = 0; direction < VERBS_DIRECTIONS; direction++) {
 		for (uint16_t i = 0; i < VERBS_MAX_QUEUES; i++) {
 			if (!tear_down_queue(port, direction, i))
 				all_gone = false;
 		}
 	}
-	if (all_gone)
-		verbs_queue_free_orphans(port, true);
-	return all_gone;
+	if (!all_gone)
+		return -EBUSY;
+	verbs_queue_free_orphans(port, true);
+	return ret;
 }
 
 /* Leaves the port with no device object, or says why not. */
 static int
 clear(struct verbs_port *port)
 {
-	if (!verbs_port_removed(port) && !tear_down(port)) {
+	int ret = 0;
+
+	if (!verbs_port_removed(port))
+		ret = tear_down(port);
+	if (ret == -EBUSY)
 		verbs_error(VERBS_LOG_DEVICE, port->name,
 			    "the kernel will not destroy the port's queues; close the port, and "
 			    "probe it again");
-		return -EBUSY;
-	}
+	if (ret != 0)
+		return ret;
 	return verbs_port_refuse_if_removed(port);
 }
 
@@ -143,7 +153,7 @@ start_queue(struct verbs_port *port, enum verbs_direction direction, uint16_t in
 	}
 	/* RSS needs a place for every Rx queue; one that is not ready drops its frames. */
 	if (direction == VERBS_RX)
-		return verbs_queue_obj_renew(port, direction, index);
+		return verbs_queue_obj_provide(port, direction, index);
 	return 0;
 }
 
@@ -182,6 +192,7 @@ start(struct verbs_port *port)
 		goto tear_down;
 
 	port->started = true;
+	verbs_queues_warn_of_short_pools(port);
 	if (interface[0] != '\0' && verbs_netdev_set_up(interface, true) != 0)
 		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_WARNING, port->name,
 			  "%s is down; run `ip link set %s up` as root", interface, interface);
@@ -205,19 +216,22 @@ verbs_dev_start(struct rte_eth_dev *dev)
 	return ret;
 }
 
-/* An error would keep ethdev from closing the port, which is the one way left then. */
 int
 verbs_dev_stop(struct rte_eth_dev *dev)
 {
 	struct verbs_port *port = verbs_port_of(dev);
+	int ret;
 
 	pthread_mutex_lock(&port->lock);
-	if (!tear_down(port))
+	ret = tear_down(port);
+	if (ret == -EBUSY)
 		verbs_error(VERBS_LOG_DEVICE, port->name,
 			    "a queue could not be destroyed and may hold mbufs; keep its pool "
 			    "until the port is closed, and any other of the same device");
+	/* After an error ethdev would call the port started, and neither start nor close it. */
+	dev->data->dev_started = 0;
 	pthread_mutex_unlock(&port->lock);
-	return 0;
+	return ret;
 }
 
 int
@@ -279,6 +293,10 @@ verbs_port_dismantle(struct verbs_port *port)
 			verbs_queue_obj_discard(port->queues->objs[direction][i]);
 			port->queues->objs[direction][i] = NULL;
 		}
+	}
+	for (uint16_t i = 0; i < VERBS_MAX_QUEUES; i++) {
+		verbs_queue_obj_discard(port->queues->replaced[i]);
+		port->queues->replaced[i] = NULL;
 	}
 	pthread_mutex_unlock(&port->lock);
 }

@@ -3,6 +3,7 @@
 #include <rte_malloc.h>
 
 #include "datapath/select.h"
+#include "device/log.h"
 #include "ethdev/ethdev.h"
 #include "ethdev/queues.h"
 #include "ethdev/stats.h"
@@ -178,6 +179,59 @@ verbs_tx_queue_release(struct rte_eth_dev *dev, uint16_t index)
 	release(verbs_port_of(dev), VERBS_TX, index);
 }
 
+static bool
+is_short_of_mbufs(const struct verbs_queue *queue)
+{
+	return verbs_queue_state(queue) == VERBS_RUNNING && verbs_rxq_of(queue)->starved;
+}
+
+/* Other queues may be in a burst, so this reads none of their rings. */
+static void
+warn_of_short_pool(const struct verbs_port *port, const struct verbs_queue *first_short)
+{
+	const struct rte_mempool *pool = verbs_rxq_of(first_short)->pool;
+	const struct verbs_queue *queue;
+	unsigned int queues = 0;
+	unsigned int needed = 0;
+
+	VERBS_FOREACH_QUEUE(queue, port, VERBS_RX) {
+		if (verbs_rxq_of(queue)->pool != pool || verbs_queue_state(queue) == VERBS_STOPPED)
+			continue;
+		queues++;
+		needed += queue->size;
+	}
+	verbs_log(
+		VERBS_LOG_QUEUE, RTE_LOG_WARNING, port->name,
+		"mempool %s ran out at Rx queue %u, and a queue without buffers drops its frames; "
+		"the port's %u queues on it need %u mbufs, and it has %u for them and all other "
+		"uses; enlarge it (in testpmd, --total-num-mbufs), or use fewer descriptors",
+		pool->name, first_short->index, queues, needed, pool->populated_size);
+}
+
+static bool
+is_first_short_of_its_pool(const struct verbs_port *port, const struct verbs_queue *queue)
+{
+	const struct verbs_queue *other;
+
+	VERBS_FOREACH_QUEUE(other, port, VERBS_RX) {
+		if (is_short_of_mbufs(other) &&
+		    verbs_rxq_of(other)->pool == verbs_rxq_of(queue)->pool)
+			break;
+	}
+	return other == queue;
+}
+
+void
+verbs_queues_warn_of_short_pools(const struct verbs_port *port)
+{
+	const struct verbs_queue *queue;
+
+	VERBS_FOREACH_QUEUE(queue, port, VERBS_RX) {
+		if (is_short_of_mbufs(queue) && is_first_short_of_its_pool(port, queue))
+			warn_of_short_pool(port, queue);
+	}
+}
+
 static int
 start(struct verbs_port *port, struct verbs_queue *queue)
 {
@@ -189,6 +243,8 @@ start(struct verbs_port *port, struct verbs_queue *queue)
 	ret = verbs_queue_reconfigure(port, queue);
 	if (ret == 0)
 		ret = verbs_queue_start(port, queue);
+	if (ret == 0 && queue->direction == VERBS_RX && is_short_of_mbufs(queue))
+		warn_of_short_pool(port, queue);
 	pthread_mutex_unlock(&port->lock);
 	return ret;
 }

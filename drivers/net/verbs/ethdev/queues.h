@@ -24,6 +24,8 @@ int verbs_tx_queue_stop(struct rte_eth_dev *dev, uint16_t index);
 
 /* If the queue is stopped, fits it to the port's MTU and offloads as they are now. */
 int verbs_queue_reconfigure(struct verbs_port *port, struct verbs_queue *queue);
+/* After a start of the port: names each mempool that could not fill its Rx queues. */
+void verbs_queues_warn_of_short_pools(const struct verbs_port *port);
 /* If the queue is set up, adds its counters to the port's and releases it. */
 void verbs_queue_retire(struct verbs_port *port, enum verbs_direction direction, uint16_t index);
 

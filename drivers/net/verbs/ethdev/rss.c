@@ -64,6 +64,17 @@ take_hash(const struct verbs_port *port, const struct rte_eth_rss_conf *conf,
 }
 
 int
+verbs_rss_check_configuration(const struct verbs_port *port)
+{
+	const struct rte_eth_conf *conf = &port->dev->data->dev_conf;
+	struct verbs_rss_conf unused;
+
+	if (!port->shared->caps.steering || (conf->rxmode.mq_mode & RTE_ETH_MQ_RX_RSS_FLAG) == 0)
+		return 0;
+	return take_hash(port, &conf->rx_adv_conf.rss_conf, &unused);
+}
+
+int
 verbs_rss_configure(struct verbs_port *port)
 {
 	const uint16_t queues = RTE_MAX(verbs_queue_count(port, VERBS_RX), 1);

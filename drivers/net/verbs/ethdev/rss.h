@@ -7,6 +7,8 @@
 
 #include "device/port.h"
 
+/* Refuses an ethdev configuration that the next function would. */
+int verbs_rss_check_configuration(const struct verbs_port *port);
 /* Starts afresh from the ethdev configuration. Needs the port's lock. */
 int verbs_rss_configure(struct verbs_port *port);
 

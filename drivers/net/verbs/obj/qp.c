@@ -112,7 +112,7 @@ destroy(struct verbs_queue_obj *obj)
 	if (ibv->qp != NULL)
 		return false;
 	verbs_destroy_cq(&ibv->cq);
-	return true;
+	return ibv->cq == NULL;
 }
 
 static int

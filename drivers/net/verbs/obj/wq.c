@@ -47,7 +47,7 @@ destroy(struct verbs_queue_obj *obj)
 	if (ibv->wq != NULL)
 		return false;
 	verbs_destroy_cq(&ibv->cq);
-	return true;
+	return ibv->cq == NULL;
 }
 
 /* A WQ cannot be queried, so each move names the state that it starts from. */
@@ -85,7 +85,11 @@ ready(struct verbs_queue_obj *obj, uint64_t offloads)
 	if ((obj->port->shared->caps.rx_offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) == 0)
 		return 0;
 	/* In a call of its own: the kernel loses flags that come with the move to ready. */
-	return set_vlan_strip(obj, (offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0);
+	ret = set_vlan_strip(obj, (offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0);
+	/* Or the device would count the frames of a stopped queue as missed. */
+	if (ret != 0)
+		move(obj, IBV_WQS_RDY, IBV_WQS_RESET);
+	return ret;
 }
 
 static int

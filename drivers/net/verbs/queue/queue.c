@@ -45,56 +45,99 @@ log_refusal(const struct verbs_port *port, const struct verbs_queue *queue, cons
 	verbs_log_cannot(VERBS_LOG_QUEUE, port->name, what, error);
 }
 
-/* Returns whether the queue has become empty. */
-static bool
-drain_until_deadline(const struct verbs_port *port, struct verbs_queue *queue)
+/* Reads the completions of each queue, and takes those that have become empty off the list. */
+static void
+drain_each(const struct verbs_port *port, struct verbs_queue **queues, unsigned int *count)
 {
-	const struct verbs_path_ops *path = verbs_queue_path(port, queue)->ops;
+	unsigned int left = 0;
+
+	for (unsigned int i = 0; i < *count; i++) {
+		if (!verbs_queue_path(port, queues[i])->ops->drain(queues[i]))
+			queues[left++] = queues[i];
+	}
+	*count = left;
+}
+
+/* All of them have one deadline. Leaves those on the list that have not become empty by then. */
+static void
+drain_until_deadline(const struct verbs_port *port, struct verbs_queue **queues,
+		     unsigned int *count)
+{
 	uint64_t patience = rte_get_timer_hz() / US_PER_S * port->shared->args.drain_us;
 	uint64_t deadline = rte_get_timer_cycles() + patience;
+	bool last_look = false;
 
-	while (!path->drain(queue)) {
-		if (verbs_port_removed(port) || rte_get_timer_cycles() >= deadline)
-			return path->drain(queue);
-		rte_delay_us_sleep(1);
+	drain_each(port, queues, count);
+	while (*count != 0 && !last_look) {
+		last_look = verbs_port_removed(port) || rte_get_timer_cycles() >= deadline;
+		if (!last_look)
+			rte_delay_us_sleep(1);
+		drain_each(port, queues, count);
 	}
+}
+
+/* Keeps bursts away. Returns whether it is a healthy Tx queue, whose packets are to leave. */
+static bool
+halt(const struct verbs_port *port, struct verbs_queue *queue)
+{
+	const struct verbs_path_ops *path = verbs_queue_path(port, queue)->ops;
+	const bool healthy = verbs_queue_state(queue) == VERBS_RUNNING;
+
+	verbs_queue_set_flags(queue, VERBS_QUEUE_HALTED);
+	queue->ctrl->stopping = healthy;
+
+	/* An error may be waiting here, and firmware must be told the true state. */
+	path->drain(queue);
+	if (queue->direction != VERBS_TX || !healthy || queue->ctrl->device_in_error)
+		return false;
+	if (path->request_completion != NULL)
+		path->request_completion(queue);
 	return true;
 }
 
-/* Lets the packets that a healthy Tx queue has accepted leave. */
+/*
+ * Lets accepted packets leave, and has the device give back the rest. The queues take each step
+ * together, so that many wait no longer than one. `waiting` has room for them all.
+ */
 static void
-finish_sending(const struct verbs_port *port, struct verbs_queue *queue)
+flush(const struct verbs_port *port, struct verbs_queue *const *queues, unsigned int count,
+      struct verbs_queue **waiting)
 {
-	const struct verbs_path_ops *path = verbs_queue_path(port, queue)->ops;
+	unsigned int waiting_count = 0;
 
-	if (path->request_completion != NULL)
-		path->request_completion(queue);
-	drain_until_deadline(port, queue);
+	for (unsigned int i = 0; i < count; i++) {
+		if (!queues[i]->ctrl->in_reset && halt(port, queues[i]))
+			waiting[waiting_count++] = queues[i];
+	}
+	drain_until_deadline(port, waiting, &waiting_count);
+
+	waiting_count = 0;
+	for (unsigned int i = 0; i < count; i++) {
+		struct verbs_queue_obj *obj = verbs_queue_obj_of(port, queues[i]);
+		struct verbs_queue_ctrl *ctrl = queues[i]->ctrl;
+
+		if (ctrl->in_reset)
+			continue;
+		if (!ctrl->device_in_error && obj->ops->flush(obj) == 0)
+			ctrl->device_in_error = true;
+		waiting[waiting_count++] = queues[i];
+	}
+	drain_until_deadline(port, waiting, &waiting_count);
+	for (unsigned int i = 0; i < waiting_count; i++)
+		verbs_count(waiting[i], VERBS_DRAIN_TIMEOUTS, 1);
 }
 
-/* Brings the device's queue to RESET and takes every mbuf back. Does not log. */
+/* Brings a flushed queue to RESET and takes every mbuf back. Does not log. */
 static int
-empty(struct verbs_port *port, struct verbs_queue *queue)
+reset(const struct verbs_port *port, struct verbs_queue *queue)
 {
 	const struct verbs_path_ops *path = verbs_queue_path(port, queue)->ops;
 	struct verbs_queue_obj *obj = verbs_queue_obj_of(port, queue);
 	struct verbs_queue_ctrl *ctrl = queue->ctrl;
-	const bool healthy = verbs_queue_state(queue) == VERBS_RUNNING;
 	int ret;
 
 	if (ctrl->in_reset)
 		return 0;
-	verbs_queue_set_flags(queue, VERBS_QUEUE_HALTED);
-	ctrl->stopping = healthy;
-
-	/* An error may be waiting here, and firmware must be told the true state. */
-	path->drain(queue);
-	if (queue->direction == VERBS_TX && healthy && !ctrl->device_in_error)
-		finish_sending(port, queue);
-	if (!ctrl->device_in_error && obj->ops->flush(obj) == 0)
-		ctrl->device_in_error = true;
-	if (!drain_until_deadline(port, queue))
-		verbs_count(queue, VERBS_DRAIN_TIMEOUTS, 1);
 	ret = obj->ops->reset(obj, ctrl->device_in_error);
 	if (ret != 0)
 		return ret;
@@ -108,6 +151,16 @@ empty(struct verbs_port *port, struct verbs_queue *queue)
 }
 
 static int
+empty(const struct verbs_port *port, struct verbs_queue *queue)
+{
+	struct verbs_queue *waiting;
+
+	flush(port, &queue, 1, &waiting);
+	return reset(port, queue);
+}
+
+/* -EINPROGRESS if it takes further calls. */
+static int
 bring_up(struct verbs_port *port, struct verbs_queue *queue)
 {
 	const struct verbs_path_ops *path = verbs_queue_path(port, queue)->ops;
@@ -120,11 +173,9 @@ bring_up(struct verbs_port *port, struct verbs_queue *queue)
 		ctrl->attached = false;
 		verbs_queue_clear_flags(queue, VERBS_QUEUE_DEAD);
 	}
-	if (!ctrl->attached) {
-		ret = verbs_queue_obj_renew(port, queue->direction, queue->index);
-		if (ret != 0)
-			return ret;
-	}
+	ret = verbs_queue_obj_provide(port, queue->direction, queue->index);
+	if (ret != 0)
+		return ret;
 
 	obj = verbs_queue_obj_of(port, queue);
 	ret = obj->ops->ready(obj, ctrl->offloads);
@@ -153,26 +204,54 @@ verbs_queue_start(struct verbs_port *port, struct verbs_queue *queue)
 	ret = verbs_queue_stop(port, queue);
 	if (ret != 0)
 		return ret;
-	return bring_up(port, queue);
+	do {
+		ret = bring_up(port, queue);
+	} while (ret == -EINPROGRESS);
+	return ret;
 }
 
-int
-verbs_queue_stop(struct verbs_port *port, struct verbs_queue *queue)
+/* `ret` is what the reset returned. */
+static int
+end_stop(const struct verbs_port *port, struct verbs_queue *queue, int ret)
 {
-	int ret = empty(port, queue);
-
 	if (ret == 0) {
 		enter(queue, VERBS_STOPPED);
 		return 0;
 	}
 
-	/* The application wants it stopped, so a burst must not bring it back. */
-	queue->ctrl->tries = GIVEN_UP;
+	/* To ethdev it is still started, so the next burst makes it run again. */
 	enter(queue, VERBS_FAILED);
 	if (verbs_port_removed(port))
 		return -EIO;
 	log_refusal(port, queue, "stop", ret);
 	return ret;
+}
+
+int
+verbs_queue_stop(struct verbs_port *port, struct verbs_queue *queue)
+{
+	return end_stop(port, queue, empty(port, queue));
+}
+
+void
+verbs_queue_stop_all(struct verbs_port *port)
+{
+	struct verbs_queue *queues[VERBS_DIRECTIONS * VERBS_MAX_QUEUES];
+	struct verbs_queue *waiting[RTE_DIM(queues)];
+	unsigned int count = 0;
+
+	for (enum verbs_direction direction = 0; direction < VERBS_DIRECTIONS; direction++) {
+		struct verbs_queue *queue;
+
+		VERBS_FOREACH_QUEUE(queue, port, direction)
+			queues[count++] = queue;
+	}
+	flush(port, queues, count, waiting);
+	for (unsigned int i = 0; i < count; i++) {
+		/* The port stops in any case, so no burst may bring a queue back. */
+		if (end_stop(port, queues[i], reset(port, queues[i])) != 0)
+			queues[i]->ctrl->tries = GIVEN_UP;
+	}
 }
 
 void
@@ -221,8 +300,8 @@ last_recovery_held(const struct verbs_queue *queue, uint64_t now)
 	       now - ctrl->last_try > rte_get_timer_hz();
 }
 
-/* Returns whether the queue runs again. */
-static bool
+/* -EINPROGRESS if the next call is to go on with this try. */
+static int
 restart(struct verbs_port *port, struct verbs_queue *queue)
 {
 	struct verbs_queue_ctrl *ctrl = queue->ctrl;
@@ -235,11 +314,14 @@ restart(struct verbs_port *port, struct verbs_queue *queue)
 	ctrl->progress_at_last_try = progress_of(queue);
 	if (ret != 0) {
 		log_refusal(port, queue, "reset", ret);
-		return false;
+		return ret;
 	}
 	if (ctrl->tries > RECOVERY_TRIES)
-		return false;
-	return bring_up(port, queue) == 0;
+		return -EIO;
+	ret = bring_up(port, queue);
+	if (ret == -EINPROGRESS)
+		ctrl->tries--;
+	return ret;
 }
 
 void
@@ -247,10 +329,14 @@ verbs_queue_recover(struct verbs_port *port, struct verbs_queue *queue)
 {
 	const char *direction = verbs_direction_name(queue->direction);
 	struct verbs_queue_ctrl *ctrl = queue->ctrl;
+	int ret;
 
 	if (verbs_queue_state(queue) != VERBS_FAILED)
 		return;
-	ctrl->last_try_worked = restart(port, queue);
+	ret = restart(port, queue);
+	if (ret == -EINPROGRESS)
+		return;
+	ctrl->last_try_worked = ret == 0;
 	ctrl->last_try = rte_get_timer_cycles();
 	if (ctrl->last_try_worked) {
 		verbs_count(queue, VERBS_RECOVERIES, 1);

@@ -157,9 +157,11 @@ verbs_count_traffic(struct verbs_queue *queue, uint64_t packets, uint64_t bytes)
 	verbs_counter_add(&queue->bytes, bytes);
 }
 
-/* These four need the port's lock. */
+/* These five need the port's lock. */
 int verbs_queue_start(struct verbs_port *port, struct verbs_queue *queue);
 int verbs_queue_stop(struct verbs_port *port, struct verbs_queue *queue);
+void verbs_queue_stop_all(struct verbs_port *port);
+/* Where many rules send to the queue, it takes several calls. */
 void verbs_queue_recover(struct verbs_port *port, struct verbs_queue *queue);
 /* The queue's device objects are gone, so whatever it still holds can be freed. */
 void verbs_queue_objects_gone(struct verbs_port *port, struct verbs_queue *queue);
