@@ -41,6 +41,22 @@ total(const struct verbs_port *port, enum verbs_direction direction, enum verbs_
 }
 
 /*
+ * The kernel has a set of counters for each port. A QP counts in its own port's, but every WQ in
+ * the first's. In switchdev mode there is one set, which sysfs shows as the device's.
+ */
+static void
+find_missed_file(const struct verbs_port *port, char *file, size_t size)
+{
+	const struct verbs_location *location = &port->shared->location;
+	const bool receives_on_wqs = port->shared->caps.rss_types != 0;
+
+	rte_strlcpy(file, "hw_counters/out_of_buffer", size);
+	if (verbs_sysfs_number(location->sysfs, file, -1) < 0)
+		snprintf(file, size, "ports/%u/hw_counters/out_of_buffer",
+			 receives_on_wqs ? 1 : location->port);
+}
+
+/*
  * The device's count of frames that found no buffer has 32 bits, and is never reset. Any process
  * may extend it, and none holds a lock that its death would leave taken.
  */
@@ -53,7 +69,7 @@ read_missed(const struct verbs_port *port)
 	uint64_t extended;
 	char file[64];
 
-	snprintf(file, sizeof(file), "ports/%u/hw_counters/out_of_buffer", location->port);
+	find_missed_file(port, file, sizeof(file));
 	do {
 		const uint32_t now = verbs_sysfs_number(location->sysfs, file, known);
 
