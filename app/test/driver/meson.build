@@ -3,7 +3,7 @@
 # The driver is linked in, so that a test can look inside it and make its allocations fail.
 driver_rig_deps = [cmocka_dep, frames_dep, verbs_sim_dep, sim_parts_dep,
         declare_dependency(link_args: '-Wl,--wrap=verbs_ud_send_message')] + net_verbs_needs
-driver_rig = static_library('driver-rig', 'rig.c', 'rig_combination.c',
+driver_rig = static_library('driver-rig', 'rig.c', 'rig_combination.c', 'rig_flow.c',
         'rig_pool.c', 'rig_traffic.c', 'rig_ud.c',
         include_directories: net_verbs_includes, dependencies: driver_rig_deps)
 driver_nics = ['--nic', 'mlx5_0', '--nic', 'mlx5_1']
@@ -20,11 +20,12 @@ other_combinations = [['verbs', 'eth'], ['direct', 'ud'], ['verbs', 'ud']]
 driver_tests = {
     'probe': {},
     'rx': {'long': true},
-    'stop': {'combinations': true},
+    'stop': {'combinations': true, 'link_args': '-Wl,--wrap=rte_delay_us_sleep'},
     'tx': {'long': true},
     'errors': {'combinations': true},
     'memory': {'combinations': true},
     'failing_calls': {'combinations': true, 'link_args': failing_allocations},
+    'failing_control': {'combinations': true},
     'walk': {'combinations': true, 'long': true},
     # The slowest starts first, so that it does not run alone at the end.
     'wrap': {'long': true, 'priority': 1},
@@ -34,6 +35,8 @@ driver_tests = {
     'rss': {},
     'filters': {},
     'flow': {},
+    'flow_order': {'long': true},
+    'counter_sets': {},
     'portable': {},
     'portable_ud': {'ud': true},
     'interrupts': {'combinations': true, 'long': true},
@@ -62,7 +65,7 @@ foreach name, options : driver_tests
                      '--rings', pair[0], '--link', pair[1]]
         test(title, verbs_sim, args: arguments, timeout: 120,
                 suite: ['driver'] + options.get('suites', []))
-        if name in ['errors', 'failing_calls', 'walk']
+        if name in ['errors', 'failing_calls', 'failing_control', 'walk']
             test(title + '-exhaustive', verbs_sim, args: arguments + '--exhaustive',
                     suite: 'long', timeout: 3600)
         endif

@@ -98,6 +98,25 @@ without_cap_net_admin_forwarding_and_an_unchanged_mtu_work(void **state __rte_un
 }
 
 static void
+a_refused_configuration_changes_neither_the_mtu_nor_rss(void **state __rte_unused)
+{
+	uint8_t short_key[39] = {0};
+	const struct rte_eth_conf bad_key = {
+		.rxmode = {.mq_mode = RTE_ETH_MQ_RX_RSS, .mtu = 2000},
+		.rx_adv_conf.rss_conf = {.rss_key = short_key, .rss_key_len = sizeof(short_key)}};
+	struct rte_eth_rss_conf rss = {0};
+
+	open_port(&(struct setup){.rss = RTE_ETH_RSS_IPV4, .left_stopped = true});
+	assert_int_equal(rte_eth_dev_configure(port, 1, 1, &bad_key), -EINVAL);
+	assert_int_equal(kernel_mtu(), 1500);
+	set_net_admin(false);
+	assert_int_equal(configure(&(struct setup){.rss = ALL_RSS, .mtu = 2000}), -EPERM);
+	set_net_admin(true);
+	ok(rte_eth_dev_rss_hash_conf_get(port, &rss));
+	assert_int_equal(rss.rss_hf, RTE_ETH_RSS_IPV4);
+}
+
+static void
 the_link_is_set_down_and_up(void **state __rte_unused)
 {
 	struct rte_eth_link link;
@@ -196,6 +215,7 @@ main(int argc, char **argv)
 		TEST(a_device_is_found_by_each_of_its_names),
 		TEST(the_mtu_reaches_the_card_and_close_puts_the_old_one_back),
 		TEST(without_cap_net_admin_forwarding_and_an_unchanged_mtu_work),
+		TEST(a_refused_configuration_changes_neither_the_mtu_nor_rss),
 		TEST(the_link_is_set_down_and_up),
 		TEST(taking_the_traffic_of_an_interface_with_an_address_is_warned_of),
 		TEST(a_virtual_function_asks_its_interface_for_what_it_filters),

@@ -60,7 +60,7 @@ buffers_outlive_their_queue_while_the_device_gives_up_neither(void **state __rte
 	destroy = library->destroy_wq;
 	library->destroy_wq = refuse_to_destroy;
 	fault("call-error,errno=EAGAIN,command=modify-wq,count=0");
-	ok(rte_eth_dev_stop(port));
+	assert_int_equal(rte_eth_dev_stop(port), -EBUSY);
 	ok(set_up_queues(&(struct setup){.descriptors = 128}));
 	assert_int_equal(rte_mempool_in_use_count(pool), 64);
 	assert_int_equal(rte_eth_dev_start(port), -EBUSY);
@@ -127,7 +127,8 @@ no_frame_is_lost_or_copied_at_any_moment_of_a_change_of_rss(void **state __rte_u
 	}
 	library->ibv_create_flow = real.ibv_create_flow;
 	library->ibv_destroy_flow = real.ibv_destroy_flow;
-	assert_int_equal(moments, 4 * 2 * 7);
+	/* Seven flows are made and destroyed on the way aside, and again on the way back. */
+	assert_int_equal(moments, 4 * 4 * 7);
 }
 
 static void

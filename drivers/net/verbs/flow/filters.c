@@ -233,6 +233,42 @@ add_wanted(struct verbs_port *port, const struct verbs_filters *wanted, int *mem
 	return create_new_rules(change.steering);
 }
 
+/* Takes the rules of this origin that are no longer wanted out of the device. */
+static int
+withdraw_unwanted(struct verbs_steering *steering, enum verbs_flow_origin origin)
+{
+	struct verbs_filter_rule *rule;
+
+	TAILQ_FOREACH(rule, &steering->filter_rules, entry) {
+		int ret;
+
+		if (rule->rule.origin != origin || rule->wanted)
+			continue;
+		ret = steering->engine->withdraw(steering->context, rule->handle);
+		if (ret != 0)
+			return ret;
+	}
+	return 0;
+}
+
+/* All of them, or none. Drops go last, as they came first. */
+static int
+remove_unwanted(struct verbs_steering *steering)
+{
+	struct verbs_filter_rule *rule;
+	int ret = steering->engine->clear(steering->context);
+
+	if (ret == 0)
+		ret = withdraw_unwanted(steering, VERBS_FROM_MAC_FILTER);
+	if (ret == 0)
+		ret = withdraw_unwanted(steering, VERBS_FROM_VLAN_FILTER);
+	if (ret == 0)
+		return 0;
+	TAILQ_FOREACH(rule, &steering->filter_rules, entry)
+		steering->engine->restore(steering->context, rule->handle);
+	return ret;
+}
+
 /* Of the rules of this origin keeps those wanted, or after a failure those that were in force. */
 static void
 sweep(struct verbs_steering *steering, enum verbs_flow_origin origin, bool succeeded)
@@ -265,7 +301,8 @@ verbs_filters_apply(struct verbs_port *port, const struct verbs_filters *wanted)
 
 	if (steering->started && !wanted->isolated)
 		ret = add_wanted(port, wanted, &memberships);
-	/* Drops go last, as they came first. */
+	if (steering->started && ret == 0)
+		ret = remove_unwanted(steering);
 	sweep(steering, VERBS_FROM_MAC_FILTER, ret == 0);
 	sweep(steering, VERBS_FROM_VLAN_FILTER, ret == 0);
 	if (ret == 0) {

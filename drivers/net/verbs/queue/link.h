@@ -49,8 +49,12 @@ struct verbs_link {
 
 	/* Lets frames in, once every Rx queue has its object; and keeps them out again. */
 	int (*start)(struct verbs_port *port);
-	void (*stop)(struct verbs_port *port);
-	/* An Rx queue has a new object: sends it what went to `old`, or else changes nothing. */
+	/* It does all that it can, even if it fails. Another call tries the rest again. */
+	int (*stop)(struct verbs_port *port);
+	/*
+	 * An Rx queue has a new object: sends it what went to `old`. After an error, or after
+	 * -EINPROGRESS if there is too much for one call, another call goes on from there.
+	 */
 	int (*redirect)(struct verbs_port *port, const struct verbs_queue_obj *old);
 };
 

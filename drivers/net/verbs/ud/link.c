@@ -213,10 +213,11 @@ start(struct verbs_port *port)
 	return 0;
 }
 
-static void
+static int
 stop(struct verbs_port *port)
 {
 	verbs_ud_detach_from_group(verbs_ud_of(port));
+	return 0;
 }
 
 static int
