@@ -21,7 +21,11 @@
 
 #define PAGE ((size_t)4096)
 
-static const uint8_t own[6] = {0x02, 0x56, 0x53, 0, 0, 3}, other[6] = {2, 0, 0, 0, 0, 1},
+/* use_nic() makes these those of the NIC under test. */
+static uint8_t own[6] = {0x02, 0x56, 0x53};
+static char interface[IF_NAMESIZE];
+
+static const uint8_t other[6] = {2, 0, 0, 0, 0, 1}, ipv6_group[6] = {0x33, 0x33, 0xff, 0, 0, 9},
 		     stranger[6] = {2, 0, 0, 0, 0, 2}, group[6] = {1, 0, 0x5e, 1, 1, 1},
 		     other_group[6] = {1, 0, 0x5e, 1, 1, 2},
 		     broadcast[6] = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
@@ -160,41 +164,65 @@ receives(struct rig *rig, const uint8_t *destination, size_t length)
 }
 
 static void
-configure(unsigned long command, struct ifreq request)
+configure(const char *name, unsigned long command, struct ifreq request)
 {
 	int fd = socket(AF_INET, SOCK_DGRAM, 0);
 
-	memcpy(request.ifr_name, "sim1", sizeof("sim1"));
+	(void)snprintf(request.ifr_name, sizeof(request.ifr_name), "%s", name);
 	assert_int_equal(ioctl(fd, command, &request), 0);
 	close(fd);
 }
 
 static void
-the_interface_changes_before_the_next_frame(void **state)
+expect_to_follow(const char *nic, const char *name)
 {
 	struct rig rig;
 
-	(void)state;
-	rig_open(&rig, (struct rig_options){.nic = "pf"});
+	rig_open(&rig, (struct rig_options){.nic = nic});
 	rig_post(&rig, 1);
 	for (int mtu = 1000; mtu < 1200; mtu += 10) {
-		configure(SIOCSIFMTU, (struct ifreq){.ifr_mtu = mtu + 1});
+		configure(name, SIOCSIFMTU, (struct ifreq){.ifr_mtu = mtu + 1});
 		assert_true(receives(&rig, stranger, mtu + 19));
-		configure(SIOCSIFMTU, (struct ifreq){.ifr_mtu = mtu});
+		configure(name, SIOCSIFMTU, (struct ifreq){.ifr_mtu = mtu});
 		assert_false(receives(&rig, stranger, mtu + 19));
 	}
-	configure(SIOCSIFFLAGS, (struct ifreq){.ifr_flags = 0});
+	configure(name, SIOCSIFFLAGS, (struct ifreq){.ifr_flags = 0});
 	assert_false(receives(&rig, stranger, 60));
-	configure(SIOCSIFFLAGS, (struct ifreq){.ifr_flags = IFF_UP});
+	configure(name, SIOCSIFFLAGS, (struct ifreq){.ifr_flags = IFF_UP});
 	assert_true(receives(&rig, stranger, 60));
 	rig_close(&rig);
+}
+
+static void
+the_interface_changes_before_the_next_frame(void **state)
+{
+	(void)state;
+	expect_to_follow("pf", "sim1");
+}
+
+static void
+a_bonded_port_follows_the_bond_and_not_a_member(void **state)
+{
+	(void)state;
+	configure("sim7", SIOCSIFFLAGS, (struct ifreq){.ifr_flags = 0});
+	expect_to_follow("lag", "bond7");
+}
+
+/* `index` is the NIC's place on the command line. */
+static void
+use_nic(struct rig *rig, const char *name, uint8_t index)
+{
+	own[5] = index + 1;
+	(void)snprintf(interface, sizeof(interface), "sim%u", index);
+	rig_open(rig, (struct rig_options){.nic = name});
+	rig_post(rig, 1);
 }
 
 /* The membership lasts until the socket is closed. */
 static int
 join(unsigned short kind, const uint8_t *address)
 {
-	struct packet_mreq request = {(int)if_nametoindex("sim2"), kind, 6, {0}};
+	struct packet_mreq request = {(int)if_nametoindex(interface), kind, 6, {0}};
 	int fd = socket(AF_PACKET, SOCK_RAW, 0);
 
 	memcpy(request.mr_address, address, 6);
@@ -206,7 +234,8 @@ join(unsigned short kind, const uint8_t *address)
 static void
 expect_heard(struct rig *rig, const char *expected)
 {
-	const uint8_t *const addresses[] = {own, broadcast, other, stranger, group, other_group};
+	const uint8_t *const addresses[] = {own,   broadcast,	other,	   stranger,
+					    group, other_group, ipv6_group};
 	char heard[COUNT(addresses) + 1] = "";
 
 	for (size_t i = 0; i < COUNT(addresses); i++)
@@ -215,43 +244,114 @@ expect_heard(struct rig *rig, const char *expected)
 }
 
 static void
-a_virtual_function_hears_what_its_interface_accepts(void **state)
+expect_to_hear_what_is_accepted(const char *nic, uint8_t index, uint32_t part)
 {
 	static const struct {
 		unsigned short kind;
 		const uint8_t *address;
 		const char *heard;
 	} cases[] = {
-		{PACKET_MR_UNICAST, other, "yyy---"},
-		{PACKET_MR_MULTICAST, group, "yy--y-"},
-		{PACKET_MR_ALLMULTI, own, "yy--yy"},
-		{PACKET_MR_PROMISC, own, "yyyyyy"},
+		{PACKET_MR_UNICAST, other, "yyy----"},
+		{PACKET_MR_MULTICAST, group, "yy--y--"},
+		{PACKET_MR_MULTICAST, ipv6_group, "yy----y"},
+		{PACKET_MR_ALLMULTI, own, "yy--yyy"},
+		{PACKET_MR_PROMISC, own, "yyyyyyy"},
 	};
 	struct ibv_device_attr attributes;
 	int unicast, promiscuous;
 	struct rig rig;
 
-	(void)state;
-	rig_open(&rig, (struct rig_options){.nic = "vf"});
+	use_nic(&rig, nic, index);
 	ibv_query_device(rig.context, &attributes);
-	assert_int_equal(attributes.vendor_part_id, 0x1018);
-	rig_post(&rig, 1);
+	assert_int_equal(attributes.vendor_part_id, part);
 	for (size_t i = 0; i < COUNT(cases); i++) {
 		int member = join(cases[i].kind, cases[i].address);
 
 		expect_heard(&rig, cases[i].heard);
 		close(member);
-		expect_heard(&rig, "yy----");
+		expect_heard(&rig, "yy-----");
 	}
 	unicast = join(PACKET_MR_UNICAST, other);
 	promiscuous = join(PACKET_MR_PROMISC, own);
-	expect_heard(&rig, "yyyyyy");
+	expect_heard(&rig, "yyyyyyy");
 	verbs_sim_set(rig.nic, "trust=0");
-	expect_heard(&rig, "yyy---");
+	expect_heard(&rig, "yyy----");
 	verbs_sim_set(rig.nic, "trust=1");
 	close(promiscuous);
 	close(unicast);
 	rig_close(&rig);
+}
+
+static void
+a_function_behind_the_switch_hears_what_its_interface_accepts(void **state)
+{
+	(void)state;
+	expect_to_hear_what_is_accepted("vf", 2, 0x1018);
+	expect_to_hear_what_is_accepted("guest", 3, 0x1018);
+	expect_to_hear_what_is_accepted("sf", 4, 0x1017);
+}
+
+static void
+on_hyper_v_group_frames_and_arp_bypass_the_function(void **state)
+{
+	uint8_t frame[BUFFER];
+	int promiscuous;
+	struct rig rig;
+
+	(void)state;
+	use_nic(&rig, "azure", 5);
+	promiscuous = join(PACKET_MR_PROMISC, own);
+	expect_heard(&rig, "y-yy---");
+	frame_build(&(struct shape){.to = own, .network = ARP}, frame);
+	assert_int_equal(rig_inject(&rig, frame, 60), 0);
+	close(promiscuous);
+	rig_close(&rig);
+}
+
+/* Returns the errno of a rule on the port, which moving the QP there must give too. */
+static int
+try_port(struct ibv_qp *qp, uint8_t port)
+{
+	struct ibv_qp_attr move = {.qp_state = IBV_QPS_INIT, .port_num = port};
+	struct ibv_flow *flow = ibv_create_flow(qp, &(struct ibv_flow_attr){.port = port});
+	const int error = flow == NULL ? errno : 0;
+
+	assert_int_equal(ibv_modify_qp(qp, &move, IBV_QP_STATE | IBV_QP_PORT), error);
+	if (flow != NULL)
+		ibv_destroy_flow(flow);
+	return error;
+}
+
+static void
+in_switchdev_mode_only_the_last_port_is_on_the_wire(void **state)
+{
+	struct ibv_context *context = open_device("eswitch");
+	struct ibv_pd *pd = ibv_alloc_pd(context);
+	struct ibv_cq *cq = ibv_create_cq(context, 8, NULL, NULL, 0);
+	struct ibv_qp *qp = ibv_create_qp(pd, &(struct ibv_qp_init_attr){
+						      .send_cq = cq,
+						      .recv_cq = cq,
+						      .cap = {1, 1, 1, 1, 0},
+						      .qp_type = IBV_QPT_RAW_PACKET,
+					      });
+	struct ibv_port_attr port;
+
+	(void)state;
+	assert_int_equal(try_port(qp, 1), EINVAL);
+	assert_int_equal(try_port(qp, 2), EOPNOTSUPP);
+	assert_int_equal(try_port(qp, 5), EINVAL);
+	assert_int_equal(try_port(qp, 4), 0);
+	assert_int_equal(ibv_query_port(context, 4, &port), 0);
+	assert_true(port.state == IBV_PORT_ACTIVE && port.gid_tbl_len == 0);
+
+	configure("rep6_1", SIOCSIFFLAGS, (struct ifreq){.ifr_flags = 0});
+	assert_int_equal(ibv_query_port(context, 3, &port), 0);
+	assert_int_equal(port.state, IBV_PORT_DOWN);
+	assert_int_equal(expect_async_event(context, IBV_EVENT_PORT_ERR).element.port_num, 3);
+	ibv_destroy_qp(qp);
+	ibv_destroy_cq(cq);
+	ibv_dealloc_pd(pd);
+	ibv_close_device(context);
 }
 
 int
@@ -263,7 +363,10 @@ main(void)
 		cmocka_unit_test(a_node_can_be_missing_or_unreadable),
 		cmocka_unit_test(out_of_buffer_is_live_and_wraps),
 		cmocka_unit_test(the_interface_changes_before_the_next_frame),
-		cmocka_unit_test(a_virtual_function_hears_what_its_interface_accepts),
+		cmocka_unit_test(a_bonded_port_follows_the_bond_and_not_a_member),
+		cmocka_unit_test(a_function_behind_the_switch_hears_what_its_interface_accepts),
+		cmocka_unit_test(on_hyper_v_group_frames_and_arp_bypass_the_function),
+		cmocka_unit_test(in_switchdev_mode_only_the_last_port_is_on_the_wire),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

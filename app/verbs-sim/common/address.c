@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "common/address.h"
+#include "common/ports.h"
 
 #define ETHERNET_GIDS 4
 
@@ -41,6 +42,9 @@ mapped_ipv4(const uint8_t *mac)
 bool
 card_gid(const struct card *card, uint32_t index, struct gid_entry *entry)
 {
+	/* Such a device has raw-packet queues, and no RoCE (hw/mlx5/main.c). */
+	if (card_is_switchdev(card))
+		return false;
 	if (card->spec.settings.infiniband) {
 		*entry = (struct gid_entry){.gid.s6_addr = {0xfe, 0x80},
 					    .type = IB_UVERBS_GID_TYPE_IB};

@@ -23,6 +23,7 @@
 #define BOARD_FILE "board"
 #define SYSFS_FOLDER "sys"
 #define CARDS_MAX 32
+#define BOND_MEMBERS 2
 #define NO_CABLE (-1)
 #define CAPTURE_SNAP_LENGTH 65535
 
@@ -44,10 +45,16 @@ struct card {
 	struct nic_spec spec;
 	uint8_t mac[ETH_ALEN];
 	uint8_t guid[8];
-	/* The kernel interface, and the veth peer that gives it a carrier. Empty without pci=. */
+	unsigned int index; /* on the board */
+	/*
+	 * The kernel interface whose state the port follows, which for a bond is the bond's; and
+	 * the veth peer that gives it a carrier. Empty without pci=.
+	 */
 	char interface[16];
 	char carrier[16];
-	char ipoib[16]; /* stands for IPoIB's interface, only to hold an address */
+	char members[BOND_MEMBERS][16]; /* of the bond */
+	char netvsc[16];		/* the master of a VF on Hyper-V */
+	char ipoib[16];			/* stands for IPoIB's interface, only to hold an address */
 	bool carrier_lost;
 	ino_t counter_inode; /* of hw_counters/out_of_buffer */
 	int cable;	     /* the card at the other end */

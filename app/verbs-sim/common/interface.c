@@ -139,7 +139,7 @@ query(struct mnl_socket *netlink, uint16_t type, const char *name, struct readin
 }
 
 int
-interface_read(const struct card *card, struct interface_state *state)
+interface_read(const char *name, struct interface_state *state)
 {
 	struct mnl_socket *netlink = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
 	struct reading reading = {.state = state};
@@ -147,15 +147,30 @@ interface_read(const struct card *card, struct interface_state *state)
 
 	if (netlink == NULL)
 		return -1;
-	ret = query(netlink, RTM_GETLINK, card->interface, &reading);
+	ret = query(netlink, RTM_GETLINK, name, &reading);
 	if (ret == 0) {
 		state->address_count = 0;
-		ret = query(netlink, RTM_GETNEIGH, card->interface, &reading);
+		ret = query(netlink, RTM_GETNEIGH, name, &reading);
 		/* A veth has no unicast filter, so one added address makes it promiscuous. */
 		state->promiscuous = reading.promiscuity > (reading.has_unicast ? 1 : 0);
 	}
 	mnl_socket_close(netlink);
 	return ret;
+}
+
+bool
+interface_is_running(const char *name)
+{
+	struct ethtool_value link = {.cmd = ETHTOOL_GLINK};
+	struct ifreq request = {.ifr_data = (char *)&link};
+	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	bool running;
+
+	if (fd < 0)
+		return false;
+	running = ask(fd, name, SIOCETHTOOL, &request) == 0 && link.data != 0;
+	close(fd);
+	return running;
 }
 
 bool

@@ -28,7 +28,10 @@ int interface_watch(void);
 /* Whether any interface has changed since the last call. One system call, when none has. */
 bool interface_changed(int watch);
 
-int interface_read(const struct card *card, struct interface_state *state);
+int interface_read(const char *name, struct interface_state *state);
+
+/* Whether the interface exists, is up and has a carrier. */
+bool interface_is_running(const char *name);
 
 /* Whether the kernel has asked the card for frames with this destination. */
 bool interface_accepts(const struct interface_state *state, const uint8_t *destination,

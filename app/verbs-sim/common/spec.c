@@ -45,6 +45,9 @@ enum key {
 	KEY_DRIVER,
 	KEY_UVERBS,
 	KEY_VF,
+	KEY_SF,
+	KEY_SWITCHDEV,
+	KEY_BOND,
 	KEY_PCI,
 	KEY_TX,
 };
@@ -68,6 +71,9 @@ static const char *const keys[] = {
 	[KEY_DRIVER] = "driver",
 	[KEY_UVERBS] = "uverbs",
 	[KEY_VF] = "vf",
+	[KEY_SF] = "sf",
+	[KEY_SWITCHDEV] = "switchdev",
+	[KEY_BOND] = "bond",
 	[KEY_PCI] = "pci",
 	[KEY_TX] = "tx",
 };
@@ -99,6 +105,13 @@ static const char *const node_names[] = {
 	[NODE_UNREADABLE] = "unreadable",
 };
 
+static const char *const vf_names[] = {
+	[VF_NONE] = "0",
+	[VF_ON_HOST] = "1",
+	[VF_IN_GUEST] = "guest",
+	[VF_ON_HYPERV] = "netvsc",
+};
+
 static const char *const driver_names[] = {"mlx5_core", "vfio-pci", "igb_uio", "uio_pci_generic"};
 
 static const char *const capability_names[] = {
@@ -120,7 +133,7 @@ uint16_t
 spec_pci_device(const struct nic_spec *spec)
 {
 	/* For each of these models, the virtual function has the next number. */
-	return models[spec->settings.model].pci_device + spec->virtual_function;
+	return models[spec->settings.model].pci_device + (spec->virtual_function != VF_NONE);
 }
 
 const struct model *
@@ -289,9 +302,9 @@ spell_pci(const char *text, char *address)
 }
 
 static int
-parse_pci(const char *text, struct nic_spec *spec, struct message *why)
+parse_pci(const char *text, char *address, struct message *why)
 {
-	if (!spell_pci(text, spec->pci))
+	if (!spell_pci(text, address))
 		return explain(why, "bad PCI address '%.64s': write it like 0000:7f:00.0", text);
 	return 0;
 }
@@ -319,7 +332,9 @@ apply_at_launch(struct nic_spec *spec, enum key key, const struct field *field, 
 
 	switch (key) {
 	case KEY_PCI:
-		return parse_pci(field->value, spec, why);
+		return parse_pci(field->value, spec->pci, why);
+	case KEY_BOND:
+		return parse_pci(field->value, spec->bond, why);
 	case KEY_TX:
 		memcpy(spec->tx_path, field->value, strlen(field->value) + 1);
 		return 0;
@@ -339,10 +354,57 @@ apply_at_launch(struct nic_spec *spec, enum key key, const struct field *field, 
 	case KEY_UVERBS:
 		return field_number(field, 0, 1, &spec->uverbs, why);
 	case KEY_VF:
-		return field_number(field, 0, 1, &spec->virtual_function, why);
+		choice = choose("vf", field->value, vf_names, ARRAY_SIZE(vf_names), why);
+		spec->virtual_function = MAX(choice, 0);
+		return choice;
+	case KEY_SF:
+		return field_number(field, 0, UINT16_MAX, &spec->subfunction, why);
+	case KEY_SWITCHDEV:
+		return field_number(field, 0, REPRESENTORS_MAX, &spec->representors, why);
 	default:
 		return apply_setting(&spec->settings, key, field, why);
 	}
+}
+
+/* The first key that was given of those that describe an Ethernet function's host, or NULL. */
+static const char *
+host_key(const struct nic_spec *spec)
+{
+	if (spec->virtual_function != VF_NONE)
+		return keys[KEY_VF];
+	if (spec->subfunction != 0)
+		return keys[KEY_SF];
+	if (spec->representors != 0)
+		return keys[KEY_SWITCHDEV];
+	if (spec->bond[0] != '\0')
+		return keys[KEY_BOND];
+	return NULL;
+}
+
+static int
+check_host(const struct nic_spec *spec, struct message *why)
+{
+	const bool needs_physical = spec->representors != 0 || spec->bond[0] != '\0';
+	const bool unbound = spec->other_driver[0] != '\0';
+	const char *key = host_key(spec);
+
+	if (spec->pci[0] == '\0' && (key != NULL || unbound))
+		return explain(why, "%s= describes a PCI function: add pci=0000:7f:00.0",
+			       key != NULL ? key : keys[KEY_DRIVER]);
+	if (key != NULL && spec->settings.infiniband)
+		return explain(why, "%s= describes an Ethernet function: remove it, or link=ib",
+			       key);
+	if (spec->virtual_function != VF_NONE && spec->subfunction != 0)
+		return explain(why, "a function is virtual or a subfunction: remove vf= or sf=");
+	if (needs_physical && spec_is_behind_switch(spec))
+		return explain(why,
+			       "switchdev= and bond= are for a physical function: remove %s=", key);
+	if (unbound && (needs_physical || spec->subfunction != 0))
+		return explain(why, "%s= needs mlx5_core: remove it, or driver=", key);
+	if (spec->bond[0] != '\0' && strcmp(spec->bond, spec->pci) == 0)
+		return explain(why, "bond= names the other port: give an address that is not %s",
+			       spec->pci);
+	return 0;
 }
 
 int
@@ -365,11 +427,8 @@ spec_parse(const char *text, struct nic_spec *spec, struct message *why)
 		if (key < 0 || apply_at_launch(spec, key, &field, why) < 0)
 			return -EINVAL;
 	}
-	if (spec->pci[0] == '\0' && (spec->virtual_function || spec->other_driver[0] != '\0'))
-		return explain(why, "%s= describes a PCI function: add pci=0000:7f:00.0",
-			       spec->virtual_function ? "vf" : "driver");
-	if (spec->virtual_function && spec->settings.infiniband)
-		return explain(why, "vf= describes an Ethernet function: remove it, or link=ib");
+	if (check_host(spec, why) < 0)
+		return -EINVAL;
 	if (spec->other_driver[0] != '\0')
 		spec->uverbs = 0;
 	return 0;

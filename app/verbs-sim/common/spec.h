@@ -17,6 +17,9 @@
 #define SESSION_DEFAULT 64
 #define SESSION_MAX 1024
 
+#define REPRESENTORS_MAX 64
+#define PCI_ADDRESS_SIZE sizeof("0000:00:00.0")
+
 enum capability {
 	CAP_EMPW,
 	CAP_COMPRESSION,
@@ -71,6 +74,14 @@ enum node_state {
 	NODE_UNREADABLE,
 };
 
+/* The values of vf=. */
+enum vf_kind {
+	VF_NONE,
+	VF_ON_HOST,   /* the kernel owns its physical function too */
+	VF_IN_GUEST,  /* it does not */
+	VF_ON_HYPERV, /* in a guest, below a netvsc interface */
+};
+
 /* The part of a SPEC that may change while the command runs. */
 struct settings {
 	enum model_id model;
@@ -92,12 +103,15 @@ struct settings {
 
 struct nic_spec {
 	char name[64];
-	char pci[sizeof("0000:00:00.0")];
+	char pci[PCI_ADDRESS_SIZE];  /* for a subfunction, its parent's */
+	char bond[PCI_ADDRESS_SIZE]; /* the other member of its bond */
 	char tx_path[PATH_MAX];
 	char other_driver[16]; /* that the PCI function is bound to, instead of mlx5_core */
 	uint32_t station;      /* the last byte of its addresses */
 	uint32_t uverbs;
-	uint32_t virtual_function;
+	enum vf_kind virtual_function;
+	uint32_t subfunction;  /* its number, or 0 */
+	uint32_t representors; /* any puts the card in switchdev mode */
 	struct settings settings;
 };
 
@@ -107,6 +121,13 @@ int spec_parse(const char *text, struct nic_spec *spec, struct message *why);
 int settings_apply(struct settings *settings, const char *text, struct message *why);
 
 uint16_t spec_pci_device(const struct nic_spec *spec);
+
+/* Whether the card's embedded switch decides which frames reach the function. */
+static inline bool
+spec_is_behind_switch(const struct nic_spec *spec)
+{
+	return spec->virtual_function != VF_NONE || spec->subfunction != 0;
+}
 
 const struct model *settings_model(const struct settings *settings);
 bool settings_have(const struct settings *settings, enum capability capability);

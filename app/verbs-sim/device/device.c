@@ -143,8 +143,10 @@ device_read_interfaces(void)
 			changed = true;
 		}
 		/* An interface that was deleted or moved keeps the state that it had. */
-		if (changed)
-			interface_read(nic->card, &nic->interface);
+		if (changed) {
+			interface_read(nic->card->interface, &nic->interface);
+			nic->representors_stale = true;
+		}
 		nic->addresses_stale = !changed;
 	}
 }
@@ -156,13 +158,42 @@ gives_light(const struct nic *nic)
 }
 
 static void
+announce_port(const struct nic *nic, uint32_t port, bool up)
+{
+	struct context *context;
+
+	TAILQ_FOREACH(context, &nic->contexts, link)
+		if (!context->removed)
+			context_post_event(context, up ? IBV_EVENT_PORT_ACTIVE : IBV_EVENT_PORT_ERR,
+					   port);
+}
+
+/* A representor's port follows its interface, and every context hears of it (hw/mlx5/main.c). */
+static void
+sync_representors(struct nic *nic)
+{
+	if (!nic->representors_stale)
+		return;
+	nic->representors_stale = false;
+	for (uint32_t i = 0; i < nic->card->spec.representors; i++) {
+		char name[IF_NAMESIZE];
+		bool up;
+
+		card_port_interface(nic->card, FIRST_REPRESENTOR_PORT + i, name);
+		up = interface_is_running(name);
+		if (up != nic->representor_up[i])
+			announce_port(nic, FIRST_REPRESENTOR_PORT + i, up);
+		nic->representor_up[i] = up;
+	}
+}
+
+static void
 sync_link(struct nic *nic)
 {
 	struct card *card = nic->card;
 	bool carrier = !faults_darken_port(&card->faults) && !card->far_end_dark &&
 		       (nic->peer == NULL || gives_light(nic->peer));
 	bool up = carrier && nic->interface.up;
-	struct context *context;
 
 	card->interface_down = !nic->interface.up;
 	if (card->interface[0] != '\0' && card->carrier_lost == carrier) {
@@ -174,10 +205,7 @@ sync_link(struct nic *nic)
 	if (up == nic->link_up)
 		return;
 	nic->link_up = up;
-	TAILQ_FOREACH(context, &nic->contexts, link)
-		if (!context->removed)
-			context_post_event(context, up ? IBV_EVENT_PORT_ACTIVE : IBV_EVENT_PORT_ERR,
-					   PORT_NUMBER);
+	announce_port(nic, card_uplink_port(card), up);
 }
 
 /* The kernel destroys every object; the program's contexts stay open, and useless. */
@@ -203,11 +231,20 @@ device_sync(void)
 		if (nic->card->faults.unplugged)
 			unplug(nic);
 		sync_link(nic);
+		sync_representors(nic);
 		if (!nic->settings->keep_sent)
 			fifo_clear(&nic->sent);
 		if (nic->card->receiver == device.pid)
 			nic->card->changes_seen = nic->card->changes;
 	}
+}
+
+bool
+nic_port_is_up(const struct nic *nic, uint32_t port)
+{
+	if (card_port_is_representor(nic->card, port))
+		return nic->representor_up[port - FIRST_REPRESENTOR_PORT];
+	return port == card_uplink_port(nic->card) && nic->link_up;
 }
 
 unsigned int

@@ -9,6 +9,7 @@
 
 #include "common/fifo.h"
 #include "common/interface.h"
+#include "common/ports.h"
 
 struct nic {
 	struct card *card;
@@ -29,6 +30,8 @@ struct nic {
 	struct interface_state interface;
 	bool addresses_stale; /* the kernel does not announce changes of those */
 	bool link_up;
+	bool representors_stale;
+	bool representor_up[REPRESENTORS_MAX];
 
 	uint64_t ticks; /* the clock's last reading */
 	uint64_t clock_info_ns;
@@ -75,6 +78,9 @@ void device_sync(void);
 
 /* Cheap when no interface has changed. */
 void device_read_interfaces(void);
+
+/* Whether this port of the verbs device is active. */
+bool nic_port_is_up(const struct nic *nic, uint32_t port);
 
 /* The largest datagram of the port, as an enum ibv_mtu. */
 unsigned int nic_active_mtu(const struct nic *nic);

@@ -12,6 +12,7 @@
 
 #include <pcap/pcap.h>
 
+#include "common/ports.h"
 #include "launcher/control.h"
 #include "launcher/environment.h"
 #include "launcher/launch.h"
@@ -31,12 +32,32 @@ struct run {
 	bool started;
 };
 
+static void
+name_interfaces(struct card *card, uint8_t index)
+{
+	if (card->spec.settings.infiniband) {
+		(void)snprintf(card->ipoib, sizeof(card->ipoib), "ib%u", index);
+	} else if (card_is_bond(card)) {
+		(void)snprintf(card->interface, sizeof(card->interface), "bond%u", index);
+		(void)snprintf(card->members[0], sizeof(card->members[0]), "sim%u", index);
+		(void)snprintf(card->members[1], sizeof(card->members[1]), "sim%up1", index);
+	} else if (card->spec.pci[0] != '\0') {
+		(void)snprintf(card->interface, sizeof(card->interface), "sim%u", index);
+	} else {
+		return;
+	}
+	(void)snprintf(card->carrier, sizeof(card->carrier), "carrier%u", index);
+	if (card->spec.virtual_function == VF_ON_HYPERV)
+		(void)snprintf(card->netvsc, sizeof(card->netvsc), "netvsc%u", index);
+}
+
 /* The MAC is a locally administered one; the GUID is made from it as a ConnectX's is. */
 static void
 describe_card(struct card *card, const struct options *options, uint8_t index)
 {
 	const uint8_t mac[ETH_ALEN] = {0x02, 0x56, 0x53, 0x00, 0x00, options->nics[index].station};
 
+	card->index = index;
 	card->spec = options->nics[index];
 	card->cable = options->cables[index];
 	card->uplink = options->uplinks[index];
@@ -46,15 +67,8 @@ describe_card(struct card *card, const struct options *options, uint8_t index)
 	memcpy(card->guid, mac, 3);
 	card->guid[3] = 0x03;
 	memcpy(card->guid + 5, mac + 3, 3);
-	if (card->spec.other_driver[0] != '\0')
-		return;
-	if (card->spec.settings.infiniband)
-		(void)snprintf(card->ipoib, sizeof(card->ipoib), "ib%u", index);
-	else if (card->spec.pci[0] != '\0')
-		(void)snprintf(card->interface, sizeof(card->interface), "sim%u", index);
-	else
-		return;
-	(void)snprintf(card->carrier, sizeof(card->carrier), "carrier%u", index);
+	if (card->spec.other_driver[0] == '\0')
+		name_interfaces(card, index);
 }
 
 static int
@@ -78,11 +92,10 @@ create_directory(struct run *run, struct message *why)
 static int
 create_board(struct run *run, struct message *why)
 {
-	char board_path[PATH_MAX], sysfs[PATH_MAX];
+	char board_path[PATH_MAX];
 	int fd;
 
 	(void)snprintf(board_path, sizeof(board_path), "%s/" BOARD_FILE, run->directory);
-	(void)snprintf(sysfs, sizeof(sysfs), "%s/" SYSFS_FOLDER, run->directory);
 	fd = open(board_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	run->watch.board_fd = fd;
 	if (fd >= 0 && control_mark_running(fd) == 0)
@@ -94,6 +107,16 @@ create_board(struct run *run, struct message *why)
 	run->board->card_count = run->options->nic_count;
 	for (unsigned int i = 0; i < run->board->card_count; i++)
 		describe_card(&run->board->cards[i], run->options, i);
+	return 0;
+}
+
+/* sysfs shows the interfaces' indices, so they must exist by now. */
+static int
+show_host(struct run *run, struct message *why)
+{
+	char sysfs[PATH_MAX];
+
+	(void)snprintf(sysfs, sizeof(sysfs), "%s/" SYSFS_FOLDER, run->directory);
 	if (sysfs_create(sysfs, run->board, why) < 0)
 		return -EINVAL;
 	return environment_prepare(run->directory, why);
@@ -155,7 +178,7 @@ prepare(struct run *run, struct message *why)
 		if (options->nics[i].tx_path[0] != '\0' && reserve_capture(run, i, why) < 0)
 			return -EINVAL;
 	if (uplinks_attach_taps(run->board, why) < 0 || network_create(run->board, why) < 0 ||
-	    uplinks_open(why) < 0)
+	    show_host(run, why) < 0 || uplinks_open(why) < 0)
 		return -EINVAL;
 	if (options->control != NULL) {
 		run->watch.listener = control_listen(options->control, why);

@@ -18,6 +18,7 @@
 
 #include "common/address.h"
 #include "common/interface.h"
+#include "common/ports.h"
 #include "launcher/network.h"
 #include "launcher/uplink.h"
 
@@ -80,7 +81,7 @@ enter_namespace(void)
 }
 
 static int
-add_veth(struct mnl_socket *netlink, const struct card *card, const char *name)
+add_veth(struct mnl_socket *netlink, const uint8_t *mac, const char *name, const char *carrier)
 {
 	char buffer[4096] __attribute__((aligned(NLMSG_ALIGNTO))) = {0};
 	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
@@ -91,13 +92,13 @@ add_veth(struct mnl_socket *netlink, const struct card *card, const char *name)
 	request->nlmsg_flags = NLM_F_REQUEST | NLM_F_CREATE | NLM_F_EXCL | NLM_F_ACK;
 	mnl_nlmsg_put_extra_header(request, sizeof(struct ifinfomsg));
 	mnl_attr_put_strz(request, IFLA_IFNAME, name);
-	mnl_attr_put(request, IFLA_ADDRESS, sizeof(card->mac), card->mac);
+	mnl_attr_put(request, IFLA_ADDRESS, ETH_ALEN, mac);
 	link = mnl_attr_nest_start(request, IFLA_LINKINFO);
 	mnl_attr_put_strz(request, IFLA_INFO_KIND, "veth");
 	data = mnl_attr_nest_start(request, IFLA_INFO_DATA);
 	peer = mnl_attr_nest_start(request, VETH_INFO_PEER);
 	mnl_nlmsg_put_extra_header(request, sizeof(struct ifinfomsg));
-	mnl_attr_put_strz(request, IFLA_IFNAME, card->carrier);
+	mnl_attr_put_strz(request, IFLA_IFNAME, carrier);
 	mnl_attr_nest_end(request, peer);
 	mnl_attr_nest_end(request, data);
 	mnl_attr_nest_end(request, link);
@@ -122,13 +123,47 @@ add_ipoib(struct mnl_socket *netlink, const struct card *card)
 	memcpy(mtu.ifr_name, card->ipoib, sizeof(card->ipoib));
 	memcpy(ipv4.ifr_name, card->ipoib, sizeof(card->ipoib));
 	memcpy(&ipv4.ifr_addr, &address, sizeof(address));
-	failed = add_veth(netlink, card, card->ipoib) != 0 || ioctl(fd, SIOCSIFMTU, &mtu) != 0 ||
-		 ioctl(fd, SIOCSIFADDR, &ipv4) != 0 ||
+	failed = add_veth(netlink, card->mac, card->ipoib, card->carrier) != 0 ||
+		 ioctl(fd, SIOCSIFMTU, &mtu) != 0 || ioctl(fd, SIOCSIFADDR, &ipv4) != 0 ||
 		 interface_set_up(fd, card->ipoib, true) != 0 ||
 		 interface_set_up(fd, card->carrier, true) != 0;
 	close(fd);
 	if (failed)
 		return -1;
+	return 0;
+}
+
+/* An interface that carries nothing, and whose carrier stays. */
+static int
+add_stand_in(struct mnl_socket *netlink, const uint8_t *mac, const char *name)
+{
+	int fd = mnl_socket_get_fd(netlink);
+	char carrier[IF_NAMESIZE];
+
+	(void)snprintf(carrier, sizeof(carrier), "peer-%.10s", name);
+	if (add_veth(netlink, mac, name, carrier) != 0 || interface_set_up(fd, name, true) != 0)
+		return -1;
+	return interface_set_up(fd, carrier, true);
+}
+
+/* A bond's members and a netvsc master have the port's MAC address. A representor has its own. */
+static int
+add_related_interfaces(struct mnl_socket *netlink, const struct card *card)
+{
+	for (int i = 0; card_is_bond(card) && i < BOND_MEMBERS; i++)
+		if (add_stand_in(netlink, card->mac, card->members[i]) != 0)
+			return -1;
+	if (card->netvsc[0] != '\0' && add_stand_in(netlink, card->mac, card->netvsc) != 0)
+		return -1;
+	for (uint32_t port = FIRST_REPRESENTOR_PORT; card_port_is_representor(card, port); port++) {
+		char name[IF_NAMESIZE];
+		uint8_t mac[ETH_ALEN];
+
+		card_port_interface(card, port, name);
+		card_port_mac(card, port, mac);
+		if (add_stand_in(netlink, mac, name) != 0)
+			return -1;
+	}
 	return 0;
 }
 
@@ -146,9 +181,11 @@ add_interfaces(struct mnl_socket *netlink, const struct board *board)
 		if (card->ipoib[0] != '\0' && add_ipoib(netlink, card) != 0)
 			return -1;
 		if (card->interface[0] != '\0' &&
-		    (add_veth(netlink, card, card->interface) != 0 ||
+		    (add_veth(netlink, card->mac, card->interface, card->carrier) != 0 ||
 		     interface_set_up(fd, card->interface, true) != 0 ||
 		     interface_set_carrier(fd, card, true) != 0))
+			return -1;
+		if (add_related_interfaces(netlink, card) != 0)
 			return -1;
 	}
 	return 0;

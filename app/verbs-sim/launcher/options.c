@@ -59,6 +59,24 @@ static const struct option long_options[] = {
 	{.name = NULL},
 };
 
+static bool
+is_at(const struct nic_spec *spec, const char *address)
+{
+	return address[0] != '\0' &&
+	       (strcmp(spec->pci, address) == 0 || strcmp(spec->bond, address) == 0);
+}
+
+/* The address that both NICs claim, or NULL. Subfunctions share their parent's. */
+static const char *
+contested_address(const struct nic_spec *one, const struct nic_spec *other)
+{
+	if (one->subfunction != other->subfunction)
+		return NULL;
+	if (is_at(other, one->pci))
+		return one->pci;
+	return is_at(other, one->bond) ? one->bond : NULL;
+}
+
 static int
 add_nic(struct options *options, const char *text, struct message *why)
 {
@@ -71,12 +89,14 @@ add_nic(struct options *options, const char *text, struct message *why)
 	if (spec->station == 0)
 		spec->station = options->nic_count + 1;
 	for (const struct nic_spec *other = options->nics; other < spec; other++) {
+		const char *contested = contested_address(spec, other);
+
 		if (strcmp(other->name, spec->name) == 0)
 			return explain(why, "two NICs are named %s: give each its own name",
 				       spec->name);
-		if (spec->pci[0] != '\0' && strcmp(other->pci, spec->pci) == 0)
+		if (contested != NULL)
 			return explain(why, "two NICs are at %s: give each its own address",
-				       spec->pci);
+				       contested);
 		if (other->station == spec->station)
 			return explain(why,
 				       "%s and %s are both station %u: give each its own station=",

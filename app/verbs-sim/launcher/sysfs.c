@@ -11,10 +11,12 @@
 #include <rdma/rdma_user_cm.h>
 
 #include "common/address.h"
+#include "common/ports.h"
 #include "launcher/sysfs.h"
 
 #define VENDOR 0x15b3
 #define PCI_RESOURCES 7
+#define FOLDER_SIZE 128
 #define CLASS_ETHERNET 0x0200
 #define CLASS_INFINIBAND 0x0207
 
@@ -79,7 +81,7 @@ add_link(struct tree *tree, const char *name, const char *target)
 }
 
 static void
-add_function(struct tree *tree, const struct card *card, const char *folder)
+add_function(struct tree *tree, const struct card *card, const char *folder, const char *address)
 {
 	unsigned int device = spec_pci_device(&card->spec);
 	const char *other = card->spec.other_driver;
@@ -101,30 +103,163 @@ add_function(struct tree *tree, const struct card *card, const char *folder)
 		add_line(tree, "resource", "0x%016x 0x%016x 0x%016x", 0, 0, 0);
 	(void)snprintf(driver_folder, sizeof(driver_folder), "bus/pci/drivers/%s", driver);
 	add_link(tree, "driver", driver_folder);
-	/* The physical function is the hypervisor's, and so is not on the bus. */
-	if (card->spec.virtual_function)
+	/* Only the kernel that made the VF has this link (pci/iov.c). Its target is not simulated.
+	 */
+	if (card->spec.virtual_function == VF_ON_HOST)
 		add_link(tree, "physfn", "devices/physical-function");
 	add_line(tree, "uevent", "DRIVER=%s\nPCI_CLASS=%X00\nPCI_ID=%04X:%04X", driver, class,
 		 VENDOR, device);
-	if (card->spec.pci[0] != '\0')
-		add_line(tree, "uevent", "PCI_SLOT_NAME=%s", card->spec.pci);
+	if (address[0] != '\0')
+		add_line(tree, "uevent", "PCI_SLOT_NAME=%s", address);
 	add_line(tree, "uevent", "MODALIAS=%s", modalias);
 }
 
 static void
-add_pci_entry(struct tree *tree, const struct card *card, const char *function)
+add_pci_function(struct tree *tree, const struct card *card, const char *address,
+		 char folder[FOLDER_SIZE])
 {
-	const uint8_t *mac = card->mac;
-
+	(void)snprintf(folder, FOLDER_SIZE, "devices/%s", address);
+	add_function(tree, card, folder, address);
 	enter(tree, "bus/pci/devices");
-	add_link(tree, card->spec.pci, function);
-	if (card->interface[0] == '\0')
-		return;
-	enter(tree, "%s/net/%s", function, card->interface);
+	add_link(tree, address, folder);
+}
+
+/* Whether another NIC, or an earlier subfunction, describes this subfunction's parent. */
+static bool
+has_parent(const struct board *board, const struct card *card)
+{
+	for (const struct card *other = board->cards; other < board->cards + board->card_count;
+	     other++) {
+		if (strcmp(other->spec.bond, card->spec.pci) == 0 ||
+		    (strcmp(other->spec.pci, card->spec.pci) == 0 &&
+		     (other->spec.subfunction == 0 || other < card)))
+			return true;
+	}
+	return false;
+}
+
+/* An auxiliary device below its PCI function, which alone has the NUMA node (core/sf/dev/dev.c). */
+static void
+add_subfunction(struct tree *tree, const struct board *board, const struct card *card,
+		char folder[FOLDER_SIZE])
+{
+	char name[32];
+
+	(void)snprintf(folder, FOLDER_SIZE, "devices/%s", card->spec.pci);
+	if (!has_parent(board, card))
+		add_function(tree, card, folder, card->spec.pci);
+	(void)snprintf(name, sizeof(name), "mlx5_core.sf.%u", card->index);
+	(void)snprintf(folder, FOLDER_SIZE, "devices/%s/%s", card->spec.pci, name);
+	enter(tree, "%s", folder);
+	add_line(tree, "sfnum", "%u", card->spec.subfunction);
+	add_line(tree, "uevent", "DRIVER=mlx5_core.sf\nMODALIAS=auxiliary:mlx5_core.sf");
+	enter(tree, "bus/auxiliary/devices");
+	add_link(tree, name, folder);
+}
+
+/* Leaves the tree in the interface's folder. One that no device has, such as a bond, is virtual. */
+static void
+add_interface(struct tree *tree, const char *device, const char *name, const uint8_t *mac)
+{
+	char folder[2 * FOLDER_SIZE];
+
+	(void)snprintf(folder, sizeof(folder), "%s/net/%s",
+		       device != NULL ? device : "devices/virtual", name);
+	enter(tree, "class/net");
+	add_link(tree, name, folder);
+	enter(tree, "%s", folder);
+	add_line(tree, "ifindex", "%u", if_nametoindex(name));
 	add_line(tree, "dev_port", "0");
 	add_line(tree, "dev_id", "0x0");
 	add_line(tree, "address", "%02x:%02x:%02x:%02x:%02x:%02x", mac[0], mac[1], mac[2], mac[3],
 		 mac[4], mac[5]);
+	if (device != NULL)
+		add_link(tree, "device", device);
+}
+
+static void
+add_switch_id(struct tree *tree, const struct card *card)
+{
+	add_line(tree, "phys_switch_id", "%08x%08x", load_be32(card->guid),
+		 load_be32(card->guid + 4));
+}
+
+static void
+add_master(struct tree *tree, const char *master)
+{
+	char folder[FOLDER_SIZE];
+
+	(void)snprintf(folder, sizeof(folder), "class/net/%s", master);
+	add_link(tree, "master", folder);
+}
+
+/* The interface of the card's first or second port. */
+static void
+add_uplink(struct tree *tree, const struct card *card, const char *function, unsigned int port)
+{
+	add_interface(tree, function, card_is_bond(card) ? card->members[port] : card->interface,
+		      card->mac);
+	if (card_is_bond(card) || card_is_switchdev(card)) {
+		add_line(tree, "phys_port_name", "p%u", port);
+		add_switch_id(tree, card);
+	}
+	if (card_is_bond(card))
+		add_master(tree, card->interface);
+	if (card->netvsc[0] != '\0')
+		add_master(tree, card->netvsc);
+}
+
+/* They lie beside the uplink, and none has a dev_port of its own (core/en_rep.c). */
+static void
+add_representors(struct tree *tree, const struct card *card, const char *function)
+{
+	for (uint32_t port = FIRST_REPRESENTOR_PORT; card_port_is_representor(card, port); port++) {
+		char name[IF_NAMESIZE];
+		uint8_t mac[ETH_ALEN];
+
+		card_port_interface(card, port, name);
+		card_port_mac(card, port, mac);
+		add_interface(tree, function, name, mac);
+		add_line(tree, "phys_port_name", "pf0vf%u", port - FIRST_REPRESENTOR_PORT);
+		add_switch_id(tree, card);
+	}
+}
+
+/* The second member keeps its PCI function and its interface, but has no verbs device. */
+static void
+add_bond(struct tree *tree, const struct card *card)
+{
+	char second[FOLDER_SIZE];
+
+	add_interface(tree, NULL, card->interface, card->mac);
+	add_line(tree, "uevent", "DEVTYPE=bond\nINTERFACE=%s", card->interface);
+	add_line(tree, "bonding/mode", "802.3ad 4");
+	add_line(tree, "bonding/slaves", "%s %s", card->members[0], card->members[1]);
+	add_pci_function(tree, card, card->spec.bond, second);
+	add_uplink(tree, card, second, 1);
+}
+
+static void
+add_netvsc(struct tree *tree, const struct card *card)
+{
+	char device[FOLDER_SIZE];
+
+	(void)snprintf(device, sizeof(device), "devices/vmbus-%u", card->index);
+	enter(tree, "%s", device);
+	add_line(tree, "uevent", "DRIVER=hv_netvsc");
+	add_interface(tree, device, card->netvsc, card->mac);
+}
+
+static void
+add_ethernet_interfaces(struct tree *tree, const struct card *card, const char *function)
+{
+	/* A master comes first, for its members to link to. */
+	if (card_is_bond(card))
+		add_bond(tree, card);
+	if (card->netvsc[0] != '\0')
+		add_netvsc(tree, card);
+	add_uplink(tree, card, function, 0);
+	add_representors(tree, card, function);
 }
 
 static void
@@ -135,6 +270,10 @@ add_port(struct tree *tree, const struct card *card)
 
 	add_line(tree, "ports/1/link_layer",
 		 card->spec.settings.infiniband ? "InfiniBand" : "Ethernet");
+	for (uint32_t port = 2; card_has_port(card, port); port++) {
+		(void)snprintf(name, sizeof(name), "ports/%u/link_layer", port);
+		add_line(tree, name, "Ethernet");
+	}
 	add_line(tree, "ports/1/lid", "0x%x", card_lid(card));
 	add_line(tree, "ports/1/pkeys/0", "0x%x", DEFAULT_PKEY);
 	for (uint32_t index = 0; card_gid(card, index, &entry); index++) {
@@ -155,12 +294,16 @@ static void
 add_verbs_device(struct tree *tree, const struct card *card, const char *function)
 {
 	const uint16_t *firmware = settings_model(&card->spec.settings)->firmware;
-	char guid[20];
+	char guid[20], folder[sizeof(tree->folder)];
 
 	(void)snprintf(guid, sizeof(guid), "%04x:%04x:%04x:%04x", load_be16(card->guid),
 		       load_be16(card->guid + 2), load_be16(card->guid + 4),
 		       load_be16(card->guid + 6));
-	enter(tree, "class/infiniband/%s", card->spec.name);
+	/* The class has only a link. UCX follows it, and looks for the PCI IDs two folders up. */
+	(void)snprintf(folder, sizeof(folder), "%s/infiniband/%s", function, card->spec.name);
+	enter(tree, "class/infiniband");
+	add_link(tree, card->spec.name, folder);
+	enter(tree, "%s", folder);
 	add_link(tree, "device", function);
 	add_line(tree, "node_type", "1: CA");
 	add_line(tree, "node_guid", "%s", guid);
@@ -177,7 +320,9 @@ add_counter(struct tree *tree, struct board *board, struct card *card)
 	char path[PATH_MAX];
 	struct stat status;
 
-	enter(tree, "class/infiniband/%s/ports/1/hw_counters", card->spec.name);
+	/* In switchdev mode the counters are the device's (hw/mlx5/counters.c). */
+	enter(tree, "class/infiniband/%s/%shw_counters", card->spec.name,
+	      card_is_switchdev(card) ? "" : "ports/1/");
 	add_line(tree, "out_of_buffer", "%u", card_out_of_buffer(card));
 	make_parents(tree, "out_of_buffer", path);
 	if (stat(path, &status) == 0) {
@@ -190,15 +335,20 @@ static void
 add_card(struct tree *tree, struct board *board, unsigned int index)
 {
 	struct card *card = &board->cards[index];
-	char function[128];
+	char function[FOLDER_SIZE];
 
-	(void)snprintf(function, sizeof(function), "devices/%s",
-		       card->spec.pci[0] != '\0' ? card->spec.pci : card->spec.name);
-	add_function(tree, card, function);
-	if (card->spec.pci[0] != '\0')
-		add_pci_entry(tree, card, function);
+	if (card->spec.subfunction != 0) {
+		add_subfunction(tree, board, card, function);
+	} else if (card->spec.pci[0] != '\0') {
+		add_pci_function(tree, card, card->spec.pci, function);
+	} else {
+		(void)snprintf(function, sizeof(function), "devices/%s", card->spec.name);
+		add_function(tree, card, function, "");
+	}
 	if (card->spec.other_driver[0] != '\0')
 		return;
+	if (card->interface[0] != '\0')
+		add_ethernet_interfaces(tree, card, function);
 	if (card->ipoib[0] != '\0') {
 		enter(tree, "%s/net/%s", function, card->ipoib);
 		add_line(tree, "dev_port", "0");

@@ -13,6 +13,7 @@
 
 #include "preload/host.h"
 #include "preload/interpose.h"
+#include "preload/sysfs.h"
 #include "uverbs/memlock.h"
 
 #define COUNTER_FILE "out_of_buffer"
@@ -86,7 +87,8 @@ EXPORTED int openat64(int fd, const char *file, int oflag, ...) __attribute__((a
 INTERPOSED FILE *
 fopen(const char *filename, const char *modes)
 {
-	FILE *stream = NEXT(fopen)(filename, modes);
+	char moved[PATH_MAX];
+	FILE *stream = NEXT(fopen)(sysfs_move(filename, moved), modes);
 
 	if (stream != NULL)
 		host_file_opened(filename, fileno(stream));

@@ -7,13 +7,11 @@
 #undef _FORTIFY_SOURCE
 
 #include <fcntl.h>
-#include <linux/netlink.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -26,6 +24,7 @@
 #include "preload/host.h"
 #include "preload/interpose.h"
 #include "preload/rdma_cm.h"
+#include "preload/sysfs.h"
 #include "uverbs/dispatch.h"
 
 #define NODE_PREFIX "/dev/infiniband/uverbs"
@@ -282,6 +281,7 @@ INTERPOSED int
 open(const char *file, int oflag, ...)
 {
 	int number = node_number(file);
+	char moved[PATH_MAX];
 	va_list arguments;
 	mode_t mode = 0;
 
@@ -293,7 +293,7 @@ open(const char *file, int oflag, ...)
 	if (open_takes_mode(oflag))
 		mode = va_arg(arguments, mode_t);
 	va_end(arguments);
-	return host_file_opened(file, NEXT(open)(file, oflag, mode));
+	return host_file_opened(file, NEXT(open)(sysfs_move(file, moved), oflag, mode));
 }
 
 EXPORTED int open64(const char *file, int oflag, ...) __attribute__((alias("open")));
@@ -369,15 +369,6 @@ ioctl(int fd, unsigned long request, ...)
 	    device_attach())
 		return serve_ioctl(&status, argument);
 	return NEXT(ioctl)(fd, request, argument);
-}
-
-/* Where the kernel answers on this socket, libibverbs lists the host's devices and not ours. */
-INTERPOSED int
-socket(int domain, int type, int protocol)
-{
-	if (domain == AF_NETLINK && protocol == NETLINK_RDMA && device_attach())
-		return libc_result(-EPROTONOSUPPORT);
-	return NEXT(socket)(domain, type, protocol);
 }
 
 static void

@@ -95,11 +95,28 @@ static bool
 kernel_takes(struct nic *nic, const uint8_t *frame)
 {
 	if (nic->addresses_stale && memcmp(frame, nic->interface.mac, ETH_ALEN) != 0) {
-		interface_read(nic->card, &nic->interface);
+		interface_read(nic->card->interface, &nic->interface);
 		nic->addresses_stale = false;
 	}
 	return interface_accepts(&nic->interface, frame,
-				 !nic->card->spec.virtual_function || nic->settings->trust);
+				 !spec_is_behind_switch(&nic->card->spec) || nic->settings->trust);
+}
+
+static bool
+reaches_function(struct nic *nic, const uint8_t *frame)
+{
+	const struct nic_spec *spec = &nic->card->spec;
+
+	/*
+	 * Hyper-V sends multicast and its own control traffic to the netvsc interface (DPDK's guide
+	 * to vdev_netvsc). Broadcast and ARP stand for the latter.
+	 */
+	if (spec->virtual_function == VF_ON_HYPERV &&
+	    ((frame[0] & 1) != 0 ||
+	     load_be16(frame + offsetof(struct ether_header, ether_type)) == ETHERTYPE_ARP))
+		return false;
+	/* The switch in front of a function passes only what its kernel asked for. */
+	return !spec_is_behind_switch(spec) || kernel_takes(nic, frame);
 }
 
 void
@@ -110,10 +127,7 @@ route_steer(struct route *route, struct nic *nic, const struct packet *packet)
 	union match key;
 
 	route_init(route);
-	/* The switch in front of a virtual function passes only what its kernel asked for. */
-	if (nic->card->spec.virtual_function && !kernel_takes(nic, packet->data))
-		return;
-	if (table == NULL)
+	if (table == NULL || !reaches_function(nic, packet->data))
 		return;
 	match_from_packet(&key, packet);
 	entry = flow_table_search(table, &key, 0);

@@ -48,6 +48,12 @@ static const struct command methods[] = {
 	},
 	{
 		.object = UVERBS_OBJECT_DEVICE,
+		.id = MLX5_IB_METHOD_QUERY_PORT,
+		.call = CALL_QUERY_PORT,
+		.handler = query_vport,
+	},
+	{
+		.object = UVERBS_OBJECT_DEVICE,
 		.id = UVERBS_METHOD_QUERY_GID_ENTRY,
 		.call = CALL_QUERY_GID,
 		.handler = query_gid_entry,

@@ -308,8 +308,11 @@ read_rule(const struct request *request, const struct ib_uverbs_flow_attr *attri
 	  struct rule *rule, struct wanted_actions *wanted)
 {
 	wanted->pass_on = (attributes->flags & IBV_FLOW_ATTR_FLAGS_DONT_TRAP) != 0;
-	if (attributes->port != PORT_NUMBER || attributes->num_of_specs > SPECS_MAX ||
-	    (attributes->flags & ~FLAGS_KNOWN) != 0)
+	if (card_port_is_representor(request->nic->card, attributes->port))
+		return not_simulated(request->nic, "a rule on a representor's port");
+	/* In switchdev mode, a port without a representor takes no rule (hw/mlx5/fs.c). */
+	if (attributes->port != card_uplink_port(request->nic->card) ||
+	    attributes->num_of_specs > SPECS_MAX || (attributes->flags & ~FLAGS_KNOWN) != 0)
 		return -EINVAL;
 	if (attributes->priority >= USER_PRIORITY_COUNT)
 		return -ENOMEM;

@@ -26,7 +26,7 @@ query_gid_entry(const struct request *request)
 
 	if (request_number(request, UVERBS_ATTR_QUERY_GID_ENTRY_FLAGS) != 0 ||
 	    request_number(request, UVERBS_ATTR_QUERY_GID_ENTRY_PORT) != PORT_NUMBER ||
-	    index >= GID_TABLE_SIZE)
+	    index >= GID_TABLE_SIZE || card_is_switchdev(request->nic->card))
 		return -EINVAL;
 	if (!describe_gid(request->nic, index, &reply))
 		return -ENODATA;

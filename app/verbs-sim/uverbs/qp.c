@@ -322,6 +322,19 @@ create_qp(const struct request *request)
 	return 0;
 }
 
+/* In switchdev mode a send queue is tied to its port's representor (hw/mlx5/ib_rep.c). */
+static int
+check_port(const struct nic *nic, const struct qp *qp, uint32_t port)
+{
+	if (!card_has_port(nic->card, port))
+		return -EINVAL;
+	if (!qp->has_sq || port == card_uplink_port(nic->card))
+		return 0;
+	if (card_port_is_representor(nic->card, port))
+		return not_simulated(nic, "sending to a representor's port");
+	return -EINVAL;
+}
+
 int
 modify_qp(const struct request *request)
 {
@@ -335,12 +348,17 @@ modify_qp(const struct request *request)
 	qp = object_find(request->context, OBJECT_QP, command.qp_handle);
 	if (qp == NULL)
 		return -EINVAL;
+	if ((command.attr_mask & IBV_QP_PORT) != 0) {
+		int ret = check_port(request->nic, qp, command.port_num);
+
+		if (ret != 0)
+			return ret;
+	}
 	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
 	request_write(request, UVERBS_ATTR_UHW_OUT, &vendor_reply, sizeof(vendor_reply));
 	move = (struct qp_move){
 		.mask = command.attr_mask,
 		.state = command.qp_state,
-		.port = command.port_num,
 		.current_state = command.cur_qp_state,
 		.pkey_index = command.pkey_index,
 		.qkey = command.qkey,
@@ -352,7 +370,7 @@ modify_qp(const struct request *request)
 int
 query_qp(const struct request *request)
 {
-	struct ib_uverbs_query_qp_resp reply = {.port_num = PORT_NUMBER};
+	struct ib_uverbs_query_qp_resp reply = {.port_num = card_uplink_port(request->nic->card)};
 	struct ib_uverbs_query_qp command;
 	struct qp *qp;
 

@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "uverbs/query.h"
+#include <rdma/mlx5_user_ioctl_cmds.h>
+#include <rdma/mlx5_user_ioctl_verbs.h>
+
 #include "common/address.h"
 #include "device/limits.h"
 #include "device/memory.h"
 #include "engine/wqe.h"
 #include "packet/rss.h"
+#include "uverbs/query.h"
 
 #define VENDOR_OUI 0x02c9
+#define VPORT_UPLINK 0xffff
 #define OBJECTS_MAX (1U << 16)
 #define SEND_SEGMENTS_MAX 30
 #define RAW_PACKET_ONLY (1U << IBV_QPT_RAW_PACKET)
@@ -16,8 +20,6 @@
 enum {
 	WIDTH_4X = 2,
 	SPEED_25_GBPS = 32,
-	PHYSICAL_DISABLED = 3,
-	PHYSICAL_LINK_UP = 5,
 };
 
 static void
@@ -50,7 +52,7 @@ describe_device(const struct nic *nic, struct ib_uverbs_query_device_resp *reply
 		.max_srq_wr = RING_ENTRIES_MAX - 1,
 		.max_srq_sge = RECEIVE_WQE_BYTES_MAX / WQE_SEGMENT_SIZE - 1,
 		.max_pkeys = 1,
-		.phys_port_cnt = 1,
+		.phys_port_cnt = card_port_count(nic->card),
 	};
 	memcpy(&reply->node_guid, nic->card->guid, sizeof(reply->node_guid));
 	reply->sys_image_guid = reply->node_guid;
@@ -135,31 +137,60 @@ query_port(const struct request *request)
 	const struct nic *nic = request->nic;
 	struct ib_uverbs_query_port_resp_ex extended = {0};
 	struct ib_uverbs_query_port_resp *reply = &extended.legacy_resp;
+	uint64_t port = request_number(request, UVERBS_ATTR_QUERY_PORT_PORT_NUM);
+	bool up;
 
-	if (request_number(request, UVERBS_ATTR_QUERY_PORT_PORT_NUM) != PORT_NUMBER)
+	if (!card_has_port(nic->card, port))
 		return -EINVAL;
+	up = nic_port_is_up(nic, port);
 	*reply = (struct ib_uverbs_query_port_resp){
 		.port_cap_flags = IBV_PORT_CM_SUP,
 		.max_msg_sz = 1U << 30,
 		.gid_tbl_len = GID_TABLE_SIZE,
 		.pkey_tbl_len = 1,
-		.state = nic->link_up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
+		.state = up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
 		.max_mtu = IBV_MTU_4096,
 		.active_mtu = nic_active_mtu(nic),
 		.active_width = WIDTH_4X,
 		.active_speed = SPEED_25_GBPS,
-		.phys_state = nic->link_up ? PHYSICAL_LINK_UP : PHYSICAL_DISABLED,
+		.phys_state = up ? PHYSICAL_LINK_UP : PHYSICAL_DISABLED,
 	};
 	if (nic->settings->infiniband) {
 		reply->link_layer = IBV_LINK_LAYER_INFINIBAND;
 		reply->lid = card_lid(nic->card);
 		reply->sm_lid = 1;
 		reply->max_vl_num = 1;
+	} else if (card_is_switchdev(nic->card)) {
+		reply->link_layer = IBV_LINK_LAYER_ETHERNET;
+		reply->port_cap_flags = 0;
+		reply->gid_tbl_len = 0;
 	} else {
 		reply->link_layer = IBV_LINK_LAYER_ETHERNET;
 		reply->port_cap_flags |= IBV_PORT_IP_BASED_GIDS;
 		reply->flags = IBV_QPF_GRH_REQUIRED;
 	}
 	request_write(request, UVERBS_ATTR_QUERY_PORT_RESP, &extended, sizeof(extended));
+	return 0;
+}
+
+int
+query_vport(const struct request *request)
+{
+	const struct card *card = request->nic->card;
+	uint64_t port = request_number(request, MLX5_IB_ATTR_QUERY_PORT_PORT_NUM);
+	struct mlx5_ib_uapi_query_port reply = {0};
+
+	if (!card_has_port(card, port))
+		return -EINVAL;
+	if (card_is_switchdev(card)) {
+		reply.flags = MLX5_IB_UAPI_QUERY_PORT_VPORT;
+		if (port == card_uplink_port(card))
+			reply.vport = VPORT_UPLINK;
+		else if (card_port_is_representor(card, port))
+			reply.vport = port - 1;
+		else
+			return -EOPNOTSUPP;
+	}
+	request_write(request, MLX5_IB_ATTR_QUERY_PORT, &reply, sizeof(reply));
 	return 0;
 }

@@ -7,8 +7,17 @@
 
 #include "uverbs/request.h"
 
+/* The physical states of a port, as the InfiniBand specification numbers them. */
+enum {
+	PHYSICAL_DISABLED = 3,
+	PHYSICAL_LINK_UP = 5,
+};
+
 int query_device(const struct request *request);
 int query_device_ex(const struct request *request);
 int query_port(const struct request *request);
+
+/* Which port of the embedded switch a verbs port stands for: mlx5dv_query_port(). */
+int query_vport(const struct request *request);
 
 #endif

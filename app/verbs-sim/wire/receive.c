@@ -142,6 +142,10 @@ wire_loop_back(const struct context *sender, const uint8_t *frame, uint32_t leng
 	struct packet packet;
 	struct route route;
 
+	/* The uplink's frames go straight to the wire, and its rules match only frames from there.
+	 */
+	if (card_is_switchdev(nic->card))
+		return false;
 	if ((!multicast && memcmp(frame, nic->interface.mac, ETH_ALEN) != 0) ||
 	    !loopback_is_on(nic) || !wire_carries(nic, length))
 		return false;
