@@ -90,11 +90,23 @@ without_cap_net_admin_forwarding_and_an_unchanged_mtu_work(void **state __rte_un
 	open_port(&(struct setup){0});
 	ok(rte_eth_dev_set_mtu(port, 1500));
 	assert_int_equal(rte_eth_dev_set_mtu(port, 2000), -EPERM);
+	assert_int_equal(rte_eth_dev_set_mtu(port, 1000), -EPERM);
 	assert_int_equal(rte_eth_dev_set_link_down(port), -EPERM);
 	set_net_admin(true);
 	assert_int_equal(logged("run `ip link set sim0 mtu 2000` as root"), 1);
-	assert_int_equal(logged("CAP_NET_ADMIN"), 2);
+	assert_int_equal(logged("CAP_NET_ADMIN"), 3);
 	assert_true(arrives((struct shape){0}));
+}
+
+static void
+without_cap_net_admin_a_port_is_configured_below_the_interfaces_mtu(void **state __rte_unused)
+{
+	set_net_admin(false);
+	open_port(&(struct setup){.mtu = 1000});
+	ok(rte_eth_dev_set_mtu(port, 1000));
+	set_net_admin(true);
+	assert_int_equal(logged("sim0 keeps its MTU of 1500"), 2);
+	assert_true(arrives((struct shape){.length = 1014}));
 }
 
 static void
@@ -196,6 +208,7 @@ main(int argc, char **argv)
 		TEST(a_device_is_found_by_each_of_its_names),
 		TEST(the_mtu_reaches_the_card_and_close_puts_the_old_one_back),
 		TEST(without_cap_net_admin_forwarding_and_an_unchanged_mtu_work),
+		TEST(without_cap_net_admin_a_port_is_configured_below_the_interfaces_mtu),
 		TEST(the_link_is_set_down_and_up),
 		TEST(taking_the_traffic_of_an_interface_with_an_address_is_warned_of),
 		TEST(a_virtual_function_asks_its_interface_for_what_it_filters),

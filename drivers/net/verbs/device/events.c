@@ -61,6 +61,10 @@ describe(const struct ibv_async_event *async)
 		event.object = async->element.srq;
 		event.owner = async->element.srq->srq_context;
 		break;
+	case IBV_EVENT_PORT_ACTIVE:
+	case IBV_EVENT_PORT_ERR:
+		event.port = async->element.port_num;
+		break;
 	default:
 		break;
 	}

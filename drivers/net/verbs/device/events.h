@@ -15,6 +15,7 @@
 
 struct verbs_event {
 	enum ibv_event_type type;
+	uint32_t port; /* whose link has changed, or else 0 */
 	/*
 	 * If a CQ, WQ, QP or SRQ has failed: that object, and the context pointer that its creator
 	 * gave it. Otherwise NULL. Either may be gone by now, so they are only to be compared.

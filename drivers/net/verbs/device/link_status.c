@@ -39,7 +39,10 @@ verbs_link_status_refresh(struct verbs_port *port)
 	if (ibv_query_port(port->device->context, location->port, &attr) != 0)
 		return false;
 
-	verbs_netdev_speeds(location->interface, &speed, &supported);
+	verbs_netdev_speeds(location->own_interface, &speed, &supported);
+	/* A bond has no link modes, and the speed of its members together. */
+	if (location->master_kind == VERBS_MASTER_CARD_BOND)
+		verbs_netdev_speeds(location->interface, &speed, &(uint32_t){0});
 	if (speed == 0)
 		speed = speed_of(&attr);
 	if (caps->speeds == 0)

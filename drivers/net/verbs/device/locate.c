@@ -19,7 +19,9 @@ struct search {
 	const struct verbs_args *args;
 	bool by_address;
 	struct verbs_location *found;
-	char known[768]; /* the names of every port so far, for a message */
+	bool named;	     /* dev= names the port in `found`, though port= may name another */
+	bool by_representor; /* dev= names a representor of that port's device */
+	char known[768];     /* the names of every port so far, for a message */
 };
 
 static bool
@@ -38,9 +40,7 @@ explain_hidden_card(const struct verbs_location *card, void *argument)
 
 	if (strncmp(driver, family, strlen(family)) == 0 && strstr(driver, "_core") != NULL)
 		verbs_error(VERBS_LOG_DEVICE, search->port_name,
-			    "%s has no RDMA device; run `modprobe %s_ib`, or if it is in a bond, "
-			    "use the bond's device",
-			    card->pci, family);
+			    "%s has no RDMA device; run `modprobe %s_ib`", card->pci, family);
 	else
 		verbs_error(VERBS_LOG_DEVICE, search->port_name,
 			    "%s is bound to %s, but must stay on its kernel driver; run "
@@ -134,13 +134,71 @@ static bool
 is_wanted(const struct verbs_location *location, void *argument)
 {
 	struct search *search = argument;
+	const struct verbs_args *args = search->args;
+	struct verbs_location candidate = *location;
 
 	add_known_name(search, "; ", location->device);
 	add_known_name(search, " = ", location->interface);
 	add_known_name(search, " = ", location->pci);
-	*search->found = *location;
-	search->found->port = search->args->port != VERBS_AUTO ? search->args->port : 1;
-	return verbs_location_is_called(search->found, search->args->dev);
+	search->by_representor = verbs_location_has_representor(location, args->dev);
+	if (!search->by_representor && !verbs_location_is_called(&candidate, args->dev))
+		return false;
+	*search->found = candidate;
+	search->named = true;
+	return search->by_representor || args->port == VERBS_AUTO || args->port == candidate.port;
+}
+
+static int
+refuse_representor(const struct search *search)
+{
+	const struct verbs_location *found = search->found;
+	char what[VERBS_NAME_SIZE + 32];
+
+	if (search->by_representor)
+		snprintf(what, sizeof(what), "%s is a representor", search->args->dev);
+	else
+		snprintf(what, sizeof(what), "port %u is a representor's", search->args->port);
+	verbs_error(VERBS_LOG_DEVICE, search->port_name,
+		    "%s is in switchdev mode, and %s, which leads to another function and not to "
+		    "the wire; use dev=%s without port= for the uplink, or open that function's "
+		    "own device",
+		    found->device, what, found->device);
+	return -ENOTSUP;
+}
+
+/* The device has been found. */
+static int
+check_port(const struct search *search)
+{
+	const struct verbs_location *found = search->found;
+	const struct verbs_args *args = search->args;
+	const bool differs = args->port != VERBS_AUTO && args->port != found->port;
+
+	if (search->by_representor ||
+	    (differs && found->switchdev && args->port <= found->port_count))
+		return refuse_representor(search);
+	if (differs && (found->switchdev || strcmp(args->dev, found->interface) == 0)) {
+		verbs_error(VERBS_LOG_DEVICE, search->port_name,
+			    "%s is port %u of %s, not port %u; leave port= out", args->dev,
+			    found->port, found->device, args->port);
+		return -EINVAL;
+	}
+	if (differs) {
+		verbs_error(VERBS_LOG_DEVICE, search->port_name,
+			    "%s has no port %u; use port= from 1 to %u", found->device, args->port,
+			    found->port_count);
+		return -EINVAL;
+	}
+	/* QPs and flow rules name their port in one byte. */
+	if (found->port > UINT8_MAX) {
+		verbs_error(
+			VERBS_LOG_DEVICE, search->port_name,
+			"the uplink of %s is its port %u, and verbs reaches only %u ports; use "
+			"a virtual function, or lower NUM_OF_VFS and PF_TOTAL_SF with mstconfig",
+			found->device, found->port, UINT8_MAX);
+		return -ERANGE;
+	}
+	return 0;
 }
 
 int
@@ -153,16 +211,15 @@ verbs_locate(const char *port_name, const struct verbs_args *args, struct verbs_
 		.by_address = rte_pci_addr_parse(args->dev, &address) == 0,
 		.found = location,
 	};
+	int ret;
 
-	if (!verbs_visit_ports(is_wanted, &search)) {
+	verbs_visit_ports(is_wanted, &search);
+	if (!search.named) {
 		explain_absence(&search);
 		return -ENODEV;
 	}
-	if (args->port != VERBS_AUTO && args->port != location->port) {
-		verbs_error(VERBS_LOG_DEVICE, port_name,
-			    "%s is port %u of %s, not port %u; leave port= out", args->dev,
-			    location->port, location->device, args->port);
-		return -EINVAL;
-	}
+	ret = check_port(&search);
+	if (ret != 0)
+		return ret;
 	return check_node(port_name, location->device);
 }

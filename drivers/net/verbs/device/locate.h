@@ -6,7 +6,7 @@
 #define VERBS_DEVICE_LOCATE_H
 
 #include "device/args.h"
-#include "device/sysfs.h"
+#include "device/topology.h"
 
 /* Finds the port that dev= and port= name, and checks that this process may open its device. */
 int verbs_locate(const char *port_name, const struct verbs_args *args,

@@ -4,7 +4,6 @@
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netinet/in.h>
-#include <netpacket/packet.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -16,93 +15,145 @@
 
 #include "device/netdev.h"
 
+/* The link modes that Linux 6.1's <linux/ethtool.h> does not have yet. */
+enum {
+	LINK_MODE_800000_CR8 = 93,
+	LINK_MODE_800000_VR8 = 98,
+	LINK_MODE_200000_CR = 103,
+	LINK_MODE_200000_VR = 108,
+	LINK_MODE_400000_CR2 = 109,
+	LINK_MODE_400000_VR2 = 114,
+	LINK_MODE_800000_CR4 = 115,
+	LINK_MODE_800000_VR4 = 120,
+};
+
 /* Link modes that have one speed and lie side by side in <linux/ethtool.h>. */
 struct link_modes {
 	unsigned int first;
 	unsigned int last;
-	uint32_t speed;
+	uint32_t gbps;
 };
 
 static const struct link_modes link_modes[] = {
 	{
 		.first = ETHTOOL_LINK_MODE_1000baseT_Full_BIT,
 		.last = ETHTOOL_LINK_MODE_1000baseT_Full_BIT,
-		.speed = RTE_ETH_LINK_SPEED_1G,
+		.gbps = 1,
 	},
 	{
 		.first = ETHTOOL_LINK_MODE_1000baseKX_Full_BIT,
 		.last = ETHTOOL_LINK_MODE_1000baseKX_Full_BIT,
-		.speed = RTE_ETH_LINK_SPEED_1G,
+		.gbps = 1,
 	},
 	{
 		.first = ETHTOOL_LINK_MODE_1000baseX_Full_BIT,
 		.last = ETHTOOL_LINK_MODE_1000baseX_Full_BIT,
-		.speed = RTE_ETH_LINK_SPEED_1G,
+		.gbps = 1,
 	},
 	{
 		.first = ETHTOOL_LINK_MODE_10000baseT_Full_BIT,
 		.last = ETHTOOL_LINK_MODE_10000baseT_Full_BIT,
-		.speed = RTE_ETH_LINK_SPEED_10G,
+		.gbps = 10,
 	},
 	{
 		.first = ETHTOOL_LINK_MODE_10000baseKX4_Full_BIT,
 		.last = ETHTOOL_LINK_MODE_10000baseKR_Full_BIT,
-		.speed = RTE_ETH_LINK_SPEED_10G,
+		.gbps = 10,
 	},
 	{
 		.first = ETHTOOL_LINK_MODE_10000baseCR_Full_BIT,
 		.last = ETHTOOL_LINK_MODE_10000baseER_Full_BIT,
-		.speed = RTE_ETH_LINK_SPEED_10G,
+		.gbps = 10,
 	},
 	{
 		.first = ETHTOOL_LINK_MODE_20000baseMLD2_Full_BIT,
 		.last = ETHTOOL_LINK_MODE_20000baseKR2_Full_BIT,
-		.speed = RTE_ETH_LINK_SPEED_20G,
+		.gbps = 20,
 	},
 	{
 		.first = ETHTOOL_LINK_MODE_25000baseCR_Full_BIT,
 		.last = ETHTOOL_LINK_MODE_25000baseSR_Full_BIT,
-		.speed = RTE_ETH_LINK_SPEED_25G,
+		.gbps = 25,
 	},
 	{
 		.first = ETHTOOL_LINK_MODE_40000baseKR4_Full_BIT,
 		.last = ETHTOOL_LINK_MODE_40000baseLR4_Full_BIT,
-		.speed = RTE_ETH_LINK_SPEED_40G,
+		.gbps = 40,
 	},
 	{
 		.first = ETHTOOL_LINK_MODE_50000baseCR2_Full_BIT,
 		.last = ETHTOOL_LINK_MODE_50000baseKR2_Full_BIT,
-		.speed = RTE_ETH_LINK_SPEED_50G,
+		.gbps = 50,
 	},
 	{
 		.first = ETHTOOL_LINK_MODE_50000baseSR2_Full_BIT,
 		.last = ETHTOOL_LINK_MODE_50000baseSR2_Full_BIT,
-		.speed = RTE_ETH_LINK_SPEED_50G,
+		.gbps = 50,
 	},
 	{
 		.first = ETHTOOL_LINK_MODE_50000baseKR_Full_BIT,
 		.last = ETHTOOL_LINK_MODE_50000baseDR_Full_BIT,
-		.speed = RTE_ETH_LINK_SPEED_50G,
+		.gbps = 50,
 	},
 	{
 		.first = ETHTOOL_LINK_MODE_56000baseKR4_Full_BIT,
 		.last = ETHTOOL_LINK_MODE_56000baseLR4_Full_BIT,
-		.speed = RTE_ETH_LINK_SPEED_56G,
+		.gbps = 56,
 	},
 	{
 		.first = ETHTOOL_LINK_MODE_100000baseKR4_Full_BIT,
 		.last = ETHTOOL_LINK_MODE_100000baseLR4_ER4_Full_BIT,
-		.speed = RTE_ETH_LINK_SPEED_100G,
+		.gbps = 100,
 	},
 	{
 		.first = ETHTOOL_LINK_MODE_100000baseKR2_Full_BIT,
 		.last = ETHTOOL_LINK_MODE_100000baseDR2_Full_BIT,
-		.speed = RTE_ETH_LINK_SPEED_100G,
+		.gbps = 100,
 	},
 	{
 		.first = ETHTOOL_LINK_MODE_200000baseKR4_Full_BIT,
 		.last = ETHTOOL_LINK_MODE_200000baseCR4_Full_BIT,
-		.speed = RTE_ETH_LINK_SPEED_200G,
+		.gbps = 200,
+	},
+	{
+		.first = ETHTOOL_LINK_MODE_100000baseKR_Full_BIT,
+		.last = ETHTOOL_LINK_MODE_100000baseDR_Full_BIT,
+		.gbps = 100,
+	},
+	{
+		.first = ETHTOOL_LINK_MODE_200000baseKR2_Full_BIT,
+		.last = ETHTOOL_LINK_MODE_200000baseCR2_Full_BIT,
+		.gbps = 200,
+	},
+	{
+		.first = LINK_MODE_200000_CR,
+		.last = LINK_MODE_200000_VR,
+		.gbps = 200,
+	},
+	{
+		.first = ETHTOOL_LINK_MODE_400000baseKR8_Full_BIT,
+		.last = ETHTOOL_LINK_MODE_400000baseCR8_Full_BIT,
+		.gbps = 400,
+	},
+	{
+		.first = ETHTOOL_LINK_MODE_400000baseKR4_Full_BIT,
+		.last = ETHTOOL_LINK_MODE_400000baseCR4_Full_BIT,
+		.gbps = 400,
+	},
+	{
+		.first = LINK_MODE_400000_CR2,
+		.last = LINK_MODE_400000_VR2,
+		.gbps = 400,
+	},
+	{
+		.first = LINK_MODE_800000_CR8,
+		.last = LINK_MODE_800000_VR8,
+		.gbps = 800,
+	},
+	{
+		.first = LINK_MODE_800000_CR4,
+		.last = LINK_MODE_800000_VR4,
+		.gbps = 800,
 	},
 };
 
@@ -226,9 +277,11 @@ verbs_netdev_speeds(const char *interface, uint32_t *current, uint32_t *supporte
 
 	*current = settings->speed != (uint32_t)SPEED_UNKNOWN ? settings->speed : 0;
 	*supported = 0;
+	/* A speed that this release of DPDK has no flag for adds nothing. */
 	for (size_t i = 0; i < RTE_DIM(link_modes); i++) {
 		if (supports(settings, &link_modes[i]))
-			*supported |= link_modes[i].speed;
+			*supported |= rte_eth_speed_bitflag(link_modes[i].gbps * 1000,
+							    RTE_ETH_LINK_FULL_DUPLEX);
 	}
 	return 0;
 }
@@ -257,28 +310,4 @@ verbs_netdev_has_address(const char *interface)
 	}
 	freeifaddrs(addresses);
 	return found;
-}
-
-int
-verbs_netdev_accept(const char *interface, int *socket_fd, int kind,
-		    const struct rte_ether_addr *mac)
-{
-	struct packet_mreq membership = {
-		.mr_ifindex = (int)if_nametoindex(interface),
-		.mr_type = kind,
-	};
-
-	if (mac != NULL) {
-		membership.mr_alen = sizeof(*mac);
-		memcpy(membership.mr_address, mac, sizeof(*mac));
-	}
-	/* With protocol 0 the socket itself receives nothing. */
-	if (*socket_fd < 0)
-		*socket_fd = socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0);
-	if (*socket_fd < 0)
-		return -errno;
-	if (setsockopt(*socket_fd, SOL_PACKET, PACKET_ADD_MEMBERSHIP, &membership,
-		       sizeof(membership)) != 0)
-		return -errno;
-	return 0;
 }

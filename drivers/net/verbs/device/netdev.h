@@ -24,11 +24,4 @@ int verbs_netdev_speeds(const char *interface, uint32_t *current, uint32_t *supp
 /* Whether someone has given the interface an IP address; link-local IPv6 does not count. */
 bool verbs_netdev_has_address(const char *interface);
 
-/*
- * Makes the interface accept more frames for as long as a socket stays open, so that not even a
- * crash leaves it changed. `kind` is a PACKET_MR_* value. *socket_fd starts as -1.
- */
-int verbs_netdev_accept(const char *interface, int *socket_fd, int kind,
-			const struct rte_ether_addr *mac);
-
 #endif

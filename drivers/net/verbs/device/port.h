@@ -11,7 +11,7 @@
 #include "device/caps.h"
 #include "device/compat.h"
 #include "device/device.h"
-#include "device/sysfs.h"
+#include "device/topology.h"
 #include "device/uar.h"
 
 struct verbs_port;
@@ -20,6 +20,7 @@ struct verbs_port;
 struct verbs_port_shared {
 	struct verbs_args args; /* with rings and link decided */
 	struct verbs_location location;
+	unsigned int if_index; /* of the location's interface; 0 unless it is in this namespace */
 	struct verbs_caps caps;
 	struct verbs_device_shared *device;
 	RTE_ATOMIC(bool) removed;

@@ -6,26 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include <rte_pci.h>
 #include <rte_string_fns.h>
 
 #include "device/sysfs.h"
-
-#define MELLANOX_VENDOR "0x15b3"
-#define NETWORK_CLASS "0x02"
-
-/* A visit ends when this returns true. */
-typedef bool entry_visitor(const char *path, const char *name, void *argument);
-
-struct location_visit {
-	verbs_location_visitor *visit;
-	void *argument;
-};
-
-struct interface_search {
-	struct verbs_location *location;
-	const char *name;
-};
 
 struct node_search {
 	const char *device;
@@ -33,8 +16,8 @@ struct node_search {
 };
 
 /* libibverbs lets this variable move sysfs. */
-static const char *
-sysfs_root(void)
+const char *
+verbs_sysfs_root(void)
 {
 	const char *path = secure_getenv("SYSFS_PATH");
 
@@ -42,8 +25,8 @@ sysfs_root(void)
 }
 
 /* DPDK's PCI bus lets this variable move its part of sysfs. */
-static const char *
-pci_devices(void)
+const char *
+verbs_sysfs_pci_devices(void)
 {
 	const char *path = secure_getenv("SYSFS_PCI_DEVICES");
 
@@ -72,6 +55,15 @@ verbs_sysfs_line(const char *folder, const char *file, const char *prefix, char 
 	return found;
 }
 
+bool
+verbs_sysfs_says(const char *folder, const char *file, const char *prefix, const char *value)
+{
+	char found[64];
+
+	return verbs_sysfs_line(folder, file, prefix, found, sizeof(found)) &&
+	       strcmp(found, value) == 0;
+}
+
 long long
 verbs_sysfs_number(const char *folder, const char *file, long long fallback)
 {
@@ -82,8 +74,8 @@ verbs_sysfs_number(const char *folder, const char *file, long long fallback)
 	return strtoll(text, NULL, 10);
 }
 
-static bool
-exists(const char *folder, const char *file)
+bool
+verbs_sysfs_exists(const char *folder, const char *file)
 {
 	char path[PATH_MAX];
 
@@ -91,9 +83,21 @@ exists(const char *folder, const char *file)
 	return access(path, F_OK) == 0;
 }
 
-/* Visits the entries of a folder in order, until `visit` returns true. Returns whether it did. */
-static bool
-walk(const char *root, const char *below, entry_visitor *visit, void *argument)
+bool
+verbs_sysfs_link(const char *folder, const char *file, char *name, size_t size)
+{
+	char target[PATH_MAX];
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", folder, file);
+	if (realpath(path, target) == NULL)
+		return false;
+	rte_strlcpy(name, strrchr(target, '/') + 1, size);
+	return true;
+}
+
+bool
+verbs_sysfs_walk(const char *root, const char *below, verbs_sysfs_visitor *visit, void *argument)
 {
 	struct dirent **entries = NULL;
 	char path[PATH_MAX];
@@ -112,140 +116,6 @@ walk(const char *root, const char *below, entry_visitor *visit, void *argument)
 	}
 	free(entries);
 	return found;
-}
-
-static bool
-visit_interface(const char *path, const char *name, void *argument)
-{
-	const struct interface_search *search = argument;
-	struct verbs_location *location = search->location;
-	long long port = verbs_sysfs_number(path, "dev_port", 0) + 1;
-	bool named = strcmp(name, search->name) == 0;
-
-	if (named || (port == location->port && location->interface[0] == '\0')) {
-		rte_strscpy(location->interface, name, IF_NAMESIZE);
-		location->port = port;
-	}
-	return named;
-}
-
-/*
- * If the device has an interface called `name`, fills in that one and its port, and returns true.
- * Otherwise fills in the interface of the location's port.
- */
-static bool
-find_interface(struct verbs_location *location, const char *name)
-{
-	struct interface_search search = {.location = location, .name = name};
-	char file[64];
-
-	location->interface[0] = '\0';
-	if (exists(location->sysfs, "device/net"))
-		return walk(location->sysfs, "/device/net", visit_interface, &search);
-
-	/* Soft-RoCE has no hardware to list its interface, but its GIDs name it. */
-	snprintf(file, sizeof(file), "ports/%u/gid_attrs/ndevs/0", location->port);
-	if (!verbs_sysfs_line(location->sysfs, file, "", location->interface, IF_NAMESIZE))
-		return false;
-	return strcmp(location->interface, name) == 0;
-}
-
-bool
-verbs_same_pci_address(const char *one, const char *other)
-{
-	struct rte_pci_addr a;
-	struct rte_pci_addr b;
-
-	if (rte_pci_addr_parse(one, &a) != 0 || rte_pci_addr_parse(other, &b) != 0)
-		return false;
-	return rte_pci_addr_cmp(&a, &b) == 0;
-}
-
-static bool
-has_port(const char *path, unsigned int port)
-{
-	char folder[16];
-
-	snprintf(folder, sizeof(folder), "ports/%u", port);
-	return port == 1 || exists(path, folder);
-}
-
-static bool
-visit_device(const char *path, const char *name, void *argument)
-{
-	const struct location_visit *visitor = argument;
-	struct verbs_location location = {
-		.numa_node = (int)verbs_sysfs_number(path, "device/numa_node", -1),
-		.virtual_function = exists(path, "device/physfn"),
-	};
-
-	rte_strlcpy(location.device, name, sizeof(location.device));
-	rte_strlcpy(location.sysfs, path, sizeof(location.sysfs));
-	verbs_sysfs_line(path, "device/uevent", "PCI_SLOT_NAME=", location.pci,
-			 sizeof(location.pci));
-	for (unsigned int port = 1; port <= UINT8_MAX && has_port(path, port); port++) {
-		location.port = port;
-		find_interface(&location, "");
-		if (visitor->visit(&location, visitor->argument))
-			return true;
-	}
-	return false;
-}
-
-bool
-verbs_visit_ports(verbs_location_visitor *visit, void *argument)
-{
-	struct location_visit visitor = {.visit = visit, .argument = argument};
-
-	return walk(sysfs_root(), "/class/infiniband", visit_device, &visitor);
-}
-
-bool
-verbs_location_is_called(struct verbs_location *location, const char *name)
-{
-	return find_interface(location, name) || strcmp(location->device, name) == 0 ||
-	       verbs_same_pci_address(location->pci, name);
-}
-
-bool
-verbs_location_is_infiniband(const struct verbs_location *location)
-{
-	char file[32];
-	char rest[16];
-
-	snprintf(file, sizeof(file), "ports/%u/link_layer", location->port);
-	return verbs_sysfs_line(location->sysfs, file, "InfiniBand", rest, sizeof(rest));
-}
-
-static bool
-is_at(const struct verbs_location *location, void *address)
-{
-	return verbs_same_pci_address(location->pci, address);
-}
-
-static bool
-visit_card(const char *path, const char *name, void *argument)
-{
-	const struct location_visit *visitor = argument;
-	struct verbs_location card = {.numa_node = -1};
-	char rest[32];
-
-	if (!verbs_sysfs_line(path, "vendor", MELLANOX_VENDOR, rest, sizeof(rest)) ||
-	    !verbs_sysfs_line(path, "class", NETWORK_CLASS, rest, sizeof(rest)))
-		return false;
-	rte_strlcpy(card.pci, name, sizeof(card.pci));
-	rte_strlcpy(card.sysfs, path, sizeof(card.sysfs));
-	if (verbs_visit_ports(is_at, card.pci))
-		return false;
-	return visitor->visit(&card, visitor->argument);
-}
-
-bool
-verbs_visit_hidden_cards(verbs_location_visitor *visit, void *argument)
-{
-	struct location_visit visitor = {.visit = visit, .argument = argument};
-
-	return walk(pci_devices(), "", visit_card, &visitor);
 }
 
 static bool
@@ -269,5 +139,5 @@ verbs_sysfs_find_node(const char *device, struct verbs_uverbs_node *node)
 {
 	struct node_search search = {.device = device, .node = node};
 
-	return walk(sysfs_root(), "/class/infiniband_verbs", visit_node, &search);
+	return verbs_sysfs_walk(verbs_sysfs_root(), "/class/infiniband_verbs", visit_node, &search);
 }

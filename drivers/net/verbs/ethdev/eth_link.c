@@ -106,6 +106,26 @@ allocate_state(struct verbs_port *port)
 	return 0;
 }
 
+/* Says which frames the host keeps from the port, whatever its filters are. */
+static void
+note_limits(const struct verbs_port *port)
+{
+	const struct verbs_location *location = &port->shared->location;
+
+	if (location->master_kind == VERBS_MASTER_NETVSC)
+		verbs_log(
+			VERBS_LOG_DEVICE, RTE_LOG_NOTICE, port->name,
+			"%s is a Hyper-V virtual function: multicast and the hypervisor's control "
+			"frames go to %s, and never reach this port",
+			location->device, location->master);
+	if (location->behind_switch && port->shared->if_index == 0)
+		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_WARNING, port->name,
+			  "%s has no interface in this network namespace, so the card will not "
+			  "pass it added addresses, multicast or promiscuous traffic; move the "
+			  "interface here",
+			  location->device);
+}
+
 static int
 open_link(struct verbs_port *port)
 {
@@ -123,6 +143,7 @@ open_link(struct verbs_port *port)
 	if (ret != 0)
 		return ret;
 
+	note_limits(port);
 	verbs_eth_find_caps(port, caps);
 	port->queues->obj_ops[VERBS_RX] = caps->rss_types != 0 ? &verbs_wq_ops : &verbs_raw_qp_ops;
 	port->queues->obj_ops[VERBS_TX] = &verbs_raw_qp_ops;
@@ -134,10 +155,14 @@ open_link(struct verbs_port *port)
 static void
 close_link(struct verbs_port *port)
 {
+	const char *interface = port->shared->location.interface;
 	struct eth_link *link = eth_link_of(port);
 
-	if (link->original_mtu != 0)
-		verbs_netdev_set_mtu(port->shared->location.interface, link->original_mtu);
+	if (link->original_mtu != 0 && verbs_netdev_set_mtu(interface, link->original_mtu) != 0 &&
+	    !verbs_port_removed(port))
+		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_WARNING, port->name,
+			  "cannot put the old MTU back; run `ip link set %s mtu %d` as root",
+			  interface, link->original_mtu);
 	verbs_steering_close(port);
 	free(link);
 }
@@ -160,8 +185,15 @@ set_mtu(struct verbs_port *port, uint16_t mtu)
 	struct eth_link *link = eth_link_of(port);
 	int ret;
 
-	if (current < 0 || current == mtu)
+	if (port->shared->if_index == 0 || current == mtu)
 		return 0;
+	if (current < 0) {
+		verbs_error(VERBS_LOG_DEVICE, port->name,
+			    "cannot read the MTU of %s (%s); if it was renamed or moved, probe the "
+			    "port again",
+			    interface, strerror(-current));
+		return current;
+	}
 	ret = verbs_netdev_set_mtu(interface, mtu);
 	if (ret == 0) {
 		if (link->original_mtu == 0)
@@ -169,9 +201,13 @@ set_mtu(struct verbs_port *port, uint16_t mtu)
 		return 0;
 	}
 
-	/* A larger one serves as well. */
-	if (ret == -EPERM && current > mtu)
+	/* Every configuration names an MTU, and a larger one serves it. Only a change must hold. */
+	if (ret == -EPERM && current > mtu && mtu == port->dev->data->mtu) {
+		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_NOTICE, port->name,
+			  "%s keeps its MTU of %d, so frames beyond the port's %u may arrive",
+			  interface, current, mtu);
 		return 0;
+	}
 	verbs_error(VERBS_LOG_DEVICE, port->name,
 		    "cannot raise or lower the MTU of %s from %d to %u (%s); run `ip link set %s "
 		    "mtu %u` as root first, or grant CAP_NET_ADMIN",
@@ -185,19 +221,26 @@ get_filters(const struct verbs_port *port)
 	return &verbs_steering_of(port)->filters;
 }
 
-static int
-start(struct verbs_port *port)
+static void
+warn_of_address(const struct verbs_port *port, const char *interface)
 {
-	const char *interface = port->shared->location.interface;
-	const bool takes_all =
-		verbs_queue_count(port, VERBS_RX) != 0 && !get_filters(port)->isolated;
-
-	if (takes_all && verbs_netdev_has_address(interface))
+	if (verbs_netdev_has_address(interface))
 		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_WARNING, port->name,
 			  "%s has an IP address, and the kernel gets none of its traffic while "
 			  "this port runs; to share it, use rte_flow_isolate() (in testpmd, "
 			  "--flow-isolate-all)",
 			  interface);
+}
+
+static int
+start(struct verbs_port *port)
+{
+	const struct verbs_location *location = &port->shared->location;
+
+	if (verbs_queue_count(port, VERBS_RX) != 0 && !get_filters(port)->isolated) {
+		warn_of_address(port, location->own_interface);
+		warn_of_address(port, location->master);
+	}
 	return verbs_steering_start(port);
 }
 

@@ -75,6 +75,8 @@ hear(struct verbs_event_listener *listener, const struct verbs_event *event)
 	/* Another port of the device has made that object. */
 	if (event->object != NULL && event->owner != port)
 		return;
+	if (event->port != 0 && event->port != port->shared->location.port)
+		return;
 	pthread_mutex_lock(&port->lock);
 	handle(port, event);
 	pthread_mutex_unlock(&port->lock);

@@ -68,7 +68,7 @@ verbs_dev_infos_get(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 		.nb_queues = 1,
 	};
 
-	info->if_index = if_nametoindex(shared->location.interface);
+	info->if_index = shared->if_index;
 	info->min_mtu = RTE_ETHER_MIN_MTU;
 	info->max_mtu = caps->max_mtu;
 	info->min_rx_bufsize = RTE_ETHER_MIN_LEN;

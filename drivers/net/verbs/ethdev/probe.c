@@ -20,26 +20,54 @@
 #include "ethdev/stats.h"
 #include "ud/link.h"
 
-/* Debian's DPDK loads net_mlx5 by itself, and the PCI bus is probed before the vdev bus. */
+/* Debian's DPDK loads net_mlx5 by itself, and its buses are probed before the vdev bus. */
 static void
 warn_of_other_driver(const struct verbs_port *port)
 {
-	const char *pci = port->shared->location.pci;
+	const struct verbs_location *location = &port->shared->location;
+	const bool on_pci = location->pci[0] != '\0';
+	const char *name = on_pci ? location->pci : location->subfunction;
 	uint16_t id;
 
-	if (pci[0] == '\0')
+	if (name[0] == '\0')
 		return;
 	RTE_ETH_FOREACH_DEV(id) {
 		const struct rte_device *other = rte_eth_devices[id].device;
 
-		if (other == NULL || strcmp(rte_dev_name(other), pci) != 0)
+		if (other == NULL || strcmp(rte_dev_name(other), name) != 0)
 			continue;
 		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_WARNING, port->name,
 			  "another driver has made port %u out of the same card, and the two would "
-			  "share its traffic; add the EAL option `-b %s`, or `--no-pci`",
-			  id, pci);
+			  "share its traffic; add the EAL option `-b %s%s`%s",
+			  id, on_pci ? "" : "auxiliary:", name, on_pci ? ", or `--no-pci`" : "");
 		return;
 	}
+}
+
+static int
+warn_if_on_same_port(struct verbs_port *other, void *argument)
+{
+	const struct verbs_port *port = argument;
+	const struct verbs_location *location = &port->shared->location;
+
+	if (other->shared->args.link != VERBS_LINK_ETH ||
+	    other->shared->location.port != location->port ||
+	    strcmp(other->shared->location.device, location->device) != 0)
+		return 0;
+	verbs_log(VERBS_LOG_DEVICE, RTE_LOG_WARNING, port->name,
+		  "%s is on port %u of %s too, " VERBS_SAME_PORT_WARNING, other->name,
+		  location->port, location->device);
+	return 0;
+}
+
+/* With link=ud each port has its own address and queues, so any number may share a device. */
+static void
+warn_of_other_ports(struct verbs_port *port)
+{
+	if (port->shared->args.link != VERBS_LINK_ETH)
+		return;
+	for (unsigned int id = 0; id < RTE_MAX_ETHPORTS; id++)
+		verbs_registry_visit(id, warn_if_on_same_port, port);
 }
 
 /* Also decides the link, if the arguments leave that open. */
@@ -53,12 +81,6 @@ query_port(struct verbs_port *port)
 	struct ibv_port_attr attr;
 	int ret;
 
-	if (location->port > device->orig_attr.phys_port_cnt) {
-		verbs_error(VERBS_LOG_DEVICE, port->name,
-			    "%s has no port %u; use port= from 1 to %u", location->device,
-			    location->port, device->orig_attr.phys_port_cnt);
-		return -EINVAL;
-	}
 	ret = ibv_query_port(port->device->context, location->port, &attr);
 	if (ret != 0)
 		return verbs_cannot(VERBS_LOG_DEVICE, port->name, "query the port", ret);
@@ -66,6 +88,14 @@ query_port(struct verbs_port *port)
 	/* On Ethernet, link=ud would change who can hear the port. */
 	if (args->link == VERBS_AUTO)
 		args->link = port->ethernet ? VERBS_LINK_ETH : VERBS_LINK_UD;
+	if (args->link == VERBS_LINK_UD && location->switchdev && attr.gid_tbl_len == 0) {
+		verbs_error(
+			VERBS_LOG_DEVICE, port->name,
+			"%s has no RoCE in switchdev mode, which link=ud needs; use link=eth, or "
+			"one of its virtual functions or subfunctions",
+			location->device);
+		return -ENOTSUP;
+	}
 
 	caps->max_rx_ring =
 		rte_align32prevpow2(RTE_MIN(device->orig_attr.max_qp_wr, VERBS_MAX_RING));
@@ -122,6 +152,7 @@ get_device(struct verbs_port *port, const char *arguments)
 	ret = verbs_locate(port->name, &shared->args, &shared->location);
 	if (ret != 0)
 		return ret;
+	shared->if_index = if_nametoindex(shared->location.interface);
 	request.rings = shared->args.rings;
 	if (shared->args.link != VERBS_LINK_UD && !verbs_location_is_infiniband(&shared->location))
 		request.raw_port = shared->location.port;
@@ -181,6 +212,7 @@ open_primary(struct verbs_port *port, const char *arguments)
 	verbs_stats_reset_missed(port);
 	verbs_secondary_serve(port);
 	warn_of_other_driver(port);
+	warn_of_other_ports(port);
 	return 0;
 }
 

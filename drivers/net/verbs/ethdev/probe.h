@@ -7,6 +7,11 @@
 
 #include "device/compat.h"
 
+/* How the warning ends that two ports are on one port of a device. */
+#define VERBS_SAME_PORT_WARNING                                                                    \
+	"and the two would share its traffic; check dev=, or divide the traffic with "             \
+	"rte_flow_isolate() and flow rules"
+
 enum verbs_probe_purpose {
 	VERBS_PROBE_FOR_USE,
 	/* The port will only be looked at, and never started. It sends nothing, not even a join. */

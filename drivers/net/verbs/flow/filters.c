@@ -2,7 +2,6 @@
 
 #include <search.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include <rte_tailq.h>
 
@@ -34,6 +33,7 @@ struct addresses {
 struct change {
 	struct verbs_steering *steering;
 	const struct verbs_filters *filters;
+	bool bonded;
 	size_t rules;
 };
 
@@ -47,6 +47,7 @@ static const struct addresses ipv6_groups = {
 	.mask.addr_bytes = {0xff, 0xff},
 };
 static const struct rte_ether_addr all_ones = {.addr_bytes = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff}};
+static const struct rte_ether_addr lacp_group = {.addr_bytes = {0x01, 0x80, 0xc2, 0, 0, 0x02}};
 
 static int
 compare(const void *one, const void *other)
@@ -84,10 +85,42 @@ want_rule(struct change *change, const struct verbs_flow_rule *rule)
 	return 0;
 }
 
+static bool
+covers(const struct addresses *addresses, const struct rte_ether_addr *mac)
+{
+	for (size_t i = 0; i < RTE_ETHER_ADDR_LEN; i++) {
+		if ((mac->addr_bytes[i] & addresses->mask.addr_bytes[i]) !=
+		    addresses->value.addr_bytes[i])
+			return false;
+	}
+	return true;
+}
+
+/*
+ * A bond that misses its LACP frames gives up its members. No verbs rule can hand a frame back to
+ * the kernel, so every other EtherType is named: by the first bit in which it differs.
+ */
+static int
+want_all_but_lacp(struct change *change, struct verbs_flow_rule *rule)
+{
+	for (uint16_t bit = RTE_BIT32(15); bit != 0; bit >>= 1) {
+		const uint16_t mask = UINT16_MAX - (bit - 1);
+		int ret;
+
+		rule->match.outer.mask.ether_type = rte_cpu_to_be_16(mask);
+		rule->match.outer.value.ether_type =
+			rte_cpu_to_be_16((RTE_ETHER_TYPE_SLOW ^ bit) & mask);
+		ret = want_rule(change, rule);
+		if (ret != 0)
+			return ret;
+	}
+	return 0;
+}
+
 static int
 want_accept(struct change *change, const struct addresses *addresses)
 {
-	const struct verbs_flow_rule rule = {
+	struct verbs_flow_rule rule = {
 		.origin = VERBS_FROM_MAC_FILTER,
 		.match.outer.value.dst_mac = addresses->value,
 		.match.outer.mask.dst_mac = addresses->mask,
@@ -95,6 +128,8 @@ want_accept(struct change *change, const struct addresses *addresses)
 		.actions[0] = {.type = VERBS_ACTION_RECEIVE, .rss = &change->steering->rss},
 	};
 
+	if (change->bonded && covers(addresses, &lacp_group))
+		return want_all_but_lacp(change, &rule);
 	return want_rule(change, &rule);
 }
 
@@ -219,15 +254,16 @@ create_new_rules(struct verbs_steering *steering)
 }
 
 static int
-add_wanted(struct verbs_port *port, const struct verbs_filters *wanted, int *memberships)
+add_wanted(struct verbs_port *port, const struct verbs_filters *wanted)
 {
-	struct change change = {.steering = verbs_steering_of(port), .filters = wanted};
+	struct change change = {
+		.steering = verbs_steering_of(port),
+		.filters = wanted,
+		.bonded = verbs_location_is_bonded(&port->shared->location),
+	};
 	int ret;
 
 	ret = want_filters(&change);
-	if (ret != 0)
-		return ret;
-	ret = verbs_memberships_join(&port->shared->location, wanted, memberships);
 	if (ret != 0)
 		return ret;
 	return create_new_rules(change.steering);
@@ -260,20 +296,24 @@ int
 verbs_filters_apply(struct verbs_port *port, const struct verbs_filters *wanted)
 {
 	struct verbs_steering *steering = verbs_steering_of(port);
-	int memberships = -1;
-	int ret = 0;
+	const struct verbs_filters *held = steering->memberships >= 0 ? &steering->filters : NULL;
+	const struct verbs_filters *next = steering->started && !wanted->isolated ? wanted : NULL;
+	int ret;
 
-	if (steering->started && !wanted->isolated)
-		ret = add_wanted(port, wanted, &memberships);
+	ret = verbs_memberships_join(port, &steering->memberships, next, held);
+	if (ret != 0)
+		return ret;
+	if (next != NULL)
+		ret = add_wanted(port, next);
 	/* Drops go last, as they came first. */
 	sweep(steering, VERBS_FROM_MAC_FILTER, ret == 0);
 	sweep(steering, VERBS_FROM_VLAN_FILTER, ret == 0);
 	if (ret == 0) {
-		RTE_SWAP(steering->memberships, memberships);
+		verbs_memberships_leave(port, &steering->memberships, held, next);
 		memmove(&steering->filters, wanted, sizeof(*wanted));
+	} else {
+		verbs_memberships_leave(port, &steering->memberships, next, held);
 	}
-	if (memberships >= 0)
-		close(memberships);
 
 	if (ret == -E2BIG) {
 		verbs_error(VERBS_LOG_FLOW, port->name,

@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The card's own switch sends a virtual function only what its kernel interface has asked for.
- * The port asks by holding memberships on a packet socket, which end when that is closed.
+ * A card's switches send a function only what its kernel interface has asked for. That is so for a
+ * virtual function or subfunction, for a physical function that has any of those, and on a card
+ * that several functions share. The port asks by holding memberships on a packet socket. They end
+ * when that is closed, so not even a crash leaves the interface changed.
+ *
+ * Below, NULL stands for filters that let nothing in. *socket_fd is -1 while nothing is held.
  */
 
 #ifndef VERBS_FLOW_MEMBERSHIPS_H
@@ -10,8 +14,13 @@
 
 #include "queue/link.h"
 
-/* Asks for what these filters let in. *socket_fd starts as -1; close it even after a failure. */
-int verbs_memberships_join(const struct verbs_location *location,
-			   const struct verbs_filters *filters, int *socket_fd);
+/* Asks for what `wanted` lets in beyond `held`; or else logs why not, and changes nothing. */
+int verbs_memberships_join(const struct verbs_port *port, int *socket_fd,
+			   const struct verbs_filters *wanted, const struct verbs_filters *held);
+
+/* Gives up what `unwanted` lets in beyond `kept`. */
+void verbs_memberships_leave(const struct verbs_port *port, int *socket_fd,
+			     const struct verbs_filters *unwanted,
+			     const struct verbs_filters *kept);
 
 #endif
