@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <dlfcn.h>
+#include <glob.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <rte_bus.h>
 #include <rte_bus_vdev.h>
 #include <rte_string_fns.h>
 #include <rte_version.h>
@@ -37,6 +39,9 @@ keep_message(void *cookie __rte_unused, const char *bytes, size_t size)
 	size_t prefix = strlen(DRIVER_PREFIX);
 	json_t *line;
 
+	/* The self-test puts its two ports on one device on purpose. */
+	if (memmem(bytes, size, VERBS_SAME_PORT_WARNING, strlen(VERBS_SAME_PORT_WARNING)) != NULL)
+		return size;
 	if (size > prefix && memcmp(bytes, DRIVER_PREFIX, prefix) == 0) {
 		const char *colon = memmem(bytes + prefix, end - bytes - prefix, ": ", 2);
 
@@ -70,6 +75,35 @@ host_take_log(json_t **first_error)
 	return lines;
 }
 
+static bool
+is_subfunction(const struct verbs_location *location, void *argument __rte_unused)
+{
+	return location->subfunction[0] != '\0';
+}
+
+/* Whether it is linked in, or is among the plug-ins that the EAL will load. */
+static bool
+has_auxiliary_bus(void)
+{
+	glob_t plugins;
+	bool found = glob(RTE_EAL_PMD_PATH "/librte_bus_auxiliary.*", 0, NULL, &plugins) == 0;
+
+	globfree(&plugins);
+	return found || rte_bus_find_by_name("auxiliary") != NULL;
+}
+
+/*
+ * net_mlx5 takes every subfunction, and changes its interface, whatever --no-pci says. An empty
+ * name allows it none, but the EAL refuses that for a bus that it does not have.
+ */
+static const char *
+option_against_subfunctions(void)
+{
+	if (verbs_visit_ports(is_subfunction, NULL) && has_auxiliary_bus())
+		return " -a auxiliary:";
+	return "";
+}
+
 bool
 host_start_eal(void)
 {
@@ -88,8 +122,8 @@ host_start_eal(void)
 	}
 	snprintf(words, sizeof(words),
 		 "verbs-check --no-huge -m 128 --no-pci --no-shconf --no-telemetry --lcores=0@%d "
-		 "--log-level=notice",
-		 sched_getcpu());
+		 "--log-level=notice%s",
+		 sched_getcpu(), option_against_subfunctions());
 	/* The EAL makes a folder there even when it has nothing to put in it, if it can. */
 	setenv("RUNTIME_DIRECTORY", "/dev/null", 1);
 	rte_openlog_stream(fopencookie(NULL, "w", (cookie_io_functions_t){.write = keep_message}));

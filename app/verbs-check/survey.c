@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <ctype.h>
-
-#include <rte_string_fns.h>
-
-#include "device/netdev.h"
-#include "queue/link.h"
 #include "survey.h"
+#include "device/netdev.h"
+#include "eal_options.h"
+#include "host_kind.h"
+#include "queue/link.h"
 
 /* What a small application has, and so must be allowed to lock. */
 #define TRIAL_MBUFS 8191
@@ -47,9 +45,10 @@ survey_describe(const struct verbs_location *location)
 {
 	int mtu = verbs_netdev_mtu(location->interface);
 	char layer[32];
+	json_t *entry;
 
 	snprintf(layer, sizeof(layer), "ports/%u/link_layer", location->port);
-	return json_pack(
+	entry = json_pack(
 		"{so so? so so so? so? so so so so?}", "device", text_new("%s", location->device),
 		"port", location->port != 0 ? json_integer(location->port) : NULL, "interface",
 		text_new("%s", location->interface), "pci", text_new("%s", location->pci),
@@ -58,6 +57,8 @@ survey_describe(const struct verbs_location *location)
 		sysfs_text(location, "board_id"), "firmware", sysfs_text(location, "fw_ver"),
 		"link_layer", sysfs_text(location, layer), "mtu",
 		mtu > 0 ? json_integer(mtu) : NULL);
+	json_object_update_new(entry, host_kind_describe(location));
+	return entry;
 }
 
 static json_t *
@@ -70,10 +71,13 @@ describe_link(const struct verbs_port *port)
 	return text_new("up, %s", rte_eth_link_speed_to_str(link.link_speed));
 }
 
-/* Probes the port, and registers a pool as the set-up of a queue would. */
+/*
+ * Probes the port, and registers a pool as the set-up of a queue would. `is_best` says that no
+ * better link works.
+ */
 static json_t *
 try_combination(const struct survey *survey, const char *device,
-		const struct combination *combination, json_t *entry)
+		const struct combination *combination, bool is_best, json_t *entry)
 {
 	struct verbs_port *port;
 	char arguments[256];
@@ -89,7 +93,7 @@ try_combination(const struct survey *survey, const char *device,
 	possible = port != NULL || rte_errno != ENOTSUP;
 	usable = port != NULL && verbs_port_register_pool(port, survey->pool, &whole_pool) == 0;
 	/* On this link it changes nothing, and only says how to carry the usual MTU. */
-	if (usable && port->shared->args.link == VERBS_LINK_UD)
+	if (usable && is_best && port->shared->args.link == VERBS_LINK_UD)
 		port->link->set_mtu(port, RTE_ETHER_MTU);
 	if (port != NULL && json_is_null(json_object_get(entry, "link")))
 		json_object_set_new(entry, "link", describe_link(port));
@@ -106,31 +110,16 @@ try_combination(const struct survey *survey, const char *device,
 			 reason, "notes", notes);
 }
 
-/* A device can be renamed to anything, and the options are pasted into a shell. */
-static bool
-is_plain_word(const char *word)
-{
-	for (const char *c = word; *c != '\0'; c++) {
-		if (!isalnum((unsigned char)*c) && strchr("_-.:=,", *c) == NULL)
-			return false;
-	}
-	return true;
-}
-
 static json_t *
 eal_options(const struct survey *survey, const struct verbs_location *location, const char *device,
 	    const struct combination *combination)
 {
-	bool on_bus = location->pci[0] != '\0';
-	char quoted[4 * VERBS_NAME_SIZE + 64] = "";
+	char arguments[256];
 
-	for (const char *c = device; *c != '\0'; c++)
-		rte_strlcat(quoted, *c == '\'' ? "'\\''" : (char[]){*c, '\0'}, sizeof(quoted));
 	/* The driver chooses the rings by itself, but UD changes who hears the frames. */
-	return text_new(is_plain_word(device) ? "%s%s%s--vdev net_verbs%u,%s%s"
-					      : "%s%s%s--vdev 'net_verbs%u,%s%s'",
-			on_bus ? "-b " : "", location->pci, on_bus ? " " : "", survey->usable,
-			quoted, strcmp(combination->link, "ud") == 0 ? ",link=ud" : "");
+	snprintf(arguments, sizeof(arguments), "%s%s", device,
+		 strcmp(combination->link, "ud") == 0 ? ",link=ud" : "");
+	return eal_options_for(location, survey->usable, arguments);
 }
 
 static void
@@ -143,7 +132,8 @@ add_port(struct survey *survey, const struct verbs_location *location, const cha
 
 	json_object_set_new(entry, "link", json_null());
 	for (size_t i = 0; i < RTE_DIM(combinations); i++) {
-		json_t *trial = try_combination(survey, device, &combinations[i], entry);
+		const bool is_best = best == NULL || strcmp(best->link, combinations[i].link) == 0;
+		json_t *trial = try_combination(survey, device, &combinations[i], is_best, entry);
 
 		/* UD may work where Ethernet should, but that does not mend the fault. */
 		faulty |= best == NULL && json_is_true(json_object_get(trial, "supported")) &&
@@ -182,7 +172,8 @@ visit(const struct verbs_location *location, void *argument)
 	if (survey->name != NULL &&
 	    (!verbs_location_is_called(&named, survey->name) || named.port != location->port))
 		return false;
-	snprintf(device, sizeof(device), location->port > 1 ? "dev=%s,port=%u" : "dev=%s",
+	snprintf(device, sizeof(device),
+		 location->port > 1 && !location->switchdev ? "dev=%s,port=%u" : "dev=%s",
 		 by_address ? location->pci : location->device, location->port);
 	add_port(survey, location, device);
 	return false;

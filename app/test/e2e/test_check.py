@@ -27,7 +27,7 @@ def test_each_port_is_listed_with_its_place_and_what_it_can_use():
     assert ethernet.items() >= {"device": "mlx5_0", "port": 1, "interface": "sim0", "pci": PCI,
                                 "numa_node": 0, "link_layer": "Ethernet", "mtu": 1500}.items()
     assert ethernet["link"].startswith("up") and usable(ethernet) == COMBINATIONS
-    assert "`ip link set sim0 mtu 2144`" in ethernet["combinations"][2]["notes"][0]
+    assert [entry["notes"] for entry in ethernet["combinations"]] == [[]] * 4
     assert "running with empw=0" in older["combinations"][0]["notes"][0]
     assert usable(infiniband) == COMBINATIONS[2:]
     assert "is InfiniBand" in infiniband["combinations"][0]["reason"]
@@ -36,16 +36,76 @@ def test_each_port_is_listed_with_its_place_and_what_it_can_use():
         "--vdev net_verbs2,dev=mlx5_10,link=ud"]
 
 
-def test_the_printed_options_give_a_port_beside_another_driver_s_pci_port(start_testpmd):
-    nics = [f"mlx5_0,pci={PCI}", f"mlx5_1,pci={OTHER_PCI}"]
-    text = simulate(f"--nic {nics[0]} --nic {nics[1]}", VERBS_CHECK, "sim0").stdout
-    assert re.findall(r"^\S.*", text, re.M) == ["mlx5_0 port 1"]
-    assert re.findall(r"(rings=\S+) +yes", text) == [f"rings={r},link={k}" for r, k in COMBINATIONS]
+def test_the_mtu_that_datagrams_need_is_told_where_they_are_the_only_way():
+    _result, report = check(f"--nic mlx5_0,pci={PCI},without=net-raw")
+    for entry in report["ports"][0]["combinations"][2:]:
+        assert "`ip link set sim0 mtu 2144`" in entry["notes"][0]
+
+
+def ports_of(testpmd):
+    return re.findall(r"^\d +\S+ (\S+) +(\S+)", testpmd.command("show port summary all"), re.M)
+
+
+@pytest.mark.parametrize("first, others", [
+    ("", [f"pci={OTHER_PCI}"]),
+    ("", [f"pci={OTHER_PCI}", *(f"pci=7f:01.{number},vf=1" for number in range(4))]),
+    (",sf=1", [f"pci={PCI}", f"pci={PCI},sf=2"]),
+    (f",bond={OTHER_PCI},switchdev=2", ["pci=80:00.0"]),
+])
+def test_the_printed_options_make_it_port_0_and_the_only_one(start_testpmd, first, others):
+    nics = [f"mlx5_0,pci={PCI}{first}", *(f"other{n},{nic}" for n, nic in enumerate(others))]
+    text = simulate(" ".join(f"--nic {nic}" for nic in nics), VERBS_CHECK, "sim0").stdout
+    assert re.findall(r"^(\S+) port", text, re.M) == ["mlx5_0"]
     options = shlex.split(re.search(r"EAL options +(.*)", text)[1])
     testpmd = start_testpmd(nics=nics, ports=[], eal=options, strict_exit=False)
-    ports = re.findall(r"^\d +\S+ (\S+) +(\S+)", testpmd.command("show port summary all"), re.M)
-    assert ports == [(OTHER_PCI, "mlx5_pci"), ("net_verbs0", "net_verbs")]
+    assert ports_of(testpmd) == [("net_verbs0", "net_verbs")]
     testpmd.quit()
+
+
+def test_the_first_page_s_commands_give_port_0_on_a_card_with_two_ports(start_testpmd):
+    page = (ROOT / "doc/getting-started.md").read_text()
+    commands = set(re.findall(r"dpdk-testpmd (.*?) -- ", page.replace("\\\n", "")))
+    nics = [f"mlx5_0,pci={PCI}", f"mlx5_1,pci={OTHER_PCI}"]
+    text = simulate(f"--nic {nics[0]} --nic {nics[1]}", VERBS_CHECK).stdout
+    assert commands and re.search(r"EAL options +.*", text)[0] in page
+    for command in commands:
+        testpmd = start_testpmd(nics=nics, ports=[], eal=shlex.split(command))
+        assert ports_of(testpmd) == [("net_verbs0", "net_verbs")]
+        testpmd.quit()
+
+
+def test_net_mlx5_on_the_same_subfunction_is_warned_of(tmp_path):
+    result = simulate(f"--nic a,pci={PCI},sf=1", "dpdk-testpmd", *eal_options(), "--no-pci",
+                      "--vdev=net_verbs0,dev=a", "--", "--no-mlockall", "--total-num-mbufs=4096",
+                      env=environment(tmp_path), input="")
+    assert "add the EAL option `-b auxiliary:mlx5_core.sf.0`\n" in result.stderr
+
+
+PLAIN_HOST = {"port": 1, "interface": "sim0", "function": None, "guest": False, "subfunction": None,
+              "switchdev": False, "master": None, "master_kind": None, "bond_members": None,
+              "numa_node": 0}
+
+
+@pytest.mark.parametrize("host, kind, keys", [
+    ("vf=0", "physical function", {}),
+    ("vf=1", "virtual function", {"function": "virtual"}),
+    ("vf=guest", "virtual function in a guest", {"function": "virtual", "guest": True}),
+    ("vf=netvsc", "virtual function in a guest, on Hyper-V below netvsc0",
+     {"function": "virtual", "guest": True, "master": "netvsc0", "master_kind": "netvsc"}),
+    ("sf=7", "subfunction", {"subfunction": "mlx5_core.sf.0"}),
+    ("switchdev=3", "physical function in switchdev mode", {"switchdev": True, "port": 5}),
+    (f"bond={OTHER_PCI}", "physical function, with the card's ports in the bond bond0",
+     {"interface": "bond0", "master": "bond0", "master_kind": "card-bond",
+      "bond_members": ["sim0", "sim0p1"]}),
+])
+def test_the_kind_of_host_is_told(host, kind, keys):
+    nic = f"--nic a,pci={PCI},{host}"
+    result, report = check(nic)
+    (port,) = report["ports"]
+    assert result.returncode == 0 and usable(port)[:2] == COMBINATIONS[:2]
+    assert "another driver" not in result.stdout
+    assert port.items() >= (PLAIN_HOST | keys | {"kind": kind}).items()
+    assert re.search(r"^  kind +(.*)", simulate(nic, VERBS_CHECK).stdout, re.M)[1] == kind
 
 
 @pytest.mark.parametrize("fault, remedy", [
@@ -107,6 +167,21 @@ def test_each_port_of_a_device_is_listed_with_its_own_interface(tmp_path):
     for arguments, expected in ((), [(1, "ib9"), (2, "en9")]), (("en9",), [(2, "en9")]):
         ports = json.loads(on_host(tmp_path, files, "--json", *arguments).stdout)["ports"]
         assert [(port["port"], port["interface"]) for port in ports] == expected
+
+
+def test_an_uplink_beyond_the_reach_of_verbs_is_explained(tmp_path):
+    device = "class/infiniband/mlx5_0"
+    files = {f"{device}/ports/{number}/link_layer": "Ethernet" for number in range(1, 259)}
+    result = on_host(tmp_path, files | {f"{device}/device/uevent": "DRIVER=mlx5_core"})
+    assert result.returncode == 1 and result.stdout.count("is its port 258, and verbs") == 1
+
+
+def test_two_ports_with_gids_are_not_taken_for_switchdev_mode(tmp_path):
+    device = "class/infiniband/mlx5_0"
+    files = {f"{device}/ports/{number}/gids/0": "fe80::1" for number in (1, 2)}
+    result = on_host(tmp_path, files | {f"{device}/device/uevent": "DRIVER=mlx5_core"}, "--json")
+    ports = json.loads(result.stdout)["ports"]
+    assert [(port["port"], port["switchdev"]) for port in ports] == [(1, False), (2, False)]
 
 
 def test_soft_roce_is_found_by_the_interface_of_its_gids(tmp_path):
