@@ -20,6 +20,15 @@
 #include "uverbs/ud.h"
 #include "uverbs/wq.h"
 
+/* In any other mode a port stands for nothing in the embedded switch. */
+static int
+admit_in_switchdev_mode(const struct request *request)
+{
+	if (card_is_switchdev(request->nic->card))
+		return 0;
+	return command_refuse_method(request->nic, UVERBS_OBJECT_DEVICE, MLX5_IB_METHOD_QUERY_PORT);
+}
+
 static const struct command methods[] = {
 	{
 		.object = UVERBS_OBJECT_DEVICE,
@@ -51,6 +60,7 @@ static const struct command methods[] = {
 		.id = MLX5_IB_METHOD_QUERY_PORT,
 		.call = CALL_QUERY_PORT,
 		.handler = query_vport,
+		.admit = admit_in_switchdev_mode,
 	},
 	{
 		.object = UVERBS_OBJECT_DEVICE,

@@ -178,19 +178,16 @@ query_vport(const struct request *request)
 {
 	const struct card *card = request->nic->card;
 	uint64_t port = request_number(request, MLX5_IB_ATTR_QUERY_PORT_PORT_NUM);
-	struct mlx5_ib_uapi_query_port reply = {0};
+	struct mlx5_ib_uapi_query_port reply = {.flags = MLX5_IB_UAPI_QUERY_PORT_VPORT};
 
 	if (!card_has_port(card, port))
 		return -EINVAL;
-	if (card_is_switchdev(card)) {
-		reply.flags = MLX5_IB_UAPI_QUERY_PORT_VPORT;
-		if (port == card_uplink_port(card))
-			reply.vport = VPORT_UPLINK;
-		else if (card_port_is_representor(card, port))
-			reply.vport = port - 1;
-		else
-			return -EOPNOTSUPP;
-	}
+	if (port == card_uplink_port(card))
+		reply.vport = VPORT_UPLINK;
+	else if (card_port_is_representor(card, port))
+		reply.vport = port - 1;
+	else
+		return -EOPNOTSUPP;
 	request_write(request, MLX5_IB_ATTR_QUERY_PORT, &reply, sizeof(reply));
 	return 0;
 }
