@@ -23,6 +23,7 @@ RUN_PACKAGES=(
 	libibverbs-dev
 	libjansson-dev
 	libmnl-dev
+	libnl-3-dev
 	libpcap-dev
 	librdmacm-dev
 	meson

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 sources = files(
+        'eal_options.c',
         'host.c',
+        'host_kind.c',
         'main.c',
         'survey.c',
         'survey_print.c',

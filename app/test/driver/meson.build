@@ -39,6 +39,12 @@ driver_tests = {
     'interrupts': {'combinations': true, 'long': true},
     'interface': {'nics': ['--nic', 'mlx5_0,pci=0000:7f:00.0',
                            '--nic', 'mlx5_1,pci=0000:7f:00.1,vf=1']},
+    'hosts': {'nics': ['--nic', 'mlx5_0,pci=7f:00.0', '--nic', 'guest,pci=70:00.2,vf=guest',
+                       '--nic', 'sf,pci=7f:00.0,sf=88', '--nic', 'eswitch,pci=71:00.0,switchdev=2',
+                       '--nic', 'lag,pci=72:00.0,bond=72:00.1',
+                       '--nic', 'mlx5_bond_0,pci=73:00.0,bond=73:00.1,switchdev=2',
+                       '--nic', 'azure,pci=74:00.2,vf=netvsc'],
+              'link_args': '-Wl,--wrap=setsockopt,--wrap=ioctl,--wrap=nl_connect'},
 }
 
 foreach name, options : driver_tests

@@ -68,8 +68,10 @@ static const struct {
 	[ROCE_SKIPS_RAW_QUEUES] =
 		{"RoCE for a port's own addresses and groups never reaches a raw queue",
 		 "roce-beside-raw", "needs a cable; only RoCE v1 for its own address"},
-	[PF_NEEDS_NO_MEMBERSHIP] = {"A physical function needs none", "added-address",
-				    "needs a cable"},
+	[UPLINK_DOES_NOT_LOOP] = {"The uplink's frames do not loop back", NULL,
+				  "the self-test cannot run on such a port without a peer"},
+	[ETHER_TYPE_TAKES_A_MASK] = {"A rule can match part of the EtherType", NULL,
+				     "the driver makes such rules only on a bond"},
 	[GUID_HOLDS_MAC] = {"The GUID is the MAC address with two bytes put in its middle", "guid",
 			    "needs a kernel interface"},
 };

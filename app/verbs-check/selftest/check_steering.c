@@ -249,8 +249,6 @@ added_address(void)
 	MUST(rte_eth_dev_mac_addr_add(rig.receiver->id, &rig.to, 0));
 	rig_send((struct shape){0}, 1);
 	packet = rig_poll(RIG_PATIENCE_MS, NULL);
-	if (rig.ethernet && !rig.receiver->shared->location.virtual_function)
-		observed(PF_NEEDS_NO_MEMBERSHIP, packet != NULL);
 	REQUIRE(packet != NULL, "a frame for an added MAC address did not arrive");
 	rte_pktmbuf_free(packet);
 }

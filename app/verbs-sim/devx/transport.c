@@ -25,6 +25,10 @@ firmware_create_tis(struct mailbox *mailbox)
 
 	if (domain == NULL)
 		return STATUS_BAD_RESOURCE;
+	/* The members of a bond share one wire, so it does not matter which of them sends. */
+	if (card_is_bond(mailbox->nic->card) &&
+	    bits_take(mailbox->in, TIS_LAG_TX_PORT_AFFINITY) > BOND_MEMBERS)
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER, "the bond has no such port");
 	status = firmware_create(mailbox, OBJECT_TIS, sizeof(struct numbered));
 	if (status != STATUS_OK)
 		return status;

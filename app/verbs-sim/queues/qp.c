@@ -100,7 +100,7 @@ qp_modify(struct qp *qp, const struct qp_move *move)
 
 	if (qp->tir.table != NULL)
 		return -ENOSYS;
-	if (to > IBV_QPS_ERR || ((move->mask & IBV_QP_PORT) != 0 && move->port != PORT_NUMBER))
+	if (to > IBV_QPS_ERR)
 		return -EINVAL;
 	if (qp->type == IBV_QPT_UD)
 		return ud_modify(qp, move);

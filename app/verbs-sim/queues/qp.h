@@ -41,7 +41,6 @@ struct qp {
 struct qp_move {
 	uint32_t mask;
 	uint32_t state;
-	uint8_t port;
 	uint32_t current_state;
 	uint16_t pkey_index;
 	uint32_t qkey;

@@ -44,7 +44,7 @@ describe_context(const struct request *request, uint16_t attribute)
 		.max_send_wqebb = RING_ENTRIES_MAX,
 		.max_recv_wr = RING_ENTRIES_MAX,
 		.max_srq_recv_wr = RING_ENTRIES_MAX,
-		.num_ports = 1,
+		.num_ports = card_port_count(request->nic->card),
 		.response_length = request_room(request, attribute, sizeof(reply)),
 		.cqe_version = 1,
 		.cmds_supp_uhw =

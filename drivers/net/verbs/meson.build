@@ -33,8 +33,10 @@ sources = files(
         'device/mr.c',
         'device/mr_range.c',
         'device/netdev.c',
+        'device/nldev.c',
         'device/port.c',
         'device/sysfs.c',
+        'device/topology.c',
         'device/uar.c',
         'ethdev/dump.c',
         'ethdev/eth_caps.c',
@@ -93,7 +95,8 @@ sources = files(
 # No folder is on the path, so each include shows its layer.
 net_verbs_includes = include_directories('.')
 net_verbs_needs = [dpdk_driver_dep, ibverbs_dep, mlx5_dep, dependency('threads'),
-        dependency('librdmacm', include_type: 'system')]
+        dependency('librdmacm', include_type: 'system'),
+        dependency('libnl-3.0', include_type: 'system')]
 # Rings and mbufs are read through several types, as everywhere in DPDK.
 net_verbs_args = ['-fno-strict-aliasing']
 # The core's number is the EAL's thread-local variable; otherwise each use is a call.
@@ -133,7 +136,7 @@ meson.override_dependency('net_verbs', net_verbs_dep)
 # One word, because pkg-config merges repeated ones.
 pkgconfig.generate(name: 'net_verbs', description: 'DPDK poll-mode driver over verbs and mlx5dv',
         requires: 'libdpdk = ' + dpdk_dep.version(),
-        requires_private: ['libibverbs', 'libmlx5', 'librdmacm'],
+        requires_private: ['libibverbs', 'libmlx5', 'librdmacm', 'libnl-3.0'],
         libraries_private: ['-L${libdir}',
                 '-Wl,--whole-archive,-l:librte_net_verbs.a,--no-whole-archive'])
 

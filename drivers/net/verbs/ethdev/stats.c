@@ -51,11 +51,9 @@ read_missed(const struct verbs_port *port)
 	RTE_ATOMIC(uint64_t) *missed = &verbs_ethdev_shared_of(port)->missed;
 	uint64_t known = rte_atomic_load_explicit(missed, rte_memory_order_relaxed);
 	uint64_t extended;
-	char file[64];
 
-	snprintf(file, sizeof(file), "ports/%u/hw_counters/out_of_buffer", location->port);
 	do {
-		const uint32_t now = verbs_sysfs_number(location->sysfs, file, known);
+		const uint32_t now = verbs_location_counter(location, "out_of_buffer", known);
 
 		extended = known + (uint32_t)(now - known);
 	} while (!rte_atomic_compare_exchange_strong_explicit(
