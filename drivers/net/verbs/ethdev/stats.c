@@ -3,6 +3,7 @@
 #include <rte_string_fns.h>
 
 #include "device/log.h"
+#include "device/sysfs.h"
 #include "ethdev/ethdev.h"
 #include "ethdev/stats.h"
 
