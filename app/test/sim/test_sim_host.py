@@ -96,6 +96,16 @@ def test_a_fault_of_the_set_up_shows_as_it_would_on_a_host(simulator, setting, m
     assert message in run_with_driver(simulator, nic, *forwarder(PCI)).stdout
 
 
+def test_an_infiniband_card_has_a_pci_address_and_no_ethernet_interface(simulator):
+    script = """
+        cd "$SYSFS_PATH"/class/infiniband/a/device
+        basename "$(pwd -P)"; cat class; ls net "$SYSFS_PATH"/bus/pci/devices | grep '^[i0s]'
+        ibv_devinfo | grep -o InfiniBand\\$
+        """
+    result = simulator.run(f"--nic=a,link=ib,pci={PCI}", "--", "sh", "-ec", script)
+    assert result.stdout.split() == [PCI, "0x020700", PCI, "ib0", "InfiniBand"], result.stderr
+
+
 def test_other_programs_see_the_limit_and_the_counter(simulator):
     script = 'ulimit -l; cat "$SYSFS_PATH"/class/infiniband/a/ports/1/hw_counters/out_of_buffer'
     simulator.start("--nic=a", "sleep", "100")

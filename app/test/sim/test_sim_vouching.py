@@ -168,7 +168,7 @@ def test_mckey_reaches_two_members_through_a_switch(simulator, link):
     ("--nic a --nic b --nic c --switch a:b --cable c:b", "b has two cables"),
     ("--nic a --nic b,link=ib --cable a:b", "give them the same link="),
     ("--nic a --nic b,link=ib --switch a:b", "give them the same link="),
-    ("--nic a,link=ib,pci=7f:00.0", "pci= makes an Ethernet interface"),
+    ("--nic a,link=ib,pci=7f:00.0,vf=1", "vf= describes an Ethernet function"),
     ("--nic a,station=2 --nic b", "a and b are both station 2"),
 ])
 def test_a_fabric_that_cannot_be_is_refused(simulator, arguments, complaint):

@@ -368,8 +368,8 @@ spec_parse(const char *text, struct nic_spec *spec, struct message *why)
 	if (spec->pci[0] == '\0' && (spec->virtual_function || spec->other_driver[0] != '\0'))
 		return explain(why, "%s= describes a PCI function: add pci=0000:7f:00.0",
 			       spec->virtual_function ? "vf" : "driver");
-	if (spec->pci[0] != '\0' && spec->settings.infiniband)
-		return explain(why, "pci= makes an Ethernet interface: remove it, or link=ib");
+	if (spec->virtual_function && spec->settings.infiniband)
+		return explain(why, "vf= describes an Ethernet function: remove it, or link=ib");
 	if (spec->other_driver[0] != '\0')
 		spec->uverbs = 0;
 	return 0;

@@ -46,13 +46,15 @@ describe_card(struct card *card, const struct options *options, uint8_t index)
 	memcpy(card->guid, mac, 3);
 	card->guid[3] = 0x03;
 	memcpy(card->guid + 5, mac + 3, 3);
-	if (card->spec.pci[0] != '\0' && card->spec.other_driver[0] == '\0') {
-		(void)snprintf(card->interface, sizeof(card->interface), "sim%u", index);
-		(void)snprintf(card->carrier, sizeof(card->carrier), "carrier%u", index);
-	} else if (card->spec.settings.infiniband) {
+	if (card->spec.other_driver[0] != '\0')
+		return;
+	if (card->spec.settings.infiniband)
 		(void)snprintf(card->ipoib, sizeof(card->ipoib), "ib%u", index);
-		(void)snprintf(card->carrier, sizeof(card->carrier), "carrier%u", index);
-	}
+	else if (card->spec.pci[0] != '\0')
+		(void)snprintf(card->interface, sizeof(card->interface), "sim%u", index);
+	else
+		return;
+	(void)snprintf(card->carrier, sizeof(card->carrier), "carrier%u", index);
 }
 
 static int

@@ -15,6 +15,8 @@
 
 #define VENDOR 0x15b3
 #define PCI_RESOURCES 7
+#define CLASS_ETHERNET 0x0200
+#define CLASS_INFINIBAND 0x0207
 
 /* Writes below one folder at a time, and remembers the first error. */
 struct tree {
@@ -82,17 +84,18 @@ add_function(struct tree *tree, const struct card *card, const char *folder)
 	unsigned int device = spec_pci_device(&card->spec);
 	const char *other = card->spec.other_driver;
 	const char *driver = other[0] != '\0' ? other : "mlx5_core";
+	unsigned int class = card->spec.settings.infiniband ? CLASS_INFINIBAND : CLASS_ETHERNET;
 	char modalias[64], driver_folder[64];
 
-	(void)snprintf(modalias, sizeof(modalias), "pci:v%08Xd%08Xsv%08Xsd00000001bc02sc00i00",
-		       VENDOR, device, VENDOR);
+	(void)snprintf(modalias, sizeof(modalias), "pci:v%08Xd%08Xsv%08Xsd00000001bc%02Xsc%02Xi00",
+		       VENDOR, device, VENDOR, class >> 8, class & 0xff);
 	enter(tree, "%s", folder);
 	add_line(tree, "modalias", "%s", modalias);
 	add_line(tree, "vendor", "0x%04x", VENDOR);
 	add_line(tree, "device", "0x%04x", device);
 	add_line(tree, "subsystem_vendor", "0x%04x", VENDOR);
 	add_line(tree, "subsystem_device", "0x0001");
-	add_line(tree, "class", "0x020000");
+	add_line(tree, "class", "0x%04x00", class);
 	add_line(tree, "numa_node", "0");
 	for (int i = 0; i < PCI_RESOURCES; i++)
 		add_line(tree, "resource", "0x%016x 0x%016x 0x%016x", 0, 0, 0);
@@ -101,8 +104,8 @@ add_function(struct tree *tree, const struct card *card, const char *folder)
 	/* The physical function is the hypervisor's, and so is not on the bus. */
 	if (card->spec.virtual_function)
 		add_link(tree, "physfn", "devices/physical-function");
-	add_line(tree, "uevent", "DRIVER=%s\nPCI_CLASS=20000\nPCI_ID=%04X:%04X", driver, VENDOR,
-		 device);
+	add_line(tree, "uevent", "DRIVER=%s\nPCI_CLASS=%X00\nPCI_ID=%04X:%04X", driver, class,
+		 VENDOR, device);
 	if (card->spec.pci[0] != '\0')
 		add_line(tree, "uevent", "PCI_SLOT_NAME=%s", card->spec.pci);
 	add_line(tree, "uevent", "MODALIAS=%s", modalias);
