@@ -55,6 +55,8 @@ static void
 every_kind_of_address_carries_every_length(void **state)
 {
 	static const uint32_t lengths[] = {0, 1, 2, 3, 4, 61, 128, 129, 4095, 4096};
+	/* On RoCE the field has 8 for a UDP header, and 1 for IPv6 or 2 for IPv4. */
+	static const uint8_t service_levels[] = {0, 9, 0, 10, 0, 0};
 
 	(void)state;
 	for (int kind = 0; kind < 6; kind++) {
@@ -79,6 +81,7 @@ every_kind_of_address_carries_every_length(void **state)
 			assert_int_equal(completion.wc_flags,
 					 (gid_index >= 0 ? IBV_WC_GRH : 0) |
 						 (i % 2 != 0 ? IBV_WC_WITH_IMM : 0));
+			assert_int_equal(completion.sl, service_levels[kind]);
 			assert_true(i % 2 == 0 || completion.imm_data == request.imm_data);
 			assert_memory_equal(far.buffers[0] + GRH, near.buffers[RING], length);
 			assert_int_equal(far.buffers[0][GRH + length], 0);

@@ -6,6 +6,8 @@
 #include "engine/wqe.h"
 
 #define LOG_OBJECTS_MAX 16
+/* As the port's max_msg_sz. UCX takes a device with any other value for one without DevX. */
+#define LOG_MESSAGE_MAX 30
 
 static void
 describe_device(const struct nic *nic, struct bits out)
@@ -22,7 +24,9 @@ describe_device(const struct nic *nic, struct bits out)
 	bits_set(out, HCA_NIC_FLOW_TABLE, 1);
 	bits_set(out, HCA_PORT_TYPE, ethernet ? PORT_TYPE_ETHERNET : PORT_TYPE_INFINIBAND);
 	bits_set(out, HCA_NUM_PORTS, 1);
+	bits_set(out, HCA_LOG_MAX_MSG, LOG_MESSAGE_MAX);
 	bits_set(out, HCA_CQE_VERSION, 1);
+	bits_set(out, HCA_COMPACT_ADDRESS_VECTOR, 1);
 	bits_set(out, HCA_ETH_NET_OFFLOADS, ethernet);
 	bits_set(out, HCA_MAX_WQE_SZ_SQ, WQE_BYTES_MAX);
 	bits_set(out, HCA_MAX_WQE_SZ_RQ, RECEIVE_WQE_BYTES_MAX);
@@ -81,6 +85,13 @@ firmware_query_capabilities(struct mailbox *mailbox)
 		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER, "page 0x%x is not simulated",
 				       page);
 	}
+}
+
+/* Zeros say that the port is in no link aggregation group (LAG). */
+enum status
+firmware_query_lag(struct mailbox *mailbox)
+{
+	return firmware_check_rest(mailbox);
 }
 
 /* Zeros say that the clock runs free. Unless told so, net_mlx5 takes a 1 GHz clock for UTC. */

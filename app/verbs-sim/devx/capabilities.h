@@ -13,6 +13,7 @@
 #include "devx/prm.h"
 
 enum status firmware_query_capabilities(struct mailbox *mailbox);
+enum status firmware_query_lag(struct mailbox *mailbox);
 enum status firmware_access_register(struct mailbox *mailbox);
 
 #endif

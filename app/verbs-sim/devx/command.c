@@ -65,6 +65,12 @@ static const struct firmware_command commands[] = {
 		.handler = firmware_create_domain,
 	},
 	{
+		.opcode = OP_QUERY_LAG,
+		.name = "QUERY_LAG",
+		.method = FIRMWARE_GENERAL,
+		.handler = firmware_query_lag,
+	},
+	{
 		.opcode = OP_CREATE_TIR,
 		.name = "CREATE_TIR",
 		.method = FIRMWARE_CREATE,
