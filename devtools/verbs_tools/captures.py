@@ -5,17 +5,23 @@ import ctypes
 import os
 import random
 import struct
+import zlib
 from pathlib import Path
 from typing import Iterable, Iterator
 
-from . import Failure
+from . import Failure, convert
 
 DLT_EN10MB = 1
 PCAP_ERRBUF_SIZE = 256
+PCAP_ERROR = -1
 PCAP_ERROR_BREAK = -2  # the end of the file
+PCAPNG_MAJOR_VERSION = 1  # a pcap file has version 2
+LT_FCS_LENGTH_PRESENT = 0x04000000
 SNAPSHOT_LENGTH = 262144
 MIN_FRAME = 60  # without the FCS; a wire pads shorter frames with zeros
-UDP_HEADERS = 14 + 20 + 8
+ETHERNET_HEADER = 14
+FCS = 4
+UDP_HEADERS = ETHERNET_HEADER + 20 + 8
 
 
 class _Record(ctypes.Structure):
@@ -32,8 +38,27 @@ def _libpcap() -> ctypes.CDLL:
     return library
 
 
+def _declared_fcs(extension: int) -> int | None:
+    """The FCS's length in bytes, if a pcap header gives it. The field counts 16-bit words."""
+    return (extension >> 28 & 0xF) * 2 if extension & LT_FCS_LENGTH_PRESENT else None
+
+
+def _without_fcs(saved: bytes, length: int, declared: int | None, is_pcapng: bool) -> bytes:
+    """libpcap skips what a pcapng file says of the FCS, so there a frame has to show its own."""
+    length = max(length, len(saved))
+    if declared is not None:
+        return saved[:max(length - declared, 0)]
+    if (is_pcapng and len(saved) == length >= ETHERNET_HEADER + FCS
+            and zlib.crc32(saved[:-FCS]).to_bytes(FCS, "little") == saved[-FCS:]):
+        return saved[:-FCS]
+    return saved
+
+
 def read(path: Path, name: str | None = None) -> Iterator[bytes]:
-    """Yield the frames of an Ethernet capture, pcap or pcapng. Messages call it by the name."""
+    """Yield the frames of an Ethernet capture, pcap or pcapng, without their FCS.
+
+    Messages call the capture by the name, which is the path that the user gave.
+    """
     name = name or str(path)
     pcap = _libpcap()
     error = ctypes.create_string_buffer(PCAP_ERRBUF_SIZE)
@@ -42,20 +67,30 @@ def read(path: Path, name: str | None = None) -> Iterator[bytes]:
         raise Failure(f"cannot read {name} as a capture ({error.value.decode(errors='replace')}); "
                       "give a pcap or pcapng file")
     try:
-        if (link := pcap.pcap_datalink(handle)) != DLT_EN10MB:
-            kind = pcap.pcap_datalink_val_to_description_or_dlt(link).decode()
-            raise Failure(f"{name} is not Ethernet but {kind}; capture on one Ethernet "
-                          "interface (tcpdump -i eth0, not -i any)")
+        # It is only the first interface's, so it is judged once the whole file has been read.
+        link = pcap.pcap_datalink(handle)
+        declared = _declared_fcs(pcap.pcap_datalink_ext(handle))
+        is_pcapng = pcap.pcap_major_version(handle) == PCAPNG_MAJOR_VERSION
         record, data = ctypes.POINTER(_Record)(), ctypes.c_void_p()
         results = ctypes.byref(record), ctypes.byref(data)
         count = 0
         while (status := pcap.pcap_next_ex(handle, *results)) == 1:
             count += 1
-            yield ctypes.string_at(data, record.contents.caplen)
+            if link == DLT_EN10MB:
+                header = record.contents
+                yield _without_fcs(ctypes.string_at(data, header.caplen), header.len, declared,
+                                   is_pcapng)
         if status != PCAP_ERROR_BREAK:
-            cause = pcap.pcap_geterr(handle).decode(errors="replace")
-            raise Failure(f"{name} is cut short or damaged after frame {count} ({cause}); copy "
-                          "it again, or keep the whole frames with tcpdump -r FILE -w NEW")
+            errors = [pcap.pcap_geterr(handle).decode(errors="replace")]
+            # A later interface may have another link type, which takes another command.
+            while (errors[-1].startswith(convert.OTHER_SNAP_LENGTH)
+                   and pcap.pcap_next_ex(handle, *results) == PCAP_ERROR):
+                errors.append(pcap.pcap_geterr(handle).decode(errors="replace"))
+            raise Failure(convert.advice(name, errors, count))
+        if link != DLT_EN10MB:
+            kind = pcap.pcap_datalink_val_to_description_or_dlt(link).decode()
+            raise Failure(f"{name} is not Ethernet but {kind}; capture on one Ethernet "
+                          "interface (tcpdump -i eth0, not -i any)")
     finally:
         pcap.pcap_close(handle)
 

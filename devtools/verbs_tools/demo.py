@@ -17,6 +17,8 @@ from .testpmd import Setup, Testpmd
 GENERATED_FRAMES = 10_000
 MAX_MTU = 9978
 MAX_FRAME = MAX_MTU + 14
+VLAN_TAG = 4  # which the MTU does not count
+VLAN_TYPES = (b"\x81\x00", b"\x88\xa8")
 MBUF_SIZE = 10240  # the headroom and the longest frame
 SENT = "sent.pcap"
 SETUP = Setup(nics=["mlx5_0", f"mlx5_1,tx={SENT}"],
@@ -33,9 +35,10 @@ class Summary:
 def summarize(frames: Iterable[bytes], name: str) -> Summary:
     count, digest = 0, hashlib.sha256()
     for count, frame in enumerate(map(captures.as_on_wire, frames), 1):
-        if len(frame) > MAX_FRAME:
+        limit = MAX_FRAME + VLAN_TAG if frame[12:14] in VLAN_TYPES else MAX_FRAME
+        if len(frame) > limit:
             raise Failure(f"frame {count} of {name} has {len(frame)} bytes, and a port takes "
-                          f"{MAX_FRAME}; capture with merging off "
+                          f"{limit}; capture with merging off "
                           "(ethtool -K eth0 gro off gso off tso off)")
         digest.update(len(frame).to_bytes(2, "big") + frame)
     return Summary(count, digest.digest())

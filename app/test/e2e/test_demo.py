@@ -16,6 +16,7 @@ from scapy.layers.l2 import ARP, Dot1AD, Dot1Q, Ether
 from scapy.utils import wrpcap
 
 from e2e_helpers import HAS_AVX2, PUBLIC_CAPTURES, padded, pcapng, read_frames, run
+from saved_captures import ODD_NAMES, SAVED, assert_warned, follow_advice
 from verbs_tools import captures
 from verbs_tools.build import ROOT
 
@@ -104,6 +105,34 @@ def test_file_format_makes_no_difference(demo, tmp_path, saved_as):
     assert read_frames(tmp_path / "out") == padded(ASSORTED)
 
 
+@pytest.mark.parametrize("kind", SAVED)
+def test_capture_is_forwarded_as_it_was_saved_or_as_advised(demo, tmp_path, kind):
+    saved = SAVED[kind]
+    (tmp_path / ODD_NAMES[0]).write_bytes(saved.content)
+    result = demo(ODD_NAMES[0], "out")
+    if saved.obstacle:
+        result = demo(follow_advice(result, saved.obstacle, tmp_path), "out")
+    assert_forwarded(result, len(saved.frames))
+    assert_warned(result, saved)
+    assert read_frames(tmp_path / "out") == saved.frames
+
+
+@pytest.mark.parametrize("name", ODD_NAMES, ids=ascii)
+def test_advice_takes_any_name_and_overwrites_nothing(demo, tmp_path, name):
+    saved = SAVED["snap lengths"]
+    (tmp_path / name).write_bytes(saved.content)
+    (tmp_path / "converted.pcap").write_text("precious")
+    converted = follow_advice(demo(name), saved.obstacle, tmp_path)
+    assert read_frames(tmp_path / converted) == saved.frames
+
+
+def test_advice_for_a_pipe_reads_a_pipe(demo, tmp_path):
+    saved = SAVED["snap lengths"]
+    result = demo("/dev/stdin", input=saved.content.decode(errors="surrogateescape"))
+    converted = follow_advice(result, saved.obstacle, tmp_path, input=saved.content)
+    assert read_frames(tmp_path / converted) == saved.frames
+
+
 def test_capture_from_a_pipe(demo):
     piped = pcapng(ASSORTED).decode(errors="surrogateescape")
     assert_forwarded(demo("/dev/stdin", input=piped), len(ASSORTED))
@@ -172,6 +201,8 @@ BAD_CAPTURES = {
     "cut gzip": (lambda path: path.write_bytes(gzip.compress(pcapng(ASSORTED))[:-20]), "ended"),
     "cooked": (lambda path: wrpcap(str(path), ASSORTED, linktype=DLT_LINUX_SLL), "not Ethernet"),
     "merged": (lambda path: captures.write(path, captures.generate(1, (9993,))), "9993 bytes"),
+    "merged and tagged":
+        (lambda path: captures.write(path, [ASSORTED[6].ljust(9997, b"x")]), "9997 bytes"),
 }
 
 

@@ -8,7 +8,8 @@ import subprocess
 
 import pytest
 
-from e2e_helpers import pcapng, read_frames
+from e2e_helpers import pcapng, read_frames, run
+from saved_captures import ODD_NAMES, SAVED, assert_warned, follow_advice
 from sim_helpers import Prompt, as_root_of_new_namespaces, forwarder, numbered_frames, pcap
 
 # A cable has no flow control, so the receiver's ring has to hold all that is sent.
@@ -143,6 +144,36 @@ def test_a_capture_is_the_same_however_it_was_saved(simulator):
     cut = sum(len(frame) > 96 for frame in frames)
     assert f"warning: {cut} frames of in were cut" in replay(classic(frames, "<", snap=96)).stderr
     expected = frames * len(saved) + [frame[:96] for frame in frames]
+    await_sent(simulator, "socket", "a", len(expected))
+    testpmd.quit()
+    assert read_frames(simulator.folder / "out.pcap") == expected
+
+
+def test_a_capture_is_replayed_as_it_was_saved_or_as_advised(simulator):
+    testpmd = Prompt(simulator, [
+        simulator.program, "--control=socket", "--nic=a,tx=out.pcap", "--",
+        *forwarder("a", options=["--max-pkt-len=9996", "--mbuf-size=10240",
+                                 "--total-num-mbufs=2048"])])
+    testpmd.start_lossless()
+    folder = simulator.folder / "captures"
+    long_path = "/".join(["x" * 250] * 5)
+    (folder / long_path).parent.mkdir(parents=True)
+
+    def replay(name):
+        return run(simulator.program, "ctl", "../socket", "replay", "a", name, cwd=folder)
+
+    cases = [(ODD_NAMES[0], saved) for saved in SAVED.values()]
+    cases += [(name, SAVED["snap lengths"]) for name in [*ODD_NAMES[1:], long_path]]
+    expected = []
+    for name, saved in cases:
+        (folder / name).write_bytes(saved.content)
+        result = replay(name)
+        if saved.obstacle:
+            result = replay(follow_advice(result, saved.obstacle, folder))
+        count = len(saved.frames)
+        assert result.stdout == f"a: {count} frames, {count} delivered, 0 dropped\n"
+        assert_warned(result, saved)
+        expected += saved.frames
     await_sent(simulator, "socket", "a", len(expected))
     testpmd.quit()
     assert read_frames(simulator.folder / "out.pcap") == expected

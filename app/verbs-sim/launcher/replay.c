@@ -3,14 +3,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
-
-#include <pcap/pcap.h>
 
 #include "common/inbox.h"
 #include "launcher/control.h"
-#include "launcher/gzip.h"
 #include "launcher/replay.h"
+#include "launcher/savefile.h"
+#include "launcher/status.h"
 
 #define START_PATIENCE_S 10
 #define PROGRESS_PATIENCE_S 30
@@ -22,82 +20,10 @@ struct feed {
 	int board_fd;
 	struct card *card;
 	pcap_t *capture;
-	struct pcap_pkthdr *header; /* of the frame that goes next, or NULL after the last */
-	const uint8_t *data;
+	struct saved_frame next;
+	bool has_next;
 	uint64_t frames;
 };
-
-static pcap_t *
-open_capture(const char *path, struct message *why)
-{
-	char error[PCAP_ERRBUF_SIZE];
-	struct stat status;
-	pcap_t *capture;
-	FILE *file;
-
-	/* The file is read twice, which a pipe does not allow. */
-	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-		explain(why, "%s is not a plain file: save the capture to one", path);
-		return NULL;
-	}
-	file = gzip_open(path);
-	if (file == NULL) {
-		explain(why, "cannot read %s: %s; check the path", path, strerror(errno));
-		return NULL;
-	}
-	capture = pcap_fopen_offline(file, error);
-	if (capture == NULL) {
-		(void)fclose(file);
-		explain(why,
-			"%s is not a whole capture (%s): give a pcap or pcapng file, plain or "
-			"gzipped",
-			path, error);
-	} else if (pcap_datalink(capture) != DLT_EN10MB) {
-		explain(why,
-			"%s is not an Ethernet capture (its link type is %s): capture on an "
-			"Ethernet interface",
-			path, pcap_datalink_val_to_description_or_dlt(pcap_datalink(capture)));
-		pcap_close(capture);
-		capture = NULL;
-	}
-	return capture;
-}
-
-/* Reads the whole capture, so that a bad one is refused before any frame is sent. */
-static int
-check_capture(const char *path, struct message *why)
-{
-	pcap_t *capture = open_capture(path, why);
-	uint64_t frames = 0, snapped = 0;
-	struct pcap_pkthdr *header;
-	const uint8_t *data;
-	int ret;
-
-	if (capture == NULL)
-		return -EINVAL;
-	while ((ret = pcap_next_ex(capture, &header, &data)) == 1 && header->caplen <= FRAME_MAX) {
-		frames++;
-		snapped += header->caplen < header->len;
-	}
-	if (ret == 1)
-		explain(why,
-			"frame %" PRIu64 " of %s has %u bytes and a ConnectX takes %d: capture "
-			"with segmentation offloads off",
-			frames + 1, path, header->caplen, FRAME_MAX);
-	else if (ret != PCAP_ERROR_BREAK)
-		explain(why,
-			"%s is cut short or damaged after %" PRIu64 " frames (%s): copy it "
-			"again, or mend it with editcap",
-			path, frames, pcap_geterr(capture));
-	else if (snapped != 0)
-		report("warning: %" PRIu64 " frames of %s were cut by a snap length, and are sent "
-		       "as they were saved",
-		       snapped, path);
-	pcap_close(capture);
-	if (ret != PCAP_ERROR_BREAK)
-		return -EINVAL;
-	return 0;
-}
 
 /* A program that is still starting gets time to open the NIC and install a rule. */
 static int
@@ -128,9 +54,8 @@ wait_for_receiver(const struct feed *feed, struct message *why)
 static void
 read_frame(struct feed *feed)
 {
-	if (pcap_next_ex(feed->capture, &feed->header, &feed->data) != 1 ||
-	    feed->header->caplen > FRAME_MAX)
-		feed->header = NULL;
+	feed->has_next =
+		savefile_next(feed->capture, &feed->next) == 1 && feed->next.length <= FRAME_MAX;
 }
 
 /* Returns whether the inbox took all that it was offered. */
@@ -138,8 +63,8 @@ static bool
 fill_inbox(struct feed *feed)
 {
 	for (int i = 0; i < FRAMES_PER_LOCK; i++) {
-		if (feed->header == NULL ||
-		    !inbox_put(&feed->card->inbox, feed->data, feed->header->caplen, true))
+		if (!feed->has_next ||
+		    !inbox_put(&feed->card->inbox, feed->next.data, feed->next.length, true))
 			return false;
 		feed->frames++;
 		read_frame(feed);
@@ -166,7 +91,7 @@ send_all(struct feed *feed, struct message *why)
 		stuck = now - progress_at > PROGRESS_PATIENCE_S * NS_PER_S;
 		if (stuck || !card_has_receiver(feed->card))
 			card_drop_waiting(feed->card);
-		done = feed->header == NULL && inbox_peek(inbox) == NULL;
+		done = !feed->has_next && inbox_peek(inbox) == NULL;
 		board_unlock(feed->board);
 		if (stuck)
 			return explain(
@@ -188,11 +113,14 @@ replay(struct board *board, int board_fd, unsigned int card, const char *path, s
 	struct inbox *inbox = &feed.card->inbox;
 	int ret;
 
-	if (check_capture(path, why) < 0 || wait_for_receiver(&feed, why) < 0)
+	/* A bad capture is refused before any frame is sent. */
+	if (!savefile_check(path))
+		return EXIT_BAD_INPUT;
+	if (wait_for_receiver(&feed, why) < 0)
 		return -EINVAL;
 	if (control_claim_wire(board_fd, card) != 0)
 		return explain(why, "cannot lock the wire: %s", strerror(errno));
-	feed.capture = open_capture(path, why);
+	feed.capture = savefile_open(path, why);
 	if (feed.capture == NULL)
 		return -EINVAL;
 	board_lock(board);

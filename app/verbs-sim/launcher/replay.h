@@ -7,7 +7,7 @@
 
 #include "common/board.h"
 
-/* Returns when every frame is delivered or dropped. Negative on failure. */
+/* Ends when every frame is delivered or dropped. An exit status, or negative and a message. */
 int replay(struct board *board, int board_fd, unsigned int card, const char *path,
 	   struct message *why);
 
