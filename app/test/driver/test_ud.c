@@ -321,6 +321,25 @@ mac_filters_apply(void **state __rte_unused)
 	assert_true(passes(&own));
 }
 
+/* As on link=eth: neighbour discovery needs groups that few applications list. */
+static void
+ipv6_multicast_arrives_without_being_listed(void **state __rte_unused)
+{
+	static const struct rte_ether_addr ipv6_groups[] = {{{0x33, 0x33, 0, 0, 0, 1}},
+							    {{0x33, 0x33, 0xff, 1, 2, 3}}};
+	static const struct rte_ether_addr others[] = {
+		{{0x33, 0x32, 0, 0, 0, 1}}, {{0x31, 0x33, 0, 0, 0, 1}}, {{0x32, 0x33, 0, 0, 0, 1}}};
+
+	EACH(const char *, fabric, fabrics) {
+		open_on(*fabric, (struct setup){.filtered = true});
+		EACH(struct rte_ether_addr, group, ipv6_groups)
+			assert_true(passes(group));
+		EACH(struct rte_ether_addr, other, others)
+			assert_false(passes(other));
+		close_port();
+	}
+}
+
 /* An application takes an empty burst for an empty queue, and may go to sleep. */
 static void
 a_short_burst_looks_past_filtered_frames(void **state __rte_unused)
@@ -500,21 +519,154 @@ a_port_joins_when_its_link_comes_up(void **state __rte_unused)
 	assert_int_equal(send_frames(0, (struct shape){0}, 1), 1);
 }
 
+/* The simulator has no subnet manager that could cause the event. */
+static void
+ask_to_join_again(void)
+{
+	rte_atomic_fetch_add_explicit(&verbs_port_by_id(port)->device->events.address_changes, 1,
+				      rte_memory_order_relaxed);
+}
+
 static void
 a_port_that_gets_a_new_address_joins_again(void **state __rte_unused)
 {
 	struct datagram hello = open_on("ib", (struct setup){0});
-	struct verbs_port *driver = verbs_port_by_id(port);
 
 	teach(&far, &host);
-	/* The simulator has no subnet manager that could cause the event. */
-	rte_atomic_fetch_add_explicit(&driver->device->events.address_changes, 1,
-				      rte_memory_order_relaxed);
+	ask_to_join_again();
 	AWAIT(stepped_and_taken(&hello));
 	assert_int_equal(hello.payload[0], 1);
 	assert_int_equal(qp_for(&host), MULTICAST_QP);
 	teach(&far, &host);
 	assert_int_equal(qp_for(&host), 0x123456);
+}
+
+/* The group's address stays the same, so nothing depends on the kernel's attaching it anew. */
+static void
+joining_again_leaves_the_queue_in_its_group(void **state __rte_unused)
+{
+	struct datagram hello = open_on("ib", (struct setup){0});
+
+	fault("call-error,command=attach-mcast,errno=ENOMEM,count=0");
+	ask_to_join_again();
+	AWAIT(stepped_and_taken(&hello));
+	assert_int_equal(discard_frames(0), 0);
+	assert_true(hear(&far, &host, (struct shape){0}));
+}
+
+static void
+a_join_that_cannot_read_the_port_changes_nothing(void **state __rte_unused)
+{
+	struct datagram hello = open_on("ib", (struct setup){0});
+	const unsigned int objects = verbs_sim_live_objects();
+
+	teach(&far, &host);
+	fault("call-error,command=query-port,errno=ENOMEM,count=0");
+	ask_to_join_again();
+	AWAIT(logged("cannot query the port") != 0);
+	assert_int_equal(qp_for(&host), 0x123456);
+	assert_true(hear(&far, &host, (struct shape){0}));
+	fault("none");
+	AWAIT(stepped_and_taken(&hello));
+	AWAIT(verbs_sim_live_objects() == objects);
+}
+
+static void
+a_new_first_queue_that_the_group_refuses_can_be_tried_again(void **state __rte_unused)
+{
+	static const char *const commands[] = {"attach-mcast", "detach-mcast"};
+
+	EACH(const char *, command, commands) {
+		struct datagram hello = open_on("mlx5_0", (struct setup){0});
+		const uint32_t qp = ud_qp(port, 0);
+		unsigned int objects = verbs_sim_live_objects();
+
+		ok(rte_eth_dev_rx_queue_stop(port, 0));
+		ok(rte_eth_rx_queue_setup(port, 0, 128, 0, NULL, pool));
+		fault("call-error,command=%s,errno=ENOMEM,count=0", *command);
+		assert_int_equal(rte_eth_dev_rx_queue_start(port, 0), -ENOMEM);
+		assert_int_equal(ud_qp(port, 0), qp);
+		assert_int_equal(verbs_sim_live_objects(), objects);
+		assert_false(stepped_and_taken(&hello));
+		fault("none");
+		ok(rte_eth_dev_rx_queue_start(port, 0));
+		assert_true(stepped_and_taken(&hello));
+		assert_int_equal(discard_frames(0), 0);
+		assert_true(hear(&far, &host, (struct shape){0}));
+		close_port();
+	}
+}
+
+static void
+a_queue_that_could_not_leave_the_group_leaves_at_the_next_start(void **state __rte_unused)
+{
+	open_on("mlx5_0", (struct setup){0});
+	fault("call-error,command=detach-mcast,errno=ENOMEM,count=0");
+	rte_eth_dev_stop(port);
+	assert_int_not_equal(rte_eth_dev_start(port), 0);
+	fault("none");
+	ok(rte_eth_dev_stop(port));
+	ok(rte_eth_dev_start(port));
+	verbs_sim_step();
+	assert_int_equal(discard_frames(0), 0);
+	assert_true(hear(&far, &host, (struct shape){0}));
+}
+
+static void
+an_mtu_that_cannot_be_checked_is_refused(void **state __rte_unused)
+{
+	uint16_t mtu;
+
+	open_on("mlx5_0", (struct setup){0});
+	fault("call-error,command=query-port,errno=EAGAIN,count=0");
+	assert_int_equal(rte_eth_dev_set_mtu(port, 2000), -EAGAIN);
+	ok(rte_eth_dev_get_mtu(port, &mtu));
+	assert_int_equal(mtu, RTE_ETHER_MTU);
+	fault("none");
+	ok(rte_eth_dev_set_mtu(port, 2000));
+}
+
+static void
+a_probe_that_cannot_read_the_gids_says_so(void **state __rte_unused)
+{
+	fault("call-error,command=query-gid,errno=ENOMEM,count=0");
+	assert_int_not_equal(probe(NULL), 0);
+	assert_int_equal(logged("cannot read the port's GIDs"), 1);
+	assert_int_equal(logged("ip address add"), 0);
+}
+
+static void
+an_address_handle_that_the_kernel_keeps_is_destroyed_later(void **state __rte_unused)
+{
+	unsigned int objects;
+	uint64_t fired;
+
+	open_on("mlx5_0", (struct setup){0});
+	objects = verbs_sim_live_objects();
+	teach(&far, &host);
+	fired = counter("faults-fired");
+	fault("call-error,command=destroy-ah,errno=EAGAIN,count=0");
+	notify(far, "\x01\x00\x00\x00", 4);
+	AWAIT(counter("faults-fired") >= fired + 3);
+	fault("none");
+	AWAIT(verbs_sim_live_objects() == objects);
+}
+
+static void
+a_device_that_is_plugged_in_again_gives_a_port(void **state __rte_unused)
+{
+	unsigned int removals = 0;
+
+	for (int round = 0; round < 4; round++) {
+		open_on(fabrics[round % 2], (struct setup){0});
+		assert_true(hear(&far, &host, (struct shape){0}));
+		assert_int_equal(qp_for(&everyone), MULTICAST_QP);
+		fault("unplug");
+		await_event(RTE_ETH_EVENT_INTR_RMV, ++removals);
+		close_port();
+		fault("replug");
+	}
+	assert_int_equal(logged("cannot use"), 0);
 }
 
 static void
@@ -580,6 +732,7 @@ main(int argc, char **argv)
 		TEST(no_datagram_stops_the_port_or_grows_its_tables),
 		TEST(a_port_hears_its_neighbour_on_the_device_but_never_itself),
 		TEST(mac_filters_apply),
+		TEST(ipv6_multicast_arrives_without_being_listed),
 		TEST(a_short_burst_looks_past_filtered_frames),
 		TEST(flows_are_spread_over_the_queues_that_a_peer_lists),
 		TEST(one_queue_hears_the_group_and_a_new_queue_is_announced),
@@ -587,6 +740,14 @@ main(int argc, char **argv)
 		TEST(the_mtu_follows_the_fabric),
 		TEST(a_port_joins_when_its_link_comes_up),
 		TEST(a_port_that_gets_a_new_address_joins_again),
+		TEST(joining_again_leaves_the_queue_in_its_group),
+		TEST(a_join_that_cannot_read_the_port_changes_nothing),
+		TEST(a_new_first_queue_that_the_group_refuses_can_be_tried_again),
+		TEST(a_queue_that_could_not_leave_the_group_leaves_at_the_next_start),
+		TEST(an_mtu_that_cannot_be_checked_is_refused),
+		TEST(a_probe_that_cannot_read_the_gids_says_so),
+		TEST(an_address_handle_that_the_kernel_keeps_is_destroyed_later),
+		TEST(a_device_that_is_plugged_in_again_gives_a_port),
 		TEST(the_link_is_chosen_by_the_port_and_bad_arguments_are_named),
 		TEST(a_probe_that_cannot_read_the_link_fails),
 		TEST(direct_rings_check_the_wqe_counter),

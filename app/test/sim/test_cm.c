@@ -163,6 +163,26 @@ faults_reach_a_join(void **state)
 	assert_int_equal(verbs_sim_set(nic, "without=none"), 0);
 }
 
+/* Without RDMA netlink, librdmacm goes by a device's GUID, and learns of a new one only if asked.
+ */
+static void
+a_device_that_comes_back_is_a_new_one(void **state)
+{
+	struct verbs_sim_nic *nic = verbs_sim_nic("a");
+
+	(void)state;
+	open_id("192.0.2.1");
+	close_id();
+	assert_int_equal(verbs_sim_fault(nic, "unplug"), 0);
+	assert_int_equal(verbs_sim_fault(nic, "replug"), 0);
+	rdma_free_devices(rdma_get_devices(NULL));
+	open_id("192.0.2.1");
+	assert_int_equal(rdma_join_multicast(id, ipv4("239.1.1.1"), NULL), 0);
+	expect_event(RDMA_CM_EVENT_MULTICAST_JOIN);
+	assert_int_equal(rdma_leave_multicast(id, ipv4("239.1.1.1")), 0);
+	close_id();
+}
+
 int
 main(void)
 {
@@ -172,6 +192,7 @@ main(void)
 		cmocka_unit_test(unread_events_are_taken_back),
 		cmocka_unit_test(a_join_needs_a_bound_port_and_a_group),
 		cmocka_unit_test(faults_reach_a_join),
+		cmocka_unit_test(a_device_that_comes_back_is_a_new_one),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -20,8 +20,8 @@
 #define V1_SOURCE_AT (offsetof(struct ibv_grh, sgid) + IPV4_IN_GID)
 
 /* Of the port's IPv4 GIDs the lowest, since hosts order their tables differently. Or 0. */
-static rte_be32_t
-lowest_gid_address(const struct verbs_port *port)
+static int
+find_lowest_gid_address(const struct verbs_port *port, rte_be32_t *source)
 {
 	uint32_t lowest = 0;
 
@@ -34,14 +34,19 @@ lowest_gid_address(const struct verbs_port *port)
 
 		if (error == ENODATA)
 			continue;
-		if (error != 0)
+		/* That is the end of the table. */
+		if (error == EINVAL)
 			break;
+		if (error != 0)
+			return verbs_cannot(VERBS_LOG_DEVICE, port->name, "read the port's GIDs",
+					    error);
 		memcpy(&gid, &entry.gid, sizeof(gid));
 		address = ntohl(gid.s6_addr32[3]);
 		if (IN6_IS_ADDR_V4MAPPED(&gid) && address != 0 && (lowest == 0 || address < lowest))
 			lowest = address;
 	}
-	return htonl(lowest);
+	*source = htonl(lowest);
+	return 0;
 }
 
 /* Only the address is ours to choose: the kernel picks its GID of the type that groups use. */
@@ -54,8 +59,12 @@ find_source(const struct verbs_port *port, rte_be32_t *source)
 	*source = htonl(port->shared->args.source);
 	if (*source == 0)
 		verbs_netdev_ipv4(interface, source);
-	if (*source == 0)
-		*source = lowest_gid_address(port);
+	if (*source == 0) {
+		int ret = find_lowest_gid_address(port, source);
+
+		if (ret != 0)
+			return ret;
+	}
 	if (*source != 0)
 		return 0;
 
@@ -73,7 +82,8 @@ create_id(const struct verbs_port *port, struct verbs_ud_membership *membership)
 {
 	int ret;
 
-	membership->channel = rdma_create_event_channel();
+	if (membership->channel == NULL)
+		membership->channel = rdma_create_event_channel();
 	if (membership->channel != NULL &&
 	    rdma_create_id(membership->channel, &membership->id, NULL, RDMA_PS_UDP) == 0)
 		return 0;
@@ -93,24 +103,64 @@ is_bound_to(const struct rdma_cm_id *id, const struct verbs_location *location)
 }
 
 static int
-bind_to_port(const struct verbs_port *port, struct verbs_ud_membership *membership)
+bind_id(const struct verbs_port *port, const struct verbs_ud_membership *membership)
+{
+	struct sockaddr_in source = {.sin_family = AF_INET, .sin_addr.s_addr = membership->source};
+
+	if (rdma_bind_addr(membership->id, (struct sockaddr *)&source) != 0)
+		return verbs_errno();
+	return is_bound_to(membership->id, &port->shared->location) ? 0 : -EADDRNOTAVAIL;
+}
+
+/*
+ * librdmacm keeps a context for each device. Unless the kernel gives it device indexes, it takes
+ * a device that was plugged in again for the old one, whose context answers EIO. Listing the
+ * devices makes it look again. It also opens them all, so that is not done in advance.
+ */
+static void
+drop_dead_contexts(void)
+{
+	struct ibv_context **contexts = rdma_get_devices(NULL);
+
+	if (contexts != NULL)
+		rdma_free_devices(contexts);
+}
+
+static void
+log_failed_bind(const struct verbs_port *port, rte_be32_t source, int error)
 {
 	const struct verbs_location *location = &port->shared->location;
-	struct sockaddr_in source = {.sin_family = AF_INET, .sin_addr.s_addr = membership->source};
+	const char *remedy = "name an address of that port's interface with source=, and give a "
+			     "container `--network host`";
+
+	if (error == -EIO)
+		remedy = "librdmacm holds the device as it was before a removal, so restart the "
+			 "program";
+	verbs_error(VERBS_LOG_DEVICE, port->name, "cannot use %s on port %u of %s (%s); %s",
+		    inet_ntoa((struct in_addr){.s_addr = source}), location->port, location->device,
+		    strerror(-error), remedy);
+}
+
+static int
+bind_to_port(const struct verbs_port *port, struct verbs_ud_membership *membership)
+{
 	int ret = create_id(port, membership);
 
 	if (ret != 0)
 		return ret;
-	if (rdma_bind_addr(membership->id, (struct sockaddr *)&source) != 0)
-		ret = verbs_errno();
-	else if (!is_bound_to(membership->id, location))
-		ret = -EADDRNOTAVAIL;
+	ret = bind_id(port, membership);
+	if (ret == -EIO) {
+		/* The kernel has bound this ID, and binds none twice. */
+		rdma_destroy_id(membership->id);
+		membership->id = NULL;
+		drop_dead_contexts();
+		ret = create_id(port, membership);
+		if (ret != 0)
+			return ret;
+		ret = bind_id(port, membership);
+	}
 	if (ret != 0)
-		verbs_error(VERBS_LOG_DEVICE, port->name,
-			    "cannot use %s on port %u of %s (%s); name an address of that port's "
-			    "interface with source=, and give a container `--network host`",
-			    inet_ntoa(source.sin_addr), location->port, location->device,
-			    strerror(-ret));
+		log_failed_bind(port, membership->source, ret);
 	return ret;
 }
 
@@ -160,32 +210,101 @@ is_member(const struct verbs_ud *ud)
 	return ud->membership.id != NULL;
 }
 
-void
-verbs_ud_detach_from_group(struct verbs_ud *ud)
+static int
+attach(struct verbs_ud *ud, const struct verbs_ud_attachment *wanted)
 {
-	if (is_member(ud) && ud->group_qp != NULL)
-		verbs_detach_from_group(ud->group_qp, &ud->membership.group);
+	int ret = 0;
+
+	if (wanted->qp != NULL)
+		ret = ibv_attach_mcast(wanted->qp, &wanted->group.grh.dgid, wanted->group.dlid);
+	if (ret == 0)
+		ud->attachment = *wanted;
+	return ret;
+}
+
+static int
+detach(const struct verbs_port *port, struct verbs_ud_attachment *attachment)
+{
+	int ret = 0;
+
+	if (attachment->qp != NULL)
+		ret = verbs_detach_from_group(attachment->qp, &attachment->group);
+	if (ret != 0)
+		return verbs_cannot(VERBS_LOG_QUEUE, port->name, "detach a queue from the group",
+				    ret);
+	attachment->qp = NULL;
+	return 0;
+}
+
+/* Detaching comes first: if only that were refused, a new QP could never be destroyed. */
+static int
+move_attachment(struct verbs_port *port, struct ibv_qp *qp, const struct ibv_ah_attr *group)
+{
+	struct verbs_ud *ud = verbs_ud_of(port);
+	const struct verbs_ud_attachment wanted = {.qp = qp, .group = *group};
+	const struct verbs_ud_attachment old = ud->attachment;
+	int ret;
+
+	if (qp == old.qp && group->dlid == old.group.dlid &&
+	    memcmp(&group->grh.dgid, &old.group.grh.dgid, sizeof(group->grh.dgid.raw)) == 0)
+		return 0;
+	ret = detach(port, &ud->attachment);
+	if (ret != 0)
+		return ret;
+	ret = attach(ud, &wanted);
+	if (ret == 0)
+		return 0;
+	/* If this is refused too, the queue's next start or the next join attaches it. */
+	attach(ud, &old);
+	return verbs_cannot(VERBS_LOG_QUEUE, port->name, "attach a queue to the group", ret);
+}
+
+static struct ibv_qp *
+first_rx_qp(const struct verbs_port *port)
+{
+	const struct verbs_queue_obj *first = port->queues->objs[VERBS_RX][0];
+
+	return first != NULL ? verbs_ibv_obj_of(first)->qp : NULL;
+}
+
+void
+verbs_ud_detach_from_group(struct verbs_port *port)
+{
+	struct verbs_ud *ud = verbs_ud_of(port);
+
 	ud->group_qp = NULL;
+	/* A QP that an earlier call left attached may have gone with its device since. */
+	if (ud->attachment.qp != first_rx_qp(port))
+		ud->attachment.qp = NULL;
+	detach(port, &ud->attachment);
 }
 
 int
 verbs_ud_attach_to_group(struct verbs_port *port)
 {
-	const struct verbs_queue_obj *first = port->queues->objs[VERBS_RX][0];
-	struct ibv_qp *qp = first != NULL ? verbs_ibv_obj_of(first)->qp : NULL;
 	struct verbs_ud *ud = verbs_ud_of(port);
-	const struct ibv_ah_attr *group = &ud->membership.group;
+	struct ibv_qp *qp = first_rx_qp(port);
 
-	if (is_member(ud) && qp != NULL) {
-		int ret = ibv_attach_mcast(qp, &group->grh.dgid, group->dlid);
+	if (is_member(ud)) {
+		int ret = move_attachment(port, qp, &ud->membership.group);
 
 		if (ret != 0)
-			return verbs_cannot(VERBS_LOG_QUEUE, port->name,
-					    "attach a queue to the group", ret);
+			return ret;
 	}
-	verbs_ud_detach_from_group(ud);
 	ud->group_qp = qp;
 	return 0;
+}
+
+int
+verbs_ud_read_link(struct verbs_port *port)
+{
+	struct verbs_ud *ud = verbs_ud_of(port);
+
+	if (verbs_port_removed(port))
+		return -EIO;
+	ud->link_was_read = false;
+	verbs_link_status_refresh(port);
+	return ud->link_was_read ? 0 : verbs_errno();
 }
 
 void
@@ -240,19 +359,25 @@ take_own_address(const struct verbs_port *port, struct verbs_ud *ud)
 	}
 }
 
-/* Exchanges the port's membership for this one, whose entry in the table of peers is ready. */
+/*
+ * Exchanges the port's membership for this one, whose entry in the table of peers is ready; or else
+ * changes nothing.
+ */
 static int
 adopt(struct verbs_port *port, struct verbs_ud_membership *membership, size_t group_index)
 {
 	struct verbs_ud *ud = verbs_ud_of(port);
-	int ret = 0;
+	int ret = verbs_ud_read_link(port);
 
-	pthread_mutex_lock(&port->lock);
-	verbs_link_status_refresh(port);
-	verbs_ud_detach_from_group(ud);
+	if (ret != 0)
+		return verbs_cannot(VERBS_LOG_DEVICE, port->name, "query the port", ret);
+	if (port->started) {
+		ret = move_attachment(port, ud->group_qp, &membership->group);
+		if (ret != 0)
+			return ret;
+	}
+
 	RTE_SWAP(*membership, ud->membership);
-	if (port->started)
-		ret = verbs_ud_attach_to_group(port);
 	rte_atomic_store_explicit(&ud->tables->group, group_index, rte_memory_order_release);
 
 	/* Their address handles may name a GID that has gone. */
@@ -263,8 +388,7 @@ adopt(struct verbs_port *port, struct verbs_ud_membership *membership, size_t gr
 	take_own_address(port, ud);
 	if (port->started)
 		verbs_ud_announce(port);
-	pthread_mutex_unlock(&port->lock);
-	return ret;
+	return 0;
 }
 
 /* Leaves in `membership` what the caller has to give up: the old one, or a part of the new. */
@@ -293,7 +417,12 @@ join(struct verbs_port *port, struct verbs_ud_membership *membership, size_t gro
 			    inet_ntoa(group.sin_addr), strerror(-ret));
 		return ret;
 	}
-	return adopt(port, membership, group_index);
+	pthread_mutex_lock(&port->lock);
+	ret = adopt(port, membership, group_index);
+	pthread_mutex_unlock(&port->lock);
+	if (ret != 0)
+		verbs_ud_retire_peer(verbs_ud_of(port), group_index);
+	return ret;
 }
 
 int

@@ -22,7 +22,11 @@ bool verbs_ud_has_event(const struct verbs_ud_membership *membership, int patien
 
 /* Has the first Rx queue hear the group, in place of any other QP; or else changes nothing. */
 int verbs_ud_attach_to_group(struct verbs_port *port);
-void verbs_ud_detach_from_group(struct verbs_ud *ud);
+/* If the kernel refuses, the next call tries again. */
+void verbs_ud_detach_from_group(struct verbs_port *port);
+
+/* Reads the port's state, LID and MTU anew. Returns the kernel's refusal, without logging it. */
+int verbs_ud_read_link(struct verbs_port *port);
 
 /* The port's Rx queues or its address are new: changes the tag, and tells the group. */
 void verbs_ud_announce(struct verbs_port *port);

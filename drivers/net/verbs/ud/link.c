@@ -7,7 +7,6 @@
 #include <rte_random.h>
 
 #include "device/destroy.h"
-#include "device/link_status.h"
 #include "device/log.h"
 #include "queue/queue_set.h"
 #include "ud/control.h"
@@ -29,6 +28,7 @@ note_link_status(struct verbs_port *port, const struct ibv_port_attr *attr, bool
 	/* The thread must not take a change back for no change. */
 	if (max_frame != verbs_ud_max_frame(ud->tables))
 		ud->interface_mtu = 0;
+	ud->link_was_read = true;
 	ud->link_up = up;
 	ud->lid = attr->lid;
 	rte_atomic_store_explicit(&ud->tables->max_frame, max_frame, rte_memory_order_relaxed);
@@ -46,9 +46,11 @@ set_mtu(struct verbs_port *port, uint16_t mtu)
 	const struct verbs_ud *ud = verbs_ud_of(port);
 	const unsigned int needed = rte_align32pow2(mtu + VERBS_FRAME_OVERHEAD);
 	char remedy[96] = "have the subnet manager raise that";
+	const int ret = verbs_ud_read_link(port);
 	unsigned int carried;
 
-	verbs_link_status_refresh(port);
+	if (ret != 0)
+		return verbs_cannot(VERBS_LOG_DEVICE, port->name, "query the port", ret);
 	carried = verbs_ud_max_frame(ud->tables);
 	if (needed <= carried)
 		return 0;
@@ -180,9 +182,9 @@ open_link(struct verbs_port *port)
 	if (ret != 0)
 		return ret;
 
-	verbs_link_status_refresh(port);
-	if (verbs_ud_max_frame(verbs_ud_of(port)->tables) == 0)
-		return verbs_cannot(VERBS_LOG_DEVICE, port->name, "query the port", verbs_errno());
+	ret = verbs_ud_read_link(port);
+	if (ret != 0)
+		return verbs_cannot(VERBS_LOG_DEVICE, port->name, "query the port", ret);
 	return enter_group(port);
 }
 
@@ -213,12 +215,6 @@ start(struct verbs_port *port)
 	return 0;
 }
 
-static void
-stop(struct verbs_port *port)
-{
-	verbs_ud_detach_from_group(verbs_ud_of(port));
-}
-
 static int
 redirect(struct verbs_port *port, const struct verbs_queue_obj *old)
 {
@@ -238,6 +234,6 @@ const struct verbs_link verbs_ud_link = {
 	.get_filters = get_filters,
 	.set_filters = set_filters,
 	.start = start,
-	.stop = stop,
+	.stop = verbs_ud_detach_from_group,
 	.redirect = redirect,
 };

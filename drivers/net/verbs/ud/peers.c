@@ -117,7 +117,9 @@ verbs_ud_free_retired_peers(struct verbs_ud *ud, uint64_t now_ms)
 		if (state->retired_at == 0 || state->retired_at + GRACE_MS > horizon)
 			continue;
 		verbs_destroy_ah(&ud->tables->peers[i].ah);
-		memset(state, 0, sizeof(*state));
+		/* If the kernel has refused, the next round tries again. */
+		if (ud->tables->peers[i].ah == NULL)
+			memset(state, 0, sizeof(*state));
 	}
 }
 

@@ -21,6 +21,12 @@ struct verbs_ud_membership {
 	rte_be32_t source;
 };
 
+/* What the kernel has attached. A QP cannot be destroyed until it is detached. */
+struct verbs_ud_attachment {
+	struct ibv_qp *qp; /* or NULL */
+	struct ibv_ah_attr group;
+};
+
 /* The QP that sends control messages. */
 struct verbs_ud_control {
 	struct verbs_queue_obj *obj;
@@ -39,13 +45,15 @@ struct verbs_ud_peer_state {
 struct verbs_ud {
 	struct verbs_ud_tables *tables;
 	struct ibv_mr *buffers_mr;
+	bool link_was_read; /* by the latest attempt */
 	bool link_up;
 	uint16_t lid;
 	int interface_mtu;
 
 	struct verbs_ud_membership membership;
-	struct ibv_qp *group_qp; /* the one that is attached to the group */
-	uint32_t address;	 /* ours, as in verbs_ud_origin() */
+	struct ibv_qp *group_qp; /* the one that is to hear the group; NULL while stopped */
+	struct verbs_ud_attachment attachment;
+	uint32_t address; /* ours, as in verbs_ud_origin() */
 	unsigned int epoch;
 	struct verbs_ud_control control;
 

@@ -2,7 +2,6 @@
 
 #include <rte_cycles.h>
 
-#include "device/link_status.h"
 #include "device/log.h"
 #include "device/netdev.h"
 #include "ud/group.h"
@@ -35,9 +34,8 @@ rejoin_is_due(struct verbs_port *port, struct verbs_ud *ud)
 
 	pthread_mutex_lock(&port->lock);
 	/* No event tells of a new interface MTU, which the fabric's follows on RoCE. */
-	if (mtu != ud->interface_mtu)
-		verbs_link_status_refresh(port);
-	ud->interface_mtu = mtu;
+	if (mtu != ud->interface_mtu && verbs_ud_read_link(port) == 0)
+		ud->interface_mtu = mtu;
 	due = ud->must_rejoin && ud->link_up && !verbs_port_removed(port);
 	pthread_mutex_unlock(&port->lock);
 	return due;
