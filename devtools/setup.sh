@@ -70,6 +70,8 @@ TEST_PACKAGES=(
 	shellcheck
 	tcpdump
 	time
+	ucx-utils
+	wireshark-common
 )
 
 missing_packages() {

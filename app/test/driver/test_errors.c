@@ -502,7 +502,6 @@ main(int argc, char **argv)
 		TEST(an_event_leaves_a_stopped_ports_list_of_queues_alone),
 		TEST(the_dump_shows_the_state_and_the_last_error),
 		TEST(each_topic_of_the_log_has_its_own_level),
-		/* Last: librdmacm keeps its dead context, and the simulator renumbers no device. */
 		TEST(after_an_unplug_bursts_return_nothing_and_close_succeeds),
 	};
 

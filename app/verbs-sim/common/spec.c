@@ -132,7 +132,8 @@ settings_model(const struct settings *settings)
 bool
 settings_have(const struct settings *settings, enum capability capability)
 {
-	const uint32_t on_any_link = 1U << CAP_TIMESTAMP | 1U << CAP_RAW_ACCESS | 1U << CAP_RDMA_CM;
+	const uint32_t on_any_link =
+		1U << CAP_TIMESTAMP | 1U << CAP_RAW_ACCESS | 1U << CAP_DEVX | 1U << CAP_RDMA_CM;
 
 	if (settings->infiniband && (on_any_link & 1U << capability) == 0)
 		return false;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -180,6 +181,18 @@ sync_link(struct nic *nic)
 					   PORT_NUMBER);
 }
 
+/* The device that comes back is a new one. libibverbs tells so by the time of its sysfs folder. */
+static void
+renew_sysfs_folder(const struct nic *nic)
+{
+	const struct timespec now = to_timespec(time_ns(CLOCK_REALTIME));
+	char path[PATH_MAX];
+
+	(void)snprintf(path, sizeof(path), "%s/" SYSFS_FOLDER "/class/infiniband/%s",
+		       device.board->directory, nic->card->spec.name);
+	utimensat(AT_FDCWD, path, (struct timespec[]){now, now}, 0);
+}
+
 /* The kernel destroys every object; the program's contexts stay open, and useless. */
 static void
 unplug(struct nic *nic)
@@ -190,6 +203,7 @@ unplug(struct nic *nic)
 		if (context->removed)
 			continue;
 		context->removed = true;
+		renew_sysfs_folder(nic);
 		context_destroy_objects(context);
 		context_post_event(context, IBV_EVENT_DEVICE_FATAL, 0);
 	}

@@ -40,6 +40,8 @@ enum {
 /* In the word with the source QP (hw/mlx5/cq.c). */
 #define HAS_GRH (1U << 28)
 #define KIND_SHIFT 24
+/* Beside the kind of RoCE, by the PRM as UCX quotes it (ud/base/ud_iface.h). */
+#define HAS_UDP (1U << 27)
 
 /* Stands in the bytes of a buffer's GRH space that a card leaves undefined. */
 #define UNDEFINED_BYTE 0xa5
@@ -312,6 +314,8 @@ describe_sender(const struct datagram *datagram)
 		word |= (uint32_t)(datagram->form - FORM_ROCE_V1) << KIND_SHIFT;
 	else
 		word |= (uint32_t)datagram->service_level << KIND_SHIFT;
+	if (datagram->form > FORM_ROCE_V1)
+		word |= HAS_UDP;
 	if (datagram->form != FORM_IB_LOCAL)
 		word |= HAS_GRH;
 	return word;

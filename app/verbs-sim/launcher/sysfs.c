@@ -155,12 +155,16 @@ static void
 add_verbs_device(struct tree *tree, const struct card *card, const char *function)
 {
 	const uint16_t *firmware = settings_model(&card->spec.settings)->firmware;
-	char guid[20];
+	char guid[20], folder[sizeof(tree->folder)];
 
 	(void)snprintf(guid, sizeof(guid), "%04x:%04x:%04x:%04x", load_be16(card->guid),
 		       load_be16(card->guid + 2), load_be16(card->guid + 4),
 		       load_be16(card->guid + 6));
-	enter(tree, "class/infiniband/%s", card->spec.name);
+	/* The class has only a link. UCX follows it, and looks for the PCI IDs two folders up. */
+	(void)snprintf(folder, sizeof(folder), "%s/infiniband/%s", function, card->spec.name);
+	enter(tree, "class/infiniband");
+	add_link(tree, card->spec.name, folder);
+	enter(tree, "%s", folder);
 	add_link(tree, "device", function);
 	add_line(tree, "node_type", "1: CA");
 	add_line(tree, "node_guid", "%s", guid);

@@ -115,13 +115,17 @@ verbs_destroy_wq(struct ibv_wq **wq)
 	}
 }
 
-void
+int
 verbs_detach_from_group(struct ibv_qp *qp, const struct ibv_ah_attr *group)
 {
+	int result = 0;
+
 	for (int i = 0; i < TRIES; i++) {
-		if (is_gone(ibv_detach_mcast(qp, &group->grh.dgid, group->dlid)))
-			break;
+		result = ibv_detach_mcast(qp, &group->grh.dgid, group->dlid);
+		if (is_gone(result))
+			return 0;
 	}
+	return -abs(result);
 }
 
 /*

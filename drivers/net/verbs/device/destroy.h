@@ -22,7 +22,7 @@ void verbs_destroy_qp(struct ibv_qp **qp);
 void verbs_destroy_srq(struct ibv_srq **srq);
 void verbs_destroy_wq(struct ibv_wq **wq);
 
-/* Detaches a QP from a multicast group, with the same patience. */
-void verbs_detach_from_group(struct ibv_qp *qp, const struct ibv_ah_attr *group);
+/* Detaches a QP from a multicast group, with the same patience. 0 or a negative errno. */
+int verbs_detach_from_group(struct ibv_qp *qp, const struct ibv_ah_attr *group);
 
 #endif

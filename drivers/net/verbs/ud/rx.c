@@ -125,6 +125,13 @@ is_listed(const struct rte_ether_addr *mac, const struct rte_ether_addr *list, u
 	return false;
 }
 
+/* As on link=eth, these need no listing: neighbour discovery depends on them. */
+static bool
+is_ipv6_multicast(const struct rte_ether_addr *mac)
+{
+	return mac->addr_bytes[0] == 0x33 && mac->addr_bytes[1] == 0x33;
+}
+
 static bool
 is_wanted(const struct verbs_ud_tables *tables, const struct rte_ether_addr *to)
 {
@@ -132,6 +139,7 @@ is_wanted(const struct verbs_ud_tables *tables, const struct rte_ether_addr *to)
 
 	if (rte_is_multicast_ether_addr(to))
 		return filters->all_multicast || rte_is_broadcast_ether_addr(to) ||
+		       is_ipv6_multicast(to) ||
 		       is_listed(to, filters->multicast, filters->multicast_count);
 	/* Unused entries of the list are all zero. */
 	return !rte_is_zero_ether_addr(to) &&
