@@ -71,6 +71,8 @@ TEST_PACKAGES=(
 	shellcheck
 	tcpdump
 	time
+	ucx-utils
+	wireshark-common
 )
 
 missing_packages() {

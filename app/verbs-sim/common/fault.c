@@ -235,6 +235,8 @@ faults_arm(struct faults *faults, const char *text, struct message *why)
 		return arm_counted(faults, kind, text, why);
 	if (text != NULL)
 		return explain(why, "%s takes no options: remove ',%.64s'", field.key, text);
+	if (kind == UNPLUG && !faults->unplugged)
+		faults->removals++;
 	if (kind == DISARM)
 		memset(faults->pending, 0, sizeof(faults->pending));
 	else if (kind == UNPLUG || kind == REPLUG)

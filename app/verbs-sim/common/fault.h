@@ -38,6 +38,7 @@ struct faults {
 	struct fault pending[FAULT_KIND_COUNT];
 	bool link_cut;
 	bool unplugged;
+	uint32_t removals; /* how often it has been unplugged */
 };
 
 static inline bool

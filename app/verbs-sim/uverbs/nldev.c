@@ -65,6 +65,13 @@ is_registered(const struct nic *nic)
 	return nic->card->spec.other_driver[0] == '\0' && !nic->card->faults.unplugged;
 }
 
+/* The kernel counts on (core/device.c), so a device that comes back has a new index. */
+static uint32_t
+device_index(const struct card *card)
+{
+	return card->index + card->faults.removals * device.nic_count;
+}
+
 static const struct nic *
 named_nic(const struct exchange *exchange)
 {
@@ -73,16 +80,17 @@ named_nic(const struct exchange *exchange)
 	if (exchange->device_index == NULL)
 		return NULL;
 	index = mnl_attr_get_u32(exchange->device_index);
-	if (index >= device.nic_count || !is_registered(&device.nics[index]))
-		return NULL;
-	return &device.nics[index];
+	FOR_EACH_NIC(nic)
+		if (is_registered(nic) && device_index(nic->card) == index)
+			return nic;
+	return NULL;
 }
 
 /* For a device as a whole, `port` is the number of its last one. */
 static void
 put_names(struct nlmsghdr *reply, const struct card *card, uint32_t port)
 {
-	mnl_attr_put_u32(reply, RDMA_NLDEV_ATTR_DEV_INDEX, card->index);
+	mnl_attr_put_u32(reply, RDMA_NLDEV_ATTR_DEV_INDEX, device_index(card));
 	mnl_attr_put_strz(reply, RDMA_NLDEV_ATTR_DEV_NAME, card->spec.name);
 	mnl_attr_put_u32(reply, RDMA_NLDEV_ATTR_PORT_INDEX, port);
 }

@@ -24,7 +24,7 @@ void verbs_destroy_wq(struct ibv_wq **wq);
 /* A flow that stays goes on taking frames, so this also returns the negative errno. */
 int verbs_destroy_flow(struct ibv_flow **flow);
 
-/* Detaches a QP from a multicast group, with the same patience. */
-void verbs_detach_from_group(struct ibv_qp *qp, const struct ibv_ah_attr *group);
+/* Detaches a QP from a multicast group, with the same patience. 0 or a negative errno. */
+int verbs_detach_from_group(struct ibv_qp *qp, const struct ibv_ah_attr *group);
 
 #endif
