@@ -578,18 +578,18 @@ a_new_first_queue_that_the_group_refuses_can_be_tried_again(void **state __rte_u
 
 	EACH(const char *, command, commands) {
 		struct datagram hello = open_on("mlx5_0", (struct setup){0});
-		const uint32_t qp = ud_qp(port, 0);
 		unsigned int objects = verbs_sim_live_objects();
 
 		ok(rte_eth_dev_rx_queue_stop(port, 0));
 		ok(rte_eth_rx_queue_setup(port, 0, 128, 0, NULL, pool));
 		fault("call-error,command=%s,errno=ENOMEM,count=0", *command);
 		assert_int_equal(rte_eth_dev_rx_queue_start(port, 0), -ENOMEM);
-		assert_int_equal(ud_qp(port, 0), qp);
-		assert_int_equal(verbs_sim_live_objects(), objects);
+		assert_int_equal(rte_eth_dev_rx_queue_start(port, 0), -ENOMEM);
+		assert_true(rte_mempool_full(pool));
 		assert_false(stepped_and_taken(&hello));
 		fault("none");
 		ok(rte_eth_dev_rx_queue_start(port, 0));
+		assert_int_equal(verbs_sim_live_objects(), objects);
 		assert_true(stepped_and_taken(&hello));
 		assert_int_equal(discard_frames(0), 0);
 		assert_true(hear(&far, &host, (struct shape){0}));
@@ -602,7 +602,7 @@ a_queue_that_could_not_leave_the_group_leaves_at_the_next_start(void **state __r
 {
 	open_on("mlx5_0", (struct setup){0});
 	fault("call-error,command=detach-mcast,errno=ENOMEM,count=0");
-	rte_eth_dev_stop(port);
+	assert_int_not_equal(rte_eth_dev_stop(port), 0);
 	assert_int_not_equal(rte_eth_dev_start(port), 0);
 	fault("none");
 	ok(rte_eth_dev_stop(port));
