@@ -26,6 +26,7 @@ driver_tests = {
     'tx': {'long': true},
     'tx_any_packet': {'combinations': true, 'long': true},
     'error_sessions': {},
+    'tx_freeing': {},
     'rx_any_frame': {},
     'many_regions': {'combinations': true, 'link_args': '-Wl,--wrap=ibv_reg_mr_iova2'},
     'errors': {'combinations': true, 'compressed_errors': true},

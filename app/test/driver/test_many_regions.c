@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include <ethdev_driver.h>
 #include <infiniband/verbs.h>
 
-#include "queue/lkeys.h"
+#include "queue/txq.h"
 #include "rig.h"
 
 #define PAGE 4096
@@ -224,6 +225,29 @@ many_pools_in_turn_miss_once_each_and_share_wqes(void **state __rte_unused)
 	munmap(area, RTE_DIM(pools) * PIECE_STRIDE);
 }
 
+static void
+a_stray_packet_of_another_pool_does_not_keep_the_first_lkey(void **state __rte_unused)
+{
+	char *area = map_pieces(1);
+	struct rte_mempool *other = empty_pool(1);
+	const struct verbs_txq *txq;
+
+	populate(other, area, PIECE_SIZE);
+	open_port(&(struct setup){0});
+	txq = rte_eth_devices[port].data->tx_queues[0];
+	assert_int_equal(send_frames(0, (struct shape){0}, 8), 8);
+	send_packet(packet_of(other, &(struct shape){0}));
+	assert_true(verbs_mr_range_covers(&txq->lkeys.ranges[0], (uintptr_t)area, 1));
+	assert_int_equal(send_frames(0, (struct shape){0}, 8), 8);
+	/* Direct UD has no loop that tries the first alone. */
+	if (is_ethernet() || !is_direct())
+		assert_false(verbs_mr_range_covers(&txq->lkeys.ranges[0], (uintptr_t)area, 1));
+	assert_int_equal(xstat("tx_key_misses"), 2);
+	close_port();
+	free_full_pool(other);
+	munmap(area, PIECE_STRIDE);
+}
+
 /* Pools, mappings and the heap may overlap in any way. */
 static void
 a_queue_finds_every_range_that_it_has_learnt(void **state __rte_unused)
@@ -344,6 +368,7 @@ main(int argc, char **argv)
 		TEST(each_piece_of_a_pool_is_registered_and_looked_up_once),
 		TEST(pieces_on_neighbouring_pages_share_a_key_that_serves_them_alone),
 		TEST(many_pools_in_turn_miss_once_each_and_share_wqes),
+		TEST(a_stray_packet_of_another_pool_does_not_keep_the_first_lkey),
 		TEST(a_queue_finds_every_range_that_it_has_learnt),
 		TEST(a_packet_whose_copy_finds_the_pool_empty_waits),
 		TEST(a_pinned_mbuf_is_copied_along_with_what_it_is_chained_to),

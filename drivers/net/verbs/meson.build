@@ -109,6 +109,8 @@ net_verbs_args = ['-fno-strict-aliasing']
 net_verbs_args += '-ftls-model=initial-exec'
 # Gathering a descriptor's fields into a vector costs more than storing them one by one.
 net_verbs_args += cc.get_supported_arguments('-fno-tree-slp-vectorize')
+# Otherwise a prefetch for writing becomes one for reading. Older x86-64 CPUs take it for a NOP.
+net_verbs_args += cc.get_supported_arguments('-mprfchw')
 
 # Only these files may hold AVX2 instructions; the probe decides whether they run.
 vector_parts = []

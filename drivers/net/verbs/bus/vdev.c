@@ -54,4 +54,4 @@ RTE_PMD_REGISTER_KMOD_DEP(net_verbs, "* ib_uverbs");
 RTE_PMD_REGISTER_PARAM_STRING(net_verbs, "dev=<name> port=<int> rings=direct|verbs link=eth|ud "
 					 "ptype=cqe|exact vector=0|1 compress=0|1 empw=0|1 "
 					 "tx_inline=<int> inline_header=<int> drain_us=<int> "
-					 "group=<ipv4> source=<ipv4> age_ms=<int>");
+					 "prefetch=0|1 group=<ipv4> source=<ipv4> age_ms=<int>");

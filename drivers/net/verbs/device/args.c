@@ -106,6 +106,14 @@ static const struct option options[] = {
 		.last = RTE_STR(VERBS_INLINE_HEADER_MAX),
 	},
 	{
+		.key = "prefetch",
+		.offset = offsetof(struct verbs_args, prefetch),
+		.fallback = 1,
+		.kind = OPTION_NUMBER,
+		.first = "0",
+		.last = "1",
+	},
+	{
 		.key = "drain_us",
 		.offset = offsetof(struct verbs_args, drain_us),
 		.fallback = 20000,

@@ -41,6 +41,7 @@ struct verbs_args {
 	uint32_t link;	/* enum verbs_link_kind */
 	uint32_t ptype; /* enum verbs_ptype_source */
 	uint32_t drain_us;
+	uint32_t prefetch;
 
 	/* For rings=direct on link=eth. */
 	uint32_t vector;

@@ -64,6 +64,23 @@ verbs_lkeys_find(struct verbs_lkeys *lkeys, uintptr_t address, size_t length)
 	return verbs_lkeys_search(lkeys, address, length);
 }
 
+/* The fastest loops try only the first range, so a burst makes that the one of its first packet. */
+static inline void
+verbs_lkeys_put_first(struct verbs_lkeys *lkeys, const struct rte_mbuf *packet)
+{
+	const uintptr_t address = rte_pktmbuf_mtod(packet, uintptr_t);
+	struct verbs_mr_range *ranges = lkeys->ranges;
+
+	if (likely(verbs_mr_range_covers(&ranges[0], address, 1)))
+		return;
+	for (unsigned int i = 1; i < VERBS_RECENT_LKEYS; i++) {
+		if (verbs_mr_range_covers(&ranges[i], address, 1)) {
+			RTE_SWAP(ranges[0], ranges[i]);
+			return;
+		}
+	}
+}
+
 /* Learns a range that verbs_lkeys_find() lacked, and puts it first. */
 void verbs_lkeys_add(struct verbs_lkeys *lkeys, const struct verbs_mr_range *range);
 void verbs_lkeys_free(struct verbs_lkeys *lkeys);

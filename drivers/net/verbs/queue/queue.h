@@ -24,6 +24,9 @@
 #include <stdbool.h>
 #include <sys/queue.h>
 
+#include <rte_mbuf.h>
+#include <rte_prefetch.h>
+
 #include "device/compat.h"
 #include "queue/counters.h"
 
@@ -129,6 +132,14 @@ static inline bool
 verbs_queue_is_blocked(const struct verbs_queue *queue)
 {
 	return (verbs_queue_flags(queue) & VERBS_QUEUE_BLOCKED) != 0;
+}
+
+/* Both of its lines, as chaining or unchaining it writes to both. */
+static inline void
+verbs_prefetch_mbuf(const struct rte_mbuf *mbuf)
+{
+	rte_prefetch0_write(mbuf);
+	rte_prefetch0_write(&mbuf->next);
 }
 
 static inline uint64_t

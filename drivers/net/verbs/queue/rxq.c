@@ -120,6 +120,7 @@ set_segments(struct verbs_rxq *rxq, uint16_t segments)
 int
 verbs_rxq_configure(struct verbs_port *port, struct verbs_rxq *rxq)
 {
+	const uint32_t data_offset = find_data_offset(rxq->pool);
 	struct verbs_mr_range whole_pool;
 	int segments;
 	int ret;
@@ -137,10 +138,11 @@ verbs_rxq_configure(struct verbs_port *port, struct verbs_rxq *rxq)
 
 	set_segments(rxq, segments);
 	rxq->lkey = whole_pool.lkey;
+	rxq->prefetch_offset = port->shared->args.prefetch != 0 ? data_offset : 0;
 	rxq->data_offset = 0;
 	/* A pool that is not fully populated may yet grow beyond that lkey. */
 	if (whole_pool.end != 0 && rxq->pool->populated_size == rxq->pool->size)
-		rxq->data_offset = find_data_offset(rxq->pool);
+		rxq->data_offset = data_offset;
 	return 0;
 }
 
@@ -218,6 +220,9 @@ verbs_rxq_chain(const struct verbs_rxq *rxq, struct rte_mbuf **mbufs)
 	struct rte_mbuf *last = packet;
 	uint32_t left = packet->pkt_len;
 
+	/* So that their cache misses overlap. */
+	for (unsigned int i = 0; i < rxq->segments && i * rxq->room < left; i++)
+		verbs_prefetch_mbuf(mbufs[i]);
 	mbufs[0] = NULL;
 	for (unsigned int i = 1; i < rxq->segments && left > rxq->room; i++) {
 		last->data_len = rxq->room;

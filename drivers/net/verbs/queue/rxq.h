@@ -75,6 +75,7 @@ struct verbs_rxq {
 	struct verbs_rx_fields mbuf_init; /* what every packet starts from */
 	/* From an mbuf to its data, if that is the same for all and `lkey` covers them; else 0. */
 	uint32_t data_offset;
+	uint32_t prefetch_offset; /* the same if frames are prefetched; else 0 */
 	uint32_t lkey;
 	uint8_t checksums; /* enum verbs_rx_checksum */
 	bool exact_types;

@@ -47,9 +47,30 @@ is_alone_in_its_buffer(const struct rte_mbuf *packet)
 	return verbs_tx_is_lone(packet) && (packet->ol_flags & VERBS_TX_NOT_OWN_BUFFER) == 0;
 }
 
+/* One mbuf of each chain at a time, so that the cache misses of different chains overlap. */
+static void
+free_chains(struct rte_mbuf **chains, size_t count)
+{
+	while (count != 0) {
+		size_t unfinished = 0;
+
+		for (size_t i = 0; i < count; i++) {
+			struct rte_mbuf *next = chains[i]->next;
+
+			rte_pktmbuf_free_seg(chains[i]);
+			if (next != NULL) {
+				verbs_prefetch_mbuf(next);
+				chains[unfinished++] = next;
+			}
+		}
+		count = unfinished;
+	}
+}
+
 void
 verbs_tx_free_slowly(struct rte_mbuf **packets, size_t count)
 {
+	size_t chains = 0;
 	size_t i = 0;
 
 	while (i < count) {
@@ -57,7 +78,8 @@ verbs_tx_free_slowly(struct rte_mbuf **packets, size_t count)
 		size_t run = 1;
 
 		if (!is_alone_in_its_buffer(packet)) {
-			rte_pktmbuf_free(packet);
+			verbs_prefetch_mbuf(packet);
+			packets[chains++] = packet;
 			i++;
 			continue;
 		}
@@ -70,6 +92,7 @@ verbs_tx_free_slowly(struct rte_mbuf **packets, size_t count)
 			rte_mempool_put_bulk(packet->pool, (void **)&packets[i], run);
 		i += run;
 	}
+	free_chains(packets, chains);
 }
 
 static const struct verbs_path *

@@ -14,6 +14,8 @@
 /* With its tags, inserted or not. The FCS brings that to a card's 10,000 bytes. */
 #define VERBS_MAX_FRAME (VERBS_MAX_MTU + VERBS_FRAME_OVERHEAD)
 #define VERBS_MAX_TSO_HEADER 192
+/* A usual burst, which is freed with no further thought. */
+#define VERBS_TX_FREE_STEP 32
 
 #define VERBS_TX_NOT_OWN_BUFFER (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL)
 
@@ -86,6 +88,25 @@ verbs_txq_freeable(const struct verbs_txq *txq)
 	return held > in_flight ? held - in_flight : 0;
 }
 
+/*
+ * How many of those a burst should free. After a stall there are more than the core's mempool cache
+ * holds. While something draws on that cache, they are better fed to it as it empties than sent
+ * through the shared ring, from which cold mbufs would come in their place.
+ */
+static inline uint16_t
+verbs_txq_to_free_now(const struct verbs_txq *txq)
+{
+	const uint16_t freeable = verbs_txq_freeable(txq);
+	const struct rte_mempool_cache *cache;
+
+	if (likely(freeable <= VERBS_TX_FREE_STEP))
+		return freeable;
+	cache = rte_mempool_default_cache(txq->pool, rte_lcore_id());
+	if (cache == NULL || cache->len + VERBS_TX_FREE_STEP > cache->flushthresh)
+		return freeable;
+	return RTE_MIN((uint32_t)freeable, cache->flushthresh - cache->len);
+}
+
 static_assert(offsetof(struct rte_mbuf, nb_segs) == offsetof(struct rte_mbuf, refcnt) + 2,
 	      "struct rte_mbuf has changed");
 
@@ -121,7 +142,7 @@ verbs_tx_length(const struct rte_mbuf *packet)
 	return packet->nb_segs == 1 ? packet->data_len : packet->pkt_len;
 }
 
-/* Frees packets of any kind. */
+/* Frees packets of any kind, and overwrites the list. */
 void verbs_tx_free_slowly(struct rte_mbuf **packets, size_t count);
 
 /* Frees the oldest packets. */

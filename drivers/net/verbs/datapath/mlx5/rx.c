@@ -34,6 +34,7 @@ deliver(struct verbs_mlx5_rxq *rxq, const struct verbs_rx_fields *fields, uint32
 	struct rte_mbuf **mbufs = &base->mbufs[wqe * base->segments];
 	struct rte_mbuf *packet = mbufs[0];
 
+	verbs_mlx5_rx_prefetch(packet, base->prefetch_offset, &rxq->rq[wqe * base->segments]);
 	verbs_rx_store(packet, fields);
 	/* Both take the low 16 bits, as in the vector bursts, so no CQE can make them differ. */
 	packet->data_len = rte_be_to_cpu_32(length);

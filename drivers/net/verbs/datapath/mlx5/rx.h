@@ -40,6 +40,20 @@ verbs_session_fits(size_t packets, size_t outstanding_wqes)
 	return packets >= 2 && packets <= outstanding_wqes;
 }
 
+/*
+ * Fetches the lines that a completed packet is about to need, all of which the device is done
+ * with: its mbuf, the start of its frame, and its WQE for the refill. Stores that miss the cache
+ * wait for one another, and prefetches do not.
+ */
+static __rte_always_inline void
+verbs_mlx5_rx_prefetch(const struct rte_mbuf *packet, size_t frame_offset,
+		       const struct mlx5_wqe_data_seg *wqe)
+{
+	rte_prefetch0_write(packet);
+	rte_prefetch0_write(RTE_PTR_ADD(packet, frame_offset));
+	rte_prefetch0_write(wqe);
+}
+
 /* The CQ's entries go back first: it has room for one completion for each WQE, and no more. */
 static inline void
 verbs_mlx5_rx_ring(const struct verbs_mlx5_rxq *rxq)

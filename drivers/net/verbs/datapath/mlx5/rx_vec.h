@@ -19,7 +19,9 @@
 struct verbs_rx_cursor {
 	struct verbs_cqe *cqe;
 	struct rte_mbuf *const *mbufs;
+	const struct mlx5_wqe_data_seg *wqes;
 	struct rte_mbuf **packets;
+	size_t prefetch_offset;
 	size_t stride;
 	size_t done;
 	size_t limit;
@@ -51,6 +53,7 @@ verbs_rx_vec_deliver(struct verbs_rx_cursor *at, verbs_vec_t fields, uint32_t ma
 {
 	struct rte_mbuf *packet = at->mbufs[at->done];
 
+	verbs_mlx5_rx_prefetch(packet, at->prefetch_offset, &at->wqes[at->done]);
 	verbs_vec_store((char *)packet + VERBS_RX_FIELDS_OFFSET, fields);
 	if (at->general)
 		packet->hash.fdir.hi = mark;
@@ -183,7 +186,9 @@ verbs_rx_vec_take_batch(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, s
 	struct verbs_rx_cursor at = {
 		.cqe = (struct verbs_cqe *)(rxq->cq.entries + entry * stride),
 		.mbufs = &base->mbufs[wqe],
+		.wqes = &rxq->rq[wqe],
 		.packets = packets,
+		.prefetch_offset = base->prefetch_offset,
 		.stride = stride,
 		.limit = RTE_MIN(limit, most),
 		.general = general,

@@ -51,28 +51,42 @@ verbs_tx_length_is_fine(size_t length)
 	return length - RTE_ETHER_HDR_LEN <= VERBS_MAX_FRAME - RTE_ETHER_HDR_LEN;
 }
 
+/* It keeps few values alive, so that all stay in registers on x86. */
 static __rte_always_inline void
 verbs_tx_fill_simple(const struct verbs_txq *txq, struct verbs_tx_run *run)
 {
 	const uint64_t flags_mask = txq->honoured_flags | VERBS_TX_NOT_OWN_BUFFER;
-	const struct verbs_mr_range range = txq->lkeys.ranges[0];
+	const struct verbs_mr_range *range = &txq->lkeys.ranges[0];
+	const rte_be32_t lkey = rte_cpu_to_be_32(range->lkey);
 	const struct rte_mempool *pool = txq->pool;
+	const uintptr_t start = range->start;
+	const uintptr_t end = range->end;
+	const uint64_t flags = run->flags;
+	struct rte_mbuf *const *const last = &run->packets[run->limit];
+	struct rte_mbuf *const *next = &run->packets[run->count];
+	struct mlx5_wqe_data_seg *segment = (struct mlx5_wqe_data_seg *)run->next;
+	struct rte_mbuf **ring = &run->ring[run->count];
+	size_t bytes = 0;
 
-	for (; run->count != run->limit; run->count++) {
-		struct rte_mbuf *packet = run->packets[run->count];
+	for (; next != last; next++, segment++) {
+		struct rte_mbuf *packet = *next;
 		const uintptr_t address = rte_pktmbuf_mtod(packet, uintptr_t);
 		const size_t length = packet->data_len;
 
-		if (unlikely((packet->ol_flags & flags_mask) != run->flags) ||
+		if (unlikely((packet->ol_flags & flags_mask) != flags) ||
 		    unlikely(!verbs_tx_is_lone(packet)) || unlikely(packet->pool != pool) ||
-		    unlikely(!verbs_tx_length_is_fine(length)) ||
-		    unlikely(!verbs_mr_range_covers(&range, address, length)))
+		    unlikely(!verbs_tx_length_is_fine(length)) || unlikely(address < start) ||
+		    unlikely(address + length > end))
 			break;
-		mlx5dv_set_data_seg((void *)run->next, length, range.lkey, address);
-		run->next += VERBS_DS_SIZE;
-		run->bytes += length;
-		run->ring[run->count] = packet;
+		segment->byte_count = rte_cpu_to_be_32(length);
+		segment->lkey = lkey;
+		segment->addr = rte_cpu_to_be_64(address);
+		bytes += length;
+		*ring++ = packet;
 	}
+	run->next = (uint8_t *)segment;
+	run->bytes += bytes;
+	run->count = ring - run->ring;
 }
 
 static __rte_always_inline bool
@@ -240,18 +254,22 @@ verbs_tx_burst_general(struct verbs_mlx5_txq *txq, struct rte_mbuf **packets, si
 {
 	struct verbs_txq *base = &txq->base;
 	uint16_t posted_before;
+	uint16_t head_before;
 	uint64_t *doorbell;
 
 	if (taken == 0 && unlikely(!verbs_mlx5_tx_reap(txq)) &&
 	    !verbs_queue_try_recovery(&base->queue))
 		return 0;
 	posted_before = base->posted - taken;
+	head_before = txq->sq.head;
 	doorbell = verbs_mlx5_tx_doorbell(txq);
 	if (unlikely(doorbell == NULL))
 		return 0;
 
 	verbs_lkeys_refresh(&base->lkeys);
 	count = RTE_MIN(count, taken + verbs_txq_room(base));
+	if (taken != count)
+		verbs_lkeys_put_first(&base->lkeys, packets[taken]);
 	while (taken != count) {
 		size_t posted = 0;
 
@@ -266,8 +284,10 @@ verbs_tx_burst_general(struct verbs_mlx5_txq *txq, struct rte_mbuf **packets, si
 		else
 			break;
 	}
-	if (likely(base->posted != posted_before))
+	if (likely(base->posted != posted_before)) {
 		verbs_mlx5_tx_ring(txq, doorbell, verbs_mlx5_tx_signal_is_due(txq));
+		verbs_sq_prefetch(&txq->sq, txq->sq.head - head_before);
+	}
 	if (unlikely(taken != count))
 		verbs_mlx5_tx_stopped_short(txq);
 	return taken;
@@ -317,6 +337,7 @@ verbs_tx_burst_simple(struct verbs_mlx5_txq *txq, struct rte_mbuf **packets, siz
 	if (run.count != count)
 		return general(txq, packets, count, run.count);
 	verbs_mlx5_tx_ring(txq, doorbell, verbs_mlx5_tx_signal_is_due(txq));
+	verbs_sq_prefetch(&txq->sq, verbs_wqebbs_for(VERBS_WQE_HEADER_DS + count));
 	return count;
 }
 

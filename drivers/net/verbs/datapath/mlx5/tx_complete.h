@@ -52,7 +52,7 @@ verbs_mlx5_tx_take_success(struct verbs_mlx5_txq *txq, const struct verbs_cqe *c
 static __rte_noinline __rte_unused void
 verbs_mlx5_tx_free_completed(struct verbs_txq *txq)
 {
-	verbs_txq_free(txq, verbs_txq_freeable(txq));
+	verbs_txq_free(txq, verbs_txq_to_free_now(txq));
 }
 
 /* Begins a burst: frees what has been sent. False if the queue is blocked, before that or after. */

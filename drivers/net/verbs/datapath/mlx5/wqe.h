@@ -147,6 +147,17 @@ verbs_mlx5_tx_ring(struct verbs_mlx5_txq *txq, uint64_t *doorbell, bool signal)
 	verbs_uar_store(doorbell, first_bytes);
 }
 
+/* Fetches the ring's next WQEBBs for writing. The device read them last, so they are not ours. */
+static __rte_always_inline void
+verbs_sq_prefetch(const struct verbs_sq *sq, uint16_t wqebbs)
+{
+	const uint8_t *next = verbs_sq_wqebb(sq, sq->head);
+
+	/* Past the ring's end it fetches other lines in vain, once in a lap. */
+	for (size_t i = 0; i < wqebbs; i++)
+		rte_prefetch0_write(next + i * VERBS_WQEBB_SIZE);
+}
+
 /* A completion is due when enough mbufs wait for one, or before the send queue could fill. */
 static __rte_always_inline bool
 verbs_mlx5_tx_signal_is_due(const struct verbs_mlx5_txq *txq)

@@ -55,6 +55,8 @@ verbs_ibv_tx_send(struct verbs_txq *txq, struct rte_mbuf **packets, uint16_t cou
 
 	verbs_lkeys_refresh(&txq->lkeys);
 	count = RTE_MIN(count, verbs_txq_room(txq));
+	if (count != 0)
+		verbs_lkeys_put_first(&txq->lkeys, packets[0]);
 	while (taken != count && verbs_queue_flags(&txq->queue) == 0) {
 		uint16_t posted =
 			post_chain(txq, &packets[taken], RTE_MIN(count - taken, VERBS_BATCH));
