@@ -11,6 +11,12 @@
 #include "device/log.h"
 #include "queue/txq.h"
 
+#ifdef VERBS_HAVE_NEON
+#define VECTOR_WIDTH RTE_VECT_SIMD_128
+#else
+#define VECTOR_WIDTH RTE_VECT_SIMD_256
+#endif
+
 /* libmlx5 keeps the number to itself, but shows it in a WQE that it builds and never posts. */
 static int
 read_inline_header(struct ibv_qp *qp, uint16_t *length)
@@ -101,8 +107,13 @@ vector_obstacle(void)
 	if (rte_vect_get_max_simd_bitwidth() < RTE_VECT_SIMD_256)
 		return "--force-max-simd-bitwidth is under 256";
 	return NULL;
+#elif defined(VERBS_HAVE_NEON)
+	/* DPDK for arm64 does not start on a CPU without NEON. */
+	if (rte_vect_get_max_simd_bitwidth() < RTE_VECT_SIMD_128)
+		return "--force-max-simd-bitwidth is under 128";
+	return NULL;
 #else
-	return "the vector path is for x86";
+	return "the vector paths are for x86-64 and arm64";
 #endif
 }
 
@@ -155,7 +166,7 @@ verbs_mlx5_settle_caps(struct verbs_port *port)
 	if (ret != 0)
 		return ret;
 	if (vector)
-		caps->simd_width = RTE_VECT_SIMD_256;
+		caps->simd_width = VECTOR_WIDTH;
 	ret = choose(port, "compress", args->compress, compression_obstacle(&device),
 		     &caps->compression);
 	if (ret != 0)

@@ -2,6 +2,7 @@
 
 #include <rte_vect.h>
 
+#include "datapath/mlx5/arm/bursts.h"
 #include "datapath/mlx5/caps.h"
 #include "datapath/mlx5/paths.h"
 #include "datapath/mlx5/ptype_table.h"
@@ -45,6 +46,17 @@ static const struct verbs_path rx_avx2 = {
 };
 #endif
 
+#ifdef VERBS_HAVE_NEON
+static const struct verbs_path rx_neon = {
+	.name = "Vector NEON",
+	.offloads = RX_OFFLOADS,
+	.simd_width = RTE_VECT_SIMD_128,
+	.queue_size = sizeof(struct verbs_mlx5_rxq),
+	.burst = verbs_mlx5_rx_burst_neon,
+	.ops = &rx_ops,
+};
+#endif
+
 static const struct verbs_path rx_scalar = {
 	.name = "Scalar",
 	.offloads = RX_OFFLOADS,
@@ -56,6 +68,9 @@ static const struct verbs_path rx_scalar = {
 static const struct verbs_path *const rx_paths[] = {
 #ifdef VERBS_HAVE_AVX2
 	&rx_avx2,
+#endif
+#ifdef VERBS_HAVE_NEON
+	&rx_neon,
 #endif
 	&rx_scalar,
 	NULL,
@@ -115,6 +130,20 @@ static const struct verbs_path tx_empw_avx2 = {
 };
 #endif
 
+#ifdef VERBS_HAVE_NEON
+static const struct verbs_path tx_empw_neon = {
+	.name = "Enhanced MPW, NEON",
+	.offloads = TX_OFFLOADS,
+	.simd_width = RTE_VECT_SIMD_128,
+	.suits = has_empw,
+	.queue_size = sizeof(struct verbs_mlx5_txq),
+	.bytes_per_descriptor = VERBS_SQ_BYTES_PER_DESCRIPTOR,
+	.spare_mbufs = VERBS_TX_SPARE_PLACES,
+	.burst = verbs_mlx5_tx_burst_empw_neon,
+	.ops = &tx_ops,
+};
+#endif
+
 static const struct verbs_path tx_empw = {
 	.name = "Enhanced MPW",
 	.offloads = TX_OFFLOADS,
@@ -149,6 +178,9 @@ static const struct verbs_path *const tx_paths[] = {
 	&tx_empw_inline,
 #ifdef VERBS_HAVE_AVX2
 	&tx_empw_avx2,
+#endif
+#ifdef VERBS_HAVE_NEON
+	&tx_empw_neon,
 #endif
 	&tx_empw,
 	&tx_send_inline_header,
