@@ -38,12 +38,26 @@ verbs_cq_at(const struct verbs_cq *cq, uint32_t index)
 	return (struct verbs_cqe *)(cq->entries + (size_t)(index & (cq->size - 1)) * cq->stride);
 }
 
-/* The device writes this byte last, so no other may be read before it. */
+/* TSan sees an acquiring load, but no barrier. On Arm such a load would be a second barrier. */
+#if defined(RTE_ARCH_ARM64) && !defined(__SANITIZE_THREAD__)
+#define VERBS_OP_OWN_ORDER rte_memory_order_relaxed
+#else
+#define VERBS_OP_OWN_ORDER rte_memory_order_acquire
+#endif
+
+/* The device writes this byte last, so rte_io_rmb() must come before any other is read. */
+static inline uint8_t
+verbs_cqe_op_own_unfenced(const struct verbs_cqe *cqe)
+{
+	return rte_atomic_load_explicit((const RTE_ATOMIC(uint8_t) *)&cqe->op_own,
+					VERBS_OP_OWN_ORDER);
+}
+
+/* The same, with that barrier. */
 static inline uint8_t
 verbs_cqe_op_own(const struct verbs_cqe *cqe)
 {
-	uint8_t op_own = rte_atomic_load_explicit((const RTE_ATOMIC(uint8_t) *)&cqe->op_own,
-						  rte_memory_order_acquire);
+	const uint8_t op_own = verbs_cqe_op_own_unfenced(cqe);
 
 	rte_io_rmb();
 	return op_own;
@@ -54,12 +68,13 @@ static inline struct verbs_cqe *
 verbs_cq_peek(const struct verbs_cq *cq, uint32_t index)
 {
 	struct verbs_cqe *cqe = verbs_cq_at(cq, index);
-	const uint8_t op_own = verbs_cqe_op_own(cqe);
+	const uint8_t op_own = verbs_cqe_op_own_unfenced(cqe);
 
 	if ((op_own & MLX5_CQE_OWNER_MASK) != verbs_cq_owner(cq, index))
 		return NULL;
 	if (verbs_cqe_opcode(op_own) == MLX5_CQE_INVALID)
 		return NULL;
+	rte_io_rmb();
 	return cqe;
 }
 

@@ -98,21 +98,30 @@ verbs_rx_vec_read_session(struct verbs_rx_session *session, struct verbs_rx_curs
 	session->next = next;
 }
 
-/* Whether the entry this far ahead is of a packet outside any tunnel, in this format. */
+/*
+ * Whether the next `count` entries, a constant, are of packets outside any tunnel, in this format.
+ * They share one barrier, which on Arm is an instruction.
+ */
 static __rte_always_inline bool
-verbs_rx_vec_is_simple(const struct verbs_rx_cursor *at, size_t ahead, uint8_t format)
+verbs_rx_vec_are_simple(const struct verbs_rx_cursor *at, size_t count, uint8_t format)
 {
-	const struct verbs_cqe *cqe = RTE_PTR_ADD(at->cqe, ahead * at->stride);
+	uint8_t tunnels = 0;
 
-	return likely(verbs_cqe_op_own(cqe) == (at->packet_op_own | format)) &&
-	       likely((cqe->tunnel & VERBS_CQE_TUNNELLED) == 0);
-}
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++) {
+		const struct verbs_cqe *cqe = RTE_PTR_ADD(at->cqe, i * at->stride);
 
-static __rte_always_inline bool
-verbs_rx_vec_four_are_simple(const struct verbs_rx_cursor *at)
-{
-	return verbs_rx_vec_is_simple(at, 0, 0) && verbs_rx_vec_is_simple(at, 1, 0) &&
-	       verbs_rx_vec_is_simple(at, 2, 0) && verbs_rx_vec_is_simple(at, 3, 0);
+		if (unlikely(verbs_cqe_op_own_unfenced(cqe) != (at->packet_op_own | format)))
+			return false;
+	}
+	rte_io_rmb();
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++) {
+		const struct verbs_cqe *cqe = RTE_PTR_ADD(at->cqe, i * at->stride);
+
+		tunnels |= cqe->tunnel;
+	}
+	return likely((tunnels & VERBS_CQE_TUNNELLED) == 0);
 }
 
 static __rte_always_inline void
@@ -155,14 +164,14 @@ verbs_rx_vec_read_batch(struct verbs_mlx5_rxq *rxq, struct verbs_rx_cursor *at)
 		verbs_rx_vec_read_session(session, at, verbs_vec_load(&session->fields),
 					  session->left, session->next);
 	while (at->done != at->limit) {
-		while (at->done + 4 <= at->limit && verbs_rx_vec_four_are_simple(at)) {
+		while (at->done + 4 <= at->limit && verbs_rx_vec_are_simple(at, 4, 0)) {
 #pragma GCC unroll 4
 			for (int i = 0; i < 4; i++)
 				verbs_rx_vec_take_uncompressed(&rxq->base, at);
 		}
-		while (at->done != at->limit && verbs_rx_vec_is_simple(at, 0, 0))
+		while (at->done != at->limit && verbs_rx_vec_are_simple(at, 1, 0))
 			verbs_rx_vec_take_uncompressed(&rxq->base, at);
-		if (at->done == at->limit || !verbs_rx_vec_is_simple(at, 0, VERBS_CQE_COMPRESSED))
+		if (at->done == at->limit || !verbs_rx_vec_are_simple(at, 1, VERBS_CQE_COMPRESSED))
 			break;
 		if (!verbs_rx_vec_open_session(rxq, at))
 			break;
