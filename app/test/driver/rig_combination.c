@@ -4,7 +4,7 @@
 
 #include "rig_ud.h"
 
-/* Without vector=, the port uses AVX2 where the CPU has it; test_probe.c holds it to that. */
+/* Without vector=, the port uses AVX2 or NEON if the CPU has it; test_probe.c checks that. */
 const struct path rx_paths[] = {
 	{.args = "compress=1"},
 	{.args = "compress=0"},

@@ -66,19 +66,27 @@ assert_forwards(void)
 static void
 burst_modes_say_what_runs(void **state __rte_unused)
 {
-	bool avx2 = false;
+	const char *rx = "Scalar";
+	const char *tx = "Enhanced MPW";
+	char compressing[64];
 
-#ifdef RTE_ARCH_X86
-	avx2 = rte_cpu_get_flag_enabled(RTE_CPUFLAG_AVX2) == 1;
+#if defined(RTE_ARCH_X86)
+	if (rte_cpu_get_flag_enabled(RTE_CPUFLAG_AVX2) == 1) {
+		rx = "Vector AVX2";
+		tx = "Enhanced MPW, AVX2";
+	}
+#elif defined(RTE_ARCH_ARM64)
+	rx = "Vector NEON";
+	tx = "Enhanced MPW, NEON";
 #endif
+	snprintf(compressing, sizeof(compressing), "%s, compressed CQEs", rx);
 	open_port(&(struct setup){0});
-	assert_modes(avx2 ? "Vector AVX2, compressed CQEs" : "Scalar, compressed CQEs",
-		     avx2 ? "Enhanced MPW, AVX2" : "Enhanced MPW");
+	assert_modes(compressing, tx);
 	close_port();
 	open_port(&(struct setup){.args = "tx_inline=64",
 				  .rx_offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP |
 						 RTE_ETH_RX_OFFLOAD_SCATTER});
-	assert_modes(avx2 ? "Vector AVX2" : "Scalar", "Enhanced MPW, inline");
+	assert_modes(rx, "Enhanced MPW, inline");
 	close_port();
 	open_port(&(struct setup){.args = "vector=0,compress=0,empw=0"});
 	assert_modes("Scalar", "Send");
