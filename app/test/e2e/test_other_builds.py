@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Builds that differ from the usual one: within another project, by clang, and for arm64."""
+"""Builds that differ from the usual one: within another project, and by clang."""
 
 import json
 import re
@@ -18,24 +18,6 @@ pytestmark = pytest.mark.slow
 QUICK_AND_STRICT = ["--werror", "-Doptimization=1", "-Ddebug=false"]
 SUBPROJECT = Path("subprojects/net_verbs")
 DRIVER_FOLDER = build.DRIVER.parent.relative_to(build.BUILD)
-
-CROSS_FILE = """
-[binaries]
-c = ['clang', '--target=aarch64-linux-gnu', '--sysroot={root}']
-ar = 'aarch64-linux-gnu-ar'
-strip = 'aarch64-linux-gnu-strip'
-pkgconfig = 'pkg-config'
-
-[properties]
-sys_root = '{root}'
-pkg_config_libdir = ['{root}/usr/lib/aarch64-linux-gnu/pkgconfig', '{root}/usr/share/pkgconfig']
-
-[host_machine]
-system = 'linux'
-cpu_family = 'aarch64'
-cpu = 'armv8-a'
-endian = 'little'
-"""
 
 
 def documented(language):
@@ -103,43 +85,3 @@ def test_clang_builds_the_whole_driver_as_a_subproject(parent_build, tmp_path):
     succeed("ninja", "-C", parent_build, "application")
     assert "clang" in succeed("readelf", "--string-dump=.comment", parent_build / "application")
     assert_forwards(parent_build / "application", tmp_path)
-
-
-def unpack_arm64_packages(folder, *names):
-    """Gives a root with these and what they need. apt keeps its lists there too."""
-    for part in "lists/partial", "cache/archives/partial":
-        (folder / part).mkdir(parents=True)
-    (folder / "apt.conf").write_text(f"""
-        #clear APT::Update::Pre-Invoke;
-        #clear APT::Update::Post-Invoke;
-        #clear APT::Update::Post-Invoke-Success;
-        #clear APT::Architectures;
-        APT {{ Architecture "arm64"; Architectures {{ "arm64"; }}; Install-Recommends "false"; }};
-        Dir {{ State {{ Lists "{folder}/lists"; status "/dev/null";
-                        extended_states "{folder}/states"; }}; Cache "{folder}/cache"; }};
-        Acquire {{ Retries "3"; Languages "none"; }};
-        Debug::NoLocking "true";
-    """)
-    apt = ["apt-get", "-c", folder / "apt.conf"]
-    succeed(*apt, "update")
-    succeed(*apt, "install", "--download-only", "--yes", *names)
-    for package in folder.glob("cache/archives/*.deb"):
-        succeed("dpkg-deb", "--extract", package, folder / "root")
-    return folder / "root"
-
-
-@pytest.mark.long  # it downloads 300 packages
-def test_the_plain_c_driver_cross_compiles_for_arm64(tmp_path):
-    version = succeed("dpkg-query", "--show", "--showformat=${Version}", "libdpdk-dev")
-    root = unpack_arm64_packages(tmp_path, f"libdpdk-dev={version}", "librdmacm-dev",
-                                 "libgcc-12-dev")
-    (tmp_path / "cross").write_text(CROSS_FILE.format(root=root))
-    succeed("meson", "setup", tmp_path / "build", build.ROOT, "--cross-file", tmp_path / "cross",
-            *QUICK_AND_STRICT, "-Dsimulator=false", "-Dtests=false", "-Dexamples=false",
-            f"-Ddpdk_source={build.dpdk_source()}")
-    succeed("meson", "compile", "-C", tmp_path / "build", "rte_net_verbs:shared_library")
-    library = tmp_path / "build" / build.DRIVER.relative_to(build.BUILD)
-    elf = succeed("readelf", "--file-header", "--symbols", "--wide", library)
-    assert "AArch64" in elf and "avx2" not in elf
-    assert "mlx5dv_init_obj" in elf, "rings=direct maps its queues with this"
-    assert b"Scalar" in library.read_bytes(), "the burst mode that the plain C Rx burst reports"

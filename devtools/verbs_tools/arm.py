@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Cross-builds the project for arm64 beside the build folder, and runs it under qemu-user."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Iterator, Sequence
+
+from . import Failure, build
+
+FOLDER = build.BUILD.with_name(f"{build.BUILD.name}-arm64")
+SYSROOT = FOLDER / "sysroot"
+BUILD = FOLDER / "build"
+VERBS_SIM = BUILD / build.VERBS_SIM.relative_to(build.BUILD)
+# The core of BlueField-2, which has no more than Armv8.0.
+QEMU = ("qemu-aarch64", "-cpu", "cortex-a72", "-L", str(SYSROOT))
+
+# These come with all that they depend on.
+LIBRARIES = ("ibverbs-providers", "libcmocka0", "libjansson4", "libmnl0", "libpcap0.8",
+             "librdmacm1", "librte-bus-vdev23", "librte-ethdev23", "librte-mempool-ring23",
+             "zlib1g")
+# These come alone, as does libdpdk-dev, which would bring 200 more. Many are here only because
+# pkg-config insists on what a static link would need.
+HEADERS = ("libbpf-dev", "libbsd-dev", "libc6-dev", "libcmocka-dev", "libdbus-1-dev",
+           "libelf-dev", "libibverbs-dev", "libjansson-dev", "libmd-dev", "libmnl-dev",
+           "libnl-3-dev", "libnl-route-3-dev", "libpcap0.8-dev", "librdmacm-dev", "libssl-dev",
+           "libsystemd-dev", "libxdp-dev", "linux-libc-dev", "zlib1g-dev")
+
+# apt keeps its lists in the working folder, and leaves the system's alone.
+APT_SETTINGS = """
+#clear APT::Update::Pre-Invoke;
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+#clear APT::Architectures;
+APT {{ Architecture "arm64"; Architectures {{ "arm64"; }}; Install-Recommends "false"; }};
+Dir {{ State {{ Lists "{folder}/lists"; status "/dev/null"; extended_states "{folder}/states"; }};
+       Cache "{folder}/cache"; }};
+Acquire {{ Retries "3"; Languages "none"; }};
+Debug::NoLocking "true";
+"""
+
+CROSS_FILE = """
+[binaries]
+c = {compiler!r}
+ar = 'aarch64-linux-gnu-ar'
+strip = 'aarch64-linux-gnu-strip'
+pkgconfig = 'pkg-config'
+exe_wrapper = {qemu!r}
+
+[properties]
+sys_root = {root!r}
+pkg_config_libdir = {pkg_config_folders!r}
+
+[project options]
+dpdk_source = {dpdk_source!r}
+
+[host_machine]
+system = 'linux'
+cpu_family = 'aarch64'
+cpu = 'armv8-a'
+endian = 'little'
+"""
+
+
+def run(*command: str | Path, cwd: Path | None = None) -> str:
+    try:
+        result = subprocess.run(command, cwd=cwd, text=True, errors="replace", check=False,
+                                stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    except FileNotFoundError as error:
+        raise Failure(f"{command[0]} is missing; run devtools/setup.sh") from error
+    if result.returncode != 0:
+        raise Failure(f"{command[0]} failed while building for arm64:\n{result.stdout}")
+    return result.stdout
+
+
+def download_packages(folder: Path) -> list[Path]:
+    archives = folder / "cache/archives"
+    for part in folder / "lists", archives:
+        (part / "partial").mkdir(parents=True)
+    (folder / "apt.conf").write_text(APT_SETTINGS.format(folder=folder))
+    apt = ("apt-get", "-c", str(folder / "apt.conf"))
+    run(*apt, "update")
+    run(*apt, "install", "--download-only", "--yes", *LIBRARIES)
+    # The host's version, since the driver headers are shared with its build.
+    version = run("dpkg-query", "--show", "--showformat=${Version}", "libdpdk-dev")
+    run(*apt, "download", f"libdpdk-dev={version}", *HEADERS, cwd=archives)
+    return sorted(archives.glob("*.deb"))
+
+
+def make_links_relative(root: Path) -> None:
+    """An absolute link would lead out of the folder, to the host's files."""
+    for link in [path for path in root.rglob("*") if path.is_symlink()]:
+        target = link.readlink()
+        if target.is_absolute():
+            link.unlink()
+            link.symlink_to(os.path.relpath(root / target.relative_to("/"), link.parent))
+
+
+def make_sysroot() -> None:
+    """Debian's packages for arm64 are only unpacked, never installed."""
+    with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
+        root = Path(scratch, "root")
+        for package in download_packages(Path(scratch)):
+            run("dpkg-deb", "--extract", package, root)
+        make_links_relative(root)
+        root.rename(SYSROOT)
+
+
+def configure() -> None:
+    """A build folder holds absolute paths, so it is made anew if any of them has changed."""
+    cache = ["ccache"] if shutil.which("ccache") else []
+    settings = CROSS_FILE.format(
+        compiler=[*cache, "aarch64-linux-gnu-gcc", f"--sysroot={SYSROOT}"], qemu=list(QEMU),
+        root=str(SYSROOT), dpdk_source=build.dpdk_source(),
+        pkg_config_folders=[str(SYSROOT / "usr" / folder / "pkgconfig")
+                            for folder in ("lib/aarch64-linux-gnu", "share")])
+    cross_file = FOLDER / "cross.ini"
+    if (BUILD / "build.ninja").is_file() and cross_file.read_text() == settings:
+        return
+    shutil.rmtree(BUILD, ignore_errors=True)
+    cross_file.write_text(settings)
+    run("meson", "setup", BUILD, build.ROOT, "--cross-file", cross_file, "--werror",
+        "-Ddebug=false", "-Dexamples=false")
+
+
+@contextlib.contextmanager
+def configured_build() -> Iterator[None]:
+    """Runs that start together take turns."""
+    FOLDER.mkdir(exist_ok=True)
+    with open(FOLDER / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not SYSROOT.is_dir():
+            make_sysroot()
+        configure()
+        yield
+
+
+def make(*programs: Path) -> None:
+    """Build the simulator and these files of BUILD."""
+    with configured_build():
+        run("ninja", "-C", BUILD, *(path.relative_to(BUILD) for path in (VERBS_SIM, *programs)))
+
+
+def simulated(options: Sequence[str], command: Sequence[str | Path]) -> list[str | Path]:
+    """The command that runs an arm64 program, after any options for QEMU, on the simulator.
+
+    The launcher is for arm64 too, since it shares structures with the library that it preloads.
+    The host's dynamic linker says that it cannot load that library into QEMU, and goes on.
+    """
+    return [*QEMU, VERBS_SIM, *options, "--", *QEMU, *command]
+
+
+def main(_arguments: list[str]) -> None:
+    """Print the folder of the cross build, once it has the compiler's command lines."""
+    with configured_build():
+        run("ninja", "-C", BUILD, "build.ninja")
+    print(BUILD)
