@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 # Usage: devtools/bench.sh [--no-time] [--json FILE] [--plot FILE] [--list] [CELL]...
-#        devtools/bench.sh --combinations
+#        devtools/bench.sh --combinations | --arm
 # Prints what a packet costs in net_verbs and in net_mlx5, side by side, for the named cells
 # (default: all). Sets up whatever is missing. doc/performance.md explains the figures.
 #   --no-time     count instructions only
@@ -10,6 +10,7 @@
 #   --plot FILE   draw the instruction counts into FILE, as SVG
 #   --list        print the names of the cells
 #   --combinations   count instructions for each kind of rings and link instead
+#   --arm         count those of the NEON and plain C bursts for arm64 instead, under QEMU
 
 # shellcheck source=devtools/common.sh
 . "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
@@ -17,4 +18,5 @@
 help_if_asked "$@"
 "$ROOT/devtools/setup.sh"
 [[ $* != --combinations ]] || exec_tool bench_combinations
+[[ $* != --arm ]] || exec_tool bench_arm
 exec_tool bench "$@"

@@ -22,12 +22,21 @@ check_clang_format() {
 
 # Headers are checked through the files that include them. The analyzer takes a sixth less time
 # with its heap on huge pages.
-check_clang_tidy() {
-	code -name '*.c' |
-		CPATH=$QUICK_INCLUDE GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
-			xargs -0r -n1 -P"$(nproc)" clang-tidy --quiet -p "$BUILD" \
-			--extra-arg=-Wno-unknown-warning-option 2>&1 |
+tidy_as_built_in() {
+	CPATH=$QUICK_INCLUDE GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
+		xargs -0r -n1 -P"$(nproc)" clang-tidy --quiet -p "$1" \
+		--extra-arg=-Wno-unknown-warning-option 2>&1 |
 		sed '/^[0-9]* warnings\? generated\.$/d'
+}
+
+# The NEON bursts compile only in the cross build.
+check_clang_tidy() {
+	local neon='*_neon.c' cross status=0
+	code -name '*.c' -not -name "$neon" | tidy_as_built_in "$BUILD" || status=1
+	if [[ $(code -name "$neon" | wc -c) != 0 ]]; then
+		cross=$(tool arm) && code -name "$neon" | tidy_as_built_in "$cross" || status=1
+	fi
+	return "$status"
 }
 
 check_flake8() {

@@ -39,12 +39,12 @@ PACKAGING_PACKAGES=(
 	debhelper
 )
 TEST_PACKAGES=(
-	binutils-aarch64-linux-gnu
 	clang
 	clang-format
 	clang-tidy
 	dpdk-doc
 	flake8
+	gcc-aarch64-linux-gnu
 	git
 	ibverbs-utils
 	iproute2
@@ -66,6 +66,7 @@ TEST_PACKAGES=(
 	python3-pyverbs
 	python3-scapy
 	qemu-system-x86
+	qemu-user
 	rdmacm-utils
 	shellcheck
 	tcpdump

@@ -24,6 +24,7 @@ driver_tests = {
     'stop': {'combinations': true, 'compressed_errors': true},
     'tx': {'long': true},
     'tx_any_packet': {'combinations': true, 'long': true},
+    'vector': {'long': true},
     'error_sessions': {},
     'rx_any_frame': {},
     'many_regions': {'combinations': true, 'link_args': '-Wl,--wrap=ibv_reg_mr_iova2'},

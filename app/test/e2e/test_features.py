@@ -91,6 +91,7 @@ OTHER_FEATURES = {
     "FW version": PORT_INFO,
     "Multiprocess aware": "hugepages:a_secondary_owns_a_queue_and_recovers_through_the_primary",
     "Linux": FORWARDING,
+    "ARMv8": "arm64:the_data_path_works",
     "x86-64": FORWARDING,
 }
 ITEMS = {name: f"{ITEM}[{name}]"

@@ -115,6 +115,11 @@ if host_machine.cpu_family() == 'x86_64' and cc.has_argument('-mavx2')
             c_args: net_verbs_args + vector_args, include_directories: net_verbs_includes,
             dependencies: net_verbs_needs, gnu_symbol_visibility: 'hidden', pic: true)
 endif
+# Every arm64 CPU that DPDK runs on has NEON, so these need no flags of their own.
+if host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
+    net_verbs_args += '-DVERBS_HAVE_NEON'
+    sources += files('datapath/mlx5/arm/rx_neon.c', 'datapath/mlx5/arm/tx_neon.c')
+endif
 
 net_verbs_static = static_library('rte_net_verbs', sources,
         c_args: net_verbs_args, include_directories: net_verbs_includes,
