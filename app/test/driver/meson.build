@@ -25,6 +25,7 @@ driver_tests = {
              'link_args': '-Wl,--wrap=rte_delay_us_sleep'},
     'tx': {'long': true},
     'tx_any_packet': {'combinations': true, 'long': true},
+    'vector': {'long': true},
     'error_sessions': {},
     'tx_freeing': {},
     'rx_any_frame': {},
