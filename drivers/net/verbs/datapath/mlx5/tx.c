@@ -12,6 +12,8 @@ verbs_tx_wrap_list(struct verbs_txq *txq, size_t count)
 uint16_t
 verbs_mlx5_tx_burst_send(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
+	if (unlikely(!verbs_mlx5_tx_begin(queue)))
+		return 0;
 	return verbs_tx_burst_general(queue, packets, count, 0, VERBS_TX_SEND, NULL);
 }
 
@@ -31,5 +33,7 @@ verbs_mlx5_tx_burst_empw(void *queue, struct rte_mbuf **packets, uint16_t count)
 uint16_t
 verbs_mlx5_tx_burst_empw_inline(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
+	if (unlikely(!verbs_mlx5_tx_begin(queue)))
+		return 0;
 	return verbs_tx_burst_general(queue, packets, count, 0, VERBS_TX_EMPW_INLINE, NULL);
 }

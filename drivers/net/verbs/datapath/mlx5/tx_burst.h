@@ -247,7 +247,7 @@ verbs_tx_post_run(struct verbs_mlx5_txq *txq, struct rte_mbuf **packets, size_t 
 	return run.count;
 }
 
-/* Takes any packets, from the one at `taken` on, in a queue in any state. */
+/* Takes any packets, from the one at `taken` on, after verbs_mlx5_tx_begin(). */
 static __rte_always_inline uint16_t
 verbs_tx_burst_general(struct verbs_mlx5_txq *txq, struct rte_mbuf **packets, size_t count,
 		       size_t taken, enum verbs_tx_style style, verbs_tx_filler *filler)
@@ -257,9 +257,6 @@ verbs_tx_burst_general(struct verbs_mlx5_txq *txq, struct rte_mbuf **packets, si
 	uint16_t head_before;
 	uint64_t *doorbell;
 
-	if (taken == 0 && unlikely(!verbs_mlx5_tx_reap(txq)) &&
-	    !verbs_queue_try_recovery(&base->queue))
-		return 0;
 	posted_before = base->posted - taken;
 	head_before = txq->sq.head;
 	doorbell = verbs_mlx5_tx_doorbell(txq);
@@ -316,8 +313,8 @@ verbs_tx_burst_simple(struct verbs_mlx5_txq *txq, struct rte_mbuf **packets, siz
 	uint64_t *doorbell;
 	uint8_t *wqe;
 
-	if (unlikely(!verbs_mlx5_tx_reap(txq)))
-		return general(txq, packets, count, 0);
+	if (unlikely(!verbs_mlx5_tx_begin(txq)))
+		return 0;
 	doorbell = verbs_uar_if_mapped(base->queue.port_id, txq->sq.uar_index);
 	if (unlikely(count == 0 || doorbell == NULL ||
 		     verbs_lkeys_device_generation(&base->lkeys) != base->lkeys.generation ||

@@ -55,7 +55,7 @@ verbs_mlx5_tx_free_completed(struct verbs_txq *txq)
 	verbs_txq_free(txq, verbs_txq_to_free_now(txq));
 }
 
-/* Begins a burst: frees what has been sent. False if the queue is blocked, before that or after. */
+/* Frees what has been sent. False if the queue is blocked, before that or after. */
 static __rte_always_inline bool
 verbs_mlx5_tx_reap(struct verbs_mlx5_txq *txq)
 {
@@ -79,6 +79,13 @@ verbs_mlx5_tx_reap(struct verbs_mlx5_txq *txq)
 	if (base->completed != base->freed)
 		verbs_mlx5_tx_free_completed(base);
 	return true;
+}
+
+/* Begins a burst. Returns whether the queue may be used, if need be after a recovery. */
+static __rte_always_inline bool
+verbs_mlx5_tx_begin(struct verbs_mlx5_txq *txq)
+{
+	return likely(verbs_mlx5_tx_reap(txq)) || verbs_queue_try_recovery(&txq->base.queue);
 }
 
 #endif
