@@ -27,7 +27,7 @@ work_on(enum application application, struct rte_mbuf **packets, unsigned int co
 
 	if (application == APP_NO_READ)
 		return;
-	if (application == APP_MAC_SWAP) {
+	if (application != APP_PREFETCHING) {
 		for (i = 0; i < count; i++)
 			swap_addresses(packets[i]);
 		return;

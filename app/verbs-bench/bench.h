@@ -11,6 +11,7 @@
 
 #define MAX_BURST 64
 #define MAX_QUEUES 80
+#define MAX_EXTRA_POOLS 8
 /* Frames arrive this many at a time, or a whole burst if that is more. */
 #define MIN_ROUND 32
 #define JUMBO_MTU 9000
@@ -45,6 +46,7 @@ enum application {
 	APP_MAC_SWAP,
 	APP_NO_READ,
 	APP_PREFETCHING, /* swaps addresses too, and prefetches frames as l3fwd does */
+	APP_COUNTING,	 /* swaps them, and after a full burst counts what waits, as OVS does */
 };
 
 /* What the clock is around. */
@@ -63,6 +65,7 @@ struct cell {
 	bool headline;
 	uint16_t burst;
 	uint16_t extra_queues;
+	uint16_t extra_pools; /* the packets that are sent come from all pools in turn */
 	enum application application;
 	enum timing timing;
 	enum cqe_mix mix;
@@ -70,7 +73,6 @@ struct cell {
 	uint64_t rx_offloads;
 	uint64_t tx_offloads;
 	bool no_fast_free;
-	bool two_pools;
 	bool mark;
 	const char *devargs[DRIVERS]; /* each with a leading comma */
 };
@@ -82,7 +84,8 @@ struct port {
 	uint16_t id;
 	struct verbs_sim_nic *nic;
 	struct rte_mempool *pool;
-	struct rte_mempool *spare_pool; /* for the floor, and for a cell with two pools */
+	struct rte_mempool *floor_pool;
+	struct rte_mempool *extra_pools[MAX_EXTRA_POOLS];
 	uint64_t timestamp_flag;
 	/* Doorbells that are rung between two steps look like one to the simulator. */
 	bool step_after_each_burst;
@@ -120,6 +123,7 @@ void port_fail(const struct port *port, const char *format, ...)
 void traffic_init(void);
 void traffic_inject(struct port *port, struct round *round);
 void traffic_check_received(const struct port *port, const struct round *round);
+void traffic_spread_over_pools(const struct port *port, struct rte_mbuf **packets, uint32_t count);
 void traffic_prepare_send(const struct port *port, struct round *round);
 void traffic_check_sent(const struct port *port, const struct round *round);
 /* All the frames of the lap have left, with their addresses swapped or not. */

@@ -36,6 +36,7 @@ const struct cell cells[] = {
 		.extra_queues = 7,
 		.devargs = NO_INLINING,
 	},
+	{.name = "queue-count", .burst = 32, .application = APP_COUNTING, .mix = CQE_PLAIN},
 
 	{.name = "size-mixed", .burst = 32, .sizes = SIZE_MIXED},
 	{.name = "size-1518", .burst = 32, .sizes = SIZE_1518},
@@ -70,6 +71,16 @@ const struct cell cells[] = {
 	{.name = "tx-1", .burst = 1, .timing = TIME_TX, .devargs[NET_MLX5] = MLX5_SCALAR},
 	{.name = "tx-4", .burst = 4, .timing = TIME_TX},
 	{.name = "tx-scalar", .burst = 32, .timing = TIME_TX, .devargs[NET_VERBS] = ",vector=0"},
+	{.name = "tx-8-pools",
+	 .burst = 32,
+	 .timing = TIME_TX,
+	 .extra_pools = 7,
+	 .no_fast_free = true},
+	{.name = "tx-9-pools",
+	 .burst = 32,
+	 .timing = TIME_TX,
+	 .extra_pools = 8,
+	 .no_fast_free = true},
 	{.name = "empty-poll", .burst = 32, .mix = CQE_NONE},
 
 	{
@@ -85,13 +96,6 @@ const struct cell cells[] = {
 		.rx_offloads = RTE_ETH_RX_OFFLOAD_SCATTER,
 	},
 	{.name = "no-fast-free", .burst = 32, .timing = TIME_NOTHING, .no_fast_free = true},
-	{
-		.name = "two-pools",
-		.burst = 32,
-		.timing = TIME_NOTHING,
-		.no_fast_free = true,
-		.two_pools = true,
-	},
 
 	{.name = NULL},
 };

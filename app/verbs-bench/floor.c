@@ -45,7 +45,7 @@ floor_ticks(const struct port *port, unsigned int laps)
 
 	frames.packets = calloc(frames.count, sizeof(frames.packets[0]));
 	if (frames.packets == NULL ||
-	    rte_pktmbuf_alloc_bulk(port->spare_pool, frames.packets, frames.count) != 0)
+	    rte_pktmbuf_alloc_bulk(port->floor_pool, frames.packets, frames.count) != 0)
 		port_fail(port, "no memory for the floor's frames");
 	for (; laps != 0; laps--) {
 		uint64_t start;

@@ -67,6 +67,9 @@ forward_lap(const struct port *port, uint32_t frames, enum application applicati
 
 			if (count == 0)
 				continue;
+			if (application == APP_COUNTING && count == burst &&
+			    rte_eth_rx_queue_count(id, queue) < 0)
+				return sent;
 			work_on(application, packets, count);
 			sent += rte_eth_tx_burst(id, queue, packets, count);
 		}
@@ -83,6 +86,8 @@ measured_lap(const struct port *port, uint32_t frames)
 		return forward_lap(port, frames, APP_NO_READ);
 	case APP_PREFETCHING:
 		return forward_lap(port, frames, APP_PREFETCHING);
+	case APP_COUNTING:
+		return forward_lap(port, frames, APP_COUNTING);
 	default:
 		return forward_lap(port, frames, APP_MAC_SWAP);
 	}
@@ -119,6 +124,7 @@ receive_all(const struct port *port, struct rte_mbuf **packets, uint32_t frames)
 		received += rte_eth_rx_burst(port->id, 0, &packets[received], MIN_ROUND);
 	if (received != frames)
 		port_fail(port, "received %u of %u packets", received, frames);
+	traffic_spread_over_pools(port, packets, frames);
 }
 
 uint64_t

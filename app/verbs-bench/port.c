@@ -107,12 +107,18 @@ free_pool(const struct port *port, struct rte_mempool *pool)
 static void
 start(struct port *port, const struct rte_eth_conf *conf)
 {
-	const uint16_t descriptors = port->cell->sizes == SIZE_JUMBO ? JUMBO_DESCRIPTORS : DESCRIPTORS;
+	const uint16_t descriptors =
+		port->cell->sizes == SIZE_JUMBO ? JUMBO_DESCRIPTORS : DESCRIPTORS;
 	const uint16_t queues = port->cell->extra_queues + 1;
 
 	port->pool =
 		create_pool(port, "", queues * (descriptors + TX_MBUFS_PER_QUEUE) + SPARE_MBUFS);
-	port->spare_pool = create_pool(port, "2", SPARE_MBUFS);
+	port->floor_pool = create_pool(port, "-floor", SPARE_MBUFS);
+	for (uint16_t i = 0; i < port->cell->extra_pools; i++) {
+		const char suffix[] = {'-', (char)('1' + i), '\0'};
+
+		port->extra_pools[i] = create_pool(port, suffix, DESCRIPTORS - 1);
+	}
 
 	require(port, rte_eth_dev_configure(port->id, queues, queues, conf), "configure");
 	/* net_mlx5 gives the MTU to the card only in this call. */
@@ -202,5 +208,7 @@ port_close(struct port *port)
 	require(port, rte_eth_dev_close(port->id), "close");
 	require(port, rte_dev_remove(info.device), "remove the device");
 	free_pool(port, port->pool);
-	free_pool(port, port->spare_pool);
+	free_pool(port, port->floor_pool);
+	for (uint16_t i = 0; i < port->cell->extra_pools; i++)
+		free_pool(port, port->extra_pools[i]);
 }

@@ -209,20 +209,29 @@ ask_for_checksums(struct rte_mbuf *mbuf)
 }
 
 void
+traffic_spread_over_pools(const struct port *port, struct rte_mbuf **packets, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		const uint32_t turn = i % (port->cell->extra_pools + 1);
+		struct rte_mbuf *packet = packets[i];
+
+		if (turn == 0)
+			continue;
+		packets[i] = rte_pktmbuf_copy(packet, port->extra_pools[turn - 1], 0, UINT32_MAX);
+		if (packets[i] == NULL)
+			port_fail(port, "an extra pool ran empty");
+		rte_pktmbuf_free(packet);
+	}
+}
+
+void
 traffic_prepare_send(const struct port *port, struct round *round)
 {
-	for (uint16_t i = 0; i < round->count; i++) {
-		struct rte_mbuf *mbuf = round->mbufs[i];
-
-		if (port->cell->two_pools && i % 2 == 1) {
-			round->mbufs[i] = rte_pktmbuf_copy(mbuf, port->spare_pool, 0, UINT32_MAX);
-			if (round->mbufs[i] == NULL)
-				port_fail(port, "the second pool ran empty");
-			rte_pktmbuf_free(mbuf);
-		}
-		if (port->cell->tx_offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM)
-			ask_for_checksums(round->mbufs[i]);
-	}
+	traffic_spread_over_pools(port, round->mbufs, round->count);
+	if ((port->cell->tx_offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM) == 0)
+		return;
+	for (uint16_t i = 0; i < round->count; i++)
+		ask_for_checksums(round->mbufs[i]);
 }
 
 void
@@ -254,7 +263,8 @@ traffic_check_lap(struct port *port, bool swapped)
 	while ((length = verbs_sim_take_sent(port->nic, &sent, sizeof(sent))) > 0) {
 		if (memcmp(&sent.headers.ether.dst_addr, swapped ? from : to, sizeof(to)) != 0 ||
 		    rte_be_to_cpu_16(sent.headers.ip.packet_id) != (uint16_t)port->rounds)
-			port_fail(port, "a frame of lap %u did not leave as it should", port->rounds);
+			port_fail(port, "a frame of lap %u did not leave as it should",
+				  port->rounds);
 		port->lap_frames--;
 		port->lap_bytes -= length;
 	}
