@@ -15,6 +15,7 @@
 enum {
 	LINK_DOWN = FAULT_KIND_COUNT,
 	LINK_UP,
+	FIRMWARE_ERROR,
 	UNPLUG,
 	REPLUG,
 	DISARM,
@@ -34,6 +35,7 @@ static const char *const fault_names[] = {
 	[FAULT_TX_DELAY] = "tx-delay",
 	[LINK_DOWN] = "link-down",
 	[LINK_UP] = "link-up",
+	[FIRMWARE_ERROR] = "firmware-error",
 	[UNPLUG] = "unplug",
 	[REPLUG] = "replug",
 	[DISARM] = "none",
@@ -237,8 +239,12 @@ faults_arm(struct faults *faults, const char *text, struct message *why)
 		return explain(why, "%s takes no options: remove ',%.64s'", field.key, text);
 	if (kind == UNPLUG && !faults->unplugged)
 		faults->removals++;
+	if (kind == REPLUG)
+		faults->firmware_failed = false;
 	if (kind == DISARM)
 		memset(faults->pending, 0, sizeof(faults->pending));
+	else if (kind == FIRMWARE_ERROR)
+		faults->firmware_failed = true;
 	else if (kind == UNPLUG || kind == REPLUG)
 		faults->unplugged = kind == UNPLUG;
 	else

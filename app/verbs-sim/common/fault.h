@@ -37,6 +37,7 @@ struct fault {
 struct faults {
 	struct fault pending[FAULT_KIND_COUNT];
 	bool link_cut;
+	bool firmware_failed;
 	bool unplugged;
 	uint32_t removals; /* how often it has been unplugged */
 };
@@ -44,7 +45,7 @@ struct faults {
 static inline bool
 faults_darken_port(const struct faults *faults)
 {
-	return faults->link_cut || faults->unplugged;
+	return faults->link_cut || faults->firmware_failed || faults->unplugged;
 }
 
 /* Changes nothing when it fails. */

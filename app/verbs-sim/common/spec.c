@@ -38,6 +38,9 @@ enum key {
 	KEY_MEMLOCK,
 	KEY_NODE,
 	KEY_TRUST,
+	KEY_SPOOFCHK,
+	KEY_INLINE_MIN,
+	KEY_WQ_EVENT_LEAK,
 	KEY_OUT_OF_BUFFER,
 	/* These are fixed at launch. */
 	KEY_LINK,
@@ -65,6 +68,9 @@ static const char *const keys[] = {
 	[KEY_MEMLOCK] = "memlock",
 	[KEY_NODE] = "node",
 	[KEY_TRUST] = "trust",
+	[KEY_SPOOFCHK] = "spoofchk",
+	[KEY_INLINE_MIN] = "inline-min",
+	[KEY_WQ_EVENT_LEAK] = "wq-event-leak",
 	[KEY_OUT_OF_BUFFER] = "out-of-buffer",
 	[KEY_LINK] = "link",
 	[KEY_STATION] = "station",
@@ -140,6 +146,12 @@ const struct model *
 settings_model(const struct settings *settings)
 {
 	return &models[settings->model];
+}
+
+uint32_t
+settings_inline_header(const struct settings *settings)
+{
+	return MAX(settings->inline_min, (uint32_t)models[settings->model].inline_header);
 }
 
 bool
@@ -242,6 +254,12 @@ apply_setting(struct settings *settings, enum key key, const struct field *field
 		return choice;
 	case KEY_TRUST:
 		return field_number(field, 0, 1, &settings->trust, why);
+	case KEY_SPOOFCHK:
+		return field_number(field, 0, 1, &settings->spoofchk, why);
+	case KEY_INLINE_MIN:
+		return field_number(field, 0, INLINE_MIN_MAX, &settings->inline_min, why);
+	case KEY_WQ_EVENT_LEAK:
+		return field_number(field, 0, 1, &settings->wq_event_leak, why);
 	case KEY_OUT_OF_BUFFER:
 		return field_number(field, 0, UINT32_MAX, &settings->out_of_buffer, why);
 	default:

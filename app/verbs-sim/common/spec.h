@@ -17,6 +17,7 @@
 #define SESSION_DEFAULT 64
 #define SESSION_MAX 1024
 
+#define INLINE_MIN_MAX 128
 #define REPRESENTORS_MAX 64
 #define PCI_ADDRESS_SIZE sizeof("0000:00:00.0")
 
@@ -93,6 +94,9 @@ struct settings {
 	uint32_t session_max;
 	uint32_t compress_errors;
 	uint32_t trust;
+	uint32_t spoofchk;
+	uint32_t inline_min;
+	uint32_t wq_event_leak;
 	enum node_state node;
 	enum memlock_mode memlock;
 	uint64_t memlock_bytes;
@@ -130,6 +134,8 @@ spec_is_behind_switch(const struct nic_spec *spec)
 }
 
 const struct model *settings_model(const struct settings *settings);
+/* How many bytes of each frame must lie in its WQE. */
+uint32_t settings_inline_header(const struct settings *settings);
 bool settings_have(const struct settings *settings, enum capability capability);
 
 #endif

@@ -44,7 +44,9 @@ clock_publish(struct nic *nic)
 		uint64_t *timer = (uint64_t *)(context_page(context, PAGE_CLOCK) + CLOCK_OFFSET);
 		struct mlx5_ib_clock_info *info = (void *)context_page(context, PAGE_CLOCK_INFO);
 
-		__atomic_store_n(timer, htobe64(nic->ticks), __ATOMIC_RELAXED);
+		/* The kernel puts a page of zeros in the place of a removed card's. */
+		__atomic_store_n(timer, context->removed ? 0 : htobe64(nic->ticks),
+				 __ATOMIC_RELAXED);
 		if (due || info->sign == 0)
 			publish_conversion(nic, info);
 	}

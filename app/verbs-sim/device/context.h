@@ -32,6 +32,7 @@ struct context {
 	bool ready;	   /* GET_CONTEXT has succeeded */
 	bool devx;	   /* the program asked for DevX */
 	bool removed;	   /* the card was unplugged under it */
+	bool failed;	   /* firmware failed under it; its objects still exist */
 	bool reply_failed; /* the command in hand gave a bad pointer for an output */
 	int refusal;	   /* why it failed, for libmlx5's retries */
 	int event_writer;  /* -1 until the program asks for events */

@@ -237,11 +237,27 @@ unplug(struct nic *nic)
 	}
 }
 
+/* The kernel tells each context, and removes nothing until it recovers the card (core/health.c). */
+static void
+fail_firmware(struct nic *nic)
+{
+	struct context *context;
+
+	TAILQ_FOREACH(context, &nic->contexts, link) {
+		if (context->removed || context->failed)
+			continue;
+		context->failed = true;
+		context_post_event(context, IBV_EVENT_DEVICE_FATAL, 0);
+	}
+}
+
 void
 device_sync(void)
 {
 	device_read_interfaces();
 	FOR_EACH_NIC(nic) {
+		if (nic->card->faults.firmware_failed)
+			fail_firmware(nic);
 		if (nic->card->faults.unplugged)
 			unplug(nic);
 		sync_link(nic);

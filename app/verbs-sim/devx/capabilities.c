@@ -51,7 +51,7 @@ describe_offloads(const struct nic *nic, struct bits out)
 	bits_set(out, OFFLOAD_TUNNEL_STATELESS_GRE, nic_has(nic, CAP_TUNNEL));
 	bits_set(out, OFFLOAD_TUNNEL_STATELESS_VXLAN, nic_has(nic, CAP_TUNNEL));
 	bits_set(out, OFFLOAD_WQE_INLINE_MODE,
-		 model->inline_header != 0 ? INLINE_L2 : INLINE_NOT_REQUIRED);
+		 settings_inline_header(nic->settings) != 0 ? INLINE_L2 : INLINE_NOT_REQUIRED);
 	if (nic_has(nic, CAP_TSO))
 		bits_set(out, OFFLOAD_MAX_LSO, log2_of(TSO_BYTES_MAX));
 	if (nic_has(nic, CAP_RSS))

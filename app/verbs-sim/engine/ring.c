@@ -102,8 +102,10 @@ fatal_event(const struct object *owner)
 void
 ring_fail(struct ring *ring)
 {
-	if (ring->state != RING_ERROR && ring->owner != NULL)
+	if (ring->state != RING_ERROR && ring->owner != NULL) {
 		object_post_event(ring->owner, fatal_event(ring->owner));
+		ring->raised_fatal_event = true;
+	}
 	ring_set_state(ring, RING_ERROR);
 }
 

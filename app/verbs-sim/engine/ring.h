@@ -39,6 +39,7 @@ struct ring {
 	enum ring_state believed_state; /* by the kernel, which misses hardware errors */
 	bool halted; /* by a record or list that makes no sense, until it is reset */
 	bool unmapped;
+	bool raised_fatal_event;
 };
 
 /* Where a program has put a ring. */

@@ -72,7 +72,7 @@ limits_of(const struct sq *sq)
 		.tso = nic_has(nic, CAP_TSO),
 		.checksum = nic_has(nic, CAP_CSUM),
 		.insert_vlan = settings_model(nic->settings)->inserts_vlan,
-		.inline_header = settings_model(nic->settings)->inline_header,
+		.inline_header = settings_inline_header(nic->settings),
 	};
 }
 

@@ -54,7 +54,7 @@ describe_context(const struct request *request, uint16_t attribute)
 		.num_uars_per_page = 1,
 	};
 
-	if (settings_model(nic->settings)->inline_header != 0)
+	if (settings_inline_header(nic->settings) != 0)
 		reply.eth_min_inline = MLX5_USER_INLINE_MODE_L2;
 	if (nic_has(nic, CAP_TIMESTAMP)) {
 		reply.comp_mask = MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET;

@@ -33,6 +33,15 @@ injected_error(struct nic *nic, const struct command *command)
 	return -(int)fault->value;
 }
 
+/* The kernel answers for failed firmware, and lets only destruction succeed (core/cmd.c). */
+static int
+firmware_error(const struct context *context, const struct command *command)
+{
+	if (command->destroys || (!context->failed && !context->nic->card->faults.firmware_failed))
+		return 0;
+	return command->call == CALL_GET_CONTEXT ? -EAGAIN : -ENOLINK;
+}
+
 /* As in the kernel, a command that fails at the last moment leaves no new object. */
 static int
 run_handler(const struct request *request, const struct command *command)
@@ -73,7 +82,9 @@ serve(const struct request *request, const struct command *command)
 	if (!request->context->ready && command->call != CALL_GET_CONTEXT)
 		return -EINVAL;
 	request->nic->counters[CALLS]++;
-	ret = injected_error(request->nic, command);
+	ret = firmware_error(request->context, command);
+	if (ret == 0)
+		ret = injected_error(request->nic, command);
 	if (ret == 0)
 		ret = run_handler(request, command);
 	if (command->call == CALL_GET_CONTEXT)

@@ -11,6 +11,7 @@
 #include "uverbs/query.h"
 
 #define VENDOR_OUI 0x02c9
+#define SPEED_QDR 4
 #define VPORT_UPLINK 0xffff
 #define OBJECTS_MAX (1U << 16)
 #define SEND_SEGMENTS_MAX 30
@@ -155,6 +156,9 @@ query_port(const struct request *request)
 		.active_speed = SPEED_25_GBPS,
 		.phys_state = up ? PHYSICAL_LINK_UP : PHYSICAL_DISABLED,
 	};
+	/* With no link to translate, the kernel's default stays (mlx5_query_port_roce). */
+	if (!up && !nic->settings->infiniband)
+		reply->active_speed = SPEED_QDR;
 	if (nic->settings->infiniband) {
 		reply->link_layer = IBV_LINK_LAYER_INFINIBAND;
 		reply->lid = card_lid(nic->card);

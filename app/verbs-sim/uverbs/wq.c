@@ -101,6 +101,13 @@ modify_wq(const struct request *request)
 int
 destroy_wq(const struct request *request)
 {
+	const struct wq *wq = request_object(request, OBJECT_WQ, UVERBS_ATTR_DESTROY_WQ_HANDLE);
+
+	/* Such a kernel waits for a reference that its event handler has kept (hw/mlx5/qpc.c). */
+	if (wq != NULL && wq->rq.ring.raised_fatal_event && request->nic->settings->wq_event_leak)
+		violation(request->nic, "destroy-hangs",
+			  "WQ 0x%x has had a fatal event, so this call would never return",
+			  wq->rq.ring.number);
 	return request_destroy_evented(request, OBJECT_WQ, UVERBS_ATTR_DESTROY_WQ_HANDLE,
 				       UVERBS_ATTR_DESTROY_WQ_RESP);
 }

@@ -82,22 +82,35 @@ wire_send(struct nic *nic, const uint8_t *frame, uint32_t length)
 		cross_switch(nic, frame, length);
 }
 
-/* A WQE waits for a slow uplink, or because a fault delays it. */
+/* A WQE waits for a slow uplink, or because a fault delays it; on failed firmware, for ever. */
 static bool
 must_wait(const struct sq *sq)
 {
 	struct nic *nic = sq->ring.nic;
 	const struct card *card = nic->card;
 
+	if (sq->ring.pd->context->failed)
+		return true;
 	if (card->uplink.kind != UPLINK_NONE && inbox_used(&card->outbox) > INBOX_BYTES / 4)
 		return true;
 	return nic_delays(nic, FAULT_TX_DELAY);
 }
 
+/* The switch drops these after the send queue has completed them (core/esw/acl/ingress_lgcy.c). */
+static bool
+is_spoofed(const struct nic *nic, const uint8_t *frame, uint32_t length)
+{
+	if (!nic->settings->spoofchk || nic->card->spec.virtual_function == VF_NONE)
+		return false;
+	return length < 2 * ETH_ALEN || memcmp(frame + ETH_ALEN, nic->card->mac, ETH_ALEN) != 0;
+}
+
 static void
 send_frame(const struct sq *sq, const uint8_t *frame, uint32_t length)
 {
-	if (!wire_loop_back(sq->ring.pd->context, frame, length))
+	if (is_spoofed(sq->ring.nic, frame, length))
+		sq->ring.nic->counters[TX_DROPPED]++;
+	else if (!wire_loop_back(sq->ring.pd->context, frame, length))
 		wire_send(sq->ring.nic, frame, length);
 }
 
