@@ -26,6 +26,7 @@ driver_tests = {
     'tx': {'long': true},
     'tx_any_packet': {'combinations': true, 'long': true},
     'error_sessions': {},
+    'failed_device': {},
     'rx_any_frame': {},
     'many_regions': {'combinations': true, 'link_args': '-Wl,--wrap=ibv_reg_mr_iova2'},
     'errors': {'combinations': true, 'compressed_errors': true},
@@ -53,7 +54,8 @@ driver_tests = {
                        '--nic', 'lag,pci=72:00.0,bond=72:00.1',
                        '--nic', 'mlx5_bond_0,pci=73:00.0,bond=73:00.1,switchdev=2',
                        '--nic', 'azure,pci=74:00.2,vf=netvsc'],
-              'link_args': '-Wl,--wrap=setsockopt,--wrap=ioctl,--wrap=nl_connect'},
+              'link_args': '-Wl,--wrap=setsockopt,--wrap=ioctl,--wrap=nl_connect,'
+                           + '--wrap=rte_hypervisor_get'},
 }
 
 foreach name, options : driver_tests

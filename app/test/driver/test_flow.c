@@ -484,11 +484,35 @@ the_ten_thousandth_rule_takes_one_device_call_like_the_second(void **state __rte
 	rte_pktmbuf_free(packet);
 }
 
+/* The card matches the outer tag, and the type after the last one. */
+static void
+a_rule_for_one_tag_also_takes_frames_with_two(void **state __rte_unused)
+{
+	uint8_t frame[RTE_ETHER_MIN_LEN] = {
+		[12] = 0x81, 0, 0, 5, 0x81, 0, 0, 6, 0x88, 0xb5,
+	};
+	const struct rte_flow_item_vlan tag = {.hdr = {RTE_BE16(5), RTE_BE16(0x88b5)}};
+	const struct rte_flow_item_vlan mask = {.hdr = {RTE_BE16(0xfff), UINT16_MAX}};
+	const struct rte_flow_item vlan = {RTE_FLOW_ITEM_TYPE_VLAN, &tag, NULL, &mask};
+	uint16_t queue;
+
+	open_port(&(struct setup){.queues = 2});
+	rule(0, PATTERN(ITEM(ETH), vlan), ACTIONS(QUEUE(1)));
+	for (uint8_t outer = 5; outer <= 6; outer++) {
+		frame[15] = outer;
+		frame[19] = 11 - outer;
+		verbs_sim_inject(nic, &(struct verbs_sim_frame){frame, sizeof(frame)}, 1);
+		rte_pktmbuf_free(receive_one(&queue));
+		assert_int_equal(queue, outer == 5);
+	}
+}
+
 int
 main(int argc, char **argv)
 {
 	const struct CMUnitTest flow[] = {
 		TEST(each_item_matches_by_its_mask),
+		TEST(a_rule_for_one_tag_also_takes_frames_with_two),
 		TEST(a_lower_priority_number_wins_also_after_a_restart_or_a_new_queue),
 		TEST(rss_actions_hash_outer_or_inner_headers_over_their_own_queues),
 		TEST(a_tunnel_rule_gives_inner_types_and_inner_checksums),

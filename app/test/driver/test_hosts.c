@@ -16,9 +16,10 @@
 #include <linux/sockios.h>
 #include <netlink/errno.h>
 #include <rte_bus_vdev.h>
+#include <rte_hypervisor.h>
 
 #include "common/interface.h"
-#include "rig.h"
+#include "rig_flow.h"
 
 #define SLOW_PROTOCOLS 0x8809
 #define MODE_WORDS 4
@@ -31,6 +32,7 @@ int __real_ioctl(int fd, unsigned long command, void *argument);
 int __wrap_ioctl(int fd, unsigned long command, void *argument);
 int __real_nl_connect(struct nl_sock *socket, int protocol);
 int __wrap_nl_connect(struct nl_sock *socket, int protocol);
+enum rte_hypervisor __wrap_rte_hypervisor_get(void);
 
 /* What the kernel does to the driver, beyond what the simulator can make it do. */
 static struct {
@@ -38,6 +40,7 @@ static struct {
 	unsigned long refused_ioctl;
 	int link_mode; /* the only one that an interface supports; negative for a veth's */
 	bool lacks_netlink;
+	enum rte_hypervisor hypervisor;
 } kernel;
 
 static struct rte_ether_addr added = {{2, 0, 0, 0, 0, 2}}, second = {{2, 0, 0, 0, 0, 3}};
@@ -86,6 +89,12 @@ int
 __wrap_nl_connect(struct nl_sock *socket, int protocol)
 {
 	return kernel.lacks_netlink ? -NLE_PROTO_MISMATCH : __real_nl_connect(socket, protocol);
+}
+
+enum rte_hypervisor
+__wrap_rte_hypervisor_get(void)
+{
+	return kernel.hypervisor;
 }
 
 static int
@@ -328,6 +337,8 @@ a_refused_mtu_or_link_change_fails_and_changes_nothing(void **state __rte_unused
 	}
 	ok(rte_eth_dev_get_mtu(port, &mtu));
 	assert_true(mtu == 1500 && state_of("sim0")->mtu == 1500 && hears(&added));
+	assert_int_equal(logged("the kernel refuses an MTU"), 2);
+	assert_int_equal(logged("CAP_NET_ADMIN"), 0);
 
 	kernel.refused_ioctl = 0;
 	ok(rte_eth_dev_set_mtu(port, 1800));
@@ -584,6 +595,127 @@ hide_auxiliary_bus(void)
 	write_sysfs("bus/auxiliary/devices/mlx5_core.sf.2", NULL);
 }
 
+static uint32_t
+speed_capabilities(void)
+{
+	struct rte_eth_dev_info info;
+
+	ok(rte_eth_dev_info_get(port, &info));
+	return info.speed_capa;
+}
+
+static void
+a_port_without_a_link_claims_no_speed_for_it(void **state __rte_unused)
+{
+	struct rte_eth_link link;
+
+	kernel.refused_ioctl = SIOCETHTOOL;
+	fault("link-down");
+	ok(probe(""));
+	assert_int_equal(speed_capabilities(), 0);
+	fault("link-up");
+	AWAIT(rte_eth_link_get_nowait(port, &link) == 0 && link.link_status == RTE_ETH_LINK_UP);
+	assert_int_equal(speed_capabilities(), RTE_ETH_LINK_SPEED_100G);
+}
+
+static void
+rename_interface(const char *from, const char *to)
+{
+	struct ifreq request = {0};
+
+	snprintf(request.ifr_newname, sizeof(request.ifr_newname), "%s", to);
+	ask_kernel(from, SIOCSIFFLAGS, (struct ifreq){.ifr_flags = 0});
+	ask_kernel(from, SIOCSIFNAME, request);
+	ask_kernel(to, SIOCSIFFLAGS, (struct ifreq){.ifr_flags = IFF_UP});
+}
+
+static void
+a_renamed_interface_is_followed(void **state __rte_unused)
+{
+	ok(probe(""));
+	rename_interface("sim0", "renamed");
+	start_port(&(struct setup){.mtu = 1800});
+	assert_int_equal(state_of("renamed")->mtu, 1800);
+	ok(rte_eth_dev_set_link_down(port));
+	assert_false(state_of("renamed")->up);
+	close_port();
+	assert_int_equal(state_of("renamed")->mtu, 1500);
+	rename_interface("renamed", "sim0");
+}
+
+static void
+only_p_and_a_number_names_an_uplink(void **state __rte_unused)
+{
+	static const char *const names[] = {"pf0\n",   "pf0sf1\n", "c1pf0vf0\n", "0\n",
+					    "p0vf0\n", "p\n",	   "",		 "pf0vf0\n"};
+
+	use_nic("eswitch");
+	EACH(const char *, name, names) {
+		write_sysfs("class/net/rep3_0/phys_port_name", *name);
+		expect_port("dev=eswitch", "sim3");
+		assert_int_equal(rte_vdev_init(PORT_NAME, "dev=rep3_0"), -ENOTSUP);
+	}
+}
+
+static void
+a_lone_port_with_a_switch_id_is_not_in_switchdev_mode(void **state __rte_unused)
+{
+	write_sysfs("class/net/sim0/phys_port_name", "p0\n");
+	write_sysfs("class/net/sim0/phys_switch_id", "0123456789abcdef\n");
+	expect_port("dev=sim0,port=1", "sim0");
+	write_sysfs("class/net/sim0/phys_port_name", NULL);
+	write_sysfs("class/net/sim0/phys_switch_id", NULL);
+}
+
+static void
+spoof_checking_drops_foreign_sources_unseen(void **state __rte_unused)
+{
+	struct rte_ether_addr own;
+
+	use_nic("guest");
+	set("spoofchk=1");
+	open_port(&(struct setup){0});
+	ok(rte_eth_macaddr_get(port, &own));
+	assert_int_equal(send_frames(0, (struct shape){.from = &added}, 1), 1);
+	expect_nothing_sent();
+	assert_int_equal(send_frames(0, (struct shape){.from = &own}, 1), 1);
+	expect_sent((struct shape){.from = &own}, 1);
+	assert_true(stats().opackets == 2 && stats().oerrors == 0);
+	set("spoofchk=0");
+}
+
+static void
+a_virtual_function_under_vmware_is_warned_of_vlans(void **state __rte_unused)
+{
+	static const struct {
+		const char *nic;
+		enum rte_hypervisor hypervisor;
+		unsigned int warnings;
+	} hosts[] = {
+		{"guest", RTE_HYPERVISOR_VMWARE, 1},
+		{"guest", RTE_HYPERVISOR_KVM, 0},
+		{"mlx5_0", RTE_HYPERVISOR_VMWARE, 0},
+	};
+	const char *advice = "type vlan id";
+
+	for (size_t i = 0; i < RTE_DIM(hosts); i++) {
+		use_nic(hosts[i].nic);
+		kernel.hypervisor = hosts[i].hypervisor;
+		log_clear();
+		open_port(&(struct setup){.rx_offloads = RTE_ETH_RX_OFFLOAD_VLAN_FILTER});
+		assert_int_equal(logged(advice), 0);
+		ok(rte_eth_dev_vlan_filter(port, 5, 1));
+		ok(rte_eth_dev_vlan_filter(port, 6, 1));
+		assert_int_equal(logged(advice), hosts[i].warnings);
+		close_port();
+		open_port(&(struct setup){0});
+		rule(0, PATTERN(ITEM(ETH), FIELD(VLAN, vlan, hdr.vlan_tci, htons(5), htons(0xfff))),
+		     ACTIONS(QUEUE(0)));
+		assert_int_equal(logged(advice), 2 * hosts[i].warnings);
+		close_port();
+	}
+}
+
 int
 main(int argc, char **argv)
 {
@@ -605,6 +737,12 @@ main(int argc, char **argv)
 		HOST_TEST(a_port_bonded_with_another_card_keeps_its_interface_and_spares_lacp),
 		HOST_TEST(hyper_v_gets_a_notice_and_its_address_the_warning),
 		HOST_TEST(two_ports_that_would_share_frames_are_warned_of),
+		HOST_TEST(a_port_without_a_link_claims_no_speed_for_it),
+		HOST_TEST(a_renamed_interface_is_followed),
+		HOST_TEST(only_p_and_a_number_names_an_uplink),
+		HOST_TEST(a_lone_port_with_a_switch_id_is_not_in_switchdev_mode),
+		HOST_TEST(spoof_checking_drops_foreign_sources_unseen),
+		HOST_TEST(a_virtual_function_under_vmware_is_warned_of_vlans),
 		HOST_TEST(each_link_mode_counts_as_its_speed),
 		HOST_TEST(a_function_whose_interface_is_out_of_sight_says_what_it_misses),
 	};

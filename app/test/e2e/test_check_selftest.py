@@ -50,7 +50,8 @@ def test_each_inferred_assumption_is_observed_or_has_a_reason(over_cable):
     listed = [entry["assumption"] for entry in report["assumptions"]]
     assert [row for row in inferred if not row.startswith(tuple(listed))] == [], \
         "add these to app/verbs-check/selftest/assumptions.c"
-    assert len(listed) == len(inferred)
+    # The self-test may go on observing a row that has since found a source.
+    assert [text for text in listed if page.count(f"\n| {text}") != 1] == []
     names = {entry["name"] for entry in report["checks"]}
     for entry in report["assumptions"]:
         assert entry["check"] in names or (entry["verdict"] == "cannot observe" and entry["remark"])

@@ -3,6 +3,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +17,7 @@ from verbs_tools.testpmd import Session, Testpmd, environment, two_lcores
 pytestmark = pytest.mark.root
 
 FORWARDER = str(BUILD / "app/test/e2e/copying-forwarder")
+CONTEXT_FILE = "memfd:verbs-sim"
 LCORES = two_lcores()
 SMALL_PAGES = ("--no-huge", "--no-shconf", "-m", "256")
 TRAFFIC = flows(100) + flows(20, length=1514)
@@ -155,6 +157,52 @@ def test_a_secondary_sends_from_its_own_pools_and_heap(start_primary, folder):
     counters = primary.xstats(0)
     assert counters["tx_key_misses"] >= 5
     assert counters["tx_copied"] == counters["tx_errors"] == 0
+
+
+def echo(forwarder, wires):
+    forwarder.type("heap")
+    forwarder.read_until(";")
+    forwarder.type(str(len(TRAFFIC)))
+    assert offer(forwarder, wires, 0, TRAFFIC) == len(TRAFFIC)
+    assert wires[0].receive(len(TRAFFIC)) == raw(TRAFFIC)
+    forwarder.read_until(";")
+
+
+def held_of_devices(pid):
+    """How many descriptors and mappings of verbs contexts a process has."""
+    process = Path(f"/proc/{pid}")
+    files = [str(link.readlink()) for link in (process / "fd").iterdir()]
+    maps = (process / "maps").read_text().splitlines()
+    return [sum(CONTEXT_FILE in line for line in lines) for lines in (files, maps)]
+
+
+@pytest.mark.parametrize("removed", [True, False], ids=["removed", "only-closed"])
+def test_a_secondary_follows_a_port_that_is_closed_and_plugged_in(start_primary, folder, removed):
+    primary = start_primary("--tx-offloads=0")
+    command = [*JOIN, "sh", "-c", 'echo "pid $$;"; exec "$@"', "sh", FORWARDER, *LCORES,
+               "--no-pci", "--no-telemetry", "--proc-type=secondary"]
+    with Session(command, folder, "ready") as secondary:
+        pid = re.search(r"pid (\d+);", secondary.banner)[1]
+        echo(secondary, primary.wires)
+        assert held_of_devices(pid) == [2, 1]
+        primary.do("port stop 0", "port close 0")
+        if removed:
+            primary.command("device detach net_verbs0")
+            assert held_of_devices(pid) == [1, 0]
+        primary.command(f"port attach net_verbs{0 if removed else 2},dev={NICS[0]}")
+        primary.do("port start 0")
+        assert held_of_devices(pid) == [2, 0]
+        echo(secondary, primary.wires)
+        secondary.type("quit")
+        secondary.finish()
+    assert "did not answer" not in primary.transcript
+
+
+def test_hugepages_can_be_registered_under_libibverbs_fork_protection(huge, start_lab):
+    prefix, eal = huge
+    lab = start_lab(prefix=[*prefix, "env", "RDMAV_FORK_SAFE=1"], without=SMALL_PAGES,
+                    eal=[*eal, "--iova-mode=va"])
+    assert all(lab.passes(TRAFFIC))
 
 
 @pytest.mark.parametrize("iova", ["va", "pa"])

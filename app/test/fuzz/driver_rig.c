@@ -4,6 +4,7 @@
 #include <rte_eal.h>
 
 #include "datapath/mlx5/txq.h"
+#include "device/port.h"
 #include "driver_rig.h"
 
 #define POOL_CACHE 32
@@ -26,6 +27,8 @@ LLVMFuzzerInitialize(int *argc __rte_unused, char ***argv)
 			       "-m32",		"--no-pci",	      "--no-telemetry",
 			       "--log-level=1", "--log-level=pmd.*:1"};
 	static struct rte_eth_dev_data data;
+	static struct verbs_port_shared shared;
+	static struct verbs_port port = {.shared = &shared};
 	cpu_set_t cpus;
 
 	/* The EAL pins this thread to a CPU, which other runs would pick too. */
@@ -36,6 +39,7 @@ LLVMFuzzerInitialize(int *argc __rte_unused, char ***argv)
 				       RTE_PKTMBUF_HEADROOM + ROOM, SOCKET_ID_ANY);
 	REQUIRE(pool != NULL);
 	rte_eth_devices[0].data = &data;
+	rte_eth_devices[0].process_private = &port;
 	return 0;
 }
 

@@ -35,6 +35,8 @@ static const struct {
 	[LARGEST_WQE_IS_ALLOWED] = {"No firmware allows less", "largest-wqe", NULL},
 	[ZERO_COUNT_IS_HUGE] = {"A byte count of 0 would mean 2 GiB", NULL,
 				"neither libmlx5 nor the driver can be made to post one"},
+	[SHORT_INLINE_HEADER_FAILS] = {"A WQE with too short an inline header fails its queue",
+				       NULL, "the self-test posts none"},
 	[CHECKSUMS_ARE_WHOLE] = {"The card computes whole checksums, whatever the field held",
 				 "tx-checksum", NULL},
 	[TSO_NEEDS_ITS_HEADERS] = {"A TSO whose inline bytes do not end with its TCP header", NULL,

@@ -140,3 +140,12 @@ RTE_INIT(verbs_allow_destroy_after_removal)
 {
 	setenv("RDMAV_ALLOW_DISASSOC_DESTROY", "1", 0);
 }
+
+/*
+ * Where the user or another library turns on libibverbs' protection against fork(), registering
+ * hugepages fails without this. It does nothing otherwise.
+ */
+RTE_INIT(verbs_allow_hugepages_with_fork)
+{
+	setenv("RDMAV_HUGEPAGES_SAFE", "1", 0);
+}

@@ -31,23 +31,30 @@ verbs_link_status_refresh(struct verbs_port *port)
 		.link_autoneg = RTE_ETH_LINK_AUTONEG,
 	};
 	struct ibv_port_attr attr;
+	char interface[IF_NAMESIZE];
 	uint32_t supported = 0;
 	uint32_t speed = 0;
+	int error = EIO;
 
-	if (verbs_port_removed(port))
-		return rte_eth_linkstatus_set(port->dev, &link) == 0;
-	if (ibv_query_port(port->device->context, location->port, &attr) != 0)
+	if (!verbs_port_removed(port))
+		error = ibv_query_port(port->device->context, location->port, &attr);
+	/* A passing failure says nothing of the link, and no event would correct a false "down". */
+	if (error == ENOMEM || error == EAGAIN || error == EINTR)
 		return false;
+	if (error != 0)
+		return rte_eth_linkstatus_set(port->dev, &link) == 0;
 
-	verbs_netdev_speeds(location->own_interface, &speed, &supported);
+	verbs_netdev_speeds(verbs_port_interface(port, interface), &speed, &supported);
 	/* A bond has no link modes, and the speed of its members together. */
 	if (location->master_kind == VERBS_MASTER_CARD_BOND)
-		verbs_netdev_speeds(location->interface, &speed, &(uint32_t){0});
-	if (speed == 0)
+		verbs_netdev_speeds(location->own_interface, &(uint32_t){0}, &supported);
+	/* An Ethernet port without a link gives the kernel's default, which is 40 Gb/s. */
+	if (speed == 0 && (attr.state == IBV_PORT_ACTIVE || !port->ethernet))
 		speed = speed_of(&attr);
-	if (caps->speeds == 0)
-		caps->speeds = supported | rte_eth_speed_bitflag(speed, link.link_duplex);
-	if (attr.state == IBV_PORT_ACTIVE && verbs_netdev_is_up(location->interface)) {
+	supported |= rte_eth_speed_bitflag(speed, link.link_duplex);
+	if (caps->speeds == 0 && supported != 0)
+		caps->speeds = supported;
+	if (attr.state == IBV_PORT_ACTIVE && verbs_netdev_is_up(interface)) {
 		link.link_status = RTE_ETH_LINK_UP;
 		link.link_speed = speed;
 	}

@@ -101,7 +101,11 @@ verbs_explain(int error)
 		       "`ulimit -l`";
 	case EIO:
 	case ENODEV:
+	case ENOLINK:
 		return "the device failed or was removed; see `dmesg`, then probe the port again";
+	case EAGAIN:
+		return "the device is not ready, as after a firmware error; see `dmesg`, and try "
+		       "again";
 	case EOPNOTSUPP:
 		return "the device or its kernel driver lacks this feature; do without it, or "
 		       "update the firmware and the kernel";

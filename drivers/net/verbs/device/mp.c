@@ -9,6 +9,8 @@
 #include "device/mp.h"
 
 #define PATIENCE_SECONDS 30
+/* A secondary that has not loaded this driver never answers. */
+#define SECONDARY_PATIENCE_SECONDS 5
 
 static_assert(sizeof(struct verbs_mp_request) <= RTE_MP_MAX_PARAM_LEN, "rte_mp message size");
 
@@ -28,6 +30,20 @@ verbs_mp_ask(struct verbs_mp_request *request)
 	}
 	free(replies.msgs);
 	return request->result;
+}
+
+bool
+verbs_mp_tell_secondaries(const struct verbs_mp_request *request)
+{
+	struct rte_mp_msg message = {.name = VERBS_MP_ACTION, .len_param = sizeof(*request)};
+	const struct timespec patience = {.tv_sec = SECONDARY_PATIENCE_SECONDS};
+	struct rte_mp_reply replies = {0};
+	int ret;
+
+	memcpy(message.param, request, sizeof(*request));
+	ret = rte_mp_request_sync(&message, &replies, &patience);
+	free(replies.msgs);
+	return ret == 0 && replies.nb_received == replies.nb_sent;
 }
 
 int

@@ -17,6 +17,7 @@ enum verbs_mp_topic {
 	VERBS_MP_LOOKUP_MR,
 	VERBS_MP_RECOVER_QUEUE,
 	VERBS_MP_SET_PROMISCUOUS,
+	VERBS_MP_PORT_STARTS, /* from the primary to each secondary */
 };
 
 /* The reply is the same structure, with the result and any range filled in. */
@@ -40,7 +41,10 @@ struct verbs_mp_request {
 /* In a secondary: returns the primary's result, which may be a descriptor, or a negative errno. */
 int verbs_mp_ask(struct verbs_mp_request *request);
 
-/* In the primary: sends the result to the secondary that asked. */
+/* In the primary: returns whether every secondary has answered. */
+bool verbs_mp_tell_secondaries(const struct verbs_mp_request *request);
+
+/* Sends the result to the process that asked. */
 int verbs_mp_reply(const char *peer, struct verbs_mp_request *request, int result);
 
 #endif

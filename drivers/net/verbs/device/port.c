@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <rte_alarm.h>
+#include <rte_string_fns.h>
 
 #include "device/log.h"
 #include "device/port.h"
@@ -14,6 +15,17 @@ verbs_port_refuse_if_removed(const struct verbs_port *port)
 		    "%s was removed; close the port, and probe it again",
 		    port->shared->location.device);
 	return -EIO;
+}
+
+/* udev may rename an interface just after a hot-plug, and give its old name to another. */
+const char *
+verbs_port_interface(const struct verbs_port *port, char name[IF_NAMESIZE])
+{
+	if (port->shared->if_index == 0)
+		rte_strlcpy(name, port->shared->location.interface, IF_NAMESIZE);
+	else if (if_indextoname(port->shared->if_index, name) == NULL)
+		name[0] = '\0';
+	return name;
 }
 
 bool

@@ -82,6 +82,9 @@ verbs_port_removed(const struct verbs_port *port)
 /* Logs it and returns -EIO if the device has been removed. */
 int verbs_port_refuse_if_removed(const struct verbs_port *port);
 
+/* Writes the name that the port's interface has now, or "" if it has gone. Returns `name`. */
+const char *verbs_port_interface(const struct verbs_port *port, char name[IF_NAMESIZE]);
+
 /* Notes it in the log if the device lacks a feature. Returns `present`. */
 bool verbs_port_has(const struct verbs_port *port, const char *feature, bool present);
 

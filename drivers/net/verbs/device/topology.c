@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -189,7 +188,7 @@ is_uplink(const char *interface_folder)
 	char rest[IF_NAMESIZE];
 
 	return verbs_sysfs_line(interface_folder, "phys_port_name", "p", rest, sizeof(rest)) &&
-	       isdigit((unsigned char)rest[0]);
+	       rest[0] != '\0' && rest[strspn(rest, "0123456789")] == '\0';
 }
 
 static void

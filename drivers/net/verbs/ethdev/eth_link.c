@@ -155,7 +155,8 @@ open_link(struct verbs_port *port)
 static void
 close_link(struct verbs_port *port)
 {
-	const char *interface = port->shared->location.interface;
+	char name[IF_NAMESIZE];
+	const char *interface = verbs_port_interface(port, name);
 	struct eth_link *link = eth_link_of(port);
 
 	if (link->original_mtu != 0 && verbs_netdev_set_mtu(interface, link->original_mtu) != 0 &&
@@ -180,7 +181,8 @@ configure(struct verbs_port *port)
 static int
 set_mtu(struct verbs_port *port, uint16_t mtu)
 {
-	const char *interface = port->shared->location.interface;
+	char name[IF_NAMESIZE];
+	const char *interface = verbs_port_interface(port, name);
 	const int current = verbs_netdev_mtu(interface);
 	struct eth_link *link = eth_link_of(port);
 	int ret;
@@ -189,9 +191,9 @@ set_mtu(struct verbs_port *port, uint16_t mtu)
 		return 0;
 	if (current < 0) {
 		verbs_error(VERBS_LOG_DEVICE, port->name,
-			    "cannot read the MTU of %s (%s); if it was renamed or moved, probe the "
+			    "cannot read the MTU of %s (%s); if it was moved or removed, probe the "
 			    "port again",
-			    interface, strerror(-current));
+			    port->shared->location.interface, strerror(-current));
 		return current;
 	}
 	ret = verbs_netdev_set_mtu(interface, mtu);
@@ -207,6 +209,13 @@ set_mtu(struct verbs_port *port, uint16_t mtu)
 			  "%s keeps its MTU of %d, so frames beyond the port's %u may arrive",
 			  interface, current, mtu);
 		return 0;
+	}
+	if (ret != -EPERM) {
+		verbs_error(VERBS_LOG_DEVICE, port->name,
+			    "the kernel refuses an MTU of %u for %s (%s); `ip -details link show "
+			    "%s` gives its limits",
+			    mtu, interface, strerror(-ret), interface);
+		return ret;
 	}
 	verbs_error(VERBS_LOG_DEVICE, port->name,
 		    "cannot raise or lower the MTU of %s from %d to %u (%s); run `ip link set %s "
@@ -236,10 +245,14 @@ static int
 start(struct verbs_port *port)
 {
 	const struct verbs_location *location = &port->shared->location;
+	char name[IF_NAMESIZE];
 
 	if (verbs_queue_count(port, VERBS_RX) != 0 && !get_filters(port)->isolated) {
-		warn_of_address(port, location->own_interface);
-		warn_of_address(port, location->master);
+		warn_of_address(port, verbs_port_interface(port, name));
+		if (location->master_kind == VERBS_MASTER_CARD_BOND)
+			warn_of_address(port, location->own_interface);
+		else
+			warn_of_address(port, location->master);
 	}
 	return verbs_steering_start(port);
 }

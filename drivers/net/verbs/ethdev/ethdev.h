@@ -19,6 +19,7 @@ struct verbs_ethdev_shared {
 	struct verbs_port_shared port;
 	struct verbs_rss_conf rss;
 	bool types_unwanted; /* the application turned packet types off */
+	RTE_ATOMIC(bool) had_secondary;
 
 	uint64_t released[VERBS_DIRECTIONS][VERBS_COUNTERS]; /* of queues that no longer exist */
 	RTE_ATOMIC(uint64_t) missed;

@@ -16,11 +16,14 @@ flag_dead_queues(struct verbs_port *port, const void *device_object)
 		struct verbs_queue *queue;
 
 		VERBS_FOREACH_QUEUE(queue, port, direction) {
-			const struct verbs_queue_obj *obj = verbs_queue_obj_of(port, queue);
+			struct verbs_queue_obj *obj = verbs_queue_obj_of(port, queue);
 
-			if (device_object == NULL ||
-			    (obj != NULL && obj->ops->owns(obj, device_object)))
+			if (device_object == NULL) {
 				verbs_queue_set_flags(queue, VERBS_QUEUE_DEAD);
+			} else if (obj != NULL && obj->ops->owns(obj, device_object)) {
+				obj->failed = true;
+				verbs_queue_set_flags(queue, VERBS_QUEUE_DEAD);
+			}
 		}
 	}
 }
@@ -32,7 +35,9 @@ note_removal(struct verbs_port *port)
 		return;
 	rte_atomic_store_explicit(&port->shared->removed, true, rte_memory_order_release);
 	flag_dead_queues(port, NULL);
-	verbs_error(VERBS_LOG_DEVICE, port->name, "%s has failed or was removed; close the port",
+	verbs_error(VERBS_LOG_DEVICE, port->name,
+		    "%s has failed or was removed, which making or undoing a bond also does; close "
+		    "the port",
 		    port->shared->location.device);
 	verbs_link_status_refresh(port);
 	verbs_port_raise(port, RTE_ETH_EVENT_INTR_RMV);
@@ -59,6 +64,14 @@ handle(struct verbs_port *port, const struct verbs_event *event)
 	case IBV_EVENT_PORT_ACTIVE:
 	case IBV_EVENT_PORT_ERR:
 		note_link_change(port);
+		break;
+	case IBV_EVENT_WQ_FATAL:
+		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_WARNING, port->name,
+			  "stopping the port will now hang on a kernel that lacks the fix "
+			  "\"RDMA/mlx5: "
+			  "Fix RQ resource reference leak in mlx5_ib_wq_event()\", such as Linux "
+			  "6.1.188 to 6.1.192, or 6.3 and later from before September 2026");
+		flag_dead_queues(port, event->object);
 		break;
 	default:
 		if (event->object != NULL)

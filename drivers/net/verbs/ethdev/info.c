@@ -131,8 +131,13 @@ int
 verbs_read_clock(struct rte_eth_dev *dev, uint64_t *ticks)
 {
 	struct ibv_values_ex values = {.comp_mask = IBV_VALUES_MASK_RAW_CLOCK};
-	int error = ibv_query_rt_values_ex(verbs_port_of(dev)->device->context, &values);
+	const struct verbs_port *port = verbs_port_of(dev);
+	int error;
 
+	/* Reading a failed card's register can spoil its recovery, and a removed one's gives 0. */
+	if (verbs_port_removed(port))
+		return -EIO;
+	error = ibv_query_rt_values_ex(port->device->context, &values);
 	if (error != 0)
 		return -error;
 	*ticks = values.raw_clock.tv_sec * NS_PER_S + values.raw_clock.tv_nsec;

@@ -7,6 +7,7 @@
 #include "ethdev/interrupts.h"
 #include "ethdev/queues.h"
 #include "ethdev/rss.h"
+#include "ethdev/secondary.h"
 #include "queue/link.h"
 #include "queue/queue_set.h"
 #include "queue/rxq.h"
@@ -172,7 +173,8 @@ start_queues(struct verbs_port *port, enum verbs_direction direction)
 static int
 start(struct verbs_port *port)
 {
-	const char *interface = port->shared->location.interface;
+	char name[IF_NAMESIZE];
+	const char *interface = verbs_port_interface(port, name);
 	int ret;
 
 	ret = clear(port);
@@ -213,6 +215,8 @@ verbs_dev_start(struct rte_eth_dev *dev)
 	pthread_mutex_lock(&port->lock);
 	ret = start(port);
 	pthread_mutex_unlock(&port->lock);
+	if (ret == 0)
+		verbs_secondary_announce_start(port);
 	return ret;
 }
 
@@ -249,7 +253,8 @@ verbs_dev_reset(struct rte_eth_dev *dev)
 static int
 set_link(struct verbs_port *port, bool up)
 {
-	const char *interface = port->shared->location.interface;
+	char name[IF_NAMESIZE];
+	const char *interface = verbs_port_interface(port, name);
 	int ret = verbs_netdev_set_up(interface, up);
 
 	if (ret == -ENOTSUP) {
@@ -259,9 +264,9 @@ set_link(struct verbs_port *port, bool up)
 		return ret;
 	}
 	if (ret != 0) {
-		verbs_error(VERBS_LOG_DEVICE, port->name,
-			    "cannot set %s %s (%s); this needs CAP_NET_ADMIN", interface,
-			    up ? "up" : "down", strerror(-ret));
+		verbs_error(VERBS_LOG_DEVICE, port->name, "cannot set %s %s (%s); %s", interface,
+			    up ? "up" : "down", strerror(-ret),
+			    ret == -EPERM ? "this needs CAP_NET_ADMIN" : verbs_explain(ret));
 		return ret;
 	}
 	pthread_mutex_lock(&port->lock);

@@ -235,7 +235,7 @@ open_secondary(struct verbs_port *port)
 	if (port->device == NULL)
 		return verbs_cannot(VERBS_LOG_DEVICE, port->name, "allocate the device", -ENOMEM);
 	choose_link(port);
-	return 0;
+	return verbs_secondary_listen(port);
 }
 
 /* Returns whether the context was closed, and with it whatever the kernel refused to destroy. */
@@ -293,6 +293,23 @@ allocate_ethdev(const struct rte_device *device)
 	return dev;
 }
 
+static int
+report_open(struct verbs_port *port __rte_unused, void *argument __rte_unused)
+{
+	return 0;
+}
+
+/* If the primary has closed a port and given its number away, this process still has the old. */
+static struct rte_eth_dev *
+attach_ethdev(const struct rte_device *device)
+{
+	struct rte_eth_dev *dev = rte_eth_dev_attach_secondary(device->name);
+
+	if (dev != NULL && verbs_registry_visit(dev->data->port_id, report_open, NULL) == 0)
+		verbs_dev_close(dev);
+	return dev;
+}
+
 /* A new ethdev, or in a secondary the primary's, with a port that is not open yet. Or NULL. */
 static struct verbs_port *
 allocate_port(struct rte_device *device, bool primary)
@@ -307,7 +324,7 @@ allocate_port(struct rte_device *device, bool primary)
 	if (primary)
 		dev = allocate_ethdev(device);
 	else
-		dev = rte_eth_dev_attach_secondary(device->name);
+		dev = attach_ethdev(device);
 	if (dev == NULL) {
 		free(ethdev);
 		return NULL;
@@ -375,12 +392,14 @@ verbs_probe(struct rte_device *device, const char *arguments, enum verbs_probe_p
 int
 verbs_remove(struct rte_device *device)
 {
-	struct rte_eth_dev *dev = rte_eth_dev_allocated(device->name);
+	/* Not by name: that is gone once the primary has closed the port, but a secondary's stays.
+	 */
+	const uint16_t id = rte_eth_find_next_of(0, device);
 
-	/* The application may have closed the port, and in a secondary the primary may have. */
-	if (dev == NULL || dev->state == RTE_ETH_DEV_UNUSED)
+	/* This process may have closed the port. */
+	if (id == RTE_MAX_ETHPORTS)
 		return 0;
-	return release(dev);
+	return release(&rte_eth_devices[id]);
 }
 
 /* Only the primary process can register memory. */

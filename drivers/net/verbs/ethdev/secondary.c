@@ -7,6 +7,7 @@
 
 #include "device/log.h"
 #include "device/mp.h"
+#include "ethdev/ethdev.h"
 #include "ethdev/registry.h"
 #include "ethdev/secondary.h"
 #include "queue/queue_set.h"
@@ -46,6 +47,8 @@ serve(struct verbs_port *port, void *argument)
 		if (request->on)
 			return rte_eth_promiscuous_enable(port->id);
 		return rte_eth_promiscuous_disable(port->id);
+	case VERBS_MP_PORT_STARTS:
+		break;
 	}
 	return -ENOTSUP;
 }
@@ -111,6 +114,58 @@ verbs_secondary_serve(const struct verbs_port *port)
 	if (rte_errno != EEXIST && rte_errno != ENOTSUP)
 		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_WARNING, port->name,
 			  "secondary processes cannot attach: %s", rte_strerror(rte_errno));
+}
+
+/*
+ * ethdev gives a secondary's bursts the lists of queues only at probe. A port that is hot-plugged
+ * has none then, and a later configuration may make new ones.
+ */
+static int
+adopt_queues(struct verbs_port *port, void *argument __rte_unused)
+{
+	struct rte_eth_fp_ops *ops = &rte_eth_fp_ops[port->id];
+
+	ops->rxq.data = port->dev->data->rx_queues;
+	ops->txq.data = port->dev->data->tx_queues;
+	return 0;
+}
+
+static int
+hear_primary(const struct rte_mp_msg *message, const void *peer)
+{
+	struct verbs_mp_request request;
+
+	memcpy(&request, message->param, sizeof(request));
+	return verbs_mp_reply(peer, &request,
+			      verbs_registry_visit(request.port_id, adopt_queues, NULL));
+}
+
+int
+verbs_secondary_listen(const struct verbs_port *port)
+{
+	if (rte_mp_action_register(VERBS_MP_ACTION, hear_primary) != 0 && rte_errno != EEXIST)
+		return verbs_cannot(VERBS_LOG_DEVICE, port->name, "listen to the primary process",
+				    -rte_errno);
+	rte_atomic_store_explicit(&verbs_ethdev_shared_of(port)->had_secondary, true,
+				  rte_memory_order_release);
+	return 0;
+}
+
+void
+verbs_secondary_announce_start(const struct verbs_port *port)
+{
+	const struct verbs_mp_request request = {
+		.topic = VERBS_MP_PORT_STARTS,
+		.port_id = port->id,
+	};
+
+	if (!rte_atomic_load_explicit(&verbs_ethdev_shared_of(port)->had_secondary,
+				      rte_memory_order_acquire))
+		return;
+	if (!verbs_mp_tell_secondaries(&request))
+		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_WARNING, port->name,
+			  "a secondary process did not answer when the port started; if it is to "
+			  "use the port's queues, restart it");
 }
 
 static int

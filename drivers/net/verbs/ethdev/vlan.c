@@ -3,6 +3,7 @@
 #include "ethdev/vlan.h"
 #include "device/log.h"
 #include "ethdev/filters.h"
+#include "flow/steering.h"
 #include "queue/queue_set.h"
 
 #define STRIP RTE_ETH_RX_OFFLOAD_VLAN_STRIP
@@ -14,6 +15,8 @@ verbs_vlan_filter_set(struct rte_eth_dev *dev, uint16_t vlan, int on)
 	struct verbs_filters filters;
 
 	verbs_filters_begin(port, &filters);
+	if (on)
+		verbs_steering_note_vlan(port);
 	if (on)
 		filters.vlans[vlan / 64] |= RTE_BIT64(vlan % 64);
 	else

@@ -76,6 +76,8 @@ parse(const struct verbs_port *port, const struct request *request, struct verbs
 	ret = verbs_flow_parse_pattern(&port->shared->caps, request->pattern, &rule->match, error);
 	if (ret != 0)
 		return ret;
+	if (rule->match.outer.mask.vlan_tci != 0)
+		verbs_steering_note_vlan(port);
 	ret = verbs_flow_parse_actions(port, request->actions, rule, rss, error);
 	if (ret != 0)
 		return ret;

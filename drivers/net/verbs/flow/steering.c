@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include <rte_hypervisor.h>
+
 #include "flow/steering.h"
 #include "device/log.h"
 #include "flow/filters.h"
@@ -94,4 +96,22 @@ verbs_steering_set_rss(struct verbs_port *port, const struct verbs_rss_desc *rss
 		return verbs_cannot(VERBS_LOG_FLOW, port->name, "change RSS", ret);
 	}
 	return 0;
+}
+
+/* ESXi gives a virtual function only the VLANs that the guest's kernel has asked for. */
+void
+verbs_steering_note_vlan(const struct verbs_port *port)
+{
+	struct verbs_steering *steering = verbs_steering_of(port);
+	char interface[IF_NAMESIZE];
+
+	if (steering->warned_of_vlans || !port->shared->location.virtual_function)
+		return;
+	steering->warned_of_vlans = true;
+	if (rte_hypervisor_get() == RTE_HYPERVISOR_VMWARE)
+		verbs_log(VERBS_LOG_FLOW, RTE_LOG_WARNING, port->name,
+			  "under VMware a virtual function gets a VLAN's frames only if the kernel "
+			  "has an interface for it; for each ID, run `ip link add link %s type "
+			  "vlan id ID` as root",
+			  verbs_port_interface(port, interface));
 }

@@ -19,6 +19,7 @@ struct verbs_steering {
 	const struct verbs_flow_engine *engine;
 	struct verbs_flow_context *context;
 	bool started;
+	bool warned_of_vlans;
 	struct verbs_rss_desc rss; /* the port's own, to which its filters send */
 
 	/* flow.c keeps these. */
@@ -46,6 +47,9 @@ void verbs_steering_close(struct verbs_port *port);
 int verbs_steering_start(struct verbs_port *port);
 int verbs_steering_stop(struct verbs_port *port);
 int verbs_steering_redirect(struct verbs_port *port, const struct verbs_queue_obj *old);
+
+/* Warns, once, if the host may keep the frames of a VLAN that the application asks for. */
+void verbs_steering_note_vlan(const struct verbs_port *port);
 
 /* Makes this the port's RSS, or else changes nothing. Its list of queues must stay in place. */
 int verbs_steering_set_rss(struct verbs_port *port, const struct verbs_rss_desc *rss);

@@ -28,6 +28,7 @@ verbs_queue_obj_destroy_refused(struct verbs_port *port)
 	struct verbs_queue_obj *obj = SLIST_FIRST(&port->queues->refused);
 
 	SLIST_INIT(&port->queues->refused);
+	memset(port->queues->kept, 0, sizeof(port->queues->kept));
 	while (obj != NULL) {
 		struct verbs_queue_obj *next = SLIST_NEXT(obj, refused_entry);
 
@@ -109,6 +110,25 @@ create(struct verbs_port *port, enum verbs_direction direction, uint16_t index,
 	return ops->create(port, &attr, obj);
 }
 
+/* A burst must not hang, so such an object waits in RESET, without mbufs, until the port stops. */
+static bool
+must_keep(const struct verbs_queue_obj *obj)
+{
+	return obj->failed && obj->ops->destroy_may_hang;
+}
+
+static int
+check_room_to_keep(const struct verbs_port *port, const struct verbs_queue_obj *obj, uint16_t index)
+{
+	if (obj == NULL || !must_keep(obj) || port->queues->kept[index] < VERBS_MAX_KEPT_OBJS)
+		return 0;
+	verbs_error(VERBS_LOG_QUEUE, port->name,
+		    "Rx queue %u has been rebuilt %u times, and the old queues are freed only when "
+		    "the port stops; stop and start it",
+		    index, VERBS_MAX_KEPT_OBJS);
+	return -ENOSPC;
+}
+
 /* After a failure the old object stays, but the queue is not attached to it. */
 static int
 renew(struct verbs_port *port, enum verbs_direction direction, uint16_t index)
@@ -118,6 +138,12 @@ renew(struct verbs_port *port, enum verbs_direction direction, uint16_t index)
 	struct verbs_queue_obj *obj;
 	int ret;
 
+	/* A burst can learn of a failure before the event comes. */
+	if (*current != NULL && queue != NULL && verbs_queue_state(queue) == VERBS_FAILED)
+		(*current)->failed = true;
+	ret = check_room_to_keep(port, *current, index);
+	if (ret != 0)
+		return ret;
 	ret = create(port, direction, index, &obj);
 	if (ret != 0)
 		return ret;
@@ -148,7 +174,12 @@ retire_replaced(struct verbs_port *port, enum verbs_direction direction, uint16_
 	ret = port->link->redirect(port, *replaced);
 	if (ret != 0)
 		return ret;
-	verbs_queue_obj_discard(*replaced);
+	if (must_keep(*replaced)) {
+		SLIST_INSERT_HEAD(&port->queues->refused, *replaced, refused_entry);
+		port->queues->kept[index]++;
+	} else {
+		verbs_queue_obj_discard(*replaced);
+	}
 	*replaced = NULL;
 	return 0;
 }

@@ -12,6 +12,9 @@
 #include "device/port.h"
 #include "queue/queue.h"
 
+/* How many failed objects an Rx queue may leave behind before its port stops. */
+#define VERBS_MAX_KEPT_OBJS 64
+
 /* What a new queue object must hold. */
 struct verbs_obj_attr {
 	enum verbs_direction direction;
@@ -44,6 +47,7 @@ struct verbs_queue_obj {
 	struct verbs_port *port;
 	enum verbs_direction direction;
 	unsigned int cq_events; /* how many have been taken from the completion channel */
+	bool failed;		/* it has had a fatal event, or one may be on its way */
 	SLIST_ENTRY(verbs_queue_obj) refused_entry;
 };
 
@@ -51,6 +55,8 @@ struct verbs_queue_obj {
 struct verbs_obj_ops {
 	/* Whether a frame that is longer than its buffers leaves the queue ready. */
 	bool survives_oversize;
+	/* Whether, on some kernels, destroy() never returns once the object has had an event. */
+	bool destroy_may_hang;
 
 	/* Makes an object that is in RESET. */
 	int (*create)(struct verbs_port *port, const struct verbs_obj_attr *attr,
@@ -92,7 +98,7 @@ bool verbs_queue_obj_destroy(struct verbs_port *port, enum verbs_direction direc
 /* Destroys and frees an object, or NULL. One that the kernel refuses is kept for later. */
 void verbs_queue_obj_discard(struct verbs_queue_obj *obj);
 
-/* Tries again to destroy those. False if the kernel still refuses any. */
+/* Destroys those, and the failed ones that were kept. False if the kernel still refuses any. */
 bool verbs_queue_obj_destroy_refused(struct verbs_port *port);
 
 #endif

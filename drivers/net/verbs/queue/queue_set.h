@@ -18,8 +18,10 @@ struct verbs_queue_set {
 	/* An Rx queue's object before this one, while rules may still send frames there. */
 	struct verbs_queue_obj *replaced[VERBS_MAX_QUEUES];
 	struct ibv_comp_channel *channels[VERBS_MAX_QUEUES]; /* for Rx interrupts */
-	/* Objects that no queue has any more, and that the kernel would not destroy. */
+	/* Objects that no queue has any more, and that the kernel would not destroy or might hang
+	 * on. */
 	SLIST_HEAD(, verbs_queue_obj) refused;
+	uint8_t kept[VERBS_MAX_QUEUES]; /* how many of the latter each Rx queue has left there */
 	/* Queues that were released while the device would not give up their mbufs. */
 	SLIST_HEAD(, verbs_queue) orphans;
 };

@@ -6,6 +6,7 @@
 #include <rte_cycles.h>
 
 #include "device/log.h"
+#include "device/port.h"
 #include "queue/report.h"
 
 static_assert(VERBS_COUNTERS <= 64, "logged_in_window has one bit for each counter");
@@ -28,6 +29,21 @@ count(struct verbs_queue *queue, enum verbs_counter kind)
 	return true;
 }
 
+/* Verbs tells only whether a port needs an inline header. 58 bytes hold a tag and IPv6. */
+static const char *
+inline_advice(const struct verbs_port_shared *shared)
+{
+	if (shared->args.link == VERBS_LINK_UD)
+		return "";
+	if (shared->args.rings == VERBS_RINGS_VERBS)
+		return "; if every send fails, try rings=direct with inline_header=58";
+	if (shared->caps.inline_header == 0)
+		return "; if every send fails, try inline_header=18";
+	if (shared->caps.inline_header < 58)
+		return "; if every send fails, try inline_header=58";
+	return "; if every send fails, try inline_header=128";
+}
+
 static const char *
 advice(const struct verbs_queue *queue, enum verbs_counter kind)
 {
@@ -37,7 +53,7 @@ advice(const struct verbs_queue *queue, enum verbs_counter kind)
 	if (kind == VERBS_ERROR_LOCAL_PROTECTION)
 		return "; check that no memory was freed or unmapped while the queue used it";
 	if (kind == VERBS_ERROR_LOCAL_QP_OPERATION && queue->direction == VERBS_TX)
-		return "; if every send fails, try inline_header=18";
+		return inline_advice(verbs_port_by_id(queue->port_id)->shared);
 	return "";
 }
 

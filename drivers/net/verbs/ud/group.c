@@ -54,7 +54,8 @@ static int
 find_source(const struct verbs_port *port, rte_be32_t *source)
 {
 	const struct verbs_location *location = &port->shared->location;
-	const char *interface = location->interface;
+	char name[IF_NAMESIZE];
+	const char *interface = verbs_port_interface(port, name);
 
 	*source = htonl(port->shared->args.source);
 	if (*source == 0)

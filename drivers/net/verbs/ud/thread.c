@@ -22,7 +22,8 @@ struct join_backoff {
 static bool
 rejoin_is_due(struct verbs_port *port, struct verbs_ud *ud)
 {
-	const int mtu = verbs_netdev_mtu(port->shared->location.interface);
+	char name[IF_NAMESIZE];
+	const int mtu = verbs_netdev_mtu(verbs_port_interface(port, name));
 	const uint32_t address_changes = verbs_events_address_changes(&port->device->events);
 	bool due;
 
@@ -120,7 +121,7 @@ verbs_ud_start_thread(struct verbs_port *port)
 	int ret;
 
 	advance_clock(ud->tables);
-	ud->interface_mtu = verbs_netdev_mtu(port->shared->location.interface);
+	ud->interface_mtu = verbs_netdev_mtu(verbs_port_interface(port, (char[IF_NAMESIZE]){0}));
 	sem_init(&ud->closing, 0, 0);
 	set_thread_runs(ud, true);
 	ret = verbs_thread_create(&ud->thread, "verbs-ud", serve, port);
