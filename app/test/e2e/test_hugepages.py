@@ -3,15 +3,16 @@
 
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
-from e2e_helpers import read_frames, succeed
+from e2e_helpers import read_frames, run, succeed
 from lab import JOIN, NICS, SIMULATOR, LabSetup, offer, wires_in
 from packets import flows, ip4, raw, tcp
 from verbs_tools import hugepages
-from verbs_tools.build import BUILD
+from verbs_tools.build import BUILD, VERBS_SIM
 from verbs_tools.testpmd import Session, Testpmd, environment, two_lcores
 
 pytestmark = pytest.mark.root
@@ -198,11 +199,27 @@ def test_a_secondary_follows_a_port_that_is_closed_and_plugged_in(start_primary,
     assert "did not answer" not in primary.transcript
 
 
-def test_hugepages_can_be_registered_under_libibverbs_fork_protection(huge, start_lab):
-    prefix, eal = huge
-    lab = start_lab(prefix=[*prefix, "env", "RDMAV_FORK_SAFE=1"], without=SMALL_PAGES,
-                    eal=[*eal, "--iova-mode=va"])
-    assert all(lab.passes(TRAFFIC))
+# Not through the EAL, which would load net_mlx5, and that sets the same variable.
+REGISTER_PART_OF_A_HUGEPAGE = """
+import ctypes, mmap
+from pyverbs.device import Context
+from pyverbs.mr import MR
+from pyverbs.pd import PD
+MAP_HUGETLB = 0x40000
+page = mmap.mmap(-1, 2 << 20, flags=mmap.MAP_PRIVATE | MAP_HUGETLB)
+address = ctypes.addressof(ctypes.c_char.from_buffer(page))
+with Context(name="mlx5_0") as context, PD(context) as pd:
+    MR(pd, 4096, 1, address=address).close()
+"""
+
+
+def test_hugepages_can_be_registered_under_libibverbs_fork_protection(huge):
+    prefix, _eal = huge
+    command = [*prefix, VERBS_SIM, "--nic=mlx5_0", "--", "sh", "-c",
+               'RDMAV_FORK_SAFE=1 LD_PRELOAD="$LD_PRELOAD:$3" exec "$1" -c "$2"', "sh",
+               sys.executable, REGISTER_PART_OF_A_HUGEPAGE]
+    assert "Failed to register a MR" in run(*command).stderr
+    succeed(*command, BUILD / "drivers/net/verbs/librte_net_verbs.so")
 
 
 @pytest.mark.parametrize("iova", ["va", "pa"])

@@ -2,10 +2,10 @@
 
 #include <rte_hypervisor.h>
 
-#include "flow/steering.h"
 #include "device/log.h"
 #include "flow/filters.h"
 #include "flow/flow.h"
+#include "flow/steering.h"
 #include "flow/verbs/engine.h"
 #include "queue/queue_set.h"
 
