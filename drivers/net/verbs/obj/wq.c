@@ -147,6 +147,7 @@ owns(const struct verbs_queue_obj *obj, const void *device_object)
 
 const struct verbs_obj_ops verbs_wq_ops = {
 	.survives_oversize = true,
+	.destroy_may_hang = true,
 	.create = create,
 	.destroy = destroy,
 	.ready = ready,
