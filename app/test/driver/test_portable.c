@@ -237,12 +237,15 @@ a_frame_too_short_for_the_provider_is_padded(void **state __rte_unused)
 	packets[1] = packet_of(pool, &(struct shape){.id = 1});
 	memset(frame, 0, sizeof(wire));
 	random_fill(frame, 15);
-	packets[2] = chain_of(frame, 15, 0, 1);
+	packets[2] = chain_of(frame, 15, 7, 3);
+	/* That must take no mbuf: this burst may hold the last. */
+	drain_pool(0);
 	assert_int_equal(rte_eth_tx_burst(port, 0, packets, 3), 3);
 	assert_int_equal(clean_up(0), 3);
 	expect_sent((struct shape){0}, 2);
 	assert_int_equal(verbs_sim_take_sent(nic, wire, sizeof(wire)), sizeof(wire));
 	assert_memory_equal(wire, frame, sizeof(wire));
+	refill_pool();
 	assert_int_equal(stats().oerrors, 0);
 }
 
@@ -291,6 +294,7 @@ tso_headers_may_come_to_lie_at_the_rings_end(void **state __rte_unused)
 			assert_int_equal(rte_eth_tx_burst(port, 0, &packet, 1), 1);
 		}
 		assert_int_equal(rte_eth_tx_burst(port, 0, &one_more, 1), 0);
+		assert_int_equal(rte_eth_tx_descriptor_status(port, 0, 0), RTE_ETH_TX_DESC_FULL);
 	}
 	rte_pktmbuf_free(one_more);
 	assert_int_equal(logged("vendor syndrome"), 0);

@@ -412,6 +412,50 @@ any_tunnel_may_ask_for_its_outer_checksum(void **state __rte_unused)
 	assert_int_equal(verdict_on(&trial), ENOTSUP);
 }
 
+static void
+checksums_are_refused_where_the_card_would_not_find_their_header(void **state __rte_unused)
+{
+	const uint64_t sums = RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_UDP_CKSUM;
+	static const uint8_t tag[] = {0x81, 0x00, 0, 7};
+	static const uint8_t mpls[] = {0x88, 0x47, 0, 1, 1, 64};
+	struct trial trial;
+
+	open_with_offloads(NULL, UINT64_MAX);
+	for (unsigned int tags = 1; tags <= 3; tags++) {
+		build(&trial, (struct shape){.length = 200});
+		memmove(&frame[12 + tags * TAG], &frame[12], trial.length);
+		for (unsigned int i = 0; i < tags; i++)
+			memcpy(&frame[12 + i * TAG], tag, TAG);
+		trial.length += tags * TAG;
+		trial.at.l3 += tags * TAG;
+		trial.at.l4 += tags * TAG;
+		trial.at.payload += tags * TAG;
+		trial.fields.l2_len = trial.at.l3;
+		trial.fields.ol_flags = sums;
+		assert_int_equal(verdict_on(&trial), tags <= 2 && is_ethernet() ? 0 : ENOTSUP);
+	}
+
+	build(&trial, (struct shape){.length = 200});
+	memmove(&frame[18], &frame[14], trial.length);
+	memcpy(&frame[12], mpls, sizeof(mpls));
+	trial.fields.l2_len = 18;
+	trial.fields.ol_flags = sums;
+	assert_int_equal(verdict_on(&trial), ENOTSUP);
+
+	/* A tunnel that is not flagged as one, with l2_len over all the outer headers. */
+	build(&trial, (struct shape){.tunnel = VXLAN, .length = 200});
+	trial.fields.tx_offload = 0;
+	trial.fields.l2_len = trial.at.l3;
+	trial.fields.ol_flags = sums;
+	assert_int_equal(verdict_on(&trial), ENOTSUP);
+
+	/* The card needs no lengths at all. */
+	build(&trial, (struct shape){.length = 200, .vlan = 5});
+	trial.fields.tx_offload = 0;
+	trial.fields.ol_flags = sums;
+	assert_int_equal(verdict_on(&trial), is_ethernet() ? 0 : ENOTSUP);
+}
+
 /* The random trials cannot tell if too much is refused. */
 static void
 every_well_formed_packet_is_taken(void **state __rte_unused)
@@ -443,6 +487,7 @@ main(int argc, char **argv)
 		TEST(any_packet_costs_at_most_itself),
 		TEST(tso_goes_by_the_headers_and_not_by_how_their_length_is_shared_out),
 		TEST(any_tunnel_may_ask_for_its_outer_checksum),
+		TEST(checksums_are_refused_where_the_card_would_not_find_their_header),
 		TEST(every_well_formed_packet_is_taken),
 	};
 

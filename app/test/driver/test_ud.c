@@ -598,6 +598,27 @@ a_new_first_queue_that_the_group_refuses_can_be_tried_again(void **state __rte_u
 }
 
 static void
+or_the_port_can_be_stopped_instead(void **state __rte_unused)
+{
+	static const char *const commands[] = {"attach-mcast", "detach-mcast"};
+
+	EACH(const char *, command, commands) {
+		open_on("mlx5_0", (struct setup){0});
+		ok(rte_eth_dev_rx_queue_stop(port, 0));
+		ok(rte_eth_rx_queue_setup(port, 0, 128, 0, NULL, pool));
+		fault("call-error,command=%s,errno=ENOMEM,count=0", *command);
+		assert_int_equal(rte_eth_dev_rx_queue_start(port, 0), -ENOMEM);
+		fault("none");
+		ok(rte_eth_dev_stop(port));
+		ok(rte_eth_dev_start(port));
+		verbs_sim_step();
+		assert_int_equal(discard_frames(0), 0);
+		assert_true(hear(&far, &host, (struct shape){0}));
+		close_port();
+	}
+}
+
+static void
 a_queue_that_could_not_leave_the_group_leaves_at_the_next_start(void **state __rte_unused)
 {
 	open_on("mlx5_0", (struct setup){0});
@@ -743,6 +764,7 @@ main(int argc, char **argv)
 		TEST(joining_again_leaves_the_queue_in_its_group),
 		TEST(a_join_that_cannot_read_the_port_changes_nothing),
 		TEST(a_new_first_queue_that_the_group_refuses_can_be_tried_again),
+		TEST(or_the_port_can_be_stopped_instead),
 		TEST(a_queue_that_could_not_leave_the_group_leaves_at_the_next_start),
 		TEST(an_mtu_that_cannot_be_checked_is_refused),
 		TEST(a_probe_that_cannot_read_the_gids_says_so),

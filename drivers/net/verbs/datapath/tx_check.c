@@ -165,15 +165,42 @@ asks_too_much(const struct verbs_txq *txq, const struct rte_mbuf *packet)
 	return asks_inside_tunnel(packet) && !txq->inner_offloads;
 }
 
-/* The card goes by the packet's bytes, whichever kind of tunnel its flags name. */
+/*
+ * Whether the mbuf names an IP header at this offset, and the card takes none or another for it.
+ * An offset at which there is no IP header is a mistake that does no harm: the card needs none.
+ */
 static bool
-card_finds_tunnel(const struct verbs_txq *txq, const struct rte_mbuf *packet)
+card_misses_ip(const struct verbs_tx_headers *headers, uint32_t offset, bool tunnelled)
+{
+	const uint8_t version = offset < headers->length ? headers->bytes[offset] >> 4 : 0;
+
+	return offset >= RTE_ETHER_HDR_LEN && (version == 4 || version == 6) &&
+	       verbs_tx_headers_find_ip(headers, tunnelled) != offset;
+}
+
+/* The card goes by the packet's bytes, whatever its lengths are and whichever tunnel it names. */
+static bool
+card_misses_checksums(const struct verbs_txq *txq, const struct rte_mbuf *packet)
 {
 	const uint32_t length = RTE_MIN(verbs_tx_length(packet), (uint32_t)VERBS_MAX_TSO_HEADER);
+	const bool tunnelled = (packet->ol_flags & RTE_MBUF_F_TX_TUNNEL_MASK) != 0;
+	const uint64_t requests = requests_of(packet);
 	uint8_t copy[VERBS_MAX_TSO_HEADER];
-	const struct verbs_tx_headers headers = read_headers(txq, packet, length, copy);
+	struct verbs_tx_headers headers;
 
-	return verbs_tx_headers_have_tunnel(&headers);
+	/* The headers of a TSO have been checked. */
+	if ((requests & ~RTE_MBUF_F_TX_VLAN) == 0 || verbs_tso_header(txq, packet) != 0)
+		return false;
+	headers = read_headers(txq, packet, length, copy);
+	if ((requests & RTE_MBUF_F_TX_OUTER_IP_CKSUM) != 0 &&
+	    card_misses_ip(&headers, packet->outer_l2_len, false))
+		return true;
+	if ((requests & ~OUTER_FLAGS) == 0)
+		return false;
+	if (tunnelled && !verbs_tx_headers_have_tunnel(&headers))
+		return true;
+	return card_misses_ip(&headers, header_length(packet) - packet->l3_len - packet->l4_len,
+			      tunnelled);
 }
 
 /* 0, or the errno with which tx_prepare refuses the packet. */
@@ -184,7 +211,7 @@ judge(const struct verbs_txq *txq, const struct rte_mbuf *packet)
 		return ENOTSUP;
 	if (verbs_tx_objection(txq, packet) != NULL)
 		return EINVAL;
-	if (asks_inside_tunnel(packet) && !card_finds_tunnel(txq, packet))
+	if (card_misses_checksums(txq, packet))
 		return ENOTSUP;
 	return 0;
 }

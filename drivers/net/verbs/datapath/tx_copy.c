@@ -27,9 +27,9 @@ find_pool(const struct rte_mbuf *packet)
 
 /* The pool may have no data room at all, so the bytes go into a buffer of their own. */
 static struct rte_mbuf *
-copy_segment(struct rte_mempool *pool, const struct rte_mbuf *segment, uint16_t padding)
+copy_segment(struct rte_mempool *pool, const struct rte_mbuf *segment)
 {
-	const uint16_t length = segment->data_len + padding;
+	const uint16_t length = segment->data_len;
 	struct rte_mbuf *copy = rte_pktmbuf_alloc(pool);
 	struct rte_mbuf_ext_shared_info *info;
 
@@ -45,15 +45,14 @@ copy_segment(struct rte_mempool *pool, const struct rte_mbuf *segment, uint16_t 
 	info->fcb_opaque = info;
 	rte_mbuf_ext_refcnt_set(info, 1);
 	rte_pktmbuf_attach_extbuf(copy, info + 1, RTE_BAD_IOVA, length, info);
-	memcpy(copy->buf_addr, rte_pktmbuf_mtod(segment, const void *), segment->data_len);
-	memset(RTE_PTR_ADD(copy->buf_addr, segment->data_len), 0, padding);
+	memcpy(copy->buf_addr, rte_pktmbuf_mtod(segment, const void *), length);
 	copy->data_len = length;
 	copy->pkt_len = length;
 	return copy;
 }
 
 int
-verbs_tx_copy(const struct rte_mbuf *packet, uint16_t padding, struct rte_mbuf **copy)
+verbs_tx_copy(const struct rte_mbuf *packet, struct rte_mbuf **copy)
 {
 	struct rte_mempool *pool = find_pool(packet);
 	const struct rte_mbuf *segment = packet;
@@ -62,7 +61,7 @@ verbs_tx_copy(const struct rte_mbuf *packet, uint16_t padding, struct rte_mbuf *
 	if (pool == NULL)
 		return -EFAULT;
 	for (int left = packet->nb_segs; left != 0; left--, segment = segment->next) {
-		struct rte_mbuf *next = copy_segment(pool, segment, left == 1 ? padding : 0);
+		struct rte_mbuf *next = copy_segment(pool, segment);
 
 		if (next == NULL) {
 			rte_pktmbuf_free(first);

@@ -8,9 +8,9 @@
 #include <rte_mbuf.h>
 
 /*
- * Makes a copy in the EAL's own memory, with `padding` zero bytes added. -ENOMEM: the packet's pool
- * or the heap is empty for now. -EFAULT: none of its pools can ever hold a copy.
+ * Makes a copy in the EAL's own memory. -ENOMEM: the packet's pool or the heap is empty for now.
+ * -EFAULT: none of its pools can ever hold a copy.
  */
-int verbs_tx_copy(const struct rte_mbuf *packet, uint16_t padding, struct rte_mbuf **copy);
+int verbs_tx_copy(const struct rte_mbuf *packet, struct rte_mbuf **copy);
 
 #endif

@@ -179,6 +179,22 @@ verbs_tx_headers_have_tunnel(const struct verbs_tx_headers *headers)
 	return pass_outer(headers, &at, &protocol) && pass_tunnel(&at, protocol, &type);
 }
 
+uint32_t
+verbs_tx_headers_find_ip(const struct verbs_tx_headers *headers, bool tunnelled)
+{
+	struct cursor at = {.next = headers->bytes, .left = headers->length};
+	uint8_t protocol;
+	rte_be16_t type;
+
+	if (!pass_ethernet(&at, MAX_TAGS - headers->tag_inserted, &type))
+		return 0;
+	if (tunnelled && !(pass_ip(&at, type, &protocol) && pass_tunnel(&at, protocol, &type)))
+		return 0;
+	if (type != RTE_BE16(RTE_ETHER_TYPE_IPV4) && type != RTE_BE16(RTE_ETHER_TYPE_IPV6))
+		return 0;
+	return at.next - headers->bytes;
+}
+
 bool
 verbs_tx_headers_end_with_tcp(const struct verbs_tx_headers *headers, bool tunnelled)
 {

@@ -18,6 +18,9 @@ struct verbs_tx_headers {
 /* Whether the card finds GRE, or VXLAN on its usual port. */
 bool verbs_tx_headers_have_tunnel(const struct verbs_tx_headers *headers);
 
+/* The offset at which it finds an IP header, inside such a tunnel or not; 0 if it finds none. */
+uint32_t verbs_tx_headers_find_ip(const struct verbs_tx_headers *headers, bool tunnelled);
+
 /* Whether it finds a TCP header, inside such a tunnel or not, that ends where the bytes do. */
 bool verbs_tx_headers_end_with_tcp(const struct verbs_tx_headers *headers, bool tunnelled);
 

@@ -3,7 +3,6 @@
 #include "datapath/tx_post.h"
 #include "datapath/tx_check.h"
 #include "datapath/tx_copy.h"
-#include "device/args.h"
 
 int
 verbs_tx_gather(struct verbs_txq *txq, struct rte_mbuf *packet, uint32_t skip,
@@ -48,10 +47,10 @@ post_and_list(struct verbs_txq *txq, struct rte_mbuf *packet, verbs_tx_poster *p
 
 /* Frees the packet if its copy went. While no copy can be made, the packet has to wait. */
 static __rte_cold int
-post_copy(struct verbs_txq *txq, struct rte_mbuf *packet, uint16_t padding, verbs_tx_poster *post)
+post_copy(struct verbs_txq *txq, struct rte_mbuf *packet, verbs_tx_poster *post)
 {
 	struct rte_mbuf *copy;
-	int ret = verbs_tx_copy(packet, padding, &copy);
+	int ret = verbs_tx_copy(packet, &copy);
 
 	if (ret == -ENOMEM) {
 		verbs_report_packet(&txq->queue, VERBS_COPY_WAITS,
@@ -62,36 +61,18 @@ post_copy(struct verbs_txq *txq, struct rte_mbuf *packet, uint16_t padding, verb
 	}
 	if (ret != 0)
 		return ret;
+	/* The copy may lie in pages that were freed, and mapped anew, since the burst began. */
+	verbs_lkeys_refresh(&txq->lkeys);
 	ret = post_and_list(txq, copy, post);
 	if (ret != 0) {
 		rte_pktmbuf_free(copy);
 		return ret;
 	}
 	rte_pktmbuf_free(packet);
+	verbs_report_packet(&txq->queue, VERBS_COPIED,
+			    "copied a packet out of external memory; call rte_dev_dma_map() on "
+			    "that memory to send it in place");
 	return 0;
-}
-
-/* After the packet itself failed to post with this error, tries a copy if that can help. */
-static __rte_cold int
-post_copy_instead(struct verbs_txq *txq, struct rte_mbuf *packet, int error, verbs_tx_poster *post)
-{
-	const uint32_t length = verbs_tx_length(packet);
-	uint16_t padding = 0;
-	int ret;
-
-	/* libmlx5 refuses a frame shorter than the card's inline header. The card would pad it. */
-	if (length < VERBS_INLINE_HEADER_MIN)
-		padding = VERBS_INLINE_HEADER_MIN - length;
-	if (error == -EINVAL && padding != 0)
-		return post_copy(txq, packet, padding, post);
-	if (error != -EXDEV)
-		return error;
-	ret = post_copy(txq, packet, padding, post);
-	if (ret == 0)
-		verbs_report_packet(&txq->queue, VERBS_COPIED,
-				    "copied a packet out of external memory; call "
-				    "rte_dev_dma_map() on that memory to send it in place");
-	return ret;
 }
 
 static __rte_cold void
@@ -113,8 +94,8 @@ verbs_tx_post_or_drop(struct verbs_txq *txq, struct rte_mbuf *packet, verbs_tx_p
 		return true;
 	}
 	ret = post_and_list(txq, packet, post);
-	if (unlikely(ret != 0))
-		ret = post_copy_instead(txq, packet, ret, post);
+	if (unlikely(ret == -EXDEV))
+		ret = post_copy(txq, packet, post);
 
 	if (likely(ret == 0))
 		return true;

@@ -225,7 +225,7 @@ verbs_txq_descriptor_status(void *queue, uint16_t offset)
 		path_of(txq)->ops->poll(&txq->queue);
 	if (verbs_queue_is_blocked(&txq->queue))
 		return RTE_ETH_TX_DESC_UNAVAIL;
-	if (offset + verbs_txq_in_flight(txq) >= txq->queue.size)
+	if (offset + verbs_txq_in_flight(txq) + txq->kept_back >= txq->queue.size)
 		return RTE_ETH_TX_DESC_FULL;
 	return RTE_ETH_TX_DESC_DONE;
 }

@@ -40,6 +40,7 @@ struct verbs_txq {
 	 */
 	uint16_t slow_frees;
 	uint16_t max_frame;
+	uint8_t kept_back; /* descriptors that the path needs for itself */
 	struct rte_mempool *pool;
 	struct rte_mbuf **mbufs;
 

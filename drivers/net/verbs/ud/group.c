@@ -261,11 +261,15 @@ move_attachment(struct verbs_port *port, struct ibv_qp *qp, const struct ibv_ah_
 }
 
 static struct ibv_qp *
+qp_of(const struct verbs_queue_obj *obj)
+{
+	return obj != NULL ? verbs_ibv_obj_of(obj)->qp : NULL;
+}
+
+static struct ibv_qp *
 first_rx_qp(const struct verbs_port *port)
 {
-	const struct verbs_queue_obj *first = port->queues->objs[VERBS_RX][0];
-
-	return first != NULL ? verbs_ibv_obj_of(first)->qp : NULL;
+	return qp_of(port->queues->objs[VERBS_RX][0]);
 }
 
 int
@@ -275,7 +279,8 @@ verbs_ud_detach_from_group(struct verbs_port *port)
 
 	ud->group_qp = NULL;
 	/* A QP that an earlier call left attached may have gone with its device since. */
-	if (ud->attachment.qp != first_rx_qp(port))
+	if (ud->attachment.qp != first_rx_qp(port) &&
+	    ud->attachment.qp != qp_of(port->queues->replaced[0]))
 		ud->attachment.qp = NULL;
 	return detach(port, &ud->attachment);
 }

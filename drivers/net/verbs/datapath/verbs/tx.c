@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include <infiniband/mlx5dv.h>
+
 #include "datapath/tx_check.h"
 #include "datapath/verbs/tx.h"
 #include "obj/ibv_obj.h"
@@ -33,11 +35,15 @@ verbs_ibv_tx_attach(struct verbs_port *port __rte_unused, struct verbs_queue *qu
 		    struct verbs_queue_obj *obj)
 {
 	struct verbs_ibv_txq *txq = verbs_ibv_txq_of(queue);
+	int ret = 0;
 
 	txq->qp = verbs_ibv_obj_of(obj)->qp;
 	txq->cq = verbs_ibv_obj_of(obj)->cq;
 	txq->tso_wrap = (struct verbs_tso_wrap){0};
-	return segments_tcp(queue) ? verbs_tso_wrap_init(&txq->tso_wrap, txq->qp) : 0;
+	if (segments_tcp(queue))
+		ret = verbs_tso_wrap_init(&txq->tso_wrap, txq->qp);
+	txq->base.kept_back = txq->tso_wrap.qp != NULL ? VERBS_TSO_WRAP_NOPS : 0;
+	return ret;
 }
 
 static bool
@@ -156,6 +162,32 @@ tso_wrap_of(const struct verbs_txq *txq)
 	return &verbs_ibv_txq_of(&txq->queue)->tso_wrap;
 }
 
+/*
+ * libmlx5 refuses a frame that is shorter than the header which the card wants inline. Padded to
+ * that length, it goes into the WQE whole, so it needs no lkey. The card would pad it anyway.
+ */
+static __rte_cold int
+post_padded(struct verbs_txq *txq, const struct rte_mbuf *packet, struct ibv_send_wr *request)
+{
+	const uint32_t length = verbs_tx_length(packet);
+	uint8_t frame[VERBS_INLINE_HEADER_MIN] = {0};
+	uint32_t done = 0;
+
+	if (length >= sizeof(frame) ||
+	    !mlx5dv_is_supported(verbs_ibv_txq_of(&txq->queue)->qp->context->device))
+		return -EINVAL;
+	for (int i = 0; i < request->num_sge; i++) {
+		const struct ibv_sge *buffer = &request->sg_list[i];
+
+		memcpy(&frame[done], (const void *)(uintptr_t)buffer->addr, buffer->length);
+		done += buffer->length;
+	}
+	request->sg_list[0].addr = (uintptr_t)frame;
+	request->sg_list[0].length = sizeof(frame);
+	request->num_sge = 1;
+	return verbs_ibv_tx_post(txq, request, 1, EINVAL);
+}
+
 static int
 post_single(struct verbs_txq *txq, struct rte_mbuf *packet)
 {
@@ -173,7 +205,10 @@ post_single(struct verbs_txq *txq, struct rte_mbuf *packet)
 			return -EAGAIN;
 		}
 	}
-	return verbs_ibv_tx_post(txq, &request, 1, EINVAL);
+	ret = verbs_ibv_tx_post(txq, &request, 1, EINVAL);
+	if (unlikely(ret == -EINVAL))
+		ret = post_padded(txq, packet, &request);
+	return ret;
 }
 
 /* False if the packet might be dropped, copied or refused, or its headers would need a copy. */
@@ -273,9 +308,10 @@ post_chain(struct verbs_txq *txq, struct rte_mbuf **packets, unsigned int limit)
 uint16_t
 verbs_ibv_tx_burst(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
-	if (unlikely(!verbs_ibv_tx_reap(queue)))
+	struct verbs_txq *txq = queue;
+
+	if (unlikely(!verbs_ibv_tx_reap(txq)))
 		return 0;
-	if (unlikely(tso_wrap_of(queue)->qp != NULL))
-		count = RTE_MIN(count, verbs_txq_room(queue) - VERBS_TSO_WRAP_NOPS);
-	return verbs_ibv_tx_send(queue, packets, count, post_chain, post_single);
+	count = RTE_MIN(count, verbs_txq_room(txq) - txq->kept_back);
+	return verbs_ibv_tx_send(txq, packets, count, post_chain, post_single);
 }
