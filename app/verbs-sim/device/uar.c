@@ -13,7 +13,7 @@ release_uar(struct object *object)
 }
 
 struct uar *
-uar_create(struct context *context)
+uar_create(struct context *context, bool uncached)
 {
 	unsigned int index = 0;
 	struct uar *uar;
@@ -29,6 +29,7 @@ uar_create(struct context *context)
 	uar->number = FIRST_UAR_NUMBER + index;
 	uar->page = PAGE_FIRST_UAR + index;
 	context->uar_in_use[index] = true;
+	context->uar_uncached[index] = uncached;
 	return uar;
 }
 
@@ -40,4 +41,12 @@ uar_find(const struct context *context, uint32_t number)
 	if (index >= UARS_MAX || !context->uar_in_use[index])
 		return NULL;
 	return context_page(context, PAGE_FIRST_UAR + index);
+}
+
+bool
+uar_is_uncached(const struct context *context, const uint8_t *page)
+{
+	size_t index = (page - context_page(context, PAGE_FIRST_UAR)) / context->page_size;
+
+	return context->uar_uncached[index];
 }

@@ -11,7 +11,11 @@
 #define UAR_PATIENCE_NS (500 * NS_PER_MS)
 #define UAR_RETRY_NS (20 * NS_PER_US)
 
+/* A page has two registers for send queues. Each half of a register is a slot. */
 #define BLUEFLAME_REGISTER_SIZE 512
+#define FIRST_REGISTER_AT 0x800
+#define SLOTS_PER_REGISTER 2
+#define SLOT_SIZE (BLUEFLAME_REGISTER_SIZE / SLOTS_PER_REGISTER)
 
 struct uar {
 	struct object object;
@@ -20,9 +24,18 @@ struct uar {
 };
 
 /* NULL when the context has no page left. */
-struct uar *uar_create(struct context *context);
+struct uar *uar_create(struct context *context, bool uncached);
 
 /* The page of the UAR with this number, or NULL. */
 uint8_t *uar_find(const struct context *context, uint32_t number);
+
+/* Whether the kernel maps this page of the context uncached, and not write-combining. */
+bool uar_is_uncached(const struct context *context, const uint8_t *page);
+
+static inline uint64_t *
+uar_slot(uint8_t *page, int slot)
+{
+	return (uint64_t *)(page + FIRST_REGISTER_AT + (size_t)slot * SLOT_SIZE);
+}
 
 #endif

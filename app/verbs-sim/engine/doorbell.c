@@ -9,12 +9,9 @@
 #include <inttypes.h>
 
 #include "device/uar.h"
+#include "engine/blueflame.h"
 #include "engine/doorbell.h"
 #include "engine/ring.h"
-
-#define FIRST_REGISTER_AT 0x800
-#define SLOTS_PER_REGISTER 2
-#define SLOT_SIZE (BLUEFLAME_REGISTER_SIZE / SLOTS_PER_REGISTER)
 
 static void
 hand_out(const struct sq *collector, int slot, uint64_t value)
@@ -43,8 +40,7 @@ static void
 collect(const struct sq *sq)
 {
 	for (int slot = 0; slot < DOORBELL_SLOTS; slot++) {
-		uint64_t *word =
-			(uint64_t *)(sq->uar + FIRST_REGISTER_AT + (size_t)slot * SLOT_SIZE);
+		uint64_t *word = uar_slot(sq->uar, slot);
 
 		if (__atomic_load_n(word, __ATOMIC_RELAXED) != 0)
 			hand_out(sq, slot, __atomic_exchange_n(word, 0, __ATOMIC_ACQUIRE));
@@ -64,6 +60,7 @@ doorbell_forget(struct sq *sq)
 {
 	collect(sq);
 	clear(sq);
+	blueflame_forget(sq);
 }
 
 static uint16_t
@@ -76,16 +73,23 @@ last_wqe(const struct sq *sq, uint16_t record)
 	return index;
 }
 
-static bool
-was_rung(const struct sq *sq, uint16_t record)
+/* The slot that was given the last WQE's first bytes, or -1. */
+static int
+rung_slot(const struct sq *sq, uint16_t record)
 {
 	const uint8_t *wqe = ring_wqe(&sq->ring, last_wqe(sq, record));
 
 	for (int slot = 0; slot < DOORBELL_SLOTS; slot++)
 		if (sq->doorbells[slot] != 0 &&
 		    memcmp(&sq->doorbells[slot], wqe, sizeof(sq->doorbells[slot])) == 0)
-			return true;
-	return sq->overwritten && sq->overwritten_at == record;
+			return slot;
+	return -1;
+}
+
+static bool
+was_rung(const struct sq *sq, uint16_t record)
+{
+	return rung_slot(sq, record) >= 0 || (sq->overwritten && sq->overwritten_at == record);
 }
 
 static void
@@ -160,7 +164,9 @@ doorbell_watch(struct sq *sq)
 	if (rung) {
 		sq->announced = record;
 		sq->ring.nic->counters[TX_DOORBELLS]++;
+		sq->ring.nic->counters[TX_UNCACHED_DOORBELLS] += sq->uncached;
 	}
+	blueflame_watch(sq, rung && device.stepped ? rung_slot(sq, record) : -1, record);
 	sq->seen = record;
 	clear(sq);
 }

@@ -43,7 +43,7 @@ enum {
 /* Beside the kind of RoCE, by the PRM as UCX quotes it (ud/base/ud_iface.h). */
 #define HAS_UDP (1U << 27)
 
-/* Stands in the bytes of a buffer's GRH space that a card leaves undefined. */
+/* Stands in the bytes that a card leaves undefined: GRH space, and end padding. */
 #define UNDEFINED_BYTE 0xa5
 
 #define TCP_ACK 0x10
@@ -219,6 +219,28 @@ write_scatter(const struct scatter *scatter, const uint8_t *data, uint32_t lengt
 	}
 }
 
+/* No source says that a card stops the padding at the buffer's end, so no program may count on it.
+ */
+static void
+write_end_padding(const struct rq *rq, const struct scatter *scatter, uint32_t length)
+{
+	const struct iovec *last = scatter->buffers;
+	size_t padding, room;
+	uint8_t *end;
+
+	for (; length > last->iov_len; last++)
+		length -= last->iov_len;
+	end = (uint8_t *)last->iov_base + length;
+	padding = -(uintptr_t)end % CACHE_LINE_SIZE;
+	room = last->iov_len - length;
+	if (padding > room)
+		ring_violation(&rq->ring, rq->ring.head, "end-padding",
+			       "the frame is padded with %zu bytes, and its buffer has %zu left",
+			       padding, room);
+	memset(end, UNDEFINED_BYTE, MIN(padding, room));
+	rq->ring.nic->counters[RX_END_PADDED] += padding != 0;
+}
+
 static void
 write_error(struct rq *rq, uint8_t syndrome)
 {
@@ -378,6 +400,8 @@ rq_deliver(const struct delivery *delivery, const struct packet *packet)
 	if (length > scatter.room)
 		return fail_wqe(rq, MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR);
 	write_scatter(&scatter, data, length);
+	if (rq->end_padding)
+		write_end_padding(rq, &scatter, length);
 	complete(delivery, packet, length);
 	return ring->cq->failed ? RX_DROPPED_ERROR : RX_DELIVERED;
 }

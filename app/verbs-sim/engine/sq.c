@@ -4,6 +4,8 @@
 
 #include <infiniband/mlx5dv.h>
 
+#include "device/uar.h"
+#include "engine/blueflame.h"
 #include "engine/cq.h"
 #include "engine/cqe.h"
 #include "engine/doorbell.h"
@@ -30,12 +32,16 @@ sq_attach(struct sq *sq, const struct ring_layout *layout, uint8_t *uar, struct 
 	sq->ops = ops;
 	sq->uar = uar;
 	sq->doorbell_register = -1;
+	sq->uncached = uar_is_uncached(pd->context, uar);
+	sq->last_slot = -1;
+	sq->clean_slot = -1;
 	TAILQ_INSERT_TAIL(&sq->ring.nic->send_queues, sq, link);
 }
 
 void
 sq_detach(struct sq *sq)
 {
+	blueflame_forget(sq);
 	TAILQ_REMOVE(&sq->ring.nic->send_queues, sq, link);
 }
 

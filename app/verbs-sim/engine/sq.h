@@ -38,6 +38,9 @@ struct sq {
 	bool overwritten;	 /* by a queue that shares the register ... */
 	uint16_t overwritten_at; /* ... when the record stood here */
 	bool missed_doorbell;
+	bool uncached;	/* how its UAR is mapped */
+	int last_slot;	/* of its latest doorbell, or -1 */
+	int clean_slot; /* one that is known to hold nothing of an older copy, or -1 */
 };
 
 /* Returns 0, or the negative errno with which the kernel refuses. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <rdma/mlx5_user_ioctl_cmds.h>
+#include <rdma/mlx5_user_ioctl_verbs.h>
 
 #include "device/clock.h"
 #include "device/limits.h"
@@ -10,7 +11,6 @@
 #include "uverbs/context.h"
 
 #define QP_TABLE_SIZE (1U << 18)
-#define CACHE_LINE_SIZE 64
 
 int
 admit_context(const struct request *request)
@@ -37,7 +37,7 @@ describe_context(const struct request *request, uint16_t attribute)
 	/* No static BlueFlame registers makes libmlx5 allocate UARs as it needs them. */
 	struct mlx5_ib_alloc_ucontext_resp reply = {
 		.qp_tab_size = QP_TABLE_SIZE,
-		.bf_reg_size = BLUEFLAME_REGISTER_SIZE,
+		.bf_reg_size = nic_has(nic, CAP_WRITE_COMBINING) ? BLUEFLAME_REGISTER_SIZE : 0,
 		.cache_line_size = CACHE_LINE_SIZE,
 		.max_sq_desc_sz = WQE_BYTES_MAX,
 		.max_rq_desc_sz = RECEIVE_WQE_BYTES_MAX,
@@ -109,13 +109,18 @@ alloc_uar(const struct request *request)
 {
 	struct ib_uverbs_attr *handle =
 		request_attribute(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE);
+	uint64_t type = request_number(request, MLX5_IB_ATTR_UAR_OBJ_ALLOC_TYPE);
+	bool uncached = type == MLX5_IB_UAPI_UAR_ALLOC_TYPE_NC;
 	struct context *context = request->context;
 	const struct uar *uar;
 	uint64_t offset;
 
 	if (handle == NULL)
 		return -EINVAL;
-	uar = uar_create(context);
+	if (!uncached &&
+	    (type != MLX5_IB_UAPI_UAR_ALLOC_TYPE_BF || !nic_has(request->nic, CAP_WRITE_COMBINING)))
+		return -EOPNOTSUPP;
+	uar = uar_create(context, uncached);
 	if (uar == NULL)
 		return -ENOMEM;
 	offset = uar->page * context->page_size;

@@ -10,9 +10,11 @@
 static int
 check_wq_flags(const struct nic *nic, uint32_t flags)
 {
-	/* The others are FCS scattering, delayed drops and padding, which are not advertised. */
+	/* The others are FCS scattering and delayed drops, which are not advertised. */
 	uint32_t known = nic_has(nic, CAP_VLAN_STRIP) ? IBV_WQ_FLAGS_CVLAN_STRIPPING : 0;
 
+	if (nic_has(nic, CAP_END_PADDING))
+		known |= IBV_WQ_FLAGS_PCI_WRITE_END_PADDING;
 	if ((flags & ~known) != 0)
 		return -EOPNOTSUPP;
 	return 0;
@@ -59,6 +61,7 @@ create_wq(const struct request *request)
 	wq->object.user_handle = request_number(request, UVERBS_ATTR_CREATE_WQ_USER_HANDLE);
 	wq->rq.ring.owner = &wq->object;
 	wq->rq.strip_vlan = (flags & IBV_WQ_FLAGS_CVLAN_STRIPPING) != 0;
+	wq->rq.end_padding = (flags & IBV_WQ_FLAGS_PCI_WRITE_END_PADDING) != 0;
 	request_write_handle(request, UVERBS_ATTR_CREATE_WQ_HANDLE, &wq->object);
 	request_write_u32(request, UVERBS_ATTR_CREATE_WQ_RESP_MAX_WR,
 			  request_number(request, UVERBS_ATTR_CREATE_WQ_MAX_WR));
@@ -86,6 +89,9 @@ modify_wq(const struct request *request)
 		from = command.curr_wq_state;
 	to = (command.attr_mask & IBV_WQ_ATTR_STATE) != 0 ? command.wq_state : from;
 	changed_flags = (command.attr_mask & IBV_WQ_ATTR_FLAGS) != 0 ? command.flags_mask : 0;
+	/* Padding is chosen once, at creation (hw/mlx5/qp.c). */
+	if ((changed_flags & IBV_WQ_FLAGS_PCI_WRITE_END_PADDING) != 0)
+		return -EOPNOTSUPP;
 	ret = check_wq_flags(request->nic, changed_flags);
 	if (ret != 0)
 		return ret;
