@@ -53,5 +53,6 @@ RTE_PMD_REGISTER_VDEV(net_verbs, verbs_vdev_driver);
 RTE_PMD_REGISTER_KMOD_DEP(net_verbs, "* ib_uverbs");
 RTE_PMD_REGISTER_PARAM_STRING(net_verbs, "dev=<name> port=<int> rings=direct|verbs link=eth|ud "
 					 "ptype=cqe|exact vector=0|1 compress=0|1 empw=0|1 "
-					 "tx_inline=<int> inline_header=<int> drain_us=<int> "
+					 "tx_inline=<int> inline_header=<int> end_padding=0|1 "
+					 "uncached_doorbell=0|1 blueflame=0|1 drain_us=<int> "
 					 "group=<ipv4> source=<ipv4> age_ms=<int>");

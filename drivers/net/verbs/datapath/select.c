@@ -98,3 +98,20 @@ verbs_datapath_install(struct verbs_port *port)
 	install_rx(port, path_of_port(port, VERBS_RX));
 	install_tx(port, path_of_port(port, VERBS_TX));
 }
+
+void
+verbs_datapath_configure(struct verbs_port *port)
+{
+	const struct verbs_path *path;
+	struct verbs_queue *queue;
+
+	if (port->queues->datapath->configure == NULL)
+		return;
+	port->queues->datapath->configure(port);
+	path = path_of_port(port, VERBS_TX);
+	VERBS_FOREACH_QUEUE(queue, port, VERBS_TX) {
+		queue->ctrl->path = verbs_path_select(port, VERBS_TX, false);
+		path->ops->set_up(port, queue);
+	}
+	install_tx(port, path);
+}

@@ -48,6 +48,9 @@ struct verbs_args {
 	uint32_t empw;
 	uint32_t tx_inline;
 	uint32_t inline_header;
+	uint32_t end_padding;
+	uint32_t uncached_doorbell;
+	uint32_t blueflame;
 
 	/* For link=ud. The addresses are in host order. */
 	uint32_t group;

@@ -37,6 +37,7 @@ struct verbs_caps {
 	uint16_t max_tx_segments;
 	uint16_t reta_size;
 	uint16_t inline_header; /* bytes of each frame that must lie in its WQE */
+	uint16_t tx_inline;	/* frames up to this length are copied into it; set at configure */
 	uint16_t rx_domain;	/* the same for ports that can share an Rx queue */
 	uint16_t simd_width;	/* in bits: the widest vectors that a burst may use, or 0 */
 	bool steering;		/* the port has rte_flow and the VLAN operations */
@@ -45,6 +46,8 @@ struct verbs_caps {
 	bool packet_types;	/* completions tell which headers a frame has */
 	bool compression;
 	bool empw;
+	bool end_padding;
+	bool blueflame;
 	char firmware[64];
 };
 

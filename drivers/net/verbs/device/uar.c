@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -7,12 +8,62 @@
 #include "device/port.h"
 #include "device/uar.h"
 
+#define UNCACHED_VARIABLE "MLX5_SHUT_UP_BF"
+
+/* The second byte of a page's number says what the kernel maps there (hw/mlx5/main.c). */
+#define MMAP_COMMAND_SHIFT 8
+#define MMAP_UNCACHED_PAGE 3
+#define MMAP_FIRST_DYNAMIC 9
+
 RTE_ATOMIC(uint64_t *) verbs_uars[RTE_MAX_ETHPORTS][VERBS_MAX_UARS];
 
 static size_t
 page_size(void)
 {
 	return sysconf(_SC_PAGESIZE);
+}
+
+/* libmlx5 takes this wish only from the environment, which it reads as it opens a device. */
+struct ibv_context *
+verbs_uar_open_uncached(struct ibv_device *device)
+{
+	const char *value = getenv(UNCACHED_VARIABLE);
+	struct ibv_context *context = NULL;
+	char *saved = NULL;
+	int error;
+
+	if (value != NULL) {
+		saved = strdup(value);
+		if (saved == NULL)
+			return NULL;
+	}
+	if (setenv(UNCACHED_VARIABLE, "1", 1) == 0)
+		context = ibv_open_device(device);
+	error = errno;
+	if (saved != NULL)
+		setenv(UNCACHED_VARIABLE, saved, 1);
+	else
+		unsetenv(UNCACHED_VARIABLE);
+	free(saved);
+	errno = error;
+	return context;
+}
+
+enum verbs_doorbell_kind
+verbs_uar_kind(uint64_t page_offset, uint32_t blueflame_size)
+{
+	const uint8_t command = (page_offset / page_size()) >> MMAP_COMMAND_SHIFT;
+
+	if (command == MMAP_UNCACHED_PAGE)
+		return VERBS_DOORBELL_UNCACHED;
+	/* Of the static pages of an older kernel, the size says nothing about the mapping. */
+	if (command < MMAP_FIRST_DYNAMIC)
+		return VERBS_DOORBELL_PLAIN;
+	if (blueflame_size == 0)
+		return VERBS_DOORBELL_UNCACHED;
+	if (blueflame_size == VERBS_BLUEFLAME_SIZE)
+		return VERBS_DOORBELL_BLUEFLAME;
+	return VERBS_DOORBELL_PLAIN;
 }
 
 static void

@@ -9,9 +9,21 @@
 #ifndef VERBS_DEVICE_UAR_H
 #define VERBS_DEVICE_UAR_H
 
+#include <infiniband/verbs.h>
+
 #include "device/compat.h"
 
 #define VERBS_MAX_UARS 1024
+
+/* Each half of a BlueFlame register, and so the longest WQE that can be copied to it. */
+#define VERBS_BLUEFLAME_SIZE 256
+
+/* What is known of a doorbell register, or how a queue uses its own. */
+enum verbs_doorbell_kind {
+	VERBS_DOORBELL_PLAIN, /* it may be write-combining, and other queues may share it */
+	VERBS_DOORBELL_UNCACHED,
+	VERBS_DOORBELL_BLUEFLAME, /* write-combining, with halves of VERBS_BLUEFLAME_SIZE */
+};
 
 struct verbs_port;
 
@@ -23,6 +35,13 @@ struct verbs_uar_offsets {
 
 /* This process's addresses of the doorbells, by port and index. */
 extern RTE_ATOMIC(uint64_t *) verbs_uars[RTE_MAX_ETHPORTS][VERBS_MAX_UARS];
+
+/* ibv_open_device() for a context whose queues get uncached doorbells. Not for two threads at once.
+ */
+struct ibv_context *verbs_uar_open_uncached(struct ibv_device *device);
+
+/* From the offset of a register's page, and the size that mlx5dv gives for its halves. */
+enum verbs_doorbell_kind verbs_uar_kind(uint64_t page_offset, uint32_t blueflame_size);
 
 /* In the primary: gives an index to the doorbell whose page has this offset in the descriptor. */
 int verbs_uar_add(struct verbs_port *port, uint64_t *doorbell, uint64_t page_offset,

@@ -42,7 +42,7 @@ make_qp(struct verbs_ibv_obj *obj, enum ibv_qp_type type, struct ibv_qp_cap cap,
 		.cap = cap,
 		.qp_type = type,
 		.comp_mask = IBV_QP_INIT_ATTR_PD,
-		.pd = port->device->pd,
+		.pd = obj->td_pd != NULL ? obj->td_pd : port->device->pd,
 		.max_tso_header = attr->max_tso_header,
 	};
 
@@ -53,6 +53,10 @@ make_qp(struct verbs_ibv_obj *obj, enum ibv_qp_type type, struct ibv_qp_cap cap,
 		qp_attr.cap.max_send_wr = attr->wqes;
 		qp_attr.cap.max_send_sge = attr->sges;
 	}
+	if (attr->direction == VERBS_RX && port->shared->caps.end_padding) {
+		qp_attr.comp_mask |= IBV_QP_INIT_ATTR_CREATE_FLAGS;
+		qp_attr.create_flags = IBV_QP_CREATE_PCI_WRITE_END_PADDING;
+	}
 	if (attr->max_tso_header != 0)
 		obj->qp = create_tso_qp(port->device->context, &qp_attr);
 	else
@@ -62,12 +66,47 @@ make_qp(struct verbs_ibv_obj *obj, enum ibv_qp_type type, struct ibv_qp_cap cap,
 	return 0;
 }
 
+/* libmlx5 gives each thread domain a BlueFlame register, which only that domain's QPs use. */
+static int
+take_own_register(struct verbs_ibv_obj *obj)
+{
+	const struct verbs_device *device = obj->obj.port->device;
+	struct ibv_parent_domain_init_attr pd_attr = {.pd = device->pd};
+	struct ibv_td_init_attr td_attr = {0};
+
+	obj->td = ibv_alloc_td(device->context, &td_attr);
+	if (obj->td == NULL)
+		return verbs_errno();
+	pd_attr.td = obj->td;
+	obj->td_pd = ibv_alloc_parent_domain(device->context, &pd_attr);
+	if (obj->td_pd == NULL)
+		return verbs_errno();
+	return 0;
+}
+
+/* Neither domain is an object of the kernel's, so this cannot fail once the QP is gone. */
+static void
+give_back_register(struct verbs_ibv_obj *obj)
+{
+	verbs_destroy_pd(&obj->td_pd);
+	if (obj->td != NULL)
+		ibv_dealloc_td(obj->td);
+	obj->td = NULL;
+}
+
 static int
 make_raw_qp(struct verbs_ibv_obj *obj, const struct verbs_obj_attr *attr)
 {
 	const struct ibv_qp_cap no_other_direction = {0};
+	int ret = 0;
 
-	return make_qp(obj, IBV_QPT_RAW_PACKET, no_other_direction, attr);
+	if (attr->direction == VERBS_TX && obj->obj.port->shared->caps.blueflame)
+		ret = take_own_register(obj);
+	if (ret == 0)
+		ret = make_qp(obj, IBV_QPT_RAW_PACKET, no_other_direction, attr);
+	if (ret != 0)
+		give_back_register(obj);
+	return ret;
 }
 
 static int
@@ -128,6 +167,7 @@ destroy(struct verbs_queue_obj *obj)
 	verbs_destroy_qp(&ibv->qp);
 	if (ibv->qp != NULL)
 		return false;
+	give_back_register(ibv);
 	verbs_destroy_cq(&ibv->cq);
 	return ibv->cq == NULL;
 }
@@ -223,6 +263,7 @@ send_ring(const struct mlx5dv_qp *mapped)
 		.dbrec = &mapped->dbrec[MLX5_SND_DBR],
 		.uar = mapped->bf.reg,
 		.uar_page_offset = mapped->uar_mmap_offset,
+		.doorbell = verbs_uar_kind(mapped->uar_mmap_offset, mapped->bf.size),
 		.count = mapped->sq.wqe_cnt,
 		.stride = mapped->sq.stride,
 	};

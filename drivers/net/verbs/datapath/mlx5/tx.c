@@ -31,5 +31,8 @@ verbs_mlx5_tx_burst_empw(void *queue, struct rte_mbuf **packets, uint16_t count)
 uint16_t
 verbs_mlx5_tx_burst_empw_inline(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
+	/* BlueFlame is for a SEND, and this burst would make an eMPW even of one packet. */
+	if (verbs_mlx5_txq_of(queue)->doorbell_kind == VERBS_DOORBELL_BLUEFLAME && count == 1)
+		return verbs_mlx5_tx_burst_send(queue, packets, count);
 	return verbs_tx_burst_general(queue, packets, count, 0, VERBS_TX_EMPW_INLINE, NULL);
 }

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include <rte_string_fns.h>
+
 #include "datapath/mlx5/txq.h"
 #include "device/log.h"
 #include "queue/queue_set.h"
@@ -10,7 +12,7 @@ verbs_mlx5_tx_set_up(struct verbs_port *port, struct verbs_queue *queue)
 	struct verbs_mlx5_txq *txq = verbs_mlx5_txq_of(queue);
 
 	txq->inline_header = port->shared->caps.inline_header;
-	txq->inline_limit = port->shared->args.tx_inline;
+	txq->inline_limit = port->shared->caps.tx_inline;
 }
 
 /* libmlx5 gives each WQE that is asked for one WQEBB. */
@@ -26,6 +28,28 @@ verbs_mlx5_tx_size_obj(const struct verbs_port *port, const struct verbs_queue *
 	attr->wqes = RTE_MIN(queue->size * wqebbs, port->shared->caps.max_tx_ring);
 	/* An entry for each WQEBB, so that the CQ holds a flush of every WQE. */
 	attr->cq.size = attr->wqes;
+}
+
+/* A plain doorbell is right for any register, so only an argument leads to another kind. */
+static int
+choose_doorbell(const struct verbs_port *port, struct verbs_mlx5_txq *txq,
+		enum verbs_doorbell_kind mapped)
+{
+	enum verbs_doorbell_kind wanted = VERBS_DOORBELL_PLAIN;
+
+	if (port->shared->caps.blueflame)
+		wanted = VERBS_DOORBELL_BLUEFLAME;
+	else if (port->shared->args.uncached_doorbell == 1)
+		wanted = VERBS_DOORBELL_UNCACHED;
+	if (wanted != VERBS_DOORBELL_PLAIN && wanted != mapped) {
+		verbs_error(VERBS_LOG_QUEUE, port->name,
+			    "libmlx5 gave no doorbell register that suits %s=1; use a newer "
+			    "kernel and rdma-core, or leave it out",
+			    port->shared->caps.blueflame ? "blueflame" : "uncached_doorbell");
+		return -ENOTSUP;
+	}
+	txq->doorbell_kind = wanted;
+	return 0;
 }
 
 int
@@ -50,6 +74,9 @@ verbs_mlx5_tx_attach(struct verbs_port *port, struct verbs_queue *queue,
 			    map.wq.count, map.wq.stride);
 		return -ENOTSUP;
 	}
+	ret = choose_doorbell(port, txq, map.wq.doorbell);
+	if (ret != 0)
+		return ret;
 
 	txq->sq = (struct verbs_sq){
 		.wqebbs = map.wq.entries,
@@ -72,4 +99,20 @@ verbs_mlx5_tx_start(struct verbs_queue *queue)
 	sq->signalled = 0;
 	sq->tail = 0;
 	sq->last = 0;
+}
+
+void
+verbs_mlx5_tx_describe(const struct verbs_port *port, const struct verbs_queue *queue, char *text,
+		       size_t size)
+{
+	const struct verbs_port_shared *shared = port->shared;
+
+	rte_strlcpy(text, verbs_queue_path(port, queue)->name, size);
+	/* With eMPW, inlining has a path and a name of its own. */
+	if (shared->caps.tx_inline != 0 && !shared->caps.empw)
+		rte_strlcat(text, ", inline frames", size);
+	if (shared->args.uncached_doorbell == 1)
+		rte_strlcat(text, ", uncached doorbell", size);
+	if (shared->caps.blueflame)
+		rte_strlcat(text, ", BlueFlame", size);
 }

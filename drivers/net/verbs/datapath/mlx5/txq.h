@@ -37,6 +37,8 @@ struct verbs_mlx5_txq {
 	uint16_t held_from;	/* the later of base.signalled and base.freed */
 	uint16_t inline_header; /* bytes of each frame that must lie in its WQE */
 	uint16_t inline_limit;	/* frames up to this length are copied into their WQE */
+	uint8_t doorbell_kind;	/* enum verbs_doorbell_kind */
+	bool second_half;	/* of its BlueFlame register, for the next doorbell */
 };
 
 static inline struct verbs_mlx5_txq *
@@ -52,5 +54,10 @@ void verbs_mlx5_tx_size_obj(const struct verbs_port *port, const struct verbs_qu
 int verbs_mlx5_tx_attach(struct verbs_port *port, struct verbs_queue *queue,
 			 struct verbs_queue_obj *obj);
 void verbs_mlx5_tx_start(struct verbs_queue *queue);
+void verbs_mlx5_tx_describe(const struct verbs_port *port, const struct verbs_queue *queue,
+			    char *text, size_t size);
+
+/* Writes the doorbell record and rings, for a queue whose doorbell is not plain. */
+void verbs_mlx5_tx_ring_tuned(struct verbs_mlx5_txq *txq, uint64_t *doorbell);
 
 #endif
