@@ -231,7 +231,7 @@ tx_bad_key(void)
 
 	rig_open(&(struct setup){.outbound = true});
 	txq = (struct verbs_txq *)verbs_queue_at(rig.sender, VERBS_TX, 0);
-	APPLIES_IF(rig.sender->shared->args.tx_inline < rig.longest,
+	APPLIES_IF(rig.sender->shared->caps.tx_inline < rig.longest,
 		   "every frame is inlined, and needs no key");
 	rig_exchange((struct shape){.length = rig.longest}, 1);
 	cached = &txq->lkeys.ranges[0];

@@ -117,6 +117,30 @@ inline_sends(void)
 }
 
 static void
+end_padding(void)
+{
+	sweep(&(struct setup){.argument = "end_padding=1", .optional = true});
+}
+
+static void
+uncached_doorbell(void)
+{
+	sweep(&(struct setup){
+		.outbound = true, .argument = "uncached_doorbell=1", .optional = true});
+}
+
+/* Lone packets make WQEs of each size that fits the register, and larger, around the ring. */
+static void
+blueflame(void)
+{
+	sweep(&(struct setup){
+		.outbound = true, .argument = "blueflame=1,tx_inline=256", .optional = true});
+	for (uint16_t length = SHORTEST; length <= RTE_MIN(EVERY_LENGTH_UP_TO, rig.longest);
+	     length++)
+		rig_exchange((struct shape){.id = length, .length = length}, 1);
+}
+
+static void
 largest_wqe(void)
 {
 	/* Two of these, inlined, fill an eMPW to its last segment. */
@@ -258,10 +282,19 @@ measure_cost(void)
 }
 
 const struct check traffic_checks[] = {
-	{"forwarding", forwarding},	{"forwarding-out", forwarding_out},
-	{"ud-unicast", ud_unicast},	{"scalar-rx", scalar_rx},
-	{"single-sends", single_sends}, {"inline-sends", inline_sends},
-	{"largest-wqe", largest_wqe},	{"tx-chains", tx_chains},
-	{"rx-scatter", rx_scatter},	{"padding", padding},
-	{"rx-interrupt", rx_interrupt}, {0},
+	{"forwarding", forwarding},
+	{"forwarding-out", forwarding_out},
+	{"ud-unicast", ud_unicast},
+	{"scalar-rx", scalar_rx},
+	{"single-sends", single_sends},
+	{"inline-sends", inline_sends},
+	{"end-padding", end_padding},
+	{"uncached-doorbell", uncached_doorbell},
+	{"blueflame", blueflame},
+	{"largest-wqe", largest_wqe},
+	{"tx-chains", tx_chains},
+	{"rx-scatter", rx_scatter},
+	{"padding", padding},
+	{"rx-interrupt", rx_interrupt},
+	{0},
 };

@@ -14,8 +14,8 @@ print_section(const char *title, const json_t *members)
 	putchar('\n');
 }
 
-static void
-print_lines(const json_t *lines)
+void
+selftest_print_lines(const json_t *lines)
 {
 	for (size_t i = 0; i < json_array_size(lines); i++)
 		printf("      | %s\n", json_string_value(json_array_get(lines, i)) ?: "");
@@ -30,8 +30,8 @@ print_checks(const json_t *checks)
 
 		printf("  %-23s %s%s%s\n", text_of(check, "name"), text_of(check, "result"),
 		       detail[0] != '\0' ? ": " : "", detail);
-		print_lines(json_object_get(check, "log"));
-		print_lines(json_object_get(check, "queues"));
+		selftest_print_lines(json_object_get(check, "log"));
+		selftest_print_lines(json_object_get(check, "queues"));
 	}
 }
 
@@ -49,6 +49,19 @@ print_assumptions(const json_t *assumptions)
 	}
 }
 
+bool
+selftest_print_ends(const json_t *report)
+{
+	print_section("Host", json_object_get(report, "host"));
+	if (text_of(report, "problem")[0] != '\0') {
+		printf("%s\n", text_of(report, "problem"));
+		return false;
+	}
+	print_section("Device", json_object_get(report, "device"));
+	print_section("Peer", json_object_get(report, "peer"));
+	return true;
+}
+
 void
 selftest_print(const json_t *report)
 {
@@ -56,13 +69,8 @@ selftest_print(const json_t *report)
 	const char *result;
 	json_t *count;
 
-	print_section("Host", json_object_get(report, "host"));
-	if (text_of(report, "problem")[0] != '\0') {
-		printf("%s\n", text_of(report, "problem"));
+	if (!selftest_print_ends(report))
 		return;
-	}
-	print_section("Device", json_object_get(report, "device"));
-	print_section("Peer", json_object_get(report, "peer"));
 	printf("Checks%s\n", json_is_null(json_object_get(report, "peer")) ? ", in loopback" : "");
 	print_checks(json_object_get(report, "checks"));
 	printf("\nWhat hardware.md infers of a ConnectX\n");

@@ -4,12 +4,15 @@
 
 #include <inttypes.h>
 
+#include <rte_string_fns.h>
+
 #include "checks.h"
 #include "device/netdev.h"
 
 #define DEVICE_PORT "net_verbs0"
 #define PEER_PORT "net_verbs1"
 #define MBUFS 2047
+#define POOL_CACHE 256
 #define MAX_RX_QUEUES 4
 #define LINK_PATIENCE_MS 15000 /* autonegotiation, after an interface was raised */
 #define MAX_ITEMS 8
@@ -19,13 +22,23 @@ struct rig rig;
 const uint8_t rig_rss_key[VERBS_RSS_KEY_SIZE] = "any forty bytes make a key for Toeplitz";
 
 static struct verbs_port *
-probe(const char *name, const char *arguments, const char *extra)
+probe(const char *name, const char *arguments, const char *extra, bool optional)
 {
-	char all[sizeof(rig.device) + 64];
+	char all[sizeof(rig.device) + 128];
 	struct verbs_port *port;
 
 	snprintf(all, sizeof(all), extra != NULL ? "%s,%s" : "%s", arguments, extra);
 	port = host_probe(name, all);
+	if (port == NULL && optional && rte_errno == ENOTSUP) {
+		char why[256] = "the probe was refused";
+		json_t *error;
+
+		json_decref(host_take_log(&error));
+		if (json_is_string(error))
+			rte_strlcpy(why, json_string_value(error), sizeof(why));
+		json_decref(error);
+		check_skip("%s", why);
+	}
 	REQUIRE(port != NULL, "the probe failed");
 	return port;
 }
@@ -41,18 +54,21 @@ require_offloads(uint64_t wanted, uint64_t offered, const char *(*name)(uint64_t
 static void
 require_argument_free(const char *argument)
 {
-	char key[32];
-
-	snprintf(key, sizeof(key), ",%.*s=", (int)strcspn(argument, "="), argument);
 	APPLIES_IF(rig.direct && rig.ethernet, "%s is for rings=direct,link=eth", argument);
-	APPLIES_IF(strstr(rig.device, key) == NULL, "the command line sets %s", key + 1);
+	for (const char *pair = argument; *pair != '\0'; pair += strspn(pair, ",")) {
+		char key[32];
+
+		snprintf(key, sizeof(key), ",%.*s=", (int)strcspn(pair, "="), pair);
+		APPLIES_IF(strstr(rig.device, key) == NULL, "the command line sets %s", key + 1);
+		pair += strcspn(pair, ",");
+	}
 }
 
 static struct rte_mempool *
-make_pool(const char *name, unsigned int room)
+make_pool(const char *name, unsigned int room, unsigned int cache)
 {
 	struct rte_mempool *pool = rte_pktmbuf_pool_create(
-		name, MBUFS, 0, 0, RTE_PKTMBUF_HEADROOM + room, SOCKET_ID_ANY);
+		name, MBUFS, cache, 0, RTE_PKTMBUF_HEADROOM + room, SOCKET_ID_ANY);
 
 	REQUIRE(pool != NULL, "cannot make a mempool: %s", rte_strerror(rte_errno));
 	return pool;
@@ -74,8 +90,9 @@ static void
 configure(const struct verbs_port *port, const struct setup *setup)
 {
 	bool receives = port == rig.receiver;
-	bool sends = !receives || !rig.ethernet;
-	uint16_t queues = receives ? RTE_MAX(setup->rx_queues, 1) : !rig.ethernet;
+	bool duplex = setup->duplex || !rig.ethernet;
+	bool sends = !receives || duplex;
+	uint16_t queues = receives ? RTE_MAX(setup->rx_queues, 1) : duplex;
 	struct rte_eth_conf conf = {.rxmode.mtu = mtu_of(port)};
 	struct rte_flow_error error;
 
@@ -167,8 +184,8 @@ rig_open(const struct setup *setup)
 	uint16_t mtus[2];
 
 	require_features(setup);
-	device = probe(DEVICE_PORT, rig.device, setup->argument);
-	peer = probe(PEER_PORT, rig.peer, NULL);
+	device = probe(DEVICE_PORT, rig.device, setup->argument, setup->optional);
+	peer = probe(PEER_PORT, rig.peer, NULL, false);
 	rig.sender = setup->outbound ? device : peer;
 	rig.receiver = setup->outbound ? peer : device;
 	MUST(rte_eth_macaddr_get(rig.sender->id, &rig.from));
@@ -179,11 +196,11 @@ rig_open(const struct setup *setup)
 	require_fit(setup);
 	room = RTE_MAX(mtus[0], mtus[1]) + RTE_CACHE_LINE_SIZE;
 	room = RTE_MAX(room, (unsigned int)RTE_MBUF_DEFAULT_DATAROOM);
-	rig.pool = make_pool("the self-test's pool", room);
+	rig.pool = make_pool("the self-test's pool", room, setup->duplex ? POOL_CACHE : 0);
 	rig.rx_pool = rig.pool;
 	if (setup->small_buffers || setup->own_pool)
 		rig.rx_pool =
-			make_pool("its Rx pool", setup->small_buffers ? RIG_SMALL_ROOM : room);
+			make_pool("its Rx pool", setup->small_buffers ? RIG_SMALL_ROOM : room, 0);
 	configure(rig.receiver, setup);
 	configure(rig.sender, setup);
 	wait_for_link(device);

@@ -24,7 +24,9 @@
 /* A check that asks for what the port lacks does not apply. */
 struct setup {
 	bool outbound;	      /* the device sends and the peer receives; else the reverse */
-	const char *argument; /* one more KEY=VALUE, for direct rings on Ethernet */
+	const char *argument; /* more KEY=VALUE pairs, for direct rings on Ethernet */
+	bool optional;	      /* the device may refuse those */
+	bool duplex;	      /* each port has both kinds of queue, and the pool has a cache */
 	uint64_t rx_offloads;
 	uint64_t tx_offloads;
 	uint16_t rx_queues; /* more than one turns RSS on */

@@ -293,23 +293,39 @@ prepare(json_t *report, const char *device, const char *peer)
 	return true;
 }
 
-json_t *
-selftest_run(const char *device, const char *peer)
+bool
+selftest_prepare(json_t *report, const char *device, const char *peer)
 {
-	json_t *report = json_pack("{sb sn so sn sn s[] sn s[] s{}}", "ok", false, "problem",
-				   "host", host_describe(), "device", "peer", "checks", "summary",
-				   "assumptions", "cost");
 	json_t *problem;
 	bool ready;
 
+	json_object_update_new(report, json_pack("{sn so sn sn}", "problem", "host",
+						 host_describe(), "device", "peer"));
 	ready = prepare(report, device, peer);
 	host_remove_trial();
 	json_decref(host_take_log(&problem));
-	if (!ready) {
+	if (ready)
+		json_decref(problem);
+	else
 		json_object_set_new(report, "problem", problem ?: json_string("the probe failed"));
+	return ready;
+}
+
+json_t *
+selftest_run_check(const struct check *check)
+{
+	return run_check(check, false);
+}
+
+json_t *
+selftest_run(const char *device, const char *peer)
+{
+	json_t *report =
+		json_pack("{sb sn sn sn sn s[] sn s[] s{}}", "ok", false, "problem", "host",
+			  "device", "peer", "checks", "summary", "assumptions", "cost");
+
+	if (!selftest_prepare(report, device, peer))
 		return report;
-	}
-	json_decref(problem);
 	cost = json_object_get(report, "cost");
 	json_object_set_new(report, "ok", json_boolean(run_checks(report)));
 	json_object_set_new(report, "assumptions", assumptions_report(rig.connectx));
