@@ -228,7 +228,9 @@ write_end_padding(const struct rq *rq, const struct scatter *scatter, uint32_t l
 	size_t padding, room;
 	uint8_t *end;
 
-	for (; length > last->iov_len; last++)
+	if (scatter->count == 0)
+		return;
+	for (uint32_t i = 1; i < scatter->count && length > last->iov_len; i++, last++)
 		length -= last->iov_len;
 	end = (uint8_t *)last->iov_base + length;
 	padding = -(uintptr_t)end % CACHE_LINE_SIZE;
