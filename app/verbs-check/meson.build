@@ -19,7 +19,10 @@ sources = files(
         'selftest/report.c',
         'selftest/rig.c',
         'selftest/rig_traffic.c',
+        'selftest/round_trip.c',
         'selftest/selftest.c',
+        'selftest/tune.c',
+        'selftest/tune_print.c',
 )
 
 # The driver is linked in: its messages are the diagnosis, and the self-test looks inside it.

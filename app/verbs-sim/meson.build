@@ -45,7 +45,8 @@ sim_parts = static_library('verbs-sim-parts',
                 'devx/transport.c',
                 'devx/umem.c',
                 'engine/arming.c',
-                'engine/cq.c',
+                'engine/blueflame.c',
+        'engine/cq.c',
                 'engine/dma.c',
                 'engine/doorbell.c',
                 'engine/ring.c',
@@ -148,7 +149,7 @@ if get_option('tests')
     sim_test_nics = ['--nic', 'mlx5_0', '--nic', 'left', '--nic', 'right', '--cable', 'left:right']
 
     foreach name, suites : {'chance': [], 'receive': [], 'send': [], 'device': ['threads'],
-            'devx': [], 'events': ['threads'], 'methods': [], 'rules': []}
+            'devx': [], 'events': ['threads'], 'methods': [], 'rules': [], 'tuning': []}
         program = executable('test-sim-' + name, sim_tests / 'test_@0@.c'.format(name),
                 dependencies: sim_rig_dep)
         test('sim-' + name, verbs_sim, args: [sim_test_nics, '--strict-exit', '--', program],

@@ -24,6 +24,7 @@ driver_tests = {
     'stop': {'combinations': true, 'compressed_errors': true,
              'link_args': '-Wl,--wrap=rte_delay_us_sleep'},
     'tx': {'long': true},
+    'tuning': {},
     'tx_any_packet': {'combinations': true, 'long': true},
     'error_sessions': {},
     'rx_any_frame': {},

@@ -231,4 +231,4 @@ def test_a_second_copy_of_the_driver_is_refused(tmp_path):
 def test_the_man_page_has_every_option():
     page = run("man", "--warnings", "-l", ROOT / "app/verbs-check/verbs-check.1")
     options = set(re.findall(r"--\w+", run(VERBS_CHECK, "--help").stdout))
-    assert not page.stderr and len(options) == 4 and all(word in page.stdout for word in options)
+    assert not page.stderr and len(options) == 5 and all(word in page.stdout for word in options)

@@ -31,8 +31,8 @@ def reserved_hugepages(folder):
 @pytest.fixture(name="start_primary")
 def primary_starter(huge, start_lab):
     prefix, eal = huge
-    return lambda *options, iova="va": start_lab(
-        *options, prefix=prefix, without=SMALL_PAGES, eal=[*eal, f"--iova-mode={iova}"])
+    return lambda *options, iova="va", **more: start_lab(
+        *options, prefix=prefix, without=SMALL_PAGES, eal=[*eal, f"--iova-mode={iova}"], **more)
 
 
 def test_proc_info_reads_and_resets_the_primarys_ports(start_primary, folder):
@@ -82,9 +82,11 @@ def test_dumpcap_captures(start_primary, folder, port, only_tcp):
     assert primary.info(port)["Promiscuous mode"] == "disabled"
 
 
-def test_a_secondary_owns_a_queue_and_recovers_through_the_primary(start_primary, folder):
+@pytest.mark.parametrize("arguments", ["", "blueflame=1,tx_inline=128,end_padding=1"])
+def test_a_secondary_owns_a_queue_and_recovers_through_the_primary(start_primary, folder,
+                                                                   arguments):
     options = ["--rxq=2", "--txq=2", "--num-procs=2"]
-    primary = start_primary(*options, "--proc-id=0")
+    primary = start_primary(*options, "--proc-id=0", arguments=arguments)
     setup = LabSetup(joins=True, ports=[], without=SMALL_PAGES, options=[*options, "--proc-id=1"],
                      eal=["--no-pci", "--proc-type=secondary"])
     with Testpmd(setup, folder) as secondary:

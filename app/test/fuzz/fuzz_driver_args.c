@@ -23,7 +23,8 @@ check_values(const struct verbs_args *args, const char *text)
 	REQUIRE(within(args->rings, 0, VERBS_RINGS_KINDS - 1));
 	REQUIRE(within(args->link, 0, VERBS_LINK_KINDS - 1));
 	REQUIRE(within(args->vector, 0, 1) && within(args->compress, 0, 1));
-	REQUIRE(within(args->empw, 0, 1) && args->tx_inline <= VERBS_TX_INLINE_MAX);
+	REQUIRE(within(args->empw, 0, 1) && within(args->tx_inline, 0, VERBS_TX_INLINE_MAX));
+	REQUIRE(args->end_padding <= 1 && args->uncached_doorbell <= 1 && args->blueflame <= 1);
 	REQUIRE(args->inline_header == 0 ||
 		within(args->inline_header, VERBS_INLINE_HEADER_MIN, VERBS_INLINE_HEADER_MAX));
 }
@@ -46,7 +47,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (ret == 0) {
 		REQUIRE(log_size == 0);
 		check_values(&args, text);
-		if (args.tx_inline != 0)
+		if (args.tx_inline != 0 && args.tx_inline != VERBS_AUTO)
 			reached_goal();
 	} else {
 		REQUIRE(ret == -EINVAL && log_size != 0 && strchr(log, '\n') == log + log_size - 1);

@@ -114,7 +114,9 @@ open_receive(struct rig *rig, const struct rig_options *options)
 			.pd = rig->pd,
 			.cq = rig->rx_cq,
 			.comp_mask = IBV_WQ_INIT_ATTR_FLAGS,
-			.create_flags = options->strip_vlan ? IBV_WQ_FLAGS_CVLAN_STRIPPING : 0});
+			.create_flags =
+				(options->strip_vlan ? IBV_WQ_FLAGS_CVLAN_STRIPPING : 0) |
+				(options->end_padding ? IBV_WQ_FLAGS_PCI_WRITE_END_PADDING : 0)});
 	assert_non_null(rig->wq);
 	assert_int_equal(rig_move_wq(rig, IBV_WQS_RDY), 0);
 	rig->table = ibv_create_rwq_ind_table(

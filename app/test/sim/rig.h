@@ -31,6 +31,7 @@ struct rig_options {
 	bool channel; /* for the receive CQ */
 	bool compress;
 	bool strip_vlan;
+	bool end_padding;
 	bool tunnel;
 	uint32_t qp_flags; /* MLX5DV_QP_CREATE_*, for hash QPs */
 	uint64_t hash_fields;

@@ -126,6 +126,8 @@ static const char *const capability_names[] = {
 	[CAP_RAW_ACCESS] = "net-raw",
 	[CAP_DEVX] = "devx",
 	[CAP_RDMA_CM] = "rdma-cm",
+	[CAP_END_PADDING] = "end-padding",
+	[CAP_WRITE_COMBINING] = "write-combining",
 	[CAPABILITY_COUNT] = "none",
 };
 
@@ -145,8 +147,8 @@ settings_model(const struct settings *settings)
 bool
 settings_have(const struct settings *settings, enum capability capability)
 {
-	const uint32_t on_any_link =
-		1U << CAP_TIMESTAMP | 1U << CAP_RAW_ACCESS | 1U << CAP_DEVX | 1U << CAP_RDMA_CM;
+	const uint32_t on_any_link = 1U << CAP_TIMESTAMP | 1U << CAP_RAW_ACCESS | 1U << CAP_DEVX |
+				     1U << CAP_RDMA_CM | 1U << CAP_WRITE_COMBINING;
 
 	if (settings->infiniband && (on_any_link & 1U << capability) == 0)
 		return false;

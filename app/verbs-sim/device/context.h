@@ -37,6 +37,7 @@ struct context {
 	int event_writer;  /* -1 until the program asks for events */
 	int event_reader;
 	bool uar_in_use[UARS_MAX];
+	bool uar_uncached[UARS_MAX]; /* or else write-combining */
 
 	TAILQ_HEAD(object_list, object) objects; /* oldest first */
 	struct handle *handles;

@@ -177,6 +177,7 @@ enum {
 
 	WQ = COMMAND_CONTEXT + WITHIN(0x180),
 	WQ_TYPE = WQ + BITS(0x00, 4),
+	WQ_END_PADDING = WQ + BITS(0x06, 1), /* the low bit of the mode: to a cache line */
 	WQ_PD = WQ + BITS(0x48, 24),
 	WQ_UAR = WQ + BITS(0x68, 24),
 	WQ_RECORD_OFFSET = WQ + BITS(0x80, 64),

@@ -93,6 +93,7 @@ firmware_create_rq(struct mailbox *mailbox)
 	uint32_t counter_number = bits_take(mailbox->in, RQ_COUNTER);
 	bool strip = bits_take(mailbox->in, RQ_KEEP_VLAN) == 0;
 	struct devx_counter *counter = NULL;
+	bool pad = bits_take(mailbox->in, WQ_END_PADDING) != 0;
 	struct ring_wish wish;
 	enum status status = take_ring(mailbox, RQ_FLUSH, &wish);
 	struct wq *wq;
@@ -102,6 +103,9 @@ firmware_create_rq(struct mailbox *mailbox)
 	status = check_stripping(mailbox, strip);
 	if (status != STATUS_OK)
 		return status;
+	if (pad && !nic_has(mailbox->nic, CAP_END_PADDING))
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
+				       "this device does not pad received frames");
 	if (rq_check_layout(&wish.layout) != 0)
 		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
 				       "a receive WQE has %d to %d bytes", WQE_SEGMENT_SIZE,
@@ -117,6 +121,7 @@ firmware_create_rq(struct mailbox *mailbox)
 	wq->object.release = wq_release;
 	rq_attach(&wq->rq, &wish.layout, wish.pd, wish.cq);
 	wq->rq.strip_vlan = strip;
+	wq->rq.end_padding = pad;
 	if (counter != NULL) {
 		object_use(&wq->object, &counter->base.object);
 		wq->rq.out_of_buffer = &counter->out_of_buffer;

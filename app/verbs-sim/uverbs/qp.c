@@ -170,6 +170,8 @@ create_ring_qp(const struct request *request, const struct qp_wish *wish, struct
 
 	if (!read_rings(request, wish, &rings))
 		return -EINVAL;
+	if (nic_has(request->nic, CAP_END_PADDING))
+		known |= IBV_QP_CREATE_PCI_WRITE_END_PADDING;
 	if ((wish->flags & ~(known | IBV_QP_CREATE_BLOCK_SELF_MCAST_LB)) != 0)
 		return -EOPNOTSUPP;
 	ret = check_vendor_flags(request->nic, rings.flags, RING_FLAGS | SELF_LOOPBACK);
@@ -190,6 +192,7 @@ create_ring_qp(const struct request *request, const struct qp_wish *wish, struct
 		return -ENOMEM;
 	if (qp->has_rq) {
 		qp->rq.strip_vlan = (wish->flags & IBV_QP_CREATE_CVLAN_STRIPPING) != 0;
+		qp->rq.end_padding = (wish->flags & IBV_QP_CREATE_PCI_WRITE_END_PADDING) != 0;
 		qp->tir.rq = &qp->rq;
 		qp->tir.self_loopback = rings.flags & SELF_LOOPBACK;
 		qp->tir.tunnel_offloads = (rings.flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS) != 0;

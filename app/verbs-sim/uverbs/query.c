@@ -111,6 +111,8 @@ query_device_ex(const struct request *request)
 
 	describe_device(nic, &reply.base);
 	reply.device_cap_flags_ex = reply.base.device_cap_flags;
+	if (nic_has(nic, CAP_END_PADDING))
+		reply.device_cap_flags_ex |= IBV_DEVICE_PCI_WRITE_END_PADDING;
 	if (nic_has(nic, CAP_TIMESTAMP)) {
 		reply.timestamp_mask = INT64_MAX;
 		reply.hca_core_clock = settings_model(nic->settings)->clock_khz;

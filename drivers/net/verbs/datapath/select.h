@@ -20,4 +20,7 @@ void verbs_datapath_install(struct verbs_port *port);
 /* What a secondary process has for a burst that only the primary may make. It says so, once. */
 uint16_t verbs_refuse_burst(void *queue, struct rte_mbuf **packets, uint16_t count);
 
+/* In the primary, on a stopped port: chooses the Tx path again, also for the queues that stay. */
+void verbs_datapath_configure(struct verbs_port *port);
+
 #endif

@@ -9,6 +9,7 @@
 #include "device/destroy.h"
 #include "device/device.h"
 #include "device/log.h"
+#include "device/uar.h"
 
 /* Guards the list, and each device's count of references. */
 static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -60,7 +61,8 @@ open_context(struct verbs_device *device, struct ibv_device *ibv_device, const c
 {
 	int ret;
 
-	device->context = ibv_open_device(ibv_device);
+	device->context = device->uncached_doorbells ? verbs_uar_open_uncached(ibv_device)
+						     : ibv_open_device(ibv_device);
 	if (device->context == NULL)
 		return verbs_cannot(VERBS_LOG_DEVICE, port_name, "open the device", verbs_errno());
 	device->command_fd = device->context->cmd_fd;
@@ -87,9 +89,10 @@ open_context(struct verbs_device *device, struct ibv_device *ibv_device, const c
 }
 
 static int
-open_device(const char *port_name, struct ibv_device *ibv_device, enum verbs_rings_kind rings,
-	    struct verbs_device **opened)
+open_device(const struct verbs_device_request *request, struct ibv_device *ibv_device,
+	    enum verbs_rings_kind rings, struct verbs_device **opened)
 {
+	const char *port_name = request->port_name;
 	struct verbs_device_shared *shared = rte_zmalloc("net_verbs device", sizeof(*shared), 0);
 	struct verbs_device *device = NULL;
 	int ret;
@@ -100,6 +103,7 @@ open_device(const char *port_name, struct ibv_device *ibv_device, enum verbs_rin
 		rte_free(shared);
 		return verbs_cannot(VERBS_LOG_DEVICE, port_name, "allocate the device", -ENOMEM);
 	}
+	device->uncached_doorbells = request->uncached_doorbells;
 	ret = open_context(device, ibv_device, port_name);
 	if (ret != 0) {
 		free_device(device);
@@ -117,15 +121,18 @@ add_to_list(struct verbs_device *device)
 }
 
 static struct verbs_device *
-find_shareable(const struct ibv_device *ibv_device, enum verbs_rings_kind rings, uint8_t raw_port)
+find_shareable(const struct ibv_device *ibv_device, enum verbs_rings_kind rings,
+	       const struct verbs_device_request *request)
 {
 	struct verbs_device *device;
 
 	LIST_FOREACH(device, &devices, entry) {
-		if (device->context->device != ibv_device || device->ops->rings != rings)
+		if (device->context->device != ibv_device || device->ops->rings != rings ||
+		    device->uncached_doorbells != request->uncached_doorbells)
 			continue;
 		/* A device that has come back needs a new context, though old ports are open. */
-		if (!device->raw_ports[raw_port] && !verbs_events_were_fatal(&device->events))
+		if (!device->raw_ports[request->raw_port] &&
+		    !verbs_events_were_fatal(&device->events))
 			return device;
 	}
 	return NULL;
@@ -140,11 +147,11 @@ find_or_open(const struct verbs_device_request *request, struct ibv_device *ibv_
 
 	if (rings == VERBS_AUTO)
 		rings = mlx5dv_is_supported(ibv_device) ? VERBS_RINGS_DIRECT : VERBS_RINGS_VERBS;
-	device = find_shareable(ibv_device, rings, request->raw_port);
+	device = find_shareable(ibv_device, rings, request);
 	if (device != NULL) {
 		device->references++;
 	} else {
-		int ret = open_device(request->port_name, ibv_device, rings, &device);
+		int ret = open_device(request, ibv_device, rings, &device);
 
 		if (ret != 0)
 			return ret;

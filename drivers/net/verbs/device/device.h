@@ -3,12 +3,14 @@
 /*
  * The shared device: an open verbs device, with its context, PD, MR cache and events.
  *
- * The ports of one device hold counted references to one of these, with two exceptions:
+ * The ports of one device hold counted references to one of these, with three exceptions:
  *
  * - The two kinds of rings stay apart. libmlx5 has one allocator for each context, and packs the
  *   doorbell records of all its queues into the same pages.
  * - Ports that send raw frames through one physical port stay apart. A card loops a frame back
  *   only to the queues of another context, so they would not hear each other.
+ * - Ports that want uncached doorbells stay apart from the rest. libmlx5 decides that for a
+ * context.
  */
 
 #ifndef VERBS_DEVICE_DEVICE_H
@@ -57,6 +59,7 @@ struct verbs_device {
 	LIST_ENTRY(verbs_device) entry;
 	unsigned int references;
 	bool raw_ports[UINT8_MAX + 1]; /* the physical ports on which it has a user of raw frames */
+	bool uncached_doorbells;       /* it was opened for them */
 	const struct verbs_device_ops *ops;
 	struct verbs_device_shared *shared;
 	struct verbs_mr_cache mr_cache;
@@ -79,6 +82,7 @@ struct verbs_device_request {
 	const char *device_name;
 	uint32_t rings;	  /* VERBS_AUTO stands for the best that the device can have */
 	uint8_t raw_port; /* the physical port on which the user will have raw frames, if any */
+	bool uncached_doorbells;
 };
 
 /* Takes a reference to the device, and opens it if there is none to share. Logs a failure. */

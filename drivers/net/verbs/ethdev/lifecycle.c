@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include "ethdev/lifecycle.h"
+#include "datapath/select.h"
 #include "device/link_status.h"
 #include "device/log.h"
 #include "device/netdev.h"
@@ -44,6 +45,8 @@ verbs_dev_configure(struct rte_eth_dev *dev)
 
 	pthread_mutex_lock(&port->lock);
 	ret = configure(port);
+	if (ret == 0)
+		verbs_datapath_configure(port);
 	pthread_mutex_unlock(&port->lock);
 	return ret;
 }

@@ -123,13 +123,16 @@ check_tuning(const struct verbs_port *port)
 {
 	const struct verbs_args *args = &port->shared->args;
 	const bool tuned = args->vector == 1 || args->compress == 1 || args->empw == 1 ||
-			   args->tx_inline != 0 || args->inline_header != VERBS_AUTO;
+			   (args->tx_inline != 0 && args->tx_inline != VERBS_AUTO) ||
+			   args->inline_header != VERBS_AUTO || args->end_padding == 1 ||
+			   args->uncached_doorbell == 1 || args->blueflame == 1;
 
 	if (!tuned || port->queues->datapath->tunable)
 		return 0;
 	verbs_error(VERBS_LOG_DEVICE, port->name,
-		    "vector, compress, empw, tx_inline and inline_header are for rings=direct on "
-		    "link=eth; with %s, leave them out",
+		    "vector, compress, empw, end_padding, uncached_doorbell, blueflame, "
+		    "tx_inline and inline_header are for rings=direct on link=eth; with %s, "
+		    "leave them out",
 		    args->rings == VERBS_RINGS_VERBS ? "rings=verbs" : "link=ud");
 	return -ENOTSUP;
 }
@@ -154,6 +157,7 @@ get_device(struct verbs_port *port, const char *arguments)
 		return ret;
 	shared->if_index = if_nametoindex(shared->location.interface);
 	request.rings = shared->args.rings;
+	request.uncached_doorbells = shared->args.uncached_doorbell == 1;
 	if (shared->args.link != VERBS_LINK_UD && !verbs_location_is_infiniband(&shared->location))
 		request.raw_port = shared->location.port;
 	ret = verbs_device_get(&request, &port->device);

@@ -8,6 +8,7 @@
 #include "ethdev/queues.h"
 #include "ethdev/stats.h"
 #include "queue/link.h"
+#include "queue/rx_padding.h"
 #include "queue/rxq.h"
 #include "queue/txq.h"
 
@@ -56,7 +57,9 @@ set_up_rx(struct verbs_port *port, const struct verbs_queue_request *request,
 	rxq->room = rte_pktmbuf_data_room_size(pool) - RTE_PKTMBUF_HEADROOM;
 	rxq->exact_types = verbs_wants_exact_types(port);
 	rxq->lkeys.device_generation = &port->device->shared->mr_generation;
-	ret = verbs_rxq_configure(port, rxq);
+	ret = verbs_rxq_leave_room_for_padding(port, rxq);
+	if (ret == 0)
+		ret = verbs_rxq_configure(port, rxq);
 	if (ret != 0) {
 		rte_free(rxq);
 		return ret;

@@ -28,6 +28,7 @@ struct verbs_ring_map {
 	rte_be32_t *dbrec; /* the doorbell record */
 	void *uar;	   /* a CQ's UAR page, or a send queue's doorbell in one */
 	uint64_t uar_page_offset;
+	enum verbs_doorbell_kind doorbell;
 	uint32_t count;
 	uint32_t stride;
 	uint32_t number; /* by which the device knows the ring */

@@ -15,7 +15,7 @@
 
 /* Paths that differ only in their bursts have one table of these. */
 struct verbs_path_ops {
-	/* Optional: a queue has been set up, and its private state is all zero. */
+	/* Optional: a queue has been set up, or a datapath's configure() has run since. */
 	void (*set_up)(struct verbs_port *port, struct verbs_queue *queue);
 	/* Says what the queue's device object must hold. Without it, that is the least. */
 	void (*size_obj)(const struct verbs_port *port, const struct verbs_queue *queue,
@@ -75,10 +75,15 @@ struct verbs_path {
 
 /* The paths for one kind of rings on one kind of link. */
 struct verbs_datapath {
-	/* Whether vector, compress, empw, tx_inline and inline_header mean anything here. */
+	/* Whether the arguments for rings=direct on link=eth mean anything here. */
 	bool tunable;
 	/* In the primary, once the link is open: narrows the port's capabilities. */
 	int (*settle_caps)(struct verbs_port *port);
+	/*
+	 * Optional: fits the capabilities to a new configuration. If that changes the Tx path, the
+	 * old and the new one must have the same queues, and each burst must serve those of both.
+	 */
+	void (*configure)(struct verbs_port *port);
 	/* Optional, in every process: makes the tables that the bursts read. */
 	void (*init)(void);
 	/* For each direction, the best path first. NULL ends the list. */

@@ -7,6 +7,7 @@
 
 #include "datapath/mlx5/caps.h"
 #include "datapath/mlx5/prm.h"
+#include "datapath/mlx5/tuning.h"
 #include "device/destroy.h"
 #include "device/log.h"
 #include "queue/txq.h"
@@ -151,6 +152,9 @@ verbs_mlx5_settle_caps(struct verbs_port *port)
 	caps->max_tx_segments = VERBS_MAX_WQE_DS - VERBS_WQE_HEADER_DS -
 				verbs_ds_for(VERBS_MAX_TSO_HEADER + RTE_VLAN_HLEN);
 
+	ret = verbs_mlx5_settle_tuning(port);
+	if (ret != 0)
+		return ret;
 	ret = choose(port, "vector", args->vector, vector_obstacle(), &vector);
 	if (ret != 0)
 		return ret;

@@ -6,6 +6,7 @@
 #include "datapath/mlx5/paths.h"
 #include "datapath/mlx5/ptype_table.h"
 #include "datapath/mlx5/rx.h"
+#include "datapath/mlx5/tuning.h"
 #include "datapath/mlx5/tx.h"
 #include "datapath/mlx5/tx_complete.h"
 #include "datapath/mlx5/x86/bursts.h"
@@ -68,6 +69,7 @@ static const struct verbs_path_ops tx_ops = {
 	.start = verbs_mlx5_tx_start,
 	.drain = verbs_txq_drain,
 	.reclaim = verbs_txq_reclaim,
+	.describe = verbs_mlx5_tx_describe,
 	.poll = verbs_mlx5_tx_poll,
 	.request_completion = verbs_mlx5_tx_request_completion,
 };
@@ -81,7 +83,7 @@ has_empw(const struct verbs_port_shared *shared)
 static bool
 has_empw_and_inlines(const struct verbs_port_shared *shared)
 {
-	return shared->caps.empw && shared->args.tx_inline != 0;
+	return shared->caps.empw && shared->caps.tx_inline != 0;
 }
 
 static bool
@@ -159,6 +161,7 @@ static const struct verbs_path *const tx_paths[] = {
 const struct verbs_datapath verbs_mlx5_datapath = {
 	.tunable = true,
 	.settle_caps = verbs_mlx5_settle_caps,
+	.configure = verbs_mlx5_choose_inlining,
 	.init = verbs_ptype_table_init,
 	.paths[VERBS_RX] = rx_paths,
 	.paths[VERBS_TX] = tx_paths,

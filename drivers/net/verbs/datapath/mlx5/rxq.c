@@ -79,6 +79,8 @@ verbs_mlx5_rx_describe(const struct verbs_port *port, const struct verbs_queue *
 		rte_strlcpy(text, verbs_queue_path(port, queue)->name, size);
 	if (compresses(port, queue))
 		rte_strlcat(text, ", compressed CQEs", size);
+	if (port->shared->caps.end_padding)
+		rte_strlcat(text, ", end padding", size);
 }
 
 /* libmlx5 would arm with its own index, which stands still on a mapped CQ. */

@@ -142,6 +142,10 @@ verbs_mlx5_tx_ring(struct verbs_mlx5_txq *txq, uint64_t *doorbell, bool signal)
 		txq->base.signalled = txq->held_from = txq->base.posted;
 		sq->signalled = sq->head;
 	}
+	if (unlikely(txq->doorbell_kind != VERBS_DOORBELL_PLAIN)) {
+		verbs_mlx5_tx_ring_tuned(txq, doorbell);
+		return;
+	}
 	memcpy(&first_bytes, last, sizeof(first_bytes));
 	verbs_dbrec_store(sq->dbrec, sq->head);
 	verbs_uar_store(doorbell, first_bytes);
