@@ -32,14 +32,14 @@ uint8_t rss_key[RSS_KEY_LENGTH] = {
 	0x80, 0x30, 0xf2, 0x0c, 0x6a, 0x42, 0xb7, 0x3b, 0xbe, 0xac, 0x01, 0xfa,
 };
 
-/* devtools/verbs_tools/bench.py gives the simulator these NICs. */
+/* devtools/verbs_tools/bench_cells.py has these NICs. Doorbells and padding are alike in both. */
 static const struct {
 	const char *nic;
 	const char *name;
 	const char *devargs;
 } devices[DRIVERS] = {
 	[NET_VERBS] = {"mlx5_0", "net_verbs0", "dev=mlx5_0"},
-	[NET_MLX5] = {"mlx5_1", "0000:7f:01.0", "dv_flow_en=0"},
+	[NET_MLX5] = {"mlx5_1", "0000:7f:01.0", "dv_flow_en=0,sq_db_nc=0,rxq_pkt_pad_en=0"},
 };
 
 void
