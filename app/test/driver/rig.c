@@ -306,6 +306,7 @@ rig_before(void **state __rte_unused)
 int
 rig_after(void **state __rte_unused)
 {
+	set_clock(TRUE_CLOCK);
 	fault("none");
 	close_port();
 	return 0;
@@ -334,6 +335,25 @@ read_options(int argc, char **argv)
 		snprintf(combination_args, sizeof(combination_args), ",rings=%s,link=%s", rings,
 			 link);
 	return true;
+}
+
+/* Leaves out the tests whose TEST_IF() condition does not hold. */
+static int
+run_chosen(const char *name, const struct CMUnitTest *tests, size_t count)
+{
+	struct CMUnitTest *chosen = calloc(count, sizeof(*chosen));
+	size_t chosen_count = 0;
+	int failed;
+
+	for (size_t i = 0; i < count; i++) {
+		bool (*condition)(void) = tests[i].initial_state;
+
+		if (condition == NULL || condition())
+			chosen[chosen_count++] = tests[i];
+	}
+	failed = _cmocka_run_group_tests(name, chosen, chosen_count, NULL, NULL);
+	free(chosen);
+	return failed;
 }
 
 int
@@ -370,7 +390,7 @@ rig_main(int argc, char **argv, const char *name, const struct CMUnitTest *tests
 	if (combination->link->prepare != NULL)
 		combination->link->prepare();
 	objects_of_libraries = verbs_sim_live_objects();
-	failed = _cmocka_run_group_tests(name, tests, count, NULL, NULL);
+	failed = run_chosen(name, tests, count);
 	free_pools();
 	return failed != 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

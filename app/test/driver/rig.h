@@ -89,6 +89,8 @@ extern const struct combination *combination;
 bool choose_combination(const char *rings, const char *link);
 bool is_direct(void);
 bool is_ethernet(void);
+bool is_direct_ethernet(void);
+bool is_through_verbs(void);
 /* Unless --exhaustive, all but rings=direct on link=eth run a seeded sample of the long sweeps. */
 bool is_sampled(void);
 bool left_out(unsigned int one_in);
@@ -110,6 +112,9 @@ int rig_main(int argc, char **argv, const char *name, const struct CMUnitTest *t
 int rig_before(void **state);
 int rig_after(void **state);
 #define TEST(function) cmocka_unit_test_setup_teardown(function, rig_before, rig_after)
+/* For a test that only some combinations can run, as in TEST_IF(is_direct, function). */
+#define TEST_IF(condition, function)                                                               \
+	cmocka_unit_test_prestate_setup_teardown(function, rig_before, rig_after, condition)
 #define RUN_TESTS(tests) rig_main(argc, argv, #tests, tests, RTE_DIM(tests))
 
 void use_nic(const char *name);
@@ -144,8 +149,22 @@ uint32_t random_below(uint32_t limit);
 void random_fill(uint8_t *bytes, size_t size);
 void random_seed(uint64_t seed);
 
+/* rig_clock.c. How time passes in the calls that the test makes, until it ends. */
+enum clock {
+	TRUE_CLOCK,
+	RACING_CLOCK, /* whatever has happened was over a second ago */
+	FROZEN_CLOCK, /* no pause ends, and no wait gives up unless it is of no length */
+};
+
+void set_clock(enum clock clock);
+
 /* rig_pool.c. Objects come out dirty; a put fails the test if the mbuf is free or still posted. */
 struct rte_mempool *tracked_pool(unsigned int size, uint16_t data_room, unsigned int cache);
+/* Of 2,048-byte mbufs, in pieces of the caller's memory that start `stride` bytes apart. */
+struct rte_mempool *pool_in_pieces(char *area, unsigned int pieces, size_t stride,
+				   unsigned int mbufs_in_each);
+/* Memory that DPDK does not know of. Free it with munmap(). */
+char *anonymous_memory(size_t size);
 void assert_pools_full(void);
 void free_pools(void);
 /* For a pool that a test made by itself: every mbuf must be back. */
@@ -171,6 +190,8 @@ void assert_holds(const struct rte_mbuf *packet, const struct shape *shape);
 uint32_t rss_hash_of(const struct shape *shape, const uint8_t *key, bool with_ports);
 
 struct rte_mbuf *packet_of(struct rte_mempool *from, const struct shape *shape);
+/* An mbuf of the rig's pool, with these bytes as its external buffer and its data. */
+struct rte_mbuf *mbuf_around(void *bytes, uint16_t length);
 /* The first mbuf gets `first` bytes of the frame, and the others share the rest. */
 struct rte_mbuf *chain_of(const uint8_t *frame, size_t length, size_t first, unsigned int segments);
 /* Offers frames to the queue, steps the device, and returns how many the queue took. */

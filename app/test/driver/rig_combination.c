@@ -89,6 +89,18 @@ is_ethernet(void)
 }
 
 bool
+is_direct_ethernet(void)
+{
+	return is_direct() && is_ethernet();
+}
+
+bool
+is_through_verbs(void)
+{
+	return !is_direct();
+}
+
+bool
 is_sampled(void)
 {
 	return combination != &combinations[0] && !exhaustive;

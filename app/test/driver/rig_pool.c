@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <rte_malloc.h>
@@ -143,6 +144,38 @@ tracked_pool(unsigned int size, uint16_t data_room, unsigned int cache)
 	((struct tracker *)made->pool_data)->armed = true;
 	pools[pool_count++] = made;
 	return made;
+}
+
+struct rte_mempool *
+pool_in_pieces(char *area, unsigned int pieces, size_t stride, unsigned int mbufs_in_each)
+{
+	struct rte_pktmbuf_pool_private private = {.mbuf_data_room_size =
+							   RTE_MBUF_DEFAULT_BUF_SIZE};
+	struct rte_mempool *made = rte_mempool_create_empty(
+		"pieces", pieces * mbufs_in_each,
+		sizeof(struct rte_mbuf) + RTE_MBUF_DEFAULT_BUF_SIZE, 0, sizeof(private),
+		SOCKET_ID_ANY, RTE_MEMPOOL_F_NO_IOVA_CONTIG);
+	size_t size;
+
+	assert_non_null(made);
+	size = (size_t)mbufs_in_each * (made->header_size + made->elt_size + made->trailer_size);
+	assert_true(size <= stride);
+	rte_pktmbuf_pool_init(made, &private);
+	for (unsigned int i = 0; i < pieces; i++)
+		assert_int_equal(rte_mempool_populate_iova(made, area + i * stride, RTE_BAD_IOVA,
+							   size, NULL, NULL),
+				 mbufs_in_each);
+	rte_mempool_obj_iter(made, rte_pktmbuf_init, NULL);
+	return made;
+}
+
+char *
+anonymous_memory(size_t size)
+{
+	char *area = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	assert_true(area != MAP_FAILED);
+	return area;
 }
 
 void

@@ -124,6 +124,25 @@ packet_of(struct rte_mempool *from, const struct shape *shape)
 	return packet;
 }
 
+static void
+free_shared_info(void *bytes __rte_unused, void *info)
+{
+	free(info);
+}
+
+struct rte_mbuf *
+mbuf_around(void *bytes, uint16_t length)
+{
+	struct rte_mbuf_ext_shared_info *info = malloc(sizeof(*info));
+	struct rte_mbuf *mbuf = rte_pktmbuf_alloc(pool);
+
+	*info = (struct rte_mbuf_ext_shared_info){
+		.free_cb = free_shared_info, .fcb_opaque = info, .refcnt = 1};
+	rte_pktmbuf_attach_extbuf(mbuf, bytes, RTE_BAD_IOVA, length, info);
+	rte_pktmbuf_append(mbuf, length);
+	return mbuf;
+}
+
 struct rte_mbuf *
 chain_of(const uint8_t *frame, size_t length, size_t first, unsigned int segments)
 {
