@@ -92,3 +92,11 @@ build() {
 			quietly ninja -C "$folder" "${targets[@]}"
 	)
 }
+
+# In a build folder that exists, builds only what the driver's C tests need.
+build_driver_suite() {
+	[[ -f $BUILD/build.ninja ]] || "$ROOT/devtools/setup.sh"
+	quietly ninja -C "$BUILD" build.ninja
+	# shellcheck disable=SC2046 # the names of the programs hold no space
+	quietly ninja -C "$BUILD" $(tool build test-programs driver)
+}
