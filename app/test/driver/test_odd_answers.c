@@ -419,6 +419,66 @@ the_eals_limit_on_vectors_is_kept(void **state __rte_unused)
 	assert_non_null(strstr(mode.info, "Scalar"));
 }
 
+static void
+a_frame_that_is_said_to_overrun_its_mbuf_is_not_read(void **state __rte_unused)
+{
+	struct rte_mbuf *packet;
+
+	open_with_new_cq(&(struct path){.args = "ptype=exact"}, true);
+	for (unsigned int beyond = 0; beyond <= 1; beyond++) {
+		arrive((struct shape){0}, 1);
+		cqe_at(beyond)->byte_cnt = htobe32(RTE_MBUF_DEFAULT_DATAROOM + beyond);
+		packet = receive_one(NULL);
+		assert_int_equal(packet->packet_type & RTE_PTYPE_L3_MASK,
+				 beyond ? RTE_PTYPE_L3_IPV4_EXT_UNKNOWN : RTE_PTYPE_L3_IPV4);
+		rte_pktmbuf_free(packet);
+	}
+}
+
+static void
+the_dump_has_every_byte_of_the_last_error(void **state __rte_unused)
+{
+	char halves[2][80] = {"_cqe_0: ", "_cqe_32: "};
+	uint8_t *bytes;
+	size_t size;
+	char *text;
+	FILE *stream = open_memstream(&text, &size);
+
+	open_with_new_cq(combination->rx_paths, true);
+	fault("rx-error");
+	arrive((struct shape){0}, 1);
+	bytes = (uint8_t *)cqe_at(0);
+	memset(bytes, 0xa5, 32);
+	for (size_t i = 0; i < 64; i++)
+		snprintf(strchr(halves[i / 32], '\0'), 3, "%02x", bytes[i]);
+	assert_int_equal(discard_frames(0), 0);
+	ok(rte_eth_dev_priv_dump(port, stream));
+	fclose(stream);
+	assert_true(strstr(text, halves[0]) != NULL && strstr(text, halves[1]) != NULL);
+	free(text);
+}
+
+/* The probe's second CQ asks for them. */
+static void
+only_two_errors_mean_that_a_provider_has_no_flow_marks(void **state __rte_unused)
+{
+	static const int errors[] = {EOPNOTSUPP, EINVAL, ENOSPC};
+
+	EACH(int, error, errors) {
+		log_clear();
+		fault("call-error,errno=%d,command=create-cq,after=1", *error);
+		assert_int_equal(probe(NULL), *error == ENOSPC ? -ENOSPC : 0);
+		assert_int_equal(logged("has no flow marks"), *error != ENOSPC);
+		close_port();
+	}
+}
+
+static bool
+is_ethernet_through_verbs(void)
+{
+	return is_ethernet() && is_through_verbs();
+}
+
 int
 main(int argc, char **argv)
 {
@@ -437,6 +497,10 @@ main(int argc, char **argv)
 		TEST_IF(is_through_verbs, buffers_that_the_provider_refuses_go_back_to_their_pool),
 		TEST_IF(is_direct_ethernet, only_128_byte_cqes_stop_a_connectx_4_from_compressing),
 		TEST_IF(is_direct_ethernet, the_eals_limit_on_vectors_is_kept),
+		TEST_IF(is_direct_ethernet, a_frame_that_is_said_to_overrun_its_mbuf_is_not_read),
+		TEST_IF(is_direct, the_dump_has_every_byte_of_the_last_error),
+		TEST_IF(is_ethernet_through_verbs,
+			only_two_errors_mean_that_a_provider_has_no_flow_marks),
 	};
 
 	return RUN_TESTS(answers);

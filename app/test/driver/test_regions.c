@@ -425,6 +425,93 @@ regions_that_come_and_go_leave_no_memory_behind(void **state __rte_unused)
 	withdraw_area(area);
 }
 
+static void
+assert_registered(const char *start, const char *end)
+{
+	char text[64];
+
+	snprintf(text, sizeof(text), "registered %zu bytes at %p", (size_t)(end - start), start);
+	assert_int_equal(logged(text), 1);
+	assert_int_equal(logged("registered"), 1);
+	log_clear();
+}
+
+/* Sends these bytes as they are, whoever they belong to. Returns whether they left. */
+static bool
+leaves(char *address)
+{
+	uint8_t sent[64];
+
+	send_packet(mbuf_around(address, sizeof(sent)));
+	clean_up(0);
+	return combination->link->take_sent(sent, sizeof(sent)) != 0;
+}
+
+static void
+the_heap_is_registered_up_to_its_ends_and_to_what_is_registered_already(void **state __rte_unused)
+{
+	char *area = anonymous_memory(PIECE);
+	struct rte_mempool *outside = pool_in_pieces(area, 1, PIECE, 100);
+	char *block = rte_malloc(NULL, AREA, PAGE);
+	const struct rte_memseg_list *heap = rte_mem_virt2memseg_list(block);
+	char *heap_start = heap->base_va;
+	char *heap_end = heap_start + heap->len;
+
+	open_port(&(struct setup){.pool = outside});
+	ok(rte_dev_dma_map(device(), block + PAGE, 0, PAGE));
+	ok(rte_dev_dma_map(device(), block + 4 * PAGE, 0, PAGE));
+	ok(rte_log_set_level_pattern("pmd.net.verbs.memory", RTE_LOG_DEBUG));
+	assert_true(is_sent_in_place(block + PAGE - 64));
+	assert_registered(heap_start, block + PAGE);
+	assert_true(is_sent_in_place(block + 3 * PAGE - 1));
+	assert_registered(block + 2 * PAGE, block + 4 * PAGE);
+	assert_true(leaves(heap_end - 64));
+	assert_registered(block + 5 * PAGE, heap_end);
+	/* A buffer that lies in two regions gets one of its own. */
+	assert_true(is_sent_in_place(block + 2 * PAGE - 1));
+	assert_registered(block + 2 * PAGE - 1, block + 2 * PAGE + 63);
+	assert_true(leaves(heap_start));
+	assert_int_equal(logged("registered"), 0);
+	ok(rte_log_set_level_pattern("pmd.net.verbs.memory", RTE_LOG_INFO));
+
+	assert_false(leaves(heap_end - 63));
+	assert_int_equal(xstat("tx_unregistered"), 1);
+	assert_int_equal(logged("whose memory cannot be registered"), 1);
+	close_port();
+	rte_free(block);
+	free_full_pool(outside);
+	munmap(area, PIECE);
+}
+
+static void
+a_wqe_of_several_mbufs_waits_until_all_can_be_registered(void **state __rte_unused)
+{
+	const struct shape jumbo = {.length = 4000};
+	char *area = anonymous_memory(3 * PIECE);
+	/* After the ring's 64 come 7 mbufs of the first piece: three WQEs and a half. */
+	struct rte_mempool *split = pool_in_pieces(area, 2, 2 * PIECE, 71);
+	struct rte_mbuf *held[8];
+
+	munmap(area + PIECE, PIECE);
+	open_port(&(struct setup){
+		.pool = split, .mtu = 4000, .rx_offloads = RTE_ETH_RX_OFFLOAD_SCATTER});
+	page_watcher(RTE_MEM_EVENT_FREE, area + 2 * PIECE, PIECE, page_watcher_argument);
+	fault("call-error,errno=ENOMEM,command=reg-mr,count=0");
+	assert_int_equal(arrive(jumbo, 8), 8);
+	assert_int_equal(rte_eth_rx_burst(port, 0, held, 8), 8);
+	assert_int_equal(counter("rx-posted"), 32 - 8 + 3);
+	fault("none");
+	rte_pktmbuf_free_bulk(held, 8);
+	for (int i = 0; i < 10; i++) {
+		assert_int_equal(arrive(jumbo, 16), 16);
+		expect_frames(0, jumbo, 16);
+	}
+	close_port();
+	free_full_pool(split);
+	munmap(area, PIECE);
+	munmap(area + 2 * PIECE, PIECE);
+}
+
 int
 main(int argc, char **argv)
 {
@@ -442,6 +529,8 @@ main(int argc, char **argv)
 		TEST(a_mapping_that_is_refused_is_named_with_its_size_and_the_cause),
 		TEST(a_pool_that_is_refused_is_named_with_the_size_of_all_its_pieces),
 		TEST(regions_that_come_and_go_leave_no_memory_behind),
+		TEST(the_heap_is_registered_up_to_its_ends_and_to_what_is_registered_already),
+		TEST_IF(is_ethernet, a_wqe_of_several_mbufs_waits_until_all_can_be_registered),
 	};
 
 	return RUN_TESTS(regions);

@@ -438,6 +438,52 @@ only_the_sums_that_were_asked_for_are_reported(void **state __rte_unused)
 	}
 }
 
+static void
+lengths_that_cannot_be_true_get_no_verdict_on_the_payload(void **state __rte_unused)
+{
+	open_receiver(NULL, 2048);
+	for (enum frame_transport transport = UDP; transport <= TCP; transport++) {
+		/* The IPv4 header leaves less than a UDP header, or less than itself. */
+		for (int total = 0; total < 28; total++) {
+			build((struct shape){.transport = transport, .length = 100});
+			lengthen_ipv4(at.l3, total - (100 - at.l3));
+			assert_int_equal(flags_on_arrival() & (L4_GOOD | L4_BAD), 0);
+		}
+	}
+	/* The frame ends inside the IP header, or inside the options header behind it. */
+	for (uint16_t length = 60; length < 14 + 40 + 32; length++) {
+		build((struct shape){.network = IPV6, .length = 100});
+		prepend_extension(IPPROTO_DSTOPTS, 32);
+		at.length = length;
+		assert_int_equal(flags_on_arrival(), 0);
+	}
+	for (uint16_t length = 60; length < 14 + 60; length++) {
+		build((struct shape){.length = 100});
+		frame[at.l3] = 0x4f;
+		at.length = length;
+		assert_int_equal(flags_on_arrival(), 0);
+	}
+}
+
+static void
+vxlan_that_ends_with_its_own_header_carries_nothing(void **state __rte_unused)
+{
+	const uint32_t udp = RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV4_EXT | RTE_PTYPE_L4_UDP;
+
+	open_port(&(struct setup){.args = "ptype=exact"});
+	build((struct shape){.tunnel = VXLAN, .length = 200});
+	/* Options keep the frame longer than the 60 bytes to which it would be padded. */
+	insert(at.outer_l3 + 20, (uint8_t[40]){0}, 40);
+	frame[at.outer_l3] = 0x4f;
+	lengthen_ipv4(at.outer_l3, 40);
+	flags_on_arrival();
+	assert_int_equal(packet_type & RTE_PTYPE_TUNNEL_MASK, RTE_PTYPE_TUNNEL_VXLAN);
+	for (at.length = 14 + 60 + 16; at.length >= 14 + 60; at.length--) {
+		flags_on_arrival();
+		assert_int_equal(packet_type, udp);
+	}
+}
+
 int
 main(int argc, char **argv)
 {
@@ -451,6 +497,8 @@ main(int argc, char **argv)
 		TEST_IF(is_direct, a_tunnel_over_ipv6_says_so),
 		TEST(exact_types_name_what_vxlan_carries),
 		TEST(only_the_sums_that_were_asked_for_are_reported),
+		TEST(lengths_that_cannot_be_true_get_no_verdict_on_the_payload),
+		TEST(vxlan_that_ends_with_its_own_header_carries_nothing),
 	};
 
 	return RUN_TESTS(headers);

@@ -137,8 +137,11 @@ a_cleanup_posts_a_wqe_only_for_packets_that_it_needs(void **state __rte_unused)
 			assert_int_equal(rte_eth_tx_done_cleanup(port, 0, 1), 0);
 		assert_int_equal(clean_up(0), 3);
 		assert_int_equal(clean_up(0), 0);
-		ok(rte_eth_dev_tx_queue_stop(port, 0));
 		assert_int_equal(counter("tx-wqes"), wqes + 1);
+		/* Nor does a stop. */
+		wqes = counter("tx-flushed");
+		ok(rte_eth_dev_tx_queue_stop(port, 0));
+		assert_int_equal(counter("tx-flushed"), wqes);
 		close_port();
 	}
 }
@@ -298,6 +301,47 @@ no_mbuf_is_freed_early_behind_any_number_of_copied_packets(void **state __rte_un
 	free_full_pool(small);
 }
 
+static void
+a_queue_that_is_restarted_counts_its_wqes_afresh(void **state __rte_unused)
+{
+	open_sender(combination->tx_paths, 0);
+	for (unsigned int count = 1; count <= 20; count++) {
+		const uint64_t completions = counter("tx-completions");
+
+		assert_int_equal(send_frames(0, pointed_at, 1), 1);
+		assert_int_equal(counter("tx-completions"), completions);
+		assert_int_equal(send_frames(0, pointed_at, count), count);
+		assert_int_equal(clean_up(0), 1 + count);
+		ok(rte_eth_dev_tx_queue_stop(port, 0));
+		ok(rte_eth_dev_tx_queue_start(port, 0));
+	}
+	assert_int_equal(xstat("tx_flushed") + xstat("tx_recoveries"), 0);
+}
+
+static void
+a_failure_loses_no_packet_of_an_earlier_wqe(void **state __rte_unused)
+{
+	EACH(const char *, way, flush_ways) {
+		set(*way);
+		open_sender(combination->tx_paths, 0);
+		set_clock(RACING_CLOCK);
+		for (unsigned int before = 0; before < RING; before += 9) {
+			ok(rte_eth_xstats_reset(port));
+			for (unsigned int i = 0; i < before; i++)
+				assert_int_equal(send_frames(0, pointed_at, 3), 3);
+			fault("tx-error");
+			assert_int_equal(send_frames(0, pointed_at, 4), 4);
+			assert_int_equal(send_frames(0, pointed_at, 0), 0);
+			assert_int_equal(xstat("tx_lost"), 4);
+			assert_int_equal(xstat("tx_error_flush") + xstat("tx_error_inconsistent"),
+					 0);
+			assert_int_equal(held(), 0);
+		}
+		set_clock(TRUE_CLOCK);
+		close_port();
+	}
+}
+
 int
 main(int argc, char **argv)
 {
@@ -316,6 +360,8 @@ main(int argc, char **argv)
 			copied_packets_ask_for_no_completion_until_the_send_queue_is_half_full),
 		TEST_IF(is_direct_ethernet,
 			no_mbuf_is_freed_early_behind_any_number_of_copied_packets),
+		TEST_IF(is_direct, a_queue_that_is_restarted_counts_its_wqes_afresh),
+		TEST(a_failure_loses_no_packet_of_an_earlier_wqe),
 	};
 
 	return RUN_TESTS(completing);
