@@ -297,6 +297,9 @@ a_copied_chain_keeps_its_bytes_and_leaves_no_memory_behind(void **state __rte_un
 	size_t allocated;
 
 	open_port(&(struct setup){.tx_offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS});
+	/* The queue's list of lkeys comes with its first. */
+	assert_false(is_sent_in_place(area));
+	ok(rte_eth_xstats_reset(port));
 	allocated = heap_stats().heap_allocsz_bytes;
 	set("hold=tx");
 	send_packet(chain_through(area, &shape));

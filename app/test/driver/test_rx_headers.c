@@ -484,6 +484,30 @@ vxlan_that_ends_with_its_own_header_carries_nothing(void **state __rte_unused)
 	}
 }
 
+/* A mobile node sums its home address, and not the header's source. */
+static void
+only_a_home_address_among_ipv6_options_leaves_a_sum_open(void **state __rte_unused)
+{
+	static const struct {
+		uint8_t bytes[22];
+		bool at_home;
+	} options[] = {
+		{{1, 2, 0, 0, 0xc9, 16}, true},	  {{0, 0xc9, 16}, true},
+		{{0, 0, 0, 0xc9, 16}, true},	  {{0x1e, 3, 0xc9, 0xc9, 0xc9, 1, 15}, false},
+		{{0x1e, 20, [21] = 0xc9}, false},
+	};
+
+	open_receiver(NULL, 2048);
+	for (size_t i = 0; i < RTE_DIM(options); i++) {
+		build((struct shape){.network = IPV6, .bad_l4 = true, .length = 100});
+		/* The byte that follows the options is none of them. */
+		frame[at.l4] = 0xc9;
+		prepend_extension(IPPROTO_DSTOPTS, 24);
+		memcpy(&frame[at.l4 + 2], options[i].bytes, sizeof(options[i].bytes));
+		assert_int_equal(flags_on_arrival(), options[i].at_home ? 0 : L4_BAD);
+	}
+}
+
 int
 main(int argc, char **argv)
 {
@@ -499,6 +523,7 @@ main(int argc, char **argv)
 		TEST(only_the_sums_that_were_asked_for_are_reported),
 		TEST(lengths_that_cannot_be_true_get_no_verdict_on_the_payload),
 		TEST(vxlan_that_ends_with_its_own_header_carries_nothing),
+		TEST(only_a_home_address_among_ipv6_options_leaves_a_sum_open),
 	};
 
 	return RUN_TESTS(headers);

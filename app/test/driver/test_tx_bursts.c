@@ -29,20 +29,26 @@ static struct rte_mempool *other_pool;
 static uint8_t *heap;
 
 static uint16_t
-length_of(enum oddity oddity)
+length_of_longest(void)
 {
 	struct rte_eth_dev_info info;
 
+	ok(rte_eth_dev_info_get(port, &info));
+	return is_ethernet() ? info.max_rx_pktlen : LONGEST_DATAGRAM;
+}
+
+static uint16_t
+length_of(enum oddity oddity)
+{
 	switch (oddity) {
 	case SHORTEST:
 		return RTE_ETHER_HDR_LEN;
 	case TOO_SHORT:
 		return RTE_ETHER_HDR_LEN - 1;
 	case LONGEST:
-		ok(rte_eth_dev_info_get(port, &info));
-		return is_ethernet() ? info.max_rx_pktlen : LONGEST_DATAGRAM;
+		return length_of_longest();
 	case TOO_LONG:
-		return is_ethernet() ? 10001 : LONGEST_DATAGRAM + 1;
+		return length_of_longest() + 1;
 	default:
 		return 300;
 	}

@@ -2,6 +2,8 @@
 
 /* Packets at the edge of what a Tx queue sends. tx_prepare and the burst must agree on each. */
 
+#include <stdlib.h>
+
 #include "rig.h"
 
 #define OFFLOADS (RTE_ETH_TX_OFFLOAD_MULTI_SEGS | RTE_ETH_TX_OFFLOAD_TCP_TSO)
@@ -51,7 +53,7 @@ tso_makes_as_many_frames_as_the_payload_needs(void **state __rte_unused)
 		unsigned int frames;
 	} cases[] = {
 		{0, 100, 1},   {1, 100, 1},	 {100, 100, 1},	   {101, 100, 2},
-		{200, 100, 2}, {12000, 9942, 2}, {12000, 9947, 0}, {100, 0, 0},
+		{200, 100, 2}, {12000, 9942, 2}, {12000, 9943, 0}, {100, 0, 0},
 	};
 
 	EACH_PATH(path, tx) {
@@ -152,6 +154,165 @@ prepare_refuses_each_offload_on_a_queue_that_has_none(void **state __rte_unused)
 	rte_pktmbuf_free(packet);
 }
 
+/* Headers, each written up to the type of the next, in hexadecimal. */
+#define ETHERNET "020000000099 020000000001"
+#define TAG "8100 0007"
+#define QINQ "88a8 0007"
+#define IP4(protocol) "0800 45000000 00000000 40" protocol "0000 c6120001 c6130001"
+#define IP6(next) "86dd 60000000 0000" next "40" IP6_ADDRESS IP6_ADDRESS
+#define IP6_ADDRESS "fd000000 00000000 00000000 00000001"
+#define EXTENSION(next) next "00 01040000 0000"
+#define TCP_HEADER "03e80009 00000000 00000000 50100000 00000000"
+#define VXLAN_HEADERS "03e812b5 00000000 08000000 00000100"
+#define SEVEN_EXTENSIONS                                                                           \
+	EXTENSION("3c")                                                                            \
+	EXTENSION("3c") EXTENSION("3c") EXTENSION("3c") EXTENSION("3c") EXTENSION("3c")            \
+		EXTENSION("3c")
+
+/* Returns the count of bytes written to frame[]. */
+static uint16_t
+write_headers(const char *text)
+{
+	uint16_t length = 0;
+
+	for (text += strspn(text, " "); *text != '\0'; text += 2 + strspn(text + 2, " "))
+		frame[length++] = strtoul((char[]){text[0], text[1], '\0'}, NULL, 16);
+	return length;
+}
+
+/* Whether tx_prepare takes the first `length` bytes of frame[], said to have these headers. */
+static bool
+is_prepared(uint16_t length, uint16_t headers, uint64_t flags)
+{
+	struct rte_mbuf *packet = chain_of(frame, length, 1 + random_below(length), 2);
+	uint16_t taken;
+
+	packet->ol_flags = flags;
+	packet->tx_offload = rte_mbuf_tx_offload(0, headers, 0, 100, 0, 0, 0);
+	taken = rte_eth_tx_prepare(port, 0, &packet, 1);
+	rte_pktmbuf_free(packet);
+	return taken == 1;
+}
+
+static void
+open_for_tunnels(void)
+{
+	open_port(&(struct setup){.tx_offloads = OFFLOADS | RTE_ETH_TX_OFFLOAD_VLAN_INSERT |
+						 RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO |
+						 RTE_ETH_TX_OFFLOAD_GRE_TNL_TSO});
+}
+
+static void
+tso_is_taken_only_for_headers_that_a_card_follows_to_the_end_of_tcp(void **state __rte_unused)
+{
+	const uint64_t vxlan = RTE_MBUF_F_TX_TUNNEL_VXLAN;
+	const uint64_t gre = RTE_MBUF_F_TX_TUNNEL_GRE;
+	const struct {
+		bool taken;
+		uint64_t flags;
+		const char *headers;
+	} cases[] = {
+		{true, 0, ETHERNET IP4("06") TCP_HEADER},
+		{true, 0, ETHERNET QINQ TAG IP4("06") TCP_HEADER},
+		{false, 0, ETHERNET QINQ TAG TAG IP4("06") TCP_HEADER},
+		{true, RTE_MBUF_F_TX_VLAN, ETHERNET TAG IP4("06") TCP_HEADER},
+		{false, RTE_MBUF_F_TX_VLAN, ETHERNET QINQ TAG IP4("06") TCP_HEADER},
+		{false, 0, ETHERNET IP4("11") TCP_HEADER},
+		{true, 0,
+		 ETHERNET IP4("06") "03e80009 00000000 00000000 60100000 00000000 01010101"},
+		/* Options; the flag for no fragments; two fragments; version 5; 16 bytes. */
+		{true, 0,
+		 ETHERNET "0800 46000000 00000000 40060000 c6120001 c6130001 01010101" TCP_HEADER},
+		{true, 0, ETHERNET "0800 45000000 00004000 40060000 c6120001 c6130001" TCP_HEADER},
+		{false, 0, ETHERNET "0800 45000000 00002000 40060000 c6120001 c6130001" TCP_HEADER},
+		{false, 0, ETHERNET "0800 45000000 00000001 40060000 c6120001 c6130001" TCP_HEADER},
+		{false, 0, ETHERNET "0800 55000000 00000000 40060000 c6120001 c6130001" TCP_HEADER},
+		{false, 0, ETHERNET "0800 44000000 00000000 40060000 c6120001 c6130001" TCP_HEADER},
+		{true, 0, ETHERNET IP6("06") TCP_HEADER},
+		{false, 0, ETHERNET "86dd 70000000 00000640" IP6_ADDRESS IP6_ADDRESS TCP_HEADER},
+		{false, 0, ETHERNET "0806 60000000 00000640" IP6_ADDRESS IP6_ADDRESS TCP_HEADER},
+		{true, 0,
+		 ETHERNET IP6("00")
+			 EXTENSION("2b") "0601 0000 00000000 00000000 00000000" TCP_HEADER},
+		{false, 0, ETHERNET IP6("2c") EXTENSION("06") TCP_HEADER},
+		{true, 0, ETHERNET IP6("3c") SEVEN_EXTENSIONS EXTENSION("06") TCP_HEADER},
+		{false, 0,
+		 ETHERNET IP6("3c") SEVEN_EXTENSIONS EXTENSION("3c") EXTENSION("06") TCP_HEADER},
+		{true, vxlan,
+		 ETHERNET IP4("11") VXLAN_HEADERS ETHERNET QINQ TAG IP4("06") TCP_HEADER},
+		{false, 0, ETHERNET IP4("11") VXLAN_HEADERS ETHERNET IP4("06") TCP_HEADER},
+		{false, vxlan, ETHERNET IP4("06") TCP_HEADER},
+		{false, vxlan,
+		 ETHERNET IP4("11") "03e812b6 00000000 08000000 00000100" ETHERNET IP4("06")
+			 TCP_HEADER},
+		{true, gre, ETHERNET IP4("2f") "0000" IP6("06") TCP_HEADER},
+		{false, gre, ETHERNET IP4("2e") "0000" IP6("06") TCP_HEADER},
+		{false, gre, ETHERNET IP4("2f") "0001 6558 00000000" ETHERNET IP4("06") TCP_HEADER},
+		{true, gre, ETHERNET IP4("2f") "2000 6558 00000000" ETHERNET IP4("06") TCP_HEADER},
+		{true, gre,
+		 ETHERNET IP4("2f") "b000 6558 00000000 00000000 00000000" ETHERNET TAG IP4("06")
+			 TCP_HEADER},
+		/* 192 bytes, and 196. */
+		{true, gre,
+		 ETHERNET IP6("2f") "0000 6558" ETHERNET IP6("3c") EXTENSION("3c") EXTENSION("3c")
+			 EXTENSION("3c") EXTENSION("3c") EXTENSION("3c") EXTENSION("3c") EXTENSION(
+				 "06") "03e80009 00000000 00000000 60100000 00000000 01010101"},
+		{false, gre,
+		 ETHERNET IP6("2f") "0000 6558" ETHERNET IP6("3c") SEVEN_EXTENSIONS EXTENSION("06")
+			 TCP_HEADER},
+	};
+
+	open_for_tunnels();
+	for (size_t i = 0; i < RTE_DIM(cases); i++) {
+		const uint16_t headers = write_headers(cases[i].headers);
+
+		for (uint16_t said = 0; said < headers + 24; said++) {
+			if (is_prepared(500, said, cases[i].flags | RTE_MBUF_F_TX_TCP_SEG) !=
+			    (cases[i].taken && said == headers))
+				fail_msg("case %zu, with %u of %u bytes", i, said, headers);
+		}
+	}
+}
+
+static void
+inner_checksums_are_taken_only_if_the_packet_holds_all_of_its_tunnel(void **state __rte_unused)
+{
+	static const char *const tunnels[] = {
+		ETHERNET TAG IP4("11") VXLAN_HEADERS ETHERNET TAG "0800",
+		ETHERNET IP6("00") "2f01 0000 00000000 00000000 00000000 2000 0800 00000000",
+		ETHERNET "0800 46000000 00000000 402f0000 c6120001 c6130001 01010101 0000 0800",
+		ETHERNET IP4("2f") "0000 6558" ETHERNET "0800",
+	};
+	const uint64_t flags = RTE_MBUF_F_TX_TUNNEL_GRE | RTE_MBUF_F_TX_IP_CKSUM;
+
+	open_for_tunnels();
+	EACH(const char *, tunnel, tunnels) {
+		const uint16_t headers = write_headers(*tunnel);
+
+		for (uint16_t length = RTE_ETHER_HDR_LEN; length <= headers + 200; length++)
+			assert_int_equal(is_prepared(length, 0, flags), length >= headers);
+	}
+}
+
+static void
+an_inserted_tag_counts_towards_the_longest_frame(void **state __rte_unused)
+{
+	struct rte_eth_dev_info info;
+
+	open_for_tunnels();
+	ok(rte_eth_dev_info_get(port, &info));
+	for (uint16_t extra = 0; extra <= 1; extra++) {
+		const uint16_t length = info.max_rx_pktlen - RTE_VLAN_HLEN + extra;
+		struct rte_mbuf *packet = tso_packet(length - HEADERS, 0);
+
+		packet->ol_flags = RTE_MBUF_F_TX_VLAN;
+		assert_int_equal(frames_from(packet), 1 - extra);
+		packet = tso_packet(12000, length - HEADERS);
+		packet->ol_flags |= RTE_MBUF_F_TX_VLAN;
+		assert_int_equal(frames_from(packet), 2 - 2 * extra);
+	}
+}
+
 int
 main(int argc, char **argv)
 {
@@ -162,6 +323,11 @@ main(int argc, char **argv)
 		TEST(a_chain_must_agree_with_its_counts),
 		TEST(flags_that_only_describe_a_packet_need_no_offload),
 		TEST(prepare_refuses_each_offload_on_a_queue_that_has_none),
+		TEST_IF(is_direct,
+			tso_is_taken_only_for_headers_that_a_card_follows_to_the_end_of_tcp),
+		TEST_IF(is_direct,
+			inner_checksums_are_taken_only_if_the_packet_holds_all_of_its_tunnel),
+		TEST_IF(is_direct, an_inserted_tag_counts_towards_the_longest_frame),
 	};
 
 	return RUN_TESTS(limits);
