@@ -287,7 +287,7 @@ send_some(struct ibv_qp *qp, struct ibv_send_wr *requests, struct ibv_send_wr **
 		ok(provider.post_send(qp, requests, refused));
 	*refused = rest;
 	context->ops.post_send = provider.post_send;
-	return ENOMEM;
+	return accepted % 2 == 0 ? EPERM : ENOMEM;
 }
 
 static void
@@ -332,7 +332,8 @@ sends_that_the_provider_refuses_stay_with_the_application(void **state __rte_unu
 		for (int kind = 0; kind < 4; kind++)
 			check_refused_sends(kind & 1, kind >> 1);
 	}
-	assert_int_equal(logged("cannot post to Tx queue 0 (Cannot allocate memory)"), 20);
+	assert_int_equal(logged("cannot post to Tx queue 0 (Cannot allocate memory)"), 8);
+	assert_int_equal(logged("cannot post to Tx queue 0 (Operation not permitted)"), 12);
 }
 
 static void

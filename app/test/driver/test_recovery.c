@@ -325,6 +325,23 @@ a_dropped_packet_is_logged_under_the_topic_of_its_cause(void **state __rte_unuse
 	}
 }
 
+static void
+a_long_flush_that_has_come_is_read_without_any_wait(void **state __rte_unused)
+{
+	open_port(&(struct setup){.args = "drain_us=0", .descriptors = 1024});
+	arrive((struct shape){0}, 300);
+	for (int i = 0; i < 300; i++) {
+		struct rte_mbuf *packet = packet_of(pool, &(struct shape){0});
+
+		assert_int_equal(rte_eth_tx_burst(port, 0, &packet, 1), 1);
+	}
+	ok(rte_eth_dev_stop(port));
+	assert_int_equal(xstat("rx_unread"), 300);
+	assert_int_equal(xstat("rx_flushed"), 1024 - 300);
+	assert_int_equal(xstat("tx_flushed"), 300);
+	assert_int_equal(xstat("rx_drain_timeouts") + xstat("tx_drain_timeouts"), 0);
+}
+
 int
 main(int argc, char **argv)
 {
@@ -344,6 +361,7 @@ main(int argc, char **argv)
 		TEST(each_kind_of_error_is_logged_once_a_second),
 		TEST(a_dropped_packet_is_logged_under_the_topic_of_its_cause),
 		TEST(a_queue_is_given_up_after_ten_recoveries_in_vain),
+		TEST(a_long_flush_that_has_come_is_read_without_any_wait),
 	};
 
 	return RUN_TESTS(recovery);

@@ -451,7 +451,7 @@ lengths_that_cannot_be_true_get_no_verdict_on_the_payload(void **state __rte_unu
 		}
 	}
 	/* The frame ends inside the IP header, or inside the options header behind it. */
-	for (uint16_t length = 60; length < 14 + 40 + 32; length++) {
+	for (unsigned int length = 60; length < 14 + 40 + 32; length++) {
 		build((struct shape){.network = IPV6, .length = 100});
 		prepend_extension(IPPROTO_DSTOPTS, 32);
 		at.length = length;

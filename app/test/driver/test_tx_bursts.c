@@ -280,7 +280,7 @@ packets_that_want_the_same_checksums_share_a_wqe_up_to_32(void **state __rte_unu
 		send_packet(packet_of(other_pool, &(struct shape){0}));
 		send_packet(packet_of(pool, &(struct shape){0}));
 		/* Often enough to meet the end of both rings in many places. */
-		for (uint16_t count = 1; count <= RTE_DIM(packets); count++) {
+		for (unsigned int count = 1; count <= RTE_DIM(packets); count++) {
 			for (unsigned int i = 0; i < count; i++) {
 				const bool tcp = count % 3 == 0 && i % 2 == 0;
 				const bool mixed = count % 4 == 0 && i % 5 == 4;
@@ -405,7 +405,7 @@ up_to_32_packets_of_any_kind_are_one_post(void **state __rte_unused)
 	open_port(&(struct setup){.descriptors = 256});
 	send_packet(odd_packet(OTHER_POOL, 64));
 	send_packet(odd_packet(MOVED_DATA, 64));
-	for (uint16_t count = 1; count <= RTE_DIM(packets); count++) {
+	for (unsigned int count = 1; count <= RTE_DIM(packets); count++) {
 		const uint64_t completions = counter("tx-completions");
 
 		for (unsigned int i = 0; i < count; i++)

@@ -163,11 +163,11 @@ prepare_refuses_each_offload_on_a_queue_that_has_none(void **state __rte_unused)
 #define IP6_ADDRESS "fd000000 00000000 00000000 00000001"
 #define EXTENSION(next) next "00 01040000 0000"
 #define TCP_HEADER "03e80009 00000000 00000000 50100000 00000000"
+#define TCP_WITH_OPTIONS "03e80009 00000000 00000000 60100000 00000000 01010101"
 #define VXLAN_HEADERS "03e812b5 00000000 08000000 00000100"
-#define SEVEN_EXTENSIONS                                                                           \
-	EXTENSION("3c")                                                                            \
-	EXTENSION("3c") EXTENSION("3c") EXTENSION("3c") EXTENSION("3c") EXTENSION("3c")            \
-		EXTENSION("3c")
+#define THREE_EXTENSIONS EXTENSION("3c") EXTENSION("3c") EXTENSION("3c")
+#define SIX_EXTENSIONS THREE_EXTENSIONS THREE_EXTENSIONS
+#define SEVEN_EXTENSIONS SIX_EXTENSIONS EXTENSION("3c")
 
 /* Returns the count of bytes written to frame[]. */
 static uint16_t
@@ -218,8 +218,7 @@ tso_is_taken_only_for_headers_that_a_card_follows_to_the_end_of_tcp(void **state
 		{true, RTE_MBUF_F_TX_VLAN, ETHERNET TAG IP4("06") TCP_HEADER},
 		{false, RTE_MBUF_F_TX_VLAN, ETHERNET QINQ TAG IP4("06") TCP_HEADER},
 		{false, 0, ETHERNET IP4("11") TCP_HEADER},
-		{true, 0,
-		 ETHERNET IP4("06") "03e80009 00000000 00000000 60100000 00000000 01010101"},
+		{true, 0, ETHERNET IP4("06") TCP_WITH_OPTIONS},
 		/* Options; the flag for no fragments; two fragments; version 5; 16 bytes. */
 		{true, 0,
 		 ETHERNET "0800 46000000 00000000 40060000 c6120001 c6130001 01010101" TCP_HEADER},
@@ -254,9 +253,8 @@ tso_is_taken_only_for_headers_that_a_card_follows_to_the_end_of_tcp(void **state
 			 TCP_HEADER},
 		/* 192 bytes, and 196. */
 		{true, gre,
-		 ETHERNET IP6("2f") "0000 6558" ETHERNET IP6("3c") EXTENSION("3c") EXTENSION("3c")
-			 EXTENSION("3c") EXTENSION("3c") EXTENSION("3c") EXTENSION("3c") EXTENSION(
-				 "06") "03e80009 00000000 00000000 60100000 00000000 01010101"},
+		 ETHERNET IP6("2f") "0000 6558" ETHERNET IP6("3c") SIX_EXTENSIONS EXTENSION("06")
+			 TCP_WITH_OPTIONS},
 		{false, gre,
 		 ETHERNET IP6("2f") "0000 6558" ETHERNET IP6("3c") SEVEN_EXTENSIONS EXTENSION("06")
 			 TCP_HEADER},

@@ -184,7 +184,7 @@ a_flow_goes_to_one_queue_whatever_its_burst_and_its_mbufs(void **state __rte_unu
 	for (size_t first = 0; first <= 40; first += 5) {
 		struct rte_mbuf *packets[RTE_DIM(qps)];
 
-		for (uint16_t flow = 0; flow < RTE_DIM(qps); flow++) {
+		for (unsigned int flow = 0; flow < RTE_DIM(qps); flow++) {
 			frame_build(&(struct shape){.to = &host, .flow = flow}, frame);
 			if (first == 0)
 				qps[flow] = qp_of(64);
@@ -238,10 +238,10 @@ frames_of_a_run_have_their_own_lengths(void **state __rte_unused)
 	open_port(&(struct setup){0});
 	/* Often enough for a run to meet the ring's end. */
 	for (unsigned int round = 1; round <= 5; round++) {
-		for (uint16_t i = 0; i < RTE_DIM(packets); i++)
+		for (unsigned int i = 0; i < RTE_DIM(packets); i++)
 			deliver(&far, &host, 60 + i);
 		assert_int_equal(rte_eth_rx_burst(port, 0, packets, 30), 30);
-		for (uint16_t i = 0; i < RTE_DIM(packets); i++) {
+		for (unsigned int i = 0; i < RTE_DIM(packets); i++) {
 			assert_holds(packets[i], &(struct shape){.from = &host, .length = 60 + i});
 			assert_int_equal(packets[i]->ol_flags | packets[i]->packet_type, 0);
 		}
