@@ -194,18 +194,18 @@ a_start_that_the_kernel_refuses_leaves_the_queue_stopped_and_empty(void **state 
 }
 
 static void
-no_burst_brings_back_a_queue_whose_stop_was_refused(void **state __rte_unused)
+a_queue_whose_stop_was_refused_goes_on_sending(void **state __rte_unused)
 {
 	open_with_clock(RACING_CLOCK);
 	fault("call-error,errno=EAGAIN,command=modify-qp,count=0");
 	assert_int_equal(rte_eth_dev_tx_queue_stop(port, 0), -EAGAIN);
 	assert_int_equal(logged("cannot stop Tx queue 0"), 1);
 	fault("none");
-	assert_int_equal(send_frames(0, (struct shape){0}, 1), 0);
-	assert_int_equal(xstat("tx_recoveries") + xstat("tx_recovery_failures"), 0);
-	ok(rte_eth_dev_tx_queue_stop(port, 0));
-	ok(rte_eth_dev_tx_queue_start(port, 0));
 	assert_int_equal(send_frames(0, (struct shape){0}, 1), 1);
+	expect_sent((struct shape){0}, 1);
+	assert_int_equal(xstat("tx_recoveries"), 1);
+	ok(rte_eth_dev_tx_queue_stop(port, 0));
+	assert_int_equal(send_frames(0, (struct shape){0}, 1), 0);
 }
 
 static void
@@ -353,7 +353,7 @@ main(int argc, char **argv)
 		TEST(a_recovery_after_an_error_completion_keeps_the_devices_queues),
 		TEST(a_completion_that_makes_no_sense_has_the_devices_queues_replaced),
 		TEST(a_start_that_the_kernel_refuses_leaves_the_queue_stopped_and_empty),
-		TEST(no_burst_brings_back_a_queue_whose_stop_was_refused),
+		TEST(a_queue_whose_stop_was_refused_goes_on_sending),
 		TEST(an_error_that_waits_at_a_stop_is_still_counted),
 		TEST(packets_that_a_failure_takes_are_lost_and_not_flushed),
 		TEST(a_cleanup_recovers_the_queue_as_a_burst_does),
