@@ -46,6 +46,7 @@ TEST_PACKAGES=(
 	clang-tidy
 	dpdk-doc
 	flake8
+	gcovr
 	git
 	ibverbs-utils
 	iproute2

@@ -2,9 +2,10 @@
 
 # The driver is linked in, so that a test can look inside it and make its allocations fail.
 driver_rig_deps = [cmocka_dep, frames_dep, verbs_sim_dep, sim_parts_dep,
-        declare_dependency(link_args: '-Wl,--wrap=verbs_ud_send_message')] + net_verbs_needs
-driver_rig = static_library('driver-rig', 'rig.c', 'rig_combination.c', 'rig_flow.c',
-        'rig_pool.c', 'rig_traffic.c', 'rig_ud.c',
+        declare_dependency(link_args: '-Wl,--wrap=verbs_ud_send_message,--wrap=rte_get_tsc_hz'),
+        ] + net_verbs_needs
+driver_rig = static_library('driver-rig', 'rig.c', 'rig_clock.c', 'rig_combination.c',
+        'rig_flow.c', 'rig_pool.c', 'rig_traffic.c', 'rig_ud.c',
         include_directories: net_verbs_includes, dependencies: driver_rig_deps)
 driver_nics = ['--nic', 'mlx5_0', '--nic', 'mlx5_1']
 compressing_nics = ['--nic', 'mlx5_0,compress-errors=1', '--nic', 'mlx5_1']
@@ -38,6 +39,16 @@ driver_tests = {
     'threads': {'combinations': true, 'suites': ['threads']},
     'odd_library': {'link_args': '-Wl,--wrap=mlx5dv_create_cq'},
     'shared_device': {'combinations': true},
+    'rx_refill': {'combinations': true},
+    'tx_bursts': {'combinations': true},
+    'tx_completion': {'combinations': true},
+    'tx_limits': {'combinations': true, 'links': ['eth']},
+    'recovery': {'combinations': true},
+    'regions': {'combinations': true, 'link_args': [
+        '-Wl,--wrap=rte_mem_event_callback_register,--wrap=rte_mem_event_callback_unregister']},
+    'rx_headers': {'combinations': true, 'links': ['eth']},
+    'odd_answers': {'combinations': true,
+                    'link_args': '-Wl,--wrap=mlx5dv_init_obj,--wrap=ibv_alloc_pd'},
     'rss': {},
     'filters': {},
     'flow': {},
@@ -75,6 +86,9 @@ foreach name, options : driver_tests
                 args: [compressing_nics, strict, '--', program])
     endif
     foreach pair : options.get('combinations', false) ? other_combinations : []
+        if pair[1] not in options.get('links', ['eth', 'ud'])
+            continue
+        endif
         title = 'driver-@0@-@1@-@2@'.format(name, pair[0], pair[1])
         # librdmacm never closes its contexts, so on link=ud the rig counts the objects itself.
         arguments = [driver_nics, pair[1] == 'ud' ? [] : '--strict-exit', '--', program,
@@ -89,7 +103,7 @@ foreach name, options : driver_tests
 endforeach
 
 ud_nics = driver_nics + ['--nic', 'ib,link=ib', '--nic', 'pci,pci=0000:7f:00.0']
-foreach name : ['ud', 'ud_share']
+foreach name : ['ud', 'ud_bursts', 'ud_share']
     program = executable('test-' + name, 'test_@0@.c'.format(name),
             c_args: net_verbs_args, include_directories: net_verbs_includes,
             dependencies: driver_rig_deps, link_whole: [driver_rig, net_verbs_static])
