@@ -46,6 +46,7 @@ TEST_PACKAGES=(
 	dpdk-doc
 	flake8
 	gcc-aarch64-linux-gnu
+	gcovr
 	git
 	ibverbs-utils
 	iproute2

@@ -90,7 +90,7 @@ open_queue(struct run *run)
 	struct verbs_mlx5_rxq *rxq = verbs_mlx5_rxq_of(rig_queue(sizeof(*rxq), VERBS_RX, &mbufs));
 
 	rxq->base.mbufs = mbufs;
-	rxq->base.survives_oversize = true;
+	rxq->base.survives_bad_frames = true;
 	rxq->base.pool = pool;
 	rxq->base.room = ROOM;
 	rxq->base.lkey = LKEY;

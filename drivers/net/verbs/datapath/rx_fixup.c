@@ -140,12 +140,31 @@ find_ip(struct view *view, bool in_tunnel)
 	return (view->types & RTE_PTYPE_L3_MASK) != 0;
 }
 
+/* Not rte_raw_cksum_mbuf(), which in some releases loses carries behind a segment of odd length. */
 static bool
 sum_bytes(const struct view *view, uint32_t offset, uint32_t length, uint16_t *sum)
 {
-	if (offset + length > view->mbuf.pkt_len)
-		return false;
-	return rte_raw_cksum_mbuf(&view->mbuf, offset, length, sum) == 0;
+	uint32_t total = 0;
+	uint32_t done = 0;
+
+	for (const struct rte_mbuf *mbuf = &view->mbuf; done < length; mbuf = mbuf->next) {
+		uint16_t part_sum;
+		uint32_t part;
+
+		if (mbuf == NULL)
+			return false;
+		if (offset >= mbuf->data_len) {
+			offset -= mbuf->data_len;
+			continue;
+		}
+		part = RTE_MIN(length - done, mbuf->data_len - offset);
+		part_sum = rte_raw_cksum(rte_pktmbuf_mtod_offset(mbuf, const void *, offset), part);
+		total += done % 2 == 0 ? part_sum : rte_bswap16(part_sum);
+		done += part;
+		offset = 0;
+	}
+	*sum = rte_raw_cksum(&total, sizeof(total));
+	return true;
 }
 
 static uint64_t

@@ -304,7 +304,7 @@ verbs_qp_owns(const struct verbs_queue_obj *obj, const void *device_object)
 }
 
 const struct verbs_obj_ops verbs_raw_qp_ops = {
-	.survives_oversize = true,
+	.survives_bad_frames = true,
 	.create = create_raw,
 	.destroy = destroy,
 	.ready = raw_ready,
@@ -316,7 +316,7 @@ const struct verbs_obj_ops verbs_raw_qp_ops = {
 };
 
 const struct verbs_obj_ops verbs_ud_qp_ops = {
-	.survives_oversize = false,
+	.survives_bad_frames = false,
 	.create = create_ud,
 	.destroy = destroy,
 	.ready = verbs_ud_qp_ready,

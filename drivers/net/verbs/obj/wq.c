@@ -150,7 +150,7 @@ owns(const struct verbs_queue_obj *obj, const void *device_object)
 }
 
 const struct verbs_obj_ops verbs_wq_ops = {
-	.survives_oversize = true,
+	.survives_bad_frames = true,
 	.destroy_may_hang = true,
 	.create = create,
 	.destroy = destroy,

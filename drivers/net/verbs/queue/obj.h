@@ -54,8 +54,8 @@ struct verbs_queue_obj {
 
 /* Those that return an int return a negative errno. Only create() and map() log it. */
 struct verbs_obj_ops {
-	/* Whether a frame that is longer than its buffers leaves the queue ready. */
-	bool survives_oversize;
+	/* Whether an error in one frame, such as its length, leaves the queue ready. */
+	bool survives_bad_frames;
 	/* Whether, on some kernels, destroy() never returns once the object has had an event. */
 	bool destroy_may_hang;
 

@@ -246,7 +246,7 @@ costs_only_its_wqe(const struct verbs_rxq *rxq, enum verbs_counter kind)
 {
 	if (!verbs_is_error_status(kind))
 		return kind == VERBS_OPCODE_RESP_WR_IMM;
-	return rxq->survives_oversize && kind != VERBS_ERROR_LOCAL_QP_OPERATION &&
+	return rxq->survives_bad_frames && kind != VERBS_ERROR_LOCAL_QP_OPERATION &&
 	       kind != VERBS_ERROR_LOCAL_PROTECTION && kind != VERBS_ERROR_FLUSH;
 }
 

@@ -80,7 +80,7 @@ struct verbs_rxq {
 	uint8_t checksums; /* enum verbs_rx_checksum */
 	bool exact_types;
 	bool starved; /* the pool was empty at the last refill */
-	bool survives_oversize;
+	bool survives_bad_frames;
 	int timestamp_offset; /* negative when timestamps are off */
 	/* RTE_PTYPE_TUNNEL_*, if the rules for this queue agree on one. */
 	RTE_ATOMIC(uint32_t) tunnel_type;

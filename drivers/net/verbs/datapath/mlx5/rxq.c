@@ -42,7 +42,7 @@ verbs_mlx5_rx_map(struct verbs_mlx5_rxq *rxq, struct verbs_queue_obj *obj, uint3
 			    map.wq.count, map.wq.stride);
 		return -ENOTSUP;
 	}
-	rxq->base.survives_oversize = obj->ops->survives_oversize;
+	rxq->base.survives_bad_frames = obj->ops->survives_bad_frames;
 	rxq->rq = map.wq.entries;
 	rxq->rq_dbrec = map.wq.dbrec;
 	rxq->cq_uar = map.cq.uar;

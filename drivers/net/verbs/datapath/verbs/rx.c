@@ -35,7 +35,7 @@ verbs_ibv_rx_attach(struct verbs_port *port __rte_unused, struct verbs_queue *qu
 {
 	struct verbs_ibv_rxq *rxq = verbs_ibv_rxq_of(queue);
 
-	rxq->base.survives_oversize = obj->ops->survives_oversize;
+	rxq->base.survives_bad_frames = obj->ops->survives_bad_frames;
 	rxq->obj = obj;
 	rxq->cq = verbs_ibv_obj_of(obj)->cq;
 	rxq->wc_flags = verbs_ibv_obj_of(obj)->wc_flags;
