@@ -265,7 +265,7 @@ a_cleanup_recovers_the_queue_as_a_burst_does(void **state __rte_unused)
 static void
 the_log_gives_advice_only_where_it_applies(void **state __rte_unused)
 {
-	static const struct {
+	const struct {
 		bool rx;
 		uint8_t syndrome;
 		const char *advice;
@@ -275,7 +275,7 @@ the_log_gives_advice_only_where_it_applies(void **state __rte_unused)
 		{true, 4, "freed or unmapped"},
 		{true, 0x11, NULL},
 		{false, 1, NULL},
-		{false, 2, "inline_header"},
+		{false, 2, is_ethernet() ? "inline_header" : NULL},
 		{false, 4, "freed or unmapped"},
 		{false, 0x11, NULL},
 	};

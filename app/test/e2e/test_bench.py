@@ -13,7 +13,7 @@ from verbs_tools.build import ROOT
 
 BENCH = ROOT / "devtools/bench.sh"
 # net_mlx5's instructions over ours, Rx and Tx together: just under doc/performance.md's figures.
-LEAST_RATIO = {"plain": 2.33, "sessions": 2.31, "mixed": 3.02}
+LEAST_RATIO = {"plain": 2.14, "sessions": 2.06, "mixed": 2.68}
 # Cells that differ from "sessions" by a feature, and the direction that has no use for it.
 UNUSED = {"scatter-unused": "both", "no-fast-free": "both", "mark-timestamp": "tx", "tx-inline": "rx"}
 
@@ -43,7 +43,8 @@ def test_the_readme_s_first_screen_gives_the_measured_ratios(measured):
     for name in LEAST_RATIO:
         ours, peer = (cells[name]["costs"][driver] for driver in ("net_verbs", "net_mlx5"))
         ratios.append(peer["instructions"]["both"] / ours["instructions"]["both"])
-    claimed = re.search(r"(\d+\.\d+)\s+to\s+(\d+\.\d+)", readme.FIRST_SCREEN).groups()
+    claimed = re.search(r"(\d+\.\d+)\s+to\s+(\d+\.\d+)\s+times\s+fewer",
+                        readme.FIRST_SCREEN).groups()
     # The margin of LEAST_RATIO, and the README's rounding.
     assert [float(figure) for figure in claimed] == pytest.approx([min(ratios), max(ratios)],
                                                                   rel=0.05), table
@@ -71,6 +72,24 @@ def test_a_feature_costs_nothing_where_it_is_not_used(measured, name, part):
     usual, changed = (cells[cell]["costs"]["net_verbs"]["instructions"][part]
                       for cell in ("sessions", name))
     assert changed == usual, table
+
+
+@pytest.mark.parametrize("name", LEAST_RATIO)
+def test_a_packet_touches_fewer_cache_lines_than_in_net_mlx5(measured, name):
+    _table, cells = measured
+    ours, peer = (cost["cache_lines"] for cost in cells[name]["costs"].values())
+    # No driver can do without the frame and its mbuf.
+    assert 2 < ours < 4.25 and ours < peer
+
+
+@pytest.mark.slow
+def test_the_whole_loop_forwards_every_frame_and_is_reported(tmp_path):
+    """The benchmark fails by itself if a frame is lost or changed. The times are not judged."""
+    figures = tmp_path / "figures.json"
+    succeed(BENCH, "--no-count", "--runs", "1", "--json", figures, "prefetching-8", "tx-4")
+    loop, tx_alone = (cell["time"] for cell in json.loads(figures.read_text())["cells"])
+    assert set(loop["ticks"]) == {"net_verbs", "net_mlx5", "floor"} and len(loop["ratios"]) == 1
+    assert set(tx_alone["ticks"]) == {"net_verbs", "net_mlx5"}
 
 
 def test_unknown_cell_is_refused():

@@ -23,3 +23,13 @@ def test_driver_knows_nothing_of_the_simulator(tmp_path):
     content = (tmp_path / "driver.so").read_bytes()
     assert b"net_verbs" in content
     assert re.findall(rb"(?i)verbs[-_]sim|simulat", content) == []
+
+
+def test_no_burst_is_compiled_as_cold_code():
+    """gcc optimises such code for size, and the counts of instructions hardly show it."""
+    symbols = [line.split() for line in succeed("nm", "-S", "--defined-only", DRIVER).splitlines()]
+    sizes = {symbol[3]: int(symbol[1], 16) for symbol in symbols if len(symbol) == 4}
+    bursts = [name for name in sizes if "x_burst" in name and "." not in name]
+    assert len(bursts) > 5
+    for name in bursts:
+        assert sizes.get(f"{name}.cold", 0) < 600, name

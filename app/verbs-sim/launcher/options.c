@@ -32,7 +32,7 @@ const char options_usage[] =
 	"SPEC:  NAME[,model=cx4|cx5|cx6dx][,pci=0000:7f:00.0][,tx=FILE][,KEY=VALUE]...\n"
 	"FAULT: rx-error, tx-error, rx-opcode, tx-opcode, cq-error, queue-fatal,\n"
 	"       call-error, rx-loss, tx-loss, rx-delay, tx-delay, link-down, link-up,\n"
-	"       unplug, replug or none\n"
+	"       firmware-error, unplug, replug or none\n"
 	"\n"
 	"The exit status is COMMAND's, or 70 when it succeeded but broke a device rule.\n"
 	"doc/simulator-reference.md lists the settings, the faults and the counters.\n";

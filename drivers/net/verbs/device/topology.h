@@ -77,7 +77,6 @@ verbs_location_is_bonded(const struct verbs_location *location)
 	       location->master_kind == VERBS_MASTER_KERNEL_BOND;
 }
 
-
 bool verbs_same_pci_address(const char *one, const char *other);
 
 #endif

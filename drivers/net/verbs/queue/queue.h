@@ -180,8 +180,11 @@ void verbs_queue_objects_gone(struct verbs_port *port, struct verbs_queue *queue
 /* A burst found that the queue cannot go on. Unless the device says so too, it gets new objects. */
 void verbs_queue_fail(struct verbs_queue *queue, bool device_in_error);
 
-/* A burst found the queue blocked. Recovers it if that is due; true if it runs now. */
-bool verbs_queue_try_recovery(struct verbs_queue *queue) __rte_cold;
+/*
+ * A burst found the queue blocked. Recovers it if that is due; true if it runs now. It is not
+ * marked cold, since gcc 12 then takes all of the burst that follows the call for cold too.
+ */
+bool verbs_queue_try_recovery(struct verbs_queue *queue);
 
 /* Whether a burst may use the queue, if need be after a recovery. */
 static inline bool
