@@ -18,7 +18,8 @@ CACHE = ("--cache-sim=yes", "--I1=32768,8,64", "--D1=32768,8,64", "--LL=2097152,
 def last_level_misses(profile: str) -> int:
     """Of data, read or written."""
     fields = dict(re.findall(r"^(events|totals): (.*)", profile, re.M))
-    totals = dict(zip(fields["events"].split(), map(int, fields["totals"].split())))
+    totals: dict[str, int] = dict(zip(fields["events"].split(),
+                                      map(int, fields["totals"].split())))
     return totals.get("DLmr", 0) + totals.get("DLmw", 0)
 
 

@@ -15,7 +15,8 @@ BENCH = ROOT / "devtools/bench.sh"
 # net_mlx5's instructions over ours, Rx and Tx together: just under doc/performance.md's figures.
 LEAST_RATIO = {"plain": 2.14, "sessions": 2.06, "mixed": 2.68}
 # Cells that differ from "sessions" by a feature, and the direction that has no use for it.
-UNUSED = {"scatter-unused": "both", "no-fast-free": "both", "mark-timestamp": "tx", "tx-inline": "rx"}
+UNUSED = {"scatter-unused": "both", "no-fast-free": "both", "mark-timestamp": "tx",
+          "tx-inline": "rx"}
 
 
 @pytest.fixture(scope="module")
