@@ -17,9 +17,16 @@ const struct cell cells[] = {
 	{.name = "sessions", .headline = true, .burst = 32, .mix = CQE_SESSIONS},
 	{.name = "mixed", .headline = true, .burst = 32, .mix = CQE_MIXED},
 	{.name = "queues-8", .burst = 32, .extra_queues = 7, .devargs = NO_INLINING},
+	{.name = "queues-8-inline", .burst = 32, .extra_queues = 7},
 	{.name = "queues-80", .burst = 32, .extra_queues = 79, .devargs = NO_INLINING},
 
 	{.name = "no-read", .burst = 32, .application = APP_NO_READ},
+	{
+		.name = "no-read-tuned",
+		.burst = 32,
+		.application = APP_NO_READ,
+		.devargs[NET_VERBS] = ",prefetch=0",
+	},
 	{.name = "no-read-plain", .burst = 32, .application = APP_NO_READ, .mix = CQE_PLAIN},
 	{
 		.name = "no-read-8",
@@ -49,8 +56,8 @@ const struct cell cells[] = {
 		.no_fast_free = true,
 	},
 
-	{.name = "burst-1", .burst = 1, .devargs[NET_MLX5] = MLX5_SCALAR},
-	{.name = "burst-4", .burst = 4},
+	{.name = "burst-1", .burst = 1, .mix = CQE_PLAIN, .devargs[NET_MLX5] = MLX5_SCALAR},
+	{.name = "burst-4", .burst = 4, .mix = CQE_PLAIN},
 	{
 		.name = "scalar",
 		.burst = 32,

@@ -90,22 +90,27 @@ verbs_txq_freeable(const struct verbs_txq *txq)
 }
 
 /*
- * How many of those a burst should free. After a stall there are more than the core's mempool cache
- * holds. While something draws on that cache, they are better fed to it as it empties than sent
- * through the shared ring, from which cold mbufs would come in their place.
+ * How many of those a burst of `count` packets should free. After a stall there are more than the
+ * core's mempool cache holds. While something draws on that cache, they are better fed to it as it
+ * empties than sent through the shared ring, from which cold mbufs would come in their place. They
+ * never keep a burst from finding room, nor fill more than half of the queue.
  */
 static inline uint16_t
-verbs_txq_to_free_now(const struct verbs_txq *txq)
+verbs_txq_to_free_now(const struct verbs_txq *txq, uint16_t count)
 {
-	const uint16_t freeable = verbs_txq_freeable(txq);
+	const int freeable = verbs_txq_freeable(txq);
 	const struct rte_mempool_cache *cache;
+	int cache_room;
+	int needed;
 
 	if (likely(freeable <= VERBS_TX_FREE_STEP))
 		return freeable;
 	cache = rte_mempool_default_cache(txq->pool, rte_lcore_id());
-	if (cache == NULL || cache->len + VERBS_TX_FREE_STEP > cache->flushthresh)
+	cache_room = cache != NULL ? (int)(cache->flushthresh - cache->len) : 0;
+	needed = RTE_MAX((int)count, txq->queue.size / 2) - verbs_txq_room(txq);
+	if (cache_room < VERBS_TX_FREE_STEP || cache_room < needed)
 		return freeable;
-	return RTE_MIN((uint32_t)freeable, cache->flushthresh - cache->len);
+	return RTE_MIN(freeable, cache_room);
 }
 
 static_assert(offsetof(struct rte_mbuf, nb_segs) == offsetof(struct rte_mbuf, refcnt) + 2,

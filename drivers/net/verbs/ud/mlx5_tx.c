@@ -124,7 +124,7 @@ burst(void *queue, struct rte_mbuf **packets, uint16_t count)
 	uint64_t *doorbell;
 	uint16_t taken = 0;
 
-	if (unlikely(!verbs_mlx5_tx_begin(&txq->mlx5)))
+	if (unlikely(!verbs_mlx5_tx_begin(&txq->mlx5, count)))
 		return 0;
 	doorbell = verbs_mlx5_tx_doorbell(&txq->mlx5);
 	if (unlikely(doorbell == NULL || !verbs_ud_tx_begin(base, txq->tables)))

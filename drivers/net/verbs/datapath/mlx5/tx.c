@@ -12,7 +12,7 @@ verbs_tx_wrap_list(struct verbs_txq *txq, size_t count)
 uint16_t
 verbs_mlx5_tx_burst_send(void *queue, struct rte_mbuf **packets, uint16_t count)
 {
-	if (unlikely(!verbs_mlx5_tx_begin(queue)))
+	if (unlikely(!verbs_mlx5_tx_begin(queue, count)))
 		return 0;
 	return verbs_tx_burst_general(queue, packets, count, 0, VERBS_TX_SEND, NULL);
 }
@@ -36,7 +36,7 @@ verbs_mlx5_tx_burst_empw_inline(void *queue, struct rte_mbuf **packets, uint16_t
 	/* BlueFlame is for a SEND, and this burst would make an eMPW even of one packet. */
 	if (verbs_mlx5_txq_of(queue)->doorbell_kind == VERBS_DOORBELL_BLUEFLAME && count == 1)
 		return verbs_mlx5_tx_burst_send(queue, packets, count);
-	if (unlikely(!verbs_mlx5_tx_begin(queue)))
+	if (unlikely(!verbs_mlx5_tx_begin(queue, count)))
 		return 0;
 	return verbs_tx_burst_general(queue, packets, count, 0, VERBS_TX_EMPW_INLINE, NULL);
 }

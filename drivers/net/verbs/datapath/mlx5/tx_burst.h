@@ -313,7 +313,7 @@ verbs_tx_burst_simple(struct verbs_mlx5_txq *txq, struct rte_mbuf **packets, siz
 	uint64_t *doorbell;
 	uint8_t *wqe;
 
-	if (unlikely(!verbs_mlx5_tx_begin(txq)))
+	if (unlikely(!verbs_mlx5_tx_begin(txq, count)))
 		return 0;
 	doorbell = verbs_uar_if_mapped(base->queue.port_id, txq->sq.uar_index);
 	if (unlikely(count == 0 || doorbell == NULL ||

@@ -50,14 +50,14 @@ verbs_mlx5_tx_take_success(struct verbs_mlx5_txq *txq, const struct verbs_cqe *c
 
 /* Out of line, but in each file, so that it copies with that file's instructions. */
 static __rte_noinline __rte_unused void
-verbs_mlx5_tx_free_completed(struct verbs_txq *txq)
+verbs_mlx5_tx_free_completed(struct verbs_txq *txq, uint16_t count)
 {
-	verbs_txq_free(txq, verbs_txq_to_free_now(txq));
+	verbs_txq_free(txq, verbs_txq_to_free_now(txq, count));
 }
 
 /* Frees what has been sent. False if the queue is blocked, before that or after. */
 static __rte_always_inline bool
-verbs_mlx5_tx_reap(struct verbs_mlx5_txq *txq)
+verbs_mlx5_tx_reap(struct verbs_mlx5_txq *txq, uint16_t count)
 {
 	struct verbs_txq *base = &txq->base;
 	const struct verbs_cqe *cqe;
@@ -77,15 +77,15 @@ verbs_mlx5_tx_reap(struct verbs_mlx5_txq *txq)
 		}
 	}
 	if (base->completed != base->freed)
-		verbs_mlx5_tx_free_completed(base);
+		verbs_mlx5_tx_free_completed(base, count);
 	return true;
 }
 
 /* Begins a burst. Returns whether the queue may be used, if need be after a recovery. */
 static __rte_always_inline bool
-verbs_mlx5_tx_begin(struct verbs_mlx5_txq *txq)
+verbs_mlx5_tx_begin(struct verbs_mlx5_txq *txq, uint16_t count)
 {
-	return likely(verbs_mlx5_tx_reap(txq)) || verbs_queue_try_recovery(&txq->base.queue);
+	return likely(verbs_mlx5_tx_reap(txq, count)) || verbs_queue_try_recovery(&txq->base.queue);
 }
 
 #endif

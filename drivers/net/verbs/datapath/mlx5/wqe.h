@@ -156,10 +156,12 @@ static __rte_always_inline void
 verbs_sq_prefetch(const struct verbs_sq *sq, uint16_t wqebbs)
 {
 	const uint8_t *next = verbs_sq_wqebb(sq, sq->head);
+	/* What lies beyond the ring may be a CQ, which the device has yet to write. */
+	const uint8_t *end =
+		next + RTE_MIN((size_t)wqebbs * VERBS_WQEBB_SIZE, verbs_sq_bytes_to_end(sq));
 
-	/* Past the ring's end it fetches other lines in vain, once in a lap. */
-	for (size_t i = 0; i < wqebbs; i++)
-		rte_prefetch0_write(next + i * VERBS_WQEBB_SIZE);
+	for (; next != end; next += VERBS_WQEBB_SIZE)
+		rte_prefetch0_write(next);
 }
 
 /* A completion is due when enough mbufs wait for one, or before the send queue could fill. */
