@@ -253,7 +253,7 @@ static void
 a_queue_finds_every_range_that_it_has_learnt(void **state __rte_unused)
 {
 	for (int life = 0; life < 50; life++) {
-		struct verbs_mr_range learnt[200];
+		struct verbs_mr_range learnt[200] = {0};
 		struct verbs_lkeys lkeys = {0};
 		unsigned int count = 0;
 
@@ -267,7 +267,7 @@ a_queue_finds_every_range_that_it_has_learnt(void **state __rte_unused)
 			for (unsigned int i = 0; i < count; i++)
 				known |= verbs_mr_range_covers(&learnt[i], address, length);
 			assert_int_equal(found != NULL, known);
-			if (known) {
+			if (found != NULL) {
 				assert_true(verbs_mr_range_covers(&learnt[found->lkey], address,
 								  length));
 				continue;

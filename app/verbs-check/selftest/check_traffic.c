@@ -135,7 +135,7 @@ blueflame(void)
 {
 	sweep(&(struct setup){
 		.outbound = true, .argument = "blueflame=1,tx_inline=256", .optional = true});
-	for (uint16_t length = SHORTEST; length <= RTE_MIN(EVERY_LENGTH_UP_TO, rig.longest);
+	for (uint16_t length = SHORTEST; length <= EVERY_LENGTH_UP_TO && length <= rig.longest;
 	     length++)
 		rig_exchange((struct shape){.id = length, .length = length}, 1);
 }

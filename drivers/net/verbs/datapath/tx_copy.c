@@ -56,21 +56,23 @@ verbs_tx_copy(const struct rte_mbuf *packet, struct rte_mbuf **copy)
 {
 	struct rte_mempool *pool = find_pool(packet);
 	const struct rte_mbuf *segment = packet;
-	struct rte_mbuf *first = NULL;
+	struct rte_mbuf *first;
 
 	if (pool == NULL)
 		return -EFAULT;
-	for (int left = packet->nb_segs; left != 0; left--, segment = segment->next) {
-		struct rte_mbuf *next = copy_segment(pool, segment);
+	first = copy_segment(pool, segment);
+	if (first == NULL)
+		return -ENOMEM;
+	while (first->nb_segs < packet->nb_segs) {
+		struct rte_mbuf *next;
 
+		segment = segment->next;
+		next = copy_segment(pool, segment);
 		if (next == NULL) {
 			rte_pktmbuf_free(first);
 			return -ENOMEM;
 		}
-		if (first == NULL)
-			first = next;
-		else
-			rte_pktmbuf_chain(first, next);
+		rte_pktmbuf_chain(first, next);
 	}
 	first->ol_flags |= packet->ol_flags & ~VERBS_TX_NOT_OWN_BUFFER;
 	first->tx_offload = packet->tx_offload;

@@ -49,9 +49,12 @@ skip(struct cursor *at, uint32_t length)
 static bool
 take(struct cursor *at, void *header, uint32_t length)
 {
-	if (length <= at->left)
-		memcpy(header, at->next, length);
-	return skip(at, length);
+	const uint8_t *start = at->next;
+
+	if (!skip(at, length))
+		return false;
+	memcpy(header, start, length);
+	return true;
 }
 
 static bool

@@ -239,6 +239,7 @@ register_ranges(struct verbs_mr_cache *cache, const void *owner, struct verbs_mr
 	const size_t length = ranges[count - 1].end - ranges[0].start;
 	void *start = (void *)ranges[0].start;
 	struct verbs_mr_entry *entry;
+	struct verbs_mr_entry *next;
 	struct ibv_mr *mr = NULL;
 	int ret = add_entries(cache, owner, ranges, count);
 
@@ -248,8 +249,10 @@ register_ranges(struct verbs_mr_cache *cache, const void *owner, struct verbs_mr
 			ret = verbs_errno();
 	}
 	if (mr == NULL) {
-		while (LIST_FIRST(&cache->entries) != older)
-			remove_entry(cache, LIST_FIRST(&cache->entries));
+		for (entry = LIST_FIRST(&cache->entries); entry != older; entry = next) {
+			next = LIST_NEXT(entry, entry);
+			remove_entry(cache, entry);
+		}
 		return ret;
 	}
 
