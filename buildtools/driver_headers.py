@@ -15,8 +15,15 @@ from pathlib import Path
 sys.dont_write_bytecode = True  # the source tree may be read-only, and stays clean
 import debian_source  # noqa: E402
 
+# An installed driver SDK lacks these if its DPDK was built without the bus.
+OPTIONAL_HEADERS = (
+    "drivers/bus/auxiliary/bus_auxiliary_driver.h",
+    "drivers/bus/pci/bus_pci_driver.h",
+)
 HEADERS = (
+    *OPTIONAL_HEADERS,
     "drivers/bus/vdev/bus_vdev_driver.h",
+    "lib/eal/include/bus_driver.h",
     "lib/eal/include/dev_driver.h",
     "lib/ethdev/ethdev_driver.h",
     "lib/ethdev/ethdev_vdev.h",
@@ -72,7 +79,7 @@ def unpack(tarball: Path, tree: Path) -> None:
 def packaged_tree(version: str, work: Path) -> Path:
     """Return the needed part of the source package, which is downloaded once."""
     tree = work / "dpdk-source"
-    if tree_version(tree) != version:
+    if tree_version(tree) != version or not all((tree / name).is_file() for name in HEADERS):
         with tempfile.TemporaryDirectory(dir=work) as scratch:
             try:
                 unpack(debian_source.download(version, Path(scratch)), tree)
@@ -84,7 +91,8 @@ def packaged_tree(version: str, work: Path) -> Path:
 
 
 def find_headers(version: str, installed: Path, source: str, work: Path) -> Path:
-    if not source and all((installed / Path(name).name).is_file() for name in HEADERS):
+    needed = set(HEADERS) - set(OPTIONAL_HEADERS)
+    if not source and all((installed / Path(name).name).is_file() for name in needed):
         return installed
     tree = Path(source).expanduser() if source else packaged_tree(version, work)
     check_tree(tree, version)

@@ -35,7 +35,18 @@ if get_option('autoload') and not meson.is_subproject()
 endif
 
 # libdpdk.pc lists no bus among its shared libraries.
-bus_vdev_dep = cc.find_library('rte_bus_vdev', dirs: dpdk_dep.get_variable(pkgconfig: 'libdir'))
+dpdk_libdir = dpdk_dep.get_variable(pkgconfig: 'libdir')
+bus_deps = [cc.find_library('rte_bus_vdev', dirs: dpdk_libdir)]
+# A DPDK can be built without these two.
+dpdk_card_buses = []
+foreach bus : ['pci', 'auxiliary']
+    bus_dep = cc.find_library('rte_bus_' + bus, dirs: dpdk_libdir, required: false)
+    if bus_dep.found()
+        bus_deps += bus_dep
+        dpdk_card_buses += bus
+    endif
+endforeach
+summary('Buses', ['vdev'] + dpdk_card_buses, section: 'DPDK', list_sep: ', ')
 
 dpdk_driver_args = [
         '-DALLOW_INTERNAL_API',
@@ -49,6 +60,7 @@ dpdk_probes = {
                         { return get(NULL, NULL); }''',
     'CONTROL_THREADS': '''int probe(rte_thread_t *id)
                           { return (rte_thread_create_control)(id, "", NULL, NULL); }''',
+    'GENERIC_DRIVER_LIST': 'const void *probe(struct rte_driver *d) { return d->bus; }',
     'IPV6_ADDRESS_STRUCT': 'struct rte_ipv6_addr probe = RTE_IPV6_MASK_FULL;',
     'QUEUE_STATS_APART': 'int probe(eth_stats_get_t get) { return get(NULL, NULL, NULL); }',
     'STDATOMIC': '#include <rte_stdatomic.h>',
@@ -61,5 +73,5 @@ foreach name, code : dpdk_probes
     endif
 endforeach
 
-dpdk_driver_dep = declare_dependency(dependencies: [dpdk_dep, bus_vdev_dep],
+dpdk_driver_dep = declare_dependency(dependencies: [dpdk_dep, bus_deps],
         compile_args: dpdk_driver_args)

@@ -39,9 +39,10 @@ static struct verbs_rx_fields
 fix_up(struct input input, uint8_t filler)
 {
 	uint8_t choice = INPUT(&input, uint8_t);
-	const struct verbs_rxq rxq = {.room = ROOM >> (choice >> 4 & 3),
+	const uint16_t room = ROOM >> (choice >> 4 & 3);
+	const struct verbs_rxq rxq = {.wqe_room = room * SEGMENTS_MAX,
 				      .exact_types = (choice & 1) != 0};
-	struct rte_mbuf *packet = chain_of(input, rxq.room, filler), before;
+	struct rte_mbuf *packet = chain_of(input, room, filler), before;
 	struct verbs_rx_fields fields;
 
 	packet->ol_flags = ((choice & 2) != 0 ? RTE_MBUF_F_RX_IP_CKSUM_BAD : 0) |

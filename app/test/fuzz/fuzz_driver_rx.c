@@ -95,6 +95,7 @@ open_queue(struct run *run)
 	rxq->base.room = ROOM;
 	rxq->base.lkey = LKEY;
 	rxq->base.segments = (shape & 7) == 7 ? 4 : 1;
+	rxq->base.wqe_room = ROOM * rxq->base.segments;
 	rxq->base.wqes = RING / rxq->base.segments;
 	rxq->base.refill_batch = RTE_MAX(rxq->base.wqes / 4 >> (shape >> 3 & 3), 1);
 	rxq->base.data_offset =

@@ -25,14 +25,14 @@ check_pieces(const struct send_wqe *wqe, const uint8_t *bytes, size_t size)
 }
 
 static void
-finish_frame(const uint8_t *bytes, uint32_t length, uint8_t checksum_flags)
+finish_frame(const uint8_t *bytes, uint32_t length, const struct send_wqe *wqe)
 {
 	uint8_t *frame = input_copy(&(struct input){.next = bytes, .left = length}, length);
 	struct datagram datagram;
 	struct packet packet;
 
 	REQUIRE(length >= 14 && length <= FRAME_MAX);
-	checksum_fill(frame, length, checksum_flags);
+	checksum_fill(frame, length, wqe->checksum_flags, &wqe->hints);
 	packet_parse(&packet, frame, length);
 	REQUIRE(packet.outer.end <= length && packet.inner.end <= length);
 	if (datagram_parse(&datagram, frame, length))
@@ -49,6 +49,7 @@ segment(const struct send_wqe *wqe, const uint8_t *whole)
 		.length = wqe->length,
 		.header_length = wqe->header_length,
 		.mss = wqe->mss,
+		.hints = wqe->hints,
 		.inner = (wqe->checksum_flags & (CHECKSUM_INNER_L3 | CHECKSUM_INNER_L4)) != 0,
 	};
 	uint32_t count = tso_prepare(&tso);
@@ -58,8 +59,8 @@ segment(const struct send_wqe *wqe, const uint8_t *whole)
 	if (count == 0)
 		return;
 	REQUIRE((uint64_t)count * wqe->mss >= wqe->length - wqe->header_length);
-	finish_frame(frame, tso_segment(&tso, 0, frame), wqe->checksum_flags);
-	finish_frame(frame, tso_segment(&tso, count - 1, frame), wqe->checksum_flags);
+	finish_frame(frame, tso_segment(&tso, 0, frame), wqe);
+	finish_frame(frame, tso_segment(&tso, count - 1, frame), wqe);
 }
 
 /* Whatever a WQE points at is taken to hold zeros. */
@@ -73,12 +74,12 @@ execute(const struct send_wqe *wqe)
 		if (wqe->pieces[i].bytes != NULL)
 			memcpy(end, wqe->pieces[i].bytes, wqe->pieces[i].length);
 		if (wqe->control.opcode == OPCODE_ENHANCED_MPSW)
-			finish_frame(end, wqe->pieces[i].length, wqe->checksum_flags);
+			finish_frame(end, wqe->pieces[i].length, wqe);
 	}
 	if (wqe->mss != 0)
 		segment(wqe, whole);
 	else if (wqe->control.opcode != OPCODE_ENHANCED_MPSW)
-		finish_frame(whole, wqe->length, wqe->checksum_flags);
+		finish_frame(whole, wqe->length, wqe);
 	free(whole);
 }
 
@@ -94,6 +95,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.insert_vlan = (lacks & 8) == 0,
 		.inline_header = (lacks & 16) != 0 ? 18 : 0,
 		.datagrams = (lacks & 32) != 0,
+		.geneve = (lacks & 64) == 0,
+		.software_parser = (lacks & 128) == 0,
 	};
 	struct wqe_error error = {0};
 	struct send_wqe wqe;

@@ -97,7 +97,8 @@ damaged_frames_are_parsed_within_their_bounds(void **state)
 		struct packet packet;
 		union match key;
 
-		checksum_fill(frame, length, CHECKSUM_L3 | CHECKSUM_INNER_L3 | CHECKSUM_INNER_L4);
+		checksum_fill(frame, length, CHECKSUM_L3 | CHECKSUM_INNER_L3 | CHECKSUM_INNER_L4,
+			      &(struct parse_hints){.knows_geneve = true});
 		packet_parse(&packet, frame, length);
 		match_from_packet(&key, &packet);
 		assert_true(packet.outer.payload <= packet.outer.end && packet.outer.end <= length);

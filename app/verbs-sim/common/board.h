@@ -17,6 +17,7 @@
 
 #include "common/fault.h"
 #include "common/inbox.h"
+#include "common/physical.h"
 #include "common/spec.h"
 
 #define BOARD_VARIABLE "VERBS_SIM_BOARD"
@@ -55,10 +56,13 @@ struct card {
 	char members[BOND_MEMBERS][16]; /* of the bond */
 	char netvsc[16];		/* the master of a VF on Hyper-V */
 	char ipoib[16];			/* stands for IPoIB's interface, only to hold an address */
+	int interface_index;		/* 0 without one */
+	int member_indices[BOND_MEMBERS];
 	bool carrier_lost;
 	ino_t counter_inode; /* of hw_counters/out_of_buffer */
 	int cable;	     /* the card at the other end */
 
+	struct physical_port physical;
 	struct uplink_spec uplink;
 	bool far_end_dark; /* of the uplink */
 	bool interface_down;

@@ -31,6 +31,7 @@ static const char *const fault_names[] = {
 	[FAULT_CALL_ERROR] = "call-error",
 	[FAULT_RX_LOSS] = "rx-loss",
 	[FAULT_TX_LOSS] = "tx-loss",
+	[FAULT_RX_OVERRUN] = "rx-overrun",
 	[FAULT_RX_DELAY] = "rx-delay",
 	[FAULT_TX_DELAY] = "tx-delay",
 	[LINK_DOWN] = "link-down",

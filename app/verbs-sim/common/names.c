@@ -8,6 +8,7 @@ const char *const counter_names[COUNTER_COUNT] = {
 	[RX_DROPPED] = "rx-dropped",
 	[RX_DROPPED_LINK] = "rx-dropped-link",
 	[RX_DROPPED_LOSS] = "rx-dropped-loss",
+	[RX_DROPPED_OVERRUN] = "rx-dropped-overrun",
 	[RX_DROPPED_OVERSIZE] = "rx-dropped-oversize",
 	[RX_DROPPED_FILTER] = "rx-dropped-filter",
 	[RX_DROPPED_RULE] = "rx-dropped-rule",

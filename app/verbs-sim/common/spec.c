@@ -12,7 +12,7 @@ static const struct model models[] = {
 	[MODEL_CX4] = {.pci_device = 0x1013,
 		       .firmware = {12, 28, 2006},
 		       .clock_khz = 156250,
-		       .lacks = 1U << CAP_EMPW,
+		       .lacks = 1U << CAP_EMPW | 1U << CAP_SOFTWARE_PARSER | 1U << CAP_GENEVE,
 		       .inline_header = 18},
 	[MODEL_CX5] = {.pci_device = 0x1017,
 		       .firmware = {16, 35, 2000},
@@ -134,6 +134,10 @@ static const char *const capability_names[] = {
 	[CAP_RDMA_CM] = "rdma-cm",
 	[CAP_END_PADDING] = "end-padding",
 	[CAP_WRITE_COMBINING] = "write-combining",
+	[CAP_KEEP_FCS] = "keep-fcs",
+	[CAP_SOFTWARE_PARSER] = "software-parser",
+	[CAP_GENEVE] = "geneve",
+	[CAP_RATE_LIMIT] = "rate-limit",
 	[CAPABILITY_COUNT] = "none",
 };
 
@@ -163,6 +167,9 @@ settings_have(const struct settings *settings, enum capability capability)
 				     1U << CAP_RDMA_CM | 1U << CAP_WRITE_COMBINING;
 
 	if (settings->infiniband && (on_any_link & 1U << capability) == 0)
+		return false;
+	if ((capability == CAP_GENEVE || capability == CAP_SOFTWARE_PARSER) &&
+	    (settings->without & 1U << CAP_TUNNEL) != 0)
 		return false;
 	return ((settings->without | models[settings->model].lacks) & (1U << capability)) == 0;
 }

@@ -35,6 +35,10 @@ enum capability {
 	CAP_RDMA_CM,
 	CAP_END_PADDING,
 	CAP_WRITE_COMBINING,
+	CAP_KEEP_FCS,
+	CAP_SOFTWARE_PARSER,
+	CAP_GENEVE, /* and IP in IP, for the card's own parser */
+	CAP_RATE_LIMIT,
 	CAPABILITY_COUNT,
 };
 

@@ -193,7 +193,7 @@ sync_link(struct nic *nic)
 {
 	struct card *card = nic->card;
 	bool carrier = !faults_darken_port(&card->faults) && !card->far_end_dark &&
-		       (nic->peer == NULL || gives_light(nic->peer));
+		       (nic->peer == NULL || gives_light(nic->peer)) && nic_link_mode(nic) != NULL;
 	bool up = carrier && nic->interface.up;
 
 	card->interface_down = !nic->interface.up;

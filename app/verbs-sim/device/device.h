@@ -101,6 +101,20 @@ nic_has(const struct nic *nic, enum capability capability)
 	return settings_have(nic->settings, capability);
 }
 
+/* The port at the other end of the cable, or NULL if that is not a card's. */
+static inline const struct physical_port *
+nic_far_port(const struct nic *nic)
+{
+	return nic->peer != NULL ? &nic->peer->card->physical : NULL;
+}
+
+/* The mode that the two ends agree on, or NULL. */
+static inline const struct link_mode *
+nic_link_mode(const struct nic *nic)
+{
+	return physical_link_mode(&nic->card->physical, nic_far_port(nic));
+}
+
 /* Counts one occasion for the fault. Returns it if it strikes, or else NULL. */
 static inline const struct fault *
 nic_fault(struct nic *nic, enum fault_kind kind)

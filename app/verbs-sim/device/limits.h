@@ -13,4 +13,8 @@
 #define COMPLETION_VECTORS 8
 #define GROUP_MEMBERS_MAX 64
 
+/* In kb/s. */
+#define RATE_LIMIT_MIN 1
+#define RATE_LIMIT_MAX 100000000
+
 #endif

@@ -50,6 +50,12 @@ describe_offloads(const struct nic *nic, struct bits out)
 	bits_set(out, OFFLOAD_ENHANCED_MULTI_PKT, nic_has(nic, CAP_EMPW));
 	bits_set(out, OFFLOAD_TUNNEL_STATELESS_GRE, nic_has(nic, CAP_TUNNEL));
 	bits_set(out, OFFLOAD_TUNNEL_STATELESS_VXLAN, nic_has(nic, CAP_TUNNEL));
+	bits_set(out, OFFLOAD_TUNNEL_STATELESS_GENEVE_RX, nic_has(nic, CAP_GENEVE));
+	bits_set(out, OFFLOAD_TUNNEL_STATELESS_IP_OVER_IP, nic_has(nic, CAP_GENEVE));
+	bits_set(out, OFFLOAD_SCATTER_FCS, nic_has(nic, CAP_KEEP_FCS));
+	bits_set(out, OFFLOAD_SWP, nic_has(nic, CAP_SOFTWARE_PARSER));
+	bits_set(out, OFFLOAD_SWP_CSUM, nic_has(nic, CAP_SOFTWARE_PARSER));
+	bits_set(out, OFFLOAD_SWP_LSO, nic_has(nic, CAP_SOFTWARE_PARSER));
 	bits_set(out, OFFLOAD_WQE_INLINE_MODE,
 		 settings_inline_header(nic->settings) != 0 ? INLINE_L2 : INLINE_NOT_REQUIRED);
 	if (nic_has(nic, CAP_TSO))

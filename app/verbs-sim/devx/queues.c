@@ -94,6 +94,7 @@ firmware_create_rq(struct mailbox *mailbox)
 	bool strip = bits_take(mailbox->in, RQ_KEEP_VLAN) == 0;
 	struct devx_counter *counter = NULL;
 	bool pad = bits_take(mailbox->in, WQ_END_PADDING) != 0;
+	bool keep_fcs = bits_take(mailbox->in, RQ_KEEP_FCS) != 0;
 	struct ring_wish wish;
 	enum status status = take_ring(mailbox, RQ_FLUSH, &wish);
 	struct wq *wq;
@@ -106,6 +107,9 @@ firmware_create_rq(struct mailbox *mailbox)
 	if (pad && !nic_has(mailbox->nic, CAP_END_PADDING))
 		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
 				       "this device does not pad received frames");
+	if (keep_fcs && !nic_has(mailbox->nic, CAP_KEEP_FCS))
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
+				       "this device does not keep the FCS");
 	if (rq_check_layout(&wish.layout) != 0)
 		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
 				       "a receive WQE has %d to %d bytes", WQE_SEGMENT_SIZE,
@@ -122,6 +126,7 @@ firmware_create_rq(struct mailbox *mailbox)
 	rq_attach(&wq->rq, &wish.layout, wish.pd, wish.cq);
 	wq->rq.strip_vlan = strip;
 	wq->rq.end_padding = pad;
+	wq->rq.keep_fcs = keep_fcs;
 	if (counter != NULL) {
 		object_use(&wq->object, &counter->base.object);
 		wq->rq.out_of_buffer = &counter->out_of_buffer;
@@ -140,6 +145,7 @@ firmware_create_sq(struct mailbox *mailbox)
 {
 	uint32_t uar_number = bits_take(mailbox->in, WQ_UAR);
 	uint8_t *uar = uar_find(mailbox->context, uar_number);
+	bool software_parser = bits_take(mailbox->in, SQ_ALLOW_SWP) != 0;
 	struct ring_wish wish;
 	enum status status = take_ring(mailbox, SQ_FLUSH, &wish);
 	struct devx_sq *queue;
@@ -154,6 +160,9 @@ firmware_create_sq(struct mailbox *mailbox)
 		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
 				       "a send queue has %d-byte blocks and one TIS",
 				       WQE_BLOCK_SIZE);
+	if (software_parser && !nic_has(mailbox->nic, CAP_SOFTWARE_PARSER))
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
+				       "this device has no software parser");
 	if (uar == NULL)
 		return firmware_refuse(mailbox, STATUS_BAD_RESOURCE, "this context has no UAR 0x%x",
 				       uar_number);
@@ -171,6 +180,7 @@ firmware_create_sq(struct mailbox *mailbox)
 	object_use(&queue->object, tis);
 	queue->object.release = release_sq;
 	sq_attach(&queue->sq, &wish.layout, uar, wish.pd, wish.cq, &wire_sq_ops);
+	queue->sq.software_parser = software_parser;
 	return STATUS_OK;
 }
 

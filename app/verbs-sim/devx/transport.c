@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "devx/transport.h"
+#include <rdma/mlx5-abi.h>
+
 #include "device/limits.h"
 #include "devx/bits.h"
 #include "devx/mailbox.h"
+#include "devx/transport.h"
 #include "packet/rss.h"
 #include "queues/wq.h"
 
@@ -103,7 +105,22 @@ take_hash_fields(struct bits in, uint32_t selector)
 		fields |= udp ? IBV_RX_HASH_SRC_PORT_UDP : IBV_RX_HASH_SRC_PORT_TCP;
 	if (bits_take(in, selector + SELECT_DESTINATION_PORT))
 		fields |= udp ? IBV_RX_HASH_DST_PORT_UDP : IBV_RX_HASH_DST_PORT_TCP;
+	if (bits_take(in, selector + SELECT_SPI))
+		fields |= IBV_RX_HASH_IPSEC_SPI;
 	return fields;
+}
+
+/* The field is called self_lb_block, but the kernel and net_mlx5 both set its bits to allow. */
+static uint32_t
+take_self_loopback(struct bits in)
+{
+	uint32_t flags = 0;
+
+	if (bits_take(in, TIR_SELF_LOOPBACK_UNICAST))
+		flags |= MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC;
+	if (bits_take(in, TIR_SELF_LOOPBACK_MULTICAST))
+		flags |= MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_MC;
+	return flags;
 }
 
 enum status
@@ -113,6 +130,7 @@ firmware_create_tir(struct mailbox *mailbox)
 	uint64_t outer = take_hash_fields(in, TIR_OUTER);
 	uint64_t inner = take_hash_fields(in, TIR_INNER);
 	bool tunnel = bits_take(in, TIR_TUNNEL_OFFLOADS);
+	uint32_t self_loopback = take_self_loopback(in);
 	uint32_t domain_number = bits_take(in, TIR_DOMAIN);
 	struct object *domain = NULL;
 	uint8_t key[RSS_KEY_SIZE];
@@ -148,6 +166,7 @@ firmware_create_tir(struct mailbox *mailbox)
 	created->tir.table = table;
 	created->tir.hash_fields = inner != 0 ? inner | IBV_RX_HASH_INNER : outer;
 	created->tir.tunnel_offloads = tunnel;
+	created->tir.self_loopback = self_loopback;
 	toeplitz_init(&created->tir.toeplitz, key);
 	return STATUS_OK;
 }

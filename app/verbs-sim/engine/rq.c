@@ -6,6 +6,7 @@
 #include <netinet/in.h>
 
 #include <infiniband/mlx5dv.h>
+#include <zlib.h>
 
 #include "device/limits.h"
 #include "engine/cq.h"
@@ -263,6 +264,34 @@ fail_wqe(struct rq *rq, uint8_t syndrome)
 	return RX_DROPPED_ERROR;
 }
 
+static bool
+strips_tag(const struct rq *rq, const struct packet *packet)
+{
+	return rq->strip_vlan && packet->outer.has_cvlan;
+}
+
+/* The bytes that the queue writes. The FCS is the one from the wire, so it covers the tag. */
+static const uint8_t *
+bytes_to_write(const struct rq *rq, const struct packet *packet, uint32_t *length)
+{
+	static uint8_t edited[FRAME_MAX + ETH_FCS_LEN];
+	uint32_t rest_at = MAC_PAIR_SIZE + (strips_tag(rq, packet) ? VLAN_TAG_SIZE : 0);
+
+	*length = packet->length;
+	if (!strips_tag(rq, packet) && !rq->keep_fcs)
+		return packet->data;
+	memcpy(edited, packet->data, MAC_PAIR_SIZE);
+	memcpy(edited + MAC_PAIR_SIZE, packet->data + rest_at, packet->length - rest_at);
+	*length -= rest_at - MAC_PAIR_SIZE;
+	if (rq->keep_fcs) {
+		uint32_t fcs = htole32(crc32(0, packet->data, packet->length));
+
+		memcpy(edited + *length, &fcs, sizeof(fcs));
+		*length += sizeof(fcs);
+	}
+	return edited;
+}
+
 static void
 complete(const struct delivery *delivery, const struct packet *packet, uint32_t length)
 {
@@ -272,7 +301,7 @@ complete(const struct delivery *delivery, const struct packet *packet, uint32_t 
 
 	describe(&cqe, delivery, packet);
 	cqe.byte_count = htobe32(length);
-	if (length != packet->length) {
+	if (strips_tag(delivery->rq, packet)) {
 		cqe.header_types |= VLAN_STRIPPED;
 		cqe.vlan_tci = htobe16(packet->outer.tci);
 	}
@@ -380,25 +409,18 @@ deliver_datagram(struct rq *rq, const struct datagram *datagram, const struct sc
 enum counter
 rq_deliver(const struct delivery *delivery, const struct packet *packet)
 {
-	static uint8_t untagged[FRAME_MAX];
 	struct rq *rq = delivery->rq;
 	struct ring *ring = &rq->ring;
-	const uint8_t *data = packet->data;
-	uint32_t length = packet->length;
 	struct scatter scatter;
 	enum counter outcome = find_buffers(rq, &scatter);
+	const uint8_t *data;
+	uint32_t length;
 
 	if (outcome != RX_DELIVERED)
 		return outcome;
 	if (delivery->datagram != NULL)
 		return deliver_datagram(rq, delivery->datagram, &scatter);
-	if (rq->strip_vlan && packet->outer.has_cvlan) {
-		length -= VLAN_TAG_SIZE;
-		memcpy(untagged, data, MAC_PAIR_SIZE);
-		memcpy(untagged + MAC_PAIR_SIZE, data + MAC_PAIR_SIZE + VLAN_TAG_SIZE,
-		       length - MAC_PAIR_SIZE);
-		data = untagged;
-	}
+	data = bytes_to_write(rq, packet, &length);
 	if (length > scatter.room)
 		return fail_wqe(rq, MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR);
 	write_scatter(&scatter, data, length);

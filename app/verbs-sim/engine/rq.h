@@ -15,6 +15,7 @@ struct rq {
 	struct ring ring;
 	TAILQ_ENTRY(rq) link;
 	bool strip_vlan;
+	bool keep_fcs;	   /* it is written behind the frame, and counted in the length */
 	bool end_padding;  /* a frame is written up to the end of its last cache line */
 	struct rq *shared; /* the SRQ that holds this queue's WQEs; its own ring is then empty */
 	bool drained;	   /* the program was told that no more of those will complete */

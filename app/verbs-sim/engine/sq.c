@@ -16,6 +16,8 @@
 #include "packet/tso.h"
 
 #define NO_ERROR (-1)
+/* A limited queue may make up for this much lost time, since the thread naps. */
+#define RATE_CREDIT_NS (2 * NS_PER_MS)
 
 int
 sq_check_layout(const struct ring_layout *layout)
@@ -78,6 +80,8 @@ limits_of(const struct sq *sq)
 		.tso = nic_has(nic, CAP_TSO),
 		.checksum = nic_has(nic, CAP_CSUM),
 		.insert_vlan = settings_model(nic->settings)->inserts_vlan,
+		.geneve = nic_has(nic, CAP_GENEVE),
+		.software_parser = sq->software_parser && nic_has(nic, CAP_SOFTWARE_PARSER),
 		.inline_header = settings_inline_header(nic->settings),
 	};
 }
@@ -121,7 +125,7 @@ send_datagram(struct sq *sq, const struct send_wqe *wqe)
 	return NO_ERROR;
 }
 
-static void
+static int
 send_frame(const struct sq *sq, const struct send_wqe *wqe, const struct wqe_piece *pieces,
 	   uint32_t count)
 {
@@ -129,15 +133,21 @@ send_frame(const struct sq *sq, const struct send_wqe *wqe, const struct wqe_pie
 	uint8_t *frame = buffer + VLAN_TAG_SIZE;
 	uint32_t length = gather(pieces, count, frame);
 
-	if (wqe->checksum_flags != 0)
-		checksum_fill(frame, length, wqe->checksum_flags);
 	if (wqe->insert_vlan) {
 		frame = memmove(buffer, frame, MAC_PAIR_SIZE);
 		store_be16(frame + MAC_PAIR_SIZE, ETH_P_8021Q);
 		store_be16(frame + MAC_PAIR_SIZE + 2, wqe->vlan_tci);
 		length += VLAN_TAG_SIZE;
 	}
+	/* After the tag, which net_mlx5 counts in the software parser's offsets. */
+	if (wqe->checksum_flags != 0 &&
+	    !checksum_fill(frame, length, wqe->checksum_flags, &wqe->hints)) {
+		ring_violation(&sq->ring, sq->ring.head, "malformed-wqe",
+			       "its software parser offsets and flags do not fit the frame");
+		return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+	}
 	sq->ops->send_frame(sq, frame, length);
+	return NO_ERROR;
 }
 
 static int
@@ -149,6 +159,7 @@ send_segments(struct sq *sq, const struct send_wqe *wqe)
 		.length = gather(wqe->pieces, wqe->piece_count, whole),
 		.header_length = wqe->header_length,
 		.mss = wqe->mss,
+		.hints = wqe->hints,
 		.inner = (wqe->checksum_flags & (CHECKSUM_INNER_L3 | CHECKSUM_INNER_L4)) != 0,
 	};
 	uint32_t count = tso_prepare(&tso);
@@ -162,7 +173,7 @@ send_segments(struct sq *sq, const struct send_wqe *wqe)
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t length = tso_segment(&tso, i, frame);
 
-		checksum_fill(frame, length, wqe->checksum_flags);
+		checksum_fill(frame, length, wqe->checksum_flags, &wqe->hints);
 		sq->ops->send_frame(sq, frame, length);
 	}
 	return NO_ERROR;
@@ -197,10 +208,13 @@ execute(struct sq *sq, const uint8_t *bytes, size_t size, struct send_wqe *wqe)
 	if (wqe->control.opcode == MLX5_OPCODE_TSO)
 		return send_segments(sq, wqe);
 	if (wqe->control.opcode == MLX5_OPCODE_SEND)
-		send_frame(sq, wqe, wqe->pieces, wqe->piece_count);
-	else
-		for (uint32_t i = 0; i < wqe->piece_count; i++)
-			send_frame(sq, wqe, &wqe->pieces[i], 1);
+		return send_frame(sq, wqe, wqe->pieces, wqe->piece_count);
+	for (uint32_t i = 0; i < wqe->piece_count; i++) {
+		int syndrome = send_frame(sq, wqe, &wqe->pieces[i], 1);
+
+		if (syndrome != NO_ERROR)
+			return syndrome;
+	}
 	return NO_ERROR;
 }
 
@@ -226,6 +240,14 @@ write_completion(struct ring *ring, const struct wqe_control *control)
 }
 
 static void
+charge_rate(struct sq *sq, uint32_t bytes)
+{
+	if (sq->rate_limit != 0)
+		sq->next_send_ns = MAX(sq->next_send_ns, device.now_ns - RATE_CREDIT_NS) +
+				   (uint64_t)bytes * CHAR_BIT * NS_PER_MS / sq->rate_limit;
+}
+
+static void
 run_one(struct sq *sq)
 {
 	struct ring *ring = &sq->ring;
@@ -234,6 +256,7 @@ run_one(struct sq *sq)
 	struct send_wqe wqe;
 	int syndrome = execute(sq, bytes, fetch(sq, ring->head, blocks, bytes), &wqe);
 
+	charge_rate(sq, wqe.length);
 	ring->nic->counters[TX_WQES]++;
 	ring->nic->counters[TX_DESCRIPTOR_BYTES] += (uint64_t)blocks * WQE_BLOCK_SIZE;
 	if (syndrome != NO_ERROR) {
@@ -285,6 +308,7 @@ sq_run(struct sq *sq)
 	if (!ring_is_live(ring) || (ring->nic->settings->hold & HOLD_TX) != 0)
 		return 0;
 	while (ring->state == RING_READY && ring->head != sq->announced &&
+	       (sq->rate_limit == 0 || device.now_ns >= sq->next_send_ns) &&
 	       !sq->ops->must_wait(sq)) {
 		if (ring->cq->failed || nic_fault(ring->nic, FAULT_QUEUE_FATAL) != NULL) {
 			ring_fail(ring);
@@ -314,6 +338,9 @@ void
 sq_move(struct sq *sq, enum ring_state state)
 {
 	ring_set_state(&sq->ring, state);
+	/* The kernel gives the rate's entry back (hw/mlx5/qp.c). */
+	if (state != RING_READY)
+		sq->rate_limit = 0;
 	if (state == RING_ERROR) {
 		sq_run(sq);
 	} else if (state == RING_RESET) {

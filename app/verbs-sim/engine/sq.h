@@ -30,7 +30,10 @@ struct sq {
 	uint16_t seen;	    /* the doorbell record when it was last read */
 	uint16_t announced; /* how far doorbells have told the device to go */
 	bool error_reported;
-	bool datagrams; /* it belongs to a UD QP */
+	bool datagrams;	       /* it belongs to a UD QP */
+	bool software_parser;  /* its WQEs may say where headers are */
+	uint32_t rate_limit;   /* in kb/s, or 0 */
+	uint64_t next_send_ns; /* by that limit */
 
 	uint64_t doorbells[DOORBELL_SLOTS]; /* collected from the UAR */
 	uint64_t stray_doorbell;

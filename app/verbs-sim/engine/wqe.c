@@ -66,6 +66,20 @@ add_piece(struct send_wqe *wqe, struct wqe_piece piece)
 	wqe->length += piece.length;
 }
 
+/* mlx5dv.h leaves these reserved; include/linux/mlx5/qp.h names them. Offsets count words. */
+static struct parse_hints
+decode_hints(const uint8_t *segment, const struct wqe_limits *limits)
+{
+	return (struct parse_hints){
+		.knows_geneve = limits->geneve,
+		.outer_l4 = segment[0] * 2,
+		.outer_l3 = segment[1] * 2,
+		.inner_l4 = segment[2] * 2,
+		.inner_l3 = segment[3] * 2,
+		.flags = segment[offsetof(struct mlx5_wqe_eth_seg, rsvd1)],
+	};
+}
+
 static bool
 decode_ethernet(const uint8_t *bytes, uint32_t end, const struct wqe_limits *limits,
 		struct send_wqe *wqe, struct wqe_error *error)
@@ -79,9 +93,12 @@ decode_ethernet(const uint8_t *bytes, uint32_t end, const struct wqe_limits *lim
 	wqe->checksum_flags = segment[offsetof(struct mlx5_wqe_eth_seg, cs_flags)];
 	wqe->mss = load_be16(segment + offsetof(struct mlx5_wqe_eth_seg, mss));
 	inline_field = load_be16(segment + offsetof(struct mlx5_wqe_eth_seg, inline_hdr_sz));
-	if (load_be32(segment) != 0 || segment[offsetof(struct mlx5_wqe_eth_seg, rsvd1)] != 0)
+	wqe->hints = decode_hints(segment, limits);
+	if (!limits->software_parser && (load_be32(segment) != 0 || wqe->hints.flags != 0))
 		return malformed(error,
-				 "it has software parser offsets or flags, which the device lacks");
+				 "it has software parser offsets or flags, which the queue lacks");
+	if ((wqe->hints.flags & ~SWP_FLAGS) != 0)
+		return malformed(error, "it has software parser flags 0x%02x", wqe->hints.flags);
 	if ((wqe->checksum_flags & ~known_flags) != 0)
 		return malformed(error, "the device lacks checksum flags 0x%02x",
 				 wqe->checksum_flags);

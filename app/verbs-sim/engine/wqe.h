@@ -6,6 +6,7 @@
 #define SIM_ENGINE_WQE_H
 
 #include "packet/datagram.h"
+#include "packet/parse.h"
 
 #define WQE_SEGMENT_SIZE 16
 #define WQE_BLOCK_SIZE 64
@@ -29,6 +30,8 @@ struct wqe_limits {
 	bool tso;
 	bool checksum;
 	bool insert_vlan;
+	bool geneve;
+	bool software_parser;
 	uint32_t inline_header;
 	bool datagrams; /* a UD QP's ring, to which the rest does not apply */
 };
@@ -57,6 +60,7 @@ struct send_wqe {
 	uint8_t gid_index;
 	bool long_vector, wants_grh;
 	uint8_t checksum_flags;
+	struct parse_hints hints;
 	bool insert_vlan;
 	uint16_t vlan_tci;
 	uint16_t mss;

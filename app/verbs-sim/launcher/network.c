@@ -168,7 +168,7 @@ add_related_interfaces(struct mnl_socket *netlink, const struct card *card)
 }
 
 static int
-add_interfaces(struct mnl_socket *netlink, const struct board *board)
+add_interfaces(struct mnl_socket *netlink, struct board *board)
 {
 	int fd = mnl_socket_get_fd(netlink);
 
@@ -176,7 +176,7 @@ add_interfaces(struct mnl_socket *netlink, const struct board *board)
 	    interface_set_up(fd, "lo", true) != 0)
 		return -1;
 	for (unsigned int i = 0; i < board->card_count; i++) {
-		const struct card *card = &board->cards[i];
+		struct card *card = &board->cards[i];
 
 		if (card->ipoib[0] != '\0' && add_ipoib(netlink, card) != 0)
 			return -1;
@@ -187,12 +187,15 @@ add_interfaces(struct mnl_socket *netlink, const struct board *board)
 			return -1;
 		if (add_related_interfaces(netlink, card) != 0)
 			return -1;
+		card->interface_index = (int)if_nametoindex(card->interface);
+		for (int member = 0; member < BOND_MEMBERS; member++)
+			card->member_indices[member] = (int)if_nametoindex(card->members[member]);
 	}
 	return 0;
 }
 
 int
-network_create(const struct board *board, struct message *why)
+network_create(struct board *board, struct message *why)
 {
 	struct mnl_socket *netlink;
 	bool needed = false;

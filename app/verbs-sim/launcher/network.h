@@ -8,7 +8,7 @@
 #include "common/board.h"
 
 /* Enters a private network namespace that has the cards' interfaces, if any card has one. */
-int network_create(const struct board *board, struct message *why);
+int network_create(struct board *board, struct message *why);
 
 /* Enters those network and mount namespaces of the keeper that are not ours. */
 int network_join(pid_t keeper, struct message *why);

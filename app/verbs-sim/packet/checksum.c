@@ -99,13 +99,15 @@ fill_layer(uint8_t *frame, const struct layer *layer, bool l3, bool l4)
 	}
 }
 
-void
-checksum_fill(uint8_t *frame, uint32_t length, uint8_t flags)
+bool
+checksum_fill(uint8_t *frame, uint32_t length, uint8_t flags, const struct parse_hints *hints)
 {
 	struct packet packet;
 
-	packet_parse(&packet, frame, length);
+	if (!packet_parse_sent(&packet, frame, length, hints, false))
+		return false;
 	fill_layer(frame, &packet.inner, (flags & CHECKSUM_INNER_L3) != 0,
 		   (flags & CHECKSUM_INNER_L4) != 0);
 	fill_layer(frame, &packet.outer, (flags & CHECKSUM_L3) != 0, (flags & CHECKSUM_L4) != 0);
+	return true;
 }

@@ -19,7 +19,10 @@ enum {
 	CHECKSUM_L4 = 1 << 7,
 };
 
-/* Writes the checksums that the flags ask for, where the frame has such headers. */
-void checksum_fill(uint8_t *frame, uint32_t length, uint8_t flags);
+/*
+ * Writes the checksums that the flags ask for, where the frame has such headers. Returns false, and
+ * writes none, if the hints do not fit the frame.
+ */
+bool checksum_fill(uint8_t *frame, uint32_t length, uint8_t flags, const struct parse_hints *hints);
 
 #endif

@@ -169,7 +169,7 @@ datagram_build(const struct datagram *datagram, uint8_t frame[DATAGRAM_FRAME_MAX
 		store_be16(udp + 4, end - transport_at + UDP_SIZE);
 	}
 	if (form == FORM_ROCE_IPV4)
-		checksum_fill(frame, end, CHECKSUM_L3);
+		checksum_fill(frame, end, CHECKSUM_L3, &(struct parse_hints){0});
 	crc = invariant_crc(form, frame, end - ICRC_SIZE);
 	memcpy(frame + end - ICRC_SIZE, &crc, sizeof(crc));
 	return end;

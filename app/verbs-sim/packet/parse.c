@@ -14,6 +14,10 @@
 #define UDP_HEADER_SIZE 8
 #define VXLAN_PORT 4789
 #define VXLAN_HEADER_SIZE 8
+#define GENEVE_PORT 6081
+#define GENEVE_HEADER_MIN 8
+#define GENEVE_OPTION_WORDS 0x3f /* in its first byte, below the version */
+#define ESP_HEADER_SIZE 8
 #define GRE_HEADER_MIN 4
 #define GRE_OPTION_SIZE 4
 #define GRE_CHECKSUM 0x8000
@@ -32,6 +36,7 @@ parse_transport(const struct parser *parser, struct layer *layer, uint32_t offse
 	uint32_t room = layer->end - offset;
 	uint32_t size = 0;
 
+	layer->headers_end = offset;
 	if (layer->protocol == IPPROTO_TCP && room >= TCP_HEADER_MIN) {
 		size = (parser->data[offset + 12] >> 4) * 4;
 		if (size < TCP_HEADER_MIN)
@@ -40,6 +45,8 @@ parse_transport(const struct parser *parser, struct layer *layer, uint32_t offse
 		size = UDP_HEADER_SIZE;
 	} else if (layer->protocol == IPPROTO_GRE) {
 		size = GRE_HEADER_MIN;
+	} else if (layer->protocol == IPPROTO_ESP && room >= ESP_HEADER_SIZE && !layer->fragment) {
+		layer->esp = offset;
 	}
 	if (size != 0 && size <= room) {
 		layer->l4 = offset;
@@ -206,10 +213,87 @@ packet_parse(struct packet *packet, const uint8_t *data, uint32_t length)
 	parse(packet, data, length, false);
 }
 
-void
-packet_parse_template(struct packet *packet, const uint8_t *data, uint32_t length)
+static void
+parse_geneve(const struct parser *parser, struct packet *packet)
 {
-	parse(packet, data, length, true);
+	const uint8_t *header = parser->data + packet->outer.payload;
+	uint32_t inner = packet->outer.payload + GENEVE_HEADER_MIN;
+
+	if (inner > parser->end || header[0] > GENEVE_OPTION_WORDS)
+		return;
+	inner += header[0] * 4;
+	if (inner > parser->end)
+		return;
+	packet->inner.ethertype = load_be16(header + 2);
+	if (packet->inner.ethertype == ETH_P_TEB)
+		parse_ethernet(parser, &packet->inner, inner);
+	else
+		parse_network(parser, &packet->inner, inner);
+}
+
+static void
+parse_geneve_or_ip_in_ip(const struct parser *parser, struct packet *packet)
+{
+	const struct layer *outer = &packet->outer;
+
+	if (outer->protocol == IPPROTO_UDP && outer->l4 != 0 &&
+	    load_be16(parser->data + outer->l4 + 2) == GENEVE_PORT) {
+		parse_geneve(parser, packet);
+	} else if (outer->protocol == IPPROTO_IPIP || outer->protocol == IPPROTO_IPV6) {
+		packet->inner.ethertype = outer->protocol == IPPROTO_IPIP ? ETH_P_IP : ETH_P_IPV6;
+		if (outer->headers_end != 0)
+			parse_network(parser, &packet->inner, outer->headers_end);
+	}
+}
+
+static bool
+hint_fits(const struct layer *layer, uint16_t l3, bool ipv6, uint16_t l4, bool udp)
+{
+	if (layer->ip_version != (ipv6 ? 6 : 4) || layer->l3 != l3)
+		return false;
+	return l4 == 0 || (layer->l4 == l4 && udp == (layer->protocol == IPPROTO_UDP));
+}
+
+/* A card would write its checksums wherever it is told to. We insist that headers are there. */
+static bool
+follow_offsets(const struct parser *parser, struct packet *packet, const struct parse_hints *hints)
+{
+	const struct layer *outer = &packet->outer;
+	struct layer *inner = &packet->inner;
+	bool ipv6 = (hints->flags & SWP_INNER_IPV6) != 0;
+
+	if (!hint_fits(outer, hints->outer_l3, (hints->flags & SWP_OUTER_IPV6) != 0,
+		       hints->outer_l4, (hints->flags & SWP_OUTER_UDP) != 0))
+		return false;
+	if (hints->inner_l3 == 0)
+		return hints->inner_l4 == 0;
+	if (outer->fragment || hints->inner_l3 < MAX(outer->headers_end, outer->payload) ||
+	    hints->inner_l3 > parser->end)
+		return false;
+	*inner = (struct layer){.ethertype = ipv6 ? ETH_P_IPV6 : ETH_P_IP};
+	parse_network(parser, inner, hints->inner_l3);
+	if (hints->inner_l4 == 0)
+		inner->l4 = 0;
+	return hint_fits(inner, hints->inner_l3, ipv6, hints->inner_l4,
+			 (hints->flags & SWP_INNER_UDP) != 0);
+}
+
+bool
+packet_parse_sent(struct packet *packet, const uint8_t *data, uint32_t length,
+		  const struct parse_hints *hints, bool is_template)
+{
+	struct parser parser = {.data = data, .ignore_ip_length = is_template};
+	bool fits = true;
+
+	parse(packet, data, length, is_template);
+	parser.end = packet->outer.end;
+	if ((hints->outer_l3 | hints->outer_l4 | hints->inner_l3 | hints->inner_l4) != 0)
+		fits = follow_offsets(&parser, packet, hints);
+	else if (hints->knows_geneve && !packet->outer.fragment)
+		parse_geneve_or_ip_in_ip(&parser, packet);
+	if (packet->tunnel == TUNNEL_NONE && packet->inner.ip_version != 0)
+		packet->tunnel = TUNNEL_OTHER;
+	return fits;
 }
 
 bool

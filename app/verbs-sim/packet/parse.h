@@ -27,15 +27,18 @@ struct layer {
 	uint16_t ethertype; /* after the tags */
 	uint16_t tci;
 	uint32_t l2, l3;
-	uint32_t l4;	  /* 0 unless a whole TCP, UDP or GRE header is there */
-	uint32_t payload; /* after the TCP or UDP header */
-	uint32_t end;	  /* of the IP packet */
+	uint32_t headers_end; /* of IP, with options and extensions; 0 if it is cut short */
+	uint32_t l4;	      /* 0 unless a whole TCP, UDP or GRE header is there */
+	uint32_t payload;     /* after the TCP or UDP header */
+	uint32_t esp;	      /* 0 unless the packet is unfragmented ESP */
+	uint32_t end;	      /* of the IP packet */
 };
 
 enum tunnel {
 	TUNNEL_NONE,
 	TUNNEL_VXLAN,
 	TUNNEL_GRE,
+	TUNNEL_OTHER, /* only in a frame that is being sent */
 };
 
 struct packet {
@@ -49,8 +52,29 @@ struct packet {
 
 void packet_parse(struct packet *packet, const uint8_t *data, uint32_t length);
 
-/* As packet_parse(), but IP lengths are taken from the frame: a TSO header's mean nothing. */
-void packet_parse_template(struct packet *packet, const uint8_t *data, uint32_t length);
+/* The bits of a send WQE's swp_flags (include/linux/mlx5/qp.h). */
+enum {
+	SWP_INNER_IPV6 = 1 << 0,
+	SWP_INNER_UDP = 1 << 1,
+	SWP_OUTER_IPV6 = 1 << 4,
+	SWP_OUTER_UDP = 1 << 5,
+	SWP_FLAGS = SWP_INNER_IPV6 | SWP_INNER_UDP | SWP_OUTER_IPV6 | SWP_OUTER_UDP,
+};
+
+/* What the card knows of a frame that it sends, beyond its bytes. */
+struct parse_hints {
+	bool knows_geneve; /* and IP in IP */
+	/* For the *software parser*: where the program says that headers start, or 0. */
+	uint16_t outer_l3, outer_l4, inner_l3, inner_l4;
+	uint8_t flags; /* SWP_* */
+};
+
+/*
+ * As packet_parse(), with hints. In a template, which is a TSO's headers, the IP lengths mean
+ * nothing. Returns false if a hint does not fit the frame.
+ */
+bool packet_parse_sent(struct packet *packet, const uint8_t *data, uint32_t length,
+		       const struct parse_hints *hints, bool is_template);
 
 /* Whether the layer is unfragmented TCP or UDP. */
 bool layer_has_ports(const struct layer *layer);

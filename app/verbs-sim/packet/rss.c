@@ -11,6 +11,9 @@
 #define TYPE_IPV6 (2 << 2)
 #define TYPE_TCP (1 << 6)
 #define TYPE_UDP (2 << 6)
+#define TYPE_SPI (3 << 6)
+
+#define SPI_SIZE 4
 
 void
 toeplitz_init(struct toeplitz *toeplitz, const uint8_t key[RSS_KEY_SIZE])
@@ -76,6 +79,11 @@ rss_hash(const struct toeplitz *toeplitz, uint64_t fields, const struct packet *
 			     tcp ? IBV_RX_HASH_SRC_PORT_TCP : IBV_RX_HASH_SRC_PORT_UDP,
 			     packet->data + layer->l4, 2))
 			result.type |= tcp ? TYPE_TCP : TYPE_UDP;
+	}
+	if ((fields & IBV_RX_HASH_IPSEC_SPI) != 0 && layer->esp != 0) {
+		memcpy(input.bytes + input.length, packet->data + layer->esp, SPI_SIZE);
+		input.length += SPI_SIZE;
+		result.type |= TYPE_SPI;
 	}
 	result.hash = toeplitz_hash(toeplitz, input.bytes, input.length);
 	return result;

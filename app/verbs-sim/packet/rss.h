@@ -10,7 +10,7 @@
 #include "packet/parse.h"
 
 #define RSS_KEY_SIZE 40
-#define RSS_INPUT_MAX 36
+#define RSS_INPUT_MAX 36 /* two IPv6 addresses, and two ports or an SPI */
 
 #define HASH_FIELDS_IPV4 (IBV_RX_HASH_SRC_IPV4 | IBV_RX_HASH_DST_IPV4)
 #define HASH_FIELDS_IPV6 (IBV_RX_HASH_SRC_IPV6 | IBV_RX_HASH_DST_IPV6)

@@ -19,8 +19,8 @@ tso_prepare(struct tso *tso)
 {
 	const struct layer *tcp = tcp_layer(tso);
 
-	packet_parse_template(&tso->headers, tso->data, tso->header_length);
-	if (!layer_has_ports(tcp) || tcp->protocol != IPPROTO_TCP ||
+	if (!packet_parse_sent(&tso->headers, tso->data, tso->header_length, &tso->hints, true) ||
+	    !layer_has_ports(tcp) || tcp->protocol != IPPROTO_TCP ||
 	    tcp->payload != tso->header_length)
 		return 0;
 	return MAX(howmany(tso->length - tso->header_length, tso->mss), 1);

@@ -13,6 +13,7 @@ struct tso {
 	uint32_t header_length;
 	uint32_t mss;
 	bool inner;
+	struct parse_hints hints;
 	struct packet headers;
 };
 

@@ -15,12 +15,15 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include <linux/sockios.h>
+
 #include "cm/channel.h"
 #include "device/channel.h"
 #include "device/memory.h"
 #include "device/violation.h"
 #include "engine/dma.h"
 #include "loop/loop.h"
+#include "preload/ethtool.h"
 #include "preload/host.h"
 #include "preload/interpose.h"
 #include "preload/rdma_cm.h"
@@ -368,6 +371,8 @@ ioctl(int fd, unsigned long request, ...)
 	if ((uint32_t)request == RDMA_VERBS_IOCTL && may_hold_context(fd, &status) &&
 	    device_attach())
 		return serve_ioctl(&status, argument);
+	if ((uint32_t)request == SIOCETHTOOL)
+		return ethtool_ioctl(NEXT(ioctl), fd, argument);
 	return NEXT(ioctl)(fd, request, argument);
 }
 

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include "device/limits.h"
 #include "device/violation.h"
 #include "engine/ring.h"
 #include "queues/qp.h"
@@ -96,6 +97,8 @@ qp_modify(struct qp *qp, const struct qp_move *move)
 	enum ibv_qp_state from = qp->state;
 	uint32_t to = (move->mask & IBV_QP_STATE) != 0 ? move->state : from;
 	uint32_t needed = from == IBV_QPS_RESET && to == IBV_QPS_INIT ? IBV_QP_PORT : 0;
+	uint32_t optional = to == IBV_QPS_RTS ? IBV_QP_RATE_LIMIT : 0;
+	bool sets_rate = (move->mask & IBV_QP_RATE_LIMIT) != 0;
 	int ret;
 
 	if (qp->tir.table != NULL)
@@ -106,13 +109,19 @@ qp_modify(struct qp *qp, const struct qp_move *move)
 		return ud_modify(qp, move);
 	if (!has_move(from, to))
 		return qp_refuse_move(qp, from, to);
-	if (to == IBV_QPS_RTS && (move->mask & IBV_QP_RATE_LIMIT) != 0)
-		return not_simulated(nic, "rate limiting");
-	if ((move->mask & ~IBV_QP_STATE) != needed)
+	if ((move->mask & ~(IBV_QP_STATE | optional)) != needed)
 		return qp_refuse_mask(qp, move, from, needed);
+	if (sets_rate && move->rate_limit != 0 && !nic_has(nic, CAP_RATE_LIMIT))
+		return -EOPNOTSUPP;
+	if (sets_rate && move->rate_limit > RATE_LIMIT_MAX)
+		return -EINVAL;
 	ret = move_rings(qp, from, to);
 	if (ret != 0)
 		return ret;
+	if (sets_rate) {
+		qp->sq.rate_limit = move->rate_limit;
+		qp->sq.next_send_ns = device.now_ns;
+	}
 	qp->state = to;
 	return 0;
 }

@@ -45,6 +45,7 @@ struct qp_move {
 	uint16_t pkey_index;
 	uint32_t qkey;
 	uint32_t sequence;
+	uint32_t rate_limit;
 };
 
 int qp_modify(struct qp *qp, const struct qp_move *move);

@@ -54,16 +54,19 @@ check_hash(const struct nic *nic, const struct mlx5_ib_create_qp_rss *vendor,
 	   const struct table *table)
 {
 	uint64_t fields = vendor->rx_hash_fields_mask;
-	uint64_t known = nic_has(nic, CAP_RSS) ? HASH_FIELDS | MLX5_RX_HASH_INNER : 0;
+	/* Linux 6.1 takes the SPI, though it does not list it among the device's fields. */
+	uint64_t known = HASH_FIELDS | MLX5_RX_HASH_IPSEC_SPI | MLX5_RX_HASH_INNER;
+	int transports = ((fields & HASH_FIELDS_TCP) != 0) + ((fields & HASH_FIELDS_UDP) != 0) +
+			 ((fields & MLX5_RX_HASH_IPSEC_SPI) != 0);
 
 	if (vendor->comp_mask != 0 || vendor->rx_hash_function != MLX5_RX_HASH_FUNC_TOEPLITZ ||
-	    (fields & ~known) != 0 ||
+	    (fields & ~(nic_has(nic, CAP_RSS) ? known : 0)) != 0 ||
 	    ((fields & MLX5_RX_HASH_INNER) != 0 &&
 	     (vendor->flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS) == 0))
 		return -EOPNOTSUPP;
 	if (vendor->rx_key_len != RSS_KEY_SIZE || (fields == 0 && table->size > 1) ||
 	    ((fields & HASH_FIELDS_IPV4) != 0 && (fields & HASH_FIELDS_IPV6) != 0) ||
-	    ((fields & HASH_FIELDS_TCP) != 0 && (fields & HASH_FIELDS_UDP) != 0))
+	    transports > 1)
 		return -EINVAL;
 	return check_vendor_flags(nic, vendor->flags, SELF_LOOPBACK);
 }
@@ -172,6 +175,8 @@ create_ring_qp(const struct request *request, const struct qp_wish *wish, struct
 		return -EINVAL;
 	if (nic_has(request->nic, CAP_END_PADDING))
 		known |= IBV_QP_CREATE_PCI_WRITE_END_PADDING;
+	if (nic_has(request->nic, CAP_KEEP_FCS))
+		known |= IBV_QP_CREATE_SCATTER_FCS;
 	if ((wish->flags & ~(known | IBV_QP_CREATE_BLOCK_SELF_MCAST_LB)) != 0)
 		return -EOPNOTSUPP;
 	ret = check_vendor_flags(request->nic, rings.flags, RING_FLAGS | SELF_LOOPBACK);
@@ -192,11 +197,14 @@ create_ring_qp(const struct request *request, const struct qp_wish *wish, struct
 		return -ENOMEM;
 	if (qp->has_rq) {
 		qp->rq.strip_vlan = (wish->flags & IBV_QP_CREATE_CVLAN_STRIPPING) != 0;
+		qp->rq.keep_fcs = (wish->flags & IBV_QP_CREATE_SCATTER_FCS) != 0;
 		qp->rq.end_padding = (wish->flags & IBV_QP_CREATE_PCI_WRITE_END_PADDING) != 0;
 		qp->tir.rq = &qp->rq;
 		qp->tir.self_loopback = rings.flags & SELF_LOOPBACK;
 		qp->tir.tunnel_offloads = (rings.flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS) != 0;
 	}
+	/* The kernel allows it on every raw send queue of a device that has it. */
+	qp->sq.software_parser = true;
 	qp->number = qp->has_sq ? qp->sq.ring.number : qp->rq.ring.number;
 	*created = qp;
 	return 0;
@@ -343,16 +351,17 @@ modify_qp(const struct request *request)
 {
 	const struct ib_uverbs_ex_modify_qp_resp reply = {.response_length = sizeof(reply)};
 	const struct mlx5_ib_modify_qp_resp vendor_reply = {0};
-	struct ib_uverbs_modify_qp command;
+	struct ib_uverbs_ex_modify_qp extended;
+	const struct ib_uverbs_modify_qp *command = &extended.base;
 	struct qp_move move;
 	struct qp *qp;
 
-	request_read(request, UVERBS_ATTR_CORE_IN, &command, sizeof(command));
-	qp = object_find(request->context, OBJECT_QP, command.qp_handle);
+	request_read(request, UVERBS_ATTR_CORE_IN, &extended, sizeof(extended));
+	qp = object_find(request->context, OBJECT_QP, command->qp_handle);
 	if (qp == NULL)
 		return -EINVAL;
-	if ((command.attr_mask & IBV_QP_PORT) != 0) {
-		int ret = check_port(request->nic, qp, command.port_num);
+	if ((command->attr_mask & IBV_QP_PORT) != 0) {
+		int ret = check_port(request->nic, qp, command->port_num);
 
 		if (ret != 0)
 			return ret;
@@ -360,12 +369,13 @@ modify_qp(const struct request *request)
 	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
 	request_write(request, UVERBS_ATTR_UHW_OUT, &vendor_reply, sizeof(vendor_reply));
 	move = (struct qp_move){
-		.mask = command.attr_mask,
-		.state = command.qp_state,
-		.current_state = command.cur_qp_state,
-		.pkey_index = command.pkey_index,
-		.qkey = command.qkey,
-		.sequence = command.sq_psn,
+		.mask = command->attr_mask,
+		.state = command->qp_state,
+		.current_state = command->cur_qp_state,
+		.pkey_index = command->pkey_index,
+		.qkey = command->qkey,
+		.sequence = command->sq_psn,
+		.rate_limit = extended.rate_limit,
 	};
 	return qp_modify(qp, &move);
 }

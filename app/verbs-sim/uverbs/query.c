@@ -99,6 +99,20 @@ reply_vendor_capabilities(const struct request *request)
 	if (nic_has(nic, CAP_TUNNEL))
 		reply.tunnel_offloads_caps =
 			MLX5_IB_TUNNELED_OFFLOADS_VXLAN | MLX5_IB_TUNNELED_OFFLOADS_GRE;
+	if (nic_has(nic, CAP_GENEVE))
+		reply.tunnel_offloads_caps |= MLX5_IB_TUNNELED_OFFLOADS_GENEVE;
+	if (nic_has(nic, CAP_SOFTWARE_PARSER))
+		reply.sw_parsing_caps = (struct mlx5_ib_sw_parsing_caps){
+			.sw_parsing_offloads = MLX5_IB_SW_PARSING | MLX5_IB_SW_PARSING_CSUM |
+					       MLX5_IB_SW_PARSING_LSO,
+			.supported_qpts = RAW_PACKET_ONLY,
+		};
+	if (nic_has(nic, CAP_RATE_LIMIT))
+		reply.packet_pacing_caps = (struct mlx5_packet_pacing_caps){
+			.qp_rate_limit_min = RATE_LIMIT_MIN,
+			.qp_rate_limit_max = RATE_LIMIT_MAX,
+			.supported_qpts = RAW_PACKET_ONLY,
+		};
 	request_write(request, UVERBS_ATTR_UHW_OUT, &reply, sizeof(reply));
 }
 
@@ -129,6 +143,10 @@ query_device_ex(const struct request *request)
 		reply.raw_packet_caps |= IBV_RAW_PACKET_CAP_IP_CSUM;
 	if (nic_has(nic, CAP_VLAN_STRIP))
 		reply.raw_packet_caps |= IBV_RAW_PACKET_CAP_CVLAN_STRIPPING;
+	if (nic_has(nic, CAP_KEEP_FCS)) {
+		reply.raw_packet_caps |= IBV_RAW_PACKET_CAP_SCATTER_FCS;
+		reply.device_cap_flags_ex |= IBV_DEVICE_RAW_SCATTER_FCS;
+	}
 	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
 	reply_vendor_capabilities(request);
 	return 0;
@@ -138,6 +156,7 @@ int
 query_port(const struct request *request)
 {
 	const struct nic *nic = request->nic;
+	const struct link_mode *mode = nic_link_mode(nic);
 	struct ib_uverbs_query_port_resp_ex extended = {0};
 	struct ib_uverbs_query_port_resp *reply = &extended.legacy_resp;
 	uint64_t port = request_number(request, UVERBS_ATTR_QUERY_PORT_PORT_NUM);
@@ -161,6 +180,10 @@ query_port(const struct request *request)
 	/* With no link to translate, the kernel's default stays (mlx5_query_port_roce). */
 	if (!up && !nic->settings->infiniband)
 		reply->active_speed = SPEED_QDR;
+	if (up && mode != NULL) {
+		reply->active_width = mode->verbs_width;
+		reply->active_speed = mode->verbs_speed;
+	}
 	if (nic->settings->infiniband) {
 		reply->link_layer = IBV_LINK_LAYER_INFINIBAND;
 		reply->lid = card_lid(nic->card);

@@ -10,11 +10,13 @@
 static int
 check_wq_flags(const struct nic *nic, uint32_t flags)
 {
-	/* The others are FCS scattering and delayed drops, which are not advertised. */
+	/* The other one is for delayed drops, which are not advertised. */
 	uint32_t known = nic_has(nic, CAP_VLAN_STRIP) ? IBV_WQ_FLAGS_CVLAN_STRIPPING : 0;
 
 	if (nic_has(nic, CAP_END_PADDING))
 		known |= IBV_WQ_FLAGS_PCI_WRITE_END_PADDING;
+	if (nic_has(nic, CAP_KEEP_FCS))
+		known |= IBV_WQ_FLAGS_SCATTER_FCS;
 	if ((flags & ~known) != 0)
 		return -EOPNOTSUPP;
 	return 0;
@@ -61,6 +63,7 @@ create_wq(const struct request *request)
 	wq->object.user_handle = request_number(request, UVERBS_ATTR_CREATE_WQ_USER_HANDLE);
 	wq->rq.ring.owner = &wq->object;
 	wq->rq.strip_vlan = (flags & IBV_WQ_FLAGS_CVLAN_STRIPPING) != 0;
+	wq->rq.keep_fcs = (flags & IBV_WQ_FLAGS_SCATTER_FCS) != 0;
 	wq->rq.end_padding = (flags & IBV_WQ_FLAGS_PCI_WRITE_END_PADDING) != 0;
 	request_write_handle(request, UVERBS_ATTR_CREATE_WQ_HANDLE, &wq->object);
 	request_write_u32(request, UVERBS_ATTR_CREATE_WQ_RESP_MAX_WR,
@@ -99,7 +102,8 @@ modify_wq(const struct request *request)
 	if (ret != 0)
 		return ret;
 	/* On the move to ready, hw/mlx5/qp.c overwrites the mask that would carry the flags. */
-	if (changed_flags != 0 && !(from == IBV_WQS_RESET && to == IBV_WQS_RDY))
+	if ((changed_flags & IBV_WQ_FLAGS_CVLAN_STRIPPING) != 0 &&
+	    !(from == IBV_WQS_RESET && to == IBV_WQS_RDY))
 		wq->rq.strip_vlan = (command.flags & IBV_WQ_FLAGS_CVLAN_STRIPPING) != 0;
 	return 0;
 }

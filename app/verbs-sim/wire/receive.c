@@ -52,6 +52,8 @@ pass_port(struct nic *nic, const uint8_t *frame, uint32_t length, bool paced)
 		return PAUSED;
 	if (nic_fault(nic, FAULT_RX_LOSS) != NULL)
 		return RX_DROPPED_LOSS;
+	if (nic_fault(nic, FAULT_RX_OVERRUN) != NULL)
+		return RX_DROPPED_OVERRUN;
 	return route_deliver(&route, nic, &packet);
 }
 
@@ -60,8 +62,10 @@ arrive(struct nic *nic, const uint8_t *frame, uint32_t length, bool paced)
 {
 	enum counter outcome = pass_port(nic, frame, length, paced);
 
-	if (outcome != PAUSED)
-		card_count_arrival(nic->card, outcome);
+	if (outcome == PAUSED)
+		return PAUSED;
+	card_count_arrival(nic->card, outcome);
+	physical_count_received(&nic->card->physical, frame, length, outcome);
 	return outcome;
 }
 

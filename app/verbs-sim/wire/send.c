@@ -67,6 +67,7 @@ wire_send(struct nic *nic, const uint8_t *frame, uint32_t length)
 	frame = wire_pad(frame, &length, padded);
 	nic->counters[TX_SENT]++;
 	nic->counters[TX_BYTES] += length;
+	physical_count_sent(&nic->card->physical, frame, length);
 	if (nic_fault(nic, FAULT_TX_LOSS) != NULL) {
 		nic->counters[TX_LOST]++;
 		return;

@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 sources = files(
+        'bus/claim.c',
+        'bus/variable.c',
         'bus/vdev.c',
         'datapath/mlx5/caps.c',
         'datapath/mlx5/cq.c',
         'datapath/mlx5/paths.c',
         'datapath/mlx5/ptype_table.c',
         'datapath/mlx5/rx.c',
+        'datapath/mlx5/rx_monitor.c',
         'datapath/mlx5/rxq.c',
         'datapath/mlx5/tuning.c',
         'datapath/mlx5/tx.c',
@@ -30,10 +33,13 @@ sources = files(
         'device/device.c',
         'device/device_ibv.c',
         'device/device_mlx5.c',
+        'device/ethtool_counters.c',
         'device/events.c',
+        'device/link_settings.c',
         'device/link_status.c',
         'device/locate.c',
         'device/log.c',
+        'device/mlx5_args.c',
         'device/mp.c',
         'device/mr.c',
         'device/mr_range.c',
@@ -53,12 +59,16 @@ sources = files(
         'ethdev/lifecycle.c',
         'ethdev/mac.c',
         'ethdev/ops.c',
+        'ethdev/physical.c',
+        'ethdev/port_counters.c',
         'ethdev/probe.c',
         'ethdev/queues.c',
         'ethdev/registry.c',
         'ethdev/rss.c',
         'ethdev/secondary.c',
+        'ethdev/speeds.c',
         'ethdev/stats.c',
+        'ethdev/tunnel_ports.c',
         'ethdev/vlan.c',
         'flow/actions.c',
         'flow/filters.c',
@@ -84,6 +94,7 @@ sources = files(
         'queue/queue_set.c',
         'queue/report.c',
         'queue/rx_padding.c',
+        'queue/rx_split.c',
         'queue/rxq.c',
         'queue/txq.c',
         'ud/control.c',
@@ -101,6 +112,9 @@ sources = files(
         'ud/thread.c',
         'ud/tx.c',
 )
+foreach bus : dpdk_card_buses
+    sources += files('bus' / bus + '.c')
+endforeach
 # No folder is on the path, so each include shows its layer.
 net_verbs_includes = include_directories('.')
 net_verbs_needs = [dpdk_driver_dep, ibverbs_dep, mlx5_dep, dependency('threads'),

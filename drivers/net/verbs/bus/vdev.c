@@ -3,8 +3,9 @@
 /* The driver on the vdev bus: --vdev net_verbs0,dev=NAME. */
 
 #include <bus_vdev_driver.h>
-#include <rte_errno.h>
 
+#include "bus/dma.h"
+#include "bus/variable.h"
 #include "ethdev/probe.h"
 
 static int
@@ -19,27 +20,17 @@ vdev_remove(struct rte_vdev_device *vdev)
 	return verbs_remove(&vdev->device);
 }
 
-/* A bus's DMA operations fail with -1, and leave the cause in rte_errno. */
-static int
-dma_result(int ret)
-{
-	if (ret == 0)
-		return 0;
-	rte_errno = -ret;
-	return -1;
-}
-
 static int
 vdev_dma_map(struct rte_vdev_device *vdev, void *address, uint64_t iova __rte_unused, size_t length)
 {
-	return dma_result(verbs_dma_map(&vdev->device, address, length));
+	return verbs_dma_result(verbs_dma_map(&vdev->device, address, length));
 }
 
 static int
 vdev_dma_unmap(struct rte_vdev_device *vdev, void *address, uint64_t iova __rte_unused,
 	       size_t length)
 {
-	return dma_result(verbs_dma_unmap(&vdev->device, address, length));
+	return verbs_dma_result(verbs_dma_unmap(&vdev->device, address, length));
 }
 
 static struct rte_vdev_driver verbs_vdev_driver = {
@@ -48,6 +39,22 @@ static struct rte_vdev_driver verbs_vdev_driver = {
 	.dma_map = vdev_dma_map,
 	.dma_unmap = vdev_dma_unmap,
 };
+
+static void
+check_variable_once(void *unused __rte_unused)
+{
+	static bool checked;
+
+	if (!checked && rte_eal_process_type() == RTE_PROC_PRIMARY)
+		verbs_variable_check();
+	checked = true;
+}
+
+/* This bus's scan is the one call that a driver gets from every EAL, whatever cards there are. */
+RTE_INIT(check_variable_at_start)
+{
+	rte_vdev_add_custom_scan(check_variable_once, NULL);
+}
 
 RTE_PMD_REGISTER_VDEV(net_verbs, verbs_vdev_driver);
 RTE_PMD_REGISTER_KMOD_DEP(net_verbs, "* ib_uverbs");

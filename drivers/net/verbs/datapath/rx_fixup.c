@@ -385,15 +385,44 @@ exact_type(const struct rte_mbuf *packet)
 	return outer;
 }
 
-void
+/* As in other drivers, the CRC stays behind the frame's last byte, as far as that mbuf has room. */
+static uint32_t
+hide_crc(struct rte_mbuf *packet)
+{
+	const uint32_t hidden = RTE_MIN(packet->pkt_len, (uint32_t)RTE_ETHER_CRC_LEN);
+	struct rte_mbuf *last = packet;
+	uint32_t left;
+
+	packet->pkt_len -= hidden;
+	if (likely(packet->nb_segs == 1)) {
+		packet->data_len = packet->pkt_len;
+		return hidden;
+	}
+	packet->nb_segs = 1;
+	for (left = packet->pkt_len; left > last->data_len; last = last->next) {
+		left -= last->data_len;
+		packet->nb_segs++;
+	}
+	last->data_len = left;
+	rte_pktmbuf_free(last->next);
+	last->next = NULL;
+	return hidden;
+}
+
+uint32_t
 verbs_rx_fixup(const struct verbs_rxq *rxq, struct rte_mbuf **packets, unsigned int count)
 {
+	uint32_t hidden = 0;
+
 	for (unsigned int i = 0; i < count; i++) {
 		struct rte_mbuf *packet = packets[i];
+		const bool fits = packet->pkt_len <= rxq->wqe_room;
 
+		if (rxq->keeps_crc)
+			hidden += hide_crc(packet);
 		if (packet->hash.rss == 0)
 			packet->ol_flags &= ~RTE_MBUF_F_RX_RSS_HASH;
-		if (unlikely(packet->pkt_len > (uint32_t)rxq->room * packet->nb_segs)) {
+		if (unlikely(!fits)) {
 			/* Only a broken device says so; what lies beyond is not ours to read. */
 			packet->ol_flags &= ~VERBS_RX_CHECKSUM_BAD;
 			continue;
@@ -403,4 +432,5 @@ verbs_rx_fixup(const struct verbs_rxq *rxq, struct rte_mbuf **packets, unsigned 
 		if (rxq->exact_types)
 			packet->packet_type = exact_type(packet);
 	}
+	return hidden;
 }

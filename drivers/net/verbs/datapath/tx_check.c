@@ -5,7 +5,6 @@
 #include <rte_tcp.h>
 
 #include "datapath/tx_check.h"
-#include "datapath/tx_headers.h"
 
 #define MIN_TSO_HEADER                                                                             \
 	(RTE_ETHER_HDR_LEN + sizeof(struct rte_ipv4_hdr) + sizeof(struct rte_tcp_hdr))
@@ -17,6 +16,8 @@
 
 /* Requests that do not concern what lies inside a tunnel. */
 #define OUTER_FLAGS (RTE_MBUF_F_TX_VLAN | RTE_MBUF_F_TX_OUTER_IP_CKSUM)
+/* And those that do. */
+#define INNER_FLAGS (RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_TCP_SEG)
 
 static bool
 asks_for(const struct verbs_txq *txq, const struct rte_mbuf *packet, uint64_t flag)
@@ -81,6 +82,29 @@ read_headers(const struct verbs_txq *txq, const struct rte_mbuf *packet, uint32_
 	};
 }
 
+bool
+verbs_tx_find_other_tunnel(const struct verbs_txq *txq, const struct rte_mbuf *packet,
+			   struct verbs_tx_tunnel *tunnel)
+{
+	const uint32_t length = verbs_tx_length(packet);
+	uint8_t copy[VERBS_MAX_TSO_HEADER];
+	struct verbs_tx_headers headers;
+
+	if (!txq->software_parser || !verbs_tx_in_other_tunnel(packet->ol_flags) ||
+	    !asks_for(txq, packet, INNER_FLAGS))
+		return false;
+	tunnel->inner_l3 = packet->outer_l2_len + packet->outer_l3_len + packet->l2_len;
+	headers = read_headers(txq, packet, RTE_MIN(length, sizeof(copy)), copy);
+	/* A WQE counts its offsets in 16-bit words. */
+	if (tunnel->inner_l3 % 2 != 0 || !verbs_tx_headers_find_tunnel(&headers, tunnel))
+		return false;
+	/* TSO writes the lengths anew. */
+	if (verbs_tso_header(txq, packet) != 0)
+		return tunnel->inner_l4 != 0 && !tunnel->inner_udp &&
+		       tunnel->end == header_length(packet);
+	return verbs_tx_tunnel_lengths_agree(&headers, tunnel, length);
+}
+
 static const char *
 tso_objection(const struct verbs_txq *txq, const struct rte_mbuf *packet, uint32_t length)
 {
@@ -88,6 +112,7 @@ tso_objection(const struct verbs_txq *txq, const struct rte_mbuf *packet, uint32
 	const uint32_t header = header_length(packet);
 	uint8_t copy[VERBS_MAX_TSO_HEADER];
 	struct verbs_tx_headers headers;
+	struct verbs_tx_tunnel tunnel;
 
 	if (header < MIN_TSO_HEADER || header > VERBS_MAX_TSO_HEADER || header > length)
 		return "dropped a TSO packet whose headers are not 54 to 192 bytes within it; set "
@@ -104,12 +129,14 @@ tso_objection(const struct verbs_txq *txq, const struct rte_mbuf *packet, uint32
 	if (tunnelled && !txq->inner_offloads)
 		return "dropped a TSO packet in a tunnel, which this port cannot segment; use "
 		       "rte_gso_segment()";
+	if (verbs_tx_find_other_tunnel(txq, packet, &tunnel))
+		return NULL;
 	/* A card fails its whole queue for a TSO whose inline bytes are not just the headers. */
 	headers = read_headers(txq, packet, header, copy);
 	if (!verbs_tx_headers_end_with_tcp(&headers, tunnelled))
 		return "dropped a TSO packet whose header lengths do not end with its TCP header, "
-		       "plain, in GRE or in VXLAN on port 4789; check l2_len, l3_len, l4_len and "
-		       "the tunnel flag";
+		       "plain or in a tunnel that the card can find; check l2_len, l3_len, l4_len "
+		       "and the tunnel flag, which for VXLAN means port 4789";
 	return NULL;
 }
 
@@ -178,7 +205,7 @@ card_misses_ip(const struct verbs_tx_headers *headers, uint32_t offset, bool tun
 	       verbs_tx_headers_find_ip(headers, tunnelled) != offset;
 }
 
-/* The card goes by the packet's bytes, whatever its lengths are and whichever tunnel it names. */
+/* Unless a WQE tells it otherwise, the card goes by the packet's bytes, and not by its lengths. */
 static bool
 card_misses_checksums(const struct verbs_txq *txq, const struct rte_mbuf *packet)
 {
@@ -187,9 +214,12 @@ card_misses_checksums(const struct verbs_txq *txq, const struct rte_mbuf *packet
 	const uint64_t requests = requests_of(packet);
 	uint8_t copy[VERBS_MAX_TSO_HEADER];
 	struct verbs_tx_headers headers;
+	struct verbs_tx_tunnel tunnel;
 
 	/* The headers of a TSO have been checked. */
 	if ((requests & ~RTE_MBUF_F_TX_VLAN) == 0 || verbs_tso_header(txq, packet) != 0)
+		return false;
+	if (verbs_tx_find_other_tunnel(txq, packet, &tunnel))
 		return false;
 	headers = read_headers(txq, packet, length, copy);
 	if ((requests & RTE_MBUF_F_TX_OUTER_IP_CKSUM) != 0 &&

@@ -5,6 +5,7 @@
 #ifndef VERBS_DATAPATH_TX_CHECK_H
 #define VERBS_DATAPATH_TX_CHECK_H
 
+#include "datapath/tx_headers.h"
 #include "queue/txq.h"
 
 /* The bytes of headers that TSO repeats in each segment; 0 if there is nothing to segment. */
@@ -12,6 +13,13 @@ uint32_t verbs_tso_header(const struct verbs_txq *txq, const struct rte_mbuf *pa
 
 /* The bytes that leave for the packet, with inserted tags and repeated headers. */
 uint32_t verbs_tx_wire_bytes(const struct verbs_txq *txq, const struct rte_mbuf *packet);
+
+/*
+ * Whether the packet's WQE is to tell the card where its headers are, and if so where. The packet's
+ * chain must have been checked.
+ */
+bool verbs_tx_find_other_tunnel(const struct verbs_txq *txq, const struct rte_mbuf *packet,
+				struct verbs_tx_tunnel *tunnel);
 
 /* Why this queue cannot send the packet, with the remedy; NULL if it can. */
 const char *verbs_tx_objection(const struct verbs_txq *txq, const struct rte_mbuf *packet);

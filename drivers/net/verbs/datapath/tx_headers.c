@@ -215,3 +215,96 @@ verbs_tx_headers_end_with_tcp(const struct verbs_tx_headers *headers, bool tunne
 	return (size_t)(tcp.data_off >> TCP_OFFSET_SHIFT) * TCP_OFFSET_UNIT ==
 	       sizeof(tcp) + at.left;
 }
+
+static uint32_t
+offset_of(const struct verbs_tx_headers *headers, const struct cursor *at)
+{
+	return at->next - headers->bytes;
+}
+
+/* Up to where the tunnel's own header may start. */
+static bool
+pass_carrier(const struct verbs_tx_headers *headers, struct cursor *at,
+	     struct verbs_tx_tunnel *tunnel)
+{
+	uint8_t protocol;
+	rte_be16_t type;
+
+	if (!pass_ethernet(at, MAX_TAGS - headers->tag_inserted, &type))
+		return false;
+	tunnel->outer_l3 = offset_of(headers, at);
+	tunnel->outer_ipv6 = type == RTE_BE16(RTE_ETHER_TYPE_IPV6);
+	tunnel->outer_udp = 0;
+	if (!pass_ip(at, type, &protocol))
+		return false;
+	switch (protocol) {
+	case IPPROTO_UDP:
+		tunnel->outer_udp = offset_of(headers, at);
+		return skip(at, sizeof(struct rte_udp_hdr));
+	case IPPROTO_GRE:
+		return skip(at, sizeof(struct rte_gre_hdr));
+	default:
+		return protocol != IPPROTO_TCP && protocol != IPPROTO_FRAGMENT;
+	}
+}
+
+static bool
+pass_transport(struct cursor *at, uint8_t protocol)
+{
+	struct rte_tcp_hdr tcp;
+	size_t length;
+
+	if (protocol == IPPROTO_UDP)
+		return skip(at, sizeof(struct rte_udp_hdr));
+	if (!take(at, &tcp, sizeof(tcp)))
+		return false;
+	length = (size_t)(tcp.data_off >> TCP_OFFSET_SHIFT) * TCP_OFFSET_UNIT;
+	return length >= sizeof(tcp) && skip(at, length - sizeof(tcp));
+}
+
+bool
+verbs_tx_headers_find_tunnel(const struct verbs_tx_headers *headers, struct verbs_tx_tunnel *tunnel)
+{
+	struct cursor at = {.next = headers->bytes, .left = headers->length};
+	uint8_t protocol;
+
+	if (!pass_carrier(headers, &at, tunnel) || tunnel->inner_l3 < offset_of(headers, &at) ||
+	    !skip(&at, tunnel->inner_l3 - offset_of(headers, &at)) || at.left == 0)
+		return false;
+	tunnel->inner_ipv6 = at.next[0] >> IP_VERSION_SHIFT == 6;
+	if (!(tunnel->inner_ipv6 ? pass_ipv6(&at, &protocol) : pass_ipv4(&at, &protocol)))
+		return false;
+	tunnel->inner_l4 = 0;
+	tunnel->inner_udp = protocol == IPPROTO_UDP;
+	if (protocol == IPPROTO_TCP || protocol == IPPROTO_UDP) {
+		tunnel->inner_l4 = offset_of(headers, &at);
+		if (!pass_transport(&at, protocol))
+			return false;
+	}
+	tunnel->end = offset_of(headers, &at);
+	return true;
+}
+
+static uint32_t
+end_of_ip(const struct verbs_tx_headers *headers, uint32_t start, bool ipv6)
+{
+	struct rte_ipv6_hdr v6;
+	struct rte_ipv4_hdr v4;
+
+	if (ipv6) {
+		memcpy(&v6, &headers->bytes[start], sizeof(v6));
+		return start + sizeof(v6) + rte_be_to_cpu_16(v6.payload_len);
+	}
+	memcpy(&v4, &headers->bytes[start], sizeof(v4));
+	return start + rte_be_to_cpu_16(v4.total_length);
+}
+
+bool
+verbs_tx_tunnel_lengths_agree(const struct verbs_tx_headers *headers,
+			      const struct verbs_tx_tunnel *tunnel, uint32_t frame_length)
+{
+	const uint32_t outer_end = end_of_ip(headers, tunnel->outer_l3, tunnel->outer_ipv6);
+	const uint32_t inner_end = end_of_ip(headers, tunnel->inner_l3, tunnel->inner_ipv6);
+
+	return tunnel->end <= inner_end && inner_end <= outer_end && outer_end <= frame_length;
+}

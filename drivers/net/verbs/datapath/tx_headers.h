@@ -24,4 +24,24 @@ uint32_t verbs_tx_headers_find_ip(const struct verbs_tx_headers *headers, bool t
 /* Whether it finds a TCP header, inside such a tunnel or not, that ends where the bytes do. */
 bool verbs_tx_headers_end_with_tcp(const struct verbs_tx_headers *headers, bool tunnelled);
 
+/* Where the headers of a tunnelled packet start, counted in its own bytes. */
+struct verbs_tx_tunnel {
+	uint32_t outer_l3;
+	uint32_t outer_udp; /* 0 if the tunnel is not over UDP */
+	uint32_t inner_l3;
+	uint32_t inner_l4; /* 0 unless that is TCP or UDP */
+	uint32_t end;	   /* of the last of these headers */
+	bool outer_ipv6;
+	bool inner_ipv6;
+	bool inner_udp;
+};
+
+/* For any kind of tunnel, given tunnel->inner_l3. False unless both IP headers are whole. */
+bool verbs_tx_headers_find_tunnel(const struct verbs_tx_headers *headers,
+				  struct verbs_tx_tunnel *tunnel);
+
+/* Whether each IP packet, by its length field, holds all that is within it and fits the frame. */
+bool verbs_tx_tunnel_lengths_agree(const struct verbs_tx_headers *headers,
+				   const struct verbs_tx_tunnel *tunnel, uint32_t frame_length);
+
 #endif

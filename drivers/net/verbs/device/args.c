@@ -10,6 +10,7 @@
 
 #include "device/args.h"
 #include "device/log.h"
+#include "device/mlx5_args.h"
 
 #define DEV_REMEDY                                                                                 \
 	"give dev=NAME, where NAME is a verbs device (mlx5_0), its interface (eth2) or its PCI "   \
@@ -256,11 +257,19 @@ refuse_key(const char *port_name, const char *key)
 	return -EINVAL;
 }
 
+static const char *
+text_of(const struct rte_kvargs_pair *pair)
+{
+	return pair->value != NULL ? pair->value : "";
+}
+
 static int
 parse_pair(const char *port_name, const struct rte_kvargs_pair *pair, struct verbs_args *args)
 {
-	const char *text = pair->value != NULL ? pair->value : "";
+	const char *text = text_of(pair);
 
+	if (strcmp(pair->key, "driver") == 0 && strcmp(text, "verbs") == 0)
+		return 0;
 	if (strcmp(pair->key, "dev") == 0)
 		return parse_dev(port_name, text, args);
 	for (size_t i = 0; i < RTE_DIM(options); i++) {
@@ -270,13 +279,36 @@ parse_pair(const char *port_name, const struct rte_kvargs_pair *pair, struct ver
 	return refuse_key(port_name, pair->key);
 }
 
+/* As in net_mlx5, the last of several values counts. */
 static int
-parse_list(const char *port_name, const struct rte_kvargs *list, struct verbs_args *args)
+parse_mlx5_pairs(const char *port_name, const struct rte_kvargs *list, struct verbs_args *args)
+{
+	args->inline_from_queues = VERBS_AUTO;
+	args->inline_in_empw = VERBS_AUTO;
+	args->inline_in_send = VERBS_AUTO;
+	for (unsigned int i = 0; i < list->count; i++) {
+		const struct rte_kvargs_pair *pair = &list->pairs[i];
+		int ret;
+
+		if (!verbs_is_mlx5_key(pair->key))
+			continue;
+		ret = verbs_mlx5_arg_apply(port_name, pair->key, text_of(pair), args);
+		if (ret != 0)
+			return ret;
+	}
+	return 0;
+}
+
+static int
+parse_own_pairs(const char *port_name, const struct rte_kvargs *list, struct verbs_args *args)
 {
 	for (unsigned int i = 0; i < list->count; i++) {
 		const struct rte_kvargs_pair *pair = &list->pairs[i];
-		int ret = parse_pair(port_name, pair, args);
+		int ret;
 
+		if (verbs_is_mlx5_key(pair->key))
+			continue;
+		ret = parse_pair(port_name, pair, args);
 		if (ret != 0)
 			return ret;
 		if (rte_kvargs_count(list, pair->key) > 1) {
@@ -302,7 +334,10 @@ verbs_args_parse(const char *port_name, const char *text, struct verbs_args *arg
 	memset(args, 0, sizeof(*args));
 	for (size_t i = 0; i < RTE_DIM(options); i++)
 		store(args, &options[i], options[i].fallback);
-	ret = parse_list(port_name, list, args);
+	/* Our own come last, so that they overrule. */
+	ret = parse_mlx5_pairs(port_name, list, args);
+	if (ret == 0)
+		ret = parse_own_pairs(port_name, list, args);
 	rte_kvargs_free(list);
 	if (ret != 0)
 		return ret;

@@ -5,6 +5,7 @@
 #ifndef VERBS_DEVICE_ARGS_H
 #define VERBS_DEVICE_ARGS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define VERBS_NAME_SIZE 64
@@ -53,13 +54,20 @@ struct verbs_args {
 	uint32_t uncached_doorbell;
 	uint32_t blueflame;
 
+	/* Only net_mlx5's arguments set these. The first three count while tx_inline is not given.
+	 */
+	uint32_t inline_from_queues;
+	uint32_t inline_in_empw;
+	uint32_t inline_in_send;
+	bool lacp_by_user;
+
 	/* For link=ud. The addresses are in host order. */
 	uint32_t group;
 	uint32_t source;
 	uint32_t age_ms;
 };
 
-/* Parses the text after the port's name in --vdev, which may be NULL. Logs a refusal. */
+/* Parses KEY=VALUE pairs, net_mlx5's among them. `text` may be NULL. Logs a refusal. */
 int verbs_args_parse(const char *port_name, const char *text, struct verbs_args *args);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-#include <rte_ether.h>
+#include <rte_ethdev.h>
 
 /* The largest MTU of a ConnectX, and the bytes around it that a buffer must also hold. */
 #define VERBS_MAX_MTU 9978
@@ -17,8 +17,15 @@
 #define VERBS_MIN_RING 64
 #define VERBS_MAX_RING 32768 /* half the range of the device's 16-bit counters */
 
+#define VERBS_MAX_RX_SEGMENTS 32 /* a ConnectX's receive WQE has at most 512 bytes */
+
 #define VERBS_RSS_KEY_SIZE 40
 #define VERBS_MAX_RETA 512
+
+/* TSO in the tunnels for which the card needs its software parser. */
+#define VERBS_OTHER_TUNNEL_TSO                                                                     \
+	(RTE_ETH_TX_OFFLOAD_GENEVE_TNL_TSO | RTE_ETH_TX_OFFLOAD_IPIP_TNL_TSO |                     \
+	 RTE_ETH_TX_OFFLOAD_IP_TNL_TSO | RTE_ETH_TX_OFFLOAD_UDP_TNL_TSO)
 
 /* At probe the link fills this in from the device, and then the datapath narrows it. */
 struct verbs_caps {
@@ -29,6 +36,8 @@ struct verbs_caps {
 	uint64_t clock_hz;
 	uint32_t speeds; /* RTE_ETH_LINK_SPEED_* */
 	uint32_t max_tso;
+	uint32_t min_rate_limit; /* in kb/s */
+	uint32_t max_rate_limit; /* 0 if Tx queues cannot be limited */
 	uint16_t max_mtu;
 	uint16_t max_queues;
 	uint16_t max_rx_ring;
@@ -42,8 +51,10 @@ struct verbs_caps {
 	uint16_t simd_width;	/* in bits: the widest vectors that a burst may use, or 0 */
 	bool steering;		/* the port has rte_flow and the VLAN operations */
 	bool tunnels;		/* the device looks into VXLAN and GRE */
-	bool marks;		/* completions carry flow tags */
-	bool packet_types;	/* completions tell which headers a frame has */
+	bool software_parser;	/* a WQE can tell it where any other tunnel's headers are */
+	bool loopback;
+	bool marks;	   /* completions carry flow tags */
+	bool packet_types; /* completions tell which headers a frame has */
 	bool compression;
 	bool empw;
 	bool end_padding;

@@ -77,6 +77,25 @@ typedef __typeof__(((eth_rx_queue_count_t)NULL)(NULL)) verbs_queue_count_t;
 #define rte_tel_data_add_dict_uint rte_tel_data_add_dict_u64
 #endif
 
+/*
+ * The driver that registered on a bus before this one, or NULL. `type` is the tag of the bus's
+ * driver structure, which held the link itself until 26.07.
+ */
+#ifdef VERBS_DPDK_GENERIC_DRIVER_LIST
+#define VERBS_EARLIER_BUS_DRIVER(bus_driver, type)                                                 \
+	({                                                                                         \
+		TAILQ_HEAD(list, rte_driver);                                                      \
+		struct rte_driver *earlier = TAILQ_PREV(&(bus_driver)->driver, list, next);        \
+		earlier != NULL ? container_of(earlier, struct type, driver) : NULL;               \
+	})
+#else
+#define VERBS_EARLIER_BUS_DRIVER(bus_driver, type)                                                 \
+	({                                                                                         \
+		TAILQ_HEAD(list, type);                                                            \
+		TAILQ_PREV(bus_driver, list, next);                                                \
+	})
+#endif
+
 /* A mempool that checks cookies or keeps statistics must see every get. */
 #if defined(RTE_LIBRTE_MEMPOOL_DEBUG) || defined(RTE_LIBRTE_MEMPOOL_STATS)
 #define VERBS_MAY_READ_POOL_CACHE 0

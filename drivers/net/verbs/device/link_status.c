@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "device/link_settings.h"
 #include "device/link_status.h"
 #include "device/netdev.h"
 
@@ -32,8 +33,9 @@ verbs_link_status_refresh(struct verbs_port *port)
 	};
 	struct ibv_port_attr attr;
 	char interface[IF_NAMESIZE];
-	uint32_t supported = 0;
-	uint32_t speed = 0;
+	union verbs_link_settings settings;
+	uint32_t supported;
+	uint32_t speed;
 	int error = EIO;
 
 	if (!verbs_port_removed(port))
@@ -44,10 +46,15 @@ verbs_link_status_refresh(struct verbs_port *port)
 	if (error != 0)
 		return rte_eth_linkstatus_set(port->dev, &link) == 0;
 
-	verbs_netdev_speeds(verbs_port_interface(port, interface), &speed, &supported);
+	verbs_link_settings_get(verbs_port_interface(port, interface), &settings);
+	speed = verbs_link_settings_speed(&settings);
 	/* A bond has no link modes, and the speed of its members together. */
 	if (location->master_kind == VERBS_MASTER_CARD_BOND)
-		verbs_netdev_speeds(location->own_interface, &(uint32_t){0}, &supported);
+		verbs_link_settings_get(location->own_interface, &settings);
+	supported = verbs_link_settings_speeds(&settings);
+	if (verbs_link_settings_support(&settings, ETHTOOL_LINK_MODE_Autoneg_BIT) &&
+	    settings.base.autoneg == AUTONEG_DISABLE)
+		link.link_autoneg = RTE_ETH_LINK_FIXED;
 	/* An Ethernet port without a link gives the kernel's default, which is 40 Gb/s. */
 	if (speed == 0 && (attr.state == IBV_PORT_ACTIVE || !port->ethernet))
 		speed = speed_of(&attr);

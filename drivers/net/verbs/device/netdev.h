@@ -18,8 +18,8 @@ int verbs_netdev_set_up(const char *interface, bool up);
 /* False only if there is an interface, and it has been set down. */
 bool verbs_netdev_is_up(const char *interface);
 
-/* The speed in Mb/s (0 when unknown), and the RTE_ETH_LINK_SPEED_* bits that the port supports. */
-int verbs_netdev_speeds(const char *interface, uint32_t *current, uint32_t *supported);
+/* `data` is one of the structures of <linux/ethtool.h>, with its command. */
+int verbs_netdev_ethtool(const char *interface, void *data);
 
 /* Whether someone has given the interface an IP address; link-local IPv6 does not count. */
 bool verbs_netdev_has_address(const char *interface);

@@ -28,6 +28,17 @@ verbs_port_interface(const struct verbs_port *port, char name[IF_NAMESIZE])
 	return name;
 }
 
+void
+verbs_port_list_physical(const struct verbs_port *port, struct verbs_physical_ports *physical)
+{
+	const struct verbs_location *location = &port->shared->location;
+
+	physical->count = RTE_MAX(location->member_count, 1U);
+	verbs_port_interface(port, physical->names[0]);
+	for (unsigned int i = 0; i < location->member_count; i++)
+		rte_strlcpy(physical->names[i], location->members[i].interface, IF_NAMESIZE);
+}
+
 bool
 verbs_port_has(const struct verbs_port *port, const char *feature, bool present)
 {

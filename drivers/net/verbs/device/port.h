@@ -85,6 +85,14 @@ int verbs_port_refuse_if_removed(const struct verbs_port *port);
 /* Writes the name that the port's interface has now, or "" if it has gone. Returns `name`. */
 const char *verbs_port_interface(const struct verbs_port *port, char name[IF_NAMESIZE]);
 
+/* The kernel's interfaces of the port's connectors: its own, or each member of the card's bond. */
+struct verbs_physical_ports {
+	unsigned int count; /* at least 1, though that name may be empty */
+	char names[VERBS_MAX_BOND_MEMBERS][IF_NAMESIZE];
+};
+
+void verbs_port_list_physical(const struct verbs_port *port, struct verbs_physical_ports *physical);
+
 /* Notes it in the log if the device lacks a feature. Returns `present`. */
 bool verbs_port_has(const struct verbs_port *port, const char *feature, bool present);
 

@@ -11,6 +11,7 @@
 
 #define MELLANOX_VENDOR "0x15b3"
 #define NETWORK_CLASS "0x02"
+#define SUBFUNCTION_PREFIX "mlx5_core.sf."
 #define FOLDER_SIZE (IBV_SYSFS_PATH_MAX + 64)
 
 struct location_visit {
@@ -268,6 +269,12 @@ verbs_same_pci_address(const char *one, const char *other)
 	if (rte_pci_addr_parse(one, &a) != 0 || rte_pci_addr_parse(other, &b) != 0)
 		return false;
 	return rte_pci_addr_cmp(&a, &b) == 0;
+}
+
+bool
+verbs_is_subfunction_name(const char *name)
+{
+	return strncmp(name, SUBFUNCTION_PREFIX, strlen(SUBFUNCTION_PREFIX)) == 0;
 }
 
 static bool

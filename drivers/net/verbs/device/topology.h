@@ -79,4 +79,7 @@ verbs_location_is_bonded(const struct verbs_location *location)
 
 bool verbs_same_pci_address(const char *one, const char *other);
 
+/* Whether a subfunction could have this name on the auxiliary bus. */
+bool verbs_is_subfunction_name(const char *name);
+
 #endif

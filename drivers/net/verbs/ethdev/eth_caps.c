@@ -26,15 +26,35 @@ has_tso(const struct ibv_tso_caps *tso)
 }
 
 static bool
-sees_into_tunnels(struct ibv_context *context)
+is_connectx(const struct verbs_port *port)
 {
-	const uint32_t both = MLX5DV_RAW_PACKET_CAP_TUNNELED_OFFLOAD_VXLAN |
-			      MLX5DV_RAW_PACKET_CAP_TUNNELED_OFFLOAD_GRE;
-	struct mlx5dv_context device = {.comp_mask = MLX5DV_CONTEXT_MASK_TUNNEL_OFFLOADS};
+	return mlx5dv_is_supported(port->device->context->device);
+}
 
-	if (!mlx5dv_is_supported(context->device) || mlx5dv_query_device(context, &device) != 0)
-		return false;
-	return (device.tunnel_offloads_caps & both) == both;
+static void
+find_tunnels(const struct verbs_port *port, struct verbs_caps *caps)
+{
+	const uint32_t vxlan_and_gre = MLX5DV_RAW_PACKET_CAP_TUNNELED_OFFLOAD_VXLAN |
+				       MLX5DV_RAW_PACKET_CAP_TUNNELED_OFFLOAD_GRE;
+	const uint32_t parsing = MLX5DV_SW_PARSING | MLX5DV_SW_PARSING_CSUM | MLX5DV_SW_PARSING_LSO;
+	struct mlx5dv_context device = {
+		.comp_mask = MLX5DV_CONTEXT_MASK_TUNNEL_OFFLOADS | MLX5DV_CONTEXT_MASK_SWP,
+	};
+
+	if (is_connectx(port) && mlx5dv_query_device(port->device->context, &device) == 0)
+		caps->tunnels = (device.tunnel_offloads_caps & vxlan_and_gre) == vxlan_and_gre;
+	if (verbs_port_has(port, "tunnel offloads", caps->tunnels))
+		caps->software_parser =
+			(device.sw_parsing_caps.sw_parsing_offloads & parsing) == parsing;
+}
+
+static void
+find_rate_limits(const struct ibv_packet_pacing_caps *pacing, struct verbs_caps *caps)
+{
+	if (!ibv_is_qpt_supported(pacing->supported_qpts, IBV_QPT_RAW_PACKET))
+		return;
+	caps->min_rate_limit = pacing->qp_rate_limit_min;
+	caps->max_rate_limit = pacing->qp_rate_limit_max;
 }
 
 static void
@@ -45,6 +65,10 @@ find_rss(const struct verbs_port *port, struct verbs_caps *caps)
 	if (!verbs_port_has(port, "RSS", has_rss(rss)))
 		return;
 	caps->rss_types = RSS_TYPES;
+	/* The kernel hashes the SPI on any ConnectX, but does not list it among the fields. */
+	if (is_connectx(port))
+		caps->rss_types |= RTE_ETH_RSS_ESP;
+	caps->loopback = is_connectx(port);
 	caps->rx_offloads |= RTE_ETH_RX_OFFLOAD_RSS_HASH;
 	caps->reta_size = rte_align32prevpow2(
 		RTE_MIN(rss->max_rwq_indirection_table_size, (uint32_t)VERBS_MAX_RETA));
@@ -58,11 +82,14 @@ find_offloads(const struct verbs_port *port, struct verbs_caps *caps)
 	const bool strips = (device->raw_packet_caps & IBV_RAW_PACKET_CAP_CVLAN_STRIPPING) != 0;
 	const bool sums = (device->device_cap_flags_ex & IBV_DEVICE_RAW_IP_CSUM) != 0;
 
-	caps->rx_offloads |= RTE_ETH_RX_OFFLOAD_SCATTER | RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
+	caps->rx_offloads |= RTE_ETH_RX_OFFLOAD_SCATTER | RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT |
+			     RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
 	caps->tx_offloads |= RTE_ETH_TX_OFFLOAD_MULTI_SEGS | RTE_ETH_TX_OFFLOAD_VLAN_INSERT |
 			     RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
 	if (verbs_port_has(port, "timestamps", device->completion_timestamp_mask != 0))
 		caps->rx_offloads |= RTE_ETH_RX_OFFLOAD_TIMESTAMP;
+	if ((device->raw_packet_caps & IBV_RAW_PACKET_CAP_SCATTER_FCS) != 0)
+		caps->rx_offloads |= RTE_ETH_RX_OFFLOAD_KEEP_CRC;
 	/* Only a WQ can be told to strip, and only a device with RSS receives on WQs. */
 	if (caps->rss_types != 0 && verbs_port_has(port, "VLAN stripping", strips))
 		caps->rx_offloads |= RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
@@ -82,6 +109,8 @@ find_offloads(const struct verbs_port *port, struct verbs_caps *caps)
 	if (caps->tunnels)
 		caps->tx_offloads |=
 			RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO | RTE_ETH_TX_OFFLOAD_GRE_TNL_TSO;
+	if (caps->software_parser)
+		caps->tx_offloads |= VERBS_OTHER_TUNNEL_TSO;
 }
 
 void
@@ -91,14 +120,17 @@ verbs_eth_find_caps(const struct verbs_port *port, struct verbs_caps *caps)
 
 	caps->max_mtu = VERBS_MAX_MTU;
 	caps->max_queues = VERBS_MAX_QUEUES;
-	/* The smallest ring must still have four WQEs. */
-	caps->max_rx_segments =
-		rte_align32prevpow2(RTE_MIN(device->attr.orig_attr.max_sge, VERBS_MIN_RING / 4));
+	caps->max_rx_segments = VERBS_MAX_RX_SEGMENTS;
+	/* A ConnectX reports the lower of its limits for sending and for receiving. */
+	if (!is_connectx(port))
+		caps->max_rx_segments = rte_align32prevpow2(
+			RTE_MIN(device->attr.orig_attr.max_sge, VERBS_MAX_RX_SEGMENTS));
 	caps->steering = true;
 	caps->marks = true;
 	caps->packet_types = true;
 	caps->device_capabilities = RTE_ETH_DEV_CAPA_FLOW_RULE_KEEP;
 	find_rss(port, caps);
-	caps->tunnels = verbs_port_has(port, "tunnel offloads", sees_into_tunnels(device->context));
+	find_tunnels(port, caps);
+	find_rate_limits(&device->attr.packet_pacing_caps, caps);
 	find_offloads(port, caps);
 }

@@ -9,6 +9,7 @@
 #include "ethdev/eth_caps.h"
 #include "ethdev/eth_link.h"
 #include "ethdev/rss.h"
+#include "ethdev/speeds.h"
 #include "flow/filters.h"
 #include "flow/flow.h"
 #include "flow/steering.h"
@@ -19,6 +20,7 @@
 struct eth_link {
 	struct verbs_steering steering;
 	int original_mtu; /* the interface's, if the port has changed that; else 0 */
+	struct verbs_saved_speeds speeds;
 };
 
 static struct eth_link *
@@ -164,6 +166,7 @@ close_link(struct verbs_port *port)
 		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_WARNING, port->name,
 			  "cannot put the old MTU back; run `ip link set %s mtu %d` as root",
 			  interface, link->original_mtu);
+	verbs_speeds_restore(port, &link->speeds);
 	verbs_steering_close(port);
 	free(link);
 }
@@ -246,6 +249,7 @@ start(struct verbs_port *port)
 {
 	const struct verbs_location *location = &port->shared->location;
 	char name[IF_NAMESIZE];
+	int ret;
 
 	if (verbs_queue_count(port, VERBS_RX) != 0 && !get_filters(port)->isolated) {
 		warn_of_address(port, verbs_port_interface(port, name));
@@ -254,7 +258,10 @@ start(struct verbs_port *port)
 		else
 			warn_of_address(port, location->master);
 	}
-	return verbs_steering_start(port);
+	ret = verbs_steering_start(port);
+	if (ret != 0)
+		return ret;
+	return verbs_speeds_apply(port, &eth_link_of(port)->speeds);
 }
 
 const struct verbs_link verbs_eth_link = {

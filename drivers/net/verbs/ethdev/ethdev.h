@@ -5,6 +5,7 @@
 #ifndef VERBS_ETHDEV_ETHDEV_H
 #define VERBS_ETHDEV_ETHDEV_H
 
+#include "ethdev/port_counters.h"
 #include "queue/queue_set.h"
 
 /* The port's RSS, as the application has set it. */
@@ -24,6 +25,8 @@ struct verbs_ethdev_shared {
 	uint64_t released[VERBS_DIRECTIONS][VERBS_COUNTERS]; /* of queues that no longer exist */
 	RTE_ATOMIC(uint64_t) missed;
 	uint64_t missed_at_reset;
+	uint64_t missed_at_xstats_reset;
+	struct verbs_port_counters port_counters;
 };
 
 /* dev->process_private */

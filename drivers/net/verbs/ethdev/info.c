@@ -86,6 +86,11 @@ verbs_dev_infos_get(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 	info->flow_type_rss_offloads = caps->rss_types;
 	info->rx_desc_lim = ring_limits(caps->max_rx_ring, caps->max_rx_segments);
 	info->tx_desc_lim = ring_limits(caps->max_tx_ring, caps->max_tx_segments);
+	if ((caps->rx_offloads & RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT) != 0) {
+		info->rx_seg_capa.multi_pools = 1;
+		info->rx_seg_capa.offset_allowed = 1;
+		info->rx_seg_capa.max_nseg = caps->max_rx_segments;
+	}
 	info->default_rxportconf = defaults;
 	info->default_txportconf = defaults;
 	info->switch_info.rx_domain = caps->rx_domain;

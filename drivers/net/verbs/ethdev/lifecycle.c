@@ -9,6 +9,7 @@
 #include "ethdev/queues.h"
 #include "ethdev/rss.h"
 #include "ethdev/secondary.h"
+#include "ethdev/speeds.h"
 #include "queue/link.h"
 #include "queue/queue_set.h"
 #include "queue/rxq.h"
@@ -21,15 +22,21 @@ configure(struct verbs_port *port)
 
 	if (ret != 0)
 		return ret;
-	if (conf->lpbk_mode != 0 || conf->txmode.mq_mode != RTE_ETH_MQ_TX_NONE ||
+	if (conf->txmode.mq_mode != RTE_ETH_MQ_TX_NONE ||
 	    (conf->rxmode.mq_mode & ~RTE_ETH_MQ_RX_RSS_FLAG) != 0) {
 		verbs_error(VERBS_LOG_DEVICE, port->name,
-			    "loopback, DCB and VMDq are not offered; set lpbk_mode to 0, and "
-			    "mq_mode to NONE or RSS");
+			    "DCB and VMDq are not offered; set mq_mode to NONE or RSS");
+		return -ENOTSUP;
+	}
+	if (conf->lpbk_mode != 0 && !port->shared->caps.loopback) {
+		verbs_error(VERBS_LOG_DEVICE, port->name,
+			    "loopback is only for a ConnectX with link=eth; set lpbk_mode to 0");
 		return -ENOTSUP;
 	}
 	/* Whatever can fail comes before anything is changed. */
 	ret = verbs_rss_check_configuration(port);
+	if (ret == 0 && port->shared->args.link == VERBS_LINK_ETH)
+		ret = verbs_speeds_check(port);
 	if (ret != 0)
 		return ret;
 	ret = port->link->set_mtu(port, port->dev->data->mtu);
@@ -55,12 +62,12 @@ verbs_dev_configure(struct rte_eth_dev *dev)
 static int
 set_mtu(struct verbs_port *port, uint16_t mtu)
 {
-	const unsigned int frame = mtu + VERBS_FRAME_OVERHEAD;
 	const struct verbs_queue *queue;
 
 	VERBS_FOREACH_QUEUE(queue, port, VERBS_RX) {
 		const struct verbs_rxq *rxq = verbs_rxq_of(queue);
-		const unsigned int room = rxq->room * rxq->segments;
+		const unsigned int frame = verbs_rxq_frame_size(rxq, mtu);
+		const unsigned int room = rxq->wqe_room;
 
 		/* A stopped queue is fitted to the MTU when it starts, and may be new by then. */
 		if (verbs_queue_state(queue) == VERBS_STOPPED || frame <= room)

@@ -6,11 +6,13 @@
 #include "ethdev/interrupts.h"
 #include "ethdev/lifecycle.h"
 #include "ethdev/mac.h"
+#include "ethdev/physical.h"
 #include "ethdev/probe.h"
 #include "ethdev/queues.h"
 #include "ethdev/rss.h"
 #include "ethdev/secondary.h"
 #include "ethdev/stats.h"
+#include "ethdev/tunnel_ports.h"
 #include "ethdev/vlan.h"
 #include "flow/flow.h"
 #include "queue/txq.h"
@@ -38,6 +40,12 @@
 	.xstats_reset = verbs_xstats_reset, \
 	.rss_hash_conf_get = verbs_rss_hash_conf_get, \
 	.reta_query = verbs_reta_query, \
+	.get_monitor_addr = verbs_get_monitor_addr, \
+	.flow_ctrl_get = verbs_flow_ctrl_get, \
+	.get_module_info = verbs_get_module_info, \
+	.get_module_eeprom = verbs_get_module_eeprom, \
+	.fec_get_capability = verbs_fec_get_capability, \
+	.fec_get = verbs_fec_get, \
 	.tx_done_cleanup = verbs_txq_cleanup, \
 	.eth_dev_priv_dump = verbs_dump
 
@@ -50,6 +58,8 @@
 	.dev_set_link_up = verbs_dev_set_link_up, \
 	.dev_set_link_down = verbs_dev_set_link_down, \
 	.mtu_set = verbs_mtu_set, \
+	.flow_ctrl_set = verbs_flow_ctrl_set, \
+	.fec_set = verbs_fec_set, \
 	.read_clock = verbs_read_clock, \
 	.rx_queue_setup = verbs_rx_queue_setup, \
 	.tx_queue_setup = verbs_tx_queue_setup, \
@@ -87,6 +97,9 @@ static const struct eth_dev_ops steering_ops = {
 	.vlan_filter_set = verbs_vlan_filter_set,
 	.vlan_strip_queue_set = verbs_vlan_strip_queue_set,
 	.vlan_offload_set = verbs_vlan_offload_set,
+	.set_queue_rate_limit = verbs_set_queue_rate_limit,
+	.udp_tunnel_port_add = verbs_udp_tunnel_port_confirm,
+	.udp_tunnel_port_del = verbs_udp_tunnel_port_confirm,
 	.flow_ops_get = flow_ops_get,
 };
 

@@ -20,6 +20,18 @@
 #include "ethdev/stats.h"
 #include "ud/link.h"
 
+static int
+report_open(struct verbs_port *port __rte_unused, void *argument __rte_unused)
+{
+	return 0;
+}
+
+static bool
+is_open(uint16_t port_id)
+{
+	return verbs_registry_visit(port_id, report_open, NULL) == 0;
+}
+
 /* Debian's DPDK loads net_mlx5 by itself, and its buses are probed before the vdev bus. */
 static void
 warn_of_other_driver(const struct verbs_port *port)
@@ -34,7 +46,7 @@ warn_of_other_driver(const struct verbs_port *port)
 	RTE_ETH_FOREACH_DEV(id) {
 		const struct rte_device *other = rte_eth_devices[id].device;
 
-		if (other == NULL || strcmp(rte_dev_name(other), name) != 0)
+		if (other == NULL || strcmp(rte_dev_name(other), name) != 0 || is_open(id))
 			continue;
 		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_WARNING, port->name,
 			  "another driver has made port %u out of the same card, and the two would "
@@ -213,7 +225,7 @@ open_primary(struct verbs_port *port, const char *arguments)
 	if (ret != 0)
 		return ret;
 
-	verbs_stats_reset_missed(port);
+	verbs_stats_open(port);
 	verbs_secondary_serve(port);
 	warn_of_other_driver(port);
 	warn_of_other_ports(port);
@@ -297,19 +309,13 @@ allocate_ethdev(const struct rte_device *device)
 	return dev;
 }
 
-static int
-report_open(struct verbs_port *port __rte_unused, void *argument __rte_unused)
-{
-	return 0;
-}
-
 /* If the primary has closed a port and given its number away, this process still has the old. */
 static struct rte_eth_dev *
 attach_ethdev(const struct rte_device *device)
 {
 	struct rte_eth_dev *dev = rte_eth_dev_attach_secondary(device->name);
 
-	if (dev != NULL && verbs_registry_visit(dev->data->port_id, report_open, NULL) == 0)
+	if (dev != NULL && is_open(dev->data->port_id))
 		verbs_dev_close(dev);
 	return dev;
 }

@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <rte_malloc.h>
-
+#include "ethdev/queues.h"
 #include "datapath/select.h"
 #include "device/log.h"
 #include "ethdev/ethdev.h"
-#include "ethdev/queues.h"
 #include "ethdev/stats.h"
 #include "queue/link.h"
 #include "queue/rx_padding.h"
+#include "queue/rx_split.h"
 #include "queue/rxq.h"
 #include "queue/txq.h"
 
@@ -40,6 +39,18 @@ take_rx_conf(struct verbs_rxq *rxq, const struct rte_eth_rxconf *conf)
 		rxq->wanted_batch = rte_align32prevpow2(conf->rx_free_thresh);
 }
 
+/* ethdev gives either a pool or a split. */
+static int
+take_buffers(const struct verbs_port *port, struct verbs_rxq *rxq,
+	     const struct rte_eth_rxconf *conf, struct rte_mempool *pool)
+{
+	if (pool == NULL)
+		return verbs_rx_split_create(port, rxq, conf);
+	rxq->pool = pool;
+	rxq->room = rte_pktmbuf_data_room_size(pool) - RTE_PKTMBUF_HEADROOM;
+	return verbs_rxq_leave_room_for_padding(port, rxq);
+}
+
 static int
 set_up_rx(struct verbs_port *port, const struct verbs_queue_request *request,
 	  const struct rte_eth_rxconf *conf, struct rte_mempool *pool)
@@ -53,15 +64,13 @@ set_up_rx(struct verbs_port *port, const struct verbs_queue_request *request,
 		return -ENOMEM;
 	take_rx_conf(rxq, conf);
 	rxq->mbufs = mbufs;
-	rxq->pool = pool;
-	rxq->room = rte_pktmbuf_data_room_size(pool) - RTE_PKTMBUF_HEADROOM;
 	rxq->exact_types = verbs_wants_exact_types(port);
 	rxq->lkeys.device_generation = &port->device->shared->mr_generation;
-	ret = verbs_rxq_leave_room_for_padding(port, rxq);
+	ret = take_buffers(port, rxq, conf, pool);
 	if (ret == 0)
 		ret = verbs_rxq_configure(port, rxq);
 	if (ret != 0) {
-		rte_free(rxq);
+		verbs_queue_free(queue);
 		return ret;
 	}
 
@@ -285,4 +294,56 @@ int
 verbs_tx_queue_stop(struct rte_eth_dev *dev, uint16_t index)
 {
 	return stop(verbs_port_of(dev), dev->data->tx_queues[index]);
+}
+
+static int
+check_rate(const struct verbs_port *port, uint16_t index, uint64_t kbps)
+{
+	const struct verbs_caps *caps = &port->shared->caps;
+
+	if (verbs_queue_at(port, VERBS_TX, index) == NULL) {
+		verbs_error(VERBS_LOG_QUEUE, port->name,
+			    "there is no Tx queue %u to limit; set it up first", index);
+		return -EINVAL;
+	}
+	if (kbps != 0 && (kbps < caps->min_rate_limit || kbps > caps->max_rate_limit)) {
+		verbs_error(VERBS_LOG_QUEUE, port->name,
+			    "the device cannot limit a queue to %" PRIu64
+			    " kb/s; give %u to %u kb/s, "
+			    "or 0 for no limit",
+			    kbps, caps->min_rate_limit, caps->max_rate_limit);
+		return -EINVAL;
+	}
+	return 0;
+}
+
+int
+verbs_set_queue_rate_limit(struct rte_eth_dev *dev, uint16_t index, uint32_t mbps)
+{
+	struct verbs_port *port = verbs_port_of(dev);
+	const uint64_t kbps = (uint64_t)mbps * 1000;
+	int ret;
+
+	if (port->shared->caps.max_rate_limit == 0)
+		return -ENOTSUP;
+	pthread_mutex_lock(&port->lock);
+	ret = check_rate(port, index, kbps);
+	if (ret == 0)
+		ret = verbs_queue_limit_rate(port, verbs_queue_at(port, VERBS_TX, index), kbps);
+	pthread_mutex_unlock(&port->lock);
+	return ret;
+}
+
+int
+verbs_get_monitor_addr(void *rxq, struct rte_power_monitor_cond *condition)
+{
+	struct verbs_queue *queue = rxq;
+	const struct verbs_path_ops *path;
+
+	if (queue == NULL)
+		return -EINVAL;
+	path = verbs_queue_path(verbs_port_by_id(queue->port_id), queue)->ops;
+	if (path->monitor == NULL)
+		return -ENOTSUP;
+	return path->monitor(queue, condition);
 }

@@ -19,6 +19,8 @@ int verbs_rx_queue_start(struct rte_eth_dev *dev, uint16_t index);
 int verbs_tx_queue_start(struct rte_eth_dev *dev, uint16_t index);
 int verbs_rx_queue_stop(struct rte_eth_dev *dev, uint16_t index);
 int verbs_tx_queue_stop(struct rte_eth_dev *dev, uint16_t index);
+int verbs_set_queue_rate_limit(struct rte_eth_dev *dev, uint16_t index, uint32_t mbps);
+int verbs_get_monitor_addr(void *rxq, struct rte_power_monitor_cond *condition);
 
 /* These two need the port's lock. */
 

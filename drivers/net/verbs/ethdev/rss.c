@@ -100,13 +100,16 @@ verbs_rss_hash_update(struct rte_eth_dev *dev, struct rte_eth_rss_conf *conf)
 {
 	struct verbs_port *port = verbs_port_of(dev);
 	struct verbs_rss_conf rss;
-	int ret;
+	int ret = 0;
 
 	if (!has_rss(port))
 		return -ENOTSUP;
 	pthread_mutex_lock(&port->lock);
 	rss = *rss_of(port);
-	ret = take_hash(port, conf, &rss);
+	/* As in net_mlx5, a key of no length here is no key. */
+	rss.types = conf->rss_hf;
+	if (conf->rss_key_len != 0)
+		ret = take_hash(port, conf, &rss);
 	if (ret == 0)
 		ret = apply(port, &rss);
 	pthread_mutex_unlock(&port->lock);
@@ -120,10 +123,9 @@ verbs_rss_hash_conf_get(struct rte_eth_dev *dev, struct rte_eth_rss_conf *conf)
 
 	if (!has_rss(port))
 		return -ENOTSUP;
-	if (conf->rss_key != NULL && conf->rss_key_len < VERBS_RSS_KEY_SIZE)
-		return -EINVAL;
 	pthread_mutex_lock(&port->lock);
-	if (conf->rss_key != NULL)
+	/* A buffer that is too short gets no key, only the length that it would need. */
+	if (conf->rss_key != NULL && conf->rss_key_len >= VERBS_RSS_KEY_SIZE)
 		memcpy(conf->rss_key, rss_of(port)->key, VERBS_RSS_KEY_SIZE);
 	conf->rss_key_len = VERBS_RSS_KEY_SIZE;
 	conf->rss_hf = rss_of(port)->types;
@@ -147,12 +149,13 @@ static int
 refuse_size(const struct verbs_port *port, uint16_t size)
 {
 	verbs_error(VERBS_LOG_FLOW, port->name,
-		    "the redirection table has %u entries, not %u; use reta_size from "
+		    "the redirection table has %u entries, not %u; use up to reta_size from "
 		    "rte_eth_dev_info_get()",
 		    port->shared->caps.reta_size, size);
 	return -EINVAL;
 }
 
+/* A smaller table is repeated. For a power of two, that is the same as having one of its size. */
 int
 verbs_reta_update(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *groups, uint16_t size)
 {
@@ -162,7 +165,7 @@ verbs_reta_update(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *grou
 
 	if (!has_rss(port))
 		return -ENOTSUP;
-	if (size != port->shared->caps.reta_size)
+	if (size == 0 || size > port->shared->caps.reta_size)
 		return refuse_size(port, size);
 	pthread_mutex_lock(&port->lock);
 	rss = *rss_of(port);
@@ -172,6 +175,8 @@ verbs_reta_update(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *grou
 		if (entry != NULL)
 			rss.reta[i] = *entry;
 	}
+	for (uint16_t i = size; i < port->shared->caps.reta_size; i++)
+		rss.reta[i] = rss.reta[i - size];
 	ret = apply(port, &rss);
 	pthread_mutex_unlock(&port->lock);
 	return ret;

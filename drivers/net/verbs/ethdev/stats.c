@@ -18,6 +18,13 @@ struct xstat {
 
 #define MAX_XSTATS (VERBS_DIRECTIONS * VERBS_COUNTERS)
 
+/* These follow those sums, and the card's own counters come last. */
+enum {
+	XSTAT_CLOCK,
+	XSTAT_OUT_OF_BUFFER,
+	SINGLE_XSTATS
+};
+
 uint64_t
 verbs_stats_of_queue(const struct verbs_queue *queue, enum verbs_counter counter)
 {
@@ -81,17 +88,21 @@ read_missed(const struct verbs_port *port)
 }
 
 static uint64_t
-missed_since_reset(const struct verbs_port *port)
+missed_since(const struct verbs_port *port, uint64_t then)
 {
 	const uint64_t missed = read_missed(port);
 
-	return missed - RTE_MIN(verbs_ethdev_shared_of(port)->missed_at_reset, missed);
+	return missed - RTE_MIN(then, missed);
 }
 
 void
-verbs_stats_reset_missed(const struct verbs_port *port)
+verbs_stats_open(const struct verbs_port *port)
 {
-	verbs_ethdev_shared_of(port)->missed_at_reset = read_missed(port);
+	struct verbs_ethdev_shared *shared = verbs_ethdev_shared_of(port);
+
+	shared->missed_at_reset = read_missed(port);
+	shared->missed_at_xstats_reset = shared->missed_at_reset;
+	verbs_port_counters_open(port, &shared->port_counters);
 }
 
 void
@@ -141,7 +152,7 @@ verbs_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats, verbs_queu
 	stats->ibytes = total(port, VERBS_RX, VERBS_BYTES);
 	stats->ierrors = total(port, VERBS_RX, VERBS_ERRORS);
 	stats->rx_nombuf = total(port, VERBS_RX, VERBS_NO_MBUF);
-	stats->imissed = missed_since_reset(port);
+	stats->imissed = missed_since(port, verbs_ethdev_shared_of(port)->missed_at_reset);
 	stats->opackets = total(port, VERBS_TX, VERBS_PACKETS);
 	stats->obytes = total(port, VERBS_TX, VERBS_BYTES);
 	stats->oerrors = total(port, VERBS_TX, VERBS_ERRORS);
@@ -172,7 +183,7 @@ static void
 reset_first_counters(struct verbs_port *port, unsigned int count)
 {
 	pthread_mutex_lock(&port->lock);
-	verbs_stats_reset_missed(port);
+	verbs_ethdev_shared_of(port)->missed_at_reset = read_missed(port);
 	for (unsigned int counter = 0; counter < count; counter++) {
 		reset_counter(port, VERBS_RX, counter);
 		reset_counter(port, VERBS_TX, counter);
@@ -190,11 +201,18 @@ verbs_stats_reset(struct rte_eth_dev *dev)
 int
 verbs_xstats_reset(struct rte_eth_dev *dev)
 {
-	reset_first_counters(verbs_port_of(dev), VERBS_COUNTERS);
+	struct verbs_port *port = verbs_port_of(dev);
+	struct verbs_ethdev_shared *shared = verbs_ethdev_shared_of(port);
+
+	reset_first_counters(port, VERBS_COUNTERS);
+	pthread_mutex_lock(&port->lock);
+	shared->missed_at_xstats_reset = shared->missed_at_reset;
+	pthread_mutex_unlock(&port->lock);
+	verbs_port_counters_reset(port, &shared->port_counters);
 	return 0;
 }
 
-/* Returns how many there are. One more xstat follows them: the frequency of the device's clock. */
+/* Returns how many there are. */
 static unsigned int
 list_counter_xstats(struct xstat list[MAX_XSTATS])
 {
@@ -216,35 +234,45 @@ int
 verbs_xstats_get(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned int room)
 {
 	struct verbs_port *port = verbs_port_of(dev);
+	struct verbs_ethdev_shared *shared = verbs_ethdev_shared_of(port);
 	struct xstat list[MAX_XSTATS];
-	const unsigned int count = list_counter_xstats(list);
+	const unsigned int sums = list_counter_xstats(list);
+	const unsigned int count =
+		sums + SINGLE_XSTATS + verbs_port_counters_count(&shared->port_counters);
 
-	if (xstats == NULL || room <= count)
-		return count + 1;
-	pthread_mutex_lock(&port->lock);
-	for (unsigned int id = 0; id < count; id++) {
+	if (xstats == NULL || room < count)
+		return count;
+	for (unsigned int id = 0; id < count; id++)
 		xstats[id].id = id;
+	pthread_mutex_lock(&port->lock);
+	for (unsigned int id = 0; id < sums; id++)
 		xstats[id].value = total(port, list[id].direction, list[id].counter);
-	}
+	xstats[sums + XSTAT_OUT_OF_BUFFER].value =
+		missed_since(port, shared->missed_at_xstats_reset);
 	pthread_mutex_unlock(&port->lock);
-	xstats[count].id = count;
-	xstats[count].value = port->shared->caps.clock_hz;
-	return count + 1;
+	xstats[sums + XSTAT_CLOCK].value = port->shared->caps.clock_hz;
+	verbs_port_counters_read(port, &shared->port_counters, &xstats[sums + SINGLE_XSTATS]);
+	return count;
 }
 
 int
-verbs_xstats_get_names(struct rte_eth_dev *dev __rte_unused, struct rte_eth_xstat_name *names,
-		       unsigned int room)
+verbs_xstats_get_names(struct rte_eth_dev *dev, struct rte_eth_xstat_name *names, unsigned int room)
 {
+	const struct verbs_port_counters *port_counters =
+		&verbs_ethdev_shared_of(verbs_port_of(dev))->port_counters;
 	struct xstat list[MAX_XSTATS];
-	const unsigned int count = list_counter_xstats(list);
+	const unsigned int sums = list_counter_xstats(list);
+	const unsigned int count = sums + SINGLE_XSTATS + verbs_port_counters_count(port_counters);
+	const size_t size = sizeof(names->name);
 
-	if (names == NULL || room <= count)
-		return count + 1;
-	for (unsigned int id = 0; id < count; id++)
-		snprintf(names[id].name, sizeof(names[id].name), "%s_%s",
+	if (names == NULL || room < count)
+		return count;
+	for (unsigned int id = 0; id < sums; id++)
+		snprintf(names[id].name, size, "%s_%s",
 			 list[id].direction == VERBS_RX ? "rx" : "tx",
 			 verbs_counter_info[list[id].counter].name);
-	rte_strlcpy(names[count].name, "device_clock_hz", sizeof(names[count].name));
-	return count + 1;
+	rte_strlcpy(names[sums + XSTAT_CLOCK].name, "device_clock_hz", size);
+	rte_strlcpy(names[sums + XSTAT_OUT_OF_BUFFER].name, "rx_out_of_buffer", size);
+	verbs_port_counters_name(port_counters, &names[sums + SINGLE_XSTATS]);
+	return count;
 }

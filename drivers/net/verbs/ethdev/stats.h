@@ -14,8 +14,8 @@ uint64_t verbs_stats_of_queue(const struct verbs_queue *queue, enum verbs_counte
 /* Logs a queue's final counters, and keeps them in the port's totals. Needs the port's lock. */
 void verbs_stats_keep_totals(struct verbs_port *port, const struct verbs_queue *queue);
 
-/* Has the count of frames that found no buffer start from now. */
-void verbs_stats_reset_missed(const struct verbs_port *port);
+/* At probe: has the card's own counters start from now. */
+void verbs_stats_open(const struct verbs_port *port);
 
 /* One operation, with the signatures that VERBS_STATS_GET_OP chooses between. */
 int verbs_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats,

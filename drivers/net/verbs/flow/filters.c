@@ -33,7 +33,7 @@ struct addresses {
 struct change {
 	struct verbs_steering *steering;
 	const struct verbs_filters *filters;
-	bool bonded;
+	bool spares_lacp;
 	size_t rules;
 };
 
@@ -128,7 +128,7 @@ want_accept(struct change *change, const struct addresses *addresses)
 		.actions[0] = {.type = VERBS_ACTION_RECEIVE, .rss = &change->steering->rss},
 	};
 
-	if (change->bonded && covers(addresses, &lacp_group))
+	if (change->spares_lacp && covers(addresses, &lacp_group))
 		return want_all_but_lacp(change, &rule);
 	return want_rule(change, &rule);
 }
@@ -259,7 +259,8 @@ add_wanted(struct verbs_port *port, const struct verbs_filters *wanted)
 	struct change change = {
 		.steering = verbs_steering_of(port),
 		.filters = wanted,
-		.bonded = verbs_location_is_bonded(&port->shared->location),
+		.spares_lacp = verbs_location_is_bonded(&port->shared->location) &&
+			       !port->shared->args.lacp_by_user,
 	};
 	int ret;
 

@@ -66,6 +66,7 @@ static void
 add_variant(struct expansion *expansion, enum verbs_flow_l3 l3, enum verbs_flow_l4 l4,
 	    uint64_t fields)
 {
+	const bool for_esp = (fields & IBV_RX_HASH_IPSEC_SPI) != 0;
 	struct verbs_flow_layer layer = *hashed_layer(expansion);
 	struct verbs_flow_variant *variant;
 
@@ -73,11 +74,13 @@ add_variant(struct expansion *expansion, enum verbs_flow_l3 l3, enum verbs_flow_
 		return;
 	if (l4 != VERBS_ANY_L4 && !verbs_layer_narrow_l4(&layer, l4))
 		return;
+	if (for_esp && !verbs_layer_narrow_protocol(&layer, IPPROTO_ESP))
+		return;
 
 	variant = &expansion->variants[expansion->count++];
 	variant->match = *expansion->match;
 	variant->hash_fields = fields;
-	variant->level = (layer.l3 == VERBS_ANY_L3) + (layer.l4 == VERBS_ANY_L4);
+	variant->level = (layer.l3 == VERBS_ANY_L3) + (layer.l4 == VERBS_ANY_L4 && !for_esp);
 	if (!expansion->inner) {
 		variant->match.outer = layer;
 		return;
@@ -100,6 +103,8 @@ expand_ip_version(struct expansion *expansion, enum verbs_flow_l3 l3)
 			if (fields != widest)
 				add_variant(expansion, l3, l4, fields);
 		}
+		if ((expansion->types & RTE_ETH_RSS_ESP) != 0)
+			add_variant(expansion, l3, VERBS_ANY_L4, widest | IBV_RX_HASH_IPSEC_SPI);
 	}
 	if (widest != 0 || layer->l3 == l3)
 		add_variant(expansion, l3, VERBS_ANY_L4, widest);

@@ -12,8 +12,8 @@
 
 #include "flow/rule.h"
 
-/* TCP, UDP and the rest for each IP version, and what is not IP. */
-#define VERBS_MAX_VARIANTS 7
+/* TCP, UDP, ESP and the rest for each IP version, and what is not IP. */
+#define VERBS_MAX_VARIANTS 9
 
 #define VERBS_HASH_IPV4 (IBV_RX_HASH_SRC_IPV4 | IBV_RX_HASH_DST_IPV4)
 #define VERBS_HASH_IPV6 (IBV_RX_HASH_SRC_IPV6 | IBV_RX_HASH_DST_IPV6)

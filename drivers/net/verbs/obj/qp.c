@@ -53,10 +53,12 @@ make_qp(struct verbs_ibv_obj *obj, enum ibv_qp_type type, struct ibv_qp_cap cap,
 		qp_attr.cap.max_send_wr = attr->wqes;
 		qp_attr.cap.max_send_sge = attr->sges;
 	}
-	if (attr->direction == VERBS_RX && port->shared->caps.end_padding) {
+	if (attr->direction == VERBS_RX && port->shared->caps.end_padding)
+		qp_attr.create_flags |= IBV_QP_CREATE_PCI_WRITE_END_PADDING;
+	if (attr->keeps_crc)
+		qp_attr.create_flags |= IBV_QP_CREATE_SCATTER_FCS;
+	if (qp_attr.create_flags != 0)
 		qp_attr.comp_mask |= IBV_QP_INIT_ATTR_CREATE_FLAGS;
-		qp_attr.create_flags = IBV_QP_CREATE_PCI_WRITE_END_PADDING;
-	}
 	if (attr->max_tso_header != 0)
 		obj->qp = create_tso_qp(port->device->context, &qp_attr);
 	else
@@ -244,6 +246,14 @@ verbs_qp_reset(struct verbs_queue_obj *obj, bool in_error __rte_unused)
 	return move(obj, IBV_QPS_RESET);
 }
 
+static int
+limit_rate(struct verbs_queue_obj *obj, uint32_t kbps)
+{
+	struct ibv_qp_rate_limit_attr attr = {.rate_limit = kbps};
+
+	return verbs_negative(ibv_modify_qp_rate_limit(verbs_ibv_obj_of(obj)->qp, &attr));
+}
+
 static struct verbs_ring_map
 receive_ring(const struct mlx5dv_qp *mapped)
 {
@@ -310,6 +320,7 @@ const struct verbs_obj_ops verbs_raw_qp_ops = {
 	.ready = raw_ready,
 	.flush = verbs_qp_flush,
 	.reset = verbs_qp_reset,
+	.limit_rate = limit_rate,
 	.map = map,
 	.post_recv = post_recv,
 	.owns = verbs_qp_owns,

@@ -19,10 +19,12 @@ make_wq(struct verbs_ibv_obj *obj, const struct verbs_obj_attr *attr)
 		.cq = obj->cq,
 	};
 
-	if (port->shared->caps.end_padding) {
+	if (port->shared->caps.end_padding)
+		wq_attr.create_flags |= IBV_WQ_FLAGS_PCI_WRITE_END_PADDING;
+	if (attr->keeps_crc)
+		wq_attr.create_flags |= IBV_WQ_FLAGS_SCATTER_FCS;
+	if (wq_attr.create_flags != 0)
 		wq_attr.comp_mask = IBV_WQ_INIT_ATTR_FLAGS;
-		wq_attr.create_flags = IBV_WQ_FLAGS_PCI_WRITE_END_PADDING;
-	}
 	obj->wq = ibv_create_wq(port->device->context, &wq_attr);
 	if (obj->wq == NULL)
 		return verbs_errno();

@@ -21,6 +21,7 @@ struct verbs_obj_attr {
 	uint32_t wqes;
 	uint32_t sges; /* buffers in each WQE */
 	uint16_t max_tso_header;
+	bool keeps_crc;
 	struct verbs_cq_attr cq;
 	const struct verbs_queue *queue; /* NULL for an object that no burst will use */
 };
@@ -73,6 +74,8 @@ struct verbs_obj_ops {
 	int (*reset)(struct verbs_queue_obj *obj, bool in_error);
 	/* Only where the port offers VLAN stripping: changes it on an object that is ready. */
 	int (*set_vlan_strip)(struct verbs_queue_obj *obj, bool strip);
+	/* Only where the port offers rate limits: sets one, or 0, on a Tx object that is ready. */
+	int (*limit_rate)(struct verbs_queue_obj *obj, uint32_t kbps);
 
 	/* For a path that writes WQEs and reads CQEs itself. */
 	int (*map)(struct verbs_queue_obj *obj, struct verbs_obj_map *map);

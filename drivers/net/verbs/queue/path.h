@@ -11,6 +11,8 @@
 #ifndef VERBS_QUEUE_PATH_H
 #define VERBS_QUEUE_PATH_H
 
+#include <rte_power_intrinsics.h>
+
 #include "queue/obj.h"
 
 /* Paths that differ only in their bursts have one table of these. */
@@ -35,6 +37,8 @@ struct verbs_path_ops {
 
 	/* Rx: asks for an event at the next completion. */
 	int (*arm)(struct verbs_queue *queue, const struct verbs_queue_obj *obj);
+	/* Rx, optional: the byte that changes when the queue has work, for a core to sleep on. */
+	int (*monitor)(struct verbs_queue *queue, struct rte_power_monitor_cond *condition);
 	/* Rx, optional: ethdev's operations of these names. */
 	eth_rx_queue_count_t rx_queue_count;
 	eth_rx_descriptor_status_t rx_descriptor_status;

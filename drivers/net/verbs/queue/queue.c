@@ -179,6 +179,9 @@ bring_up(struct verbs_port *port, struct verbs_queue *queue)
 
 	obj = verbs_queue_obj_of(port, queue);
 	ret = obj->ops->ready(obj, ctrl->offloads);
+	/* The kernel forgets a limit whenever the queue leaves the ready state. */
+	if (ret == 0 && ctrl->rate_limit != 0)
+		ret = obj->ops->limit_rate(obj, ctrl->rate_limit);
 	if (ret != 0) {
 		/* It may have stopped halfway; new objects are in a known state. */
 		ctrl->attached = false;
@@ -208,6 +211,26 @@ verbs_queue_start(struct verbs_port *port, struct verbs_queue *queue)
 		ret = bring_up(port, queue);
 	} while (ret == -EINPROGRESS);
 	return ret;
+}
+
+int
+verbs_queue_limit_rate(struct verbs_port *port, struct verbs_queue *queue, uint32_t kbps)
+{
+	struct verbs_queue_obj *obj = verbs_queue_obj_of(port, queue);
+
+	if (verbs_queue_state(queue) == VERBS_RUNNING) {
+		const int ret = obj->ops->limit_rate(obj, kbps);
+
+		if (ret != 0) {
+			log_refusal(port, queue, "limit the rate of", ret);
+			return ret;
+		}
+	} else if (queue->ctrl->rate_limit != 0) {
+		/* The old object still names the rate that the kernel has forgotten. */
+		queue->ctrl->attached = false;
+	}
+	queue->ctrl->rate_limit = kbps;
+	return 0;
 }
 
 /* `ret` is what the reset returned. */

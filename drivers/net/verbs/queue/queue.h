@@ -59,6 +59,7 @@ struct verbs_queue_ctrl {
 	uint64_t own_offloads;	  /* given at setup */
 	uint64_t denied_offloads; /* the port's, turned off for this queue since */
 	uint64_t offloads;	  /* in effect */
+	uint32_t rate_limit;	  /* in kb/s, or 0 */
 	uint16_t share_group;	  /* not 0 for a member of a shared Rx queue */
 	uint16_t share_qid;
 	bool deferred_start;
@@ -168,10 +169,12 @@ verbs_count_traffic(struct verbs_queue *queue, uint64_t packets, uint64_t bytes)
 	verbs_counter_add(&queue->bytes, bytes);
 }
 
-/* These five need the port's lock. */
+/* These six need the port's lock. */
 int verbs_queue_start(struct verbs_port *port, struct verbs_queue *queue);
 int verbs_queue_stop(struct verbs_port *port, struct verbs_queue *queue);
 void verbs_queue_stop_all(struct verbs_port *port);
+/* The limit lasts through stops and recoveries. */
+int verbs_queue_limit_rate(struct verbs_port *port, struct verbs_queue *queue, uint32_t kbps);
 /* Where many rules send to the queue, it takes several calls. */
 void verbs_queue_recover(struct verbs_port *port, struct verbs_queue *queue);
 /* The queue's device objects are gone, so whatever it still holds can be freed. */

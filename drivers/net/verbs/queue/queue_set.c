@@ -111,13 +111,15 @@ verbs_queue_update_offloads(const struct verbs_port *port, struct verbs_queue *q
 	ctrl->offloads = offloads & ~ctrl->denied_offloads;
 }
 
-static void
-free_queue(struct verbs_queue *queue)
+void
+verbs_queue_free(struct verbs_queue *queue)
 {
-	if (queue->direction == VERBS_RX)
+	if (queue->direction == VERBS_RX) {
 		verbs_lkeys_free(&verbs_rxq_of(queue)->lkeys);
-	else
+		rte_free(verbs_rxq_of(queue)->split);
+	} else {
 		verbs_lkeys_free(&verbs_txq_of(queue)->lkeys);
+	}
 	rte_free(queue);
 }
 
@@ -127,7 +129,7 @@ verbs_queue_release(struct verbs_port *port, struct verbs_queue *queue)
 	ethdev_queues(port, queue->direction)[queue->index] = NULL;
 	*verbs_ethdev_queue_state(queue) = RTE_ETH_QUEUE_STATE_STOPPED;
 	if (queue->ctrl->in_reset)
-		free_queue(queue);
+		verbs_queue_free(queue);
 	else
 		SLIST_INSERT_HEAD(&port->queues->orphans, queue, ctrl->orphan_entry);
 }
@@ -156,6 +158,6 @@ verbs_queue_free_orphans(struct verbs_port *port, bool device_is_done)
 				"out of their pool; keep it until every port of %s is closed",
 				verbs_direction_name(queue->direction), queue->index,
 				port->shared->location.device);
-		free_queue(queue);
+		verbs_queue_free(queue);
 	}
 }

@@ -79,6 +79,9 @@ struct verbs_queue *verbs_queue_allocate(const struct verbs_port *port,
 					 const struct verbs_queue_request *request,
 					 struct rte_mbuf ***mbufs);
 
+/* Frees a queue that holds no mbuf, and that ethdev does not list. */
+void verbs_queue_free(struct verbs_queue *queue);
+
 /* Joins the queue's own offloads with those that the port has now. */
 void verbs_queue_update_offloads(const struct verbs_port *port, struct verbs_queue *queue);
 

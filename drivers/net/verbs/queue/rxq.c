@@ -6,6 +6,7 @@
 
 #include "device/log.h"
 #include "queue/queue_set.h"
+#include "queue/rx_split.h"
 #include "queue/rxq.h"
 
 /* How many of a pool's mbufs show where their buffers lie. */
@@ -70,9 +71,33 @@ apply_offloads(const struct verbs_port *port, struct verbs_rxq *rxq)
 	}
 	if ((offloads & RTE_ETH_RX_OFFLOAD_RSS_HASH) != 0)
 		rxq->mbuf_init.ol_flags |= RTE_MBUF_F_RX_RSS_HASH;
-	if ((rte_pktmbuf_priv_flags(rxq->pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0)
-		rxq->mbuf_init.ol_flags |= RTE_MBUF_F_EXTERNAL;
+	rxq->mbuf_init.ol_flags |= verbs_rx_buffer_flags(rxq->pool);
+	if (rxq->split != NULL)
+		rxq->mbuf_init.data_off = rxq->split->parts[0].data_off;
+	rxq->keeps_crc = (offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0;
 	return 0;
+}
+
+/* A split always has two, so that it takes the bursts' way for chains. */
+static int
+parts_needed(const struct verbs_port *port, const struct verbs_rxq *rxq)
+{
+	const unsigned int mtu = port->dev->data->mtu;
+	const unsigned int frame = verbs_rxq_frame_size(rxq, mtu);
+	const bool scatters = (rxq->queue.ctrl->offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
+	const unsigned int most = scatters ? port->shared->caps.max_rx_segments : rxq->split->given;
+	unsigned int parts = rxq->split->given;
+
+	while (parts < most && verbs_rx_split_room(rxq->split, parts) < frame)
+		parts++;
+	if (verbs_rx_split_room(rxq->split, parts) >= frame)
+		return rte_align32pow2(RTE_MAX(parts, 2U));
+	verbs_error(VERBS_LOG_QUEUE, port->name,
+		    "an MTU of %u needs %u bytes, but %u parts of the buffer split hold %u; make "
+		    "the last one larger%s",
+		    mtu, frame, parts, verbs_rx_split_room(rxq->split, parts),
+		    scatters ? "" : ", or turn on the SCATTER offload");
+	return -EINVAL;
 }
 
 /* The mbufs that a WQE needs for the port's MTU, or a negative errno. */
@@ -80,7 +105,7 @@ static int
 segments_needed(const struct verbs_port *port, const struct verbs_rxq *rxq)
 {
 	const unsigned int mtu = port->dev->data->mtu;
-	const unsigned int frame = mtu + VERBS_FRAME_OVERHEAD;
+	const unsigned int frame = verbs_rxq_frame_size(rxq, mtu);
 	const unsigned int segments = rte_align32pow2((frame + rxq->room - 1) / rxq->room);
 	const unsigned int most = port->shared->caps.max_rx_segments;
 
@@ -110,6 +135,9 @@ set_segments(struct verbs_rxq *rxq, uint16_t segments)
 		rxq->queue.ctrl->attached = false;
 	rxq->segments = segments;
 	rxq->wqes = rxq->queue.size / segments;
+	rxq->wqe_room = (uint32_t)rxq->room * segments;
+	if (rxq->split != NULL)
+		rxq->wqe_room = verbs_rx_split_room(rxq->split, segments);
 	rxq->refill_batch = RTE_MAX(RTE_MIN(rxq->wanted_batch, rxq->wqes / 4), 1);
 	if (segments > 1)
 		verbs_queue_set_flags(&rxq->queue, VERBS_QUEUE_RX_SCATTER);
@@ -120,19 +148,21 @@ set_segments(struct verbs_rxq *rxq, uint16_t segments)
 int
 verbs_rxq_configure(struct verbs_port *port, struct verbs_rxq *rxq)
 {
-	const uint32_t data_offset = find_data_offset(rxq->pool);
+	const uint32_t data_offset = rxq->split != NULL ? 0 : find_data_offset(rxq->pool);
 	struct verbs_mr_range whole_pool;
 	int segments;
 	int ret;
 
 	verbs_queue_update_offloads(port, &rxq->queue);
-	segments = segments_needed(port, rxq);
+	segments = rxq->split != NULL ? parts_needed(port, rxq) : segments_needed(port, rxq);
 	if (segments < 0)
 		return segments;
 	ret = apply_offloads(port, rxq);
 	if (ret != 0)
 		return ret;
 	ret = verbs_port_register_pool(port, rxq->pool, &whole_pool);
+	if (ret == 0 && rxq->split != NULL)
+		ret = verbs_rx_split_register_pools(port, rxq->split);
 	if (ret != 0)
 		return ret;
 
@@ -152,8 +182,11 @@ verbs_rxq_discard(struct verbs_rxq *rxq)
 	struct rte_mbuf **mbufs = &rxq->mbufs[(rxq->consumed & (rxq->wqes - 1)) * rxq->segments];
 
 	for (unsigned int i = 0; i < rxq->segments; i++) {
+		struct rte_mempool *pool =
+			rxq->split != NULL ? rxq->split->parts[i].pool : rxq->pool;
+
 		if (mbufs[i] != NULL)
-			rte_mempool_put(rxq->pool, mbufs[i]);
+			rte_mempool_put(pool, mbufs[i]);
 		mbufs[i] = NULL;
 	}
 	rxq->consumed++;
@@ -178,17 +211,18 @@ verbs_rxq_reclaim(struct verbs_queue *queue)
 }
 
 unsigned int
-verbs_rxq_allocate(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, unsigned int count)
+verbs_rxq_allocate_from(struct verbs_rxq *rxq, struct rte_mempool *pool, struct rte_mbuf **mbufs,
+			unsigned int count)
 {
 	unsigned int taken = 0;
 
-	if (likely(rte_mempool_get_bulk(rxq->pool, (void **)mbufs, count) == 0)) {
+	if (likely(rte_mempool_get_bulk(pool, (void **)mbufs, count) == 0)) {
 		rxq->starved = false;
 		return count;
 	}
 
 	/* A pool with less than a batch left must still keep the queue going. */
-	while (taken < count && rte_mempool_get(rxq->pool, (void **)&mbufs[taken]) == 0)
+	while (taken < count && rte_mempool_get(pool, (void **)&mbufs[taken]) == 0)
 		taken++;
 	/* Counted once, not at every poll: applications add this to their drops. */
 	if (!rxq->starved)
@@ -200,6 +234,8 @@ verbs_rxq_allocate(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, unsigned int 
 unsigned int
 verbs_rxq_fill_gaps(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, unsigned int wqes)
 {
+	if (rxq->split != NULL)
+		return verbs_rx_split_fill_gaps(rxq, mbufs, wqes);
 	for (unsigned int i = 0; i < wqes * rxq->segments; i++) {
 		struct rte_mbuf *mbuf;
 
@@ -220,6 +256,10 @@ verbs_rxq_chain(const struct verbs_rxq *rxq, struct rte_mbuf **mbufs)
 	struct rte_mbuf *last = packet;
 	uint32_t left = packet->pkt_len;
 
+	if (rxq->split != NULL) {
+		verbs_rx_split_chain(rxq, mbufs);
+		return;
+	}
 	/* So that their cache misses overlap. */
 	for (unsigned int i = 0; i < rxq->segments && i * rxq->room < left; i++)
 		verbs_prefetch_mbuf(mbufs[i]);

@@ -9,6 +9,7 @@
 
 #include <rte_mbuf_dyn.h>
 
+#include "device/caps.h"
 #include "queue/lkeys.h"
 #include "queue/report.h"
 
@@ -79,12 +80,16 @@ struct verbs_rxq {
 	uint32_t lkey;
 	uint8_t checksums; /* enum verbs_rx_checksum */
 	bool exact_types;
-	bool starved; /* the pool was empty at the last refill */
+	bool keeps_crc; /* the device writes it and counts it, but packets' lengths leave it out */
+	bool starved;	/* the pool was empty at the last refill */
 	bool survives_bad_frames;
 	int timestamp_offset; /* negative when timestamps are off */
 	/* RTE_PTYPE_TUNNEL_*, if the rules for this queue agree on one. */
 	RTE_ATOMIC(uint32_t) tunnel_type;
 	uint16_t wanted_batch;
+	uint32_t wqe_room; /* bytes of a frame that all the buffers of a WQE hold */
+	struct verbs_rx_split
+		*split; /* or NULL. `pool` and `room` are then those of its first part. */
 
 	struct verbs_lkeys lkeys;
 } __rte_cache_aligned;
@@ -126,6 +131,24 @@ verbs_rx_stamp(const struct verbs_rxq *rxq, struct rte_mbuf *packet, uint64_t ti
 		*RTE_MBUF_DYNFIELD(packet, rxq->timestamp_offset, rte_mbuf_timestamp_t *) = ticks;
 }
 
+/* The ol_flags that every mbuf of this pool has. */
+static inline uint64_t
+verbs_rx_buffer_flags(struct rte_mempool *pool)
+{
+	if ((rte_pktmbuf_priv_flags(pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0)
+		return RTE_MBUF_F_EXTERNAL;
+	return 0;
+}
+
+/* The most bytes that the device writes for a frame of this MTU. */
+static inline uint32_t
+verbs_rxq_frame_size(const struct verbs_rxq *rxq, uint16_t mtu)
+{
+	const bool crc = (rxq->queue.ctrl->offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0;
+
+	return mtu + VERBS_FRAME_OVERHEAD + (crc ? RTE_ETHER_CRC_LEN : 0);
+}
+
 /* Fits a stopped queue to the port's MTU and offloads, which may have changed since its setup. */
 int verbs_rxq_configure(struct verbs_port *port, struct verbs_rxq *rxq);
 
@@ -140,8 +163,15 @@ void verbs_rxq_chain(const struct verbs_rxq *rxq, struct rte_mbuf **mbufs);
 /* Accounts for a completion that delivers nothing. Returns whether the queue can go on. */
 bool verbs_rxq_note_failure(struct verbs_rxq *rxq, const struct verbs_failure *failure) __rte_cold;
 
-/* Takes up to `count` mbufs from the pool, and counts it when that runs dry. */
-unsigned int verbs_rxq_allocate(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, unsigned int count);
+/* Takes up to `count` mbufs from a pool of the queue's, and counts it when that runs dry. */
+unsigned int verbs_rxq_allocate_from(struct verbs_rxq *rxq, struct rte_mempool *pool,
+				     struct rte_mbuf **mbufs, unsigned int count);
+
+static inline unsigned int
+verbs_rxq_allocate(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, unsigned int count)
+{
+	return verbs_rxq_allocate_from(rxq, rxq->pool, mbufs, count);
+}
 
 /* Replaces the mbufs that packets took out of WQEs of several. Returns how many WQEs are whole. */
 unsigned int verbs_rxq_fill_gaps(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, unsigned int wqes);
@@ -156,6 +186,10 @@ verbs_rxq_buffer(struct verbs_rxq *rxq, struct rte_mbuf *mbuf, uint32_t prefix,
 {
 	buffer->addr = (uintptr_t)mbuf->buf_addr + RTE_PKTMBUF_HEADROOM - prefix;
 	buffer->length = rxq->room + prefix;
+	if (unlikely(rxq->split != NULL)) {
+		buffer->addr = rte_pktmbuf_mtod(mbuf, uintptr_t);
+		buffer->length = mbuf->data_len;
+	}
 	return verbs_lkeys_get(&rxq->queue, &rxq->lkeys, mbuf, buffer) == 0;
 }
 

@@ -12,7 +12,7 @@
 
 #define TSO_OFFLOADS                                                                               \
 	(RTE_ETH_TX_OFFLOAD_TCP_TSO | RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO |                           \
-	 RTE_ETH_TX_OFFLOAD_GRE_TNL_TSO)
+	 RTE_ETH_TX_OFFLOAD_GRE_TNL_TSO | VERBS_OTHER_TUNNEL_TSO)
 #define CHECKSUM_OFFLOADS                                                                          \
 	(RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM |                            \
 	 RTE_ETH_TX_OFFLOAD_TCP_CKSUM | RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM)
@@ -27,6 +27,7 @@ verbs_txq_configure(const struct verbs_port *port, struct verbs_txq *txq)
 	offloads = txq->queue.ctrl->offloads;
 	txq->inner_offloads =
 		(port->shared->caps.tx_offloads & RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM) != 0;
+	txq->software_parser = txq->inner_offloads && port->shared->caps.software_parser;
 	txq->honoured_flags = 0;
 	if ((offloads & TSO_OFFLOADS) != 0)
 		txq->honoured_flags |= RTE_MBUF_F_TX_TCP_SEG;

@@ -47,8 +47,9 @@ struct verbs_txq {
 	uint64_t honoured_flags; /* the ol_flags that the queue's offloads give a meaning */
 	uint32_t max_tso;
 	uint16_t max_segments;
-	bool inner_offloads; /* the device can be asked to work inside VXLAN and GRE */
-	bool flush_seen;     /* from here on, completions are of packets that were not sent */
+	bool inner_offloads;  /* the device can be asked to work inside VXLAN and GRE */
+	bool software_parser; /* and inside other tunnels, if a WQE says where their headers are */
+	bool flush_seen;      /* from here on, completions are of packets that were not sent */
 
 	struct verbs_lkeys lkeys;
 } __rte_cache_aligned;
@@ -139,6 +140,14 @@ verbs_txq_note_slow_free(struct verbs_txq *txq, const struct rte_mbuf *last)
 {
 	txq->slow_frees = verbs_txq_held(txq);
 	txq->pool = last->pool;
+}
+
+/* Whether these flags name a tunnel other than the two that every card finds by itself. */
+static inline bool
+verbs_tx_in_other_tunnel(uint64_t flags)
+{
+	static_assert(RTE_MBUF_F_TX_TUNNEL_VXLAN < RTE_MBUF_F_TX_TUNNEL_GRE, "they come first");
+	return (flags & RTE_MBUF_F_TX_TUNNEL_MASK) > RTE_MBUF_F_TX_TUNNEL_GRE;
 }
 
 /* Like the fast paths, go by data_len alone when there is one mbuf. */

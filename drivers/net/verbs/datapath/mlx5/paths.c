@@ -15,14 +15,16 @@
 #define RX_OFFLOADS                                                                                \
 	(RTE_ETH_RX_OFFLOAD_CHECKSUM | RTE_ETH_RX_OFFLOAD_SCATTER | RTE_ETH_RX_OFFLOAD_RSS_HASH |  \
 	 RTE_ETH_RX_OFFLOAD_TIMESTAMP | RTE_ETH_RX_OFFLOAD_VLAN_FILTER |                           \
-	 RTE_ETH_RX_OFFLOAD_VLAN_STRIP)
+	 RTE_ETH_RX_OFFLOAD_VLAN_STRIP | RTE_ETH_RX_OFFLOAD_KEEP_CRC |                             \
+	 RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT)
 
 #define TX_OFFLOADS                                                                                \
 	(RTE_ETH_TX_OFFLOAD_MULTI_SEGS | RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE |                       \
 	 RTE_ETH_TX_OFFLOAD_VLAN_INSERT | RTE_ETH_TX_OFFLOAD_IPV4_CKSUM |                          \
 	 RTE_ETH_TX_OFFLOAD_UDP_CKSUM | RTE_ETH_TX_OFFLOAD_TCP_CKSUM |                             \
 	 RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_TCP_TSO |                        \
-	 RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO | RTE_ETH_TX_OFFLOAD_GRE_TNL_TSO)
+	 RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO | RTE_ETH_TX_OFFLOAD_GRE_TNL_TSO |                       \
+	 VERBS_OTHER_TUNNEL_TSO)
 
 static const struct verbs_path_ops rx_ops = {
 	.size_obj = verbs_mlx5_rx_size_obj,
@@ -32,6 +34,7 @@ static const struct verbs_path_ops rx_ops = {
 	.reclaim = verbs_mlx5_rx_reclaim,
 	.describe = verbs_mlx5_rx_describe,
 	.arm = verbs_mlx5_rx_arm,
+	.monitor = verbs_mlx5_rx_monitor,
 	.rx_queue_count = verbs_mlx5_rx_queue_count,
 	.rx_descriptor_status = verbs_mlx5_rx_descriptor_status,
 };

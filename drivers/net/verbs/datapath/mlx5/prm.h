@@ -95,6 +95,28 @@ struct verbs_mini_cqe {
 #define VERBS_WQE_INNER_L3_CSUM (1 << 4)
 #define VERBS_WQE_INNER_L4_CSUM (1 << 5)
 
+/*
+ * The start of the Ethernet segment, with what mlx5dv.h leaves reserved: the offsets for the card's
+ * *software parser* (SWP), in 16-bit words from the start of the frame.
+ */
+struct verbs_wqe_swp {
+	uint8_t outer_l4;
+	uint8_t outer_l3;
+	uint8_t inner_l4;
+	uint8_t inner_l3;
+	uint8_t checksums;
+	uint8_t flags;
+};
+
+static_assert(offsetof(struct verbs_wqe_swp, checksums) ==
+		      offsetof(struct mlx5_wqe_eth_seg, cs_flags),
+	      "");
+
+#define VERBS_SWP_INNER_IPV6 (1 << 0)
+#define VERBS_SWP_INNER_UDP (1 << 1)
+#define VERBS_SWP_OUTER_IPV6 (1 << 4)
+#define VERBS_SWP_OUTER_UDP (1 << 5)
+
 /* The limits that net_mlx5 keeps to, and that cards are therefore known to accept. */
 #define VERBS_MAX_WQE_DS 60
 #define VERBS_MAX_EMPW_PACKETS 32

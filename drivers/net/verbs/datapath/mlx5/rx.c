@@ -200,7 +200,7 @@ verbs_mlx5_rx_take(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, uint16
 		bytes += packet->pkt_len;
 	}
 	if (verbs_rx_needs_fixup(&rxq->base, any_flags, lowest_hash))
-		verbs_rx_fixup(&rxq->base, packets, taken);
+		bytes -= verbs_rx_fixup(&rxq->base, packets, taken);
 	verbs_count_traffic(&rxq->base.queue, taken, bytes);
 	return taken;
 }

@@ -30,6 +30,7 @@ uint32_t verbs_mlx5_rx_waiting(const struct verbs_mlx5_rxq *rxq, uint32_t limit)
 /* The operations of struct verbs_path_ops. */
 void verbs_mlx5_rx_refill(struct verbs_queue *queue);
 bool verbs_mlx5_rx_drain(struct verbs_queue *queue);
+int verbs_mlx5_rx_monitor(struct verbs_queue *queue, struct rte_power_monitor_cond *condition);
 verbs_queue_count_t verbs_mlx5_rx_queue_count(void *queue);
 int verbs_mlx5_rx_descriptor_status(void *queue, uint16_t offset);
 

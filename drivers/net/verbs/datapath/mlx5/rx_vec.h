@@ -207,6 +207,7 @@ verbs_rx_vec_take_batch(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, s
 		.mbuf_init = verbs_vec_load(&base->mbuf_init),
 		.summary = verbs_vec_summary_empty(),
 	};
+	uint32_t bytes;
 
 	if (general && (verbs_queue_flags(&base->queue) & VERBS_QUEUE_RX_METADATA) != 0)
 		at.tag_mask = VERBS_TAG_MASK;
@@ -215,10 +216,11 @@ verbs_rx_vec_take_batch(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, s
 	*wrapped = at.done == to_ends;
 	base->consumed += at.done;
 	rxq->cq.index += at.done;
-	verbs_count_traffic(&base->queue, at.done, verbs_vec_summary_bytes(&at.summary));
+	bytes = verbs_vec_summary_bytes(&at.summary);
 	if (unlikely(verbs_rx_needs_fixup(base, verbs_vec_summary_flags(&at.summary),
 					  verbs_vec_summary_lowest_hash(&at.summary))))
-		verbs_rx_fixup(base, packets, at.done);
+		bytes -= verbs_rx_fixup(base, packets, at.done);
+	verbs_count_traffic(&base->queue, at.done, bytes);
 	return at.done;
 }
 

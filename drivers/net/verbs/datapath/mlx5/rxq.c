@@ -22,6 +22,7 @@ verbs_mlx5_rx_size_obj(const struct verbs_port *port, const struct verbs_queue *
 
 	attr->wqes = rxq->wqes;
 	attr->sges = rxq->segments;
+	attr->keeps_crc = rxq->keeps_crc;
 	attr->cq.size = rxq->wqes;
 	attr->cq.compressed = compresses(port, queue);
 }

@@ -41,13 +41,14 @@ verbs_mlx5_settle_tuning(struct verbs_port *port)
 {
 	const struct verbs_args *args = &port->shared->args;
 	struct verbs_caps *caps = &port->shared->caps;
+	const bool pads =
+		(port->device->attr.device_cap_flags_ex & IBV_DEVICE_PCI_WRITE_END_PADDING) != 0;
 
 	caps->tx_inline = args->tx_inline != VERBS_AUTO ? args->tx_inline : 0;
-	caps->end_padding = args->end_padding == 1;
 	caps->blueflame = args->blueflame == 1;
-	if (caps->end_padding &&
-	    (port->device->attr.device_cap_flags_ex & IBV_DEVICE_PCI_WRITE_END_PADDING) == 0)
+	if (args->end_padding == 1 && !pads)
 		return refuse(port, "end_padding", "the device does not pad received frames");
+	caps->end_padding = args->end_padding != 0 && verbs_port_has(port, "end padding", pads);
 	if (!caps->blueflame)
 		return 0;
 	if (args->uncached_doorbell == 1)
@@ -65,17 +66,27 @@ runs_on_first_bluefield(const struct verbs_port *port __rte_unused)
 #endif
 }
 
+static uint32_t
+given_or(uint32_t argument, uint32_t fallback)
+{
+	return argument != VERBS_AUTO ? argument : fallback;
+}
+
 void
 verbs_mlx5_choose_inlining(struct verbs_port *port)
 {
+	const struct verbs_args *args = &port->shared->args;
 	struct verbs_caps *caps = &port->shared->caps;
 	uint16_t from_queues = INLINE_FROM_QUEUES;
 
-	if (port->shared->args.tx_inline != VERBS_AUTO)
+	if (args->tx_inline != VERBS_AUTO)
 		return;
 	if (runs_on_first_bluefield(port))
 		from_queues = INLINE_FROM_QUEUES_ON_BLUEFIELD;
-	caps->tx_inline = 0;
-	if (port->dev->data->nb_tx_queues >= from_queues)
-		caps->tx_inline = caps->empw ? EMPW_INLINE_LENGTH : SEND_INLINE_LENGTH;
+	if (port->dev->data->nb_tx_queues < given_or(args->inline_from_queues, from_queues))
+		caps->tx_inline = 0;
+	else if (caps->empw)
+		caps->tx_inline = given_or(args->inline_in_empw, EMPW_INLINE_LENGTH);
+	else
+		caps->tx_inline = given_or(args->inline_in_send, SEND_INLINE_LENGTH);
 }

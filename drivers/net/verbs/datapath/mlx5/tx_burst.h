@@ -15,9 +15,6 @@
 #include "datapath/mlx5/tx_complete.h"
 #include "datapath/tx_post.h"
 
-/* Packets with these flags need a WQE of their own. */
-#define VERBS_TX_SINGLE_FLAGS (RTE_MBUF_F_TX_TCP_SEG | RTE_MBUF_F_TX_VLAN)
-
 enum verbs_tx_style {
 	VERBS_TX_SEND,
 	VERBS_TX_EMPW,
@@ -44,6 +41,13 @@ typedef uint16_t verbs_tx_general(struct verbs_mlx5_txq *txq, struct rte_mbuf **
 
 /* Moves the packets that were listed in the spare places to the start of the list. */
 void verbs_tx_wrap_list(struct verbs_txq *txq, size_t count);
+
+static __rte_always_inline bool
+verbs_tx_needs_own_wqe(uint64_t flags)
+{
+	return flags != 0 && ((flags & (RTE_MBUF_F_TX_TCP_SEG | RTE_MBUF_F_TX_VLAN)) != 0 ||
+			      verbs_tx_in_other_tunnel(flags));
+}
 
 static __rte_always_inline bool
 verbs_tx_length_is_fine(size_t length)
@@ -99,7 +103,7 @@ verbs_tx_fits_run(const struct verbs_txq *txq, const struct verbs_tx_run *run,
 		return false;
 	if (likely(flags == run->flags))
 		return true;
-	return (flags & VERBS_TX_SINGLE_FLAGS) == 0 &&
+	return !verbs_tx_needs_own_wqe(flags) &&
 	       verbs_wqe_checksums(flags) == verbs_wqe_checksums(run->flags);
 }
 
@@ -231,7 +235,7 @@ verbs_tx_post_run(struct verbs_mlx5_txq *txq, struct rte_mbuf **packets, size_t 
 		verbs_tx_begin_run(&txq->base, wqe, packets, RTE_MIN(most, count));
 	bool fast_free;
 
-	if (unlikely(room <= 0 || (run.flags & VERBS_TX_SINGLE_FLAGS) != 0))
+	if (unlikely(room <= 0 || verbs_tx_needs_own_wqe(run.flags)))
 		return 0;
 	if (filler != NULL)
 		filler(&txq->base, &run);
@@ -327,7 +331,7 @@ verbs_tx_burst_simple(struct verbs_mlx5_txq *txq, struct rte_mbuf **packets, siz
 	if (filler != NULL)
 		filler(base, &run);
 	verbs_tx_fill_simple(base, &run);
-	if (unlikely(run.count != run.limit || (run.flags & VERBS_TX_SINGLE_FLAGS) != 0))
+	if (unlikely(run.count != run.limit || verbs_tx_needs_own_wqe(run.flags)))
 		return general(txq, packets, count, 0);
 
 	verbs_tx_end_run(txq, wqe, NULL, &run, VERBS_TX_EMPW);

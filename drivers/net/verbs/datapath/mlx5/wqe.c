@@ -78,6 +78,35 @@ checksums_of(uint64_t flags)
 	return verbs_wqe_checksums(flags);
 }
 
+/* An inserted tag moves every header that there is. */
+static uint8_t
+words_to(uint32_t offset, const struct inline_part *part)
+{
+	return offset != 0 ? (offset + part->tag_length) / sizeof(uint16_t) : 0;
+}
+
+static void
+point_out_headers(struct verbs_wqe_swp *swp, const struct verbs_txq *txq,
+		  const struct rte_mbuf *packet, const struct inline_part *part)
+{
+	struct verbs_tx_tunnel tunnel;
+
+	if (!verbs_tx_find_other_tunnel(txq, packet, &tunnel))
+		return;
+	swp->outer_l3 = words_to(tunnel.outer_l3, part);
+	swp->outer_l4 = words_to(tunnel.outer_udp, part);
+	swp->inner_l3 = words_to(tunnel.inner_l3, part);
+	swp->inner_l4 = words_to(tunnel.inner_l4, part);
+	if (tunnel.outer_ipv6)
+		swp->flags |= VERBS_SWP_OUTER_IPV6;
+	if (tunnel.outer_udp != 0)
+		swp->flags |= VERBS_SWP_OUTER_UDP;
+	if (tunnel.inner_ipv6)
+		swp->flags |= VERBS_SWP_INNER_IPV6;
+	if (tunnel.inner_udp)
+		swp->flags |= VERBS_SWP_INNER_UDP;
+}
+
 int
 verbs_mlx5_tx_post_single(struct verbs_txq *base, struct rte_mbuf *packet)
 {
@@ -103,6 +132,8 @@ verbs_mlx5_tx_post_single(struct verbs_txq *base, struct rte_mbuf *packet)
 
 	wqe = verbs_wqe_begin(&txq->sq, &scratch);
 	ethernet = verbs_wqe_ethernet(wqe, checksums_of(flags));
+	if (unlikely(verbs_tx_in_other_tunnel(flags)))
+		point_out_headers((struct verbs_wqe_swp *)ethernet, base, packet, &part);
 	if (tso_header != 0) {
 		opcode = MLX5_OPCODE_TSO;
 		ethernet->mss = rte_cpu_to_be_16(packet->tso_segsz);

@@ -36,6 +36,7 @@ verbs_ibv_settle_caps(struct verbs_port *port)
 	struct verbs_caps *caps = &port->shared->caps;
 
 	caps->packet_types = false;
+	caps->software_parser = false;
 	if (caps->max_tx_segments == 0)
 		caps->max_tx_segments = RTE_MIN(device->max_sge, VERBS_IBV_MAX_SGES);
 	caps->max_rx_ring = rte_align32prevpow2(RTE_MIN(device->max_cqe, caps->max_rx_ring));
@@ -60,7 +61,8 @@ static const struct verbs_path rx_path = {
 	.name = "Verbs",
 	/* A completion has no hash, and does not say whether a tag was stripped. */
 	.offloads = RTE_ETH_RX_OFFLOAD_CHECKSUM | RTE_ETH_RX_OFFLOAD_SCATTER |
-		    RTE_ETH_RX_OFFLOAD_TIMESTAMP | RTE_ETH_RX_OFFLOAD_VLAN_FILTER,
+		    RTE_ETH_RX_OFFLOAD_TIMESTAMP | RTE_ETH_RX_OFFLOAD_VLAN_FILTER |
+		    RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT,
 	.primary_only = true,
 	.queue_size = sizeof(struct verbs_ibv_rxq),
 	.burst = verbs_ibv_rx_burst,

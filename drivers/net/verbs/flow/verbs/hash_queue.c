@@ -123,13 +123,16 @@ create_hash_qp(const struct verbs_port *port, struct verbs_hash_queue *queue)
 		.rx_hash_conf.rx_hash_key = queue->hashing.key,
 		.rx_hash_conf.rx_hash_fields_mask = queue->hashing.fields,
 	};
-	struct mlx5dv_qp_init_attr into_tunnels = {
+	struct mlx5dv_qp_init_attr mlx5_attr = {
 		.comp_mask = MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS,
-		.create_flags = MLX5DV_QP_CREATE_TUNNEL_OFFLOADS,
 	};
 
 	if (queue->hashing.tunnel)
-		queue->qp = mlx5dv_create_qp(port->device->context, &attr, &into_tunnels);
+		mlx5_attr.create_flags |= MLX5DV_QP_CREATE_TUNNEL_OFFLOADS;
+	if (port->dev->data->dev_conf.lpbk_mode != 0)
+		mlx5_attr.create_flags |= MLX5DV_QP_CREATE_TIR_ALLOW_SELF_LOOPBACK_UC;
+	if (mlx5_attr.create_flags != 0)
+		queue->qp = mlx5dv_create_qp(port->device->context, &attr, &mlx5_attr);
 	else
 		queue->qp = ibv_create_qp_ex(port->device->context, &attr);
 	if (queue->qp == NULL)

@@ -1,0 +1,254 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+#include <stdio.h>
+
+#include <linux/ethtool.h>
+
+#include "uverbs/ethtool.h"
+#include "uverbs/ethtool_module.h"
+#include "uverbs/ethtool_stats.h"
+
+/* Linux 6.1 has 93 link modes. */
+#define MASK_WORDS 3
+#define FEC_MODES (ETHTOOL_FEC_OFF | ETHTOOL_FEC_BASER | ETHTOOL_FEC_RS)
+
+/* What follows struct ethtool_link_settings. */
+struct link_masks {
+	uint32_t supported[MASK_WORDS];
+	uint32_t advertised[MASK_WORDS];
+	uint32_t partner[MASK_WORDS];
+};
+
+struct command {
+	uint32_t number;
+	int (*handler)(const struct ethtool_target *target, void *data);
+	bool privileged;
+	bool on_bond; /* the bonding driver answers it too */
+	bool needs_physical_function;
+};
+
+static struct physical_port *
+port_of(const struct ethtool_target *target)
+{
+	return &target->nic->card->physical;
+}
+
+static int
+get_driver(const struct ethtool_target *target, void *data)
+{
+	const struct nic_spec *spec = &target->nic->card->spec;
+	const uint16_t *firmware = settings_model(&spec->settings)->firmware;
+	struct ethtool_drvinfo *info = data;
+
+	*info = (struct ethtool_drvinfo){.cmd = ETHTOOL_GDRVINFO, .driver = "bonding"};
+	if (target->is_bond)
+		return 0;
+	(void)snprintf(info->driver, sizeof(info->driver), "mlx5_core");
+	(void)snprintf(info->fw_version, sizeof(info->fw_version), "%u.%u.%04u", firmware[0],
+		       firmware[1], firmware[2]);
+	(void)snprintf(info->bus_info, sizeof(info->bus_info), "%s",
+		       target->member == 0 ? spec->pci : spec->bond);
+	info->n_stats = ethtool_stats_count();
+	return 0;
+}
+
+static void
+set_bit(uint32_t *mask, unsigned int bit)
+{
+	mask[bit / 32] |= 1U << bit % 32;
+}
+
+static bool
+has_bit(const uint32_t *mask, unsigned int bit)
+{
+	return (mask[bit / 32] & 1U << bit % 32) != 0;
+}
+
+static void
+list_modes(const struct ethtool_target *target, struct link_masks *masks)
+{
+	const struct physical_port *port = port_of(target);
+
+	for (unsigned int mode = 0; mode < LINK_MODE_COUNT; mode++) {
+		set_bit(masks->supported, link_modes[mode].ethtool_bit);
+		if ((port->modes_off & 1U << mode) == 0)
+			set_bit(masks->advertised, link_modes[mode].ethtool_bit);
+	}
+	set_bit(masks->supported, ETHTOOL_LINK_MODE_Autoneg_BIT);
+	set_bit(masks->supported, ETHTOOL_LINK_MODE_Pause_BIT);
+	if (!port->forced)
+		set_bit(masks->advertised, ETHTOOL_LINK_MODE_Autoneg_BIT);
+	if (spec_is_behind_switch(&target->nic->card->spec))
+		return;
+	set_bit(masks->supported, ETHTOOL_LINK_MODE_FEC_NONE_BIT);
+	set_bit(masks->supported, ETHTOOL_LINK_MODE_FEC_BASER_BIT);
+	set_bit(masks->supported, ETHTOOL_LINK_MODE_FEC_RS_BIT);
+}
+
+static int
+get_link(const struct ethtool_target *target, void *data)
+{
+	const struct link_mode *mode = nic_link_mode(target->nic);
+	struct ethtool_link_settings *settings = data;
+	const bool knows_size = settings->link_mode_masks_nwords == MASK_WORDS;
+	struct link_masks masks = {0};
+
+	memset(settings, 0, sizeof(*settings));
+	settings->cmd = ETHTOOL_GLINKSETTINGS;
+	settings->link_mode_masks_nwords = knows_size ? MASK_WORDS : -MASK_WORDS;
+	if (!knows_size)
+		return 0;
+	settings->speed = SPEED_UNKNOWN;
+	settings->duplex = DUPLEX_UNKNOWN;
+	if (target->nic->link_up && mode != NULL) {
+		settings->speed = mode->speed * (target->is_bond ? BOND_MEMBERS : 1);
+		settings->duplex = DUPLEX_FULL;
+	}
+	settings->port = target->is_bond ? PORT_OTHER : PORT_DA;
+	if (!target->is_bond) {
+		settings->autoneg = port_of(target)->forced ? AUTONEG_DISABLE : AUTONEG_ENABLE;
+		list_modes(target, &masks);
+	}
+	memcpy(settings->link_mode_masks, &masks, sizeof(masks));
+	return 0;
+}
+
+/* Without autonegotiation the speed counts, and otherwise the advertised modes. */
+static int
+set_link(const struct ethtool_target *target, void *data)
+{
+	const struct ethtool_link_settings *settings = data;
+	const bool forced = settings->autoneg == AUTONEG_DISABLE;
+	struct link_masks masks;
+	uint32_t modes_off = 0;
+
+	if (settings->link_mode_masks_nwords != MASK_WORDS)
+		return -EINVAL;
+	memcpy(&masks, settings->link_mode_masks, sizeof(masks));
+	for (unsigned int mode = 0; mode < LINK_MODE_COUNT; mode++)
+		if (forced ? link_modes[mode].speed != settings->speed
+			   : !has_bit(masks.advertised, link_modes[mode].ethtool_bit))
+			modes_off |= 1U << mode;
+	if (modes_off == (1U << LINK_MODE_COUNT) - 1)
+		return -EINVAL;
+	port_of(target)->modes_off = modes_off;
+	port_of(target)->forced = forced;
+	return 0;
+}
+
+static int
+get_pause(const struct ethtool_target *target, void *data)
+{
+	struct ethtool_pauseparam *pause = data;
+
+	pause->autoneg = 0;
+	pause->rx_pause = !port_of(target)->ignores_pause;
+	pause->tx_pause = !port_of(target)->sends_no_pause;
+	return 0;
+}
+
+static int
+set_pause(const struct ethtool_target *target, void *data)
+{
+	const struct ethtool_pauseparam *pause = data;
+
+	if (pause->autoneg != 0)
+		return -EINVAL;
+	port_of(target)->ignores_pause = pause->rx_pause == 0;
+	port_of(target)->sends_no_pause = pause->tx_pause == 0;
+	return 0;
+}
+
+static int
+get_fec(const struct ethtool_target *target, void *data)
+{
+	const struct physical_port *port = port_of(target);
+	struct ethtool_fecparam *fec = data;
+
+	fec->fec = port->fec != 0 ? port->fec : ETHTOOL_FEC_AUTO;
+	fec->active_fec = physical_link_fec(port, nic_far_port(target->nic));
+	fec->reserved = 0;
+	return 0;
+}
+
+static int
+set_fec(const struct ethtool_target *target, void *data)
+{
+	const struct ethtool_fecparam *fec = data;
+
+	if (fec->fec == 0 || (fec->fec & ETHTOOL_FEC_NONE) != 0)
+		return -EINVAL;
+	if (!powerof2(fec->fec) || fec->fec == ETHTOOL_FEC_LLRS)
+		return -EOPNOTSUPP;
+	port_of(target)->fec = fec->fec & FEC_MODES;
+	return 0;
+}
+
+static const struct command commands[] = {
+	{.number = ETHTOOL_GDRVINFO, .handler = get_driver, .on_bond = true},
+	{.number = ETHTOOL_GLINKSETTINGS, .handler = get_link, .on_bond = true},
+	{.number = ETHTOOL_GPAUSEPARAM, .handler = get_pause},
+	{.number = ETHTOOL_GFECPARAM, .handler = get_fec, .needs_physical_function = true},
+	{.number = ETHTOOL_GSSET_INFO, .handler = ethtool_stats_get_sets},
+	{.number = ETHTOOL_GSTRINGS, .handler = ethtool_stats_get_names},
+	{.number = ETHTOOL_GSTATS, .handler = ethtool_stats_get},
+	{.number = ETHTOOL_GMODULEINFO, .handler = ethtool_module_get_info, .privileged = true},
+	{.number = ETHTOOL_GMODULEEEPROM, .handler = ethtool_module_read, .privileged = true},
+	{
+		.number = ETHTOOL_SLINKSETTINGS,
+		.handler = set_link,
+		.privileged = true,
+		.needs_physical_function = true,
+	},
+	{
+		.number = ETHTOOL_SPAUSEPARAM,
+		.handler = set_pause,
+		.privileged = true,
+		.needs_physical_function = true,
+	},
+	{
+		.number = ETHTOOL_SFECPARAM,
+		.handler = set_fec,
+		.privileged = true,
+		.needs_physical_function = true,
+	},
+};
+
+static const struct command *
+find(uint32_t number)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i].number == number)
+			return &commands[i];
+	return NULL;
+}
+
+bool
+ethtool_is_served(uint32_t command)
+{
+	return find(command) != NULL;
+}
+
+bool
+ethtool_is_privileged(uint32_t command)
+{
+	return find(command)->privileged;
+}
+
+int
+ethtool_serve(const struct ethtool_target *target, void *data)
+{
+	const struct command *command = find(*(const uint32_t *)data);
+	int ret;
+
+	if ((target->is_bond && !command->on_bond) ||
+	    (command->needs_physical_function && spec_is_behind_switch(&target->nic->card->spec)))
+		return -EOPNOTSUPP;
+	device_sync();
+	ret = command->handler(target, data);
+	/* A new setting may have cost the link, or brought it back. */
+	if (command->privileged)
+		device_sync();
+	return ret;
+}

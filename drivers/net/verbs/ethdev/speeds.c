@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "ethdev/speeds.h"
+#include "device/log.h"
+#include "ethdev/physical.h"
+
+int
+verbs_speeds_check(const struct verbs_port *port)
+{
+	const uint32_t wanted = port->dev->data->dev_conf.link_speeds;
+	const uint32_t speeds = wanted & ~RTE_ETH_LINK_SPEED_FIXED;
+
+	if (wanted == RTE_ETH_LINK_SPEED_AUTONEG)
+		return 0;
+	if ((wanted & RTE_ETH_LINK_SPEED_FIXED) != 0 && !rte_is_power_of_2(speeds)) {
+		verbs_error(VERBS_LOG_DEVICE, port->name,
+			    "link_speeds is fixed, but not at one speed; give exactly one");
+		return -EINVAL;
+	}
+	if ((speeds & port->shared->caps.speeds) == 0) {
+		verbs_error(VERBS_LOG_DEVICE, port->name,
+			    "the port has none of the link_speeds 0x%x; choose from speed_capa, "
+			    "which is 0x%x",
+			    wanted, port->shared->caps.speeds);
+		return -EINVAL;
+	}
+	return 0;
+}
+
+/* Does not log. The members of a bond are ports of one card, so they accept or refuse alike. */
+static int
+set_all(const struct verbs_physical_ports *physical, const union verbs_link_settings *settings)
+{
+	for (unsigned int i = 0; i < physical->count; i++) {
+		const int ret = verbs_link_settings_set(physical->names[i], settings);
+
+		if (ret != 0)
+			return ret;
+	}
+	return 0;
+}
+
+int
+verbs_speeds_restore(const struct verbs_port *port, struct verbs_saved_speeds *saved)
+{
+	struct verbs_physical_ports physical;
+	int ret;
+
+	if (!saved->changed || verbs_port_removed(port))
+		return 0;
+	verbs_port_list_physical(port, &physical);
+	ret = set_all(&physical, &saved->original);
+	if (ret != 0)
+		return verbs_ethtool_failed(port, physical.names[0], "restore the speed", ret);
+	saved->changed = false;
+	return 0;
+}
+
+static bool
+runs_at_one_of(const struct verbs_port *port, uint32_t speeds)
+{
+	struct rte_eth_link link;
+
+	rte_eth_linkstatus_get(port->dev, &link);
+	return (rte_eth_speed_bitflag(link.link_speed, RTE_ETH_LINK_FULL_DUPLEX) & speeds) != 0;
+}
+
+int
+verbs_speeds_apply(const struct verbs_port *port, struct verbs_saved_speeds *saved)
+{
+	const uint32_t wanted = port->dev->data->dev_conf.link_speeds;
+	struct verbs_physical_ports physical;
+	union verbs_link_settings settings;
+	int ret;
+
+	if (wanted == RTE_ETH_LINK_SPEED_AUTONEG)
+		return verbs_speeds_restore(port, saved);
+	verbs_port_list_physical(port, &physical);
+	ret = verbs_link_settings_get(physical.names[0], &settings);
+	if (ret == 0) {
+		if (!saved->changed)
+			saved->original = settings;
+		if (!verbs_link_settings_choose(&settings, wanted))
+			return 0;
+		ret = set_all(&physical, &settings);
+	}
+	if (ret == 0) {
+		saved->changed = true;
+		return 0;
+	}
+	/* A virtual function, or a user without privilege, may still have what was asked for. */
+	if (runs_at_one_of(port, wanted))
+		return 0;
+	return verbs_ethtool_failed(port, physical.names[0], "set the speed", ret);
+}
