@@ -1,15 +1,17 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
 
-# Usage: devtools/setup.sh [--minimal | --packaging] [-DOPTION=VALUE]...
+# Usage: devtools/setup.sh [--minimal | --packaging] [--list] [-DOPTION=VALUE]...
 # Installs the Debian packages that are missing, gets DPDK's driver headers, and builds into
 # build/, or into the folder that NET_VERBS_BUILD names.
 #   --minimal     only what it takes to run the driver on the simulator
 #   --packaging   only install what devtools/package.sh needs
+#   --list        only print the packages, all of them or those of the other option
 
 # shellcheck source=devtools/common.sh
 . "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
 
+# No library is named by its ABI number, which changes from one release of Debian to the next.
 # Enough for every target of the build folder, since `meson install` builds them all.
 RUN_PACKAGES=(
 	dpdk
@@ -51,16 +53,16 @@ TEST_PACKAGES=(
 	ibverbs-utils
 	iproute2
 	iputils-ping
-	libcap-ng0
-	librte-net-pcap23
-	libunbound8
-	libxdp1
+	libcap-ng-dev # these three bring the libraries that Open vSwitch needs
+	libunbound-dev
+	libxdp-dev
 	libsystemd-dev
 	lintian
 	make
 	man-db
 	libclang-rt-dev
 	llvm # names the functions in a fuzzer's report
+	mmdebstrap
 	mypy
 	perftest
 	python3-pytest
@@ -108,6 +110,7 @@ help_if_asked "$@"
 packages=("${RUN_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}" "${TEST_PACKAGES[@]}")
 build_arguments=()
 wants_build=true
+wants_list=false
 for argument; do
 	case $argument in
 	--minimal)
@@ -118,11 +121,16 @@ for argument; do
 		packages=("${RUN_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}")
 		wants_build=false
 		;;
+	--list) wants_list=true ;;
 	-D*) build_arguments+=("$argument") ;;
 	*) die "unknown argument '$argument'; see --help" ;;
 	esac
 done
 
+if $wants_list; then
+	printf '%s\n' "${packages[@]}"
+	exit 0
+fi
 # Elsewhere than on Debian and its kin, meson names what is missing.
 if command -v dpkg-query >/dev/null; then
 	(flock 9 && install_missing "${packages[@]}") 9<"$ROOT/devtools/setup.sh"
