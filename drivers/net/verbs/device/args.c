@@ -283,6 +283,9 @@ parse_pair(const char *port_name, const struct rte_kvargs_pair *pair, struct ver
 static int
 parse_mlx5_pairs(const char *port_name, const struct rte_kvargs *list, struct verbs_args *args)
 {
+	const bool tunable = rte_kvargs_get_with_value(list, "rings", "verbs") == NULL &&
+			     rte_kvargs_get_with_value(list, "link", "ud") == NULL;
+
 	args->inline_from_queues = VERBS_AUTO;
 	args->inline_in_empw = VERBS_AUTO;
 	args->inline_in_send = VERBS_AUTO;
@@ -292,7 +295,7 @@ parse_mlx5_pairs(const char *port_name, const struct rte_kvargs *list, struct ve
 
 		if (!verbs_is_mlx5_key(pair->key))
 			continue;
-		ret = verbs_mlx5_arg_apply(port_name, pair->key, text_of(pair), args);
+		ret = verbs_mlx5_arg_apply(port_name, pair->key, text_of(pair), tunable, args);
 		if (ret != 0)
 			return ret;
 	}

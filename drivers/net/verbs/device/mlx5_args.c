@@ -11,7 +11,7 @@
 #define FLOW_TEMPLATES 2
 
 enum treatment {
-	/* These have an equivalent. */
+	/* These have an equivalent. Those before LACP are only for rings=direct on link=eth. */
 	COMPRESSION,
 	VECTORS,
 	MULTI_PACKET,
@@ -117,11 +117,12 @@ off_or_auto(long value)
 	return value == 0 ? 0 : VERBS_AUTO;
 }
 
+/* With 0, net_mlx5 still inlines the header that a ConnectX-4 needs. */
 static uint32_t
 header_length(long value)
 {
 	if (value == 0)
-		return 0;
+		return VERBS_AUTO;
 	return RTE_MIN(RTE_MAX(value, VERBS_INLINE_HEADER_MIN), VERBS_INLINE_HEADER_MAX);
 }
 
@@ -178,10 +179,11 @@ refuse(const char *port_name, const struct mlx5_arg *arg, const char *text)
 }
 
 int
-verbs_mlx5_arg_apply(const char *port_name, const char *key, const char *text,
+verbs_mlx5_arg_apply(const char *port_name, const char *key, const char *text, bool tunable,
 		     struct verbs_args *args)
 {
 	const struct mlx5_arg *arg = find(key);
+	const bool applies = tunable || arg->treatment >= LACP;
 	char *end;
 	const long value = strtol(text, &end, 0);
 
@@ -198,7 +200,7 @@ verbs_mlx5_arg_apply(const char *port_name, const char *key, const char *text,
 	    (arg->treatment == FLOW_ENGINE && value == FLOW_TEMPLATES))
 		return refuse(port_name, arg, text);
 	/* net_mlx5 takes -1 for "not set". */
-	if (value < 0 || !take_over(arg->treatment, value, args))
+	if (value < 0 || !applies || !take_over(arg->treatment, value, args))
 		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_NOTICE, port_name,
 			  "%s=%s only tunes net_mlx5, and is ignored", key, text);
 	return 0;

@@ -11,8 +11,11 @@
 
 bool verbs_is_mlx5_key(const char *key);
 
-/* Takes over what has an equivalent, notes what only tunes, and refuses a missing feature. */
-int verbs_mlx5_arg_apply(const char *port_name, const char *key, const char *text,
+/*
+ * Takes over what has an equivalent, notes what only tunes, and refuses a missing feature.
+ * `tunable` is false if the port's other arguments rule out rings=direct on link=eth.
+ */
+int verbs_mlx5_arg_apply(const char *port_name, const char *key, const char *text, bool tunable,
 			 struct verbs_args *args);
 
 #endif
