@@ -8,7 +8,8 @@ import re
 import pytest
 from scapy.layers.inet import IP
 
-from lab import NICS, SIMULATOR, offer, wires_in
+from by_address import allow, announced, with_variable
+from lab import NICS, PCI, SIMULATOR, offer, wires_in
 from packets import PORT_MACS, eth, flows, ip4, ip6, readdressed, sized, tcp, udp
 from verbs_tools import examples
 from verbs_tools.testpmd import Session, eal_options
@@ -94,6 +95,22 @@ def test_l3fwd_routes_on_two_queues_a_port(folder, lookup, families):
     # The driver logs each queue's counters when the port closes.
     received = re.findall(r"Rx queue \d ends with packets=(\d+)", session.transcript)
     assert len(received) == 4 and "0" not in received
+
+
+@pytest.mark.parametrize("variable", [None, "all"], ids=["net_mlx5", "net_verbs"])
+def test_l3fwd_configured_for_net_mlx5_needs_only_the_variable(folder, variable):
+    options, packets = routes(folder, exact=False)
+    command = [*with_variable(variable), *SIMULATOR, "--", os.fspath(examples.built("l3fwd")),
+               *eal_options(1024), *allow(*(f"{address},txq_inline_mpw=128" for address in PCI)),
+               "--", "-p3", "-P", TWO_QUEUES, *options]
+    expected = [[routed(packet, port) for packet, port in packets if port == out] for out in (0, 1)]
+    with wires_in(folder) as wires, Session(command, folder, "entering main loop") as session:
+        for port in 0, 1:
+            exchange(session, wires, port, [packet for packet, _port in packets], expected)
+        session.interrupt()
+        session.finish()
+    assert announced(session.banner) == (dict(enumerate(PCI)) if variable else {})
+    assert session.banner.count("Probe PCI driver: mlx5_pci") == (0 if variable else 2)
 
 
 def test_l3fwd_power_sleeps_until_an_interrupt(folder):
