@@ -5,6 +5,7 @@
 
 #include <rte_bus.h>
 
+#include "bus/variable.h"
 #include "eal_options.h"
 
 /* With more PCI functions than this to block, --no-pci is easier to read. */
@@ -108,4 +109,51 @@ eal_options_for(const struct verbs_location *location, unsigned int number, cons
 	options = fclose(stream) == 0 ? text_new("%s", text) : json_null();
 	free(text);
 	return options;
+}
+
+static bool
+is_subfunction(const struct verbs_location *location, void *argument __rte_unused)
+{
+	return location->subfunction[0] != '\0';
+}
+
+/* The device's name on its bus, or NULL. The driver goes ahead of net_mlx5, but not of net_mlx4. */
+static const char *
+name_to_claim(const struct verbs_location *location)
+{
+	char rest[16];
+
+	if (!verbs_sysfs_line(location->sysfs, "device/uevent", "DRIVER=mlx5_core", rest,
+			      sizeof(rest)))
+		return NULL;
+	if (is_subfunction(location, NULL) && rte_bus_find_by_name("auxiliary") != NULL)
+		return location->subfunction;
+	if (location->pci[0] != '\0' && rte_bus_find_by_name("pci") != NULL)
+		return location->pci;
+	return NULL;
+}
+
+/* An -a narrows only its own bus, so the other is shut as well, and the port is the only one. */
+json_t *
+eal_claim_options(const struct verbs_location *location, const char *more)
+{
+	const char *name = name_to_claim(location);
+
+	if (name == NULL)
+		return json_null();
+	if (is_subfunction(location, NULL))
+		return text_new("-a auxiliary:%s,driver=verbs%s --no-pci", name, more);
+	if (verbs_visit_ports(is_subfunction, NULL) && rte_bus_find_by_name("auxiliary") != NULL)
+		return text_new("-a %s,driver=verbs%s -a auxiliary:", name, more);
+	return text_new("-a %s,driver=verbs%s", name, more);
+}
+
+json_t *
+eal_claim_variable(const struct verbs_location *location, const char *more)
+{
+	const char *name = name_to_claim(location);
+
+	if (name == NULL)
+		return json_null();
+	return text_new(VERBS_VARIABLE "=%s%s", name, more);
 }

@@ -110,16 +110,27 @@ try_combination(const struct survey *survey, const char *device,
 			 reason, "notes", notes);
 }
 
-static json_t *
-eal_options(const struct survey *survey, const struct verbs_location *location, const char *device,
-	    const struct combination *combination)
+/* `device` is dev=NAME, and perhaps the port. `best` is NULL if no combination works. */
+static void
+add_ways_to_use(const struct survey *survey, const struct verbs_location *location,
+		const char *device, const struct combination *best, json_t *entry)
 {
 	char arguments[256];
+	const char *more;
 
+	if (best == NULL) {
+		json_object_update_new(entry, json_pack("{sn sn sn}", "claim_options",
+							"claim_variable", "eal_options"));
+		return;
+	}
 	/* The driver chooses the rings by itself, but UD changes who hears the frames. */
 	snprintf(arguments, sizeof(arguments), "%s%s", device,
-		 strcmp(combination->link, "ud") == 0 ? ",link=ud" : "");
-	return eal_options_for(location, survey->usable, arguments);
+		 strcmp(best->link, "ud") == 0 ? ",link=ud" : "");
+	more = strchrnul(arguments, ',');
+	json_object_set_new(entry, "claim_options", eal_claim_options(location, more));
+	json_object_set_new(entry, "claim_variable", eal_claim_variable(location, more));
+	json_object_set_new(entry, "eal_options",
+			    eal_options_for(location, survey->usable, arguments));
 }
 
 static void
@@ -143,9 +154,7 @@ add_port(struct survey *survey, const struct verbs_location *location, const cha
 		json_array_append_new(trials, trial);
 	}
 	json_object_set_new(entry, "combinations", trials);
-	json_object_set_new(entry, "eal_options",
-			    best != NULL ? eal_options(survey, location, device, best)
-					 : json_null());
+	add_ways_to_use(survey, location, device, best, entry);
 	survey->usable += best != NULL;
 	survey->faulty += faulty || best == NULL;
 	json_array_append_new(survey->ports, entry);

@@ -17,6 +17,21 @@ share_a_reason(const json_t *trials)
 }
 
 static void
+print_ways_to_use(const json_t *entry)
+{
+	const char *claim = text_of(entry, "claim_options");
+	const char *vdev = text_of(entry, "eal_options");
+
+	if (claim[0] != '\0') {
+		printf("  %-23s %s\n", "EAL options", claim);
+		printf("  %-23s %s\n", "or in the environment", text_of(entry, "claim_variable"));
+		printf("  %-23s %s\n", "or as a vdev", vdev);
+	} else if (vdev[0] != '\0') {
+		printf("  %-23s %s\n", "EAL options", vdev);
+	}
+}
+
+static void
 print_port(const json_t *entry)
 {
 	const json_t *trials = json_object_get(entry, "combinations");
@@ -29,6 +44,8 @@ print_port(const json_t *entry)
 		printf("%s\n", text_of(entry, "pci"));
 	json_object_del(facts, "device");
 	json_object_del(facts, "port");
+	json_object_del(facts, "claim_options");
+	json_object_del(facts, "claim_variable");
 	json_object_del(facts, "eal_options");
 	text_print_members(facts);
 	json_decref(facts);
@@ -51,8 +68,17 @@ print_port(const json_t *entry)
 			printf("  %-23s   %s\n", "",
 			       json_string_value(json_array_get(notes, note)));
 	}
-	if (text_of(entry, "eal_options")[0] != '\0')
-		printf("  %-23s %s\n", "EAL options", text_of(entry, "eal_options"));
+	print_ways_to_use(entry);
+}
+
+static bool
+can_claim_any(const json_t *ports)
+{
+	for (size_t i = 0; i < json_array_size(ports); i++) {
+		if (text_of(json_array_get(ports, i), "claim_options")[0] != '\0')
+			return true;
+	}
+	return false;
 }
 
 void
@@ -65,6 +91,11 @@ survey_print(const json_t *report)
 			putchar('\n');
 		print_port(json_array_get(ports, i));
 	}
+	/* Where net_verbs is not loaded, net_mlx5 takes a claimed card without a word. */
+	if (can_claim_any(ports))
+		puts("\nThe program logs \"port N is driven by net_verbs\" if the claim has "
+		     "worked.\n"
+		     "Without that line, net_mlx5 has the card.");
 	if (text_of(report, "problem")[0] != '\0')
 		printf("%s\n", text_of(report, "problem"));
 }

@@ -7,6 +7,7 @@ import shlex
 
 import pytest
 
+from by_address import OURS, THEIRS, ports_of
 from check_helpers import PCI, check, simulate
 from e2e_helpers import run
 from verbs_tools.build import ROOT, VERBS_CHECK, VERBS_SIM
@@ -34,43 +35,59 @@ def test_each_port_is_listed_with_its_place_and_what_it_can_use():
     assert [port["eal_options"] for port in report["ports"]] == [
         f"-b {PCI} --vdev net_verbs0,dev={PCI}", "--vdev net_verbs1,dev=mlx5_2",
         "--vdev net_verbs2,dev=mlx5_10,link=ud"]
+    assert [(port["claim_options"], port["claim_variable"]) for port in report["ports"]] == [
+        (f"-a {PCI},driver=verbs", f"NET_VERBS_DEVICES={PCI}"), (None, None), (None, None)]
 
 
 def test_the_mtu_that_datagrams_need_is_told_where_they_are_the_only_way():
     _result, report = check(f"--nic mlx5_0,pci={PCI},without=net-raw")
     for entry in report["ports"][0]["combinations"][2:]:
         assert "`ip link set sim0 mtu 2144`" in entry["notes"][0]
+    assert report["ports"][0]["claim_options"] == f"-a {PCI},driver=verbs,link=ud"
+    assert report["ports"][0]["claim_variable"] == f"NET_VERBS_DEVICES={PCI},link=ud"
 
 
-def ports_of(testpmd):
-    return re.findall(r"^\d +\S+ (\S+) +(\S+)", testpmd.command("show port summary all"), re.M)
-
-
-@pytest.mark.parametrize("first, others", [
-    ("", [f"pci={OTHER_PCI}"]),
-    ("", [f"pci={OTHER_PCI}", *(f"pci=7f:01.{number},vf=1" for number in range(4))]),
-    (",sf=1", [f"pci={PCI}", f"pci={PCI},sf=2"]),
-    (f",bond={OTHER_PCI},switchdev=2", ["pci=80:00.0"]),
+@pytest.mark.parametrize("first, others, name", [
+    ("", [f"pci={OTHER_PCI}", f"pci={PCI},sf=2"], PCI),
+    ("", [f"pci={OTHER_PCI}", *(f"pci=7f:01.{number},vf=1" for number in range(4))], PCI),
+    (",sf=1", [f"pci={PCI}", f"pci={PCI},sf=2"], "mlx5_core.sf.0"),
+    (f",bond={OTHER_PCI},switchdev=2", ["pci=80:00.0"], PCI),
 ])
-def test_the_printed_options_make_it_port_0_and_the_only_one(start_testpmd, first, others):
+def test_the_printed_options_make_it_port_0_and_the_only_one(start_testpmd, first, others, name):
     nics = [f"mlx5_0,pci={PCI}{first}", *(f"other{n},{nic}" for n, nic in enumerate(others))]
     text = simulate(" ".join(f"--nic {nic}" for nic in nics), VERBS_CHECK, "sim0").stdout
     assert re.findall(r"^(\S+) port", text, re.M) == ["mlx5_0"]
-    options = shlex.split(re.search(r"EAL options +(.*)", text)[1])
-    testpmd = start_testpmd(nics=nics, ports=[], eal=options, strict_exit=False)
-    assert ports_of(testpmd) == [("net_verbs0", "net_verbs")]
+    for label, port_name in ("EAL options", name), ("or as a vdev", "net_verbs0"):
+        options = shlex.split(re.search(rf"{label} +(.*)", text)[1])
+        testpmd = start_testpmd(nics=nics, ports=[], eal=options, strict_exit=False)
+        assert ports_of(testpmd) == {0: (port_name, OURS)}
+        testpmd.quit()
+
+
+def test_the_printed_variable_claims_that_function_alone(start_testpmd, monkeypatch):
+    nics = [f"mlx5_0,pci={PCI}", f"mlx5_1,pci={OTHER_PCI}"]
+    text = simulate(f"--nic {nics[0]} --nic {nics[1]}", VERBS_CHECK, "mlx5_1").stdout
+    monkeypatch.setenv(*re.search(r"or in the environment +(\w+)=(.*)", text).groups())
+    testpmd = start_testpmd(nics=nics, ports=[], eal=[])
+    assert ports_of(testpmd) == {0: (PCI, THEIRS), 1: (OTHER_PCI, OURS)}
+    assert re.search(r'logs "port N (.*)"', text)[1] in testpmd.banner
     testpmd.quit()
 
 
-def test_the_first_page_s_commands_give_port_0_on_a_card_with_two_ports(start_testpmd):
+def test_the_first_page_s_commands_give_port_0_on_a_card_with_two_ports(start_testpmd, monkeypatch):
     page = (ROOT / "doc/getting-started.md").read_text()
-    commands = set(re.findall(r"dpdk-testpmd (.*?) -- ", page.replace("\\\n", "")))
+    commands = set(re.findall(r"(?:(\w+)=(\S+) )?dpdk-testpmd (.*?) -- ", page))
     nics = [f"mlx5_0,pci={PCI}", f"mlx5_1,pci={OTHER_PCI}"]
     text = simulate(f"--nic {nics[0]} --nic {nics[1]}", VERBS_CHECK).stdout
-    assert commands and re.search(r"EAL options +.*", text)[0] in page
-    for command in commands:
-        testpmd = start_testpmd(nics=nics, ports=[], eal=shlex.split(command))
-        assert ports_of(testpmd) == [("net_verbs0", "net_verbs")]
+    shown = re.search(r"EAL options .*\n.*\n.*", text)[0]
+    assert commands and all(line in page for line in shown.splitlines())
+    for variable, value, options in commands:
+        with monkeypatch.context() as shell:
+            if variable:
+                shell.setenv(variable, value)
+            testpmd = start_testpmd(nics=nics, ports=[], eal=shlex.split(options))
+        name = "net_verbs0" if "--vdev" in options else PCI
+        assert ports_of(testpmd) == {0: (name, OURS)}
         testpmd.quit()
 
 
@@ -113,6 +130,7 @@ def test_the_kind_of_host_is_told(host, kind, keys):
     ("driver=igb_uio", "is bound to igb_uio, but must stay on its kernel driver"),
     ("uverbs=0", "`modprobe ib_uverbs`"),
     ("node=missing", "mknod -m 666 /dev/infiniband/uverbs0 c 231 192`"),
+    ("node=missing", "`--device /dev/infiniband`, or in Kubernetes have the pod request a"),
     ("node=unreadable", "`chmod a+rw /dev/infiniband/uverbs0`"),
     ("without=net-raw", "`setcap cap_net_raw,cap_ipc_lock+ep PROGRAM`"),
     ("memlock=0", "the memlock limit is 0; raise it with `ulimit -l unlimited`"),

@@ -11,6 +11,10 @@
 #include "device/log.h"
 
 #define NODES "/dev/infiniband"
+#define CONTAINER_REMEDY                                                                           \
+	"start the container with `--device " NODES                                                \
+	"`, or in Kubernetes have the pod request a resource of an RDMA device plugin (SR-IOV's "  \
+	"needs `isRdma: true`)"
 #define FIRST_MLX5_DEVICE "0x1011"
 
 /* What a probe is looking for, and what it has seen. */
@@ -101,18 +105,16 @@ check_node(const char *port_name, const char *device)
 		return -EACCES;
 	case EPERM:
 		verbs_error(VERBS_LOG_DEVICE, port_name,
-			    "this process's cgroup forbids %s; start the container with "
-			    "`--device " NODES "`",
-			    path);
+			    "this process's cgroup forbids %s; " CONTAINER_REMEDY, path);
 		return -EPERM;
 	case ENOENT:
 		colon = strchr(node.numbers, ':');
 		if (colon != NULL)
 			*colon = ' ';
 		verbs_error(VERBS_LOG_DEVICE, port_name,
-			    "the node of %s is missing; start the container with `--device %s`, "
-			    "or run `mkdir -p %s && mknod -m 666 %s c %s`",
-			    device, NODES, NODES, path, node.numbers);
+			    "the node of %s is missing; " CONTAINER_REMEDY
+			    "; on a host, run `mkdir -p %s && mknod -m 666 %s c %s`",
+			    device, NODES, path, node.numbers);
 		return -ENODEV;
 	default:
 		/* Opening the device will report it. */
