@@ -59,8 +59,9 @@ struct card {
 	int interface_index;		/* 0 without one */
 	int member_indices[BOND_MEMBERS];
 	bool carrier_lost;
-	ino_t counter_inode; /* of hw_counters/out_of_buffer */
-	int cable;	     /* the card at the other end */
+	uint32_t carrier_restarts; /* those of the link that the interface has shown */
+	ino_t counter_inode;	   /* of hw_counters/out_of_buffer */
+	int cable;		   /* the card at the other end */
 
 	struct physical_port physical;
 	struct uplink_spec uplink;

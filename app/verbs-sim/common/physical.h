@@ -41,6 +41,7 @@ struct physical_port {
 	uint32_t fec;	    /* one of ETHTOOL_FEC_OFF, _BASER and _RS, or 0 */
 	bool ignores_pause;
 	bool sends_no_pause;
+	uint32_t restarts; /* how often a new setting has made the link start over */
 
 	struct traffic received, sent; /* on the wire, with the FCS */
 	struct traffic function_received[CAST_COUNT], function_sent[CAST_COUNT];

@@ -189,6 +189,34 @@ sync_representors(struct nic *nic)
 }
 
 static void
+show_carrier(struct card *card, bool carrier)
+{
+	if (card->interface[0] == '\0' || card->carrier_lost != carrier)
+		return;
+	card->carrier_lost = !carrier;
+	if (interface_set_carrier(device.interface_socket, card, carrier) != 0)
+		report("%s: cannot change the carrier of %s: %s; keep CAP_NET_ADMIN",
+		       card->spec.name, card->interface, strerror(errno));
+}
+
+/* A new speed or FEC takes the link down for a moment (mlx5_toggle_port_link() in core/port.c). */
+static void
+sync_restarts(struct nic *nic)
+{
+	const struct physical_port *far = nic_far_port(nic);
+	const uint32_t restarts = nic->card->physical.restarts + (far != NULL ? far->restarts : 0);
+
+	if (restarts != nic->card->carrier_restarts)
+		show_carrier(nic->card, false);
+	nic->card->carrier_restarts = restarts;
+	if (restarts != nic->link_restarts && nic->link_up) {
+		nic->link_up = false;
+		announce_port(nic, card_uplink_port(nic->card), false);
+	}
+	nic->link_restarts = restarts;
+}
+
+static void
 sync_link(struct nic *nic)
 {
 	struct card *card = nic->card;
@@ -197,12 +225,7 @@ sync_link(struct nic *nic)
 	bool up = carrier && nic->interface.up;
 
 	card->interface_down = !nic->interface.up;
-	if (card->interface[0] != '\0' && card->carrier_lost == carrier) {
-		card->carrier_lost = !carrier;
-		if (interface_set_carrier(device.interface_socket, card, carrier) != 0)
-			report("%s: cannot change the carrier of %s: %s; keep CAP_NET_ADMIN",
-			       card->spec.name, card->interface, strerror(errno));
-	}
+	show_carrier(card, carrier);
 	if (up == nic->link_up)
 		return;
 	nic->link_up = up;
@@ -260,6 +283,7 @@ device_sync(void)
 			fail_firmware(nic);
 		if (nic->card->faults.unplugged)
 			unplug(nic);
+		sync_restarts(nic);
 		sync_link(nic);
 		sync_representors(nic);
 		if (!nic->settings->keep_sent)

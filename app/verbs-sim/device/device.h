@@ -30,6 +30,7 @@ struct nic {
 	struct interface_state interface;
 	bool addresses_stale; /* the kernel does not announce changes of those */
 	bool link_up;
+	uint32_t link_restarts; /* of both ends, as far as our contexts have heard */
 	bool representors_stale;
 	bool representor_up[REPRESENTORS_MAX];
 

@@ -31,9 +31,10 @@ const char options_usage[] =
 	"\n"
 	"SPEC:  NAME[,model=cx4|cx5|cx6dx][,pci=0000:7f:00.0][,tx=FILE][,KEY=VALUE]...\n"
 	"FAULT: rx-error, tx-error, rx-opcode, tx-opcode, cq-error, queue-fatal,\n"
-	"       call-error, rx-loss, tx-loss, rx-delay, tx-delay, link-down, link-up,\n"
-	"       firmware-error, unplug, replug or none\n"
+	"       call-error, rx-loss, tx-loss, rx-overrun, rx-delay, tx-delay, link-down,\n"
+	"       link-up, firmware-error, unplug, replug or none\n"
 	"\n"
+	"A NIC with pci= has a kernel interface, sim0 for the first, which answers ethtool.\n"
 	"The exit status is COMMAND's, or 70 when it succeeded but broke a device rule.\n"
 	"doc/simulator-reference.md lists the settings, the faults and the counters.\n";
 

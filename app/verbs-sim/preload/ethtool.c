@@ -59,18 +59,42 @@ int
 ethtool_ioctl(ioctl_function *real_ioctl, int fd, struct ifreq *request)
 {
 	struct ethtool_target target;
-	uint32_t command;
 	int ret;
 
 	if (request == NULL || request->ifr_data == NULL || device_is_calling() || !device_attach())
 		return real_ioctl(fd, SIOCETHTOOL, request);
-	memcpy(&command, request->ifr_data, sizeof(command));
-	if (!ethtool_is_served(command) || !find_target(real_ioctl, fd, request, &target))
+	if (!ethtool_is_served(request->ifr_data) || !find_target(real_ioctl, fd, request, &target))
 		return real_ioctl(fd, SIOCETHTOOL, request);
-	if (ethtool_is_privileged(command) && !has_net_admin(real_ioctl, fd, request))
+	if (ethtool_is_privileged(request->ifr_data) && !has_net_admin(real_ioctl, fd, request))
 		return libc_result(-EPERM);
 	device_lock();
 	ret = ethtool_serve(&target, request->ifr_data);
 	device_unlock();
 	return libc_result(ret);
+}
+
+static bool
+has_interfaces(void)
+{
+	if (device_is_calling() || !device_attach())
+		return false;
+	FOR_EACH_NIC(nic)
+		if (nic->card->interface_index != 0)
+			return true;
+	return false;
+}
+
+bool
+ethtool_hide_family(const void *message, size_t length, struct family_request *instead)
+{
+	if (message == NULL || length != sizeof(*instead))
+		return false;
+	memcpy(instead, message, length);
+	if (instead->netlink.nlmsg_type != GENL_ID_CTRL ||
+	    instead->generic.cmd != CTRL_CMD_GETFAMILY ||
+	    instead->attribute.nla_type != CTRL_ATTR_FAMILY_NAME ||
+	    memcmp(instead->name, ETHTOOL_GENL_NAME, sizeof(instead->name)) != 0)
+		return false;
+	instead->name[0] = '-';
+	return has_interfaces();
 }

@@ -9,7 +9,9 @@
 
 #include <linux/netlink.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
+#include "preload/ethtool.h"
 #include "preload/interpose.h"
 #include "uverbs/nldev.h"
 
@@ -68,11 +70,24 @@ serve_refused(int fd, const struct msghdr *message)
 	return (ssize_t)length;
 }
 
+static bool
+is_generic(int fd)
+{
+	return has_option(fd, SO_DOMAIN, AF_NETLINK) &&
+	       has_option(fd, SO_PROTOCOL, NETLINK_GENERIC);
+}
+
 INTERPOSED ssize_t
 sendmsg(int fd, const struct msghdr *message, int flags)
 {
-	ssize_t sent = NEXT(sendmsg)(fd, message, flags);
+	struct family_request hidden;
+	ssize_t sent;
 
+	if (message->msg_iovlen == 1 &&
+	    ethtool_hide_family(message->msg_iov->iov_base, message->msg_iov->iov_len, &hidden) &&
+	    is_generic(fd))
+		return write(fd, &hidden, sizeof(hidden));
+	sent = NEXT(sendmsg)(fd, message, flags);
 	if (sent >= 0 || errno != ECONNREFUSED)
 		return sent;
 	return serve_refused(fd, message);
@@ -82,7 +97,9 @@ sendmsg(int fd, const struct msghdr *message, int flags)
 INTERPOSED ssize_t
 sendto(int fd, const void *buf, size_t n, int flags, __CONST_SOCKADDR_ARG addr, socklen_t addr_len)
 {
-	ssize_t sent = NEXT(sendto)(fd, buf, n, flags, addr, addr_len);
+	struct family_request hidden;
+	const bool hides = ethtool_hide_family(buf, n, &hidden) && is_generic(fd);
+	ssize_t sent = NEXT(sendto)(fd, hides ? &hidden : buf, n, flags, addr, addr_len);
 	struct iovec data = {.iov_base = (void *)(uintptr_t)buf, .iov_len = n};
 	const struct msghdr message = {
 		.msg_name = (void *)(uintptr_t)addr.__sockaddr__,

@@ -65,6 +65,27 @@ has_bit(const uint32_t *mask, unsigned int bit)
 	return (mask[bit / 32] & 1U << bit % 32) != 0;
 }
 
+/* The kernel calls the one in use advertised. */
+static void
+list_fec_modes(const struct ethtool_target *target, struct link_masks *masks)
+{
+	static const struct {
+		uint32_t fec;
+		unsigned int bit;
+	} modes[] = {
+		{.fec = ETHTOOL_FEC_OFF, .bit = ETHTOOL_LINK_MODE_FEC_NONE_BIT},
+		{.fec = ETHTOOL_FEC_BASER, .bit = ETHTOOL_LINK_MODE_FEC_BASER_BIT},
+		{.fec = ETHTOOL_FEC_RS, .bit = ETHTOOL_LINK_MODE_FEC_RS_BIT},
+	};
+	const uint32_t active = physical_link_fec(port_of(target), nic_far_port(target->nic));
+
+	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
+		set_bit(masks->supported, modes[i].bit);
+		if (modes[i].fec == active)
+			set_bit(masks->advertised, modes[i].bit);
+	}
+}
+
 static void
 list_modes(const struct ethtool_target *target, struct link_masks *masks)
 {
@@ -79,11 +100,12 @@ list_modes(const struct ethtool_target *target, struct link_masks *masks)
 	set_bit(masks->supported, ETHTOOL_LINK_MODE_Pause_BIT);
 	if (!port->forced)
 		set_bit(masks->advertised, ETHTOOL_LINK_MODE_Autoneg_BIT);
-	if (spec_is_behind_switch(&target->nic->card->spec))
-		return;
-	set_bit(masks->supported, ETHTOOL_LINK_MODE_FEC_NONE_BIT);
-	set_bit(masks->supported, ETHTOOL_LINK_MODE_FEC_BASER_BIT);
-	set_bit(masks->supported, ETHTOOL_LINK_MODE_FEC_RS_BIT);
+	if (!port->ignores_pause)
+		set_bit(masks->advertised, ETHTOOL_LINK_MODE_Pause_BIT);
+	if (port->ignores_pause != port->sends_no_pause)
+		set_bit(masks->advertised, ETHTOOL_LINK_MODE_Asym_Pause_BIT);
+	if (!spec_is_behind_switch(&target->nic->card->spec))
+		list_fec_modes(target, masks);
 }
 
 static int
@@ -120,6 +142,7 @@ set_link(const struct ethtool_target *target, void *data)
 {
 	const struct ethtool_link_settings *settings = data;
 	const bool forced = settings->autoneg == AUTONEG_DISABLE;
+	struct physical_port *port = port_of(target);
 	struct link_masks masks;
 	uint32_t modes_off = 0;
 
@@ -132,8 +155,10 @@ set_link(const struct ethtool_target *target, void *data)
 			modes_off |= 1U << mode;
 	if (modes_off == (1U << LINK_MODE_COUNT) - 1)
 		return -EINVAL;
-	port_of(target)->modes_off = modes_off;
-	port_of(target)->forced = forced;
+	if (port->modes_off != modes_off || port->forced != forced)
+		port->restarts++;
+	port->modes_off = modes_off;
+	port->forced = forced;
 	return 0;
 }
 
@@ -182,6 +207,7 @@ set_fec(const struct ethtool_target *target, void *data)
 	if (!powerof2(fec->fec) || fec->fec == ETHTOOL_FEC_LLRS)
 		return -EOPNOTSUPP;
 	port_of(target)->fec = fec->fec & FEC_MODES;
+	port_of(target)->restarts++;
 	return 0;
 }
 
@@ -216,30 +242,44 @@ static const struct command commands[] = {
 };
 
 static const struct command *
-find(uint32_t number)
+find(const void *data)
 {
+	uint32_t number;
+
+	memcpy(&number, data, sizeof(number));
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (commands[i].number == number)
 			return &commands[i];
 	return NULL;
 }
 
+/* Of the sets of names, only the counters' is the card's own. */
 bool
-ethtool_is_served(uint32_t command)
+ethtool_is_served(const void *data)
 {
-	return find(command) != NULL;
+	const struct command *command = find(data);
+	const struct ethtool_gstrings *strings = data;
+	const struct ethtool_sset_info *sets = data;
+
+	if (command == NULL)
+		return false;
+	if (command->number == ETHTOOL_GSSET_INFO)
+		return (sets->sset_mask & 1U << ETH_SS_STATS) != 0;
+	if (command->number == ETHTOOL_GSTRINGS)
+		return strings->string_set == ETH_SS_STATS;
+	return true;
 }
 
 bool
-ethtool_is_privileged(uint32_t command)
+ethtool_is_privileged(const void *data)
 {
-	return find(command)->privileged;
+	return find(data)->privileged;
 }
 
 int
 ethtool_serve(const struct ethtool_target *target, void *data)
 {
-	const struct command *command = find(*(const uint32_t *)data);
+	const struct command *command = find(data);
 	int ret;
 
 	if ((target->is_bond && !command->on_bond) ||

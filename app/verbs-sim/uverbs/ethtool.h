@@ -14,13 +14,15 @@ struct ethtool_target {
 	bool is_bond;	     /* the bond itself, which is no physical port */
 };
 
-/* Whether the simulator answers this ETHTOOL_* command. Needs no lock. */
-bool ethtool_is_served(uint32_t command);
+/* Below, `data` is the call's structure, which starts with its ETHTOOL_* command. */
+
+/* Whether the simulator answers the call. Needs no lock. */
+bool ethtool_is_served(const void *data);
 
 /* Whether the kernel allows it only with CAP_NET_ADMIN. Needs no lock. */
-bool ethtool_is_privileged(uint32_t command);
+bool ethtool_is_privileged(const void *data);
 
-/* `data` is the call's structure, which starts with its command. Returns a negative errno. */
+/* Returns a negative errno. */
 int ethtool_serve(const struct ethtool_target *target, void *data);
 
 #endif

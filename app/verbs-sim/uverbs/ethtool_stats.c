@@ -132,8 +132,6 @@ ethtool_stats_get_names(const struct ethtool_target *target, void *data)
 	struct listing listing = {.names = strings->data};
 
 	(void)target;
-	if (strings->string_set != ETH_SS_STATS)
-		return -EOPNOTSUPP;
 	strings->len = count_to_give(strings->len);
 	if (strings->len != 0)
 		list(&listing, &idle_port, &idle_port);
