@@ -46,6 +46,7 @@ TEST_PACKAGES=(
 	clang-format
 	clang-tidy
 	dpdk-doc
+	ethtool
 	flake8
 	gcc-aarch64-linux-gnu
 	gcovr

@@ -1,52 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Fixtures that run the simulator and stock programs on it."""
+"""Fixtures of the simulator's tests."""
 
-import os
 import signal
-import subprocess
 
-import pexpect
 import pytest
 
-from verbs_tools.build import VERBS_SIM
-from verbs_tools.testpmd import PATIENCE_S, environment
+from sim_runner import simulator
 
-
-class Simulator:
-    """Runs verbs-sim in a folder, with a TMPDIR of its own."""
-
-    program = VERBS_SIM
-
-    def __init__(self, folder, temporary):
-        self.folder = folder
-        self.environment = dict(os.environ, TMPDIR=str(temporary), LC_ALL="C")
-        self.driver_environment = environment(folder) | {"TMPDIR": str(temporary)}
-        self.sessions = []
-
-    def run(self, *arguments, **variables):
-        return subprocess.run(
-            [self.program, *arguments], cwd=self.folder, env=self.environment | variables,
-            capture_output=True, text=True, timeout=PATIENCE_S, check=False)
-
-    def start(self, *arguments, with_driver=False):
-        """Start it with a control socket, which ctl() then uses."""
-        variables = self.driver_environment if with_driver else self.environment
-        session = pexpect.spawn(
-            str(self.program), ["--control", "socket", *arguments], cwd=self.folder,
-            env=variables | {"RUNTIME_DIRECTORY": str(self.folder)},
-            timeout=PATIENCE_S, encoding="utf-8")
-        session.delaybeforesend = None
-        self.sessions.append(session)
-        return session
-
-    def ctl(self, *arguments):
-        result = self.run("ctl", "socket", *arguments)
-        assert (result.returncode, result.stderr) == (0, "")
-        return result.stdout
-
-    def counters(self, nic):
-        lines = self.ctl("counters", nic).splitlines()
-        return {name: int(value) for name, value in map(str.split, lines)}
+__all__ = ["simulator"]
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -59,14 +20,6 @@ def interruptible():
 
 
 @pytest.fixture
-def simulator(tmp_path, tmp_path_factory):
-    temporary = tmp_path_factory.mktemp("t")
-    runner = Simulator(tmp_path, temporary)
-    yield runner
-    for session in runner.sessions:
-        if session.isalive():
-            session.kill(signal.SIGTERM)
-            session.expect(pexpect.EOF)
-        session.close()
-    assert not list(temporary.iterdir())
-    assert not (tmp_path / "socket").exists()
+def driver():
+    """The witness. app/test/e2e/test_like_net_mlx5.py runs the same cases on net_verbs."""
+    return "net_mlx5"

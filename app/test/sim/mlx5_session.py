@@ -3,6 +3,7 @@
 
 import random
 import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -28,6 +29,15 @@ KINDS = [
     ETHER / IPV4 / IN_VXLAN / IPV4 / TCP(),
     ETHER / ARP(hwsrc=ETHER.src, psrc=IPV4.src, pdst=IPV4.dst),
 ]
+# The start of struct rte_mbuf. DPDK's own header does not compile for BPF.
+MBUF_EDITOR = """
+struct mbuf {
+    unsigned long buf_addr, buf_iova, rearm_data, ol_flags;
+    unsigned int packet_type, pkt_len;
+    unsigned short data_len;
+};
+unsigned long edit(volatile struct mbuf *m) { %s; return 1; }
+"""
 
 
 def numbered(frames):
@@ -65,19 +75,18 @@ class Forwarder:
 
     def __init__(self, simulator, nic="", device="", options=(), driver="net_mlx5"):
         self.simulator = simulator
-        if driver == "net_mlx5":
-            ports = ["-a", f"0000:7f:00.0{device}", "-a", f"0000:7f:00.1{device}"]
-        else:
-            ports = ["--no-pci", "--vdev", f"{driver}0,dev=a{device}",
-                     "--vdev", f"{driver}1,dev=b{device}"]
+        if driver == "net_verbs":
+            device += ",driver=verbs"
+        ports = ["-a", f"0000:7f:00.0{device}", "-a", f"0000:7f:00.1{device}"]
         self.session = simulator.start(
-            "--strict-exit", "--nic", f"a,pci=0000:7f:00.0{nic}",
+            "--strict-exit", "--nic", f"a,pci=0000:7f:00.0,tx=back.pcap{nic}",
             "--nic", f"b,pci=0000:7f:00.1,tx=out.pcap{nic}", "--",
             "dpdk-testpmd", *eal_options(), *ports,
             "--", "-i", "--total-num-mbufs=8192", "--no-flush-rx", "--disable-link-check",
             "--no-mlockall", *options, with_driver=driver != "net_mlx5")
         self.session.expect_exact("testpmd> ")
         assert "verbs-sim:" not in self.session.before
+        assert ("is driven by net_verbs" in self.session.before) == (driver == "net_verbs")
 
     def command(self, line):
         """A second, unknown word marks the end, since the prompt is echoed more than once."""
@@ -89,6 +98,22 @@ class Forwarder:
     def commands(self, *lines):
         for line in lines:
             self.command(line)
+
+    def xstats(self, port):
+        rows = re.findall(r"^(\w+): (\d+)\r$", self.command(f"show port xstats {port}"), re.M)
+        return {name: int(value) for name, value in rows}
+
+    def offloads(self, direction):
+        """The names of those that port 0 offers for "rx" or "tx"."""
+        answer = self.command(f"show port 0 {direction}_offload capabilities")
+        return set(" ".join(re.findall(r"Per (?:Queue|Port) *:(.*)", answer)).split())
+
+    def edit_mbufs(self, direction, port, statements):
+        """Has testpmd run some C on each mbuf `m` of a queue, for what its commands cannot do."""
+        subprocess.run(["clang", "-O2", "-target", "bpf", "-mcpu=v1", "-xc", "-c", "-", "-o",
+                        self.simulator.folder / "edit.o"], input=MBUF_EDITOR % statements,
+                       text=True, check=True)
+        assert "Success" in self.command(f"bpf-load {direction} {port} 0 M edit.o")
 
     def rule(self, pattern, actions, priority=0):
         """Returns the rule's number."""
