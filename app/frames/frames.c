@@ -16,10 +16,12 @@
 #define IPV4_OPTIONS_LENGTH 4
 #define IPV6_LENGTH 40
 #define IPV6_FRAGMENT_LENGTH 8
-#define UDP_LENGTH 8 /* and ICMP's */
+#define UDP_LENGTH 8 /* and ICMP's, and ESP's */
 #define TCP_LENGTH 20
 #define VXLAN_LENGTH 8
 #define GRE_LENGTH 4
+#define GENEVE_LENGTH 8
+#define GENEVE_OPTION_LENGTH 4
 
 #define HOP_LIMIT 64
 #define IPV4_MORE_FRAGMENTS 0x2000
@@ -28,6 +30,8 @@
 #define MIDDLE_FRAGMENT_OFFSET 16 /* in units of 8 bytes */
 #define TCP_ACK 0x10
 #define VXLAN_HAS_VNI 0x08
+#define GENEVE_PORT 6081
+#define ETHERTYPE_ETHERNET 0x6558
 
 static const uint16_t ether_types[] = {
 	[IPV4] = ETHERTYPE_IP,
@@ -40,6 +44,15 @@ static const uint8_t protocols[] = {
 	[UDP] = IPPROTO_UDP,
 	[TCP] = IPPROTO_TCP,
 	[ICMP] = IPPROTO_ICMP,
+	[ESP] = IPPROTO_ESP,
+};
+
+/* From the outer IP header to the inner. */
+static const uint16_t tunnel_lengths[] = {
+	[VXLAN] = IPV4_LENGTH + UDP_LENGTH + VXLAN_LENGTH + ETHER_HDR_LEN,
+	[GRE] = IPV4_LENGTH + GRE_LENGTH,
+	[GENEVE] = IPV4_LENGTH + UDP_LENGTH + GENEVE_LENGTH + GENEVE_OPTION_LENGTH + ETHER_HDR_LEN,
+	[IP_IN_IP] = IPV4_LENGTH,
 };
 
 /* No flow has these, so a hash or a rule that looks at the wrong headers shows. */
@@ -176,10 +189,7 @@ lay_out(const struct shape *shape)
 		at.l3 += VLAN_LENGTH;
 	if (shape->tunnel != NO_TUNNEL)
 		at.outer_l3 = at.l3;
-	if (shape->tunnel == VXLAN)
-		at.l3 += IPV4_LENGTH + UDP_LENGTH + VXLAN_LENGTH + ETHER_HDR_LEN;
-	if (shape->tunnel == GRE)
-		at.l3 += IPV4_LENGTH + GRE_LENGTH;
+	at.l3 += tunnel_lengths[shape->tunnel];
 	at.l4 = at.l3 + network_header_length(shape);
 	at.payload = at.l4 + transport_header_length(shape);
 
@@ -327,9 +337,14 @@ write_tunnel(uint8_t *frame, const struct frame_layout *at, const struct shape *
 	uint16_t length = at->length - at->outer_l3;
 	uint8_t *ip = frame + at->outer_l3;
 	uint8_t *udp = ip + IPV4_LENGTH;
-	uint8_t *vxlan = udp + UDP_LENGTH;
+	uint8_t *header = udp + UDP_LENGTH;
 
 	put16(ip - ETHERTYPE_LENGTH, ETHERTYPE_IP);
+	if (shape->tunnel == IP_IN_IP) {
+		write_ipv4(ip, length, shape->network == IPV6 ? IPPROTO_IPV6 : IPPROTO_IPIP,
+			   &outer);
+		return;
+	}
 	if (shape->tunnel == GRE) {
 		/* GRE's header is zero but for the inner EtherType, which the caller writes. */
 		write_ipv4(ip, length, IPPROTO_GRE, &outer);
@@ -338,9 +353,15 @@ write_tunnel(uint8_t *frame, const struct frame_layout *at, const struct shape *
 	write_ipv4(ip, length, IPPROTO_UDP, &outer);
 	write_ports(udp, &outer);
 	put16(udp + 4, length - IPV4_LENGTH);
-	vxlan[0] = VXLAN_HAS_VNI;
-	put32(vxlan + 4, FRAME_VNI << 8);
-	write_mac_addresses(vxlan + VXLAN_LENGTH, shape);
+	if (shape->tunnel == GENEVE) {
+		put16(udp + 2, GENEVE_PORT);
+		header[0] = GENEVE_OPTION_LENGTH / 4;
+		put16(header + 2, ETHERTYPE_ETHERNET);
+	} else {
+		header[0] = VXLAN_HAS_VNI;
+	}
+	put32(header + 4, FRAME_VNI << 8);
+	write_mac_addresses(frame + at->l3 - ETHER_HDR_LEN, shape);
 }
 
 struct frame_layout
@@ -357,7 +378,8 @@ frame_build(const struct shape *shape, uint8_t *frame)
 	}
 	if (shape->tunnel != NO_TUNNEL)
 		write_tunnel(frame, &at, shape);
-	put16(frame + at.l3 - ETHERTYPE_LENGTH, ether_types[shape->network]);
+	if (shape->tunnel != IP_IN_IP)
+		put16(frame + at.l3 - ETHERTYPE_LENGTH, ether_types[shape->network]);
 	if (!is_ip(shape))
 		return at;
 
@@ -369,6 +391,8 @@ frame_build(const struct shape *shape, uint8_t *frame)
 		write_udp(frame, &at, shape);
 	if (shape->transport == TCP)
 		write_tcp(frame, &at, shape);
+	if (shape->transport == ESP)
+		write_ports(frame + at.l4, shape);
 	return at;
 }
 

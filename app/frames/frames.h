@@ -39,6 +39,7 @@ enum frame_transport {
 	UDP,
 	TCP,
 	ICMP,
+	ESP, /* its SPI is made of the two ports */
 };
 
 /* The outer headers are IPv4, with the same addresses and ports for every flow. */
@@ -46,6 +47,8 @@ enum frame_tunnel {
 	NO_TUNNEL,
 	VXLAN,
 	GRE,
+	GENEVE, /* with one option */
+	IP_IN_IP,
 };
 
 /* Addresses are in network order, and IPv4 uses their first four bytes. Ports are in host order. */
@@ -111,7 +114,7 @@ struct frame_layout frame_build(const struct shape *shape, uint8_t *frame);
 bool frame_ip_sum_is_right(const uint8_t *frame, uint16_t l3);
 bool frame_l4_sum_is_right(const uint8_t *frame, uint16_t l3, uint16_t l4, uint16_t length);
 
-/* What RSS hashes: the addresses and, if asked, the ports. Returns how many host-order words. */
+/* What RSS hashes: the addresses and, if asked, the ports or SPI. Returns how many host words. */
 unsigned int frame_hash_input(const struct shape *shape, bool with_ports,
 			      uint32_t words[FRAME_MAX_HASH_WORDS]);
 

@@ -3,7 +3,9 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 
+#include <linux/capability.h>
 #include <rte_bus_vdev.h>
 #include <rte_eal.h>
 
@@ -109,6 +111,17 @@ random_fill(uint8_t *bytes, size_t size)
 {
 	for (size_t i = 0; i < size; i++)
 		bytes[i] = random_below(256);
+}
+
+void
+set_net_admin(bool held)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[2];
+
+	ok(syscall(SYS_capget, &header, sets));
+	sets[0].effective = sets[0].permitted & ~(held ? 0 : RTE_BIT32(CAP_NET_ADMIN));
+	ok(syscall(SYS_capset, &header, sets));
 }
 
 void

@@ -128,6 +128,7 @@ void open_path(const struct path *path, struct setup setup);
 /* Closes and removes it, and checks that the pools are full and the device has no object. */
 void close_port(void);
 
+void set_net_admin(bool held);
 void set(const char *setting);
 void fault(const char *format, ...) __rte_format_printf(1, 2);
 uint64_t counter(const char *name);

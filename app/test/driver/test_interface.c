@@ -5,10 +5,8 @@
 #include <arpa/inet.h>
 #include <net/if.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include <linux/capability.h>
 #include <rte_bus_vdev.h>
 
 #include "rig.h"
@@ -28,17 +26,6 @@ static int
 kernel_mtu(void)
 {
 	return ask_kernel(SIOCGIFMTU, (struct ifreq){0}).ifr_mtu;
-}
-
-static void
-set_net_admin(bool held)
-{
-	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-	struct __user_cap_data_struct sets[2];
-
-	ok(syscall(SYS_capget, &header, sets));
-	sets[0].effective = sets[0].permitted & ~(held ? 0 : RTE_BIT32(CAP_NET_ADMIN));
-	ok(syscall(SYS_capset, &header, sets));
 }
 
 static void

@@ -37,7 +37,8 @@ the_port_offers_only_what_verbs_can_do(void **state __rte_unused)
 	assert_int_equal(info.tx_offload_capa, TX_OFFLOADS);
 	assert_int_equal(info.rx_offload_capa,
 			 RTE_ETH_RX_OFFLOAD_CHECKSUM | RTE_ETH_RX_OFFLOAD_SCATTER |
-				 RTE_ETH_RX_OFFLOAD_VLAN_FILTER | RTE_ETH_RX_OFFLOAD_TIMESTAMP);
+				 RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT | RTE_ETH_RX_OFFLOAD_VLAN_FILTER |
+				 RTE_ETH_RX_OFFLOAD_TIMESTAMP);
 	assert_int_equal(rte_eth_dev_get_supported_ptypes(port, RTE_PTYPE_ALL_MASK, NULL, 0), 0);
 	/* The largest ring must hold the largest WQEs. */
 	ok(configure(&(struct setup){.tx_offloads = TX_OFFLOADS}));

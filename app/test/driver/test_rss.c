@@ -85,8 +85,65 @@ hash_and_queue_equal_toeplitz_after_configure_update_and_restart(void **state __
 	for (int i = 0; i < RETA_SIZE; i++)
 		assert_int_equal(table[i / 64].reta[i % 64], i >= 72 && i < 80 ? 4 : i % 5);
 	assert_spreads(key, ALL_RSS);
-	assert_int_equal(rte_eth_dev_rss_reta_update(port, table, 128), -EINVAL);
 	assert_int_equal(update_rss(key, 39, ALL_RSS), -EINVAL);
+}
+
+static void
+a_table_of_the_callers_size_steers_as_one_of_that_size_would(void **state __rte_unused)
+{
+	struct rte_eth_rss_reta_entry64 table[2 * RETA_SIZE / 64] = {0};
+
+	open_port(&(struct setup){.queues = 4, .rss = ALL_RSS});
+	for (uint16_t size = 1; size <= RETA_SIZE; size *= 2) {
+		for (int i = 0; i < size; i++)
+			table[i / 64].reta[i % 64] = random_below(4);
+		ok(rte_eth_dev_rss_reta_update(port, whole_table(table), size));
+		for (uint16_t flow = 0; flow < 100; flow++) {
+			struct rte_mbuf *packet;
+			uint16_t queue;
+			uint32_t entry;
+
+			arrive((struct shape){.flow = flow}, 1);
+			packet = receive_one(&queue);
+			entry = packet->hash.rss % size;
+			assert_int_equal(queue, table[entry / 64].reta[entry % 64]);
+			rte_pktmbuf_free(packet);
+		}
+	}
+	assert_int_equal(rte_eth_dev_rss_reta_update(port, table, 2 * RETA_SIZE), -EINVAL);
+	assert_int_equal(logged("has 512 entries, not 1024"), 1);
+}
+
+static void
+assert_hash(struct shape shape, uint32_t hash)
+{
+	struct rte_mbuf *packet;
+
+	arrive(shape, 1);
+	packet = receive_one(NULL);
+	assert_int_equal(packet->hash.rss, hash);
+	rte_pktmbuf_free(packet);
+}
+
+static void
+esp_is_hashed_with_its_spi_only_on_request(void **state __rte_unused)
+{
+	uint8_t key[40];
+
+	random_fill(key, sizeof(key));
+	open_port(&(struct setup){.queues = 4, .rss = ALL_RSS});
+	for (int by_spi = 0; by_spi < 2; by_spi++) {
+		ok(update_rss(key, sizeof(key), ALL_RSS | (by_spi ? RTE_ETH_RSS_ESP : 0)));
+		for (uint16_t flow = 0; flow < 20; flow++) {
+			struct shape shape = {.flow = flow, .network = flow % 2, .transport = ESP};
+
+			assert_hash(shape, rss_hash_of(&shape, key, by_spi));
+			shape.transport = UDP;
+			assert_hash(shape, rss_hash_of(&shape, key, true));
+			shape.transport = ICMP;
+			assert_hash(shape, rss_hash_of(&shape, key, false));
+		}
+	}
 }
 
 static uint32_t
@@ -136,6 +193,8 @@ main(int argc, char **argv)
 {
 	const struct CMUnitTest rss[] = {
 		TEST(hash_and_queue_equal_toeplitz_after_configure_update_and_restart),
+		TEST(a_table_of_the_callers_size_steers_as_one_of_that_size_would),
+		TEST(esp_is_hashed_with_its_spi_only_on_request),
 		TEST(a_symmetric_key_and_one_sided_fields_hash_as_they_should),
 	};
 

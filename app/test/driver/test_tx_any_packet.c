@@ -10,6 +10,7 @@
 #define NEIGHBOURS 9
 #define MAX_FRAME 9996
 #define TAG 4
+#define TUNNEL_KINDS (IP_IN_IP + 1)
 
 #define OFFERED_SUMS                                                                               \
 	(RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_TCP_CKSUM |                            \
@@ -69,7 +70,12 @@ take_sent(void)
 static void
 build(struct trial *trial, struct shape shape)
 {
-	static const uint64_t tunnels[] = {0, RTE_MBUF_F_TX_TUNNEL_VXLAN, RTE_MBUF_F_TX_TUNNEL_GRE};
+	static const uint64_t tunnels[TUNNEL_KINDS] = {
+		[VXLAN] = RTE_MBUF_F_TX_TUNNEL_VXLAN,
+		[GRE] = RTE_MBUF_F_TX_TUNNEL_GRE,
+		[GENEVE] = RTE_MBUF_F_TX_TUNNEL_GENEVE,
+		[IP_IN_IP] = RTE_MBUF_F_TX_TUNNEL_IPIP,
+	};
 	struct rte_mbuf *fields = &trial->fields;
 
 	shape.bad_ip = true;
@@ -186,7 +192,7 @@ draw(struct trial *trial)
 			     .length = one_in(8) ? 2000 + random_below(9000) : random_below(1400),
 			     .network = random_below(2),
 			     .transport = one_in(4) ? UDP : TCP,
-			     .tunnel = random_below(3),
+			     .tunnel = random_below(TUNNEL_KINDS),
 			     .options = one_in(4),
 			     .vlan = one_in(4) ? 5 : 0,
 		     });
@@ -399,17 +405,42 @@ any_tunnel_may_ask_for_its_outer_checksum(void **state __rte_unused)
 	const bool offered = is_direct() && is_ethernet();
 	struct trial trial;
 
+	set("without=software-parser");
 	open_with_offloads(NULL, UINT64_MAX);
-	build(&trial, (struct shape){.tunnel = VXLAN, .length = 200});
-	/* Geneve's port is 6081. */
-	frame[trial.at.outer_l3 + 22] = 0x17;
-	frame[trial.at.outer_l3 + 23] = 0xc1;
+	build(&trial, (struct shape){.tunnel = GENEVE, .length = 200});
 	trial.fields.ol_flags = RTE_MBUF_F_TX_TUNNEL_GENEVE | RTE_MBUF_F_TX_OUTER_IPV4;
 	assert_int_equal(verdict_on(&trial), 0);
 	trial.fields.ol_flags |= RTE_MBUF_F_TX_OUTER_IP_CKSUM;
 	assert_int_equal(verdict_on(&trial), offered ? 0 : ENOTSUP);
 	trial.fields.ol_flags |= RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM;
 	assert_int_equal(verdict_on(&trial), ENOTSUP);
+}
+
+/* The card knows neither the port nor the protocol, so only the mbuf's lengths can guide it. */
+static void
+offloads_reach_into_any_udp_or_ip_tunnel(void **state __rte_unused)
+{
+	struct trial trial;
+
+	open_with_offloads(NULL, UINT64_MAX);
+	for (unsigned int i = 0; i < 200; i++) {
+		const bool over_udp = i % 2 == 0;
+
+		build(&trial, (struct shape){.tunnel = over_udp ? GENEVE : GRE,
+					     .length = 200 + random_below(3000),
+					     .network = random_below(2),
+					     .transport = random_below(2),
+					     .vlan = random_below(2)});
+		if (over_udp)
+			frame[trial.at.outer_l3 + 22] = 0x99; /* in the destination port */
+		else
+			frame[trial.at.outer_l3 + 9] = 253; /* a protocol for experiments */
+		trial.fields.ol_flags &= ~RTE_MBUF_F_TX_TUNNEL_MASK;
+		trial.fields.ol_flags |=
+			over_udp ? RTE_MBUF_F_TX_TUNNEL_UDP : RTE_MBUF_F_TX_TUNNEL_IP;
+		ask_for_offloads(&trial);
+		assert_int_equal(verdict_on(&trial), 0);
+	}
 }
 
 static void
@@ -466,12 +497,13 @@ every_well_formed_packet_is_taken(void **state __rte_unused)
 	for (unsigned int i = 0; i < 500; i++) {
 		const bool direct = is_direct() && is_ethernet();
 
-		build(&trial, (struct shape){.length = random_below(1000),
-					     .network = random_below(2),
-					     .transport = random_below(2),
-					     .tunnel = direct ? random_below(3) : NO_TUNNEL,
-					     .options = one_in(2),
-					     .vlan = random_below(2)});
+		build(&trial,
+		      (struct shape){.length = random_below(1000),
+				     .network = random_below(2),
+				     .transport = random_below(2),
+				     .tunnel = direct ? random_below(TUNNEL_KINDS) : NO_TUNNEL,
+				     .options = one_in(2),
+				     .vlan = random_below(2)});
 		if (is_ethernet())
 			ask_for_offloads(&trial);
 		if (!direct)
@@ -487,6 +519,7 @@ main(int argc, char **argv)
 		TEST(any_packet_costs_at_most_itself),
 		TEST(tso_goes_by_the_headers_and_not_by_how_their_length_is_shared_out),
 		TEST(any_tunnel_may_ask_for_its_outer_checksum),
+		TEST_IF(is_direct_ethernet, offloads_reach_into_any_udp_or_ip_tunnel),
 		TEST(checksums_are_refused_where_the_card_would_not_find_their_header),
 		TEST(every_well_formed_packet_is_taken),
 	};

@@ -28,6 +28,8 @@ ADDRESSES = "filters:addresses_are_added_and_removed"
 RSS_TYPE = "rx_offloads:each_rss_type_hashes_its_fields"
 RSS_ACTION = "flow_commands:the_rss_action_spreads_over_its_own_queues"
 ITEM = "flow_commands:an_item_steers_what_it_matches"
+OTHER_TUNNELS = "tx_any_packet.c:every_well_formed_packet_is_taken"
+ANY_TUNNEL = "tx_any_packet.c:offloads_reach_into_any_udp_or_ip_tunnel"
 FORWARDING = "testpmd_modes:io_forwards_both_ways_unchanged"
 
 # What dev_info advertises: its line in features.ini, if DPDK has one, and its test.
@@ -40,6 +42,10 @@ ADVERTISED = {
     "rx SCATTER": ("Scattered Rx", CHAINS),
     "rx TIMESTAMP": ("Timestamp offload", "rx_offloads:timestamps_count_up"),
     "rx RSS_HASH": ("RSS hash", RSS_TYPE),
+    "rx KEEP_CRC": ("CRC offload",
+                    "rx_buffers.c:the_crc_lies_behind_the_frame_and_counts_in_no_length"),
+    "rx BUFFER_SPLIT": ("Buffer split on Rx",
+                        "rx_buffers.c:a_split_puts_each_part_in_its_own_pool"),
     "tx VLAN_INSERT": ("VLAN offload", "filters:a_vlan_tag_is_inserted_before_any_other"),
     "tx IPV4_CKSUM": ("L3 checksum offload", CHECKSUMS_OUT),
     "tx UDP_CKSUM": ("L4 checksum offload", CHECKSUMS_OUT),
@@ -48,6 +54,10 @@ ADVERTISED = {
     "tx TCP_TSO": ("TSO", TSO),
     "tx VXLAN_TNL_TSO": ("TSO", TSO),
     "tx GRE_TNL_TSO": ("TSO", TSO),
+    "tx GENEVE_TNL_TSO": ("TSO", OTHER_TUNNELS),
+    "tx IPIP_TNL_TSO": ("TSO", OTHER_TUNNELS),
+    "tx UDP_TNL_TSO": ("TSO", ANY_TUNNEL),
+    "tx IP_TNL_TSO": ("TSO", ANY_TUNNEL),
     "tx MULTI_SEGS": (None, CHAINS),
     "tx MBUF_FAST_FREE": ("Fast mbuf free",
                           "port_control:fast_free_is_switched_by_port_and_by_queue"),
@@ -60,11 +70,21 @@ ADVERTISED = {
         "ipv6-other", "ipv6-tcp", "ipv6-udp", "ipv6-ex", "ipv6-tcp-ex", "ipv6-udp-ex")},
     **{f"rss {name}": ("RSS hash", f"rx_offloads:rss_hashes_one_side_only[{name}]") for name in (
         "l3-src-only", "l3-dst-only", "l4-src-only", "l4-dst-only")},
+    "rss esp": ("RSS hash", "rss.c:esp_is_hashed_with_its_spi_only_on_request"),
 }
+NEEDING_SOFTWARE_PARSER = {f"tx {tunnel}_TNL_TSO" for tunnel in ("GENEVE", "IPIP", "UDP", "IP")}
 
 # The lines of features.ini that no flag stands for.
 OTHER_FEATURES = {
     "Speed capabilities": PORT_INFO,
+    "Link speed configuration":
+        "physical.c:link_speeds_apply_at_start_and_close_puts_the_old_ones_back",
+    "Flow control": "physical.c:each_pause_mode_reaches_the_kernel",
+    "FEC": "physical.c:each_fec_mode_reaches_the_kernel",
+    "Module EEPROM dump": "physical.c:the_module_reads_as_the_kernel_gives_it",
+    "Rate limitation": "rate_limit.c:a_limit_holds_one_queue_until_it_is_lifted",
+    "Power mgmt address monitor":
+        "rx_monitor.c:an_empty_queue_sleeps_until_a_frame_is_written_to_the_watched_byte",
     "Link status": "port_control:the_link_follows_the_cable_and_the_command",
     "Link status event": "errors.c:link_changes_reach_the_callback",
     "Removal event": "port_control:an_unplugged_card_is_reported_and_comes_back",
@@ -139,8 +159,9 @@ def test_the_port_advertises_exactly_what_is_tested(start_testpmd, model):
         offers = testpmd.command(f"show port 0 {direction}_offload capabilities")
         found[direction] = " ".join(re.findall(r"Per (?:Queue|Port) *:(.*)", offers))
     testpmd.quit()
+    lacking = NEEDING_SOFTWARE_PARSER if model == "cx4" else set()
     assert {f"{kind} {name}" for kind, names in found.items()
-            for name in names.split()} == ADVERTISED.keys()
+            for name in names.split()} == ADVERTISED.keys() - lacking
 
 
 def test_the_matrix_lists_exactly_what_is_tested():

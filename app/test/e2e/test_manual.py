@@ -114,6 +114,17 @@ def test_the_xstats_are_those_that_a_port_has(testpmd):
     assert [names for names in documented if not names & ours] == [], "the port lacks these"
 
 
+def test_the_manual_has_each_of_the_cards_counters(start_testpmd):
+    testpmd = start_testpmd(nics=["mlx5_0,pci=0000:7f:00.0"], ports=["dev=mlx5_0"])
+    names = {name for name in testpmd.xstats(0) if not re.fullmatch(ETHDEV_XSTATS, name)}
+    testpmd.quit()
+    of_the_card = names - set().union(*documented_xstats())
+    documented = "|".join(name.replace("*", "[rt]x").replace("N", "[0-7]")
+                          for name in manual.names("statistics.md", "Counter"))
+    assert "rx_phy_packets" in of_the_card
+    assert [name for name in of_the_card if not re.fullmatch(documented, name)] == []
+
+
 def test_the_log_topics_are_those_that_the_driver_registers(testpmd):
     registered = re.findall(r"pmd\.net\.verbs\.(\w+),", testpmd.command("dump_log_types"))
     assert sorted(registered) == sorted(manual.names("statistics.md", "Topic"))

@@ -73,7 +73,7 @@ missing_capabilities_are_not_advertised(void **state)
 		if (!has)
 			verbs_sim_set(
 				verbs_sim_nic("mlx5_0"),
-				"without=empw,without=compression,without=csum,"
+				"without=empw,without=compression,without=csum,without=keep-fcs,"
 				"without=tso,without=rss,without=timestamp,without=vlan-strip");
 		rig_open(&rig, (struct rig_options){0});
 		assert_int_equal(ibv_query_device_ex(rig.context, NULL, &device), 0);
