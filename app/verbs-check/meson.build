@@ -13,6 +13,7 @@ sources = files(
         'selftest/check_datagrams.c',
         'selftest/check_errors.c',
         'selftest/check_offloads.c',
+        'selftest/check_port.c',
         'selftest/check_states.c',
         'selftest/check_steering.c',
         'selftest/check_traffic.c',

@@ -15,7 +15,9 @@ pytestmark = pytest.mark.slow
 
 VERSION = succeed("pkg-config", "--modversion", "libdpdk").strip()
 OTHER_VERSION = "21.11.9"
-HEADERS = ["drivers/bus/vdev/bus_vdev_driver.h", "lib/eal/include/dev_driver.h",
+HEADERS = ["drivers/bus/auxiliary/bus_auxiliary_driver.h", "drivers/bus/pci/bus_pci_driver.h",
+           "drivers/bus/vdev/bus_vdev_driver.h", "lib/eal/include/bus_driver.h",
+           "lib/eal/include/dev_driver.h",
            "lib/ethdev/ethdev_driver.h", "lib/ethdev/ethdev_vdev.h", "lib/ethdev/rte_flow_driver.h"]
 
 

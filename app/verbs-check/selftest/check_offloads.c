@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include <rte_mbuf_dyn.h>
+#include <rte_net_crc.h>
 #include <rte_tcp.h>
 
 #include "checks.h"
@@ -103,6 +104,12 @@ rx_checksum(void)
 static struct rte_mbuf *
 unsummed(struct shape shape, unsigned int segments)
 {
+	static const uint64_t tunnel_flags[] = {
+		[VXLAN] = RTE_MBUF_F_TX_TUNNEL_VXLAN,
+		[GRE] = RTE_MBUF_F_TX_TUNNEL_GRE,
+		[GENEVE] = RTE_MBUF_F_TX_TUNNEL_GENEVE,
+		[IP_IN_IP] = RTE_MBUF_F_TX_TUNNEL_IPIP,
+	};
 	struct rte_mbuf *packet;
 
 	shape.bad_ip = true;
@@ -113,8 +120,8 @@ unsummed(struct shape shape, unsigned int segments)
 		(shape.network == IPV6 ? RTE_MBUF_F_TX_IPV6
 				       : RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM) |
 		(shape.transport == TCP ? RTE_MBUF_F_TX_TCP_CKSUM : RTE_MBUF_F_TX_UDP_CKSUM);
-	if (shape.tunnel == VXLAN) {
-		packet->ol_flags |= RTE_MBUF_F_TX_TUNNEL_VXLAN | RTE_MBUF_F_TX_OUTER_IPV4 |
+	if (shape.tunnel != NO_TUNNEL) {
+		packet->ol_flags |= tunnel_flags[shape.tunnel] | RTE_MBUF_F_TX_OUTER_IPV4 |
 				    RTE_MBUF_F_TX_OUTER_IP_CKSUM;
 		packet->outer_l2_len = RTE_ETHER_HDR_LEN;
 		packet->outer_l3_len = sizeof(struct rte_ipv4_hdr);
@@ -131,14 +138,13 @@ summing_offloads(bool tunnel)
 }
 
 static void
-sum_each_protocol(bool tunnel)
+sum_each_protocol(enum frame_tunnel tunnel)
 {
-	rig_open(&(struct setup){.outbound = true, .tx_offloads = summing_offloads(tunnel)});
 	for (unsigned int i = 0; i < PROTOCOLS; i++) {
 		struct shape shape = of_protocol(i);
 		struct rte_mbuf *packet;
 
-		shape.tunnel = tunnel ? VXLAN : NO_TUNNEL;
+		shape.tunnel = tunnel;
 		shape.length = 201;
 		packet = unsummed(shape, 1);
 		rig_post(&packet, 1);
@@ -153,13 +159,15 @@ sum_each_protocol(bool tunnel)
 static void
 tx_checksum(void)
 {
-	sum_each_protocol(false);
+	rig_open(&(struct setup){.outbound = true, .tx_offloads = summing_offloads(false)});
+	sum_each_protocol(NO_TUNNEL);
 }
 
 static void
 tunnel_checksum(void)
 {
-	sum_each_protocol(true);
+	rig_open(&(struct setup){.outbound = true, .tx_offloads = summing_offloads(true)});
+	sum_each_protocol(VXLAN);
 }
 
 static void
@@ -190,15 +198,12 @@ segment(struct shape shape)
 }
 
 static void
-segment_both_versions(enum frame_tunnel kind)
+segment_both_versions(enum frame_tunnel kind, uint64_t offload)
 {
-	bool tunnel = kind != NO_TUNNEL;
-
 	rig_open(&(struct setup){
 		.outbound = true,
-		.tx_offloads = summing_offloads(tunnel) | RTE_ETH_TX_OFFLOAD_MULTI_SEGS |
-			       RTE_ETH_TX_OFFLOAD_TCP_TSO |
-			       (tunnel ? RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO : 0),
+		.tx_offloads = summing_offloads(kind != NO_TUNNEL) | RTE_ETH_TX_OFFLOAD_MULTI_SEGS |
+			       RTE_ETH_TX_OFFLOAD_TCP_TSO | offload,
 	});
 	segment((struct shape){.transport = TCP, .tunnel = kind});
 	segment((struct shape){.transport = TCP, .tunnel = kind, .network = IPV6});
@@ -207,13 +212,49 @@ segment_both_versions(enum frame_tunnel kind)
 static void
 tso(void)
 {
-	segment_both_versions(NO_TUNNEL);
+	segment_both_versions(NO_TUNNEL, RTE_ETH_TX_OFFLOAD_TCP_TSO);
 }
 
 static void
 tunnel_tso(void)
 {
-	segment_both_versions(VXLAN);
+	segment_both_versions(VXLAN, RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO);
+}
+
+/* In these two, the WQE tells the card where the inner headers lie. */
+static void
+geneve(void)
+{
+	segment_both_versions(GENEVE, RTE_ETH_TX_OFFLOAD_GENEVE_TNL_TSO);
+	sum_each_protocol(GENEVE);
+}
+
+static void
+ip_in_ip(void)
+{
+	segment_both_versions(IP_IN_IP, RTE_ETH_TX_OFFLOAD_IPIP_TNL_TSO);
+	sum_each_protocol(IP_IN_IP);
+}
+
+static void
+require_crc(const struct rte_mbuf *packet, const struct shape *shape __rte_unused)
+{
+	const uint8_t *frame = rte_pktmbuf_mtod(packet, const uint8_t *);
+	const rte_le32_t crc =
+		rte_cpu_to_le_32(rte_net_crc_calc(frame, packet->data_len, RTE_NET_CRC32_ETH));
+
+	REQUIRE(memcmp(frame + packet->data_len, &crc, sizeof(crc)) == 0,
+		"a frame of %u bytes is not followed by its CRC", packet->data_len);
+}
+
+static void
+keep_crc(void)
+{
+	APPLIES_IF(rig.cable, "only a frame that has crossed a cable needs to have a CRC");
+	rig_open(&(struct setup){.rx_offloads = RTE_ETH_RX_OFFLOAD_KEEP_CRC});
+	for (uint16_t length = 60; length < 200; length++)
+		exchange_and_judge((struct shape){.id = length, .length = length}, require_crc);
+	rig_exchange((struct shape){0}, SESSION_FRAMES);
 }
 
 static void
@@ -356,6 +397,9 @@ const struct check offload_checks[] = {
 	{"tunnel-checksum", tunnel_checksum},
 	{"tso", tso},
 	{"tunnel-tso", tunnel_tso},
+	{"geneve", geneve},
+	{"ip-in-ip", ip_in_ip},
+	{"keep-crc", keep_crc},
 	{"vlan-insert", vlan_insert},
 	{"vlan-strip", vlan_strip},
 	{"timestamps", timestamps},

@@ -87,6 +87,31 @@ rss(void)
 	rte_pktmbuf_free(packet);
 }
 
+static void
+rss_esp(void)
+{
+	APPLIES_IF(rig.direct && (rig.device_caps.rss_types & RTE_ETH_RSS_ESP) != 0,
+		   "the port gives no hash of ESP");
+	rig_open(&(struct setup){.rx_queues = QUEUES,
+				 .rx_offloads = RTE_ETH_RX_OFFLOAD_RSS_HASH,
+				 .more_rss_types = RTE_ETH_RSS_ESP});
+	for (unsigned int i = 0; i < HASHED_FRAMES; i++) {
+		const struct shape shape = {
+			.id = i * 97,
+			.network = (i & 1) != 0 ? IPV6 : IPV4,
+			.transport = ESP,
+		};
+		struct rte_mbuf *packet;
+
+		rig_send(shape, 1);
+		packet = rig_expect(&shape, NULL);
+		REQUIRE(packet->hash.rss == toeplitz(&shape),
+			"the hash is 0x%x, and Toeplitz of the addresses and the SPI gives 0x%x",
+			packet->hash.rss, toeplitz(&shape));
+		rte_pktmbuf_free(packet);
+	}
+}
+
 /* The mark of the next frame, which has this shape; -1 for none. */
 static int64_t
 mark_of(struct shape shape)
@@ -265,6 +290,7 @@ vlan_filter(void)
 
 const struct check steering_checks[] = {
 	{"rss", rss},
+	{"rss-esp", rss_esp},
 	{"flow-mark", flow_mark},
 	{"flow-drop", flow_drop},
 	{"flow-count", flow_count},

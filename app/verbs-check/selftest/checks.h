@@ -17,6 +17,7 @@ struct check {
 extern const struct check traffic_checks[];
 extern const struct check offload_checks[];
 extern const struct check steering_checks[];
+extern const struct check port_checks[];
 extern const struct check error_checks[];
 extern const struct check state_checks[];
 extern const struct check datagram_checks[];

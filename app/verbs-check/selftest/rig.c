@@ -100,6 +100,7 @@ configure(const struct verbs_port *port, const struct setup *setup)
 		conf.rxmode.offloads = setup->rx_offloads;
 		conf.rxmode.mq_mode = queues > 1 ? RTE_ETH_MQ_RX_RSS : RTE_ETH_MQ_RX_NONE;
 		conf.intr_conf.rxq = setup->interrupts;
+		conf.lpbk_mode = setup->loopback;
 	} else {
 		conf.txmode.offloads = setup->tx_offloads;
 	}
@@ -138,7 +139,7 @@ let_frames_in(const struct setup *setup)
 	static const uint16_t queues[MAX_RX_QUEUES] = {0, 1, 2, 3};
 	const struct rte_flow_action_queue first = {0};
 	const struct rte_flow_action_rss rss = {
-		.types = RTE_ETH_RSS_IP | RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP,
+		.types = RTE_ETH_RSS_IP | RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP | setup->more_rss_types,
 		.key_len = sizeof(rig_rss_key),
 		.key = rig_rss_key,
 		.queue_num = setup->rx_queues,

@@ -29,10 +29,12 @@ struct setup {
 	bool duplex;	      /* each port has both kinds of queue, and the pool has a cache */
 	uint64_t rx_offloads;
 	uint64_t tx_offloads;
-	uint16_t rx_queues; /* more than one turns RSS on */
-	bool small_buffers; /* Rx mbufs of RIG_SMALL_ROOM bytes */
-	bool own_pool;	    /* Rx mbufs are apart from those that are sent */
+	uint16_t rx_queues;	 /* more than one turns RSS on */
+	uint64_t more_rss_types; /* than IP, TCP and UDP */
+	bool small_buffers;	 /* Rx mbufs of RIG_SMALL_ROOM bytes */
+	bool own_pool;		 /* Rx mbufs are apart from those that are sent */
 	bool interrupts;
+	bool loopback;	/* the receiver hears itself */
 	bool own_rules; /* the check makes the rules */
 	bool filters;	/* the port's own filters let frames in, and take the kernel's */
 };

@@ -28,9 +28,9 @@ enum result {
 
 static const char *const result_names[RESULTS] = {"passed", "failed", "not applicable", "not run"};
 static const struct check cost_checks[] = {{"cost", measure_cost}, {0}};
-static const struct check *const all_checks[] = {traffic_checks, offload_checks, steering_checks,
-						 error_checks,	 state_checks,	 datagram_checks,
-						 cost_checks};
+static const struct check *const all_checks[] = {traffic_checks,  offload_checks, steering_checks,
+						 port_checks,	  error_checks,	  state_checks,
+						 datagram_checks, cost_checks};
 
 static jmp_buf end_of_check;
 static enum result result;
