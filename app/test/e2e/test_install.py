@@ -11,8 +11,10 @@ from typing import Sequence
 import pytest
 
 import readme
+from by_address import OURS, THEIRS, allow, card_with, ports_of
 from e2e_helpers import read_frames, run, succeed
 from example_runs import NO_PRELOAD
+from lab import NIC_SPECS, PCI
 from private_root import private_root
 from verbs_tools import build, captures
 from verbs_tools.testpmd import Setup, Testpmd, eal_options
@@ -88,6 +90,22 @@ def test_stock_testpmd_forwards_a_capture(system, tmp_path):
     captures.write(tmp_path / "in", frames)
     setup = InstalledSetup(nics=["mlx5_0", "mlx5_1,tx=out"], prefix=system.enter(tmp_path))
     with Testpmd(setup, tmp_path) as testpmd:
+        testpmd.start_lossless()
+        testpmd.control("replay", "mlx5_0", "in")
+        testpmd.wait_until_forwarded("mlx5_0", "mlx5_1")
+        testpmd.quit()
+    assert read_frames(tmp_path / "out") == frames
+
+
+@pytest.mark.root
+def test_the_plug_in_takes_a_claimed_function_ahead_of_net_mlx5(system, tmp_path):
+    frames = list(captures.generate(500))
+    captures.write(tmp_path / "in", frames)
+    setup = InstalledSetup(nics=[NIC_SPECS[0], f"{NIC_SPECS[1]},tx=out"], ports=[],
+                           eal=allow(f"{PCI[0]},driver=verbs", PCI[1]),
+                           prefix=system.enter(tmp_path))
+    with Testpmd(setup, tmp_path) as testpmd:
+        assert ports_of(testpmd) == card_with(OURS, THEIRS)
         testpmd.start_lossless()
         testpmd.control("replay", "mlx5_0", "in")
         testpmd.wait_until_forwarded("mlx5_0", "mlx5_1")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from e2e_helpers import succeed
-from example_runs import assert_forwards
+from example_runs import assert_forwards, assert_forwards_by_address
 from verbs_tools import build
 
 pytestmark = pytest.mark.slow
@@ -78,6 +78,7 @@ def test_an_application_takes_the_driver_as_a_subproject_from_git(parent_build, 
              if Path(word).is_relative_to(SUBPROJECT) else word for word in shlex.split(link)]
     succeed(*words, cwd=parent_build)
     assert_forwards(parent_build / "application", tmp_path)
+    assert_forwards_by_address(parent_build / "application", tmp_path, claimed=1)
 
 
 @pytest.mark.long  # it compiles the whole driver once more
@@ -85,3 +86,4 @@ def test_clang_builds_the_whole_driver_as_a_subproject(parent_build, tmp_path):
     succeed("ninja", "-C", parent_build, "application")
     assert "clang" in succeed("readelf", "--string-dump=.comment", parent_build / "application")
     assert_forwards(parent_build / "application", tmp_path)
+    assert_forwards_by_address(parent_build / "application", tmp_path, claimed=1)

@@ -11,7 +11,8 @@ from e2e_helpers import run
 from example_runs import NO_PRELOAD
 from lab import NIC_SPECS, NICS, PCI, LabSetup, open_lab
 from packets import PORT_MACS, STRANGER, eth, flows, ip4, ip6, raw, sized, tcp, udp
-from verbs_tools.testpmd import environment
+from verbs_tools.build import BUILD, VERBS_SIM
+from verbs_tools.testpmd import eal_options, environment
 
 TRAFFIC = flows(40) + flows(20, ip6, tcp) + flows(10, length=1514)
 SUBFUNCTIONS = ("mlx5_core.sf.0", "mlx5_core.sf.1")
@@ -208,6 +209,32 @@ def test_a_closed_port_is_attached_again_without_a_detach(start_lab):
     lab.do("port stop 0", "port close 0", f"port attach {PCI[0]}", "port start 0")
     assert ports_of(lab) == card_with(OURS, OURS)
     assert_forwards_both_ways(lab)
+
+
+def test_an_unplugged_card_is_removed_from_its_bus_and_comes_back(start_lab):
+    lab = start_lab(ports=[], eal=[], prefix=with_variable("all"))
+    lab.control("fault", NICS[0], "unplug")
+    lab.read_until("Port 0: device removal event")
+    lab.read_until("Done")
+    lab.wait_until(lambda: 0 not in ports_of(lab), "the detach")
+    lab.control("fault", NICS[0], "replug")
+    lab.do(f"port attach {PCI[0]}", "port start 0", "set portlist 0,1")
+    lab.wait_until(lambda: lab.info()["Link status"] == "up", "the link")
+    assert ports_of(lab) == card_with(OURS, OURS)
+    assert_forwards_both_ways(lab)
+
+
+def test_both_buses_pass_on_dma_mappings(folder):
+    """Each card refuses its first registration."""
+    faults = [f"--fault={nic}:call-error,errno=ENOMEM,command=reg-mr" for nic in NICS]
+    result = run(*with_variable("all"), VERBS_SIM, *faults, f"--nic={SUBFUNCTION_SPECS[0]}",
+                 f"--nic={NIC_SPECS[1]}", "--", BUILD / "app/test/e2e/dma-mapper", *eal_options(64),
+                 env=environment(folder))
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.splitlines() == [f"{name} {OURS} ENOMEM ok ok"
+                                          for name in (SUBFUNCTIONS[0], PCI[1])]
+    # rte_eal_cleanup() removes PCI devices. The auxiliary bus of DPDK 22.11 has no such step.
+    assert f"{NICS[1]}: left alive" not in result.stderr
 
 
 def test_subfunctions_are_claimed_on_the_auxiliary_bus(start_lab):
