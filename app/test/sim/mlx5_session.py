@@ -34,7 +34,7 @@ MBUF_EDITOR = """
 struct mbuf {
     unsigned long buf_addr, buf_iova, rearm_data, ol_flags;
     unsigned int packet_type, pkt_len;
-    unsigned short data_len;
+    unsigned short data_len, vlan_tci;
 };
 unsigned long edit(volatile struct mbuf *m) { %s; return 1; }
 """

@@ -19,6 +19,8 @@ AS_UNKNOWN_TUNNEL = """
 unsigned long tunnel = m->ol_flags >> 45 & 15;
 m->ol_flags ^= (tunnel ^ (tunnel == 3 ? 13 : 14)) << 45
 """
+# That bit is RTE_MBUF_F_TX_VLAN.
+WITH_VLAN_7 = "m->ol_flags |= 1UL << 57; m->vlan_tci = 7"
 
 
 def udp(port):
@@ -51,16 +53,25 @@ def offloading(simulator, driver, nic="", port=GENEVE_PORT):
     return forwarder
 
 
-def check_checksums_and_tso(forwarder, stacks):
+def send_for_checksums(forwarder, stacks):
+    """Returns the frames that should come out, as does send_for_tso()."""
     frames = [headers / transport(sport=7, dport=9) / PAYLOAD[:size]
               for headers in stacks for transport in (TCP, UDP) for size in (0, 333)]
     forwarder.command("start")
     forwarder.replay(map(spoiled, frames))
     forwarder.wait_until_sent(len(frames))
+    return padded(frames)
+
+
+def send_for_tso(forwarder, stacks):
     forwarder.commands("stop", "port stop 1", f"tunnel_tso set {MSS} 1", "port start 1", "start")
     forwarder.replay(spoiled(headers / TCP(seq=0xffffff00, flags="ACFP") / PAYLOAD)
                      for headers in stacks)
-    expected = padded(frames) + [segment for headers in stacks for segment in segments(headers)]
+    return [segment for headers in stacks for segment in segments(headers)]
+
+
+def check_checksums_and_tso(forwarder, stacks):
+    expected = send_for_checksums(forwarder, stacks) + send_for_tso(forwarder, stacks)
     assert forwarder.finish(len(expected)) == expected
 
 
@@ -73,6 +84,26 @@ def test_the_software_parser_reaches_into_any_tunnel(simulator, driver):
     forwarder = offloading(simulator, driver, ",without=geneve", ODD_PORT)
     forwarder.edit_mbufs("tx", 1, AS_UNKNOWN_TUNNEL)
     check_checksums_and_tso(forwarder, geneve_and_ip_in_ip(ODD_PORT) + vxlan_gpe())
+
+
+def check_with_inserted_tag(forwarder, *senders):
+    forwarder.commands("port stop 1", "tx_vlan set 1 7", "port start 1")
+    forwarder.edit_mbufs("tx", 1, f"{AS_UNKNOWN_TUNNEL}; {WITH_VLAN_7}")
+    stacks = [ETHER / IPV4 / geneve(ODD_PORT) / IPV6, ETHER / IPV6 / IPV4]
+    expected = [frame[:12] + bytes.fromhex("81000007") + frame[12:]
+                for send in senders for frame in send(forwarder, stacks)]
+    assert forwarder.finish(len(expected)) == expected
+
+
+def test_the_offsets_count_an_inserted_tag(simulator, driver):
+    check_with_inserted_tag(offloading(simulator, driver, port=ODD_PORT), send_for_checksums,
+                            send_for_tso)
+
+
+def test_the_offsets_count_a_tag_that_the_card_inserts(simulator):
+    """With TSO as well, net_mlx5 22.11 finds no burst function for this card, and crashes."""
+    check_with_inserted_tag(offloading(simulator, "net_mlx5", ",model=cx6dx", ODD_PORT),
+                            send_for_checksums)
 
 
 @pytest.mark.parametrize("nic, port", [(",without=geneve", GENEVE_PORT), ("", ODD_PORT)])
