@@ -271,8 +271,12 @@ a_split_that_cannot_work_is_refused_with_the_reason(void **state __rte_unused)
 	ok(probe(NULL));
 	assert_int_equal(set_up_split(parts, 2, RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT), -EINVAL);
 	assert_int_equal(logged("2 parts of the buffer split hold 142"), 1);
-	parts[1].split = (struct rte_eth_rxseg_split){.mp = pool};
+	parts[1].split = (struct rte_eth_rxseg_split){.mp = pool, .length = 1517 - HEADERS};
+	assert_int_equal(set_up_split(parts, 2, RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT), -EINVAL);
+	parts[1].split.length++;
 	ok(set_up_split(parts, 2, RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT));
+	ok(rte_eth_dev_start(port));
+	assert_int_equal(rte_eth_dev_set_mtu(port, 1501), -EINVAL);
 	close_port();
 	if (!is_direct())
 		return;

@@ -443,6 +443,116 @@ offloads_reach_into_any_udp_or_ip_tunnel(void **state __rte_unused)
 	}
 }
 
+/* Moves everything from `offset` on, to put `count` zeros there. They count in l2_len. */
+static void
+widen(struct trial *trial, uint16_t offset, uint16_t count)
+{
+	memmove(&frame[offset + count], &frame[offset], trial->length - offset);
+	memset(&frame[offset], 0, count);
+	trial->length += count;
+	trial->at.l3 += count;
+	trial->at.l4 += count;
+	trial->at.payload += count;
+	trial->fields.l2_len += count;
+}
+
+static void
+put_length(uint16_t offset, uint16_t length)
+{
+	frame[offset] = length >> 8;
+	frame[offset + 1] = length;
+}
+
+static void
+carry_over_ipv6(struct trial *trial)
+{
+	const uint16_t start = trial->at.outer_l3;
+	const uint8_t protocol = frame[start + 9];
+
+	widen(trial, start, 20);
+	put_length(start - 2, RTE_ETHER_TYPE_IPV6);
+	frame[start] = 6 << 4;
+	put_length(start + 4, trial->length - start - 40);
+	frame[start + 6] = protocol;
+	trial->at.outer_l3 = 0; /* it has no checksum */
+	trial->fields.l2_len -= 20;
+	trial->fields.outer_l3_len = 40;
+	trial->fields.ol_flags ^= RTE_MBUF_F_TX_OUTER_IPV4 | RTE_MBUF_F_TX_OUTER_IPV6;
+}
+
+static void
+other_tunnels_may_run_over_ipv6(void **state __rte_unused)
+{
+	struct trial trial;
+
+	open_with_offloads(NULL, UINT64_MAX);
+	for (unsigned int i = 0; i < 200; i++) {
+		build(&trial, (struct shape){.tunnel = i % 2 == 0 ? GENEVE : IP_IN_IP,
+					     .length = 200 + random_below(3000),
+					     .network = random_below(2),
+					     .transport = random_below(2)});
+		carry_over_ipv6(&trial);
+		ask_for_offloads(&trial);
+		trial.fields.ol_flags &= ~RTE_MBUF_F_TX_OUTER_IP_CKSUM;
+		assert_int_equal(verdict_on(&trial), 0);
+	}
+}
+
+/* Geneve around 200 bytes, with `padding` more in its header, that asks for the inner IPv4 sum. */
+static void
+build_geneve(struct trial *trial, enum frame_transport transport, uint16_t padding)
+{
+	build(trial, (struct shape){.tunnel = GENEVE, .transport = transport, .length = 200});
+	widen(trial, 50, padding);
+	put_length(16, trial->length - 14);
+	trial->fields.ol_flags |= RTE_MBUF_F_TX_IP_CKSUM;
+}
+
+static void
+the_card_is_guided_only_to_headers_that_are_there(void **state __rte_unused)
+{
+	/* Each changes one byte: from the outer IP header on, or from the inner. */
+	static const struct {
+		bool inner;
+		uint8_t offset;
+		uint8_t value;
+		int verdict;
+	} changes[] = {
+		{.offset = 3, .value = 187, .verdict = ENOTSUP},  /* longer than the frame */
+		{.offset = 3, .value = 185, .verdict = ENOTSUP},  /* shorter than what it holds */
+		{.offset = 6, .value = 0x20, .verdict = ENOTSUP}, /* a fragment */
+		{.offset = 9, .value = IPPROTO_TCP, .verdict = ENOTSUP},
+		{.inner = true, .offset = 3, .value = 133, .verdict = ENOTSUP},
+		{.inner = true, .offset = 3, .value = 39, .verdict = ENOTSUP}, /* ends within TCP */
+		{.inner = true, .offset = 3, .value = 40},
+		{.inner = true, .offset = 9, .value = IPPROTO_ICMP},
+		{.inner = true,
+		 .offset = 32,
+		 .value = 4 << 4,
+		 .verdict = ENOTSUP}, /* TCP's length */
+	};
+	struct trial trial;
+
+	open_with_offloads(NULL, UINT64_MAX);
+	for (size_t i = 0; i < RTE_DIM(changes); i++) {
+		build_geneve(&trial, TCP, 0);
+		frame[(changes[i].inner ? trial.at.l3 : 14) + changes[i].offset] = changes[i].value;
+		assert_int_equal(verdict_on(&trial), changes[i].verdict);
+	}
+	/* A WQE counts in 16-bit words, and the driver reads the first 192 bytes. */
+	for (uint16_t padding = 0; padding <= 90; padding++) {
+		build_geneve(&trial, TCP, padding);
+		assert_int_equal(verdict_on(&trial),
+				 padding % 2 == 0 && trial.at.payload <= 192 ? 0 : ENOTSUP);
+	}
+	for (enum frame_transport transport = UDP; transport <= ICMP; transport++) {
+		build_geneve(&trial, transport, 0);
+		trial.fields.ol_flags |= RTE_MBUF_F_TX_TCP_SEG;
+		trial.fields.tso_segsz = 50;
+		assert_int_equal(verdict_on(&trial), transport == TCP ? 0 : EINVAL);
+	}
+}
+
 static void
 checksums_are_refused_where_the_card_would_not_find_their_header(void **state __rte_unused)
 {
@@ -520,6 +630,8 @@ main(int argc, char **argv)
 		TEST(tso_goes_by_the_headers_and_not_by_how_their_length_is_shared_out),
 		TEST(any_tunnel_may_ask_for_its_outer_checksum),
 		TEST_IF(is_direct_ethernet, offloads_reach_into_any_udp_or_ip_tunnel),
+		TEST_IF(is_direct_ethernet, other_tunnels_may_run_over_ipv6),
+		TEST_IF(is_direct_ethernet, the_card_is_guided_only_to_headers_that_are_there),
 		TEST(checksums_are_refused_where_the_card_would_not_find_their_header),
 		TEST(every_well_formed_packet_is_taken),
 	};
