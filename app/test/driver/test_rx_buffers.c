@@ -276,7 +276,7 @@ a_split_that_cannot_work_is_refused_with_the_reason(void **state __rte_unused)
 	parts[1].split.length++;
 	ok(set_up_split(parts, 2, RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT));
 	ok(rte_eth_dev_start(port));
-	assert_int_equal(rte_eth_dev_set_mtu(port, 1501), -EINVAL);
+	assert_int_equal(rte_eth_dev_set_mtu(port, 1501), -EBUSY);
 	close_port();
 	if (!is_direct())
 		return;

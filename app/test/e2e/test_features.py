@@ -29,7 +29,7 @@ RSS_TYPE = "rx_offloads:each_rss_type_hashes_its_fields"
 RSS_ACTION = "flow_commands:the_rss_action_spreads_over_its_own_queues"
 ITEM = "flow_commands:an_item_steers_what_it_matches"
 OTHER_TUNNELS = "tx_any_packet.c:every_well_formed_packet_is_taken"
-ANY_TUNNEL = "tx_any_packet.c:offloads_reach_into_any_udp_or_ip_tunnel"
+ANY_TUNNEL = "tx_tunnels.c:offloads_reach_into_any_udp_or_ip_tunnel"
 FORWARDING = "testpmd_modes:io_forwards_both_ways_unchanged"
 
 # What dev_info advertises: its line in features.ini, if DPDK has one, and its test.

@@ -244,7 +244,9 @@ require_crc(const struct rte_mbuf *packet, const struct shape *shape __rte_unuse
 		rte_cpu_to_le_32(rte_net_crc_calc(frame, packet->data_len, RTE_NET_CRC32_ETH));
 
 	REQUIRE(memcmp(frame + packet->data_len, &crc, sizeof(crc)) == 0,
-		"a frame of %u bytes is not followed by its CRC", packet->data_len);
+		"a frame of %u bytes is not followed by its CRC; try `ethtool -K INTERFACE rx-fcs "
+		"on`",
+		packet->data_len);
 }
 
 static void
