@@ -80,8 +80,9 @@ def test_one_word_claims_one_function_and_no_number_moves(start_lab, claimed):
     ("all", ["-b", PCI[1]], [OURS]),
     ("all", allow(PCI[0], f"{PCI[1]},driver=mlx5"), [OURS, THEIRS]),
     ("", [], [THEIRS, THEIRS]),
+    (None, allow(f"{PCI[0]},driver", f"{PCI[1]},driver=verbs"), [THEIRS, OURS]),
     (None, allow(f"bus=pci,addr={PCI[0]}/class=eth/driver=verbs"), [OURS]),
-], ids=["short", "list", "blocked", "overruled", "empty", "layered"])
+], ids=["short", "list", "blocked", "overruled", "empty", "no-value", "layered"])
 def test_what_is_claimed(folder, variable, eal, drivers):
     ports, log = list_ports(folder, variable, *eal)
     assert ports == list(zip(PCI, drivers)) and messages(log) == []

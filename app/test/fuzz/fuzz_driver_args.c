@@ -25,8 +25,25 @@ check_values(const struct verbs_args *args, const char *text)
 	REQUIRE(within(args->vector, 0, 1) && within(args->compress, 0, 1));
 	REQUIRE(within(args->empw, 0, 1) && within(args->tx_inline, 0, VERBS_TX_INLINE_MAX));
 	REQUIRE(args->end_padding <= 1 && args->uncached_doorbell <= 1 && args->blueflame <= 1);
+	REQUIRE(within(args->inline_in_empw, 0, VERBS_TX_INLINE_MAX));
+	REQUIRE(within(args->inline_in_send, 0, VERBS_TX_INLINE_MAX));
 	REQUIRE(args->inline_header == 0 ||
 		within(args->inline_header, VERBS_INLINE_HEADER_MIN, VERBS_INLINE_HEADER_MAX));
+}
+
+/* Passes over the lines about net_mlx5's arguments that only tune. */
+static const char *
+after_notices(const char *log)
+{
+	static const char ending[] = " only tunes net_mlx5, and is ignored";
+	const size_t length = strlen(ending);
+
+	for (const char *end = strchr(log, '\n'); end != NULL; end = strchr(log, '\n')) {
+		if ((size_t)(end - log) < length || memcmp(end - length, ending, length) != 0)
+			break;
+		log = end + 1;
+	}
+	return log;
 }
 
 int
@@ -36,6 +53,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	size_t log_size = 0;
 	FILE *stream = open_memstream(&log, &log_size);
 	struct verbs_args args;
+	const char *refusal;
 	int ret;
 
 	REQUIRE(text != NULL && stream != NULL);
@@ -43,14 +61,16 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	ret = verbs_args_parse("net_verbs0", text, &args);
 	rte_openlog_stream(NULL);
 	(void)fclose(stream);
+	refusal = after_notices(log);
 	/* A refusal is one line, whatever the text holds. */
 	if (ret == 0) {
-		REQUIRE(log_size == 0);
+		REQUIRE(refusal[0] == '\0');
 		check_values(&args, text);
 		if (args.tx_inline != 0 && args.tx_inline != VERBS_AUTO)
 			reached_goal();
 	} else {
-		REQUIRE(ret == -EINVAL && log_size != 0 && strchr(log, '\n') == log + log_size - 1);
+		REQUIRE(ret == -EINVAL || ret == -ENOTSUP);
+		REQUIRE(refusal[0] != '\0' && strchr(refusal, '\n') == log + log_size - 1);
 	}
 	free(log);
 	free(text);

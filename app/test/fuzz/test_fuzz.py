@@ -79,6 +79,8 @@ def recorded_ioctls(folder):
 def device_arguments(_folder):
     return [b"dev=mlx5_0,port=1,rings=direct,link=eth,ptype=exact,drain_us=100",
             b"dev=0000:7f:00.0,vector=0,compress=1,empw=0,tx_inline=128,inline_header=18",
+            b"dev=a,driver=verbs,mprq_en=1,txq_inline_min=1,txq_inline_mpw=0x400,sq_db_nc=2",
+            b"dev=a,class=eth,txq_inline_max=-1,tx_pp=500,representor=[0,1]",
             b"dev=[a,b],port"]
 
 
@@ -122,6 +124,8 @@ TARGETS = {
 
 # Inputs that once failed. Each run of their target starts with them.
 FINDINGS = {
+    # A key without a value, on which DPDK's own look-up crashes.
+    "driver_args": [b"dev=a,rings", b"dev=a,link"],
     "driver_fixup": [
         # An IPv6 next header over 127, which DPDK's pseudo-header sum shifts into a sign bit.
         b"\x07" + bytes(ETHER / IPv6(src=IPV6.src, dst=IPV6.dst, nh=185) / bytes(20)),

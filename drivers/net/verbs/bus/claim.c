@@ -9,6 +9,7 @@
 
 #include "bus/claim.h"
 #include "bus/variable.h"
+#include "device/args.h"
 #include "device/log.h"
 #include "device/topology.h"
 #include "ethdev/probe.h"
@@ -69,7 +70,7 @@ look_up(const char *arguments, const char *key, const char *expected)
 
 	if (list == NULL)
 		return NOT_GIVEN;
-	if (rte_kvargs_get_with_value(list, key, expected) != NULL)
+	if (verbs_args_have(list, key, expected))
 		answer = AS_EXPECTED;
 	else if (rte_kvargs_count(list, key) != 0)
 		answer = OTHERWISE;

@@ -263,6 +263,18 @@ text_of(const struct rte_kvargs_pair *pair)
 	return pair->value != NULL ? pair->value : "";
 }
 
+bool
+verbs_args_have(const struct rte_kvargs *list, const char *key, const char *value)
+{
+	for (unsigned int i = 0; i < list->count; i++) {
+		const struct rte_kvargs_pair *pair = &list->pairs[i];
+
+		if (strcmp(pair->key, key) == 0 && strcmp(text_of(pair), value) == 0)
+			return true;
+	}
+	return false;
+}
+
 static int
 parse_pair(const char *port_name, const struct rte_kvargs_pair *pair, struct verbs_args *args)
 {
@@ -283,8 +295,8 @@ parse_pair(const char *port_name, const struct rte_kvargs_pair *pair, struct ver
 static int
 parse_mlx5_pairs(const char *port_name, const struct rte_kvargs *list, struct verbs_args *args)
 {
-	const bool tunable = rte_kvargs_get_with_value(list, "rings", "verbs") == NULL &&
-			     rte_kvargs_get_with_value(list, "link", "ud") == NULL;
+	const bool tunable =
+		!verbs_args_have(list, "rings", "verbs") && !verbs_args_have(list, "link", "ud");
 
 	args->inline_from_queues = VERBS_AUTO;
 	args->inline_in_empw = VERBS_AUTO;

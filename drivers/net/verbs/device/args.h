@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include <rte_kvargs.h>
+
 #define VERBS_NAME_SIZE 64
 /* The value of an argument that was not given, and that the driver decides. */
 #define VERBS_AUTO UINT32_MAX
@@ -69,5 +71,8 @@ struct verbs_args {
 
 /* Parses KEY=VALUE pairs, net_mlx5's among them. `text` may be NULL. Logs a refusal. */
 int verbs_args_parse(const char *port_name, const char *text, struct verbs_args *args);
+
+/* Whether the list has KEY=VALUE. rte_kvargs_get_with_value() crashes on a key with no value. */
+bool verbs_args_have(const struct rte_kvargs *list, const char *key, const char *value);
 
 #endif

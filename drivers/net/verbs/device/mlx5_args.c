@@ -202,6 +202,6 @@ verbs_mlx5_arg_apply(const char *port_name, const char *key, const char *text, b
 	/* net_mlx5 takes -1 for "not set". */
 	if (value < 0 || !applies || !take_over(arg->treatment, value, args))
 		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_NOTICE, port_name,
-			  "%s=%s only tunes net_mlx5, and is ignored", key, text);
+			  "%s=%.64s only tunes net_mlx5, and is ignored", key, text);
 	return 0;
 }
