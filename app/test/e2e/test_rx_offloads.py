@@ -12,7 +12,7 @@ from scapy.layers.l2 import ARP, Dot1Q
 from scapy.layers.sctp import SCTP
 
 from e2e_helpers import read_frames
-from lab import NICS, open_lab
+from lab import NICS, PCI, open_lab
 from packets import (SENDER, eth, flows, gre, ip4, ip6, sized, tcp, toeplitz, udp, vxlan,
                      with_good_checksums)
 from verbs_tools import captures
@@ -42,6 +42,20 @@ def test_checksums_are_judged_when_asked(start_lab):
     lab.reconfigure(*(f"port config 0 rx_offload {kind}_cksum on"
                       for kind in ("ipv4", "udp", "tcp")))
     assert checksum_flags(lab, packets) == list(expected)
+
+
+@pytest.mark.parametrize("claimed, arguments, flags_bad", [
+    (True, "", False), (True, ",rings=verbs", False), (True, ",wrong_checksum=bad", True),
+    (False, "wrong_checksum=unknown", False)])
+def test_a_wrong_checksum_can_be_left_unknown(start_lab, claimed, arguments, flags_bad):
+    claim = {"ports": [], "eal": [f"--allow={address},driver=verbs{arguments}" for address in PCI]}
+    lab = start_lab("--enable-rx-cksum", **(claim if claimed else {"arguments": arguments}))
+    packets = [eth() / ip4() / tcp(), eth() / ip4() / tcp(chksum=0xBAD),
+               eth() / ip4(chksum=0xBAD) / tcp()]
+    expected = [{"IP_CKSUM_GOOD", "L4_CKSUM_GOOD"}, {"IP_CKSUM_GOOD", "L4_CKSUM_BAD"},
+                {"IP_CKSUM_BAD", "L4_CKSUM_GOOD"}]
+    hidden = set() if flags_bad else {"IP_CKSUM_BAD", "L4_CKSUM_BAD"}
+    assert checksum_flags(lab, packets) == [flags - hidden for flags in expected]
 
 
 @pytest.mark.parametrize("where", ["hw", "sw"])

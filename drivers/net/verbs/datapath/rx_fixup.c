@@ -427,8 +427,11 @@ verbs_rx_fixup(const struct verbs_rxq *rxq, struct rte_mbuf **packets, unsigned 
 			packet->ol_flags &= ~VERBS_RX_CHECKSUM_BAD;
 			continue;
 		}
-		if ((packet->ol_flags & VERBS_RX_CHECKSUM_BAD) != 0)
+		if ((packet->ol_flags & VERBS_RX_CHECKSUM_BAD) != 0) {
 			confirm_checksums(packet);
+			if (rxq->never_flags_bad)
+				packet->ol_flags &= ~VERBS_RX_CHECKSUM_BAD;
+		}
 		if (rxq->exact_types)
 			packet->packet_type = exact_type(packet);
 	}

@@ -67,6 +67,14 @@ static const struct option options[] = {
 		.last = "exact",
 	},
 	{
+		.key = "wrong_checksum",
+		.offset = offsetof(struct verbs_args, wrong_checksum),
+		.fallback = VERBS_WRONG_CHECKSUM_BAD,
+		.kind = OPTION_WORD,
+		.first = "bad",
+		.last = "unknown",
+	},
+	{
 		.key = "vector",
 		.offset = offsetof(struct verbs_args, vector),
 		.fallback = VERBS_AUTO,

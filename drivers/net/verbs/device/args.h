@@ -37,12 +37,19 @@ enum verbs_ptype_source {
 	VERBS_PTYPE_EXACT
 };
 
+/* How a received packet's wrong checksum is flagged. */
+enum verbs_wrong_checksum {
+	VERBS_WRONG_CHECKSUM_BAD,
+	VERBS_WRONG_CHECKSUM_UNKNOWN
+};
+
 struct verbs_args {
 	char dev[VERBS_NAME_SIZE];
 	uint32_t port;
-	uint32_t rings; /* enum verbs_rings_kind */
-	uint32_t link;	/* enum verbs_link_kind */
-	uint32_t ptype; /* enum verbs_ptype_source */
+	uint32_t rings;		 /* enum verbs_rings_kind */
+	uint32_t link;		 /* enum verbs_link_kind */
+	uint32_t ptype;		 /* enum verbs_ptype_source */
+	uint32_t wrong_checksum; /* enum verbs_wrong_checksum */
 	uint32_t drain_us;
 	uint32_t prefetch;
 

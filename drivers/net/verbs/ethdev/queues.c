@@ -65,6 +65,7 @@ set_up_rx(struct verbs_port *port, const struct verbs_queue_request *request,
 	take_rx_conf(rxq, conf);
 	rxq->mbufs = mbufs;
 	rxq->exact_types = verbs_wants_exact_types(port);
+	rxq->never_flags_bad = port->shared->args.wrong_checksum == VERBS_WRONG_CHECKSUM_UNKNOWN;
 	rxq->lkeys.device_generation = &port->device->shared->mr_generation;
 	ret = take_buffers(port, rxq, conf, pool);
 	if (ret == 0)

@@ -87,7 +87,8 @@ struct verbs_rxq {
 	/* RTE_PTYPE_TUNNEL_*, if the rules for this queue agree on one. */
 	RTE_ATOMIC(uint32_t) tunnel_type;
 	uint16_t wanted_batch;
-	uint32_t wqe_room; /* bytes of a frame that all the buffers of a WQE hold */
+	bool never_flags_bad; /* a wrong checksum is flagged unknown */
+	uint32_t wqe_room;    /* bytes of a frame that all the buffers of a WQE hold */
 	struct verbs_rx_split
 		*split; /* or NULL. `pool` and `room` are then those of its first part. */
 
