@@ -1,85 +1,26 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Debian's Open vSwitch, in the simulator's network namespace and a folder of its own."""
+"""Open vSwitch on ports that are virtual devices."""
 
-import contextlib
 import re
-import subprocess
 
 import pytest
 from scapy.layers.l2 import Dot1Q
 
-from e2e_helpers import succeed
-from lab import NICS, SIMULATOR, offer, wires_in
-from packets import SENDER, STRANGER, eth, flows, ip4, raw, sized, udp
-from verbs_tools import openvswitch
-from verbs_tools.testpmd import PATIENCE_S, Session
+from lab import offer
+from packets import SENDER, STRANGER, eth, flows, ip4, sized, udp
+from switch import open_switch
 
 pytestmark = pytest.mark.slow
 
-# Without --legacy-mem it adds --in-memory, which does not go with --no-huge.
-EAL = "--legacy-mem --no-huge --no-shconf -m 1024 --no-telemetry --no-pci"
-DATABASE = "unix:db.sock"
 # Frames between two stations, so that the switch learns one on each side.
 TRAFFIC = [flows(60) + flows(10, length=1514) + [sized(eth() / Dot1Q(vlan=3) / ip4() / udp())]]
 TRAFFIC.append([eth(SENDER, STRANGER, type=packet.type) / packet.payload for packet in TRAFFIC[0]])
 
 
-class Switch(Session):
-    name = "ovs-vswitchd"
-
-    def __init__(self, root, folder, variables, wires):
-        self.root, self.folder, self.variables, self.wires = root, folder, variables, wires
-        self.vsctl("--no-wait", "init", "--", "set", "Open_vSwitch", ".",
-                   "other_config:dpdk-init=true", "other_config:per-port-memory=true",
-                   f'other_config:dpdk-extra="{EAL}"')
-        super().__init__([*SIMULATOR, "--", "env", *map("=".join, variables.items()),
-                          str(root / openvswitch.SWITCH), DATABASE, "--unixctl=switch.ctl",
-                          "--disable-system", "--log-file=switch.log", "-vconsole:off",
-                          "-vconsole:dpdk:info", "-vfile:netdev_dpdk:dbg"], folder,
-                         "DPDK Enabled - initialized")
-
-    def tool(self, name, *arguments):
-        return succeed(self.root / "usr/bin" / name, f"--timeout={PATIENCE_S}", *arguments,
-                       cwd=self.folder, env=self.variables)
-
-    def vsctl(self, *arguments):
-        return self.tool("ovs-vsctl", f"--db={DATABASE}", *arguments).strip()
-
-    def appctl(self, *arguments):
-        return self.tool("ovs-appctl", f"--target={self.folder}/switch.ctl", *arguments)
-
-    def add_port(self, index, *settings):
-        self.vsctl("add-port", "br0", f"p{index}", "--", "set", "Interface", f"p{index}",
-                   "type=dpdk", f"options:dpdk-devargs=net_verbs{index},dev={NICS[index]}",
-                   *settings)
-        assert self.vsctl("get", "Interface", f"p{index}", "error") == "[]"
-
-    def switches(self, port, packets):
-        assert offer(self, self.wires, port, packets) == len(packets)
-        return sorted(self.wires[1 - port].receive(len(packets))) == sorted(raw(packets))
-
-
 @pytest.fixture(name="switch")
 def running_switch(folder):
-    root = openvswitch.unpacked()
-    variables = {f"OVS_{kind}DIR": str(folder) for kind in ("RUN", "LOG", "DB", "SYSCONF")}
-    variables["OVS_SYSLOG_METHOD"] = "null"
-    succeed(root / "usr/bin/ovsdb-tool", "create", folder / "conf.db",
-            root / "usr/share/openvswitch/vswitch.ovsschema")
-    with contextlib.ExitStack() as stack:
-        database = stack.enter_context(subprocess.Popen(
-            [root / "usr/sbin/ovsdb-server", "conf.db", f"--remote=p{DATABASE}",
-             "-vconsole:info", "--unixctl=none"], cwd=folder, env=variables, text=True,
-            stderr=subprocess.PIPE))
-        stack.callback(database.terminate)
-        assert any("ovsdb-server (Open vSwitch)" in line for line in database.stderr)
-        switch = stack.enter_context(Switch(root, folder, variables,
-                                            stack.enter_context(wires_in(folder))))
-        switch.vsctl("add-br", "br0", "--", "set", "Bridge", "br0", "datapath_type=netdev")
+    with open_switch(folder, "--no-pci") as switch:
         yield switch
-        switch.vsctl("del-br", "br0")
-        switch.appctl("exit", "--cleanup")
-        switch.finish()
 
 
 def test_switching_with_a_new_mtu_and_a_port_taken_out_and_put_back(switch):

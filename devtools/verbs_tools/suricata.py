@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Unpacks Debian's Suricata into the build folder. Installing it would start its service."""
+
+import platform
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from . import Failure
+from .build import BUILD
+
+PROGRAM = "usr/bin/suricata"
+SYSTEM_SOURCES = Path("/etc/apt/sources.list")
+# Debian 12's own Suricata is too old to have DPDK.
+BACKPORTS = {"bookworm": "bookworm-backports"}
+
+# apt keeps its sources and lists in the working folder, and leaves the system's alone.
+APT_SETTINGS = """
+#clear APT::Update::Pre-Invoke;
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+APT::Install-Recommends "false";
+Dir {{ Etc::SourceList "{folder}/sources.list"; Cache "{folder}/cache";
+       State {{ Lists "{folder}/lists"; extended_states "{folder}/states"; }}; }};
+Acquire {{ Retries "3"; Languages "none"; }};
+Debug::NoLocking "true";
+"""
+
+
+def _apt(*arguments: str) -> str:
+    result = subprocess.run(["apt-get", *arguments], capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        raise Failure(f"apt cannot download Suricata ({result.stderr.strip()}); "
+                      "check that it reaches Debian's archive")
+    return result.stdout
+
+
+def _mirrors(release: str) -> list[str]:
+    """Where the system gets a release's packages from."""
+    return _apt("indextargets", "--no-release-info", "--format=$(REPO_URI)",
+                f"Release: {release}").split()
+
+
+def _download(folder: Path) -> list[Path]:
+    """Suricata, and those packages that it needs and the system lacks."""
+    archives = folder / "cache/archives"
+    for part in folder / "lists", archives:
+        (part / "partial").mkdir(parents=True)
+    sources = SYSTEM_SOURCES.read_text() if SYSTEM_SOURCES.is_file() else ""
+    release = platform.freedesktop_os_release().get("VERSION_CODENAME", "")
+    backports = BACKPORTS.get(release)
+    if backports and not _mirrors(backports):
+        mirrors = _mirrors(release)
+        if not mirrors:
+            raise Failure(f"apt has no source for {release}; add Debian's archive to its sources")
+        sources += f"\ndeb {mirrors[0]} {backports} main\n"
+    (folder / "sources.list").write_text(sources)
+    (folder / "apt.conf").write_text(APT_SETTINGS.format(folder=folder))
+    settings = f"--config-file={folder}/apt.conf"
+    _apt(settings, "update")
+    target = [f"--target-release={backports}"] if backports else []
+    _apt(settings, "install", "--download-only", "--reinstall", "--yes", *target, "suricata")
+    return sorted(archives.glob("*.deb"))
+
+
+def unpacked() -> Path:
+    """The folder that stands for / in the packages' paths."""
+    root = BUILD / "suricata"
+    if root.is_dir():
+        return root
+    if shutil.which("apt-get") is None:
+        if (Path("/") / PROGRAM).is_file():
+            return Path("/")
+        raise Failure(f"this system has no apt; install Suricata with DPDK as /{PROGRAM}")
+    with tempfile.TemporaryDirectory(dir=BUILD) as scratch:
+        for package in _download(Path(scratch)):
+            subprocess.run(["dpkg-deb", "--extract", package, f"{scratch}/root"], check=True)
+        try:
+            Path(scratch, "root").rename(root)
+        except OSError:
+            if not root.is_dir():  # or another run was quicker
+                raise
+    return root
+
+
+def library_folders(root: Path) -> list[Path]:
+    """Where the libraries are that were unpacked with it."""
+    return sorted([*root.glob("lib/*-linux-gnu"), *root.glob("usr/lib/*-linux-gnu")])
