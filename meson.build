@@ -22,24 +22,30 @@ if get_option('tests')
     cmocka_dep = dependency('cmocka', include_type: 'system')
 endif
 
-subdir('buildtools')
-subdir('drivers/net/verbs')
-subdir('app/frames')
-subdir('app/verbs-check')
-
-if get_option('simulator')
-    subdir('app/verbs-sim')
-    # All that it takes to run a program on the simulator.
-    alias_target('runtime', net_verbs_lib, verbs_sim)
+if not get_option('driver') and not get_option('simulator')
+    error('there is nothing to build: set -Ddriver=true or -Dsimulator=true')
 endif
 
-if get_option('examples')
+subdir('app/frames')
+if get_option('driver')
+    subdir('buildtools')
+    subdir('drivers/net/verbs')
+    subdir('app/verbs-check')
+endif
+if get_option('simulator')
+    subdir('app/verbs-sim')
+endif
+if get_option('driver') and get_option('examples')
     subdir('examples')
 endif
 subdir('doc')
 
-# The tests and the benchmark run on the simulator.
-if get_option('tests') and get_option('simulator')
-    subdir('app/verbs-bench')
-    subdir('app/test')
+if get_option('driver') and get_option('simulator')
+    # All that it takes to run a program on the simulator.
+    alias_target('runtime', net_verbs_lib, verbs_sim)
+    # The driver's tests and the benchmark run on the simulator.
+    if get_option('tests')
+        subdir('app/verbs-bench')
+        subdir('app/test')
+    endif
 endif

@@ -11,9 +11,10 @@
 #   threads    the C tests that use threads, under TSan
 #   fuzz       short, seeded libFuzzer runs on the simulator and the driver
 #   lint       clang-format, clang-tidy, flake8, mypy, shellcheck
-# These two run only when named:
+# These run only when named:
 #   quick      for every step of work: unit, most of e2e, and lint without clang-tidy
 #   long       full sweeps, soak tests, and builds that are too slow for every run
+#   debian13   the simulator's witnesses in a Debian 13 root, which it makes; needs root
 
 # shellcheck source=devtools/common.sh
 . "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
@@ -21,7 +22,7 @@
 # Suites run one at a time. Those at the end have background jobs, which use the time that the
 # earlier ones leave a core idle. No test runs in the background, where it might starve.
 DEFAULT_SUITES=(unit e2e kernel sanitize threads fuzz lint)
-ALL_SUITES=("${DEFAULT_SUITES[@]}" quick long)
+ALL_SUITES=("${DEFAULT_SUITES[@]}" quick long debian13)
 # The instrumented build that a suite needs. Build NAME lies in the folder $BUILD-NAME.
 declare -A BUILD_OF=([sanitize]=asan [fuzz]=asan [threads]=tsan [long]=asan-gcc)
 # Builds are needed sooner than the linters' verdicts.
@@ -170,6 +171,18 @@ fuzz_tests() {
 	pytest_tests fuzz fuzz
 }
 
+# /build in that root is a build folder of its own.
+debian13_tests() {
+	local report=/build/${scratch##*/}.xml status=0
+	if ! tool debian13 devtools/setup.sh --minimal; then
+		record "debian13 build" 0 1
+		return
+	fi
+	tool debian13 python3 -m pytest --junitxml="$report" app/test/sim/on_debian13.py \
+		app/test/sim/test_sim_*.py || status=$?
+	record_report debian13 junit "$BUILD-debian13/root$report" "$status"
+}
+
 # lint_verdicts SUITE
 lint_verdicts() {
 	local check
@@ -204,6 +217,7 @@ run_suite() {
 		pytest_tests long long
 		sanitized_tests long long-sanitize
 		;;
+	debian13) debian13_tests ;;
 	esac
 }
 

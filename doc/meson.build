@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-install_man('net_verbs.7')
+if get_option('driver')
+    install_man('net_verbs.7')
+endif
 
 # The layout of the source tree, so that the pages' links still lead somewhere.
 doc_dir = get_option('datadir') / 'doc/net-verbs'

@@ -178,13 +178,15 @@ if get_option('tests')
                             dependencies: sim_rig_dep)],
             suite: 'sim')
 
-    sim_interrupts = executable('test-sim-net-mlx5-interrupts',
-            sim_tests / 'test_net_mlx5_interrupts.c', dependencies: [sim_rig_dep, dpdk_dep])
-    foreach name, arguments : {'devx': '', 'verbs': ',dv_flow_en=0'}
-        test('sim-net-mlx5-interrupts-' + name, verbs_sim, suite: 'sim',
-                args: ['--nic', 'a,pci=7f:00.0', '--strict-exit', '--', sim_interrupts,
-                        '0000:7f:00.0' + arguments])
-    endforeach
+    if get_option('driver')
+        sim_interrupts = executable('test-sim-net-mlx5-interrupts',
+                sim_tests / 'test_net_mlx5_interrupts.c', dependencies: [sim_rig_dep, dpdk_dep])
+        foreach name, arguments : {'devx': '', 'verbs': ',dv_flow_en=0'}
+            test('sim-net-mlx5-interrupts-' + name, verbs_sim, suite: 'sim',
+                    args: ['--nic', 'a,pci=7f:00.0', '--strict-exit', '--', sim_interrupts,
+                            '0000:7f:00.0' + arguments])
+        endforeach
+    endif
 
     test('sim-cm', verbs_sim,
             args: ['--nic', 'a', '--nic', 'ia,link=ib', '--',

@@ -4,6 +4,7 @@
 import contextlib
 import fcntl
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -19,15 +20,14 @@ VERBS_SIM = BUILD / build.VERBS_SIM.relative_to(build.BUILD)
 # The core of BlueField-2, which has no more than Armv8.0.
 QEMU = ("qemu-aarch64", "-cpu", "cortex-a72", "-L", str(SYSROOT))
 
-# These come with all that they depend on.
-LIBRARIES = ("ibverbs-providers", "libcmocka0", "libjansson4", "libmnl0", "libpcap0.8",
-             "librdmacm1", "librte-bus-vdev23", "librte-ethdev23", "librte-mempool-ring23",
-             "zlib1g")
+# These come with all that they depend on. Each package's name goes on with an ABI number.
+LIBRARIES = ("libcmocka", "libjansson", "libmnl", "libpcap", "librdmacm", "librte-bus-auxiliary",
+             "librte-bus-pci", "librte-bus-vdev", "librte-ethdev", "librte-mempool-ring", "zlib")
 # These come alone, as does libdpdk-dev, which would bring 200 more. Many are here only because
 # pkg-config insists on what a static link would need.
 HEADERS = ("libbpf-dev", "libbsd-dev", "libc6-dev", "libcmocka-dev", "libdbus-1-dev",
            "libelf-dev", "libibverbs-dev", "libjansson-dev", "libmd-dev", "libmnl-dev",
-           "libnl-3-dev", "libnl-route-3-dev", "libpcap0.8-dev", "librdmacm-dev", "libssl-dev",
+           "libnl-3-dev", "libnl-route-3-dev", "libpcap-dev", "librdmacm-dev", "libssl-dev",
            "libsystemd-dev", "libxdp-dev", "linux-libc-dev", "zlib1g-dev")
 
 # apt keeps its lists in the working folder, and leaves the system's alone.
@@ -84,10 +84,15 @@ def download_packages(folder: Path) -> list[Path]:
     (folder / "apt.conf").write_text(APT_SETTINGS.format(folder=folder))
     apt = ("apt-get", "-c", str(folder / "apt.conf"))
     run(*apt, "update")
-    run(*apt, "install", "--download-only", "--yes", *LIBRARIES)
     # The host's version, since the driver headers are shared with its build.
     version = run("dpkg-query", "--show", "--showformat=${Version}", "libdpdk-dev")
-    run(*apt, "download", f"libdpdk-dev={version}", *HEADERS, cwd=archives)
+    headers = [f"libdpdk-dev={version}", *HEADERS]
+    needs = run("apt-cache", *apt[1:], "depends", "--recurse", "--important", *headers)
+    libraries = re.findall(rf"(?m)^(?:{'|'.join(LIBRARIES)})\d[\w.]*$", needs)
+    run(*apt, "install", "--download-only", "--yes", "ibverbs-providers", *libraries)
+    # libpcap-dev is empty, and only depends on the package that has the headers.
+    headers += re.findall(r"(?m)^libpcap[\d.]+-dev$", needs)
+    run(*apt, "download", *headers, cwd=archives)
     return sorted(archives.glob("*.deb"))
 
 

@@ -4,10 +4,12 @@
 Usage: pyverbs_runner.py FOLDER DEVICE GID_INDEX MODULE...   (FOLDER holds the package `tests`)
 """
 
+import gc
 import importlib
 import json
 import random
 import sys
+import tempfile
 import unittest
 
 
@@ -28,6 +30,9 @@ def outcome_of(case):
 
 
 def main(folder, device, gid_index, *modules):
+    # A case that skips leaves its objects in a cycle. The collector would close the device before
+    # its queues, and pyverbs then uses freed memory.
+    gc.disable()
     sys.path[:0] = [folder, f"{folder}/tests"]
     sys.argv[1:] = ["--dev", device, "--gid", gid_index]
     importlib.import_module("args_parser").parser.parse_args()
@@ -36,7 +41,11 @@ def main(folder, device, gid_index, *modules):
     json.dump({case.id().removeprefix("tests."):
                "skipped: needs a GPU" if ".DmaBuf" in case.id() else outcome_of(case)
                for case in cases_of(suite)}, sys.stdout)
+    gc.freeze()  # for the collection at exit
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    # Without the collector, the cases' temporary files would stay.
+    with tempfile.TemporaryDirectory() as scratch:
+        tempfile.tempdir = scratch
+        main(*sys.argv[1:])

@@ -12,12 +12,13 @@ from verbs_tools.testpmd import PATIENCE_S
 
 ROUND_TRIPS = 20
 WQEBB = 64
-# A server takes its client's device name, unless each end reads its own batch file.
+# A server takes its client's device name, unless each end reads its own batch file. Debian 13's
+# ucx_perftest takes itself for a part of an MPI job unless its input is a terminal.
 SERVER_AND_CLIENT = """
 ip link set lo up
-UCX_LOG_FILE=a.log ucx_perftest -f -v -b a.batch >/dev/null &
+UCX_LOG_FILE=a.log ucx_perftest -f -v -b a.batch </dev/ptmx >/dev/null &
 until ss -Hltn | grep -q .; do kill -0 $! || exit; sleep 0.02; done
-UCX_LOG_FILE=b.log ucx_perftest -f -v -b b.batch 127.0.0.1 || { kill $!; exit 1; }
+UCX_LOG_FILE=b.log ucx_perftest -f -v -b b.batch 127.0.0.1 </dev/ptmx || { kill $!; exit 1; }
 wait $! && "$0" ctl socket counters b >counters
 """
 # The settings of the two NICs, the GID's index, and the EtherType on the wire.
@@ -42,8 +43,9 @@ def perftest(simulator, fabric, options, messages):
         env=simulator.environment | {"UCX_LOG_LEVEL": "debug", "UCX_IB_GID_INDEX": str(gid_index)},
         cwd=simulator.folder, capture_output=True, text=True, timeout=PATIENCE_S, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
-    # UCX tries to make a connected QP on each device, to learn its transports.
-    assert {line.split(": ")[-1] for line in result.stderr.splitlines()} == {
+    # UCX tries a connected QP on each device to learn its transports, and 1.18 a dma-buf too.
+    complaints = {line.split(": ")[-1] for line in result.stderr.splitlines()}
+    assert complaints - {"a dma-buf memory region is not simulated"} == {
         "a QP of any type but raw packet and UD is not simulated"}
     # The exit status does not tell of a batch's failed tests.
     assert re.findall(r"^(\w+), *(\d+),", result.stdout, re.MULTILINE) == [

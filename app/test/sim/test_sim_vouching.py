@@ -21,6 +21,7 @@ HERE = Path(__file__).parent
 RDMA_CORE_TESTS = Path("/usr/share/doc/rdma-core/tests")
 MODULES = [f"test_{name}" for name in "device pd mr addr cq cqex cq_events qp flow rss_traffic"
            .split()]
+NEWER_CASES = {"test_device.DeviceTest.test_get_pkey_index"}  # than rdma-core 44
 
 # Runs the command line "$@" as a server on NIC a, then as its client on NIC b.
 SERVER_AND_CLIENT = """
@@ -117,11 +118,13 @@ def test_scapy_reads_the_frames_as_roce(simulator):
         assert bytes(packet) == frame
 
 
-@pytest.mark.parametrize("link, options", [("eth", "-x 3"), ("ib", "--use-srq -I 0")])
+# With an SRQ, perftest 25.01 rounds each buffer up to the MTU, even beyond its memory region, which
+# breaks the rule bad-key. These messages fill the MTU together with their 40 bytes of GRH.
+@pytest.mark.parametrize("link, options", [("eth", "-x 3"), ("ib", "--use-srq -I 0 -m 1024")])
 def test_send_bw(simulator, link, options):
-    result = run_pair(simulator, link, "ib_send_bw", "-c", "UD", "-F", "-n", "500", "-s", "1024",
+    result = run_pair(simulator, link, "ib_send_bw", "-c", "UD", "-F", "-n", "500", "-s", "984",
                       *options.split())
-    assert len(re.findall(r"^ 1024 +500 ", result.stdout, re.MULTILINE)) == 2
+    assert len(re.findall(r"^ 984 +500 ", result.stdout, re.MULTILINE)) == 2
     assert len(read_frames(simulator.folder / "b.pcap")) == 500
 
 
@@ -212,4 +215,5 @@ def test_rdma_cores_own_tests(simulator, rdma_core_tests, link, gid_index):
     assert {name: text for name, text in outcomes.items() if text.startswith("failed")} == {}
     listed = map(str.split, (HERE / "pyverbs_cases.txt").read_text().splitlines())
     expected = {name for name, *links in listed if name != "#" and link in links}
+    expected -= NEWER_CASES - outcomes.keys()
     assert {name for name, text in outcomes.items() if text == "passed"} == expected

@@ -85,7 +85,8 @@ firmware_query_capabilities(struct mailbox *mailbox)
 	case HCA_PAGE_ATOMIC:
 	case HCA_PAGE_FLOW_TABLE:
 	case HCA_PAGE_DEVICE_MEMORY:
-		/* Empty, but libmlx5 and net_mlx5 ask for them whatever the first page says. */
+	case HCA_PAGE_GENERAL_2:
+		/* Empty, but libmlx5, net_mlx5 or UCX asks whatever the first page says. */
 		return STATUS_OK;
 	default:
 		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER, "page 0x%x is not simulated",

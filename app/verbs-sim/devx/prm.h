@@ -80,6 +80,7 @@ enum hca_page {
 	HCA_PAGE_ATOMIC = 0x3,
 	HCA_PAGE_FLOW_TABLE = 0x7,
 	HCA_PAGE_DEVICE_MEMORY = 0xf,
+	HCA_PAGE_GENERAL_2 = 0x20,
 };
 
 /* The general page (cmd_hca_cap). */

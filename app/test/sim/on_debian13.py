@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What `devtools/test.sh debian13` checks in its root, beside the simulator's witnesses."""
+
+import re
+
+import pytest
+
+from e2e_helpers import succeed
+from sim_helpers import Prompt, numbered_frames, pcap, wait_until
+from verbs_tools.build import ROOT
+from verbs_tools.testpmd import eal_options
+
+CARDS = ["0000:7f:00.0", "0000:7f:00.1"]
+
+
+@pytest.mark.parametrize("package, version", [("dpdk", "24.11."), ("ibverbs-providers", "56.")])
+def test_the_witnesses_are_the_newer_ones(package, version):
+    installed = succeed("dpkg-query", "--show", "--showformat=${Version}", package)
+    assert installed.startswith(version)
+
+
+def test_apt_can_install_all_that_the_scripts_ask_for():
+    packages = succeed(ROOT / "devtools/setup.sh", "--list").split()
+    plan = succeed("apt-get", "install", "--simulate", "--no-install-recommends", *packages)
+    assert "Inst clang-tidy " in plan
+
+
+@pytest.mark.parametrize("variable, arguments, drivers", [
+    pytest.param([], "", ["mlx5_pci", "mlx5_pci"], id="unclaimed"),
+    pytest.param([], ",driver=verbs", ["net_verbs", "mlx5_pci"], id="argument"),
+    pytest.param([f"NET_VERBS_DEVICES={CARDS[1]}"], "", ["mlx5_pci", "net_verbs"], id="variable"),
+])
+def test_a_claimed_card_is_probed_ahead_of_net_mlx5(simulator, variable, arguments, drivers):
+    testpmd = Prompt(simulator, [
+        simulator.program, "--control=socket", "--strict-exit", f"--nic=a,pci={CARDS[0]}",
+        f"--nic=b,pci={CARDS[1]}", "--", "env", *variable, "dpdk-testpmd", *eal_options(),
+        f"-a{CARDS[0]}{arguments}", f"-a{CARDS[1]}", "--", "-i", "--no-mlockall",
+        "--total-num-mbufs=8192", "--no-flush-rx", "--disable-link-check"])
+    testpmd.session.sendline("show port summary all")
+    for number, (card, driver) in enumerate(zip(CARDS, drivers)):
+        testpmd.session.expect(rf"\n{number} +\S+ {re.escape(card)} +(\w+) ")
+        assert testpmd.session.match[1] == driver
+    testpmd.start_lossless()
+    (simulator.folder / "in.pcap").write_bytes(pcap(numbered_frames(100)))
+    simulator.ctl("replay", "a", "in.pcap")
+    wait_until(lambda: simulator.counters("b")["tx-sent"] == 100)
+    testpmd.quit()
