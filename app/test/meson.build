@@ -2,3 +2,4 @@
 subdir('driver')
 subdir('e2e')
 subdir('fuzz')
+subdir('e2e/ethdev_survey')

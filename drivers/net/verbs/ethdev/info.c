@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "ethdev/info.h"
+#include <rte_bus.h>
+
 #include "device/link_status.h"
 #include "ethdev/ethdev.h"
+#include "ethdev/info.h"
 #include "queue/link.h"
 #include "queue/rxq.h"
 #include "queue/txq.h"
@@ -46,16 +48,51 @@ static const uint32_t types_from_headers[] = {
 	RTE_PTYPE_UNKNOWN,
 };
 
+/* There is no least size, since a ring that is too small is enlarged. */
 static struct rte_eth_desc_lim
 ring_limits(uint16_t max_ring, uint16_t max_segments)
 {
 	return (struct rte_eth_desc_lim){
 		.nb_max = max_ring,
-		.nb_min = VERBS_MIN_RING,
 		.nb_align = 1,
 		.nb_seg_max = max_segments,
 		.nb_mtu_seg_max = max_segments,
 	};
+}
+
+/* A program that leaves these to net_mlx5 has sized its pools for them. */
+static struct rte_eth_dev_portconf
+defaults_of_net_mlx5(const struct rte_eth_dev_data *data, uint32_t speeds)
+{
+	const bool fast = (speeds & (RTE_ETH_LINK_SPEED_100G | RTE_ETH_LINK_SPEED_200G)) != 0;
+	struct rte_eth_dev_portconf defaults = {
+		.burst_size = 64,
+		.ring_size = 256,
+		.nb_queues = fast ? 16 : 8,
+	};
+
+	if (data->nb_rx_queues > 2 || data->nb_tx_queues > 2)
+		defaults.ring_size = fast ? 2048 : 4096;
+	return defaults;
+}
+
+/* A port that is not a vdev stands in for one of net_mlx5. */
+static struct rte_eth_dev_portconf
+port_defaults(const struct rte_eth_dev *dev, uint16_t max_ring)
+{
+	const struct verbs_caps *caps = &verbs_port_of(dev)->shared->caps;
+	struct rte_eth_dev_portconf defaults = {
+		.burst_size = DEFAULT_BURST,
+		.ring_size = DEFAULT_RING,
+		.nb_queues = 1,
+	};
+
+	if (strcmp(rte_bus_name(rte_dev_bus(dev->device)), "vdev") == 0)
+		return defaults;
+	defaults = defaults_of_net_mlx5(dev->data, caps->speeds);
+	defaults.ring_size = RTE_MIN(defaults.ring_size, max_ring);
+	defaults.nb_queues = RTE_MIN(defaults.nb_queues, caps->max_queues);
+	return defaults;
 }
 
 int
@@ -63,11 +100,6 @@ verbs_dev_infos_get(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 {
 	const struct verbs_port_shared *shared = verbs_port_of(dev)->shared;
 	const struct verbs_caps *caps = &shared->caps;
-	const struct rte_eth_dev_portconf defaults = {
-		.burst_size = DEFAULT_BURST,
-		.ring_size = DEFAULT_RING,
-		.nb_queues = 1,
-	};
 
 	info->if_index = shared->if_index;
 	info->min_mtu = RTE_ETHER_MIN_MTU;
@@ -91,8 +123,8 @@ verbs_dev_infos_get(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 		info->rx_seg_capa.offset_allowed = 1;
 		info->rx_seg_capa.max_nseg = caps->max_rx_segments;
 	}
-	info->default_rxportconf = defaults;
-	info->default_txportconf = defaults;
+	info->default_rxportconf = port_defaults(dev, caps->max_rx_ring);
+	info->default_txportconf = port_defaults(dev, caps->max_tx_ring);
 	info->switch_info.rx_domain = caps->rx_domain;
 	info->speed_capa = caps->speeds;
 	info->dev_capa = RTE_ETH_DEV_CAPA_RUNTIME_RX_QUEUE_SETUP |

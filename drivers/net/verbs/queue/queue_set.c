@@ -69,7 +69,8 @@ verbs_queue_allocate(const struct verbs_port *port, const struct verbs_queue_req
 {
 	const struct verbs_path *path =
 		port->queues->datapath->paths[request->direction][request->path];
-	const size_t size = rte_align32pow2(request->descriptors);
+	const size_t size =
+		RTE_MAX(rte_align32pow2(request->descriptors), (uint32_t)VERBS_MIN_RING);
 	const size_t mbufs_at =
 		RTE_CACHE_LINE_ROUNDUP(path->queue_size + size * path->bytes_per_descriptor);
 	const size_t ctrl_at = mbufs_at + (size + path->spare_mbufs) * sizeof(struct rte_mbuf *);
