@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Pause frames, speed, FEC, the module and the card's counters. mlx5_1 is a VF. */
+/* Pause frames, speed, FEC, the module and the card's counters. The NIC mlx5_1 is a VF, lag is a
+ * bond of two ports, and bare has no interface. */
 
 #include <net/if.h>
 #include <sys/ioctl.h>
@@ -8,20 +9,68 @@
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 #include <rte_bus_vdev.h>
+#include <rte_string_fns.h>
 
+#include "device/link_settings.h"
 #include "rig.h"
 
 #define FEC(mode) RTE_ETH_FEC_MODE_CAPA_MASK(mode)
 
+int __real_ioctl(int fd, unsigned long command, void *argument);
+int __wrap_ioctl(int fd, unsigned long command, void *argument);
+
+/* The kernel refuses the second ethtool request with this command, once. */
+static struct {
+	uint32_t command;
+	char spared[IF_NAMESIZE]; /* the interface of the first */
+} refusal;
+
+int
+__wrap_ioctl(int fd, unsigned long command, void *argument)
+{
+	const struct ifreq *request = argument;
+
+	if (command != SIOCETHTOOL || *(const uint32_t *)request->ifr_data != refusal.command)
+		return __real_ioctl(fd, command, argument);
+	if (refusal.spared[0] == '\0') {
+		memcpy(refusal.spared, request->ifr_name, IF_NAMESIZE);
+		return __real_ioctl(fd, command, argument);
+	}
+	refusal.command = 0;
+	errno = EINVAL;
+	return -1;
+}
+
+static void
+refuse_second(uint32_t command)
+{
+	refusal.command = command;
+	refusal.spared[0] = '\0';
+}
+
 /* What `ethtool` would ask, so that no test believes the driver's own getter. */
+static void
+ask_kernel_about(const char *interface, void *data)
+{
+	struct ifreq request = {.ifr_data = data};
+	int fd = socket(AF_INET, SOCK_DGRAM, 0);
+
+	rte_strscpy(request.ifr_name, interface, IF_NAMESIZE);
+	ok(ioctl(fd, SIOCETHTOOL, &request));
+	close(fd);
+}
+
 static void
 ask_kernel(void *data)
 {
-	struct ifreq request = {.ifr_name = "sim0", .ifr_data = data};
-	int fd = socket(AF_INET, SOCK_DGRAM, 0);
+	ask_kernel_about("sim0", data);
+}
 
-	ok(ioctl(fd, SIOCETHTOOL, &request));
-	close(fd);
+static void
+probe_nic(const char *arguments)
+{
+	ok(rte_vdev_init(PORT_NAME, arguments));
+	ok(rte_eth_dev_get_port_by_name(PORT_NAME, &port));
 }
 
 static uint32_t
@@ -119,6 +168,67 @@ speeds_that_cannot_be_had_are_refused(void **state __rte_unused)
 }
 
 static void
+a_port_without_a_speed_of_its_own_ignores_link_speeds(void **state __rte_unused)
+{
+	static const char *const devices[] = {"dev=mlx5_1", "dev=bare"};
+
+	for (size_t i = 0; i < RTE_DIM(devices); i++) {
+		probe_nic(devices[i]);
+		ok(start_at(RTE_ETH_LINK_SPEED_10G | RTE_ETH_LINK_SPEED_FIXED));
+		assert_int_equal(logged("link_speeds is ignored"), i + 1);
+		assert_int_equal(link_speed(), RTE_ETH_SPEED_NUM_100G);
+		close_port();
+	}
+}
+
+static void
+a_forced_speed_comes_back_even_if_the_link_was_down(void **state __rte_unused)
+{
+	union verbs_link_settings usual;
+	union verbs_link_settings forced;
+
+	ok(verbs_link_settings_get("sim0", &usual));
+	forced = usual;
+	forced.base.autoneg = AUTONEG_DISABLE;
+	forced.base.speed = SPEED_25000;
+	ok(verbs_link_settings_set("sim0", &forced));
+	ok(probe(NULL));
+	ok(rte_eth_dev_set_link_down(port));
+	ok(start_at(RTE_ETH_LINK_SPEED_10G | RTE_ETH_LINK_SPEED_FIXED));
+	AWAIT(link_speed() == RTE_ETH_SPEED_NUM_10G);
+	close_port();
+	open_port(&(struct setup){0});
+	assert_int_equal(link_speed(), RTE_ETH_SPEED_NUM_25G);
+	ok(verbs_link_settings_set("sim0", &usual));
+}
+
+static void
+a_change_that_one_member_of_a_bond_refuses_changes_neither(void **state __rte_unused)
+{
+	struct ethtool_pauseparam pause = {.cmd = ETHTOOL_GPAUSEPARAM};
+	struct ethtool_fecparam fec = {.cmd = ETHTOOL_GFECPARAM};
+	struct rte_eth_fc_conf none = {.mode = RTE_ETH_FC_NONE};
+	union verbs_link_settings settings;
+
+	probe_nic("dev=lag");
+	refuse_second(ETHTOOL_SPAUSEPARAM);
+	assert_int_equal(rte_eth_dev_flow_ctrl_set(port, &none), -EINVAL);
+	ask_kernel_about(refusal.spared, &pause);
+	assert_true(pause.rx_pause && pause.tx_pause);
+
+	refuse_second(ETHTOOL_SFECPARAM);
+	assert_int_equal(rte_eth_fec_set(port, FEC(NOFEC)), -EINVAL);
+	ask_kernel_about(refusal.spared, &fec);
+	assert_int_equal(fec.fec, ETHTOOL_FEC_AUTO);
+
+	refuse_second(ETHTOOL_SLINKSETTINGS);
+	assert_int_equal(start_at(RTE_ETH_LINK_SPEED_10G | RTE_ETH_LINK_SPEED_FIXED), -EINVAL);
+	ok(verbs_link_settings_get(refusal.spared, &settings));
+	assert_int_equal(settings.base.autoneg, AUTONEG_ENABLE);
+	assert_int_equal(settings.base.speed, SPEED_100000);
+}
+
+static void
 each_fec_mode_reaches_the_kernel(void **state __rte_unused)
 {
 	static const struct {
@@ -130,6 +240,8 @@ each_fec_mode_reaches_the_kernel(void **state __rte_unused)
 		{FEC(BASER), ETHTOOL_FEC_BASER, FEC(BASER)},
 		{FEC(RS), ETHTOOL_FEC_RS, FEC(RS)},
 		{FEC(AUTO), ETHTOOL_FEC_AUTO, FEC(RS)},
+		{FEC(AUTO) | FEC(BASER), ETHTOOL_FEC_BASER, FEC(BASER)},
+		{FEC(AUTO) | FEC(NOFEC) | FEC(BASER) | FEC(RS), ETHTOOL_FEC_AUTO, FEC(RS)},
 	};
 	struct rte_eth_fec_capa offered[5];
 	uint32_t mode;
@@ -184,13 +296,11 @@ a_virtual_function_names_where_to_change_the_port(void **state __rte_unused)
 {
 	struct rte_eth_fc_conf pause;
 
-	ok(rte_vdev_init(PORT_NAME, "dev=mlx5_1"));
-	ok(rte_eth_dev_get_port_by_name(PORT_NAME, &port));
+	probe_nic("dev=mlx5_1");
 	ok(rte_eth_dev_flow_ctrl_get(port, &pause));
 	assert_int_equal(rte_eth_dev_flow_ctrl_set(port, &pause), -ENOTSUP);
 	assert_int_equal(rte_eth_fec_set(port, FEC(RS)), -ENOTSUP);
-	assert_int_equal(start_at(RTE_ETH_LINK_SPEED_10G), -ENOTSUP);
-	assert_int_equal(logged("only the physical function can"), 3);
+	assert_int_equal(logged("only the physical function can"), 2);
 	assert_int_equal(rte_eth_fec_get_capability(port, NULL, 0), -ENOTSUP);
 }
 
@@ -232,6 +342,9 @@ main(int argc, char **argv)
 		TEST(each_pause_mode_reaches_the_kernel),
 		TEST(link_speeds_apply_at_start_and_close_puts_the_old_ones_back),
 		TEST(speeds_that_cannot_be_had_are_refused),
+		TEST(a_port_without_a_speed_of_its_own_ignores_link_speeds),
+		TEST(a_forced_speed_comes_back_even_if_the_link_was_down),
+		TEST(a_change_that_one_member_of_a_bond_refuses_changes_neither),
 		TEST(each_fec_mode_reaches_the_kernel),
 		TEST(the_module_reads_as_the_kernel_gives_it),
 		TEST(a_virtual_function_names_where_to_change_the_port),

@@ -286,6 +286,39 @@ a_split_that_cannot_work_is_refused_with_the_reason(void **state __rte_unused)
 	assert_int_equal(logged("end_padding would write past"), 1);
 }
 
+static void
+padding_that_is_only_wished_for_gives_way_to_a_split(void **state __rte_unused)
+{
+	union rte_eth_rxseg parts[] = {
+		{.split = {.mp = pool, .length = HEADERS}},
+		{.split = {.mp = pool}},
+	};
+
+	ok(probe("rxq_pkt_pad_en=1"));
+	ok(set_up_split(parts, RTE_DIM(parts), SPLIT));
+	ok(rte_eth_dev_start(port));
+	receive_split_frames(parts, RTE_DIM(parts));
+}
+
+/* Three parts take a WQE of four. */
+static void
+a_running_split_takes_only_an_mtu_that_it_can_restart_with(void **state __rte_unused)
+{
+	union rte_eth_rxseg parts[] = {
+		{.split = {.mp = pool, .length = 64}},
+		{.split = {.mp = pool, .length = 64}},
+		{.split = {.mp = pool, .length = 1500}},
+	};
+
+	ok(probe(NULL));
+	ok(set_up_split(parts, RTE_DIM(parts), RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT));
+	ok(rte_eth_dev_start(port));
+	assert_int_equal(rte_eth_dev_set_mtu(port, 1611), -EBUSY);
+	ok(rte_eth_dev_set_mtu(port, 1610));
+	ok(rte_eth_dev_stop(port));
+	ok(rte_eth_dev_start(port));
+}
+
 int
 main(int argc, char **argv)
 {
@@ -298,6 +331,8 @@ main(int argc, char **argv)
 		TEST(headers_are_read_across_the_parts_of_a_split),
 		TEST(a_split_outlives_errors_restarts_and_an_empty_pool),
 		TEST(a_split_that_cannot_work_is_refused_with_the_reason),
+		TEST_IF(is_direct, padding_that_is_only_wished_for_gives_way_to_a_split),
+		TEST(a_running_split_takes_only_an_mtu_that_it_can_restart_with),
 	};
 
 	return RUN_TESTS(rx_buffers);

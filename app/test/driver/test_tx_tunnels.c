@@ -21,6 +21,31 @@ any_tunnel_may_ask_for_its_outer_checksum(void **state __rte_unused)
 	assert_int_equal(trial_verdict(&trial), ENOTSUP);
 }
 
+static void
+tunnels_that_ask_for_nothing_inside_share_their_wqes(void **state __rte_unused)
+{
+	const struct shape shape = {.tunnel = GENEVE, .length = 200};
+	struct rte_mbuf *packets[16];
+	uint64_t wqes;
+
+	trial_open_port(NULL, UINT64_MAX);
+	/* The first packet of a pool takes the slow way. */
+	send_frames(0, shape, 1);
+	verbs_sim_step();
+	expect_sent(shape, 1);
+	wqes = counter("tx-wqes");
+	for (size_t i = 0; i < RTE_DIM(packets); i++) {
+		packets[i] = packet_of(pool, &shape);
+		packets[i]->ol_flags = RTE_MBUF_F_TX_TUNNEL_GENEVE | RTE_MBUF_F_TX_OUTER_IPV4 |
+				       RTE_MBUF_F_TX_OUTER_IP_CKSUM;
+	}
+	assert_int_equal(rte_eth_tx_burst(port, 0, packets, RTE_DIM(packets)), RTE_DIM(packets));
+	verbs_sim_step();
+	for (size_t i = 0; i < RTE_DIM(packets); i++)
+		expect_sent(shape, 1);
+	assert_int_equal(counter("tx-wqes") - wqes, 1);
+}
+
 /* The card knows neither the port nor the protocol, so only the mbuf's lengths can guide it. */
 static void
 offloads_reach_into_any_udp_or_ip_tunnel(void **state __rte_unused)
@@ -164,6 +189,7 @@ main(int argc, char **argv)
 {
 	const struct CMUnitTest tx_tunnels[] = {
 		TEST(any_tunnel_may_ask_for_its_outer_checksum),
+		TEST_IF(is_direct_ethernet, tunnels_that_ask_for_nothing_inside_share_their_wqes),
 		TEST_IF(is_direct_ethernet, offloads_reach_into_any_udp_or_ip_tunnel),
 		TEST_IF(is_direct_ethernet, other_tunnels_may_run_over_ipv6),
 		TEST_IF(is_direct_ethernet, the_card_is_guided_only_to_headers_that_are_there),

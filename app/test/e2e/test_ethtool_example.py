@@ -127,7 +127,7 @@ def check_stop_and_open(tool):
     assert tool.echoes()
 
 
-def check_vlan_filter(tool, driver):
+def check_vlan_filter(tool):
     def tags_taken():
         return [tag for tag in (5, 6) if tool.echoes(eth(tool.address) / Dot1Q(vlan=tag))]
 
@@ -137,8 +137,7 @@ def check_vlan_filter(tool, driver):
     assert "added" in tool.ask("vlan 0 add 5")
     assert tags_taken() == [5]
     assert "removed" in tool.ask("vlan 0 del 5")
-    # The one difference: net_mlx5 takes an empty filter for none at all.
-    assert tags_taken() == {MLX5: [5, 6], VERBS: []}[driver]
+    assert tags_taken() == [5, 6]
 
 
 def test_the_commands_have_the_same_answers_on_both_drivers(tmp_path_factory):
@@ -148,9 +147,8 @@ def test_the_commands_have_the_same_answers_on_both_drivers(tmp_path_factory):
         with wires_in(folder) as wires, Ethtool(driver, folder, wires) as tool:
             check_identity(tool, driver)
             for check in (check_link, check_pause, check_dumps, check_statistics, check_rings,
-                          check_mtu, check_address, check_stop_and_open):
+                          check_mtu, check_address, check_stop_and_open, check_vlan_filter):
                 check(tool)
-            check_vlan_filter(tool, driver)
             tool.type("quit")
             tool.finish()
         answers[driver] = tool.answers

@@ -80,12 +80,16 @@ def test_one_word_claims_one_function_and_no_number_moves(start_lab, claimed):
     ("all", ["-b", PCI[1]], [OURS]),
     ("all", allow(PCI[0], f"{PCI[1]},driver=mlx5"), [OURS, THEIRS]),
     ("", [], [THEIRS, THEIRS]),
-    (None, allow(f"{PCI[0]},driver", f"{PCI[1]},driver=verbs"), [THEIRS, OURS]),
     (None, allow(f"bus=pci,addr={PCI[0]}/class=eth/driver=verbs"), [OURS]),
-], ids=["short", "list", "blocked", "overruled", "empty", "no-value", "layered"])
+], ids=["short", "list", "blocked", "overruled", "empty", "layered"])
 def test_what_is_claimed(folder, variable, eal, drivers):
     ports, log = list_ports(folder, variable, *eal)
     assert ports == list(zip(PCI, drivers)) and messages(log) == []
+
+
+def test_a_driver_without_a_name_is_left_for_net_mlx5_to_refuse(folder):
+    ports, log = list_ports(folder, None, *allow(f"{PCI[0]},driver", f"{PCI[1]},driver=verbs"))
+    assert ports == [(PCI[1], OURS)] and messages(log) == []
 
 
 def test_all_passes_over_infiniband_as_net_mlx5_does(folder):
@@ -202,6 +206,16 @@ def test_hot_plug_moves_a_card_from_one_driver_to_the_other(start_lab):
     replug(lab, 1, claim)
     replug(lab, 0, PCI[0])
     assert ports_of(lab) == card_with(OURS, OURS)
+    assert_forwards_both_ways(lab)
+
+
+def test_a_second_attach_cannot_add_what_we_lack_and_leaves_others_cards_alone(start_lab):
+    lab = start_lab(ports=[], eal=allow(PCI[0], f"{PCI[1]},driver=mlx5"),
+                    prefix=with_variable("all"))
+    answer = lab.command(f"port attach {PCI[0]},representor=0")
+    assert "switchdev representors" in answer and "Failed to attach" in answer
+    assert messages(lab.command(f"port attach {PCI[1]},representor=0")) == []
+    assert ports_of(lab) == card_with(OURS, THEIRS)
     assert_forwards_both_ways(lab)
 
 

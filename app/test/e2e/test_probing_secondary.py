@@ -60,3 +60,14 @@ def test_a_secondary_follows_a_card_that_is_plugged_in_again(primary, folder):
             assert primary.forward(TRAFFIC) == raw(TRAFFIC)
             assert secondary.xstats(0)["rx_good_packets"] == len(TRAFFIC)
         secondary.quit()
+
+
+def test_a_secondary_follows_a_port_that_is_closed_and_attached_again(primary, folder):
+    with secondary_in(folder, None) as secondary:
+        primary.do("port stop 0", "port close 0", f"port attach {PCI[0]},driver=verbs",
+                   "port start 0")
+        secondary.read_until("Port 0 is closed")
+        assert ports_in(secondary) == card_with(OURS, THEIRS)
+        assert primary.forward(TRAFFIC) == raw(TRAFFIC)
+        assert secondary.xstats(0)["rx_good_packets"] == len(TRAFFIC)
+        secondary.quit()

@@ -87,8 +87,7 @@ is_infiniband_port_of(const struct verbs_location *location, void *device)
 	       verbs_location_is_infiniband(location);
 }
 
-/* "all" is for the functions that net_mlx5 would make Ethernet ports of, so that no number moves.
- */
+/* "all" is for the functions that net_mlx5 would make ports of, so that no number moves. */
 static bool
 is_among_all(struct rte_device *device)
 {
@@ -192,6 +191,35 @@ take(struct rte_device *device, const struct verbs_variable_entry *entry)
 	return ret;
 }
 
+/* Programs probe again to add representors. The EAL takes -EEXIST for success. */
+static int
+refuse_second_port(const struct rte_device *device, const struct verbs_variable_entry *entry)
+{
+	char *arguments = join_arguments(device, entry);
+	struct verbs_args args;
+	int ret;
+
+	if (arguments == NULL)
+		return verbs_cannot(VERBS_LOG_DEVICE, device->name, "read the arguments", -ENOMEM);
+	ret = verbs_args_parse(device->name, arguments, &args);
+	free(arguments);
+	return ret != 0 ? ret : -EEXIST;
+}
+
+static int
+follow_primary(struct rte_device *device)
+{
+	int ret;
+
+	if (verbs_has_port(device))
+		return -EEXIST;
+	/* This process may still have a port that the primary has closed. */
+	ret = verbs_remove(device);
+	if (ret != 0)
+		return ret;
+	return verbs_probe(device, NULL, VERBS_PROBE_FOR_USE);
+}
+
 static int
 probe(struct rte_device *device, const struct rte_driver *driver, bool is_connectx)
 {
@@ -201,15 +229,18 @@ probe(struct rte_device *device, const struct rte_driver *driver, bool is_connec
 	verbs_variable_find(device->name, &entry);
 	/* A device stays ours until it is removed, even if its port has been closed. */
 	if (find_mark(device) != NULL) {
-		if (rte_eth_find_next_of(0, device) != RTE_MAX_ETHPORTS)
-			return -EEXIST;
-		if (primary)
-			return make_port(device, &entry);
-		return verbs_probe(device, NULL, VERBS_PROBE_FOR_USE);
+		if (!primary)
+			return follow_primary(device);
+		if (verbs_has_port(device))
+			return refuse_second_port(device, &entry);
+		return make_port(device, &entry);
 	}
 	if (!primary || !is_claimed(device, &entry, is_connectx))
 		return VERBS_PASS_ON;
 	if (device->driver != NULL && device->driver != driver) {
+		/* A probe's arguments replace the last one's, and with them its driver=mlx5. */
+		if (look_up(driver_arguments(device), "driver", "verbs") == NOT_GIVEN)
+			return VERBS_PASS_ON;
 		verbs_error(VERBS_LOG_DEVICE, device->name,
 			    "%s has this device already; detach it first, or claim it at the start",
 			    device->driver->name);

@@ -218,6 +218,26 @@ verbs_link_settings_speeds(const union verbs_link_settings *settings)
 	return speeds;
 }
 
+/* mlx5 forces a speed by advertising that speed's modes alone (mlx5e_ethtool_set_link_ksettings).
+ */
+void
+verbs_link_settings_recall_speed(union verbs_link_settings *settings)
+{
+	const uint32_t *advertised = &settings->room[settings->base.link_mode_masks_nwords];
+
+	if (settings->base.autoneg == AUTONEG_ENABLE || verbs_link_settings_speed(settings) != 0)
+		return;
+	for (size_t i = 0; i < RTE_DIM(link_modes); i++) {
+		for (unsigned int bit = link_modes[i].first; bit <= link_modes[i].last; bit++) {
+			if (!verbs_link_settings_support(settings, bit) ||
+			    (advertised[word_of(bit)] & RTE_BIT32(bit % MASK_WORD_BITS)) == 0)
+				continue;
+			settings->base.speed = link_modes[i].gbps * 1000;
+			settings->base.duplex = DUPLEX_FULL;
+		}
+	}
+}
+
 static void
 advertise(union verbs_link_settings *settings, const struct link_modes *modes)
 {

@@ -30,6 +30,9 @@ bool verbs_link_settings_support(const union verbs_link_settings *settings, unsi
 /* The supported speeds, as RTE_ETH_LINK_SPEED_* bits. */
 uint32_t verbs_link_settings_speeds(const union verbs_link_settings *settings);
 
+/* Without a link the kernel does not tell a forced speed, but wants it back. This fills it in. */
+void verbs_link_settings_recall_speed(union verbs_link_settings *settings);
+
 /* Narrows the settings to ethdev's link_speeds, which is not 0. Returns whether they changed. */
 bool verbs_link_settings_choose(union verbs_link_settings *settings, uint32_t link_speeds);
 

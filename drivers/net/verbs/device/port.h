@@ -21,6 +21,7 @@ struct verbs_port_shared {
 	struct verbs_args args; /* with rings and link decided */
 	struct verbs_location location;
 	unsigned int if_index; /* of the location's interface; 0 unless it is in this namespace */
+	bool claimed;	       /* it stands in for a port of net_mlx5, and is no virtual device */
 	struct verbs_caps caps;
 	struct verbs_device_shared *device;
 	RTE_ATOMIC(bool) removed;

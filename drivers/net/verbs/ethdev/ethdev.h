@@ -19,6 +19,7 @@ struct verbs_rss_conf {
 struct verbs_ethdev_shared {
 	struct verbs_port_shared port;
 	struct verbs_rss_conf rss;
+	uint64_t probed_at;  /* TSC. It tells this port from an earlier one of the same name. */
 	bool types_unwanted; /* the application turned packet types off */
 	RTE_ATOMIC(bool) had_secondary;
 
@@ -33,6 +34,7 @@ struct verbs_ethdev_shared {
 struct verbs_ethdev {
 	struct verbs_port port;
 	struct verbs_queue_set queues;
+	uint64_t probed_at;		       /* a copy that outlives the shared part */
 	uint8_t raw_port;		       /* as it was in struct verbs_device_request */
 	struct rte_intr_handle *rx_interrupts; /* while a port that has them is started */
 };

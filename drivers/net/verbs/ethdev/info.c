@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <rte_bus.h>
-
+#include "ethdev/info.h"
 #include "device/link_status.h"
 #include "ethdev/ethdev.h"
-#include "ethdev/info.h"
 #include "queue/link.h"
 #include "queue/rxq.h"
 #include "queue/txq.h"
@@ -76,18 +74,18 @@ defaults_of_net_mlx5(const struct rte_eth_dev_data *data, uint32_t speeds)
 	return defaults;
 }
 
-/* A port that is not a vdev stands in for one of net_mlx5. */
 static struct rte_eth_dev_portconf
 port_defaults(const struct rte_eth_dev *dev, uint16_t max_ring)
 {
-	const struct verbs_caps *caps = &verbs_port_of(dev)->shared->caps;
+	const struct verbs_port_shared *shared = verbs_port_of(dev)->shared;
+	const struct verbs_caps *caps = &shared->caps;
 	struct rte_eth_dev_portconf defaults = {
 		.burst_size = DEFAULT_BURST,
 		.ring_size = DEFAULT_RING,
 		.nb_queues = 1,
 	};
 
-	if (strcmp(rte_bus_name(rte_dev_bus(dev->device)), "vdev") == 0)
+	if (!shared->claimed)
 		return defaults;
 	defaults = defaults_of_net_mlx5(dev->data, caps->speeds);
 	defaults.ring_size = RTE_MIN(defaults.ring_size, max_ring);

@@ -67,7 +67,7 @@ set_mtu(struct verbs_port *port, uint16_t mtu)
 	VERBS_FOREACH_QUEUE(queue, port, VERBS_RX) {
 		const struct verbs_rxq *rxq = verbs_rxq_of(queue);
 		const unsigned int frame = verbs_rxq_frame_size(rxq, mtu);
-		const unsigned int room = rxq->wqe_room;
+		const unsigned int room = verbs_rxq_frame_room(rxq);
 
 		/* A stopped queue is fitted to the MTU when it starts, and may be new by then. */
 		if (verbs_queue_state(queue) == VERBS_STOPPED || frame <= room)

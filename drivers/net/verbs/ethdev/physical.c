@@ -78,18 +78,35 @@ query(const struct verbs_port *port, const char *what, void *data)
 	return ret;
 }
 
-/* The members of a bond are ports of one card, so they accept or refuse alike. */
+/* A setting that ethtool reads and writes in one layout, under two commands. */
+union setting {
+	uint32_t command;
+	struct ethtool_pauseparam pause;
+	struct ethtool_fecparam fec;
+};
+
+/* If a member of a bond refuses, those before it are put back. */
 static int
-change(const struct verbs_port *port, const char *what, void *data)
+change(const struct verbs_port *port, const char *what, uint32_t read_command,
+       union setting *wanted)
 {
 	struct verbs_physical_ports physical;
+	union setting before[RTE_DIM(physical.names)];
 
 	verbs_port_list_physical(port, &physical);
 	for (unsigned int i = 0; i < physical.count; i++) {
-		const int ret = verbs_netdev_ethtool(physical.names[i], data);
+		int ret;
 
-		if (ret != 0)
-			return verbs_ethtool_failed(port, physical.names[i], what, ret);
+		before[i] = (union setting){.pause.cmd = read_command};
+		ret = verbs_netdev_ethtool(physical.names[i], &before[i]);
+		before[i].command = wanted->command;
+		if (ret == 0)
+			ret = verbs_netdev_ethtool(physical.names[i], wanted);
+		if (ret == 0)
+			continue;
+		for (unsigned int done = 0; done < i; done++)
+			verbs_netdev_ethtool(physical.names[done], &before[done]);
+		return verbs_ethtool_failed(port, physical.names[i], what, ret);
 	}
 	return 0;
 }
@@ -114,7 +131,7 @@ verbs_flow_ctrl_get(struct rte_eth_dev *dev, struct rte_eth_fc_conf *conf)
 int
 verbs_flow_ctrl_set(struct rte_eth_dev *dev, struct rte_eth_fc_conf *conf)
 {
-	struct ethtool_pauseparam pause = {
+	const struct ethtool_pauseparam pause = {
 		.cmd = ETHTOOL_SPAUSEPARAM,
 		.autoneg = conf->autoneg,
 		.rx_pause = conf->mode == RTE_ETH_FC_FULL || conf->mode == RTE_ETH_FC_RX_PAUSE,
@@ -123,7 +140,7 @@ verbs_flow_ctrl_set(struct rte_eth_dev *dev, struct rte_eth_fc_conf *conf)
 
 	return change(verbs_port_of(dev),
 		      conf->autoneg != 0 ? "negotiate the pause frames" : "set the pause frames",
-		      &pause);
+		      ETHTOOL_GPAUSEPARAM, &(union setting){.pause = pause});
 }
 
 int
@@ -233,19 +250,25 @@ int
 verbs_fec_set(struct rte_eth_dev *dev, uint32_t modes)
 {
 	const struct verbs_port *port = verbs_port_of(dev);
+	const uint32_t automatic = RTE_ETH_FEC_MODE_CAPA_MASK(AUTO);
 	struct ethtool_fecparam fec = {.cmd = ETHTOOL_SFECPARAM};
+	uint32_t every_mode = 0;
 
-	if (modes == RTE_ETH_FEC_MODE_CAPA_MASK(AUTO))
-		fec.fec = ETHTOOL_FEC_AUTO;
+	/* Beside AUTO, the other bits name the modes to choose from. The card takes one or all. */
 	for (size_t i = 0; i < RTE_DIM(fec_modes); i++) {
-		if (modes == RTE_ETH_FEC_MODE_TO_CAPA(fec_modes[i].ethdev))
+		const uint32_t mode = RTE_ETH_FEC_MODE_TO_CAPA(fec_modes[i].ethdev);
+
+		every_mode |= mode;
+		if ((modes & ~automatic) == mode)
 			fec.fec = fec_modes[i].ethtool;
 	}
+	if (modes == automatic || modes == (automatic | every_mode))
+		fec.fec = ETHTOOL_FEC_AUTO;
 	if (fec.fec == 0) {
 		verbs_error(VERBS_LOG_DEVICE, port->name,
 			    "0x%x is not one FEC mode; give one of NOFEC, AUTO, BASER and RS",
 			    modes);
 		return -EINVAL;
 	}
-	return change(port, "set the FEC mode", &fec);
+	return change(port, "set the FEC mode", ETHTOOL_GFECPARAM, &(union setting){.fec = fec});
 }

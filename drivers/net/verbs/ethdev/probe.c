@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include <rte_bus.h>
+#include <rte_cycles.h>
 #include <rte_malloc.h>
 #include <rte_string_fns.h>
 
@@ -341,6 +343,11 @@ allocate_port(struct rte_device *device, bool primary)
 	}
 
 	shared = dev->data->dev_private;
+	if (primary) {
+		shared->probed_at = rte_get_tsc_cycles();
+		shared->port.claimed = strcmp(rte_bus_name(rte_dev_bus(device)), "vdev") != 0;
+	}
+	ethdev->probed_at = shared->probed_at;
 	port = &ethdev->port;
 	port->dev = dev;
 	port->shared = &shared->port;
@@ -410,6 +417,22 @@ verbs_remove(struct rte_device *device)
 	if (id == RTE_MAX_ETHPORTS)
 		return 0;
 	return release(&rte_eth_devices[id]);
+}
+
+bool
+verbs_has_port(const struct rte_device *device)
+{
+	const uint16_t id = rte_eth_find_next_of(0, device);
+	const struct verbs_ethdev_shared *shared;
+	const struct rte_eth_dev *dev;
+
+	if (id == RTE_MAX_ETHPORTS)
+		return false;
+	dev = &rte_eth_devices[id];
+	if (verbs_port_of(dev) == NULL || strcmp(dev->data->name, device->name) != 0)
+		return false;
+	shared = dev->data->dev_private;
+	return shared->probed_at == verbs_ethdev_of(verbs_port_of(dev))->probed_at;
 }
 
 /* Only the primary process can register memory. */

@@ -22,6 +22,9 @@ enum verbs_probe_purpose {
 int verbs_probe(struct rte_device *device, const char *arguments, enum verbs_probe_purpose purpose);
 int verbs_remove(struct rte_device *device);
 
+/* In a secondary, a port counts only if it is the one that the primary has now. */
+bool verbs_has_port(const struct rte_device *device);
+
 int verbs_dma_map(const struct rte_device *device, void *address, size_t length);
 int verbs_dma_unmap(const struct rte_device *device, void *address, size_t length);
 

@@ -33,6 +33,7 @@ struct addresses {
 struct change {
 	struct verbs_steering *steering;
 	const struct verbs_filters *filters;
+	bool drops_by_vlan;
 	bool spares_lacp;
 	size_t rules;
 };
@@ -187,7 +188,7 @@ want_vlan_drops(struct change *change, const struct addresses *addresses)
 static int
 want_addresses(struct change *change, const struct addresses *addresses)
 {
-	if (change->filters->by_vlan) {
+	if (change->drops_by_vlan) {
 		int ret = want_vlan_drops(change, addresses);
 
 		if (ret != 0)
@@ -253,12 +254,26 @@ create_new_rules(struct verbs_steering *steering)
 	return 0;
 }
 
+/* net_mlx5 takes an empty VLAN filter for none, and programs that are set up for it may too. */
+static bool
+drops_by_vlan(const struct verbs_port *port, const struct verbs_filters *filters)
+{
+	if (!filters->by_vlan)
+		return false;
+	for (size_t i = 0; i < RTE_DIM(filters->vlans); i++) {
+		if (filters->vlans[i] != 0)
+			return true;
+	}
+	return !port->shared->claimed;
+}
+
 static int
 add_wanted(struct verbs_port *port, const struct verbs_filters *wanted)
 {
 	struct change change = {
 		.steering = verbs_steering_of(port),
 		.filters = wanted,
+		.drops_by_vlan = drops_by_vlan(port, wanted),
 		.spares_lacp = verbs_location_is_bonded(&port->shared->location) &&
 			       !port->shared->args.lacp_by_user,
 	};

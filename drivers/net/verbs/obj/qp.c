@@ -53,7 +53,7 @@ make_qp(struct verbs_ibv_obj *obj, enum ibv_qp_type type, struct ibv_qp_cap cap,
 		qp_attr.cap.max_send_wr = attr->wqes;
 		qp_attr.cap.max_send_sge = attr->sges;
 	}
-	if (attr->direction == VERBS_RX && port->shared->caps.end_padding)
+	if (attr->end_padding)
 		qp_attr.create_flags |= IBV_QP_CREATE_PCI_WRITE_END_PADDING;
 	if (attr->keeps_crc)
 		qp_attr.create_flags |= IBV_QP_CREATE_SCATTER_FCS;

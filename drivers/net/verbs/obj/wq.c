@@ -19,7 +19,7 @@ make_wq(struct verbs_ibv_obj *obj, const struct verbs_obj_attr *attr)
 		.cq = obj->cq,
 	};
 
-	if (port->shared->caps.end_padding)
+	if (attr->end_padding)
 		wq_attr.create_flags |= IBV_WQ_FLAGS_PCI_WRITE_END_PADDING;
 	if (attr->keeps_crc)
 		wq_attr.create_flags |= IBV_WQ_FLAGS_SCATTER_FCS;

@@ -22,6 +22,7 @@ struct verbs_obj_attr {
 	uint32_t sges; /* buffers in each WQE */
 	uint16_t max_tso_header;
 	bool keeps_crc;
+	bool end_padding;
 	struct verbs_cq_attr cq;
 	const struct verbs_queue *queue; /* NULL for an object that no burst will use */
 };

@@ -33,13 +33,16 @@ verbs_rxq_leave_room_for_padding(const struct verbs_port *port, struct verbs_rxq
 	if (!port->shared->caps.end_padding)
 		return 0;
 	rte_mempool_obj_iter(rxq->pool, measure, &overhang);
-	if (overhang.least != overhang.most || overhang.most >= rxq->room) {
-		verbs_error(VERBS_LOG_QUEUE, port->name,
-			    "end_padding=1 could write past the buffers of mempool %s; make each "
-			    "end on a multiple of %u bytes, or leave the argument out",
-			    rxq->pool->name, RTE_CACHE_LINE_SIZE);
-		return -EINVAL;
+	if (overhang.least == overhang.most && overhang.most < rxq->room) {
+		rxq->room -= overhang.most;
+		rxq->end_padding = true;
+		return 0;
 	}
-	rxq->room -= overhang.most;
-	return 0;
+	if (port->shared->args.end_padding == VERBS_AUTO)
+		return 0;
+	verbs_error(VERBS_LOG_QUEUE, port->name,
+		    "end_padding=1 could write past the buffers of mempool %s; make each end on a "
+		    "multiple of %u bytes, or leave the argument out",
+		    rxq->pool->name, RTE_CACHE_LINE_SIZE);
+	return -EINVAL;
 }

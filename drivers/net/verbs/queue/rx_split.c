@@ -28,7 +28,7 @@ part_at(const struct rte_eth_rxconf *conf, unsigned int index)
 static int
 check(const struct verbs_port *port, const struct rte_eth_rxconf *conf)
 {
-	if (port->shared->caps.end_padding) {
+	if (port->shared->args.end_padding == 1) {
 		verbs_error(VERBS_LOG_QUEUE, port->name,
 			    "end_padding would write past the parts of a buffer split; do without "
 			    "one of the two");

@@ -145,6 +145,15 @@ set_segments(struct verbs_rxq *rxq, uint16_t segments)
 		verbs_queue_clear_flags(&rxq->queue, VERBS_QUEUE_RX_SCATTER);
 }
 
+uint32_t
+verbs_rxq_frame_room(const struct verbs_rxq *rxq)
+{
+	/* Without SCATTER, the parts that only fill a WQE up to a power of two do not count. */
+	if (rxq->split != NULL && (rxq->queue.ctrl->offloads & RTE_ETH_RX_OFFLOAD_SCATTER) == 0)
+		return verbs_rx_split_room(rxq->split, rxq->split->given);
+	return rxq->wqe_room;
+}
+
 int
 verbs_rxq_configure(struct verbs_port *port, struct verbs_rxq *rxq)
 {

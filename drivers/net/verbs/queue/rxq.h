@@ -87,6 +87,7 @@ struct verbs_rxq {
 	/* RTE_PTYPE_TUNNEL_*, if the rules for this queue agree on one. */
 	RTE_ATOMIC(uint32_t) tunnel_type;
 	uint16_t wanted_batch;
+	bool end_padding;
 	bool never_flags_bad; /* a wrong checksum is flagged unknown */
 	uint32_t wqe_room;    /* bytes of a frame that all the buffers of a WQE hold */
 	struct verbs_rx_split
@@ -149,6 +150,9 @@ verbs_rxq_frame_size(const struct verbs_rxq *rxq, uint16_t mtu)
 
 	return mtu + VERBS_FRAME_OVERHEAD + (crc ? RTE_ETHER_CRC_LEN : 0);
 }
+
+/* The largest such size that a running queue takes, and with which it would start again. */
+uint32_t verbs_rxq_frame_room(const struct verbs_rxq *rxq);
 
 /* Fits a stopped queue to the port's MTU and offloads, which may have changed since its setup. */
 int verbs_rxq_configure(struct verbs_port *port, struct verbs_rxq *rxq);

@@ -23,6 +23,7 @@ verbs_mlx5_rx_size_obj(const struct verbs_port *port, const struct verbs_queue *
 	attr->wqes = rxq->wqes;
 	attr->sges = rxq->segments;
 	attr->keeps_crc = rxq->keeps_crc;
+	attr->end_padding = rxq->end_padding;
 	attr->cq.size = rxq->wqes;
 	attr->cq.compressed = compresses(port, queue);
 }
@@ -80,7 +81,7 @@ verbs_mlx5_rx_describe(const struct verbs_port *port, const struct verbs_queue *
 		rte_strlcpy(text, verbs_queue_path(port, queue)->name, size);
 	if (compresses(port, queue))
 		rte_strlcat(text, ", compressed CQEs", size);
-	if (port->shared->caps.end_padding)
+	if (verbs_rxq_of(queue)->end_padding)
 		rte_strlcat(text, ", end padding", size);
 }
 
