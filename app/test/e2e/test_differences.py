@@ -12,18 +12,24 @@ from e2e_helpers import succeed
 from verbs_tools.build import BUILD, VERBS_SIM
 from verbs_tools.testpmd import eal_options, environment
 
+pytestmark = pytest.mark.slow
+
 SURVEY = BUILD / "app/test/e2e/ethdev_survey/ethdev-survey"
 ADDRESS = "0000:7f:00.0"
 PAGE = "moving-from-mlx5.md"
 # The first headings of the page's tables of differences.
-TABLES = ["Description", "Port", "Queues", "Filters", "RSS", "Link", "Statistics", "Packets", "Rules"]
+TABLES = ["Description", "Port", "Queues", "Filters", "RSS", "Link", "Statistics", "Packets",
+          "Rules"]
+# With its DevX queues, net_mlx5 22.11 arms a new CQ with the old one's sequence number after a
+# restart, which breaks a rule of the device.
+ARGUMENTS = {"interrupts": ",dv_flow_en=0"}
 
 
 def survey(folder, topic, driver, card=""):
     """Maps each question to its answer in each phase. A set's members make a set."""
     claim = {"NET_VERBS_DEVICES": ADDRESS if driver == "net_verbs" else ""}
     output = succeed(VERBS_SIM, "--nic", f"mlx5_0,pci={ADDRESS}{card}", "--", SURVEY,
-                     *eal_options(), "-a", f"{ADDRESS},dv_flow_en=0", "--", topic,
+                     *eal_options(), "-a", ADDRESS + ARGUMENTS.get(topic, ""), "--", topic,
                      env=environment(folder) | claim, cwd=folder)
     lines = [line.split("\t") for line in output.splitlines()]
     assert ["driver", driver] in lines, output

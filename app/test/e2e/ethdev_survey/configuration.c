@@ -229,7 +229,7 @@ static void
 try_close_and_probe(void)
 {
 	struct rte_device *device = port_info().device;
-	char *arguments = strdup(text("%s,dv_flow_en=0", rte_dev_name(device)));
+	char *arguments = strdup(rte_dev_name(device));
 
 	answer_result("`close` while running", rte_eth_dev_close(PORT));
 	stop_port();

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Usage: ethdev-survey EAL-OPTIONS -- TOPIC, under verbs-sim. With no argument, lists the topics.
- */
+/* Usage: ethdev-survey EAL-OPTIONS -- TOPIC, under verbs-sim. Alone, it lists the topics. */
 
 #include <stdlib.h>
 

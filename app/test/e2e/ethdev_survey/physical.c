@@ -93,6 +93,8 @@ survey_link(void)
 	answer_yes_no("`start` brings a downed interface up", interface_has_flag(IFF_UP));
 	must(rte_eth_dev_set_link_up(PORT), "bring the link up");
 	wait_for_carrier();
+	/* net_mlx5 does not look at the link when it starts with interrupts. */
+	answer("The link once it is up again", "%s", link_text());
 	start_port(1, &interrupts);
 	must(rte_eth_dev_callback_register(PORT, RTE_ETH_EVENT_INTR_LSC, count_event, NULL),
 	     "listen for link events");

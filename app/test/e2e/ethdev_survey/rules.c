@@ -102,7 +102,8 @@ static void
 try_patterns(void)
 {
 	const struct rte_flow_item_vlan vlan = {.hdr.vlan_tci = RTE_BE16(5)};
-	const struct rte_flow_item_ipv4 ttl = {.hdr.time_to_live = 0xff};
+	const struct rte_flow_item_ipv4 ttl = {.hdr.time_to_live = 64};
+	const struct rte_flow_item_ipv4 ttl_mask = {.hdr.time_to_live = 0xff};
 	const struct rte_flow_item_tcp syn = {.hdr.tcp_flags = RTE_TCP_SYN_FLAG};
 	const struct rte_flow_item_udp low = {.hdr.dst_port = RTE_BE16(1)};
 	const struct rte_flow_item_udp high = {.hdr.dst_port = RTE_BE16(100)};
@@ -117,7 +118,7 @@ try_patterns(void)
 		    (struct shape){.network = IPV6, .transport = TCP});
 	try_pattern("ICMP", PATTERN(ITEM(ETH), ITEM(IPV4), ITEM(ICMP)),
 		    (struct shape){.transport = ICMP});
-	try_pattern("the TTL", PATTERN(ITEM(ETH), ITEM(IPV4, .spec = &ttl, .mask = &ttl)),
+	try_pattern("the TTL", PATTERN(ITEM(ETH), ITEM(IPV4, .spec = &ttl, .mask = &ttl_mask)),
 		    (struct shape){0});
 	try_pattern("TCP flags",
 		    PATTERN(ITEM(ETH), ITEM(IPV4), ITEM(TCP, .spec = &syn, .mask = &syn)),
