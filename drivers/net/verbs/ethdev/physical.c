@@ -227,13 +227,16 @@ int
 verbs_fec_get(struct rte_eth_dev *dev, uint32_t *mode)
 {
 	struct ethtool_fecparam fec = {.cmd = ETHTOOL_GFECPARAM};
-	const int ret = query(verbs_port_of(dev), "read the FEC mode", &fec);
 	struct rte_eth_link link;
 	uint32_t current;
+	int ret;
 
+	ret = query(verbs_port_of(dev), "read the FEC mode", &fec);
 	if (ret != 0)
 		return ret;
-	rte_eth_link_get_nowait(dev->data->port_id, &link);
+	ret = rte_eth_link_get_nowait(dev->data->port_id, &link);
+	if (ret != 0)
+		return ret;
 	current = link.link_status == RTE_ETH_LINK_UP ? fec.active_fec : fec.fec;
 	/* The low-latency kind of Reed-Solomon has no name in most releases of DPDK. */
 	if (current == ETHTOOL_FEC_LLRS)
