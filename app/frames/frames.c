@@ -411,3 +411,22 @@ frame_hash_input(const struct shape *shape, bool with_ports, uint32_t words[FRAM
 		words[count++] = (uint32_t)tuple.source_port << 16 | tuple.destination_port;
 	return count;
 }
+
+uint32_t
+frame_crc(const uint8_t *frame, uint16_t length)
+{
+	const uint32_t reflected_polynomial = 0xedb88320;
+	uint32_t remainder = UINT32_MAX;
+
+	for (uint16_t i = 0; i < length; i++) {
+		remainder ^= frame[i];
+		for (int bit = 0; bit < 8; bit++) {
+			const bool divides = (remainder & 1) != 0;
+
+			remainder >>= 1;
+			if (divides)
+				remainder ^= reflected_polynomial;
+		}
+	}
+	return ~remainder;
+}

@@ -114,6 +114,9 @@ struct frame_layout frame_build(const struct shape *shape, uint8_t *frame);
 bool frame_ip_sum_is_right(const uint8_t *frame, uint16_t l3);
 bool frame_l4_sum_is_right(const uint8_t *frame, uint16_t l3, uint16_t l4, uint16_t length);
 
+/* The Ethernet CRC, which follows the frame on the wire with its lowest byte first. */
+uint32_t frame_crc(const uint8_t *frame, uint16_t length);
+
 /* What RSS hashes: the addresses and, if asked, the ports or SPI. Returns how many host words. */
 unsigned int frame_hash_input(const struct shape *shape, bool with_ports,
 			      uint32_t words[FRAME_MAX_HASH_WORDS]);

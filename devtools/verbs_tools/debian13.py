@@ -17,8 +17,8 @@ SOURCE = Path("/source")
 BUILD = Path("/build")
 
 # Beside what `devtools/setup.sh --minimal` installs.
-PACKAGES = ("ethtool", "ibverbs-utils", "iproute2", "iputils-ping", "perftest", "python3-pytest",
-            "python3-pyverbs", "python3-scapy", "rdmacm-utils", "tcpdump",
+PACKAGES = ("clang", "ethtool", "ibverbs-utils", "iproute2", "iputils-ping", "perftest",
+            "python3-pytest", "python3-pyverbs", "python3-scapy", "rdmacm-utils", "tcpdump", "time",
             "ucx-utils", "wireshark-common")
 
 OWN_MOUNTS = ("unshare", "--mount", "--propagation=private")

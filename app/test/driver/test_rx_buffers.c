@@ -2,8 +2,6 @@
 
 /* How a frame lies in its mbufs: with its CRC behind it, split among pools, or in small ones. */
 
-#include <rte_net_crc.h>
-
 #include "rig.h"
 
 #define HEADERS 42
@@ -35,7 +33,7 @@ the_crc_lies_behind_the_frame_and_counts_in_no_length(void **state __rte_unused)
 			rte_le32_t crc;
 
 			frame_build(&shape, frame);
-			crc = rte_cpu_to_le_32(rte_net_crc_calc(frame, length, RTE_NET_CRC32_ETH));
+			crc = rte_cpu_to_le_32(frame_crc(frame, length));
 			arrive(shape, 1);
 			packet = receive_one(NULL);
 			assert_holds(packet, &shape);

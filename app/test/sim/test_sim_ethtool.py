@@ -121,9 +121,10 @@ def test_pause_frames_are_set(host):
 def test_the_module_is_a_copper_cable(host, simulator):
     module = host.ethtool("-m sim1")
     has(module, {"Identifier": "0x11 (QSFP28)", "Connector": "0x23 (No separable connector)",
-                 "Transmitter technology": "0xa0 (Copper cable unequalized)",
                  "Length (Copper or Active cable)": "1m", "Vendor name": "verbs-sim",
                  "Vendor PN": "QSFP28-DAC-1M"})
+    # Newer releases of ethtool put a comma in.
+    assert module["Transmitter technology"].replace(",", "") == "0xa0 (Copper cable unequalized)"
     assert "100G Base-CR4" in module["Transceiver type"]
     assert module["Vendor SN"] != host.ethtool("-m sim0")["Vendor SN"]
     rows = host.ethtool("-m sim0 hex on offset 128 length 96")

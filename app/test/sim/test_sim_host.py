@@ -92,6 +92,16 @@ def test_the_wire_and_its_interface_are_found(simulator, driver, host, interface
     assert read_frames(simulator.folder / "out.pcap") == frames
 
 
+def test_a_program_can_ask_whether_a_file_of_sysfs_exists(simulator):
+    """net_mlx5 24.11 knows a bond this way."""
+    program = ("import os, sys; print([(os.access(path, os.F_OK), os.path.isdir(path)) "
+               "for path in sys.argv[1:]])")
+    result = run_with_driver(
+        simulator, f"--nic=a,pci={PCI},bond={OTHER_PCI}", "--", sys.executable, "-c", program,
+        "/sys/class/net/sim0/master/bonding", "/sys/class/net/sim0/bonding")
+    assert result.stdout == "[(True, True), (False, False)]\n"
+
+
 def test_net_mlx5_knows_a_representor(simulator):
     result = run_with_driver(
         simulator, f"--nic=a,pci={PCI},switchdev=2", "--", "sh", "-c",

@@ -120,7 +120,8 @@ def as_net_verbs_says(theirs, frame):
 def test_both_drivers_agree(simulator, their_device, our_device, options, rules):
     frames = numbered(generated_frames() + public_frames(1514))
     theirs, they_sent = forward(simulator, "net_mlx5", their_device, options, rules, frames)
-    ours, we_sent = forward(simulator, "net_verbs", our_device, options, rules, frames)
+    ours, we_sent = forward(simulator, "net_verbs", f"{our_device},wrong_checksum=bad", options,
+                            rules, frames)
     assert we_sent == they_sent
     assert {mbuf.queue for mbuf in ours} == {0, 1, 2, 3}
     differences = [(Ether(frames[our.index]).summary(), our, expected)

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 
 #include <rte_mbuf_dyn.h>
-#include <rte_net_crc.h>
 #include <rte_tcp.h>
 
 #include "checks.h"
@@ -240,8 +239,7 @@ static void
 require_crc(const struct rte_mbuf *packet, const struct shape *shape __rte_unused)
 {
 	const uint8_t *frame = rte_pktmbuf_mtod(packet, const uint8_t *);
-	const rte_le32_t crc =
-		rte_cpu_to_le_32(rte_net_crc_calc(frame, packet->data_len, RTE_NET_CRC32_ETH));
+	const rte_le32_t crc = rte_cpu_to_le_32(frame_crc(frame, packet->data_len));
 
 	REQUIRE(memcmp(frame + packet->data_len, &crc, sizeof(crc)) == 0,
 		"a frame of %u bytes is not followed by its CRC; try `ethtool -K INTERFACE rx-fcs "

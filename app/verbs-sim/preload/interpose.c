@@ -179,11 +179,12 @@ static UNINSTRUMENTED int
 stat_path(const char *path, struct stat *status)
 {
 	int number = node_number(path);
+	char moved[PATH_MAX];
 
 	if (rdma_cm_is_node(path))
 		return rdma_cm_stat(status);
 	if (number == NOT_A_NODE)
-		return NEXT(stat)(path, status);
+		return NEXT(stat)(sysfs_move(path, moved), status);
 	return stat_node(number, status);
 }
 
@@ -192,11 +193,12 @@ access(const char *name, int type)
 {
 	int number = node_number(name);
 	struct stat status = {0};
+	char moved[PATH_MAX];
 
 	if (rdma_cm_is_node(name))
 		return rdma_cm_stat(&status);
 	if (number == NOT_A_NODE)
-		return NEXT(access)(name, type);
+		return NEXT(access)(sysfs_move(name, moved), type);
 	if (stat_node(number, &status) != 0)
 		return -1;
 	if ((status.st_mode & type) != (mode_t)type)

@@ -225,8 +225,6 @@ ask_unoffered(void)
 	answer_result("`set_vlan_pvid`", rte_eth_dev_set_vlan_pvid(PORT, 5, 1));
 	answer_result("`set_vlan_ether_type`",
 		      rte_eth_dev_set_vlan_ether_type(PORT, RTE_ETH_VLAN_TYPE_OUTER, 0x88a8));
-	answer_result("`set_rx_queue_stats_mapping`",
-		      rte_eth_dev_set_rx_queue_stats_mapping(PORT, 0, 1));
 	answer_result("`pool_ops_supported`", rte_eth_dev_pool_ops_supported(PORT, "ring_mp_mc"));
 	answer_yes_no("There is a security context", rte_eth_dev_get_sec_ctx(PORT) != NULL);
 }

@@ -183,6 +183,13 @@ try_without_rss_mode(void)
 		      rte_eth_dev_rss_hash_update(PORT, &conf.rx_adv_conf.rss_conf));
 }
 
+static struct rte_eth_rss_conf
+with_key(uint8_t length, uint64_t types)
+{
+	return (struct rte_eth_rss_conf){
+		.rss_key = other_key, .rss_key_len = length, .rss_hf = types};
+}
+
 void
 survey_rss(void)
 {
@@ -196,9 +203,9 @@ survey_rss(void)
 	try_update("more types", (struct rte_eth_rss_conf){.rss_hf = USUAL_TYPES});
 	try_update("no type", (struct rte_eth_rss_conf){0});
 	try_update("SCTP", (struct rte_eth_rss_conf){.rss_hf = RTE_ETH_RSS_SCTP});
-	try_update("a key", (struct rte_eth_rss_conf){other_key, KEY_SIZE, RTE_ETH_RSS_IP});
-	try_update("a short key", (struct rte_eth_rss_conf){other_key, 16, RTE_ETH_RSS_UDP});
-	try_update("an empty key", (struct rte_eth_rss_conf){other_key, 0, RTE_ETH_RSS_UDP});
+	try_update("a key", with_key(KEY_SIZE, RTE_ETH_RSS_IP));
+	try_update("a short key", with_key(16, RTE_ETH_RSS_UDP));
+	try_update("an empty key", with_key(0, RTE_ETH_RSS_UDP));
 	try_update_in_flight();
 	for (uint16_t queues = 1; queues <= 7; queues += 2) {
 		start_port(queues, &usual);

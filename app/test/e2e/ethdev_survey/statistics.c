@@ -14,8 +14,6 @@ ask_stats(const char *state)
 	       stats.ipackets, stats.ibytes);
 	answer(text("Tx statistics %s", state), "%" PRIu64 " packets, %" PRIu64 " bytes",
 	       stats.opackets, stats.obytes);
-	answer(text("Queue 0's statistics %s", state), "%" PRIu64 " in, %" PRIu64 " out",
-	       stats.q_ipackets[0], stats.q_opackets[0]);
 	answer(text("`imissed` %s", state), "%" PRIu64, stats.imissed);
 	answer(text("Errors %s", state), "%" PRIu64 " in, %" PRIu64 " out, %" PRIu64 " for mbufs",
 	       stats.ierrors, stats.oerrors, stats.rx_nombuf);
