@@ -227,11 +227,13 @@ ring_sizes_work_up_to_the_limits_and_no_further(void **state __rte_unused)
 	ok(probe(NULL));
 	ok(rte_eth_dev_info_get(port, &info));
 	ok(configure(&setup));
-	setup.descriptors = info.rx_desc_lim.nb_min - 1;
-	assert_int_equal(set_up_queues(&setup), -EINVAL);
+	setup.descriptors = 1;
+	ok(set_up_queues(&setup));
+	ok(rte_eth_rx_queue_info_get(port, 0, &queue));
+	assert_int_equal(queue.nb_desc, 64);
 	setup.descriptors = info.rx_desc_lim.nb_max + 1;
 	assert_int_equal(set_up_queues(&setup), -EINVAL);
-	assert_int_equal(logged("should be: <= 32768, >= 64"), 2);
+	assert_int_equal(logged("should be: <= 32768"), 1);
 	assert_int_equal(rte_eth_tx_queue_setup(port, 0, setup.descriptors, 0, NULL), -EINVAL);
 	setup.descriptors = 100;
 	ok(set_up_queues(&setup));

@@ -325,9 +325,14 @@ confirm_checksums(struct rte_mbuf *packet)
 static uint32_t
 tagged_types(const struct view *view)
 {
+	const uint32_t l2_type = view->types & RTE_PTYPE_L2_MASK;
 	const uint32_t beyond_l2 = view->types & ~RTE_PTYPE_L2_MASK;
+	unsigned int tags = view->tags;
 
-	switch (view->tags) {
+	/* Tags beyond the first mbuf were left to rte_net. In DPDK 26.07 it calls any tag QinQ. */
+	if (l2_type == RTE_PTYPE_L2_ETHER_VLAN || l2_type == RTE_PTYPE_L2_ETHER_QINQ)
+		tags += (view->lengths.l2_len - RTE_ETHER_HDR_LEN) / RTE_VLAN_HLEN;
+	switch (tags) {
 	case 0:
 		return view->types;
 	case 1:

@@ -60,7 +60,14 @@ verbs_refuse_burst(void *queue, struct rte_mbuf **packets __rte_unused, uint16_t
 	return 0;
 }
 
-/* What a path lacks stays as ethdev made it: since DPDK 25.11 that is a stub, and NULL a crash. */
+/* ethdev's own stub says 0 in DPDK 26.07, and a program would take the queue for empty. */
+static verbs_queue_count_t
+refuse_to_count(void *queue __rte_unused)
+{
+	return (verbs_queue_count_t)-ENOTSUP;
+}
+
+/* What else a path lacks stays as ethdev made it. Since DPDK 25.11, NULL would be a crash. */
 static void
 install_rx(const struct verbs_port *port, const struct verbs_path *path)
 {
@@ -72,6 +79,8 @@ install_rx(const struct verbs_port *port, const struct verbs_path *path)
 		dev->rx_pkt_burst = path->burst;
 	if (path->ops->rx_queue_count != NULL)
 		dev->rx_queue_count = path->ops->rx_queue_count;
+	else
+		dev->rx_queue_count = refuse_to_count;
 	if (path->ops->rx_descriptor_status != NULL)
 		dev->rx_descriptor_status = path->ops->rx_descriptor_status;
 }
