@@ -100,6 +100,9 @@ def test_a_program_can_ask_whether_a_file_of_sysfs_exists(simulator):
         simulator, f"--nic=a,pci={PCI},bond={OTHER_PCI}", "--", sys.executable, "-c", program,
         "/sys/class/net/sim0/master/bonding", "/sys/class/net/sim0/bonding")
     assert result.stdout == "[(True, True), (False, False)]\n"
+    listing = run_with_driver(simulator, f"--nic=a,pci={PCI}", "--", "ls",
+                              "/sys/class/infiniband/a/device/net/")
+    assert listing.stdout == "sim0\n"
 
 
 def test_net_mlx5_knows_a_representor(simulator):

@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "device/device.h"
@@ -76,6 +77,15 @@ opendir(const char *name)
 	char moved[PATH_MAX];
 
 	return NEXT(opendir)(sysfs_move(name, moved));
+}
+
+/* This is how ls looks at a path. */
+INTERPOSED int
+statx(int dirfd, const char *path, int flags, unsigned int mask, struct statx *buf)
+{
+	char moved[PATH_MAX];
+
+	return NEXT(statx)(dirfd, sysfs_move(path, moved), flags, mask, buf);
 }
 
 /* What _FORTIFY_SOURCE makes of realpath(). */
