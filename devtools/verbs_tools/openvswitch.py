@@ -3,14 +3,22 @@
 
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
-from . import Failure
+from . import Failure, debs
 from .build import BUILD
 
 PACKAGES = ("openvswitch-common", "openvswitch-switch", "openvswitch-switch-dpdk")
 SWITCH = "usr/lib/openvswitch-switch-dpdk/ovs-vswitchd-dpdk"
+
+
+def _download(folder: Path) -> list[Path]:
+    result = subprocess.run(["apt-get", "-oAcquire::Retries=3", "download", *PACKAGES],
+                            cwd=folder, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        raise Failure(f"apt cannot download Open vSwitch ({result.stderr.strip()}); "
+                      "run apt-get update as root")
+    return sorted(folder.glob("*.deb"))
 
 
 def unpacked() -> Path:
@@ -22,17 +30,5 @@ def unpacked() -> Path:
         return Path("/")
     if shutil.which("apt-get") is None:
         raise Failure(f"this system has no apt; install Open vSwitch with DPDK as /{SWITCH}")
-    with tempfile.TemporaryDirectory(dir=BUILD) as scratch:
-        download = subprocess.run(["apt-get", "-oAcquire::Retries=3", "download", *PACKAGES],
-                                  cwd=scratch, capture_output=True, text=True, check=False)
-        if download.returncode != 0:
-            raise Failure(f"apt cannot download Open vSwitch ({download.stderr.strip()}); "
-                          "run apt-get update as root")
-        for package in Path(scratch).glob("*.deb"):
-            subprocess.run(["dpkg-deb", "--extract", package, f"{scratch}/root"], check=True)
-        try:
-            Path(scratch, "root").rename(root)
-        except OSError:
-            if not root.is_dir():  # or another run was quicker
-                raise
+    debs.unpack(root, _download)
     return root

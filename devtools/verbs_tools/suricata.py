@@ -4,10 +4,9 @@
 import platform
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
-from . import Failure
+from . import Failure, debs
 from .build import BUILD
 
 PROGRAM = "usr/bin/suricata"
@@ -73,14 +72,7 @@ def unpacked() -> Path:
         if (Path("/") / PROGRAM).is_file():
             return Path("/")
         raise Failure(f"this system has no apt; install Suricata with DPDK as /{PROGRAM}")
-    with tempfile.TemporaryDirectory(dir=BUILD) as scratch:
-        for package in _download(Path(scratch)):
-            subprocess.run(["dpkg-deb", "--extract", package, f"{scratch}/root"], check=True)
-        try:
-            Path(scratch, "root").rename(root)
-        except OSError:
-            if not root.is_dir():  # or another run was quicker
-                raise
+    debs.unpack(root, _download)
     return root
 
 
