@@ -99,4 +99,4 @@ def main(arguments: list[str]) -> None:
     """Run a command inside, or a shell."""
     prepare()
     command = entered(*arguments or ["bash"])
-    os.execvp(command[0], command)
+    os.execvp(command[0], tuple(command))

@@ -161,7 +161,8 @@ def test_the_alerts_are_those_from_the_file(folder, libraries, frames, from_file
     with hugepages.reserved(48, folder / "huge") as with_hugepages:
         command = [*with_hugepages, *prefix(driver, PCI[:1], libraries), str(VERBS_SIM),
                    "--strict-exit", f"--control={CONTROL_SOCKET}", f"--nic={NIC_SPECS[0]}", "--",
-                   *prepare(folder, frames), "--dpdk", f"--set=dpdk.eal-params.huge-dir={folder}/huge"]
+                   *prepare(folder, frames), "--dpdk",
+                   f"--set=dpdk.eal-params.huge-dir={folder}/huge"]
         with Session(command, folder, "Engine started") as session:
             assert " 0 dropped" in session.control("replay", NICS[0], "capture")
             session.wait_until(lambda: alerts_by_rule(folder)[LAST_SID] == CLIENTS, "the end")

@@ -169,7 +169,7 @@ make_port(struct rte_device *device, const struct verbs_variable_entry *entry)
 	arguments = join_arguments(device, entry);
 	if (arguments == NULL)
 		return verbs_cannot(VERBS_LOG_DEVICE, device->name, "read the arguments", -ENOMEM);
-	ret = verbs_probe(device, arguments, VERBS_PROBE_FOR_USE);
+	ret = verbs_probe(device, arguments, VERBS_PROBE_FOR_CLAIM);
 	free(arguments);
 	if (ret == 0)
 		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_NOTICE, device->name,
@@ -217,7 +217,7 @@ follow_primary(struct rte_device *device)
 	ret = verbs_remove(device);
 	if (ret != 0)
 		return ret;
-	return verbs_probe(device, NULL, VERBS_PROBE_FOR_USE);
+	return verbs_probe(device, NULL, VERBS_PROBE_FOR_CLAIM);
 }
 
 static int

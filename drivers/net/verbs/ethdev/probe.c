@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include <rte_bus.h>
 #include <rte_cycles.h>
 #include <rte_malloc.h>
 #include <rte_string_fns.h>
@@ -343,10 +342,8 @@ allocate_port(struct rte_device *device, bool primary)
 	}
 
 	shared = dev->data->dev_private;
-	if (primary) {
+	if (primary)
 		shared->probed_at = rte_get_tsc_cycles();
-		shared->port.claimed = strcmp(rte_bus_name(rte_dev_bus(device)), "vdev") != 0;
-	}
 	ethdev->probed_at = shared->probed_at;
 	port = &ethdev->port;
 	port->dev = dev;
@@ -387,10 +384,12 @@ verbs_probe(struct rte_device *device, const char *arguments, enum verbs_probe_p
 		return -ENOMEM;
 	}
 	port->trial = purpose == VERBS_PROBE_FOR_TRIAL;
-	if (primary)
+	if (primary) {
+		port->shared->claimed = purpose == VERBS_PROBE_FOR_CLAIM;
 		ret = open_primary(port, arguments);
-	else
+	} else {
 		ret = open_secondary(port);
+	}
 	if (ret != 0) {
 		release(port->dev);
 		return ret;

@@ -14,6 +14,8 @@
 
 enum verbs_probe_purpose {
 	VERBS_PROBE_FOR_USE,
+	/* For use in place of net_mlx5, whose defaults the port takes. */
+	VERBS_PROBE_FOR_CLAIM,
 	/* The port will only be looked at, and never started. It sends nothing, not even a join. */
 	VERBS_PROBE_FOR_TRIAL,
 };
