@@ -208,8 +208,9 @@ run_suite() {
 	lint) lint_verdicts lint ;;
 	quick)
 		meson_tests unit "$BUILD" --no-suite long
-		# No build needs the other cores here. A file's tests share fixtures, so stay together.
-		pytest_tests quick "$e2e and not root and not slow" -n "$(nproc)" --dist loadfile
+		# No build needs the other cores here, and the tests often wait. Those of a file share
+		# fixtures, so stay together.
+		pytest_tests quick "$e2e and not root and not slow" -n $((2 * $(nproc))) --dist loadfile
 		lint_verdicts quick
 		;;
 	long)

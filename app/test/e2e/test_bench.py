@@ -11,6 +11,8 @@ import readme
 from e2e_helpers import run, succeed
 from verbs_tools.build import ROOT
 
+pytestmark = pytest.mark.slow
+
 BENCH = ROOT / "devtools/bench.sh"
 # net_mlx5's instructions over ours, Rx and Tx together: just under doc/performance.md's figures.
 LEAST_RATIO = {"plain": 2.14, "sessions": 2.06, "mixed": 2.68}

@@ -5,6 +5,8 @@ import pytest
 
 from verbs_tools.bench_combinations import measure, over_bare_loop
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def costs():

@@ -80,6 +80,7 @@ KINDS = {
 
 @pytest.mark.parametrize("capture", [*KINDS, *PUBLIC_CAPTURES],
                          ids=lambda capture: getattr(capture, "name", capture))
+@pytest.mark.slow
 def test_capture_is_forwarded_unchanged(demo, tmp_path, capture):
     if capture in KINDS:
         captures.write(tmp_path / "in", KINDS[capture])
@@ -106,6 +107,7 @@ def test_file_format_makes_no_difference(demo, tmp_path, saved_as):
 
 
 @pytest.mark.parametrize("kind", SAVED)
+@pytest.mark.slow
 def test_capture_is_forwarded_as_it_was_saved_or_as_advised(demo, tmp_path, kind):
     saved = SAVED[kind]
     (tmp_path / ODD_NAMES[0]).write_bytes(saved.content)

@@ -9,6 +9,8 @@ from e2e_helpers import padded, public_frames
 from mlx5_session import KINDS, Forwarder, mixed_traffic, numbered
 from sim_helpers import wait_until
 
+pytestmark = pytest.mark.slow
+
 JUMBO = ("--max-pkt-len=9216", "--enable-scatter", "--tx-offloads=0x8000", "--rxd=1024",
          "--txd=1024")
 FRAME = bytes(KINDS[0] / bytes(20))

@@ -14,6 +14,8 @@ from scapy.layers.l2 import Dot1Q
 
 from mlx5_session import ETHER, IPV4, Forwarder, numbered
 
+pytestmark = pytest.mark.slow
+
 KEY = random.Random(6).randbytes(40)
 CHAINS = ("--enable-scatter", "--tx-offloads=0x8000")
 QUEUES = ("--rxq=4", "--txq=4", "--rxd=256")

@@ -12,6 +12,8 @@ from scapy.layers.l2 import Dot1AD, Dot1Q, Ether
 from e2e_helpers import public_frames
 from mlx5_session import ETHER, IN_VXLAN, IPV4, IPV6, KINDS, Forwarder, numbered
 
+pytestmark = pytest.mark.slow
+
 ALL = "queues 0 1 2 3 end"
 RULES = [
     ("eth / ipv4 / udp dst is 7", "mark id 42 / queue index 3"),

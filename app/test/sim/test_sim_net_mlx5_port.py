@@ -11,6 +11,8 @@ from e2e_helpers import read_frames
 from mlx5_session import ETHER, IPV4, Forwarder
 from sim_helpers import wait_until
 
+pytestmark = pytest.mark.slow
+
 FCS = 4
 OWN_ADDRESSES = ("02:56:53:00:00:01", "02:56:53:00:00:02")
 CASTS = {"unicast": ETHER.dst, "multicast": "01:00:5e:00:00:07", "broadcast": "ff:ff:ff:ff:ff:ff"}

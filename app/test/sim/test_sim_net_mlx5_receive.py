@@ -13,6 +13,8 @@ from scapy.layers.l2 import Dot1AD, Dot1Q
 from mlx5_session import ETHER, IN_VXLAN, IPV4, IPV6, KINDS, Forwarder, numbered
 from packets import toeplitz
 
+pytestmark = pytest.mark.slow
+
 # The key and the first case of Microsoft's RSS verification suite.
 KEY = "6d5a56da255b0ec24167253d43a38fb0d0ca2bcbae7b30b477cb2da38030f20c6a42b73bbeac01fa"
 PUBLISHED = IP(src="66.9.149.187", dst="161.142.100.80") / TCP(sport=2794, dport=1766)

@@ -11,6 +11,8 @@ from scapy.layers.vxlan import VXLAN
 from e2e_helpers import padded
 from mlx5_session import ETHER, IPV4, IPV6, Forwarder
 
+pytestmark = pytest.mark.slow
+
 MSS = 400
 PAYLOAD = random.Random(4).randbytes(3 * MSS + 77)
 # Without a software parser the card cannot fill in an outer UDP checksum, so there is none.

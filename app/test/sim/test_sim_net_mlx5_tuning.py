@@ -6,6 +6,8 @@ import pytest
 from e2e_helpers import padded
 from mlx5_session import ETHER, IPV4, Forwarder
 
+pytestmark = pytest.mark.slow
+
 FRAMES = [bytes(ETHER / IPV4 / bytes(length - len(ETHER / IPV4))) for length in range(65, 193)]
 
 

@@ -10,6 +10,8 @@ from e2e_helpers import padded
 from mlx5_session import ETHER, IPV4, IPV6, Forwarder
 from test_sim_net_mlx5_send import MSS, PAYLOAD, segments, spoiled
 
+pytestmark = pytest.mark.slow
+
 GENEVE_PORT = 6081
 ODD_PORT = 7777
 GENEVE_OPTION = bytes([1, 2, 3, 2]) + b"twowords"

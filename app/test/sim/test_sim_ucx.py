@@ -10,6 +10,8 @@ from e2e_helpers import read_frames
 from sim_helpers import as_root_of_new_namespaces
 from verbs_tools.testpmd import PATIENCE_S
 
+pytestmark = pytest.mark.slow
+
 ROUND_TRIPS = 20
 WQEBB = 64
 # A server takes its client's device name, unless each end reads its own batch file. Debian 13's

@@ -17,6 +17,8 @@ from e2e_helpers import read_frames
 from sim_helpers import as_root_of_new_namespaces, wait_until
 from verbs_tools.testpmd import PATIENCE_S
 
+pytestmark = pytest.mark.slow
+
 HERE = Path(__file__).parent
 RDMA_CORE_TESTS = Path("/usr/share/doc/rdma-core/tests")
 MODULES = [f"test_{name}" for name in "device pd mr addr cq cqex cq_events qp flow rss_traffic"
