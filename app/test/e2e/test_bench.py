@@ -85,7 +85,6 @@ def test_a_packet_touches_fewer_cache_lines_than_in_net_mlx5(measured, name):
     assert 2 < ours < 4.25 and ours < peer
 
 
-@pytest.mark.slow
 def test_the_whole_loop_forwards_every_frame_and_is_reported(tmp_path):
     """The benchmark fails by itself if a frame is lost or changed. The times are not judged."""
     figures = tmp_path / "figures.json"
