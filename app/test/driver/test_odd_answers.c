@@ -244,6 +244,18 @@ name_a_later_lap(struct ibv_wc *completion)
 }
 
 static void
+a_flush_may_name_a_later_wqe(void **state __rte_unused)
+{
+	open_port(&(struct setup){0});
+	forge = name_the_next;
+	victim = 0;
+	context->ops.poll_cq = poll_and_forge;
+	ok(rte_eth_dev_rx_queue_stop(port, 0));
+	assert_int_equal(xstat("rx_flushed"), 64);
+	assert_int_equal(stats().ierrors, 0);
+}
+
+static void
 a_completion_with_a_wrong_id_fails_its_queue(void **state __rte_unused)
 {
 	void (*const forgeries[])(struct ibv_wc *) = {name_the_next, name_the_previous,
@@ -491,6 +503,7 @@ main(int argc, char **argv)
 		TEST_IF(is_direct_ethernet,
 			a_session_of_fewer_than_two_packets_or_more_than_were_posted_is_refused),
 		TEST_IF(is_direct, the_vendors_syndrome_is_logged),
+		TEST_IF(is_through_verbs, a_flush_may_name_a_later_wqe),
 		TEST_IF(is_through_verbs, a_completion_with_a_wrong_id_fails_its_queue),
 		TEST_IF(is_through_verbs,
 			sends_that_the_provider_refuses_stay_with_the_application),

@@ -146,7 +146,7 @@ static uint16_t
 burst(void *queue, struct rte_mbuf **packets, uint16_t limit)
 {
 	struct ud_rxq *rxq = queue;
-	struct ibv_wc completions[VERBS_BATCH];
+	struct ibv_wc *completions = rxq->ibv.completions;
 	uint16_t taken = 0;
 
 	if (!verbs_queue_may_burst(queue))

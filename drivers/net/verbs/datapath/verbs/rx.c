@@ -39,6 +39,8 @@ verbs_ibv_rx_attach(struct verbs_port *port __rte_unused, struct verbs_queue *qu
 	rxq->obj = obj;
 	rxq->cq = verbs_ibv_obj_of(obj)->cq;
 	rxq->wc_flags = verbs_ibv_obj_of(obj)->wc_flags;
+	for (size_t i = 0; i < RTE_DIM(rxq->completions); i++)
+		rxq->completions[i].wr_id = VERBS_STALE_ID;
 	return 0;
 }
 
@@ -78,9 +80,27 @@ verbs_ibv_rx_refill(struct verbs_queue *queue)
 	verbs_rxq_refill(rxq, RTE_MIN(most, (uint32_t)VERBS_BATCH), post);
 }
 
+/*
+ * Newer releases of libmlx5 take the ID from the CQE, where older ones count (its commit
+ * 7e8db6fbd). So a flush, or what follows a failure, may name a later WQE than the oldest. The
+ * device is then done with the oldest too.
+ */
+static bool
+stands_for_oldest(const struct verbs_rxq *rxq, const struct ibv_wc *completion)
+{
+	const uint32_t ahead = (uint32_t)completion->wr_id - rxq->consumed;
+
+	if (completion->wr_id == VERBS_STALE_ID || ahead >= verbs_rxq_outstanding(rxq))
+		return false;
+	return completion->status == IBV_WC_WR_FLUSH_ERR ||
+	       (verbs_queue_flags(&rxq->queue) & VERBS_QUEUE_HALTED) != 0;
+}
+
 static void
 skip_one(struct verbs_rxq *rxq, struct ibv_wc *completion)
 {
+	if (stands_for_oldest(rxq, completion))
+		completion->wr_id = rxq->consumed;
 	if (verbs_ibv_rx_is_packet(rxq, completion)) {
 		verbs_rxq_discard(rxq);
 		verbs_count(&rxq->queue, VERBS_UNREAD, 1);
@@ -109,7 +129,7 @@ bool
 verbs_ibv_rx_drain(struct verbs_queue *queue)
 {
 	struct verbs_ibv_rxq *rxq = verbs_ibv_rxq_of(queue);
-	struct ibv_wc completions[VERBS_BATCH];
+	struct ibv_wc *completions = rxq->completions;
 	uint32_t seen = 0;
 	int count;
 
@@ -236,7 +256,7 @@ static __rte_always_inline int
 take_batch(struct verbs_ibv_rxq *rxq, uint8_t flags, int limit, struct rte_mbuf **packets,
 	   uint16_t *taken)
 {
-	struct ibv_wc completions[VERBS_BATCH];
+	struct ibv_wc *completions = rxq->completions;
 	struct metadata metadata[VERBS_BATCH];
 	struct verbs_rxq *base = &rxq->base;
 	int count;

@@ -14,6 +14,8 @@ struct verbs_ibv_rxq {
 	struct verbs_queue_obj *obj;
 	struct ibv_cq *cq;
 	uint64_t wc_flags; /* as in struct verbs_cq_attr */
+	/* Not on the stack: between polls, each must keep VERBS_STALE_ID. */
+	struct ibv_wc completions[VERBS_BATCH];
 };
 
 static inline struct verbs_ibv_rxq *
