@@ -145,12 +145,6 @@ join_arguments(const struct rte_device *device, const struct verbs_variable_entr
 	add_arguments(stream, driver_arguments(device));
 	add_arguments(stream, class_arguments(device));
 	add_arguments(stream, entry->arguments);
-	/*
-	 * net_mlx5 never flags a checksum bad, so a program that is set up for it may not cope.
-	 * Suricata takes such a packet for a sound one.
-	 */
-	if (fflush(stream) == 0 && look_up(text, "wrong_checksum", "bad") == NOT_GIVEN)
-		add_arguments(stream, "wrong_checksum=unknown");
 	if (fclose(stream) != 0) {
 		free(text);
 		return NULL;

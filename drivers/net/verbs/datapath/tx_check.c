@@ -16,8 +16,6 @@
 
 /* Requests that do not concern what lies inside a tunnel. */
 #define OUTER_FLAGS (RTE_MBUF_F_TX_VLAN | RTE_MBUF_F_TX_OUTER_IP_CKSUM)
-/* And those that do. */
-#define INNER_FLAGS (RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_TCP_SEG)
 
 static bool
 asks_for(const struct verbs_txq *txq, const struct rte_mbuf *packet, uint64_t flag)
@@ -91,7 +89,7 @@ verbs_tx_find_other_tunnel(const struct verbs_txq *txq, const struct rte_mbuf *p
 	struct verbs_tx_headers headers;
 
 	if (!txq->software_parser || !verbs_tx_in_other_tunnel(packet->ol_flags) ||
-	    !asks_for(txq, packet, INNER_FLAGS))
+	    !asks_for(txq, packet, VERBS_TX_INNER_FLAGS))
 		return false;
 	tunnel->inner_l3 = packet->outer_l2_len + packet->outer_l3_len + packet->l2_len;
 	headers = read_headers(txq, packet, RTE_MIN(length, sizeof(copy)), copy);

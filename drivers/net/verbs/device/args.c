@@ -69,7 +69,7 @@ static const struct option options[] = {
 	{
 		.key = "wrong_checksum",
 		.offset = offsetof(struct verbs_args, wrong_checksum),
-		.fallback = VERBS_WRONG_CHECKSUM_BAD,
+		.fallback = VERBS_AUTO,
 		.kind = OPTION_WORD,
 		.first = "bad",
 		.last = "unknown",

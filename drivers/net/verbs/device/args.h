@@ -49,7 +49,7 @@ struct verbs_args {
 	uint32_t rings;		 /* enum verbs_rings_kind */
 	uint32_t link;		 /* enum verbs_link_kind */
 	uint32_t ptype;		 /* enum verbs_ptype_source */
-	uint32_t wrong_checksum; /* enum verbs_wrong_checksum */
+	uint32_t wrong_checksum; /* enum verbs_wrong_checksum, or VERBS_AUTO */
 	uint32_t drain_us;
 	uint32_t prefetch;
 

@@ -218,8 +218,7 @@ verbs_link_settings_speeds(const union verbs_link_settings *settings)
 	return speeds;
 }
 
-/* mlx5 forces a speed by advertising that speed's modes alone (mlx5e_ethtool_set_link_ksettings).
- */
+/* mlx5e_ethtool_set_link_ksettings() forces a speed by advertising its modes alone. */
 void
 verbs_link_settings_recall_speed(union verbs_link_settings *settings)
 {

@@ -82,4 +82,10 @@ bool verbs_same_pci_address(const char *one, const char *other);
 /* Whether a subfunction could have this name on the auxiliary bus. */
 bool verbs_is_subfunction_name(const char *name);
 
+static inline bool
+verbs_location_is_physical_function(const struct verbs_location *location)
+{
+	return !location->virtual_function && location->subfunction[0] == '\0';
+}
+
 #endif

@@ -39,8 +39,7 @@ remedy_for(const struct verbs_port *port, int error)
 {
 	if (error == -EPERM)
 		return "this needs CAP_NET_ADMIN";
-	if (port->shared->location.virtual_function ||
-	    port->shared->location.subfunction[0] != '\0')
+	if (!verbs_location_is_physical_function(&port->shared->location))
 		return "only the physical function can, so do it there with ethtool";
 	if (error == -EIO)
 		return "check that a module is plugged in, and see `dmesg`";

@@ -51,6 +51,18 @@ take_buffers(const struct verbs_port *port, struct verbs_rxq *rxq,
 	return verbs_rxq_leave_room_for_padding(port, rxq);
 }
 
+/*
+ * net_mlx5 never flags a checksum bad, so a program that is set up for it may not cope. Suricata
+ * takes such a packet for a sound one.
+ */
+static bool
+never_flags_bad(const struct verbs_port_shared *shared)
+{
+	if (shared->args.wrong_checksum == VERBS_AUTO)
+		return shared->claimed;
+	return shared->args.wrong_checksum == VERBS_WRONG_CHECKSUM_UNKNOWN;
+}
+
 static int
 set_up_rx(struct verbs_port *port, const struct verbs_queue_request *request,
 	  const struct rte_eth_rxconf *conf, struct rte_mempool *pool)
@@ -65,7 +77,7 @@ set_up_rx(struct verbs_port *port, const struct verbs_queue_request *request,
 	take_rx_conf(rxq, conf);
 	rxq->mbufs = mbufs;
 	rxq->exact_types = verbs_wants_exact_types(port);
-	rxq->never_flags_bad = port->shared->args.wrong_checksum == VERBS_WRONG_CHECKSUM_UNKNOWN;
+	rxq->never_flags_bad = never_flags_bad(port->shared);
 	rxq->lkeys.device_generation = &port->device->shared->mr_generation;
 	ret = take_buffers(port, rxq, conf, pool);
 	if (ret == 0)

@@ -8,10 +8,8 @@
 static bool
 has_own_speed(const struct verbs_port *port)
 {
-	const struct verbs_location *location = &port->shared->location;
-
-	return port->shared->if_index != 0 && !location->virtual_function &&
-	       location->subfunction[0] == '\0';
+	return port->shared->if_index != 0 &&
+	       verbs_location_is_physical_function(&port->shared->location);
 }
 
 int

@@ -142,6 +142,10 @@ verbs_txq_note_slow_free(struct verbs_txq *txq, const struct rte_mbuf *last)
 	txq->pool = last->pool;
 }
 
+/* Requests that concern what lies inside a tunnel. */
+#define VERBS_TX_INNER_FLAGS                                                                       \
+	(RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_TCP_SEG)
+
 /* Whether these flags name a tunnel other than the two that every card finds by itself. */
 static inline bool
 verbs_tx_in_other_tunnel(uint64_t flags)

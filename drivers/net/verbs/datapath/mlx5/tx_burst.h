@@ -50,8 +50,7 @@ verbs_tx_needs_own_wqe(uint64_t flags)
 	if ((flags & (RTE_MBUF_F_TX_TCP_SEG | RTE_MBUF_F_TX_VLAN)) != 0)
 		return true;
 	/* Its WQE tells the card where the inner headers are. */
-	return verbs_tx_in_other_tunnel(flags) &&
-	       (flags & (RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK)) != 0;
+	return verbs_tx_in_other_tunnel(flags) && (flags & VERBS_TX_INNER_FLAGS) != 0;
 }
 
 static __rte_always_inline bool
