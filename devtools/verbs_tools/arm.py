@@ -3,15 +3,15 @@
 
 import contextlib
 import fcntl
+import functools
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Iterator, Sequence
 
-from . import Failure, build
+from . import build, commands, debs
 
 FOLDER = build.BUILD.with_name(f"{build.BUILD.name}-arm64")
 SYSROOT = FOLDER / "sysroot"
@@ -30,17 +30,10 @@ HEADERS = ("libbpf-dev", "libbsd-dev", "libc6-dev", "libcmocka-dev", "libdbus-1-
            "libnl-3-dev", "libnl-route-3-dev", "libpcap-dev", "librdmacm-dev", "libssl-dev",
            "libsystemd-dev", "libxdp-dev", "linux-libc-dev", "zlib1g-dev")
 
-# apt keeps its lists in the working folder, and leaves the system's alone.
 APT_SETTINGS = """
-#clear APT::Update::Pre-Invoke;
-#clear APT::Update::Post-Invoke;
-#clear APT::Update::Post-Invoke-Success;
 #clear APT::Architectures;
-APT {{ Architecture "arm64"; Architectures {{ "arm64"; }}; Install-Recommends "false"; }};
-Dir {{ State {{ Lists "{folder}/lists"; status "/dev/null"; extended_states "{folder}/states"; }};
-       Cache "{folder}/cache"; }};
-Acquire {{ Retries "3"; Languages "none"; }};
-Debug::NoLocking "true";
+APT { Architecture "arm64"; Architectures { "arm64"; }; };
+Dir::State::status "/dev/null";
 """
 
 CROSS_FILE = """
@@ -65,24 +58,12 @@ cpu = 'armv8-a'
 endian = 'little'
 """
 
-
-def run(*command: str | Path, cwd: Path | None = None) -> str:
-    try:
-        result = subprocess.run(command, cwd=cwd, text=True, errors="replace", check=False,
-                                stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    except FileNotFoundError as error:
-        raise Failure(f"{command[0]} is missing; run devtools/setup.sh") from error
-    if result.returncode != 0:
-        raise Failure(f"{command[0]} failed while building for arm64:\n{result.stdout}")
-    return result.stdout
+run = functools.partial(commands.output_of, task="building for arm64")
 
 
 def download_packages(folder: Path) -> list[Path]:
-    archives = folder / "cache/archives"
-    for part in folder / "lists", archives:
-        (part / "partial").mkdir(parents=True)
-    (folder / "apt.conf").write_text(APT_SETTINGS.format(folder=folder))
-    apt = ("apt-get", "-c", str(folder / "apt.conf"))
+    archives = folder / debs.ARCHIVES
+    apt = ("apt-get", debs.private_apt(folder, APT_SETTINGS))
     run(*apt, "update")
     # The host's version, since the driver headers are shared with its build.
     version = run("dpkg-query", "--show", "--showformat=${Version}", "libdpdk-dev")

@@ -2,12 +2,12 @@
 """Makes a Debian 13 root beside the build folder, and runs commands in it. Both need root."""
 
 import fcntl
+import functools
 import os
-import subprocess
 import tempfile
 from pathlib import Path
 
-from . import Failure, build
+from . import Failure, build, commands
 
 RELEASE = "trixie"
 FOLDER = build.BUILD.with_name(f"{build.BUILD.name}-debian13")
@@ -42,16 +42,7 @@ exec env -i PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8 PYTHONDONTWRITEBYTEC
     NET_VERBS_BUILD={BUILD} "$@"
 """
 
-
-def output_of(*command: str | Path) -> str:
-    try:
-        result = subprocess.run(command, text=True, errors="replace", check=False,
-                                stdin=subprocess.DEVNULL, capture_output=True)
-    except FileNotFoundError as error:
-        raise Failure(f"{command[0]} is missing; run devtools/setup.sh") from error
-    if result.returncode != 0:
-        raise Failure(f"{command[0]} failed while making the Debian 13 root:\n{result.stderr}")
-    return result.stdout
+output_of = functools.partial(commands.output_of, task="making the Debian 13 root")
 
 
 def archive() -> str:

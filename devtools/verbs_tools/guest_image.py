@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Makes what QEMU boots out of Debian's packages, and keeps it in the build folder."""
 
+import functools
 import lzma
 import re
 import shutil
@@ -8,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from . import Failure
+from . import Failure, commands
 from .build import BUILD
 
 FOLDER = BUILD / "guest"
@@ -20,13 +21,7 @@ KERNEL_METAPACKAGE = "linux-image-amd64"
 MODULES = ("virtio_pci", "virtio_console", "9pnet_virtio", "9p", "veth", "crc32_generic",
            "rdma_rxe", "rdma_ucm")
 
-
-def output_of(*command: str | Path, cwd: Path) -> str:
-    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True, errors="replace",
-                            check=False)
-    if result.returncode != 0:
-        raise Failure(f"{command[0]} failed while making the guest: {result.stderr.strip()}")
-    return result.stdout
+output_of = functools.partial(commands.output_of, task="making the guest")
 
 
 def download_with(options: list[str], folder: Path) -> None:

@@ -14,18 +14,6 @@ SYSTEM_SOURCES = Path("/etc/apt/sources.list")
 # Debian 12's own Suricata is too old to have DPDK.
 BACKPORTS = {"bookworm": "bookworm-backports"}
 
-# apt keeps its sources and lists in the working folder, and leaves the system's alone.
-APT_SETTINGS = """
-#clear APT::Update::Pre-Invoke;
-#clear APT::Update::Post-Invoke;
-#clear APT::Update::Post-Invoke-Success;
-APT::Install-Recommends "false";
-Dir {{ Etc::SourceList "{folder}/sources.list"; Cache "{folder}/cache";
-       State {{ Lists "{folder}/lists"; extended_states "{folder}/states"; }}; }};
-Acquire {{ Retries "3"; Languages "none"; }};
-Debug::NoLocking "true";
-"""
-
 
 def _apt(*arguments: str) -> str:
     result = subprocess.run(["apt-get", *arguments], capture_output=True, text=True, check=False)
@@ -43,9 +31,6 @@ def _mirrors(release: str) -> list[str]:
 
 def _download(folder: Path) -> list[Path]:
     """Suricata, and those packages that it needs and the system lacks."""
-    archives = folder / "cache/archives"
-    for part in folder / "lists", archives:
-        (part / "partial").mkdir(parents=True)
     sources = SYSTEM_SOURCES.read_text() if SYSTEM_SOURCES.is_file() else ""
     release = platform.freedesktop_os_release().get("VERSION_CODENAME", "")
     backports = BACKPORTS.get(release)
@@ -55,12 +40,11 @@ def _download(folder: Path) -> list[Path]:
             raise Failure(f"apt has no source for {release}; add Debian's archive to its sources")
         sources += f"\ndeb {mirrors[0]} {backports} main\n"
     (folder / "sources.list").write_text(sources)
-    (folder / "apt.conf").write_text(APT_SETTINGS.format(folder=folder))
-    settings = f"--config-file={folder}/apt.conf"
+    settings = debs.private_apt(folder, f'Dir::Etc::SourceList "{folder}/sources.list";\n')
     _apt(settings, "update")
     target = [f"--target-release={backports}"] if backports else []
     _apt(settings, "install", "--download-only", "--reinstall", "--yes", *target, "suricata")
-    return sorted(archives.glob("*.deb"))
+    return sorted((folder / debs.ARCHIVES).glob("*.deb"))
 
 
 def unpacked() -> Path:

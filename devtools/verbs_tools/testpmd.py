@@ -175,11 +175,24 @@ class Session:
         self._child.close(force=True)
 
 
-class Testpmd(Session):
+class Prompt(Session):
+    """A program that takes commands."""
+
+    prompt: str
+
+    def command(self, line: str) -> str:
+        """Type one command and return what it printed."""
+        self.type(line)
+        self.transcript += self.prompt
+        return self.read_until(self.prompt).partition("\n")[2]
+
+
+class Testpmd(Prompt):
     """A session at the prompt. File names in the set-up are relative to the folder."""
 
     __test__ = False  # for pytest, which goes by the name
     name = "testpmd"
+    prompt = PROMPT
 
     def __init__(self, setup: Setup, folder: Path) -> None:
         strict = ["--strict-exit"] if setup.strict_exit else []
@@ -187,10 +200,7 @@ class Testpmd(Session):
                          PROMPT)
 
     def command(self, line: str) -> str:
-        """Type one command and return what it printed."""
-        self._child.sendline(line)
-        self.transcript += PROMPT
-        output = self.read_until(PROMPT).partition("\n")[2]
+        output = super().command(line)
         if re.search(r"^(Bad arguments|Command not found|Ambiguous command)", output, re.M):
             raise self._failure(f"testpmd does not understand '{line}'")
         return output

@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Pause frames, speed, FEC, the module and the card's counters. The NIC mlx5_1 is a VF, lag is a
- * bond of two ports, and bare has no interface. */
+/*
+ * Pause frames, speed, FEC, the module and the card's counters. The NIC mlx5_1 is a VF, lag is a
+ * bond of two ports, and bare has no interface.
+ */
 
 #include <net/if.h>
 #include <sys/ioctl.h>
 
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
-#include <rte_bus_vdev.h>
 #include <rte_string_fns.h>
 
 #include "device/link_settings.h"
@@ -64,13 +65,6 @@ static void
 ask_kernel(void *data)
 {
 	ask_kernel_about("sim0", data);
-}
-
-static void
-probe_nic(const char *arguments)
-{
-	ok(rte_vdev_init(PORT_NAME, arguments));
-	ok(rte_eth_dev_get_port_by_name(PORT_NAME, &port));
 }
 
 static uint32_t
@@ -170,10 +164,11 @@ speeds_that_cannot_be_had_are_refused(void **state __rte_unused)
 static void
 a_port_without_a_speed_of_its_own_ignores_link_speeds(void **state __rte_unused)
 {
-	static const char *const devices[] = {"dev=mlx5_1", "dev=bare"};
+	static const char *const devices[] = {"mlx5_1", "bare"};
 
 	for (size_t i = 0; i < RTE_DIM(devices); i++) {
-		probe_nic(devices[i]);
+		use_nic(devices[i]);
+		ok(probe(NULL));
 		ok(start_at(RTE_ETH_LINK_SPEED_10G | RTE_ETH_LINK_SPEED_FIXED));
 		assert_int_equal(logged("link_speeds is ignored"), i + 1);
 		assert_int_equal(link_speed(), RTE_ETH_SPEED_NUM_100G);
@@ -210,7 +205,8 @@ a_change_that_one_member_of_a_bond_refuses_changes_neither(void **state __rte_un
 	struct rte_eth_fc_conf none = {.mode = RTE_ETH_FC_NONE};
 	union verbs_link_settings settings;
 
-	probe_nic("dev=lag");
+	use_nic("lag");
+	ok(probe(NULL));
 	refuse_second(ETHTOOL_SPAUSEPARAM);
 	assert_int_equal(rte_eth_dev_flow_ctrl_set(port, &none), -EINVAL);
 	ask_kernel_about(refusal.spared, &pause);
@@ -296,7 +292,8 @@ a_virtual_function_names_where_to_change_the_port(void **state __rte_unused)
 {
 	struct rte_eth_fc_conf pause;
 
-	probe_nic("dev=mlx5_1");
+	use_nic("mlx5_1");
+	ok(probe(NULL));
 	ok(rte_eth_dev_flow_ctrl_get(port, &pause));
 	assert_int_equal(rte_eth_dev_flow_ctrl_set(port, &pause), -ENOTSUP);
 	assert_int_equal(rte_eth_fec_set(port, FEC(RS)), -ENOTSUP);

@@ -10,10 +10,10 @@ import re
 
 import pytest
 
-from either_driver import DRIVERS, PLUGIN, Prompt, prefix
+from either_driver import DRIVERS, PLUGIN, prefix
 from lab import PCI, SIMULATOR, offer, wires_in
 from packets import eth, flows, raw, sized
-from verbs_tools.testpmd import PROMPT, eal_options
+from verbs_tools.testpmd import PROMPT, Prompt, eal_options
 
 pytestmark = pytest.mark.slow
 
@@ -35,6 +35,7 @@ def command_line(driver):
 
 class Line(Prompt):
     name = "testpmd"
+    prompt = PROMPT
 
     def __init__(self, driver, folder, wires):
         super().__init__(command_line(driver), folder, PROMPT)

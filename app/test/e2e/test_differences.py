@@ -8,6 +8,7 @@ from collections import defaultdict
 import pytest
 
 import manual
+from by_address import OURS, THEIRS, VARIABLE
 from e2e_helpers import succeed
 from verbs_tools.build import BUILD, VERBS_SIM
 from verbs_tools.testpmd import eal_options, environment
@@ -27,7 +28,7 @@ ARGUMENTS = {"interrupts": ",dv_flow_en=0"}
 
 def survey(folder, topic, driver, card=""):
     """Maps each question to its answer in each phase. A set's members make a set."""
-    claim = {"NET_VERBS_DEVICES": ADDRESS if driver == "net_verbs" else ""}
+    claim = {VARIABLE: ADDRESS if driver == OURS else ""}
     output = succeed(VERBS_SIM, "--nic", f"mlx5_0,pci={ADDRESS}{card}", "--", SURVEY,
                      *eal_options(), "-a", ADDRESS + ARGUMENTS.get(topic, ""), "--", topic,
                      env=environment(folder) | claim, cwd=folder)
@@ -87,7 +88,7 @@ def keep_shared_xstats(theirs, ours):
 
 
 def compare(folder, topic, card=""):
-    theirs, ours = (survey(folder, topic, driver, card) for driver in ["mlx5_pci", "net_verbs"])
+    theirs, ours = (survey(folder, topic, driver, card) for driver in [THEIRS, OURS])
     assert theirs, f"{topic} asks nothing"
     keep_shared_xstats(theirs, ours)
     return set(differences(theirs, ours))

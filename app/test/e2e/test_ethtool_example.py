@@ -9,11 +9,12 @@ import re
 import pytest
 from scapy.layers.l2 import Dot1Q
 
-from either_driver import DRIVERS, MLX5, PLUGIN, VERBS, Prompt, prefix
+from by_address import OURS, THEIRS
+from either_driver import DRIVERS, PLUGIN, prefix
 from lab import NICS, PCI, SIMULATOR, offer, wires_in
 from packets import PORT_MACS, SENDER, STRANGER, eth, ip4, readdressed, sized, udp
 from verbs_tools import examples
-from verbs_tools.testpmd import eal_options
+from verbs_tools.testpmd import Prompt, eal_options
 
 pytestmark = pytest.mark.slow
 
@@ -24,13 +25,14 @@ DRIVERS_LOG = re.compile(r"^(mlx5_net|net_verbs): .*\n", re.M)
 
 class Ethtool(Prompt):
     name = "ethtool"
+    prompt = "EthApp> "
 
     def __init__(self, driver, folder, wires):
         program, library = examples.built_ethtool()
         # Its pools are as large as the largest rings that the driver allows.
         super().__init__([*prefix(driver, PCI, [library.parent]), *SIMULATOR, "--", str(program),
                           *eal_options(1024), "-d", PLUGIN,
-                          *(f"--allow={address}" for address in PCI)], folder, "EthApp> ")
+                          *(f"--allow={address}" for address in PCI)], folder, self.prompt)
         self.wires = wires
         self.address = PORT_MACS[0]
         self.answers = []
@@ -152,4 +154,4 @@ def test_the_commands_have_the_same_answers_on_both_drivers(tmp_path_factory):
             tool.type("quit")
             tool.finish()
         answers[driver] = tool.answers
-    assert answers[VERBS] == answers[MLX5]
+    assert answers[OURS] == answers[THEIRS]

@@ -42,9 +42,7 @@ try_modes(void)
 	try_conf("an RSS key of length 0",
 		 (struct rte_eth_conf){.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS,
 				       .rx_adv_conf.rss_conf = no_length});
-	try_conf("RSS on SCTP",
-		 (struct rte_eth_conf){.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS,
-				       .rx_adv_conf.rss_conf.rss_hf = RTE_ETH_RSS_SCTP});
+	try_conf("RSS on SCTP", with_rss(RTE_ETH_RSS_SCTP));
 	try_conf("`RSS_HASH`, but no RSS",
 		 (struct rte_eth_conf){.rxmode.offloads = RTE_ETH_RX_OFFLOAD_RSS_HASH});
 	try_conf("LRO", (struct rte_eth_conf){.rxmode.offloads = RTE_ETH_RX_OFFLOAD_TCP_LRO});
@@ -75,10 +73,7 @@ try_queue_counts(void)
 static void
 try_missing_rx_queue(void)
 {
-	const struct rte_eth_conf conf = {
-		.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS,
-		.rx_adv_conf.rss_conf.rss_hf = RTE_ETH_RSS_IP,
-	};
+	const struct rte_eth_conf conf = with_rss(RTE_ETH_RSS_IP);
 	const uint16_t flows = 32;
 	int result;
 

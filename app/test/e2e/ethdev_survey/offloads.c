@@ -144,6 +144,7 @@ try_splits(void)
 void
 survey_rx_offloads(void)
 {
+	const struct rte_eth_conf hashing = with_rss(RTE_ETH_RSS_IP);
 	uint64_t timestamp_flag;
 
 	try_checksums();
@@ -152,12 +153,10 @@ survey_rx_offloads(void)
 	start_with_rx(RTE_ETH_RX_OFFLOAD_TIMESTAMP);
 	must(rte_mbuf_dyn_rx_timestamp_register(NULL, &timestamp_flag), "find the timestamp flag");
 	try_flag("A packet has a timestamp", (struct shape){0}, timestamp_flag);
-	start_port(1, &(struct rte_eth_conf){.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS,
-					     .rx_adv_conf.rss_conf.rss_hf = RTE_ETH_RSS_IP});
+	start_port(1, &hashing);
 	try_flag("RSS over one queue sets `RX_RSS_HASH`", (struct shape){0},
 		 RTE_MBUF_F_RX_RSS_HASH);
-	start_port(2, &(struct rte_eth_conf){.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS,
-					     .rx_adv_conf.rss_conf.rss_hf = RTE_ETH_RSS_IP});
+	start_port(2, &hashing);
 	try_flag("ARP, which is not hashed, has `RX_RSS_HASH`", (struct shape){.network = ARP},
 		 RTE_MBUF_F_RX_RSS_HASH);
 	try_keeping_crc();

@@ -55,6 +55,15 @@ port_info(void)
 	return info;
 }
 
+struct rte_eth_conf
+with_rss(uint64_t types)
+{
+	return (struct rte_eth_conf){
+		.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS,
+		.rx_adv_conf.rss_conf.rss_hf = types,
+	};
+}
+
 void
 stop_port(void)
 {

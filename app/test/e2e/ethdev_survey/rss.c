@@ -11,15 +11,6 @@
 static uint8_t other_key[KEY_SIZE] = {0x6d, 0x5a, 0x6d, 0x5a, 0x6d, 0x5a, 0x6d, 0x5a, 0x6d, 0x5a,
 				      0x6d, 0x5a, 0x6d, 0x5a, 0x6d, 0x5a, 0x6d, 0x5a, 0x6d, 0x5a};
 
-static struct rte_eth_conf
-with_rss(uint64_t types)
-{
-	return (struct rte_eth_conf){
-		.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS,
-		.rx_adv_conf.rss_conf.rss_hf = types,
-	};
-}
-
 /* Where many flows land, and with which hashes. */
 static const char *
 spread(struct shape shape)

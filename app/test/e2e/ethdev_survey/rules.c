@@ -9,18 +9,22 @@
 
 #define MARK 7
 
-/* clang-format off */
-#define ITEM(name, ...) {.type = RTE_FLOW_ITEM_TYPE_##name, __VA_ARGS__}
-#define PATTERN(...) ((const struct rte_flow_item[]){__VA_ARGS__, ITEM(END)})
-#define ACTION(name, ...) {.type = RTE_FLOW_ACTION_TYPE_##name, __VA_ARGS__}
-#define ACTIONS(...) ((const struct rte_flow_action[]){__VA_ARGS__, ACTION(END)})
-/* clang-format on */
+#define PATTERN(...) ((const struct rte_flow_item[]){__VA_ARGS__, {0}})
+#define ACTIONS(...) ((const struct rte_flow_action[]){__VA_ARGS__, {0}})
 
 static const struct rte_flow_attr ingress = {.ingress = 1};
 static const struct rte_flow_action_queue second_queue = {.index = 1};
 static const struct rte_flow_action_mark mark = {.id = MARK};
-static const struct rte_flow_item udp[] = {ITEM(ETH), ITEM(IPV4), ITEM(UDP), ITEM(END)};
-static const struct rte_flow_action steer[] = {ACTION(QUEUE, .conf = &second_queue), ACTION(END)};
+static const struct rte_flow_item udp[] = {
+	{.type = RTE_FLOW_ITEM_TYPE_ETH},
+	{.type = RTE_FLOW_ITEM_TYPE_IPV4},
+	{.type = RTE_FLOW_ITEM_TYPE_UDP},
+	{.type = RTE_FLOW_ITEM_TYPE_END},
+};
+static const struct rte_flow_action steer[] = {
+	{.type = RTE_FLOW_ACTION_TYPE_QUEUE, .conf = &second_queue},
+	{.type = RTE_FLOW_ACTION_TYPE_END},
+};
 
 static const char *
 create(const struct rte_flow_attr *attributes, const struct rte_flow_item *pattern,
@@ -86,10 +90,10 @@ try_attributes(void)
 			 plain);
 	try_rule("in group 1", &(struct rte_flow_attr){.ingress = 1, .group = 1}, udp, steer,
 		 plain);
-	try_rule("for egress", &(struct rte_flow_attr){.egress = 1}, udp, ACTIONS(ACTION(DROP)),
-		 plain);
-	try_rule("for transfer", &(struct rte_flow_attr){.transfer = 1}, udp, ACTIONS(ACTION(DROP)),
-		 plain);
+	try_rule("for egress", &(struct rte_flow_attr){.egress = 1}, udp,
+		 ACTIONS({.type = RTE_FLOW_ACTION_TYPE_DROP}), plain);
+	try_rule("for transfer", &(struct rte_flow_attr){.transfer = 1}, udp,
+		 ACTIONS({.type = RTE_FLOW_ACTION_TYPE_DROP}), plain);
 }
 
 static void
@@ -101,6 +105,8 @@ try_pattern(const char *what, const struct rte_flow_item *pattern, struct shape 
 static void
 try_patterns(void)
 {
+	const struct rte_flow_item eth = {.type = RTE_FLOW_ITEM_TYPE_ETH};
+	const struct rte_flow_item ipv4 = {.type = RTE_FLOW_ITEM_TYPE_IPV4};
 	const struct rte_flow_item_vlan vlan = {.hdr.vlan_tci = RTE_BE16(5)};
 	const struct rte_flow_item_ipv4 ttl = {.hdr.time_to_live = 64};
 	const struct rte_flow_item_ipv4 ttl_mask = {.hdr.time_to_live = 0xff};
@@ -108,27 +114,36 @@ try_patterns(void)
 	const struct rte_flow_item_udp low = {.hdr.dst_port = RTE_BE16(1)};
 	const struct rte_flow_item_udp high = {.hdr.dst_port = RTE_BE16(100)};
 
-	try_pattern("Ethernet", PATTERN(ITEM(ETH)), (struct shape){0});
-	try_pattern("IPv4 alone", PATTERN(ITEM(IPV4)), (struct shape){0});
+	try_pattern("Ethernet", PATTERN(eth), (struct shape){0});
+	try_pattern("IPv4 alone", PATTERN(ipv4), (struct shape){0});
 	try_pattern("UDP, given a tagged frame", udp, (struct shape){.vlan = 5});
-	try_pattern("one VLAN", PATTERN(ITEM(ETH), ITEM(VLAN, .spec = &vlan)),
+	try_pattern("one VLAN", PATTERN(eth, {.type = RTE_FLOW_ITEM_TYPE_VLAN, .spec = &vlan}),
 		    (struct shape){.vlan = 5});
-	try_pattern("any VLAN", PATTERN(ITEM(ETH), ITEM(VLAN)), (struct shape){.vlan = 5});
-	try_pattern("TCP over IPv6", PATTERN(ITEM(ETH), ITEM(IPV6), ITEM(TCP)),
-		    (struct shape){.network = IPV6, .transport = TCP});
-	try_pattern("ICMP", PATTERN(ITEM(ETH), ITEM(IPV4), ITEM(ICMP)),
+	try_pattern("any VLAN", PATTERN(eth, {.type = RTE_FLOW_ITEM_TYPE_VLAN}),
+		    (struct shape){.vlan = 5});
+	try_pattern(
+		"TCP over IPv6",
+		PATTERN(eth, {.type = RTE_FLOW_ITEM_TYPE_IPV6}, {.type = RTE_FLOW_ITEM_TYPE_TCP}),
+		(struct shape){.network = IPV6, .transport = TCP});
+	try_pattern("ICMP", PATTERN(eth, ipv4, {.type = RTE_FLOW_ITEM_TYPE_ICMP}),
 		    (struct shape){.transport = ICMP});
-	try_pattern("the TTL", PATTERN(ITEM(ETH), ITEM(IPV4, .spec = &ttl, .mask = &ttl_mask)),
-		    (struct shape){0});
-	try_pattern("TCP flags",
-		    PATTERN(ITEM(ETH), ITEM(IPV4), ITEM(TCP, .spec = &syn, .mask = &syn)),
-		    (struct shape){.transport = TCP, .tcp_flags = RTE_TCP_SYN_FLAG});
-	try_pattern("a range of ports",
-		    PATTERN(ITEM(ETH), ITEM(IPV4), ITEM(UDP, .spec = &low, .last = &high)),
-		    (struct shape){0});
-	try_pattern("VXLAN", PATTERN(ITEM(ETH), ITEM(IPV4), ITEM(UDP), ITEM(VXLAN)),
+	try_pattern(
+		"the TTL",
+		PATTERN(eth, {.type = RTE_FLOW_ITEM_TYPE_IPV4, .spec = &ttl, .mask = &ttl_mask}),
+		(struct shape){0});
+	try_pattern(
+		"TCP flags",
+		PATTERN(eth, ipv4, {.type = RTE_FLOW_ITEM_TYPE_TCP, .spec = &syn, .mask = &syn}),
+		(struct shape){.transport = TCP, .tcp_flags = RTE_TCP_SYN_FLAG});
+	try_pattern(
+		"a range of ports",
+		PATTERN(eth, ipv4, {.type = RTE_FLOW_ITEM_TYPE_UDP, .spec = &low, .last = &high}),
+		(struct shape){0});
+	try_pattern("VXLAN",
+		    PATTERN(eth, ipv4, {.type = RTE_FLOW_ITEM_TYPE_UDP},
+			    {.type = RTE_FLOW_ITEM_TYPE_VXLAN}),
 		    (struct shape){.tunnel = VXLAN});
-	try_pattern("GRE", PATTERN(ITEM(ETH), ITEM(IPV4), ITEM(GRE)),
+	try_pattern("GRE", PATTERN(eth, ipv4, {.type = RTE_FLOW_ITEM_TYPE_GRE}),
 		    (struct shape){.tunnel = GRE});
 }
 
@@ -140,14 +155,17 @@ try_actions(void)
 	const struct rte_flow_action_queue missing = {.index = 9};
 	const struct shape plain = {0};
 
-	try_rule("that drops", &ingress, udp, ACTIONS(ACTION(DROP)), plain);
-	try_rule("that marks", &ingress, udp, ACTIONS(ACTION(MARK, .conf = &mark), steer[0]),
-		 plain);
-	try_rule("that flags", &ingress, udp, ACTIONS(ACTION(FLAG), steer[0]), plain);
-	try_rule("that only marks", &ingress, udp, ACTIONS(ACTION(MARK, .conf = &mark)), plain);
-	try_rule("that spreads", &ingress, udp, ACTIONS(ACTION(RSS, .conf = &rss)), plain);
+	try_rule("that drops", &ingress, udp, ACTIONS({.type = RTE_FLOW_ACTION_TYPE_DROP}), plain);
+	try_rule("that marks", &ingress, udp,
+		 ACTIONS({.type = RTE_FLOW_ACTION_TYPE_MARK, .conf = &mark}, steer[0]), plain);
+	try_rule("that flags", &ingress, udp,
+		 ACTIONS({.type = RTE_FLOW_ACTION_TYPE_FLAG}, steer[0]), plain);
+	try_rule("that only marks", &ingress, udp,
+		 ACTIONS({.type = RTE_FLOW_ACTION_TYPE_MARK, .conf = &mark}), plain);
+	try_rule("that spreads", &ingress, udp,
+		 ACTIONS({.type = RTE_FLOW_ACTION_TYPE_RSS, .conf = &rss}), plain);
 	try_rule("to a queue that does not exist", &ingress, udp,
-		 ACTIONS(ACTION(QUEUE, .conf = &missing)), plain);
+		 ACTIONS({.type = RTE_FLOW_ACTION_TYPE_QUEUE, .conf = &missing}), plain);
 }
 
 static void

@@ -51,6 +51,7 @@ extern struct rte_ether_addr own_address;
 void must(int result, const char *step);
 void open_port(void);
 struct rte_eth_dev_info port_info(void);
+struct rte_eth_conf with_rss(uint64_t types);
 /* Stops the port if it runs, and sets up so many queues each way. `conf` may be NULL. */
 void set_up_port(uint16_t queues, const struct rte_eth_conf *conf);
 void start_port(uint16_t queues, const struct rte_eth_conf *conf);
