@@ -76,6 +76,7 @@ sources = files(
         'flow/items.c',
         'flow/memberships.c',
         'flow/nesting.c',
+        'flow/ops.c',
         'flow/rss_expand.c',
         'flow/rule.c',
         'flow/steering.c',

@@ -216,10 +216,10 @@ verbs_flow_destroy_all(struct verbs_port *port)
 		remove_flow(port, flow);
 }
 
-static int
-flow_validate(struct rte_eth_dev *dev, const struct rte_flow_attr *attr,
-	      const struct rte_flow_item pattern[], const struct rte_flow_action actions[],
-	      struct rte_flow_error *error)
+int
+verbs_flow_validate(struct rte_eth_dev *dev, const struct rte_flow_attr *attr,
+		    const struct rte_flow_item pattern[], const struct rte_flow_action actions[],
+		    struct rte_flow_error *error)
 {
 	const struct request request = {.attr = attr, .pattern = pattern, .actions = actions};
 	struct verbs_port *port = verbs_port_of(dev);
@@ -233,10 +233,10 @@ flow_validate(struct rte_eth_dev *dev, const struct rte_flow_attr *attr,
 	return ret;
 }
 
-static struct rte_flow *
-flow_create(struct rte_eth_dev *dev, const struct rte_flow_attr *attr,
-	    const struct rte_flow_item pattern[], const struct rte_flow_action actions[],
-	    struct rte_flow_error *error)
+struct rte_flow *
+verbs_flow_create(struct rte_eth_dev *dev, const struct rte_flow_attr *attr,
+		  const struct rte_flow_item pattern[], const struct rte_flow_action actions[],
+		  struct rte_flow_error *error)
 {
 	const struct request request = {.attr = attr, .pattern = pattern, .actions = actions};
 	struct verbs_port *port = verbs_port_of(dev);
@@ -257,8 +257,8 @@ refuse_to_destroy(const struct verbs_port *port, int ret, struct rte_flow_error 
 				  "try again");
 }
 
-static int
-flow_destroy(struct rte_eth_dev *dev, struct rte_flow *flow, struct rte_flow_error *error)
+int
+verbs_flow_destroy(struct rte_eth_dev *dev, struct rte_flow *flow, struct rte_flow_error *error)
 {
 	struct verbs_port *port = verbs_port_of(dev);
 	struct verbs_steering *steering = verbs_steering_of(port);
@@ -298,8 +298,8 @@ withdraw_all(struct verbs_steering *steering)
 	return ret;
 }
 
-static int
-flow_flush(struct rte_eth_dev *dev, struct rte_flow_error *error)
+int
+verbs_flow_flush(struct rte_eth_dev *dev, struct rte_flow_error *error)
 {
 	struct verbs_port *port = verbs_port_of(dev);
 	int ret;
@@ -332,9 +332,9 @@ read_counts(const struct verbs_port *port, struct rte_flow *flow,
 	return 0;
 }
 
-static int
-flow_query(struct rte_eth_dev *dev, struct rte_flow *flow, const struct rte_flow_action *action,
-	   void *data, struct rte_flow_error *error)
+int
+verbs_flow_query(struct rte_eth_dev *dev, struct rte_flow *flow,
+		 const struct rte_flow_action *action, void *data, struct rte_flow_error *error)
 {
 	struct verbs_port *port = verbs_port_of(dev);
 	int ret;
@@ -352,8 +352,8 @@ flow_query(struct rte_eth_dev *dev, struct rte_flow *flow, const struct rte_flow
 	return 0;
 }
 
-static int
-flow_isolate(struct rte_eth_dev *dev, int on, struct rte_flow_error *error)
+int
+verbs_flow_isolate(struct rte_eth_dev *dev, int on, struct rte_flow_error *error)
 {
 	struct verbs_port *port = verbs_port_of(dev);
 	struct verbs_filters wanted;
@@ -370,12 +370,3 @@ flow_isolate(struct rte_eth_dev *dev, int on, struct rte_flow_error *error)
 		return fail(ret, error);
 	return 0;
 }
-
-const struct rte_flow_ops verbs_flow_ops = {
-	.validate = flow_validate,
-	.create = flow_create,
-	.destroy = flow_destroy,
-	.flush = flow_flush,
-	.query = flow_query,
-	.isolate = flow_isolate,
-};
