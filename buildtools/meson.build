@@ -60,6 +60,9 @@ dpdk_probes = {
                         { return get(NULL, NULL); }''',
     'CONTROL_THREADS': '''int probe(rte_thread_t *id)
                           { return (rte_thread_create_control)(id, "", NULL, NULL); }''',
+    'FLOW_ACTIONS_UPDATE': '__typeof__(rte_flow_async_actions_update) probe;',
+    'FLOW_FAST_PATH': 'const void *probe(struct rte_eth_dev *dev) { return dev->flow_fp_ops; }',
+    'FLOW_TABLE_BY_INDEX': 'int probe = RTE_FLOW_TABLE_INSERTION_TYPE_PATTERN;',
     'GENERIC_DRIVER_LIST': 'const void *probe(struct rte_driver *d) { return d->bus; }',
     'IPV6_ADDRESS_STRUCT': 'struct rte_ipv6_addr probe = RTE_IPV6_MASK_FULL;',
     'QUEUE_STATS_APART': 'int probe(eth_stats_get_t get) { return get(NULL, NULL, NULL); }',
@@ -67,7 +70,8 @@ dpdk_probes = {
     'TELEMETRY_UINT': '#include <rte_telemetry.h>\n__typeof__(rte_tel_data_add_dict_uint) probe;',
 }
 foreach name, code : dpdk_probes
-    if cc.compiles('#include <ethdev_driver.h>\n' + code, name: 'DPDK probe ' + name,
+    if cc.compiles('#include <ethdev_driver.h>\n#include <rte_flow.h>\n' + code,
+            name: 'DPDK probe ' + name,
             args: dpdk_driver_args + '-D_GNU_SOURCE', dependencies: dpdk_dep)
         dpdk_driver_args += '-DVERBS_DPDK_' + name
     endif

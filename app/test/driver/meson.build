@@ -5,7 +5,7 @@ driver_rig_deps = [cmocka_dep, frames_dep, verbs_sim_dep, sim_parts_dep,
         declare_dependency(link_args: '-Wl,--wrap=verbs_ud_send_message,--wrap=rte_get_tsc_hz'),
         ] + net_verbs_needs
 driver_rig = static_library('driver-rig', 'rig.c', 'rig_clock.c', 'rig_combination.c',
-        'rig_flow.c', 'rig_pool.c', 'rig_traffic.c', 'rig_trial.c', 'rig_ud.c',
+        'rig_flow.c', 'rig_pool.c', 'rig_template.c', 'rig_traffic.c', 'rig_trial.c', 'rig_ud.c',
         include_directories: net_verbs_includes, dependencies: driver_rig_deps)
 driver_nics = ['--nic', 'mlx5_0', '--nic', 'mlx5_1']
 compressing_nics = ['--nic', 'mlx5_0,compress-errors=1', '--nic', 'mlx5_1']
@@ -67,6 +67,8 @@ driver_tests = {
     'flow': {},
     'flow_order': {'long': true},
     'counter_sets': {},
+    'flow_template': {'suites': ['threads'], 'link_args': '-Wl,--wrap=calloc,--wrap=free'},
+    'flow_template_actions': {},
     'portable': {},
     'portable_ud': {'ud': true},
     'interrupts': {'combinations': true, 'long': true},

@@ -11,6 +11,7 @@
 #include <pthread.h>
 
 #include <ethdev_driver.h>
+#include <rte_flow_driver.h>
 
 /* The EAL has wrapped atomics since 23.11. Before that, its code used the compiler's builtins. */
 #ifdef VERBS_DPDK_STDATOMIC
@@ -95,6 +96,62 @@ typedef __typeof__(((eth_rx_queue_count_t)NULL)(NULL)) verbs_queue_count_t;
 		TAILQ_PREV(bus_driver, list, next);                                                \
 	})
 #endif
+
+/*
+ * Since 24.03 the operations of flow queues have a table of their own, the fast path, and a
+ * template table can be resized. The two macros keep or drop entries of struct rte_flow_ops.
+ */
+#ifdef VERBS_DPDK_FLOW_FAST_PATH
+typedef struct rte_flow_fp_ops verbs_flow_fast_ops_t;
+#define VERBS_WITH_FLOW_FAST_PATH(...) __VA_ARGS__
+#define VERBS_WITHOUT_FLOW_FAST_PATH(...)
+
+static inline const verbs_flow_fast_ops_t **
+verbs_flow_fast_ops_of(struct rte_eth_dev *dev)
+{
+	return &dev->flow_fp_ops;
+}
+
+static inline bool
+verbs_table_is_resizable(const struct rte_flow_template_table_attr *attr)
+{
+	return (attr->specialize & RTE_FLOW_TABLE_SPECIALIZE_RESIZABLE) != 0;
+}
+#else
+typedef struct rte_flow_ops verbs_flow_fast_ops_t;
+#define VERBS_WITH_FLOW_FAST_PATH(...)
+#define VERBS_WITHOUT_FLOW_FAST_PATH(...) __VA_ARGS__
+
+static inline const verbs_flow_fast_ops_t **
+verbs_flow_fast_ops_of(struct rte_eth_dev *dev __rte_unused)
+{
+	return NULL;
+}
+
+static inline bool
+verbs_table_is_resizable(const struct rte_flow_template_table_attr *attr __rte_unused)
+{
+	return false;
+}
+#endif
+
+/* An entry of struct rte_flow_ops from 23.07 until the fast path took it. */
+#if defined(VERBS_DPDK_FLOW_ACTIONS_UPDATE) && !defined(VERBS_DPDK_FLOW_FAST_PATH)
+#define VERBS_WITH_FLOW_ACTIONS_UPDATE(...) __VA_ARGS__
+#else
+#define VERBS_WITH_FLOW_ACTIONS_UPDATE(...)
+#endif
+
+/* Since 23.03 a template table may take its rules by their index, instead of by a pattern. */
+static inline bool
+verbs_table_is_indexed(const struct rte_flow_template_table_attr *attr __rte_unused)
+{
+#ifdef VERBS_DPDK_FLOW_TABLE_BY_INDEX
+	return attr->insertion_type != RTE_FLOW_TABLE_INSERTION_TYPE_PATTERN;
+#else
+	return false;
+#endif
+}
 
 /* A mempool that checks cookies or keeps statistics must see every get. */
 #if defined(RTE_LIBRTE_MEMPOOL_DEBUG) || defined(RTE_LIBRTE_MEMPOOL_STATS)

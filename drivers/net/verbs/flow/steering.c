@@ -6,6 +6,7 @@
 #include "flow/filters.h"
 #include "flow/flow.h"
 #include "flow/steering.h"
+#include "flow/template/template.h"
 #include "flow/verbs/engine.h"
 #include "queue/queue_set.h"
 
@@ -27,6 +28,7 @@ verbs_steering_close(struct verbs_port *port)
 {
 	struct verbs_steering *steering = verbs_steering_of(port);
 
+	verbs_template_close(port);
 	verbs_flow_destroy_all(port);
 	steering->engine->close(steering->context);
 }

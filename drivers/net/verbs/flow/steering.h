@@ -31,6 +31,8 @@ struct verbs_steering {
 	TAILQ_HEAD(, verbs_filter_rule) filter_rules;
 	void *filter_tree; /* the same rules, by their match */
 	int memberships;   /* see memberships.h */
+
+	struct verbs_templates *templates; /* see template/state.h */
 };
 
 static inline struct verbs_steering *

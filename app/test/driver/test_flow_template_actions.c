@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Which parts of a rule's actions come from its template, and that the template keeps a copy. */
+
+#include "flow/template/actions.h"
+#include "rig_template.h"
+
+#define SCRIBBLE(variable) memset(&(variable), 0x5a, sizeof(variable))
+
+static struct rte_flow_actions_template *
+template_of(struct rte_flow_action action, struct rte_flow_action mask)
+{
+	return actions_template(ACTIONS(action), ACTIONS(mask));
+}
+
+/* The configuration that the parser would get. It lasts until the next call. */
+static const void *
+merged(const struct rte_flow_actions_template *template, struct rte_flow_action given)
+{
+	static struct verbs_merged_actions actions;
+
+	ok(verbs_actions_merge(template, ACTIONS(given), &actions, &flow_error));
+	return actions.list[0].conf;
+}
+
+static void
+expect_mark(uint16_t flow, uint16_t queue, uint32_t mark)
+{
+	struct rte_mbuf *packet;
+	uint16_t taken_by;
+
+	assert_int_equal(arrive((struct shape){.flow = flow}, 1), 1);
+	packet = receive_one(&taken_by);
+	assert_int_equal(taken_by, queue);
+	assert_int_equal(packet->hash.fdir.hi, mark);
+	rte_pktmbuf_free(packet);
+}
+
+static void
+any_bit_of_a_mask_makes_the_whole_value_constant(void **state __rte_unused)
+{
+	struct rte_flow_template_table *table;
+	struct rte_flow_query_count count = {0};
+	struct rte_flow *flow;
+
+	open_template_port();
+	table = table_of(2, BY_SOURCE_PORT,
+			 ACTIONS(WITH(MARK, mark, 0x404), ACTION(COUNT), QUEUE(3)),
+			 ACTIONS(WITH(MARK, mark, 1), ACTION(COUNT), QUEUE(0)));
+	flow = table_rule(table, FROM_FLOW(1),
+			  ACTIONS(WITH(MARK, mark, 9), ACTION(COUNT), QUEUE(1)));
+	table_rule(table, FROM_FLOW(2), ACTIONS(ACTION(MARK), ACTION(COUNT), QUEUE(2)));
+	expect_mark(1, 1, 0x404);
+	expect_mark(2, 2, 0x404);
+	ok(rte_flow_query(port, flow, ACTIONS(ACTION(COUNT)), &count, &flow_error));
+	assert_int_equal(count.hits, 1);
+}
+
+static void
+each_member_has_its_own_mask(void **state __rte_unused)
+{
+	const struct rte_flow_action_set_tag *tag;
+	const struct rte_flow_action_set_meta *meta;
+	const struct rte_flow_action_age *age;
+
+	open_template_port();
+	tag = merged(template_of(WITH(SET_TAG, set_tag, .data = 1, .mask = 0xff00, .index = 3),
+				 WITH(SET_TAG, set_tag, .mask = 1, .index = 1)),
+		     WITH(SET_TAG, set_tag, .data = 7, .mask = 8, .index = 9));
+	assert_true(tag->data == 7 && tag->mask == 0xff00 && tag->index == 3);
+
+	meta = merged(template_of(WITH(SET_META, set_meta, .data = 0x100, .mask = 2),
+				  WITH(SET_META, set_meta, .data = 1)),
+		      WITH(SET_META, set_meta, .data = 7, .mask = 8));
+	assert_true(meta->data == 0x100 && meta->mask == 8);
+
+	age = merged(template_of(WITH(AGE, age, .timeout = 300), WITH(AGE, age, .timeout = 1)),
+		     WITH(AGE, age, .timeout = 5, .context = &port));
+	assert_true(age->timeout == 300 && age->context == &port);
+}
+
+static void
+rss_keeps_its_queues_and_key_with_their_lengths(void **state __rte_unused)
+{
+	uint16_t queues[] = {3, 2};
+	uint8_t key[40] = {[39] = 7};
+	const struct rte_flow_actions_template *template;
+	const struct rte_flow_action_rss *rss;
+
+	open_template_port();
+	template = template_of(
+		WITH(RSS, rss, .key_len = 40, .key = key, .queue_num = 2, .queue = queues),
+		WITH(RSS, rss, .key = key, .queue = queues));
+	SCRIBBLE(queues);
+	SCRIBBLE(key);
+	rss = merged(template, WITH(RSS, rss, .types = RTE_ETH_RSS_UDP, .key_len = 52,
+				    .queue_num = 4, .queue = (uint16_t[4]){0}));
+	assert_true(rss->types == RTE_ETH_RSS_UDP && rss->queue_num == 2 && rss->key_len == 40);
+	assert_true(rss->queue[0] == 3 && rss->queue[1] == 2 && rss->key[39] == 7);
+}
+
+static void
+raw_bytes_are_kept_or_left_to_the_rule(void **state __rte_unused)
+{
+	uint8_t data[50] = {[49] = 7};
+	uint8_t own[50];
+	const struct rte_flow_action encap = WITH(RAW_ENCAP, raw_encap, .data = data, .size = 50);
+	const struct rte_flow_action decap = WITH(RAW_DECAP, raw_decap, .data = data, .size = 50);
+	const struct rte_flow_actions_template *constant, *sized, *removal;
+	const struct rte_flow_action_raw_encap *added;
+	const struct rte_flow_action_raw_decap *removed;
+
+	open_template_port();
+	constant = template_of(encap, WITH(RAW_ENCAP, raw_encap, .data = data));
+	sized = template_of(encap, WITH(RAW_ENCAP, raw_encap, .size = 1));
+	removal = template_of(decap, decap);
+	SCRIBBLE(data);
+
+	added = merged(constant, WITH(RAW_ENCAP, raw_encap, .data = own, .size = 99));
+	assert_true(added->size == 50 && added->data[49] == 7 && added->preserve == NULL);
+	added = merged(sized, WITH(RAW_ENCAP, raw_encap, .data = own));
+	assert_true(added->size == 50 && added->data == own);
+	removed = merged(removal, ACTION(RAW_DECAP));
+	assert_true(removed->size == 50 && removed->data[49] == 7);
+}
+
+static void
+a_tunnels_definition_is_kept_or_left_to_the_rule(void **state __rte_unused)
+{
+	struct rte_flow_item_vxlan vxlan = {.hdr.vx_vni = 7};
+	struct rte_flow_item items[] = {{.type = RTE_FLOW_ITEM_TYPE_VXLAN, .spec = &vxlan}, {0}};
+	const struct rte_flow_action encap = WITH(VXLAN_ENCAP, vxlan_encap, items);
+	const struct rte_flow_actions_template *constant, *open;
+	const struct rte_flow_action_vxlan_encap *conf;
+
+	open_template_port();
+	constant = template_of(encap, encap);
+	open = template_of(encap, WITH(VXLAN_ENCAP, vxlan_encap, NULL));
+	SCRIBBLE(vxlan);
+	SCRIBBLE(items);
+
+	conf = merged(constant, encap);
+	assert_int_equal(conf->definition[0].type, RTE_FLOW_ITEM_TYPE_VXLAN);
+	assert_int_equal(((const struct rte_flow_item_vxlan *)conf->definition[0].spec)->hdr.vx_vni,
+			 7);
+	assert_ptr_equal(merged(open, encap), encap.conf);
+}
+
+static void
+modify_field_takes_its_source_from_either(void **state __rte_unused)
+{
+	uint8_t address[RTE_ETHER_ADDR_LEN] = {1, 2, 3, 4, 5, 6};
+	struct rte_flow_action_modify_field conf = {
+		.dst.field = RTE_FLOW_FIELD_MAC_DST,
+		.src = {.field = RTE_FLOW_FIELD_POINTER, .pvalue = address},
+		.width = 48,
+	};
+	const struct rte_flow_action action = {RTE_FLOW_ACTION_TYPE_MODIFY_FIELD, &conf};
+	const struct rte_flow_action own =
+		WITH(MODIFY_FIELD, modify_field, .src.pvalue = &port, .width = 1);
+	const struct rte_flow_actions_template *constant, *open;
+	const struct rte_flow_action_modify_field *result;
+
+	open_template_port();
+	constant = template_of(action, action);
+	open = template_of(action, WITH(MODIFY_FIELD, modify_field, .dst.field = conf.dst.field,
+					.src.field = conf.src.field, .width = UINT32_MAX));
+	SCRIBBLE(address);
+
+	result = merged(constant, own);
+	assert_int_equal(result->src.field, RTE_FLOW_FIELD_VALUE);
+	assert_memory_equal(result->src.value, "\1\2\3\4\5\6\0", 7);
+	result = merged(open, own);
+	assert_true(result->dst.field == RTE_FLOW_FIELD_MAC_DST && result->width == 48);
+	assert_true(result->src.field == RTE_FLOW_FIELD_POINTER && result->src.pvalue == &port);
+
+	conf.dst.field = RTE_FLOW_FIELD_START;
+	assert_refused(!rte_flow_actions_template_create(
+			       port, &(struct rte_flow_actions_template_attr){.ingress = 1},
+			       ACTIONS(action), ACTIONS(action), &flow_error),
+		       EINVAL, "RTE_FLOW_FIELD_VALUE");
+}
+
+int
+main(int argc, char **argv)
+{
+	const struct CMUnitTest flow_template_actions[] = {
+		TEST(any_bit_of_a_mask_makes_the_whole_value_constant),
+		TEST(each_member_has_its_own_mask),
+		TEST(rss_keeps_its_queues_and_key_with_their_lengths),
+		TEST(raw_bytes_are_kept_or_left_to_the_rule),
+		TEST(a_tunnels_definition_is_kept_or_left_to_the_rule),
+		TEST(modify_field_takes_its_source_from_either),
+	};
+
+	return RUN_TESTS(flow_template_actions);
+}
