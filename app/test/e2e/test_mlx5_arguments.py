@@ -81,7 +81,7 @@ def test_what_asks_for_the_default_changes_nothing(lab, default, arguments):
 
 def test_what_only_tunes_is_ignored_with_a_notice(lab):
     pairs = [f"{key}=1" for key in manual.names("arguments.md", "Ignored")]
-    pairs += ["rxq_cqe_comp_en=4", "sq_db_nc=2"]
+    pairs += ["rxq_cqe_comp_en=4", "sq_db_nc=2", "dv_flow_en=2"]
     # The EAL limits the length of a hot-plugged device's arguments.
     for first in range(0, len(pairs), 4):
         some = pairs[first:first + 4]
@@ -92,7 +92,7 @@ def test_what_only_tunes_is_ignored_with_a_notice(lab):
 
 @pytest.mark.parametrize("pair, feature", [
     ("representor=[0,1]", "switchdev representors"), ("tx_pp=500", "scheduled sending"),
-    ("tx_pp=-500", "scheduled sending"), ("dv_flow_en=2", "rte_flow's template API"),
+    ("tx_pp=-500", "scheduled sending"),
     ("dv_xmeta_en=1", "flow metadata"), ("delay_drop=1", "delayed drops"),
     ("l3_vxlan_en=1", "rules for VXLAN-GPE"), ("class=eth:regex", "a device class other than eth"),
     ("cmd_fd=5", "another process's device context"),

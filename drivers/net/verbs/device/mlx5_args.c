@@ -6,9 +6,8 @@
 #include "device/log.h"
 #include "device/mlx5_args.h"
 
-/* The values of net_mlx5's sq_db_nc and dv_flow_en that need a word. */
+/* The value of net_mlx5's sq_db_nc that needs a word. */
 #define DOORBELL_UNCACHED 1
-#define FLOW_TEMPLATES 2
 
 enum treatment {
 	/* These have an equivalent. Those before LACP are only for rings=direct on link=eth. */
@@ -23,7 +22,6 @@ enum treatment {
 	DOORBELL,
 	LACP,
 
-	FLOW_ENGINE,
 	TUNING,
 	TUNING_UNLESS_0,
 	FEATURE_UNLESS_0,
@@ -54,7 +52,7 @@ static const struct mlx5_arg mlx5_args[] = {
 	{.key = "tx_db_nc", .treatment = DOORBELL},
 	{.key = "lacp_by_user", .treatment = LACP},
 
-	{.key = "dv_flow_en", .treatment = FLOW_ENGINE, .feature = "rte_flow's template API"},
+	{.key = "dv_flow_en", .treatment = TUNING_UNLESS_0},
 	{.key = "dv_esw_en", .treatment = TUNING_UNLESS_0},
 	{.key = "mprq_en", .treatment = TUNING_UNLESS_0},
 	{.key = "allow_duplicate_pattern", .treatment = TUNING},
@@ -196,8 +194,7 @@ verbs_mlx5_arg_apply(const char *port_name, const char *key, const char *text, b
 			    "'%.64s' is not a value of net_mlx5's %s; use a number", text, key);
 		return -EINVAL;
 	}
-	if ((arg->treatment == FEATURE_UNLESS_0 && value != 0) ||
-	    (arg->treatment == FLOW_ENGINE && value == FLOW_TEMPLATES))
+	if (arg->treatment == FEATURE_UNLESS_0 && value != 0)
 		return refuse(port_name, arg, text);
 	/* net_mlx5 takes -1 for "not set". */
 	if (value < 0 || !applies || !take_over(arg->treatment, value, args))
