@@ -33,7 +33,7 @@ finish_frame(const uint8_t *bytes, uint32_t length, const struct send_wqe *wqe)
 
 	REQUIRE(length >= 14 && length <= FRAME_MAX);
 	checksum_fill(frame, length, wqe->checksum_flags, &wqe->hints);
-	packet_parse(&packet, frame, length);
+	packet_parse(&packet, frame, length, &(struct parsers){.enabled = UINT32_MAX});
 	REQUIRE(packet.outer.end <= length && packet.inner.end <= length);
 	if (datagram_parse(&datagram, frame, length))
 		REQUIRE(datagram.payload >= frame &&

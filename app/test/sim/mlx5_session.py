@@ -123,6 +123,11 @@ class Forwarder:
         assert created, answer
         return int(created[1])
 
+    def count(self, rule):
+        """Its frames and bytes. net_mlx5 reads them from the card about once a second."""
+        answer = self.command(f"flow query 0 {rule} count")
+        return tuple(map(int, re.findall(r"(?:hits|bytes): (\d+)", answer)))
+
     def replay(self, frames):
         (self.simulator.folder / "in.pcap").write_bytes(pcap(map(bytes, frames)))
         return self.simulator.ctl("replay", "a", "in.pcap")

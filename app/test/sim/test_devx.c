@@ -232,7 +232,7 @@ a_rule_stays_within_its_matcher(void **state)
 	struct mlx5dv_flow_match_parameters *match = calloc(1, sizeof(*match) + 512);
 	struct mlx5dv_flow_matcher_attr attributes = {.match_mask = match,
 						      .match_criteria_enable = 1};
-	struct mlx5dv_flow_matcher *by_protocol, *by_tcp_flags;
+	struct mlx5dv_flow_matcher *by_protocol, *by_header_length;
 	uint8_t *bytes = (uint8_t *)match->match_buf, frame[64];
 	struct ibv_flow *flow;
 
@@ -240,16 +240,16 @@ a_rule_stays_within_its_matcher(void **state)
 	match->match_sz = 512;
 	put(bytes, 0x80, 8, 0xff);
 	by_protocol = mlx5dv_create_flow_matcher(rig.context, &attributes);
-	put(bytes, 0x9f, 1, 1);
-	by_tcp_flags = mlx5dv_create_flow_matcher(rig.context, &attributes);
+	put(bytes, 0xd3, 1, 1);
+	by_header_length = mlx5dv_create_flow_matcher(rig.context, &attributes);
 	put(bytes, 0x80, 8, 6);
 	assert_null(drop(by_protocol, match));
 	assert_int_equal(errno, EINVAL);
 	watch_stderr();
-	assert_null(drop(by_tcp_flags, match));
-	expect_line("matching the field at bit 0x9f is not simulated");
+	assert_null(drop(by_header_length, match));
+	expect_line("matching the field at bit 0xd3 is not simulated");
 
-	put(bytes, 0x9f, 1, 0);
+	put(bytes, 0xd3, 1, 0);
 	flow = drop(by_protocol, match);
 	assert_non_null(flow);
 	rig_post(&rig, 1);
@@ -260,7 +260,7 @@ a_rule_stays_within_its_matcher(void **state)
 	assert_int_equal(ibv_destroy_flow(flow), 0);
 	assert_int_equal(rig_inject(&rig, frame, make_tcp_frame(frame, 10)), 1);
 	assert_int_equal(mlx5dv_destroy_flow_matcher(by_protocol), 0);
-	assert_int_equal(mlx5dv_destroy_flow_matcher(by_tcp_flags), 0);
+	assert_int_equal(mlx5dv_destroy_flow_matcher(by_header_length), 0);
 	free(match);
 }
 

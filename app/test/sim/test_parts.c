@@ -12,11 +12,13 @@
 #include "packet/rss.h"
 #include "queues/tir.h"
 #include "rig.h"
-#include "steering/flow.h"
+#include "steering/root.h"
 #include "steering/route.h"
 #include "uverbs/dispatch.h"
 #include "uverbs/request.h"
 #include "wire/send.h"
+
+static const struct parsers all_parsers = {.enabled = UINT32_MAX};
 
 static uint32_t
 next_random(void)
@@ -59,7 +61,7 @@ toeplitz_gives_the_published_hashes(void **state)
 		inet_pton(ipv6 ? AF_INET6 : AF_INET, vectors[i].source, tuple.source);
 		inet_pton(ipv6 ? AF_INET6 : AF_INET, vectors[i].destination, tuple.destination);
 		frame_build(&shape, frame);
-		packet_parse(&packet, frame, sizeof(frame));
+		packet_parse(&packet, frame, sizeof(frame), &all_parsers);
 		assert_int_equal(rss_hash(&toeplitz, addresses, &packet).hash,
 				 vectors[i].of_addresses);
 		assert_int_equal(rss_hash(&toeplitz, addresses | HASH_FIELDS_UDP, &packet).hash,
@@ -99,7 +101,7 @@ damaged_frames_are_parsed_within_their_bounds(void **state)
 
 		checksum_fill(frame, length, CHECKSUM_L3 | CHECKSUM_INNER_L3 | CHECKSUM_INNER_L4,
 			      &(struct parse_hints){.knows_geneve = true});
-		packet_parse(&packet, frame, length);
+		packet_parse(&packet, frame, length, &all_parsers);
 		match_from_packet(&key, &packet);
 		assert_true(packet.outer.payload <= packet.outer.end && packet.outer.end <= length);
 		assert_true(packet.inner.payload <= packet.inner.end && packet.inner.end <= length);
@@ -288,41 +290,41 @@ install(struct context *context, const struct rule *rule)
 {
 	struct flow *flow = NULL;
 
-	assert_int_equal(flow_create(context, rule, &flow), 0);
+	assert_int_equal(root_add_rule(context, rule, &flow), 0);
 }
 
 static void
-actions_are_executed_in_their_order(void **state)
+actions_are_executed_in_the_cards_order(void **state)
 {
 	static struct rq queues[2];
 	static const struct tir tirs[] = {{.rq = &queues[0]}, {.rq = &queues[1]}};
 	struct context *context = open_context();
 	struct rule copying = {.priority = 0};
 	struct rule dropping = {.priority = 1};
-	struct rule elsewhere = {.group = ROOT_GROUP + 1};
+	struct rule elsewhere = {.direction = DIRECTION_TX};
 	struct flow_counter counter = {0};
 	const uint8_t frame[60] = {0};
 	struct packet packet;
 	struct route route;
 
 	(void)state;
-	rule_add_forward(&copying.actions, &tirs[0]);
-	rule_add_tag(&copying.actions, 7);
-	rule_add_forward(&copying.actions, &tirs[1]);
-	rule_add_pass_on(&copying.actions);
-	rule_add_count(&dropping.actions, &counter);
-	rule_add_drop(&dropping.actions);
-	rule_add_drop(&elsewhere.actions);
+	rule_add(&copying.actions, (struct rule_action){.type = RULE_PASS_ON});
+	rule_add(&copying.actions, (struct rule_action){.type = RULE_FORWARD, .tir = &tirs[0]});
+	rule_add(&copying.actions, (struct rule_action){.type = RULE_TAG, .value = 7});
+	rule_add(&copying.actions, (struct rule_action){.type = RULE_FORWARD, .tir = &tirs[1]});
+	rule_add(&dropping.actions, (struct rule_action){.type = RULE_DROP});
+	rule_add(&dropping.actions, (struct rule_action){.type = RULE_COUNT, .counter = &counter});
+	rule_add(&elsewhere.actions, (struct rule_action){.type = RULE_DROP});
 	install(context, &copying);
 	install(context, &dropping);
 	install(context, &dropping);
 	install(context, &elsewhere);
 
-	packet_parse(&packet, frame, sizeof(frame));
+	packet_parse(&packet, frame, sizeof(frame), &all_parsers);
 	route_steer(&route, device.nics, &packet);
 	assert_int_equal(route.delivery_count, 2);
 	assert_ptr_equal(route.deliveries[0].rq, &queues[0]);
-	assert_int_equal(route.deliveries[0].tag, 0);
+	assert_int_equal(route.deliveries[0].tag, 7);
 	assert_ptr_equal(route.deliveries[1].rq, &queues[1]);
 	assert_int_equal(route.deliveries[1].tag, 7);
 
@@ -334,7 +336,8 @@ actions_are_executed_in_their_order(void **state)
 	assert_int_equal(counter.bytes, sizeof(frame));
 
 	context_destroy_objects(context);
-	assert_true(LIST_EMPTY(&device.nics->flow_tables));
+	assert_null(device.nics->steering.roots[DIRECTION_RX]);
+	assert_null(device.nics->steering.roots[DIRECTION_TX]);
 }
 
 int
@@ -350,7 +353,7 @@ main(void)
 		cmocka_unit_test(bad_pointers_fail_the_command_and_make_nothing),
 		cmocka_unit_test(kept_frames_go_when_the_board_says_so),
 		cmocka_unit_test(every_counter_object_and_command_has_a_name),
-		cmocka_unit_test(actions_are_executed_in_their_order),
+		cmocka_unit_test(actions_are_executed_in_the_cards_order),
 	};
 
 	return cmocka_run_group_tests(tests, attach_board, NULL);

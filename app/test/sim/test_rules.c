@@ -128,7 +128,8 @@ a_drop_cannot_share_a_match_and_a_copy_can_pass_on(void **state)
 	copy = tagging_rule((struct ibv_flow_attr){.flags = IBV_FLOW_ATTR_FLAGS_DONT_TRAP},
 			    (struct ibv_flow_spec_eth){0}, 5);
 	assert_int_equal(offer(make_tcp_frame(frame, 6)), 5);
-	assert_int_equal(rig_poll_rx(&rig)->sop_drop_qpn, 0);
+	/* The next rule has no tag of its own. */
+	assert_int_equal(be32toh(rig_poll_rx(&rig)->sop_drop_qpn), 5);
 	assert_int_equal(ibv_destroy_flow(copy), 0);
 	rig_close(&rig);
 }

@@ -2,7 +2,6 @@
 """net_mlx5 reads from the simulator's completions what scapy put into the frames."""
 
 import random
-import re
 import time
 
 import pytest
@@ -12,6 +11,7 @@ from scapy.layers.l2 import Dot1AD, Dot1Q
 
 from mlx5_session import ETHER, IN_VXLAN, IPV4, IPV6, KINDS, Forwarder, numbered
 from packets import toeplitz
+from sim_helpers import wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -161,9 +161,8 @@ def test_rules_drop_and_count(simulator, device):
         len(frame) for frame in frames if frame.dport != 7]
     assert simulator.counters("a")["rx-dropped-rule"] == 10
     for port, rule in rules.items():
-        answer = forwarder.command(f"flow query 0 {rule} count")
-        assert list(map(int, re.findall(r"(?:hits|bytes): (\d+)", answer))) == [
-            10, sum(len(frame) for frame in frames if frame.dport == port)]
+        expected = 10, sum(len(frame) for frame in frames if frame.dport == port)
+        wait_until(lambda: forwarder.count(rule) == expected)
     forwarder.finish()
 
 

@@ -12,22 +12,28 @@ static const struct model models[] = {
 	[MODEL_CX4] = {.pci_device = 0x1013,
 		       .firmware = {12, 28, 2006},
 		       .clock_khz = 156250,
-		       .lacks = 1U << CAP_EMPW | 1U << CAP_SOFTWARE_PARSER | 1U << CAP_GENEVE,
+		       .lacks = 1U << CAP_EMPW | 1U << CAP_SOFTWARE_PARSER | 1U << CAP_GENEVE |
+				1U << CAP_IGNORE_FLOW_LEVEL | 1U << CAP_REWRITE |
+				1U << CAP_REFORMAT | 1U << CAP_VLAN_ACTIONS |
+				1U << CAP_BULK_COUNTERS,
 		       .inline_header = 18},
 	[MODEL_CX5] = {.pci_device = 0x1017,
 		       .firmware = {16, 35, 2000},
 		       .clock_khz = 156250,
-		       .compresses_wide_cqes = true},
+		       .compresses_wide_cqes = true,
+		       .has_flex_parser = true},
 	[MODEL_CX6DX] = {.pci_device = 0x101d,
 			 .firmware = {22, 35, 2000},
 			 .clock_khz = 1000000,
 			 .inserts_vlan = true,
-			 .compresses_wide_cqes = true},
+			 .compresses_wide_cqes = true,
+			 .has_flex_parser = true},
 };
 
 enum key {
 	KEY_MODEL,
 	KEY_WITHOUT,
+	KEY_FLEX,
 	KEY_FLUSH,
 	KEY_HOLD,
 	KEY_KEEP_SENT,
@@ -58,6 +64,7 @@ enum key {
 static const char *const keys[] = {
 	[KEY_MODEL] = "model",
 	[KEY_WITHOUT] = "without",
+	[KEY_FLEX] = "flex",
 	[KEY_FLUSH] = "flush",
 	[KEY_HOLD] = "hold",
 	[KEY_KEEP_SENT] = "keep-sent",
@@ -91,6 +98,8 @@ static const char *const model_names[] = {
 };
 
 static const char *const link_names[] = {"eth", "ib"};
+
+static const char *const flex_names[] = {"0", "1", "2", "3", [FLEX_PROFILE_ANY] = "any"};
 
 static const char *const flush_names[] = {
 	[FLUSH_EACH] = "each",
@@ -138,6 +147,13 @@ static const char *const capability_names[] = {
 	[CAP_SOFTWARE_PARSER] = "software-parser",
 	[CAP_GENEVE] = "geneve",
 	[CAP_RATE_LIMIT] = "rate-limit",
+	[CAP_FLOW_TABLES] = "flow-tables",
+	[CAP_IGNORE_FLOW_LEVEL] = "ignore-flow-level",
+	[CAP_STEERING_ANCHOR] = "steering-anchor",
+	[CAP_REWRITE] = "rewrite",
+	[CAP_REFORMAT] = "reformat",
+	[CAP_VLAN_ACTIONS] = "vlan-actions",
+	[CAP_BULK_COUNTERS] = "bulk-counters",
 	[CAPABILITY_COUNT] = "none",
 };
 
@@ -233,6 +249,11 @@ apply_setting(struct settings *settings, enum key key, const struct field *field
 			settings->without = 0;
 		else if (choice >= 0)
 			settings->without |= 1U << choice;
+		return choice;
+	case KEY_FLEX:
+		choice = choose("flex parser profile", field->value, flex_names,
+				ARRAY_SIZE(flex_names), why);
+		settings->flex_profile = MAX(choice, 0);
 		return choice;
 	case KEY_FLUSH:
 		choice = choose("way to flush", field->value, flush_names, ARRAY_SIZE(flush_names),
@@ -443,6 +464,7 @@ spec_parse(const char *text, struct nic_spec *spec, struct message *why)
 	*spec = (struct nic_spec){
 		.uverbs = 1,
 		.settings = {.model = MODEL_CX5,
+			     .flex_profile = FLEX_PROFILE_ANY,
 			     .session_max = SESSION_DEFAULT,
 			     .trust = 1,
 			     .check_old_state = 1},

@@ -39,6 +39,13 @@ enum capability {
 	CAP_SOFTWARE_PARSER,
 	CAP_GENEVE, /* and IP in IP, for the card's own parser */
 	CAP_RATE_LIMIT,
+	CAP_FLOW_TABLES, /* made through DevX */
+	CAP_IGNORE_FLOW_LEVEL,
+	CAP_STEERING_ANCHOR,
+	CAP_REWRITE,
+	CAP_REFORMAT,
+	CAP_VLAN_ACTIONS,
+	CAP_BULK_COUNTERS,
 	CAPABILITY_COUNT,
 };
 
@@ -56,6 +63,7 @@ struct model {
 	uint8_t inline_header;
 	bool inserts_vlan;
 	bool compresses_wide_cqes;
+	bool has_flex_parser; /* and the match fields that came with it */
 };
 
 enum flush_mode {
@@ -89,11 +97,15 @@ enum vf_kind {
 	VF_ON_HYPERV, /* in a guest, below a netvsc interface */
 };
 
+/* flex= gives firmware's FLEX_PARSER_PROFILE_ENABLE, or this for all its profiles at once. */
+#define FLEX_PROFILE_ANY 4
+
 /* The part of a SPEC that may change while the command runs. */
 struct settings {
 	enum model_id model;
 	enum flush_mode flush;
 	uint32_t without; /* bits numbered by enum capability */
+	uint32_t flex_profile;
 	uint32_t hold;
 	uint32_t keep_sent;
 	uint32_t session_wrap;

@@ -44,25 +44,31 @@ channel_create(struct context *context)
 }
 
 struct channel *
-channel_take(const struct context *context, int fd)
+channel_find(const struct context *context, int fd)
 {
 	struct object *object;
 	struct stat status;
 
 	if (fstat(fd, &status) != 0 || !S_ISSOCK(status.st_mode))
 		return NULL;
-	TAILQ_FOREACH(object, &context->objects, link) {
-		struct channel *channel = (struct channel *)object;
-
-		if (object->type != OBJECT_CHANNEL || channel->inode != status.st_ino)
-			continue;
-		if (channel->reader < 0)
-			channel->reader = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-		if (channel->reader < 0)
-			return NULL;
-		return channel;
-	}
+	LIST_FOREACH(object, &context->objects_of_type[OBJECT_CHANNEL], type_link)
+		if (((struct channel *)object)->inode == status.st_ino)
+			return (struct channel *)object;
 	return NULL;
+}
+
+struct channel *
+channel_take(const struct context *context, int fd)
+{
+	struct channel *channel = channel_find(context, fd);
+
+	if (channel == NULL)
+		return NULL;
+	if (channel->reader < 0)
+		channel->reader = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (channel->reader < 0)
+		return NULL;
+	return channel;
 }
 
 void
@@ -102,11 +108,10 @@ collect_closed(struct context *context)
 {
 	struct object *next;
 
-	for (struct object *object = TAILQ_FIRST(&context->objects); object != NULL;
-	     object = next) {
-		next = TAILQ_NEXT(object, link);
-		if (object->type == OBJECT_CHANNEL && object->users == 0 &&
-		    events_reader_is_gone(((struct channel *)object)->writer))
+	for (struct object *object = LIST_FIRST(&context->objects_of_type[OBJECT_CHANNEL]);
+	     object != NULL; object = next) {
+		next = LIST_NEXT(object, type_link);
+		if (object->users == 0 && events_reader_is_gone(((struct channel *)object)->writer))
 			object_destroy(object);
 	}
 }

@@ -17,7 +17,10 @@ struct channel {
 /* Returns the program's descriptor, or a negative errno. */
 int channel_create(struct context *context);
 
-/* The channel behind a descriptor, made ready for one more CQ; or NULL. */
+/* The channel behind a descriptor, or NULL. */
+struct channel *channel_find(const struct context *context, int fd);
+
+/* Likewise, made ready for one more CQ. */
 struct channel *channel_take(const struct context *context, int fd);
 
 /* For a CQ that is about to stop using the channel. */

@@ -96,12 +96,34 @@ has_descriptor(const struct context *context)
 	return found;
 }
 
-/* An object uses only older ones, so the newest is always free to go. */
+/* Returns whether there was any. */
+static bool
+dispose_of_unused(struct context *context, void (*dispose)(struct object *))
+{
+	struct object *older;
+	bool found = false;
+
+	for (struct object *object = TAILQ_LAST(&context->objects, object_list); object != NULL;
+	     object = older) {
+		older = TAILQ_PREV(object, object_list, link);
+		if (object->users == 0) {
+			dispose(object);
+			found = true;
+		}
+	}
+	return found;
+}
+
+/*
+ * An object that was modified may use a newer one, so one round is not always enough. A QP in a
+ * multicast group is its own user.
+ */
 static void
 dispose_of_objects(struct context *context, void (*dispose)(struct object *))
 {
 	while (!TAILQ_EMPTY(&context->objects))
-		dispose(TAILQ_LAST(&context->objects, object_list));
+		if (!dispose_of_unused(context, dispose))
+			dispose(TAILQ_LAST(&context->objects, object_list));
 }
 
 void

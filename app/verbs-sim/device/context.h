@@ -9,6 +9,7 @@
 
 #include <infiniband/verbs.h>
 
+#include "common/hash.h"
 #include "device/device.h"
 
 #define PORT_NUMBER 1
@@ -41,6 +42,8 @@ struct context {
 	bool uar_uncached[UARS_MAX]; /* or else write-combining */
 
 	TAILQ_HEAD(object_list, object) objects; /* oldest first */
+	LIST_HEAD(, object) objects_of_type[OBJECT_TYPE_COUNT];
+	struct hash_table numbered_objects;
 	struct handle *handles;
 	uint32_t handle_count;
 	uint32_t first_free_handle;

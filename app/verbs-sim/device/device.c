@@ -41,7 +41,7 @@ init_nics(void)
 		nic->self_loopback_qps = 0;
 		TAILQ_INIT(&nic->send_queues);
 		TAILQ_INIT(&nic->receive_queues);
-		LIST_INIT(&nic->flow_tables);
+		nic->steering = (struct nic_steering){0};
 	}
 }
 

@@ -10,6 +10,19 @@
 #include "common/fifo.h"
 #include "common/interface.h"
 #include "common/ports.h"
+#include "packet/parse.h"
+
+#define TABLE_POOL_COUNT 5
+
+/* What the folder `steering` keeps for each NIC. All zeros is a NIC without rules. */
+struct nic_steering {
+	struct root_table *roots[2]; /* by direction, while it has a rule */
+	uint32_t tables_in_pool[TABLE_POOL_COUNT];
+	uint32_t counter_count;
+	uint16_t vxlan_ports[ADDED_VXLAN_PORTS_MAX];
+	uint32_t parsers_used; /* PARSE_* */
+	bool told_of_parsers, told_of_loop, told_of_failed_edit;
+};
 
 struct nic {
 	struct card *card;
@@ -25,7 +38,7 @@ struct nic {
 	TAILQ_HEAD(, cq) armable_cqs; /* those with a completion channel */
 	TAILQ_HEAD(, qp) ud_qps;
 	unsigned int self_loopback_qps;
-	LIST_HEAD(, flow_table) flow_tables;
+	struct nic_steering steering;
 
 	struct interface_state interface;
 	bool addresses_stale; /* the kernel does not announce changes of those */

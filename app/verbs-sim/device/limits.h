@@ -13,6 +13,16 @@
 #define COMPLETION_VECTORS 8
 #define GROUP_MEMBERS_MAX 64
 
+/* Of steering. The pools of table sizes are in steering/pool.c. */
+#define FLOW_TABLE_LOG_SIZE_MAX 22
+#define FLOW_TABLES_LOG_MAX 17
+#define FLOW_LEVEL_COUNT 255
+#define DESTINATIONS_MAX 32
+#define ENTRY_COUNTERS_MAX 2
+#define FLOW_COUNTERS_MAX (1U << 24)
+#define COUNTER_BULK_MIN 128
+#define COUNTER_BULK_MAX 16384
+
 /* In kb/s. */
 #define RATE_LIMIT_MIN 1
 #define RATE_LIMIT_MAX 100000000

@@ -179,7 +179,6 @@ mr_forget_memory(const struct nic *nic, struct span memory)
 	struct object *object;
 
 	TAILQ_FOREACH(context, &nic->contexts, link)
-		TAILQ_FOREACH(object, &context->objects, link)
-			if (object->type == OBJECT_MR)
-				add_hole((struct mr *)object, memory);
+		LIST_FOREACH(object, &context->objects_of_type[OBJECT_MR], type_link)
+			add_hole((struct mr *)object, memory);
 }

@@ -52,6 +52,7 @@ object_create(struct context *context, enum object_type type, size_t size)
 	context->first_free_handle = context->handles[object->handle].next_free;
 	context->handles[object->handle].object = object;
 	TAILQ_INSERT_TAIL(&context->objects, object, link);
+	LIST_INSERT_HEAD(&context->objects_of_type[type], object, type_link);
 	count_undestroyed(object, 1);
 	return object;
 }
@@ -67,6 +68,33 @@ object_find(const struct context *context, enum object_type type, uint32_t handl
 	if (object == NULL || object->type != type)
 		return NULL;
 	return object;
+}
+
+static uint64_t
+hash_of_number(enum object_type type, uint32_t number)
+{
+	return hash_add(0, (uint64_t)type << 32 | number);
+}
+
+bool
+object_set_number(struct object *object, uint32_t number)
+{
+	if (!hash_insert(&object->context->numbered_objects, &object->number_link,
+			 hash_of_number(object->type, number)))
+		return false;
+	object->number = number;
+	return true;
+}
+
+void *
+object_find_number(const struct context *context, enum object_type type, uint32_t number)
+{
+	struct hash_link *link =
+		hash_first(&context->numbered_objects, hash_of_number(type, number));
+
+	if (link == NULL)
+		return NULL;
+	return CONTAINER_OF(link, struct object, number_link);
 }
 
 void
@@ -108,6 +136,9 @@ object_destroy(struct object *object)
 		object->uses[i]->users--;
 	count_undestroyed(object, -1);
 	TAILQ_REMOVE(&context->objects, object, link);
+	LIST_REMOVE(object, type_link);
+	if (object->number != 0)
+		hash_remove(&context->numbered_objects, &object->number_link);
 	context->handles[object->handle] = (struct handle){.next_free = context->first_free_handle};
 	context->first_free_handle = object->handle;
 	free(object);

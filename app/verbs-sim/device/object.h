@@ -12,9 +12,12 @@
 /* The first member of every verbs object. */
 struct object {
 	TAILQ_ENTRY(object) link;
+	LIST_ENTRY(object) type_link;
+	struct hash_link number_link;
 	struct context *context;
 	enum object_type type;
 	uint32_t handle;
+	uint32_t number; /* from object_set_number(), or 0 */
 	uint32_t users;
 	uint64_t user_handle; /* by which events name it */
 	uint32_t events_posted;
@@ -27,6 +30,10 @@ void *object_create(struct context *context, enum object_type type, size_t size)
 
 /* NULL unless the handle names an object of this type. */
 void *object_find(const struct context *context, enum object_type type, uint32_t handle);
+
+/* Gives the object a number, not 0, that no other of its type has. False without memory. */
+bool object_set_number(struct object *object, uint32_t number);
+void *object_find_number(const struct context *context, enum object_type type, uint32_t number);
 
 /* Keeps `used`, if it is not NULL, from being destroyed before `user`. */
 void object_use(struct object *user, struct object *used);

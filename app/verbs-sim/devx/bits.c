@@ -11,63 +11,56 @@ position_of(uint32_t field)
 	return field >> FIELD_WIDTH_BITS;
 }
 
-static uint32_t
-width_of(uint32_t field)
+uint32_t
+bits_width(uint32_t field)
 {
 	return field & ((1U << FIELD_WIDTH_BITS) - 1);
 }
 
-static uint8_t
-mask_in_byte(size_t position)
+/* How many bits of a field that ends before `end` lie in the byte of this position. */
+static unsigned int
+part_at(uint32_t position, uint32_t end)
 {
-	return 0x80 >> position % CHAR_BIT;
-}
-
-static bool
-get_bit(struct bits bits, size_t position)
-{
-	size_t byte = position / CHAR_BIT;
-
-	return byte < bits.size && (bits.bytes[byte] & mask_in_byte(position)) != 0;
-}
-
-static void
-set_bit(struct bits bits, size_t position, bool value)
-{
-	size_t byte = position / CHAR_BIT;
-
-	if (byte >= bits.size)
-		return;
-	if (value)
-		bits.bytes[byte] |= mask_in_byte(position);
-	else
-		bits.bytes[byte] &= ~mask_in_byte(position);
+	return MIN(CHAR_BIT - position % CHAR_BIT, end - position);
 }
 
 uint32_t
 bits_max(uint32_t field)
 {
-	return (1U << width_of(field)) - 1;
+	return (1U << bits_width(field)) - 1;
 }
 
 uint64_t
 bits_get(struct bits bits, uint32_t field)
 {
+	uint32_t position = position_of(field), end = position + bits_width(field);
 	uint64_t value = 0;
 
-	for (uint32_t i = 0; i < width_of(field); i++)
-		value = value << 1 | get_bit(bits, position_of(field) + i);
+	while (position < end) {
+		unsigned int width = part_at(position, end);
+		unsigned int shift = CHAR_BIT - position % CHAR_BIT - width;
+
+		value <<= width;
+		if (position / CHAR_BIT < bits.size)
+			value |= bits.bytes[position / CHAR_BIT] >> shift & ((1U << width) - 1);
+		position += width;
+	}
 	return value;
 }
 
 void
 bits_set(struct bits bits, uint32_t field, uint64_t value)
 {
-	uint32_t last = position_of(field) + width_of(field) - 1;
+	uint32_t position = position_of(field), end = position + bits_width(field);
 
-	for (uint32_t i = 0; i < width_of(field); i++) {
-		set_bit(bits, last - i, (value & 1) != 0);
-		value >>= 1;
+	while (position < end && position / CHAR_BIT < bits.size) {
+		uint8_t *byte = &bits.bytes[position / CHAR_BIT];
+		unsigned int width = part_at(position, end);
+		unsigned int shift = CHAR_BIT - position % CHAR_BIT - width;
+		unsigned int mask = ((1U << width) - 1) << shift;
+
+		position += width;
+		*byte = (*byte & ~mask) | (value >> (end - position) << shift & mask);
 	}
 }
 
@@ -83,7 +76,7 @@ bits_take(struct bits bits, uint32_t field)
 void
 bits_take_bytes(struct bits bits, uint32_t field, uint8_t *value, size_t room)
 {
-	size_t size = width_of(field) / CHAR_BIT;
+	size_t size = bits_width(field) / CHAR_BIT;
 
 	assert(size <= room);
 	for (size_t i = 0; i < size; i++)
@@ -93,8 +86,8 @@ bits_take_bytes(struct bits bits, uint32_t field, uint8_t *value, size_t room)
 long
 bits_first_set(struct bits bits)
 {
-	for (size_t position = 0; position < bits.size * CHAR_BIT; position++)
-		if (get_bit(bits, position))
-			return (long)position;
+	for (size_t i = 0; i < bits.size; i++)
+		if (bits.bytes[i] != 0)
+			return (long)(i * CHAR_BIT) + __builtin_clz((uint32_t)bits.bytes[i] << 24);
 	return -1;
 }

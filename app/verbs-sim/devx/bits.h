@@ -21,10 +21,12 @@ struct bits {
 	size_t size;
 };
 
+uint32_t bits_width(uint32_t field);
+
 /* The greatest value of a field of fewer than 32 bits. */
 uint32_t bits_max(uint32_t field);
 
-/* What lies past the end reads as 0, and is not written. */
+/* For fields of up to 64 bits. What lies past the end reads as 0, and is not written. */
 uint64_t bits_get(struct bits bits, uint32_t field);
 void bits_set(struct bits bits, uint32_t field, uint64_t value);
 

@@ -3,6 +3,7 @@
 #include "devx/capabilities.h"
 #include "device/limits.h"
 #include "devx/bits.h"
+#include "devx/flow_capabilities.h"
 #include "engine/wqe.h"
 
 #define LOG_OBJECTS_MAX 16
@@ -21,7 +22,6 @@ describe_device(const struct nic *nic, struct bits out)
 	bits_set(out, HCA_LOG_MAX_CQ_SZ, log2_of(CQ_ENTRIES_MAX));
 	bits_set(out, HCA_ACCESS_REGISTER_USER, 1);
 	bits_set(out, HCA_LOG_MAX_CQ, LOG_OBJECTS_MAX);
-	bits_set(out, HCA_NIC_FLOW_TABLE, 1);
 	bits_set(out, HCA_PORT_TYPE, ethernet ? PORT_TYPE_ETHERNET : PORT_TYPE_INFINIBAND);
 	bits_set(out, HCA_NUM_PORTS, 1);
 	bits_set(out, HCA_LOG_MAX_MSG, LOG_MESSAGE_MAX);
@@ -48,10 +48,6 @@ describe_offloads(const struct nic *nic, struct bits out)
 	bits_set(out, OFFLOAD_VLAN, nic_has(nic, CAP_VLAN_STRIP));
 	bits_set(out, OFFLOAD_WQE_VLAN_INSERT, model->inserts_vlan);
 	bits_set(out, OFFLOAD_ENHANCED_MULTI_PKT, nic_has(nic, CAP_EMPW));
-	bits_set(out, OFFLOAD_TUNNEL_STATELESS_GRE, nic_has(nic, CAP_TUNNEL));
-	bits_set(out, OFFLOAD_TUNNEL_STATELESS_VXLAN, nic_has(nic, CAP_TUNNEL));
-	bits_set(out, OFFLOAD_TUNNEL_STATELESS_GENEVE_RX, nic_has(nic, CAP_GENEVE));
-	bits_set(out, OFFLOAD_TUNNEL_STATELESS_IP_OVER_IP, nic_has(nic, CAP_GENEVE));
 	bits_set(out, OFFLOAD_SCATTER_FCS, nic_has(nic, CAP_KEEP_FCS));
 	bits_set(out, OFFLOAD_SWP, nic_has(nic, CAP_SOFTWARE_PARSER));
 	bits_set(out, OFFLOAD_SWP_CSUM, nic_has(nic, CAP_SOFTWARE_PARSER));
@@ -78,12 +74,16 @@ firmware_query_capabilities(struct mailbox *mailbox)
 	switch (page) {
 	case HCA_PAGE_GENERAL:
 		describe_device(mailbox->nic, mailbox->out);
+		describe_steering_in_general(mailbox->nic, mailbox->out);
 		return STATUS_OK;
 	case HCA_PAGE_ETHERNET:
 		describe_offloads(mailbox->nic, mailbox->out);
+		describe_parsed_tunnels(mailbox->nic, mailbox->out);
+		return STATUS_OK;
+	case HCA_PAGE_FLOW_TABLE:
+		describe_flow_tables(mailbox->nic, mailbox->out);
 		return STATUS_OK;
 	case HCA_PAGE_ATOMIC:
-	case HCA_PAGE_FLOW_TABLE:
 	case HCA_PAGE_DEVICE_MEMORY:
 	case HCA_PAGE_GENERAL_2:
 		/* Empty, but libmlx5, net_mlx5 or UCX asks whatever the first page says. */

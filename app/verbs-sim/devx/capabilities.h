@@ -2,8 +2,7 @@
 
 /*
  * What firmware says of the device. Only what is simulated is advertised. Without software
- * steering, libmlx5 keeps every rule on the root table, and without bulk counters net_mlx5 reads
- * them one by one.
+ * steering, libmlx5 keeps every rule on the root table.
  */
 
 #ifndef SIM_DEVX_CAPABILITIES_H

@@ -7,13 +7,21 @@
 #include "devx/command.h"
 #include "devx/counters.h"
 #include "devx/cq.h"
+#include "devx/edits.h"
+#include "devx/flow_entry.h"
+#include "devx/flow_table.h"
+#include "devx/mkey.h"
 #include "devx/objects.h"
 #include "devx/prm.h"
 #include "devx/queues.h"
 #include "devx/transport.h"
+#include "devx/vxlan.h"
 
 /* Syndromes are not public. */
 #define SYNDROME 0x5a5a5a
+
+/* Nothing is written to a field of no bits. */
+#define NO_FIELD BITS(1, 0)
 
 struct firmware_command {
 	enum opcode opcode;
@@ -26,6 +34,8 @@ struct firmware_command {
 	/* What a modification or a query works on, and the field that must name it. */
 	enum object_type type;
 	uint32_t object_field;
+	uint32_t number_field; /* where the reply has a new object's, if not in COMMAND_OBJECT */
+	enum call call;	       /* by which a fault can name it, unless that is 0 */
 };
 
 static const struct firmware_command commands[] = {
@@ -76,6 +86,7 @@ static const struct firmware_command commands[] = {
 		.method = FIRMWARE_CREATE,
 		.handler = firmware_create_tir,
 		.in_bytes = CREATE_TIR_BYTES,
+		.call = CALL_CREATE_TIR,
 	},
 	{
 		.opcode = OP_CREATE_SQ,
@@ -131,12 +142,102 @@ static const struct firmware_command commands[] = {
 		.method = FIRMWARE_CREATE,
 		.handler = firmware_create_table,
 		.in_bytes = CREATE_RQT_BYTES,
+		.call = CALL_CREATE_RQT,
+	},
+	{
+		.opcode = OP_MODIFY_RQT,
+		.name = "MODIFY_RQT",
+		.method = FIRMWARE_MODIFY,
+		.handler = firmware_modify_table,
+		.in_bytes = CREATE_RQT_BYTES,
+		.type = OBJECT_RQT,
+		.object_field = COMMAND_OBJECT,
+		.call = CALL_MODIFY_RQT,
+	},
+	{
+		.opcode = OP_CREATE_MKEY,
+		.name = "CREATE_MKEY",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_create_mkey,
+		.in_bytes = CREATE_MKEY_BYTES,
+	},
+	{
+		.opcode = OP_ADD_VXLAN_UDP_DPORT,
+		.name = "ADD_VXLAN_UDP_DPORT",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_add_vxlan_port,
+		.number_field = NO_FIELD,
+		.call = CALL_ADD_VXLAN_UDP_DPORT,
+	},
+	{
+		.opcode = OP_CREATE_FLOW_TABLE,
+		.name = "CREATE_FLOW_TABLE",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_create_flow_table,
+		.in_bytes = FLOW_TABLE_BYTES,
+		.call = CALL_CREATE_FLOW_TABLE,
+	},
+	{
+		.opcode = OP_QUERY_FLOW_TABLE,
+		.name = "QUERY_FLOW_TABLE",
+		.method = FIRMWARE_QUERY,
+		.handler = firmware_query_flow_table,
+		.in_bytes = FLOW_TABLE_BYTES,
+		.out_bytes = FLOW_TABLE_BYTES,
+		.type = OBJECT_FLOW_TABLE,
+		.object_field = TABLE_NUMBER,
+	},
+	{
+		.opcode = OP_CREATE_FLOW_GROUP,
+		.name = "CREATE_FLOW_GROUP",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_create_flow_group,
+		.in_bytes = CREATE_FLOW_GROUP_BYTES,
+		.call = CALL_CREATE_FLOW_GROUP,
+	},
+	{
+		.opcode = OP_SET_FLOW_TABLE_ENTRY,
+		.name = "SET_FLOW_TABLE_ENTRY",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_create_flow_entry,
+		.in_bytes = SET_ENTRY_BYTES,
+		.number_field = NO_FIELD,
+		.call = CALL_SET_FLOW_TABLE_ENTRY,
+	},
+	{
+		.opcode = OP_SET_FLOW_TABLE_ENTRY,
+		.name = "SET_FLOW_TABLE_ENTRY",
+		.method = FIRMWARE_MODIFY,
+		.handler = firmware_modify_flow_entry,
+		.in_bytes = SET_ENTRY_BYTES,
+		.type = OBJECT_FLOW_ENTRY,
+		.object_field = ENTRY_INDEX,
+		.call = CALL_SET_FLOW_TABLE_ENTRY,
+	},
+	{
+		.opcode = OP_ALLOC_MODIFY_HEADER_CONTEXT,
+		.name = "ALLOC_MODIFY_HEADER_CONTEXT",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_create_modify_header,
+		.number_field = REPLY_LONG_NUMBER,
+		.call = CALL_ALLOC_MODIFY_HEADER_CONTEXT,
+	},
+	{
+		.opcode = OP_ALLOC_PACKET_REFORMAT_CONTEXT,
+		.name = "ALLOC_PACKET_REFORMAT_CONTEXT",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_create_reformat,
+		.in_bytes = REFORMAT_BYTES,
+		.number_field = REPLY_LONG_NUMBER,
+		.call = CALL_ALLOC_PACKET_REFORMAT_CONTEXT,
 	},
 	{
 		.opcode = OP_ALLOC_FLOW_COUNTER,
 		.name = "ALLOC_FLOW_COUNTER",
 		.method = FIRMWARE_CREATE,
 		.handler = firmware_create_flow_counter,
+		.number_field = REPLY_LONG_NUMBER,
+		.call = CALL_ALLOC_FLOW_COUNTER,
 	},
 	{
 		.opcode = OP_QUERY_FLOW_COUNTER,
@@ -144,9 +245,9 @@ static const struct firmware_command commands[] = {
 		.method = FIRMWARE_QUERY,
 		.handler = firmware_query_flow_counter,
 		.in_bytes = QUERY_COUNTER_BYTES,
-		.out_bytes = FLOW_COUNTER_REPLY_BYTES,
 		.type = OBJECT_DEVX_COUNTER,
 		.object_field = QUERY_FLOW_COUNTER_NUMBER,
+		.call = CALL_QUERY_FLOW_COUNTER,
 	},
 	{
 		.opcode = OP_ACCESS_REGISTER_USER,
@@ -156,27 +257,69 @@ static const struct firmware_command commands[] = {
 	},
 };
 
+/* The kernel tells the two forms of SET_FLOW_TABLE_ENTRY apart by the modifier (hw/mlx5/devx.c). */
 static const struct firmware_command *
-find_command(unsigned int opcode)
+take_command(struct bits in, unsigned int opcode)
 {
+	bool modifies =
+		opcode == OP_SET_FLOW_TABLE_ENTRY && bits_get(in, COMMAND_MODIFIER) == ENTRY_MODIFY;
+
+	if (modifies)
+		bits_take(in, COMMAND_MODIFIER);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i].opcode == opcode)
+		if (commands[i].opcode == opcode &&
+		    (!modifies || commands[i].method == FIRMWARE_MODIFY))
 			return &commands[i];
 	return NULL;
 }
 
-/* A raw QP has a TIS of its own, which goes by the QP's number. */
-static struct object *
-find_subject(const struct mailbox *mailbox, const struct firmware_command *command, uint32_t handle)
+static bool
+goes_by(const struct object *object, uint32_t number)
+{
+	if (object->type == OBJECT_FLOW_ENTRY)
+		return number == ((const struct devx_flow_entry *)object)->index;
+	if (object->type == OBJECT_DEVX_COUNTER)
+		return number - object->number < ((const struct devx_flow_counters *)object)->count;
+	return number == firmware_number(object);
+}
+
+/* A raw QP has a TIS of its own, which goes by the QP's number. A verbs table is an RQT. */
+static bool
+find_subject(struct mailbox *mailbox, const struct firmware_command *command, uint32_t handle)
 {
 	struct object *object = object_find(mailbox->context, command->type, handle);
-	uint32_t number = bits_take(mailbox->in, command->object_field);
 
 	if (object == NULL && command->type == OBJECT_TIS)
 		object = object_find(mailbox->context, OBJECT_QP, handle);
-	if (object == NULL || firmware_number(object) != number)
-		return NULL;
-	return object;
+	if (object == NULL && command->type == OBJECT_RQT)
+		object = object_find(mailbox->context, OBJECT_TABLE, handle);
+	mailbox->object = object;
+	mailbox->subject_number = bits_take(mailbox->in, command->object_field);
+	return object != NULL && goes_by(object, mailbox->subject_number);
+}
+
+static int
+injected_error(struct nic *nic, const struct firmware_command *command)
+{
+	const struct fault *fault;
+
+	if (command->call == 0 || command->call != nic->card->faults.pending[FAULT_CALL_ERROR].call)
+		return 0;
+	fault = nic_fault(nic, FAULT_CALL_ERROR);
+	if (fault == NULL)
+		return 0;
+	return -(int)fault->value;
+}
+
+static enum status
+run(struct mailbox *mailbox, const struct firmware_command *command)
+{
+	uint32_t number_field = command->number_field != 0 ? command->number_field : COMMAND_OBJECT;
+	enum status status = command->handler(mailbox);
+
+	if (status == STATUS_OK && command->method == FIRMWARE_CREATE)
+		bits_set(mailbox->out, number_field, firmware_number(mailbox->object));
+	return status;
 }
 
 /* Returns a negative errno where the kernel refuses, or else firmware's status. */
@@ -184,7 +327,8 @@ static int
 execute(struct mailbox *mailbox, enum firmware_method method, uint32_t handle)
 {
 	unsigned int opcode = bits_take(mailbox->in, COMMAND_OPCODE);
-	const struct firmware_command *command = find_command(opcode);
+	const struct firmware_command *command = take_command(mailbox->in, opcode);
+	int ret;
 
 	/* The kernel writes its own there. */
 	bits_set(mailbox->in, COMMAND_USER, 0);
@@ -196,18 +340,19 @@ execute(struct mailbox *mailbox, enum firmware_method method, uint32_t handle)
 	if (command->method != method)
 		return -EINVAL;
 	mailbox->name = command->name;
-	if (mailbox->in.size < command->in_bytes)
-		return firmware_refuse(mailbox, STATUS_SHORT_INPUT, "it needs %u bytes",
-				       command->in_bytes);
+	ret = firmware_check_size(mailbox, command->in_bytes);
+	if (ret != STATUS_OK)
+		return ret;
 	if (mailbox->out.size < command->out_bytes)
 		return firmware_refuse(mailbox, STATUS_SHORT_OUTPUT, "its reply needs %u bytes",
 				       command->out_bytes);
-	if (method == FIRMWARE_MODIFY || method == FIRMWARE_QUERY) {
-		mailbox->object = find_subject(mailbox, command, handle);
-		if (mailbox->object == NULL)
-			return -EINVAL;
-	}
-	return command->handler(mailbox);
+	if ((method == FIRMWARE_MODIFY || method == FIRMWARE_QUERY) &&
+	    !find_subject(mailbox, command, handle))
+		return -EINVAL;
+	ret = injected_error(mailbox->nic, command);
+	if (ret != 0)
+		return ret;
+	return run(mailbox, command);
 }
 
 int
@@ -215,11 +360,11 @@ firmware_execute(struct mailbox *mailbox, enum firmware_method method, uint32_t 
 {
 	int ret = execute(mailbox, method, handle);
 
+	if (ret >= STATUS_OK)
+		mailbox->nic->counters[FIRMWARE_COMMANDS]++;
 	if (ret > STATUS_OK) {
 		bits_set(mailbox->out, REPLY_STATUS, ret);
 		bits_set(mailbox->out, REPLY_SYNDROME, SYNDROME);
-	} else if (ret == STATUS_OK && method == FIRMWARE_CREATE) {
-		bits_set(mailbox->out, COMMAND_OBJECT, firmware_number(mailbox->object));
 	}
 	return ret;
 }

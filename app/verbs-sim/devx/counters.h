@@ -10,13 +10,15 @@
 #include "devx/prm.h"
 #include "steering/rule.h"
 
-struct devx_flow_counter {
-	struct numbered base;
-	struct flow_counter counter;
+/* One counter, or a bulk of them. Their numbers follow the object's. */
+struct devx_flow_counters {
+	struct object object;
+	uint32_t count;
+	struct flow_counter counters[];
 };
 
 struct devx_counter {
-	struct numbered base;
+	struct object object;
 	uint32_t out_of_buffer;
 };
 
@@ -24,5 +26,11 @@ enum status firmware_create_queue_counter(struct mailbox *mailbox);
 enum status firmware_query_queue_counter(struct mailbox *mailbox);
 enum status firmware_create_flow_counter(struct mailbox *mailbox);
 enum status firmware_query_flow_counter(struct mailbox *mailbox);
+
+/* The object that holds the counter with this number, or NULL. */
+struct devx_flow_counters *flow_counters_holding(const struct context *context, uint32_t number);
+
+/* The action that counts with one of them. */
+struct rule_action flow_counters_action(struct devx_flow_counters *counters, uint32_t offset);
 
 #endif

@@ -19,6 +19,14 @@ firmware_refuse(const struct mailbox *mailbox, enum status status, const char *f
 }
 
 enum status
+firmware_check_size(const struct mailbox *mailbox, size_t size)
+{
+	if (mailbox->in.size < size)
+		return firmware_refuse(mailbox, STATUS_SHORT_INPUT, "it needs %zu bytes", size);
+	return STATUS_OK;
+}
+
+enum status
 firmware_check_rest(const struct mailbox *mailbox)
 {
 	long position = bits_first_set(mailbox->in);

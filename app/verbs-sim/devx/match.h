@@ -12,11 +12,24 @@ struct raw_match {
 	uint8_t bytes[RAW_MATCH_SIZE];
 };
 
-/*
- * Fills in the mask, value and priority of a zeroed rule. Returns 0, or the negative errno with
- * which the kernel refuses.
- */
-int raw_match_read(const struct nic *nic, struct raw_match mask, struct raw_match value,
-		   uint8_t criteria, uint16_t priority, struct rule *rule);
+/* A mask that firmware has accepted. */
+struct group_mask {
+	struct raw_match raw;
+	union match fields;
+};
+
+/* Fails with -EINVAL where firmware refuses, and with -EOPNOTSUPP for what is not simulated. */
+int group_mask_read(const struct nic *nic, const struct raw_match *raw, uint8_t criteria,
+		    struct group_mask *mask, struct message *why);
+
+/* Whether the value has no bit outside the mask. */
+bool raw_match_fits(const struct raw_match *mask, const struct raw_match *value);
+
+/* Fails with -EINVAL. */
+int raw_value_read(const struct group_mask *mask, const struct raw_match *raw, union match *value,
+		   struct message *why);
+
+/* Whether the kernel puts a rule with this match among those for multicast. */
+bool raw_match_names_multicast(const struct raw_match *mask, const struct raw_match *value);
 
 #endif

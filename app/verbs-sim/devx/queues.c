@@ -128,7 +128,7 @@ firmware_create_rq(struct mailbox *mailbox)
 	wq->rq.end_padding = pad;
 	wq->rq.keep_fcs = keep_fcs;
 	if (counter != NULL) {
-		object_use(&wq->object, &counter->base.object);
+		object_use(&wq->object, &counter->object);
 		wq->rq.out_of_buffer = &counter->out_of_buffer;
 	}
 	return STATUS_OK;
@@ -181,6 +181,7 @@ firmware_create_sq(struct mailbox *mailbox)
 	queue->object.release = release_sq;
 	sq_attach(&queue->sq, &wish.layout, uar, wish.pd, wish.cq, &wire_sq_ops);
 	queue->sq.software_parser = software_parser;
+	queue->sq.domain = tis->uses[0];
 	return STATUS_OK;
 }
 

@@ -8,9 +8,10 @@
 #include "devx/objects.h"
 #include "devx/prm.h"
 #include "queues/tir.h"
+#include "steering/rule.h"
 
 struct devx_tir {
-	struct numbered base;
+	struct object object;
 	struct tir tir;
 };
 
@@ -18,6 +19,10 @@ enum status firmware_create_domain(struct mailbox *mailbox);
 enum status firmware_create_tis(struct mailbox *mailbox);
 enum status firmware_query_tis(struct mailbox *mailbox);
 enum status firmware_create_table(struct mailbox *mailbox);
+enum status firmware_modify_table(struct mailbox *mailbox);
 enum status firmware_create_tir(struct mailbox *mailbox);
+
+/* The action that forwards to a DevX TIR, or to that of a QP. */
+struct rule_action tir_action(struct object *object);
 
 #endif

@@ -15,7 +15,7 @@ umem_resolve(const struct mailbox *mailbox, struct umem_part *part, uint64_t len
 
 	if (umem == NULL)
 		return false;
-	part->umem = &umem->base.object;
+	part->umem = &umem->object;
 	part->address = umem->memory.start + part->offset;
 	if (part->offset > umem->memory.length || length > umem->memory.length - part->offset)
 		problem = "run past its end";

@@ -9,7 +9,7 @@
 #include "devx/objects.h"
 
 struct umem {
-	struct numbered base;
+	struct object object;
 	struct span memory;
 	bool writable;
 };

@@ -94,7 +94,7 @@ l4_type(const uint8_t *frame, const struct layer *layer)
 static void
 describe(struct cqe *cqe, const struct delivery *delivery, const struct packet *packet)
 {
-	bool tunnelled = delivery->tunnel_offloads && packet->tunnel != TUNNEL_NONE;
+	bool tunnelled = delivery->tunnel_offloads && packet_has_inner(packet);
 	const struct layer *layer = tunnelled ? &packet->inner : &packet->outer;
 
 	cqe->hash = htobe32(delivery->rss.hash);

@@ -35,6 +35,8 @@ struct delivery {
 	struct rss_result rss;
 	uint32_t tag;
 	bool tunnel_offloads;
+	const void *domain;		 /* of the TIR */
+	const struct packet *edited;	 /* NULL if no rule changed the packet */
 	uint32_t self_loopback;		 /* MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_* */
 	const struct datagram *datagram; /* for a UD QP */
 };

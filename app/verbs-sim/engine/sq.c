@@ -32,6 +32,7 @@ sq_attach(struct sq *sq, const struct ring_layout *layout, uint8_t *uar, struct 
 	sq->ring = ring_from_layout("SQ", layout, WQE_BLOCK_SIZE, pd, cq);
 	sq->ring.record += MLX5_SND_DBR;
 	sq->ops = ops;
+	sq->domain = pd->context;
 	sq->uar = uar;
 	sq->doorbell_register = -1;
 	sq->uncached = uar_is_uncached(pd->context, uar);

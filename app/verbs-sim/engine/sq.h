@@ -26,6 +26,7 @@ struct sq {
 	struct ring ring;
 	TAILQ_ENTRY(sq) link;
 	const struct sq_ops *ops;
+	const void *domain; /* its transport domain: a DevX object, or else its context */
 	uint8_t *uar;
 	uint16_t seen;	    /* the doorbell record when it was last read */
 	uint16_t announced; /* how far doorbells have told the device to go */

@@ -6,10 +6,6 @@
 
 #include "packet/checksum.h"
 
-#define IPV4_CHECKSUM_AT 10
-#define TCP_CHECKSUM_AT 16
-#define UDP_CHECKSUM_AT 6
-
 static uint64_t
 add_bytes(uint64_t sum, const uint8_t *bytes, uint32_t length)
 {
@@ -33,6 +29,13 @@ complement(uint64_t sum)
 	while (sum >> 16 != 0)
 		sum = (sum & UINT16_MAX) + (sum >> 16);
 	return (uint16_t)~sum;
+}
+
+/* Equation 3 of RFC 1624. */
+void
+checksum_adjust(uint8_t *field, uint32_t before, uint32_t after)
+{
+	store_be16(field, complement((uint64_t)(uint16_t)~load_be16(field) + ~before + after));
 }
 
 static uint16_t

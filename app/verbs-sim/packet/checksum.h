@@ -7,6 +7,13 @@
 
 #include "packet/parse.h"
 
+#define IPV4_CHECKSUM_AT 10
+#define TCP_CHECKSUM_AT 16
+#define UDP_CHECKSUM_AT 6
+
+/* Mends a checksum for a word of 16 or 32 bits that changed. A wrong one stays wrong. */
+void checksum_adjust(uint8_t *field, uint32_t before, uint32_t after);
+
 /* A card's verdicts: false also stands for "not checked". */
 bool checksum_l3_ok(const uint8_t *frame, const struct layer *layer);
 bool checksum_l4_ok(const uint8_t *frame, const struct layer *layer);

@@ -12,23 +12,49 @@
 #define IPV6_OFFSET_MASK 0xfff8
 #define TCP_HEADER_MIN 20
 #define UDP_HEADER_SIZE 8
-#define VXLAN_PORT 4789
 #define VXLAN_HEADER_SIZE 8
+#define VXLAN_GPE_PORT 4790
 #define GENEVE_PORT 6081
 #define GENEVE_HEADER_MIN 8
-#define GENEVE_OPTION_WORDS 0x3f /* in its first byte, below the version */
+#define GTP_PORT 2152
+#define GTP_HEADER_MIN 8
+#define GTP_OPTIONS_SIZE 4
+#define GTP_HAS_OPTIONS 0x07
+#define GTP_HAS_EXTENSION 0x04
+#define GTP_USER_DATA 0xff
+#define MPLS_PORT 6635
+#define MPLS_LABEL_SIZE 4
+#define MPLS_BOTTOM 0x100
+#define MPLS_CONTROL_WORD_SIZE 4
 #define ESP_HEADER_SIZE 8
 #define GRE_HEADER_MIN 4
 #define GRE_OPTION_SIZE 4
-#define GRE_CHECKSUM 0x8000
-#define GRE_KEY 0x2000
-#define GRE_SEQUENCE 0x1000
+
+/* What VXLAN-GPE carries. */
+enum {
+	GPE_IPV4 = 1,
+	GPE_IPV6 = 2,
+	GPE_ETHERNET = 3,
+};
 
 struct parser {
 	const uint8_t *data;
 	uint32_t end;
 	bool ignore_ip_length;
+	struct parsers knows;
 };
+
+static bool
+knows(const struct parser *parser, uint32_t header)
+{
+	return (parser->knows.enabled & header) != 0;
+}
+
+static bool
+has_room(const struct parser *parser, uint32_t offset, uint32_t size)
+{
+	return offset + size <= parser->end;
+}
 
 static void
 parse_transport(const struct parser *parser, struct layer *layer, uint32_t offset)
@@ -133,33 +159,104 @@ parse_network(const struct parser *parser, struct layer *layer, uint32_t offset)
 		parse_ipv6(parser, layer);
 }
 
+/* For where no field says what follows. Each of the two checks the version. */
+static void
+parse_any_ip(const struct parser *parser, struct layer *layer, uint32_t offset)
+{
+	layer->l3 = offset;
+	parse_ipv4(parser, layer);
+	parse_ipv6(parser, layer);
+}
+
+static bool
+starts_mpls(const struct parser *parser, uint16_t ethertype, uint32_t offset)
+{
+	return (ethertype == ETH_P_MPLS_UC || ethertype == ETH_P_MPLS_MC) &&
+	       knows(parser, PARSE_MPLS) && has_room(parser, offset, MPLS_LABEL_SIZE);
+}
+
+/* Returns where the stack ends, which is the end of the frame if it has no bottom. */
+static uint32_t
+skip_labels(const struct parser *parser, uint32_t offset)
+{
+	for (; has_room(parser, offset, MPLS_LABEL_SIZE); offset += MPLS_LABEL_SIZE)
+		if ((load_be32(parser->data + offset) & MPLS_BOTTOM) != 0)
+			return offset + MPLS_LABEL_SIZE;
+	return parser->end;
+}
+
 static void
 parse_ethernet(const struct parser *parser, struct layer *layer, uint32_t offset)
 {
-	if (parser->end - offset < ETH_HLEN)
+	if (!has_room(parser, offset, ETH_HLEN))
 		return;
 	layer->has_ethernet = true;
 	layer->l2 = offset;
 	layer->ethertype = load_be16(parser->data + offset + MAC_PAIR_SIZE);
 	offset += ETH_HLEN;
-	for (int tag = 0; tag < VLAN_TAGS_MAX && parser->end - offset >= VLAN_TAG_SIZE; tag++) {
+	for (int tag = 0; tag < VLAN_TAGS_MAX && has_room(parser, offset, VLAN_TAG_SIZE); tag++) {
 		if (layer->ethertype != ETH_P_8021Q && layer->ethertype != ETH_P_8021AD)
 			break;
 		if (tag == 0) {
 			layer->has_cvlan = layer->ethertype == ETH_P_8021Q;
 			layer->has_svlan = !layer->has_cvlan;
 			layer->tci = load_be16(parser->data + offset);
+		} else {
+			layer->has_second_cvlan = layer->ethertype == ETH_P_8021Q;
+			layer->has_second_svlan = !layer->has_second_cvlan;
+			layer->second_tci = load_be16(parser->data + offset);
 		}
 		layer->ethertype = load_be16(parser->data + offset + 2);
 		offset += VLAN_TAG_SIZE;
 	}
-	parse_network(parser, layer, offset);
+	layer->l2_end = offset;
+	/* IP behind these labels is of the same layer: hw/mlx5/fs.c lets a rule name both. */
+	if (starts_mpls(parser, layer->ethertype, offset)) {
+		layer->mpls = offset;
+		parse_any_ip(parser, layer, skip_labels(parser, offset));
+	} else {
+		parse_network(parser, layer, offset);
+	}
+}
+
+static void
+parse_inner(const struct parser *parser, struct packet *packet, uint16_t ethertype, uint32_t offset)
+{
+	if (ethertype == ETH_P_TEB) {
+		parse_ethernet(parser, &packet->inner, offset);
+	} else {
+		packet->inner.ethertype = ethertype;
+		parse_network(parser, &packet->inner, offset);
+	}
+}
+
+static void
+parse_inner_ip(const struct parser *parser, struct packet *packet, uint32_t offset)
+{
+	parse_any_ip(parser, &packet->inner, offset);
+	if (packet->inner.ip_version == 4)
+		packet->inner.ethertype = ETH_P_IP;
+	else if (packet->inner.ip_version == 6)
+		packet->inner.ethertype = ETH_P_IPV6;
+}
+
+/* Ethernet comes behind a control word, whose first four bits are 0 (RFC 4385). */
+static void
+parse_tunnel_mpls(const struct parser *parser, struct packet *packet, uint32_t offset)
+{
+	packet->tunnel_mpls = offset;
+	offset = skip_labels(parser, offset);
+	if (has_room(parser, offset, MPLS_CONTROL_WORD_SIZE) && parser->data[offset] >> 4 == 0)
+		parse_ethernet(parser, &packet->inner, offset + MPLS_CONTROL_WORD_SIZE);
+	else
+		parse_inner_ip(parser, packet, offset);
 }
 
 static void
 parse_gre(const struct parser *parser, struct packet *packet)
 {
 	uint16_t flags = load_be16(parser->data + packet->outer.l4);
+	uint16_t protocol = load_be16(parser->data + packet->outer.l4 + 2);
 	uint32_t key = packet->outer.payload;
 	uint32_t inner;
 
@@ -172,78 +269,138 @@ parse_gre(const struct parser *parser, struct packet *packet)
 		inner += GRE_OPTION_SIZE;
 	if (inner > parser->end || (flags & ~(GRE_CHECKSUM | GRE_KEY | GRE_SEQUENCE)) != 0)
 		return;
-	packet->gre_protocol = load_be16(parser->data + packet->outer.l4 + 2);
+	packet->tunnel = TUNNEL_GRE;
 	if ((flags & GRE_KEY) != 0)
-		packet->tunnel_id = load_be32(parser->data + key);
-	if (packet->gre_protocol == ETH_P_TEB) {
-		parse_ethernet(parser, &packet->inner, inner);
-	} else {
-		packet->inner.ethertype = packet->gre_protocol;
-		parse_network(parser, &packet->inner, inner);
-	}
-	if (packet->inner.has_ethernet || packet->inner.ip_version != 0)
-		packet->tunnel = TUNNEL_GRE;
+		packet->gre_key = key;
+	if (starts_mpls(parser, protocol, inner))
+		parse_tunnel_mpls(parser, packet, inner);
+	else
+		parse_inner(parser, packet, protocol, inner);
 }
 
 static void
-parse(struct packet *packet, const uint8_t *data, uint32_t length, bool ignore_ip_length)
+parse_vxlan(const struct parser *parser, struct packet *packet, uint32_t offset)
 {
-	struct parser parser = {.data = data, .end = length, .ignore_ip_length = ignore_ip_length};
+	if (!has_room(parser, offset, VXLAN_HEADER_SIZE + ETH_HLEN))
+		return;
+	packet->tunnel = TUNNEL_VXLAN;
+	parse_ethernet(parser, &packet->inner, offset + VXLAN_HEADER_SIZE);
+}
+
+static void
+parse_vxlan_gpe(const struct parser *parser, struct packet *packet, uint32_t offset)
+{
+	static const uint16_t ethertypes[] = {
+		[GPE_IPV4] = ETH_P_IP,
+		[GPE_IPV6] = ETH_P_IPV6,
+		[GPE_ETHERNET] = ETH_P_TEB,
+	};
+	uint8_t protocol;
+
+	if (!has_room(parser, offset, VXLAN_HEADER_SIZE))
+		return;
+	packet->tunnel = TUNNEL_VXLAN_GPE;
+	protocol = parser->data[offset + 3];
+	if (protocol < ARRAY_SIZE(ethertypes))
+		parse_inner(parser, packet, ethertypes[protocol], offset + VXLAN_HEADER_SIZE);
+}
+
+static void
+parse_geneve(const struct parser *parser, struct packet *packet, uint32_t offset)
+{
+	const uint8_t *header = parser->data + offset;
+	uint32_t size;
+
+	if (!has_room(parser, offset, GENEVE_HEADER_MIN) || header[0] > GENEVE_OPTION_WORDS)
+		return;
+	size = GENEVE_HEADER_MIN + header[0] * 4;
+	if (!has_room(parser, offset, size))
+		return;
+	packet->tunnel = TUNNEL_GENEVE;
+	parse_inner(parser, packet, load_be16(header + 2), offset + size);
+}
+
+/* The options and each extension end with the type of the next extension, or with 0. */
+static void
+parse_gtp(const struct parser *parser, struct packet *packet, uint32_t offset)
+{
+	const uint8_t *header = parser->data + offset;
+
+	if (!has_room(parser, offset, GTP_HEADER_MIN))
+		return;
+	packet->tunnel = TUNNEL_GTP;
+	offset += GTP_HEADER_MIN;
+	if ((header[0] & GTP_HAS_OPTIONS) != 0)
+		offset += GTP_OPTIONS_SIZE;
+	while ((header[0] & GTP_HAS_EXTENSION) != 0 && offset < parser->end &&
+	       parser->data[offset - 1] != 0) {
+		if (parser->data[offset] == 0)
+			return;
+		offset += parser->data[offset] * 4;
+	}
+	if (header[1] == GTP_USER_DATA && offset < parser->end)
+		parse_inner_ip(parser, packet, offset);
+}
+
+static bool
+is_vxlan_port(const struct parser *parser, uint16_t port)
+{
+	for (size_t i = 0; i < ADDED_VXLAN_PORTS_MAX; i++)
+		if (port != 0 && port == parser->knows.vxlan_ports[i])
+			return true;
+	return port == VXLAN_PORT;
+}
+
+static void
+parse_udp_tunnel(const struct parser *parser, struct packet *packet)
+{
+	uint16_t port = load_be16(parser->data + packet->outer.l4 + 2);
+	uint32_t offset = packet->outer.payload;
+
+	if (is_vxlan_port(parser, port)) {
+		parse_vxlan(parser, packet, offset);
+	} else if (port == VXLAN_GPE_PORT && knows(parser, PARSE_VXLAN_GPE)) {
+		parse_vxlan_gpe(parser, packet, offset);
+	} else if (port == GENEVE_PORT && knows(parser, PARSE_GENEVE)) {
+		parse_geneve(parser, packet, offset);
+	} else if (port == GTP_PORT && knows(parser, PARSE_GTP)) {
+		parse_gtp(parser, packet, offset);
+	} else if (port == MPLS_PORT && starts_mpls(parser, ETH_P_MPLS_UC, offset)) {
+		packet->tunnel = TUNNEL_MPLS_OVER_UDP;
+		parse_tunnel_mpls(parser, packet, offset);
+	}
+}
+
+/* Leaves the parser's end at that of the outer IP packet. */
+static void
+parse(struct parser *parser, struct packet *packet)
+{
 	const struct layer *outer = &packet->outer;
 
-	*packet = (struct packet){.data = data, .length = length};
-	parse_ethernet(&parser, &packet->outer, 0);
-	if (outer->l4 == 0 || outer->fragment)
+	*packet = (struct packet){.data = parser->data, .length = parser->end};
+	parse_ethernet(parser, &packet->outer, 0);
+	parser->end = outer->end;
+	if (outer->headers_end == 0 || outer->fragment)
 		return;
-	parser.end = outer->end;
-	if (outer->protocol == IPPROTO_GRE) {
-		parse_gre(&parser, packet);
-	} else if (outer->protocol == IPPROTO_UDP &&
-		   load_be16(data + outer->l4 + 2) == VXLAN_PORT &&
-		   outer->end - outer->payload >= VXLAN_HEADER_SIZE + ETH_HLEN) {
-		packet->tunnel = TUNNEL_VXLAN;
-		packet->tunnel_id = load_be32(data + outer->payload + 4) >> 8;
-		parse_ethernet(&parser, &packet->inner, outer->payload + VXLAN_HEADER_SIZE);
+	if (outer->protocol == IPPROTO_GRE && outer->l4 != 0) {
+		parse_gre(parser, packet);
+	} else if (outer->protocol == IPPROTO_UDP && outer->l4 != 0) {
+		parse_udp_tunnel(parser, packet);
+	} else if ((outer->protocol == IPPROTO_IPIP || outer->protocol == IPPROTO_IPV6) &&
+		   knows(parser, PARSE_IP_IN_IP)) {
+		packet->tunnel = TUNNEL_IP_IN_IP;
+		parse_inner(parser, packet, outer->protocol == IPPROTO_IPIP ? ETH_P_IP : ETH_P_IPV6,
+			    outer->headers_end);
 	}
 }
 
 void
-packet_parse(struct packet *packet, const uint8_t *data, uint32_t length)
+packet_parse(struct packet *packet, const uint8_t *data, uint32_t length,
+	     const struct parsers *parsers)
 {
-	parse(packet, data, length, false);
-}
+	struct parser parser = {.data = data, .end = length, .knows = *parsers};
 
-static void
-parse_geneve(const struct parser *parser, struct packet *packet)
-{
-	const uint8_t *header = parser->data + packet->outer.payload;
-	uint32_t inner = packet->outer.payload + GENEVE_HEADER_MIN;
-
-	if (inner > parser->end || header[0] > GENEVE_OPTION_WORDS)
-		return;
-	inner += header[0] * 4;
-	if (inner > parser->end)
-		return;
-	packet->inner.ethertype = load_be16(header + 2);
-	if (packet->inner.ethertype == ETH_P_TEB)
-		parse_ethernet(parser, &packet->inner, inner);
-	else
-		parse_network(parser, &packet->inner, inner);
-}
-
-static void
-parse_geneve_or_ip_in_ip(const struct parser *parser, struct packet *packet)
-{
-	const struct layer *outer = &packet->outer;
-
-	if (outer->protocol == IPPROTO_UDP && outer->l4 != 0 &&
-	    load_be16(parser->data + outer->l4 + 2) == GENEVE_PORT) {
-		parse_geneve(parser, packet);
-	} else if (outer->protocol == IPPROTO_IPIP || outer->protocol == IPPROTO_IPV6) {
-		packet->inner.ethertype = outer->protocol == IPPROTO_IPIP ? ETH_P_IP : ETH_P_IPV6;
-		if (outer->headers_end != 0)
-			parse_network(parser, &packet->inner, outer->headers_end);
-	}
+	parse(&parser, packet);
 }
 
 static bool
@@ -282,18 +439,14 @@ bool
 packet_parse_sent(struct packet *packet, const uint8_t *data, uint32_t length,
 		  const struct parse_hints *hints, bool is_template)
 {
-	struct parser parser = {.data = data, .ignore_ip_length = is_template};
-	bool fits = true;
+	struct parser parser = {.data = data, .end = length, .ignore_ip_length = is_template};
+	bool has_offsets =
+		(hints->outer_l3 | hints->outer_l4 | hints->inner_l3 | hints->inner_l4) != 0;
 
-	parse(packet, data, length, is_template);
-	parser.end = packet->outer.end;
-	if ((hints->outer_l3 | hints->outer_l4 | hints->inner_l3 | hints->inner_l4) != 0)
-		fits = follow_offsets(&parser, packet, hints);
-	else if (hints->knows_geneve && !packet->outer.fragment)
-		parse_geneve_or_ip_in_ip(&parser, packet);
-	if (packet->tunnel == TUNNEL_NONE && packet->inner.ip_version != 0)
-		packet->tunnel = TUNNEL_OTHER;
-	return fits;
+	if (hints->knows_geneve && !has_offsets)
+		parser.knows.enabled = PARSE_GENEVE | PARSE_IP_IN_IP;
+	parse(&parser, packet);
+	return !has_offsets || follow_offsets(&parser, packet, hints);
 }
 
 bool

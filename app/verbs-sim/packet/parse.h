@@ -13,20 +13,31 @@
 #define IPV6_HEADER_SIZE 40
 #define FLOW_LABEL_MASK 0xfffff
 #define TCP_FLAGS_AT 13
+#define VXLAN_PORT 4789
+#define GRE_CHECKSUM 0x8000
+#define GRE_KEY 0x2000
+#define GRE_SEQUENCE 0x1000
+#define GENEVE_OPTION_WORDS 0x3f /* in its first byte, below the version */
+
+/* The card knows four ports for VXLAN, and the kernel gives it the first (core/lib/vxlan.c). */
+#define ADDED_VXLAN_PORTS_MAX 3
 
 /* One stack of headers. Offsets count from the start of the frame. */
 struct layer {
 	bool has_ethernet;
 	bool has_cvlan; /* the first tag is 802.1Q */
 	bool has_svlan; /* it is 802.1ad */
+	bool has_second_cvlan, has_second_svlan;
 	bool fragment;
 	bool routed;	    /* an IPv6 routing header hides the final address */
 	bool whole;	    /* the frame holds all that the IP header promises */
 	uint8_t ip_version; /* 0 when there is no IP header */
 	uint8_t protocol;
 	uint16_t ethertype; /* after the tags */
-	uint16_t tci;
+	uint16_t tci, second_tci;
 	uint32_t l2, l3;
+	uint32_t l2_end;      /* after the tags */
+	uint32_t mpls;	      /* the first label between Ethernet and IP, or 0 */
 	uint32_t headers_end; /* of IP, with options and extensions; 0 if it is cut short */
 	uint32_t l4;	      /* 0 unless a whole TCP, UDP or GRE header is there */
 	uint32_t payload;     /* after the TCP or UDP header */
@@ -37,20 +48,47 @@ struct layer {
 enum tunnel {
 	TUNNEL_NONE,
 	TUNNEL_VXLAN,
+	TUNNEL_VXLAN_GPE,
+	TUNNEL_GENEVE,
+	TUNNEL_GTP,
 	TUNNEL_GRE,
-	TUNNEL_OTHER, /* only in a frame that is being sent */
+	TUNNEL_MPLS_OVER_UDP,
+	TUNNEL_IP_IN_IP,
 };
 
 struct packet {
 	const uint8_t *data;
 	uint32_t length;
 	struct layer outer, inner;
-	enum tunnel tunnel;
-	uint32_t tunnel_id; /* the VNI or the GRE key */
-	uint16_t gre_protocol;
+	enum tunnel tunnel;   /* whose header is whole, whatever follows it */
+	uint32_t gre_key;     /* where it is, or 0 */
+	uint32_t tunnel_mpls; /* the first label behind UDP or GRE, or 0 */
 };
 
-void packet_parse(struct packet *packet, const uint8_t *data, uint32_t length);
+/* The headers that only some cards, or some settings of their firmware, know. */
+enum {
+	PARSE_VXLAN_GPE = 1 << 0,
+	PARSE_GENEVE = 1 << 1,
+	PARSE_IP_IN_IP = 1 << 2,
+	PARSE_MPLS = 1 << 3,
+	PARSE_ICMP = 1 << 4,
+	PARSE_GTP = 1 << 5,
+};
+
+struct parsers {
+	uint32_t enabled;			     /* PARSE_* */
+	uint16_t vxlan_ports[ADDED_VXLAN_PORTS_MAX]; /* 0 is none */
+};
+
+void packet_parse(struct packet *packet, const uint8_t *data, uint32_t length,
+		  const struct parsers *parsers);
+
+/* Whether there is a tunnel, and the card knows what it carries. */
+static inline bool
+packet_has_inner(const struct packet *packet)
+{
+	return packet->inner.has_ethernet || packet->inner.ip_version != 0;
+}
 
 /* The bits of a send WQE's swp_flags (include/linux/mlx5/qp.h). */
 enum {

@@ -16,7 +16,8 @@ struct tir {
 	const struct table *table;
 	uint64_t hash_fields;
 	bool tunnel_offloads;
-	uint32_t self_loopback;
+	const void *domain;	/* as a send queue's */
+	uint32_t self_loopback; /* which frames it takes from that domain */
 	struct toeplitz toeplitz;
 };
 

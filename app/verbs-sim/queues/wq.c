@@ -23,13 +23,17 @@ wq_modify(struct wq *wq, uint32_t current_state, uint32_t state)
 	return kernel_move_rq(&wq->rq, current_state, state);
 }
 
+void
+table_clear(struct table *table)
+{
+	while (table->size != 0)
+		table->wqs[--table->size]->object.users--;
+}
+
 static void
 release_table(struct object *object)
 {
-	struct table *table = (struct table *)object;
-
-	for (uint32_t i = 0; i < table->size; i++)
-		table->wqs[i]->object.users--;
+	table_clear((struct table *)object);
 }
 
 struct table *
@@ -38,8 +42,10 @@ table_create(struct context *context, enum object_type type, uint32_t room)
 	struct table *table =
 		object_create(context, type, sizeof(*table) + room * sizeof(struct wq *));
 
-	if (table != NULL)
-		table->object.release = release_table;
+	if (table == NULL)
+		return NULL;
+	table->object.release = release_table;
+	table->room = room;
 	return table;
 }
 

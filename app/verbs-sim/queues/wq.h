@@ -14,7 +14,7 @@ struct wq {
 
 struct table {
 	struct object object;
-	uint32_t size;
+	uint32_t size, room;
 	struct wq *wqs[];
 };
 
@@ -27,5 +27,6 @@ int wq_modify(struct wq *wq, uint32_t current_state, uint32_t state);
 /* An empty OBJECT_TABLE or OBJECT_RQT with room for this many WQs, or NULL. */
 struct table *table_create(struct context *context, enum object_type type, uint32_t room);
 void table_append(struct table *table, struct wq *wq);
+void table_clear(struct table *table);
 
 #endif

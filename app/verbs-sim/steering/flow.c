@@ -1,102 +1,157 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <errno.h>
+#include <net/ethernet.h>
+#include <stdlib.h>
 
+#include "steering/features.h"
 #include "steering/flow.h"
 
-const struct tir *
-flow_tir(const struct flow *flow)
-{
-	const struct rule_action *action = rule_actions_find(&flow->actions, RULE_FORWARD);
+/* libmlx5 keeps a table with several destinations below it (MLX5_MULTI_PATH_FT_MAX_LEVEL). */
+#define MULTI_PATH_LEVEL_COUNT 64
 
-	if (action == NULL)
-		return NULL;
-	return action->tir;
+/* DPDK's guide to net_mlx5 gives the directions for tags, and hw/mlx5/fs.c those for tunnels. */
+static const struct {
+	const char *name;
+	enum rule_direction direction;
+} one_way_actions[RULE_DROP + 1] = {
+	[RULE_TAG] = {"a flow tag", DIRECTION_RX},
+	[RULE_DECAP] = {"decapsulation", DIRECTION_RX},
+	[RULE_DECAP_IP] = {"decapsulation", DIRECTION_RX},
+	[RULE_POP_VLAN] = {"popping a VLAN tag", DIRECTION_RX},
+	[RULE_PUSH_VLAN] = {"pushing a VLAN tag", DIRECTION_TX},
+	[RULE_ENCAP] = {"encapsulation", DIRECTION_TX},
+	[RULE_FORWARD] = {"a TIR", DIRECTION_RX},
+};
+
+static const char *const direction_names[] = {
+	[DIRECTION_RX] = "receiving",
+	[DIRECTION_TX] = "sending",
+};
+
+static int
+check_jump(const struct table_traits *from, const struct table_traits *to, bool ignores_level,
+	   struct message *why)
+{
+	if (to->direction != from->direction)
+		return explain(why, "its destination is a table for %s",
+			       direction_names[to->direction]);
+	if (to->level <= from->level && !ignores_level)
+		return explain(why, "it leads from level %u to level %u, which is not higher",
+			       from->level, to->level);
+	return 0;
 }
 
-struct flow_counter *
-flow_counter(const struct flow *flow)
+static int
+check_edit(const struct nic *nic, const struct table_traits *table,
+	   const struct rule_action *action, struct message *why)
 {
-	const struct rule_action *action = rule_actions_find(&flow->actions, RULE_COUNT);
+	const enum rule_action_type type = action->type;
 
-	if (action == NULL)
-		return NULL;
-	return action->counter;
+	if (type == RULE_DECAP && !table->decaps)
+		return explain(why, "its table was made without decap_en");
+	if ((type == RULE_DECAP_IP || type == RULE_ENCAP) && !table->reformats)
+		return explain(why, "its table was made without reformat_en");
+	if (type == RULE_REWRITE && action->value != table->direction)
+		return explain(why, "its modify-header context is for %s",
+			       direction_names[action->value]);
+	if ((type == RULE_POP_VLAN || type == RULE_PUSH_VLAN) && !nic_has(nic, CAP_VLAN_ACTIONS))
+		return explain(why, "this device neither pushes nor pops VLAN tags");
+	if (type == RULE_PUSH_VLAN && action->value >> 16 != ETH_P_8021Q &&
+	    action->value >> 16 != ETH_P_8021AD)
+		return explain(why, "0x%04x is not the type of a VLAN tag", action->value >> 16);
+	return 0;
 }
 
-static bool
-drops(const struct rule_actions *actions)
+static int
+check_action(const struct nic *nic, const struct table_traits *table,
+	     const struct rule_action *action, bool ignores_level, struct message *why)
 {
-	return rule_actions_find(actions, RULE_DROP) != NULL;
+	const char *name = one_way_actions[action->type].name;
+
+	if (name != NULL && one_way_actions[action->type].direction != table->direction)
+		return explain(why, "%s is not for %s", name, direction_names[table->direction]);
+	if (action->type == RULE_JUMP)
+		return check_jump(table, &action->table->traits, ignores_level, why);
+	if (rule_action_edits(action))
+		return check_edit(nic, table, action, why);
+	return 0;
 }
 
-/* A CQE cannot tell a tag of 0 from none. */
-static uint32_t
-tag_of(const struct rule_actions *actions)
+static unsigned int
+count_between(const struct rule_action *list, enum rule_action_type first,
+	      enum rule_action_type last)
 {
-	const struct rule_action *action = rule_actions_find(actions, RULE_TAG);
+	unsigned int count = 0;
 
-	return action != NULL ? action->tag : 0;
+	FOR_EACH_ACTION(action, list)
+		count += action->type >= first && action->type <= last;
+	return count;
 }
 
-/* A card's entry can have several destinations and counters, but only one tag and one fate. */
-static bool
-can_join(const struct flow_entry *entry, const struct rule_actions *actions)
+/* core/en_tc.c refuses the same mixtures before they reach firmware. */
+static int
+check_fate(const struct table_traits *table, const struct rule_action *list, struct message *why)
 {
-	const struct flow *first = LIST_FIRST(&entry->flows);
+	unsigned int destinations = count_between(list, RULE_FORWARD, RULE_TO_KERNEL);
 
-	if (first == NULL)
-		return true;
-	return drops(&first->actions) == drops(actions) &&
-	       tag_of(&first->actions) == tag_of(actions);
-}
-
-static void
-join(struct flow_entry *entry, struct flow *flow)
-{
-	struct flow *other;
-
-	flow->entry = entry;
-	LIST_FOREACH(other, &entry->flows, link) {
-		if (flow_tir(other) == flow_tir(flow)) {
-			LIST_INSERT_AFTER(other, flow, link);
-			return;
-		}
-	}
-	LIST_INSERT_HEAD(&entry->flows, flow, link);
-}
-
-static void
-release_flow(struct object *object)
-{
-	struct flow *flow = (struct flow *)object;
-
-	LIST_REMOVE(flow, link);
-	flow_entry_put(flow->entry);
+	if ((destinations != 0) + count_between(list, RULE_ALLOW, RULE_DROP) != 1)
+		return explain(why, "it must do just one of forward, allow and drop");
+	if (rule_actions_find(list, RULE_DROP) != NULL &&
+	    count_between(list, RULE_DECAP, RULE_ENCAP) != 0)
+		return explain(why, "it edits a packet that it drops");
+	if (count_between(list, RULE_DECAP, RULE_DECAP_IP) > 1)
+		return explain(why, "it decapsulates twice");
+	if (destinations > 1 &&
+	    (table->direction != DIRECTION_RX || table->level >= MULTI_PATH_LEVEL_COUNT))
+		return explain(why,
+			       "several destinations need a table for receiving below level %d",
+			       MULTI_PATH_LEVEL_COUNT);
+	return 0;
 }
 
 int
-flow_create(struct context *context, const struct rule *rule, struct flow **created)
+flow_check_actions(const struct nic *nic, const struct table_traits *table,
+		   const struct rule_action *list, bool ignores_level, struct message *why)
 {
-	struct nic *nic = context->nic;
-	struct flow_entry *entry = flow_entry_get(nic, rule);
-	struct flow *flow;
+	if (ignores_level && !nic_ignores_flow_level(nic))
+		return explain(why, "this function has no ignore_flow_level");
+	FOR_EACH_ACTION(action, list) {
+		int ret = check_action(nic, table, action, ignores_level, why);
 
-	if (entry == NULL)
-		return -ENOMEM;
-	if (!can_join(entry, &rule->actions))
-		return -EEXIST;
-	flow = object_create(context, OBJECT_FLOW, sizeof(*flow));
-	if (flow == NULL) {
-		flow_entry_put(entry);
-		return -ENOMEM;
+		if (ret != 0)
+			return ret;
+		if (action->object != NULL && rule_actions_include(action + 1, action))
+			return explain(why, "it names one %s twice",
+				       object_names[action->object->type]);
 	}
-	flow->object.release = release_flow;
-	flow->actions = rule->actions;
-	join(entry, flow);
-	nic_claim(nic);
-	if (!drops(&rule->actions))
-		nic->card->steered = true;
-	*created = flow;
-	return 0;
+	return check_fate(table, list, why);
+}
+
+bool
+flow_set_actions(struct flow *flow, const struct rule_actions *actions)
+{
+	size_t size = (actions->count + 1) * sizeof(actions->list[0]);
+	struct rule_action *copy = malloc(size);
+
+	if (copy == NULL)
+		return false;
+	memcpy(copy, actions->list, size);
+	flow_clear_actions(flow);
+	flow->actions = copy;
+	FOR_EACH_ACTION(action, actions->list)
+		if (action->object != NULL)
+			action->object->users++;
+	return true;
+}
+
+void
+flow_clear_actions(struct flow *flow)
+{
+	if (flow->actions == NULL)
+		return;
+	FOR_EACH_ACTION(action, flow->actions)
+		if (action->object != NULL)
+			action->object->users--;
+	free(flow->actions);
+	flow->actions = NULL;
 }

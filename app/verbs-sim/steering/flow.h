@@ -5,26 +5,25 @@
 #ifndef SIM_STEERING_FLOW_H
 #define SIM_STEERING_FLOW_H
 
-#include "queues/tir.h"
 #include "steering/rule.h"
 #include "steering/table.h"
 
 struct flow {
 	struct object object;
 	struct flow_entry *entry;
-	LIST_ENTRY(flow) link; /* in the entry, where flows with the same TIR are neighbours */
-	struct rule_actions actions;
-	SLIST_ENTRY(flow) count_link; /* in the route of the packet in hand */
+	LIST_ENTRY(flow) link; /* in the entry */
+	struct rule_action *actions;
 };
 
-/*
- * Puts the rule in force. The caller then says which objects the flow uses. Fails with -EEXIST when
- * a rule with the same match has another tag or only one of the two drops, or with -ENOMEM.
- */
-int flow_create(struct context *context, const struct rule *rule, struct flow **created);
+/* Refuses the actions that firmware would not put in an entry of such a table. */
+int flow_check_actions(const struct nic *nic, const struct table_traits *table,
+		       const struct rule_action *list, bool ignores_level, struct message *why);
 
-/* What the flow's actions name. Each is NULL if it has no such action. */
-const struct tir *flow_tir(const struct flow *flow);
-struct flow_counter *flow_counter(const struct flow *flow);
+/*
+ * Gives the flow a copy of the actions in place of its own, and keeps their objects from being
+ * destroyed. Returns false, and changes nothing, when memory runs out.
+ */
+bool flow_set_actions(struct flow *flow, const struct rule_actions *actions);
+void flow_clear_actions(struct flow *flow);
 
 #endif

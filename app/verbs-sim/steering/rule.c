@@ -4,52 +4,32 @@
 
 #include "steering/rule.h"
 
-static struct rule_action *
-append(struct rule_actions *actions, enum rule_action_type type)
-{
-	struct rule_action *action;
-
-	assert(actions->count < ACTIONS_MAX);
-	action = &actions->list[actions->count++];
-	action->type = type;
-	return action;
-}
-
 void
-rule_add_count(struct rule_actions *actions, struct flow_counter *counter)
+rule_add(struct rule_actions *actions, struct rule_action action)
 {
-	append(actions, RULE_COUNT)->counter = counter;
-}
+	unsigned int place = actions->count++;
 
-void
-rule_add_tag(struct rule_actions *actions, uint32_t tag)
-{
-	append(actions, RULE_TAG)->tag = tag;
-}
-
-void
-rule_add_forward(struct rule_actions *actions, const struct tir *tir)
-{
-	append(actions, RULE_FORWARD)->tir = tir;
-}
-
-void
-rule_add_drop(struct rule_actions *actions)
-{
-	append(actions, RULE_DROP);
-}
-
-void
-rule_add_pass_on(struct rule_actions *actions)
-{
-	append(actions, RULE_PASS_ON);
+	assert(place < ACTIONS_MAX);
+	for (; place > 0 && actions->list[place - 1].type > action.type; place--)
+		actions->list[place] = actions->list[place - 1];
+	actions->list[place] = action;
 }
 
 const struct rule_action *
-rule_actions_find(const struct rule_actions *actions, enum rule_action_type type)
+rule_actions_find(const struct rule_action *list, enum rule_action_type type)
 {
-	for (unsigned int i = 0; i < actions->count; i++)
-		if (actions->list[i].type == type)
-			return &actions->list[i];
+	FOR_EACH_ACTION(action, list)
+		if (action->type == type)
+			return action;
 	return NULL;
+}
+
+bool
+rule_actions_include(const struct rule_action *list, const struct rule_action *wanted)
+{
+	FOR_EACH_ACTION(action, list)
+		if (action->type == wanted->type && action->value == wanted->value &&
+		    action->subject == wanted->subject)
+			return true;
+	return false;
 }

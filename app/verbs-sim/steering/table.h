@@ -1,40 +1,65 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Flow tables, shaped as a card's. A table has one mask set for each priority and mask that its
- * rules use, and a mask set has one entry for each value. Rules with the same priority, mask and
- * value share their entry.
+ * Flow tables, shaped as a card's. A table is a list of groups, each of which has one mask, and
+ * one entry for each value. The first group that has an entry for a packet decides.
  */
 
 #ifndef SIM_STEERING_TABLE_H
 #define SIM_STEERING_TABLE_H
 
+#include "common/hash.h"
 #include "steering/match.h"
 #include "steering/rule.h"
 
-/* A NIC has one for each direction and group that holds a rule. */
-struct flow_table;
-
-struct flow_entry {
-	LIST_ENTRY(flow_entry) link;
-	struct mask_set *set;
-	unsigned int priority;
-	union match value;
-	LIST_HEAD(, flow) flows;
+/* What decides which actions an entry may have. */
+struct table_traits {
+	enum rule_direction direction;
+	unsigned int level;
+	bool decaps;
+	bool reformats;
 };
 
-/* Finds the entry for the rule's match, or makes it. Returns NULL when memory runs out. */
-struct flow_entry *flow_entry_get(struct nic *nic, const struct rule *rule);
+struct flow_table {
+	struct table_traits traits;
+	TAILQ_HEAD(group_list, flow_group) groups; /* by their ranks */
+	const struct flow_table *miss;		   /* for a packet that matches nothing, or NULL */
+	/* An anchor has no groups. It leads into the root table, at this priority. */
+	bool is_anchor;
+	unsigned int anchor_priority;
+};
 
-/* Frees the entry if it has no flow left, and with it what else becomes empty. */
-void flow_entry_put(struct flow_entry *entry);
+struct flow_group {
+	TAILQ_ENTRY(flow_group) link;
+	struct flow_table *table;
+	uint32_t rank; /* its first index, or in a root table its priority */
+	union match mask;
+	unsigned int word_count;
+	uint8_t words[MATCH_WORDS]; /* those in which the mask has bits */
+	struct hash_table entries;
+};
 
-/* NULL when no rule has this direction and group. */
-struct flow_table *flow_table_find(const struct nic *nic, enum rule_direction direction,
-				   uint32_t group);
+struct flow_entry {
+	struct hash_link link;
+	struct flow_group *group;
+	LIST_HEAD(, flow) flows; /* several only in a root table */
+	uint64_t value[];	 /* the group's words */
+};
 
-/* The first entry that the key matches, at this priority or a later one; or NULL. */
+/* Puts a zeroed group in the table, before any other of its rank. */
+void flow_group_attach(struct flow_group *group, struct flow_table *table, uint32_t rank,
+		       const union match *mask);
+void flow_group_detach(struct flow_group *group);
+
+/* The entry that a value or a packet's key matches, or NULL. */
+struct flow_entry *flow_group_find(const struct flow_group *group, const union match *key);
+
+/* Returns NULL when memory runs out. */
+struct flow_entry *flow_entry_create(struct flow_group *group, const union match *value);
+void flow_entry_destroy(struct flow_entry *entry);
+
+/* The first entry that the key matches, in a group of this rank or a later one; or NULL. */
 const struct flow_entry *flow_table_search(const struct flow_table *table, const union match *key,
-					   unsigned int priority);
+					   uint32_t rank);
 
 #endif

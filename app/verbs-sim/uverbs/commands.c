@@ -5,12 +5,14 @@
 #include <rdma/mlx5_user_ioctl_cmds.h>
 
 #include "device/violation.h"
+#include "uverbs/anchor.h"
 #include "uverbs/commands.h"
 #include "uverbs/context.h"
 #include "uverbs/counters.h"
 #include "uverbs/cq.h"
 #include "uverbs/devx.h"
 #include "uverbs/flow.h"
+#include "uverbs/flow_action.h"
 #include "uverbs/gid.h"
 #include "uverbs/matcher.h"
 #include "uverbs/mr.h"
@@ -291,6 +293,39 @@ static const struct command methods[] = {
 		.id = MLX5_IB_METHOD_CREATE_FLOW,
 		.call = CALL_CREATE_FLOW,
 		.handler = create_matcher_flow,
+	},
+	{
+		.object = UVERBS_OBJECT_FLOW_ACTION,
+		.id = MLX5_IB_METHOD_FLOW_ACTION_CREATE_MODIFY_HEADER,
+		.call = CALL_CREATE_FLOW_ACTION,
+		.handler = create_modify_header,
+	},
+	{
+		.object = UVERBS_OBJECT_FLOW_ACTION,
+		.id = MLX5_IB_METHOD_FLOW_ACTION_CREATE_PACKET_REFORMAT,
+		.call = CALL_CREATE_FLOW_ACTION,
+		.handler = create_packet_reformat,
+	},
+	{
+		.object = UVERBS_OBJECT_FLOW_ACTION,
+		.id = UVERBS_METHOD_FLOW_ACTION_DESTROY,
+		.call = CALL_DESTROY_FLOW_ACTION,
+		.handler = destroy_flow_action,
+		.destroys = true,
+	},
+	{
+		.object = MLX5_IB_OBJECT_STEERING_ANCHOR,
+		.id = MLX5_IB_METHOD_STEERING_ANCHOR_CREATE,
+		.call = CALL_CREATE_ANCHOR,
+		.handler = create_anchor,
+		.admit = admit_anchor,
+	},
+	{
+		.object = MLX5_IB_OBJECT_STEERING_ANCHOR,
+		.id = MLX5_IB_METHOD_STEERING_ANCHOR_DESTROY,
+		.call = CALL_DESTROY_ANCHOR,
+		.handler = destroy_anchor,
+		.destroys = true,
 	},
 	{
 		.object = MLX5_IB_OBJECT_UAR,

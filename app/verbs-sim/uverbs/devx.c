@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <stdlib.h>
-#include <sys/eventfd.h>
 
 #include <rdma/mlx5_user_ioctl_cmds.h>
 #include <rdma/mlx5_user_ioctl_verbs.h>
 
 #include "device/channel.h"
+#include "device/events.h"
 #include "device/limits.h"
 #include "device/memory.h"
 #include "device/violation.h"
@@ -18,7 +18,6 @@
 #include "devx/umem.h"
 #include "engine/arming.h"
 #include "engine/cq.h"
-#include "engine/ring.h"
 #include "engine/sq.h"
 #include "uverbs/devx.h"
 
@@ -58,9 +57,22 @@ static const struct method_attributes method_attributes[] = {
 /* clang-format on */
 
 static const enum object_type made_by_commands[] = {
-	OBJECT_DEVX_CQ,	     OBJECT_RQ,	 OBJECT_SQ,  OBJECT_DOMAIN,
-	OBJECT_TIS,	     OBJECT_RQT, OBJECT_TIR, OBJECT_QUEUE_COUNTER,
+	OBJECT_DEVX_CQ,
+	OBJECT_RQ,
+	OBJECT_SQ,
+	OBJECT_DOMAIN,
+	OBJECT_TIS,
+	OBJECT_RQT,
+	OBJECT_TIR,
+	OBJECT_QUEUE_COUNTER,
 	OBJECT_DEVX_COUNTER,
+	OBJECT_MKEY,
+	OBJECT_VXLAN_PORT,
+	OBJECT_FLOW_TABLE,
+	OBJECT_FLOW_GROUP,
+	OBJECT_FLOW_ENTRY,
+	OBJECT_MODIFY_HEADER,
+	OBJECT_REFORMAT,
 };
 
 /* Takes a firmware command out of its ioctl, and puts the reply back. */
@@ -135,13 +147,16 @@ devx_destroy(const struct request *request)
 
 	if (sender != NULL)
 		sq_catch_up(&sender->sq);
-	for (size_t i = 0; i < ARRAY_SIZE(made_by_commands); i++)
-		if (request_object(request, made_by_commands[i], id) != NULL)
+	for (size_t i = 0; i < ARRAY_SIZE(made_by_commands); i++) {
+		if (request_object(request, made_by_commands[i], id) != NULL) {
+			request->nic->counters[FIRMWARE_COMMANDS]++;
 			return request_destroy(request, made_by_commands[i], id);
+		}
+	}
 	return -EINVAL;
 }
 
-/* net_mlx5 opens one at probe. It stays silent, since asynchronous queries are refused. */
+/* The replies to asynchronous queries are read from it, one at a time. */
 int
 alloc_devx_command_fd(const struct request *request)
 {
@@ -151,17 +166,44 @@ alloc_devx_command_fd(const struct request *request)
 
 	if (handle == NULL)
 		return -EINVAL;
-	fd = eventfd(0, EFD_CLOEXEC);
+	fd = channel_create(request->context);
 	if (fd < 0)
-		return -errno;
+		return fd;
 	handle->data_s64 = fd;
 	return 0;
 }
 
+/* The query is done at once. Firmware's status goes to the channel, with the rest of the reply. */
 int
 devx_query_later(const struct request *request)
 {
-	return not_simulated(request->nic, "an asynchronous DevX query");
+	int fd = (int)request_handle(request, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_FD);
+	uint64_t cookie = request_number(request, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_WR_ID);
+	uint64_t out_size = request_number(request, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_OUT_LEN);
+	const struct channel *channel = channel_find(request->context, fd);
+	struct mailbox mailbox = {.context = request->context, .nic = request->nic};
+	const uint8_t *in =
+		request_bytes(request, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_CMD_IN, &mailbox.in.size);
+	uint8_t *event;
+	int ret;
+
+	if (mailbox.in.size < HEADER_BYTES || out_size < HEADER_BYTES || out_size > UINT16_MAX)
+		return -EINVAL;
+	if (channel == NULL)
+		return -EBADF;
+	event = calloc(1, sizeof(cookie) + out_size + mailbox.in.size);
+	if (event == NULL)
+		return -ENOMEM;
+	memcpy(event, &cookie, sizeof(cookie));
+	mailbox.out = (struct bits){.bytes = event + sizeof(cookie), .size = out_size};
+	mailbox.in.bytes = mailbox.out.bytes + out_size;
+	memcpy(mailbox.in.bytes, in, mailbox.in.size);
+	ret = firmware_execute(&mailbox, FIRMWARE_QUERY,
+			       request_handle(request, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_HANDLE));
+	if (ret >= STATUS_OK)
+		ret = events_post(channel->writer, event, sizeof(cookie) + out_size) ? 0 : -EAGAIN;
+	free(event);
+	return ret;
 }
 
 int
@@ -213,9 +255,6 @@ devx_subscribe(const struct request *request)
 	cq->object.user_handle = request_number(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_COOKIE);
 	if (arming_join_channel(cq, fd) != 0)
 		return -EBADF;
-	/* The channel may be the younger, and a context destroys its objects from the last. */
-	TAILQ_REMOVE(&request->context->objects, &cq->arming.channel->object, link);
-	TAILQ_INSERT_HEAD(&request->context->objects, &cq->arming.channel->object, link);
 	return 0;
 }
 
@@ -242,11 +281,14 @@ reg_umem(const struct request *request)
 	umem = object_create(request->context, OBJECT_UMEM, sizeof(*umem));
 	if (umem == NULL)
 		return -ENOMEM;
-	umem->base.number = ring_next_number();
+	if (!firmware_assign_number(&umem->object)) {
+		object_destroy(&umem->object);
+		return -ENOMEM;
+	}
 	umem->memory = memory;
 	umem->writable = writable;
-	handle->data = umem->base.object.handle;
-	request_write_u32(request, MLX5_IB_ATTR_DEVX_UMEM_REG_OUT_ID, umem->base.number);
+	handle->data = umem->object.handle;
+	request_write_u32(request, MLX5_IB_ATTR_DEVX_UMEM_REG_OUT_ID, umem->object.number);
 	return 0;
 }
 

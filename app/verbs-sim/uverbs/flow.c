@@ -3,14 +3,14 @@
 #include <netinet/in.h>
 
 #include "device/violation.h"
+#include "devx/transport.h"
 #include "packet/parse.h"
 #include "queues/qp.h"
-#include "queues/tir.h"
-#include "steering/flow.h"
-#include "steering/match.h"
-#include "steering/rule.h"
+#include "steering/features.h"
+#include "steering/root.h"
 #include "uverbs/counters.h"
 #include "uverbs/flow.h"
+#include "uverbs/flow_action.h"
 
 #define SPECS_MAX 10
 #define VNI_MASK 0xffffff
@@ -23,13 +23,14 @@ union filter {
 	struct ib_uverbs_flow_tcp_udp_filter ports;
 	struct ib_uverbs_flow_tunnel_filter vxlan;
 	struct ib_uverbs_flow_gre_filter gre;
+	struct ib_uverbs_flow_mpls_filter mpls;
 	uint32_t tag;
-	uint32_t counters;
+	uint32_t handle; /* of counters or a flow action */
 };
 
 /* One specification, and the layer of the rule that it speaks of. */
 struct item {
-	uint32_t type;
+	uint32_t type, previous_type;
 	union filter value, mask;
 	struct match_layer *layer_value, *layer_mask;
 };
@@ -68,8 +69,8 @@ copy_ethernet(struct match_layer *layer, const struct ib_uverbs_flow_eth_filter 
 static void
 copy_ipv4(struct match_layer *layer, const struct ib_uverbs_flow_ipv4_filter *filter)
 {
-	memcpy(layer->source, &filter->src_ip, sizeof(filter->src_ip));
-	memcpy(layer->destination, &filter->dst_ip, sizeof(filter->dst_ip));
+	memcpy(layer->source + MATCH_IPV4_AT, &filter->src_ip, sizeof(filter->src_ip));
+	memcpy(layer->destination + MATCH_IPV4_AT, &filter->dst_ip, sizeof(filter->dst_ip));
 	layer->traffic_class = filter->tos;
 }
 
@@ -109,7 +110,7 @@ match_ipv4(struct item *item)
 	if (item->mask.ipv4.ttl != 0 || item->mask.ipv4.flags != 0)
 		return -EOPNOTSUPP;
 	item->layer_value->ip_version = 4;
-	item->layer_mask->ip_version = UINT8_MAX;
+	item->layer_mask->ip_version = IP_VERSION_MASK;
 	copy_ipv4(item->layer_value, &item->value.ipv4);
 	copy_ipv4(item->layer_mask, &item->mask.ipv4);
 	return match_protocol(item, item->value.ipv4.proto, item->mask.ipv4.proto);
@@ -126,7 +127,7 @@ match_ipv6(struct item *item)
 	if (mask->hop_limit != 0)
 		return -EOPNOTSUPP;
 	item->layer_value->ip_version = 6;
-	item->layer_mask->ip_version = UINT8_MAX;
+	item->layer_mask->ip_version = IP_VERSION_MASK;
 	copy_ipv6(item->layer_value, value);
 	copy_ipv6(item->layer_mask, mask);
 	return match_protocol(item, value->next_hdr, mask->next_hdr);
@@ -136,10 +137,6 @@ match_ipv6(struct item *item)
 static int
 match_ports(struct item *item, uint8_t protocol)
 {
-	if (item->mask.ports.src_port != 0 || item->mask.ports.dst_port != 0) {
-		item->layer_value->has_ports = 1;
-		item->layer_mask->has_ports = 1;
-	}
 	copy_ports(item->layer_value, &item->value.ports);
 	copy_ports(item->layer_mask, &item->mask.ports);
 	return match_protocol(item, protocol, UINT8_MAX);
@@ -153,8 +150,6 @@ match_vxlan(const struct item *item, struct rule *rule)
 		return -EINVAL;
 	rule->value.vni = item->value.vxlan.tunnel_id;
 	rule->mask.vni = item->mask.vxlan.tunnel_id;
-	rule->value.is_vxlan = rule->mask.vni != 0;
-	rule->mask.is_vxlan = rule->mask.vni != 0;
 	return 0;
 }
 
@@ -170,8 +165,28 @@ match_gre(struct item *item, struct rule *rule)
 	return match_protocol(item, IPPROTO_GRE, UINT8_MAX);
 }
 
+/* The specification before it tells which label is meant. */
 static int
-apply_item(const struct nic *nic, struct item *item, struct rule *rule,
+match_mpls(const struct nic *nic, const struct item *item, struct rule *rule)
+{
+	uint32_t *value = &item->layer_value->mpls, *mask = &item->layer_mask->mpls;
+
+	if (item->mask.mpls.label != 0 && (nic_parsers(nic) & PARSE_MPLS) == 0)
+		return -EOPNOTSUPP;
+	if (item->previous_type == IBV_FLOW_SPEC_UDP) {
+		value = &rule->value.mpls_over_udp;
+		mask = &rule->mask.mpls_over_udp;
+	} else if (item->previous_type == IBV_FLOW_SPEC_GRE) {
+		value = &rule->value.mpls_over_gre;
+		mask = &rule->mask.mpls_over_gre;
+	}
+	*value = item->value.mpls.label;
+	*mask = item->mask.mpls.label;
+	return 0;
+}
+
+static int
+apply_item(const struct request *request, struct item *item, struct rule *rule,
 	   struct wanted_actions *wanted)
 {
 	bool inner = (item->type & IBV_FLOW_SPEC_INNER) != 0;
@@ -207,13 +222,14 @@ apply_item(const struct nic *nic, struct item *item, struct rule *rule,
 		if (wanted->count)
 			return -EINVAL;
 		wanted->count = true;
-		wanted->counters_handle = item->value.counters;
+		wanted->counters_handle = item->value.handle;
 		return 0;
 	case IBV_FLOW_SPEC_ESP:
 		return -EOPNOTSUPP;
 	case IBV_FLOW_SPEC_MPLS:
+		return match_mpls(request->nic, item, rule);
 	case IBV_FLOW_SPEC_ACTION_HANDLE:
-		return not_simulated(nic, "a rule with MPLS or a flow action");
+		return flow_action_add(request, item->value.handle, &rule->actions);
 	default:
 		return -EINVAL;
 	}
@@ -280,6 +296,7 @@ read_normal_rule(const struct request *request, const struct ib_uverbs_flow_attr
 	size_t length, offset = sizeof(struct ib_uverbs_create_flow);
 	const uint8_t *bytes = request_bytes(request, UVERBS_ATTR_CORE_IN, &length);
 	size_t end = offset + attributes->size;
+	uint32_t previous_type = 0;
 
 	if (end > length)
 		return -ENOSPC;
@@ -291,7 +308,9 @@ read_normal_rule(const struct request *request, const struct ib_uverbs_flow_attr
 
 		if (size == 0)
 			return -EINVAL;
-		ret = apply_item(request->nic, &item, rule, wanted);
+		item.previous_type = previous_type;
+		previous_type = item.type;
+		ret = apply_item(request, &item, rule, wanted);
 		if (ret != 0)
 			return ret;
 		if (i == 0 && !wanted->pass_on && names_multicast(&item))
@@ -300,6 +319,8 @@ read_normal_rule(const struct request *request, const struct ib_uverbs_flow_attr
 	}
 	if (offset != end || !is_consistent(rule))
 		return -EINVAL;
+	match_require_headers(&rule->mask, &rule->mask);
+	match_require_headers(&rule->value, &rule->mask);
 	return 0;
 }
 
@@ -316,9 +337,13 @@ read_rule(const struct request *request, const struct ib_uverbs_flow_attr *attri
 		return -EINVAL;
 	if (attributes->priority >= USER_PRIORITY_COUNT)
 		return -ENOMEM;
-	if ((attributes->flags & IBV_FLOW_ATTR_FLAGS_EGRESS) != 0 ||
-	    attributes->type == IBV_FLOW_ATTR_SNIFFER)
-		return not_simulated(request->nic, "an egress or sniffer rule");
+	if (attributes->type == IBV_FLOW_ATTR_SNIFFER)
+		return not_simulated(request->nic, "a sniffer rule");
+	if ((attributes->flags & IBV_FLOW_ATTR_FLAGS_EGRESS) != 0)
+		rule->direction = DIRECTION_TX;
+	if (rule->direction == DIRECTION_TX &&
+	    (attributes->type != IBV_FLOW_ATTR_NORMAL || card_is_switchdev(request->nic->card)))
+		return -EINVAL;
 	if (attributes->type == IBV_FLOW_ATTR_NORMAL)
 		return read_normal_rule(request, attributes, rule, wanted);
 	if (wanted->pass_on || attributes->type > IBV_FLOW_ATTR_SNIFFER)
@@ -333,32 +358,56 @@ read_rule(const struct request *request, const struct ib_uverbs_flow_attr *attri
 	return 0;
 }
 
-/* Lists the actions in the order in which a card applies them. A drop ends the list. */
-static void
-list_actions(struct rule_actions *actions, const struct wanted_actions *wanted,
-	     struct counters *counters, const struct tir *tir)
+/* A rule for sending applies to every queue of the port, whichever QP it was made with. */
+static int
+add_fate(struct rule *rule, const struct wanted_actions *wanted, struct qp *qp)
 {
-	if (counters != NULL)
-		rule_add_count(actions, &counters->counter);
-	if (wanted->tag != 0)
-		rule_add_tag(actions, wanted->tag);
 	if (wanted->drop) {
-		rule_add_drop(actions);
-		return;
+		rule_add(&rule->actions, (struct rule_action){.type = RULE_DROP});
+	} else if (rule->direction == DIRECTION_TX) {
+		if (wanted->pass_on)
+			return -EOPNOTSUPP;
+		rule_add(&rule->actions, (struct rule_action){.type = RULE_ALLOW});
+	} else {
+		if (!tir_has_queues(&qp->tir))
+			return -EINVAL;
+		rule_add(&rule->actions, tir_action(&qp->object));
+		if (wanted->pass_on)
+			rule_add(&rule->actions, (struct rule_action){.type = RULE_PASS_ON});
 	}
-	rule_add_forward(actions, tir);
-	if (wanted->pass_on)
-		rule_add_pass_on(actions);
+	return 0;
+}
+
+static int
+add_actions(const struct request *request, struct rule *rule, const struct wanted_actions *wanted,
+	    struct qp *qp)
+{
+	int ret = add_fate(rule, wanted, qp);
+	struct counters *counters;
+
+	if (ret != 0)
+		return ret;
+	if (wanted->tag != 0)
+		rule_add(&rule->actions,
+			 (struct rule_action){.type = RULE_TAG, .value = wanted->tag});
+	if (!wanted->count)
+		return 0;
+	counters = counters_bind(request, wanted->counters_handle);
+	if (counters == NULL)
+		return -EINVAL;
+	rule_add(&rule->actions, (struct rule_action){.type = RULE_COUNT,
+						      .counter = &counters->counter,
+						      .object = &counters->object});
+	return 0;
 }
 
 int
 create_flow(const struct request *request)
 {
-	struct rule rule = {.direction = DIRECTION_RX, .group = ROOT_GROUP};
+	struct rule rule = {.direction = DIRECTION_RX};
 	struct ib_uverbs_create_flow_resp reply = {0};
 	struct ib_uverbs_create_flow command;
 	struct wanted_actions wanted = {0};
-	struct counters *counters = NULL;
 	struct flow *flow;
 	struct qp *qp;
 	int ret;
@@ -374,20 +423,13 @@ create_flow(const struct request *request)
 		return ret;
 	if (qp->type == IBV_QPT_UD)
 		return not_simulated(request->nic, "a rule for a UD QP");
-	if (!wanted.drop && !tir_has_queues(&qp->tir))
-		return -EINVAL;
-	if (wanted.count) {
-		counters = counters_bind(request, wanted.counters_handle);
-		if (counters == NULL)
-			return -EINVAL;
-	}
-	list_actions(&rule.actions, &wanted, counters, &qp->tir);
-	ret = flow_create(request->context, &rule, &flow);
+	ret = add_actions(request, &rule, &wanted, qp);
+	if (ret != 0)
+		return ret;
+	ret = root_add_rule(request->context, &rule, &flow);
 	if (ret != 0)
 		return ret;
 	object_use(&flow->object, &qp->object);
-	if (counters != NULL)
-		object_use(&flow->object, &counters->object);
 	reply.flow_handle = flow->object.handle;
 	request_write(request, UVERBS_ATTR_CORE_OUT, &reply, sizeof(reply));
 	return 0;

@@ -60,15 +60,29 @@ add_ring(struct tally *tally, const struct ring *ring)
 }
 
 static void
-add_object(struct tally *tally, const struct object *object)
+add_cqs(struct tally *tally, const struct context *context, enum object_type type)
 {
-	const struct mr *mr = (const struct mr *)object;
-	const struct cq *cq = (const struct cq *)object;
+	const struct object *object;
 
-	if (object->type == OBJECT_MR)
-		add_span(tally, mr->memory.start, mr->memory.length);
-	else if (object->type == OBJECT_CQ || object->type == OBJECT_DEVX_CQ)
+	LIST_FOREACH(object, &context->objects_of_type[type], type_link) {
+		const struct cq *cq = (const struct cq *)object;
+
 		add_queue(tally, cq->entries, (uint64_t)cq->count * cq->entry_size, cq->record);
+	}
+}
+
+static void
+add_context(struct tally *tally, const struct context *context)
+{
+	const struct object *object;
+
+	LIST_FOREACH(object, &context->objects_of_type[OBJECT_MR], type_link) {
+		const struct mr *mr = (const struct mr *)object;
+
+		add_span(tally, mr->memory.start, mr->memory.length);
+	}
+	add_cqs(tally, context, OBJECT_CQ);
+	add_cqs(tally, context, OBJECT_DEVX_CQ);
 }
 
 uint64_t
@@ -76,7 +90,6 @@ memlock_pinned(const struct nic *limited)
 {
 	struct tally tally = {.page_size = sysconf(_SC_PAGESIZE)};
 	const struct context *context;
-	const struct object *object;
 	const struct sq *sq;
 	const struct rq *rq;
 
@@ -84,8 +97,7 @@ memlock_pinned(const struct nic *limited)
 		return 0;
 	FOR_EACH_NIC(nic) {
 		TAILQ_FOREACH(context, &nic->contexts, link)
-			TAILQ_FOREACH(object, &context->objects, link)
-				add_object(&tally, object);
+			add_context(&tally, context);
 		TAILQ_FOREACH(sq, &nic->send_queues, link)
 			add_ring(&tally, &sq->ring);
 		TAILQ_FOREACH(rq, &nic->receive_queues, link)

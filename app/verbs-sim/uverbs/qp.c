@@ -4,6 +4,7 @@
 #include "device/memory.h"
 #include "device/uar.h"
 #include "device/violation.h"
+#include "devx/objects.h"
 #include "engine/ring.h"
 #include "engine/rq.h"
 #include "engine/sq.h"
@@ -283,6 +284,23 @@ create_raw_qp(const struct request *request, const struct qp_wish *wish, struct 
 	return create_ring_qp(request, wish, created);
 }
 
+/* A program with DevX may name a raw QP's TIS and TIR in its commands. False without memory. */
+static bool
+tell_numbers(struct qp *qp, struct mlx5_ib_create_qp_resp *reply)
+{
+	if (qp->has_sq) {
+		reply->comp_mask |= MLX5_IB_CREATE_QP_RESP_MASK_TISN;
+		reply->tisn = qp->number;
+	}
+	if (!tir_has_queues(&qp->tir))
+		return true;
+	if (!firmware_assign_number(&qp->object))
+		return false;
+	reply->comp_mask |= MLX5_IB_CREATE_QP_RESP_MASK_TIRN;
+	reply->tirn = qp->object.number;
+	return true;
+}
+
 int
 create_qp(const struct request *request)
 {
@@ -320,9 +338,11 @@ create_qp(const struct request *request)
 	qp->object.user_handle = request_number(request, UVERBS_ATTR_CREATE_QP_USER_HANDLE);
 	qp->sq.ring.owner = &qp->object;
 	qp->rq.ring.owner = &qp->object;
-	if (qp->has_sq && wish.type == IBV_QPT_RAW_PACKET && request->context->devx) {
-		vendor_reply.comp_mask = MLX5_IB_CREATE_QP_RESP_MASK_TISN;
-		vendor_reply.tisn = qp->number;
+	qp->tir.domain = request->context;
+	if (wish.type == IBV_QPT_RAW_PACKET && request->context->devx &&
+	    !tell_numbers(qp, &vendor_reply)) {
+		object_destroy(&qp->object);
+		return -ENOMEM;
 	}
 	qp->signal_all = flags != wish.flags;
 	qp->capacity = wish.capacity;

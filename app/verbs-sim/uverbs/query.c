@@ -8,6 +8,7 @@
 #include "device/memory.h"
 #include "engine/wqe.h"
 #include "packet/rss.h"
+#include "steering/features.h"
 #include "uverbs/query.h"
 
 #define VENDOR_OUI 0x02c9
@@ -99,8 +100,11 @@ reply_vendor_capabilities(const struct request *request)
 	if (nic_has(nic, CAP_TUNNEL))
 		reply.tunnel_offloads_caps =
 			MLX5_IB_TUNNELED_OFFLOADS_VXLAN | MLX5_IB_TUNNELED_OFFLOADS_GRE;
-	if (nic_has(nic, CAP_GENEVE))
+	if ((nic_parsers(nic) & PARSE_GENEVE) != 0)
 		reply.tunnel_offloads_caps |= MLX5_IB_TUNNELED_OFFLOADS_GENEVE;
+	if ((nic_parsers(nic) & PARSE_MPLS) != 0)
+		reply.tunnel_offloads_caps |=
+			MLX5_IB_TUNNELED_OFFLOADS_MPLS_GRE | MLX5_IB_TUNNELED_OFFLOADS_MPLS_UDP;
 	if (nic_has(nic, CAP_SOFTWARE_PARSER))
 		reply.sw_parsing_caps = (struct mlx5_ib_sw_parsing_caps){
 			.sw_parsing_offloads = MLX5_IB_SW_PARSING | MLX5_IB_SW_PARSING_CSUM |

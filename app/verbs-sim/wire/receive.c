@@ -7,6 +7,7 @@
 #include "engine/rq.h"
 #include "packet/datagram.h"
 #include "packet/parse.h"
+#include "steering/features.h"
 #include "steering/route.h"
 #include "wire/datagram.h"
 #include "wire/receive.h"
@@ -40,7 +41,7 @@ pass_port(struct nic *nic, const uint8_t *frame, uint32_t length, bool paced)
 	if (!wire_carries(nic, length))
 		return RX_DROPPED_OVERSIZE;
 	frame = wire_pad(frame, &length, padded);
-	packet_parse(&packet, frame, length);
+	nic_parse(nic, &packet, frame, length);
 	/* RoCE for the port's own addresses and groups is taken before any rule sees it. */
 	if (!datagram_parse(&datagram, frame, length) ||
 	    !wire_steer_datagram(&route, nic, &datagram))
@@ -135,12 +136,12 @@ loopback_is_on(const struct nic *nic)
 }
 
 bool
-wire_loop_back(const struct context *sender, const uint8_t *frame, uint32_t length)
+wire_loop_back(const struct sq *sender, const uint8_t *frame, uint32_t length)
 {
 	bool multicast = (frame[0] & 1) != 0;
 	uint32_t self_flag =
 		multicast ? MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_MC : MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC;
-	struct nic *nic = sender->nic;
+	struct nic *nic = sender->ring.nic;
 	uint8_t padded[FRAME_MIN];
 	unsigned int kept = 0;
 	struct packet packet;
@@ -154,10 +155,10 @@ wire_loop_back(const struct context *sender, const uint8_t *frame, uint32_t leng
 	    !loopback_is_on(nic) || !wire_carries(nic, length))
 		return false;
 	frame = wire_pad(frame, &length, padded);
-	packet_parse(&packet, frame, length);
+	nic_parse(nic, &packet, frame, length);
 	route_steer(&route, nic, &packet);
 	for (unsigned int i = 0; i < route.delivery_count; i++)
-		if (route.deliveries[i].rq->ring.pd->context != sender ||
+		if (route.deliveries[i].domain != sender->domain ||
 		    (route.deliveries[i].self_loopback & self_flag) != 0)
 			route.deliveries[kept++] = route.deliveries[i];
 	route.delivery_count = kept;

@@ -5,7 +5,7 @@
 #ifndef SIM_WIRE_RECEIVE_H
 #define SIM_WIRE_RECEIVE_H
 
-#include "device/context.h"
+#include "engine/sq.h"
 
 /* A frame arrives and cannot wait. Returns whether it was written to a receive buffer. */
 bool wire_receive(struct nic *nic, const uint8_t *frame, uint32_t length);
@@ -14,6 +14,6 @@ bool wire_receive(struct nic *nic, const uint8_t *frame, uint32_t length);
 unsigned int wire_take_waiting(struct nic *nic);
 
 /* Offers a raw frame to the port's own queues. Returns true when it stays off the wire. */
-bool wire_loop_back(const struct context *sender, const uint8_t *frame, uint32_t length);
+bool wire_loop_back(const struct sq *sender, const uint8_t *frame, uint32_t length);
 
 #endif

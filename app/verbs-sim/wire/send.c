@@ -4,6 +4,7 @@
 #include "common/fifo.h"
 #include "common/inbox.h"
 #include "device/capture.h"
+#include "steering/route.h"
 #include "wire/datagram.h"
 #include "wire/receive.h"
 #include "wire/size.h"
@@ -109,10 +110,15 @@ is_spoofed(const struct nic *nic, const uint8_t *frame, uint32_t length)
 static void
 send_frame(const struct sq *sq, const uint8_t *frame, uint32_t length)
 {
-	if (is_spoofed(sq->ring.nic, frame, length))
-		sq->ring.nic->counters[TX_DROPPED]++;
-	else if (!wire_loop_back(sq->ring.pd->context, frame, length))
-		wire_send(sq->ring.nic, frame, length);
+	struct nic *nic = sq->ring.nic;
+
+	frame = route_send(nic, frame, &length);
+	if (frame == NULL)
+		nic->counters[TX_DROPPED_RULE]++;
+	if (frame == NULL || is_spoofed(nic, frame, length))
+		nic->counters[TX_DROPPED]++;
+	else if (!wire_loop_back(sq, frame, length))
+		wire_send(nic, frame, length);
 }
 
 const struct sq_ops wire_sq_ops = {
