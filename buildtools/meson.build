@@ -67,6 +67,8 @@ dpdk_probes = {
     'IPV6_ADDRESS_STRUCT': 'struct rte_ipv6_addr probe = RTE_IPV6_MASK_FULL;',
     'QUEUE_STATS_APART': 'int probe(eth_stats_get_t get) { return get(NULL, NULL, NULL); }',
     'STDATOMIC': '#include <rte_stdatomic.h>',
+    'TAG_INDEX': '''#include <rte_flow.h>
+                    int probe(struct rte_flow_action_modify_field *m) { return m->dst.tag_index; }''',
     'TELEMETRY_UINT': '#include <rte_telemetry.h>\n__typeof__(rte_tel_data_add_dict_uint) probe;',
 }
 foreach name, code : dpdk_probes

@@ -11,7 +11,7 @@ driver_nics = ['--nic', 'mlx5_0', '--nic', 'mlx5_1']
 compressing_nics = ['--nic', 'mlx5_0,compress-errors=1', '--nic', 'mlx5_1']
 
 failing_allocations = []
-foreach function : ['calloc', 'realloc', 'tsearch', 'rte_zmalloc', 'rte_zmalloc_socket',
+foreach function : ['malloc', 'calloc', 'realloc', 'tsearch', 'rte_zmalloc', 'rte_zmalloc_socket',
                     'rte_intr_instance_alloc']
     failing_allocations += '-Wl,--wrap=' + function
 endforeach
@@ -36,19 +36,20 @@ driver_tests = {
     'many_regions': {'combinations': true, 'link_args': '-Wl,--wrap=ibv_reg_mr_iova2'},
     'errors': {'combinations': true, 'compressed_errors': true},
     'memory': {'combinations': true},
-    'failing_calls': {'combinations': true, 'link_args': failing_allocations},
-    'failing_control': {'combinations': true},
+    'failing_calls': {'both_engines': true, 'combinations': true, 'link_args': failing_allocations},
+    'failing_control': {'both_engines': true, 'combinations': true},
     'walk': {'combinations': true, 'compressed_errors': true, 'long': true},
     # The slowest starts first, so that it does not run alone at the end.
     'wrap': {'long': true, 'priority': 1},
     'threads': {'combinations': true, 'suites': ['threads']},
-    'odd_library': {'link_args': '-Wl,--wrap=mlx5dv_create_cq'},
+    'odd_library': {'both_engines': true,
+                    'link_args': '-Wl,--wrap=mlx5dv_create_cq,--wrap=mlx5dv_create_flow'},
     'shared_device': {'combinations': true},
     'rx_refill': {'combinations': true},
     'tx_bursts': {'combinations': true},
     'tx_completion': {'combinations': true},
     'tx_limits': {'combinations': true, 'links': ['eth']},
-    'recovery': {'combinations': true},
+    'recovery': {'both_engines': true, 'combinations': true},
     'regions': {'combinations': true, 'link_args': [
         '-Wl,--wrap=rte_mem_event_callback_register,--wrap=rte_mem_event_callback_unregister']},
     'rx_headers': {'combinations': true, 'links': ['eth']},
@@ -57,15 +58,15 @@ driver_tests = {
     'rx_buffers': {'combinations': true, 'links': ['eth']},
     'rx_monitor': {},
     'rate_limit': {'combinations': true, 'links': ['eth']},
-    'loopback': {'combinations': true, 'links': ['eth']},
+    'loopback': {'both_engines': true, 'combinations': true, 'links': ['eth']},
     'physical': {'nics': ['--nic', 'mlx5_0,pci=0000:7f:00.0',
                           '--nic', 'mlx5_1,pci=0000:7f:00.1,vf=1',
                           '--nic', 'lag,pci=72:00.0,bond=72:00.1', '--nic', 'bare'],
                  'link_args': '-Wl,--wrap=ioctl'},
-    'rss': {},
-    'filters': {},
-    'flow': {},
-    'flow_order': {'long': true},
+    'rss': {'both_engines': true},
+    'filters': {'both_engines': true},
+    'flow': {'both_engines': true},
+    'flow_order': {'both_engines': true, 'long': true},
     'counter_sets': {},
     'flow_template': {'suites': ['threads'], 'link_args': '-Wl,--wrap=calloc,--wrap=free'},
     'flow_template_actions': {},
@@ -96,6 +97,10 @@ foreach name, options : driver_tests
     if options.get('long', false)
         test('driver-@0@-exhaustive'.format(name), verbs_sim, args: command + '--exhaustive',
                 suite: 'long', timeout: 3600)
+    endif
+    if options.get('both_engines', false)
+        test('driver-@0@-verbs-steering'.format(name), verbs_sim, timeout: 120, suite: 'driver',
+                args: command + '--verbs-steering')
     endif
     if options.get('compressed_errors', false)
         test('driver-@0@-compressed-errors'.format(name), verbs_sim, timeout: 120, suite: 'driver',

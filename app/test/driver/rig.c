@@ -9,6 +9,8 @@
 #include <rte_bus_vdev.h>
 #include <rte_eal.h>
 
+#include <rte_string_fns.h>
+
 #include "rig.h"
 
 /* libibverbs exports this for its providers. */
@@ -26,6 +28,7 @@ bool exhaustive;
 
 static const char *nic_name;
 static char combination_args[96];
+static bool verbs_steering;
 static struct rte_mempool *small_pool;
 static unsigned int event_counts[RTE_ETH_EVENT_MAX];
 static unsigned int objects_of_libraries;
@@ -326,6 +329,18 @@ rig_after(void **state __rte_unused)
 }
 
 /* [--exhaustive] [--rings KIND --link KIND] [PATTERN OF TEST NAMES] */
+bool
+steers_through_verbs(void)
+{
+	return verbs_steering;
+}
+
+bool
+steers_through_devx(void)
+{
+	return !verbs_steering;
+}
+
 static bool
 read_options(int argc, char **argv)
 {
@@ -339,6 +354,8 @@ read_options(int argc, char **argv)
 			rings = argv[++i];
 		else if (strcmp(argv[i], "--link") == 0 && i + 1 < argc)
 			link = argv[++i];
+		else if (strcmp(argv[i], "--verbs-steering") == 0)
+			verbs_steering = true;
 		else
 			cmocka_set_test_filter(argv[i]);
 	}
@@ -347,6 +364,8 @@ read_options(int argc, char **argv)
 	if (rings != NULL)
 		snprintf(combination_args, sizeof(combination_args), ",rings=%s,link=%s", rings,
 			 link);
+	if (verbs_steering)
+		strlcat(combination_args, ",steering=verbs", sizeof(combination_args));
 	return true;
 }
 

@@ -117,6 +117,10 @@ int rig_after(void **state);
 	cmocka_unit_test_prestate_setup_teardown(function, rig_before, rig_after, condition)
 #define RUN_TESTS(tests) rig_main(argc, argv, #tests, tests, RTE_DIM(tests))
 
+/* The engine is the default one, unless --verbs-steering. */
+bool steers_through_verbs(void);
+bool steers_through_devx(void);
+
 void use_nic(const char *name);
 int probe(const char *args);
 int configure(const struct setup *setup);

@@ -35,6 +35,7 @@ allocation_fails(void)
 	}
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
+WRAP(malloc, (size_t size), (size))
 WRAP(calloc, (size_t count, size_t size), (count, size))
 WRAP(realloc, (void *old, size_t size), (old, size))
 WRAP(tsearch, (const void *key, void **root, __compar_fn_t compare), (key, root, compare))
@@ -171,21 +172,26 @@ each_device_call_fails_in_turn(void **state __rte_unused)
 static void
 each_call_that_destroys_fails_in_turn(void **state __rte_unused)
 {
-	static const char *const commands[] = {
-		",command=destroy-flow",	",command=destroy-qp",
-		",command=destroy-rwq-ind-tbl", ",command=destroy-wq",
-		",command=destroy-cq",		",command=dereg-mr",
-		",command=dealloc-pd",		",command=destroy-counters",
+	static const char *const on_verbs[] = {
+		"destroy-flow", "destroy-qp", "destroy-rwq-ind-tbl", "destroy-wq", "destroy-cq",
+		"dereg-mr",	"dealloc-pd", "destroy-counters",    NULL,
 	};
-	static const char *const on_ud[] = {",command=destroy-qp", ",command=destroy-cq",
-					    ",command=destroy-ah", ",command=detach-mcast",
-					    ",command=dereg-mr"};
-	const bool eth = is_ethernet();
+	static const char *const on_devx[] = {
+		"destroy-flow",	   "destroy-qp", "destroy-rwq-ind-tbl", "destroy-wq",
+		"destroy-cq",	   "dereg-mr",	 "dealloc-pd",		"devx-destroy",
+		"destroy-matcher", NULL,
+	};
+	static const char *const on_ud[] = {"destroy-qp",   "destroy-cq", "destroy-ah",
+					    "detach-mcast", "dereg-mr",	  NULL};
+	const char *const *name = on_ud;
 
-	for (size_t i = 0; i < (eth ? RTE_DIM(commands) : RTE_DIM(on_ud)); i++) {
-		const char *command = eth ? commands[i] : on_ud[i];
+	if (is_ethernet())
+		name = steers_through_verbs() ? on_verbs : on_devx;
+	for (; *name != NULL; name++) {
+		char command[64];
 		unsigned int calls = 0;
 
+		snprintf(command, sizeof(command), ",command=%s", *name);
 		while (live_with_failing_call(command, calls))
 			calls += stride();
 		assert_true(calls > 0);

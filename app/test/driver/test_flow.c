@@ -253,87 +253,6 @@ isolation_leaves_other_traffic_alone(void **state __rte_unused)
 }
 
 static void
-what_verbs_cannot_express_is_refused_at_its_item(void **state __rte_unused)
-{
-	const struct rte_flow_item_udp from = {.hdr.dst_port = 1};
-	const struct rte_flow_item_udp to = {.hdr.dst_port = 9};
-	const struct {
-		const struct rte_flow_item *pattern;
-		size_t culprit;
-		const char *message;
-	} cases[] = {
-		{PATTERN(ITEM(ETH), ITEM(IPV4), ITEM(SCTP)), 2, "the items are"},
-		{PATTERN(ITEM(ETH), ITEM(TCP)), 1, "the order is"},
-		{PATTERN(FIELD(ETH, eth, has_vlan, 0, 1)), 0, "not its absence"},
-		{PATTERN(FIELD(ETH, eth, has_vlan, 1, 1), ITEM(IPV4)), 0, "add a vlan item"},
-		{PATTERN(ITEM(ETH), ITEM(VLAN)), 1, "give a VLAN ID"},
-		{PATTERN(FIELD(VLAN, vlan, hdr.vlan_tci, 1, 1),
-			 FIELD(VLAN, vlan, hdr.vlan_tci, 1, 1)),
-		 1, "the order is"},
-		{PATTERN(FIELD(ETH, eth, hdr.ether_type, RTE_BE16(0x0806), 0xffff), ITEM(IPV4)), 1,
-		 "another EtherType"},
-		{PATTERN(FIELD(IPV4, ipv4, hdr.time_to_live, 1, 0xff)), 0, "only the addresses"},
-		{PATTERN(FIELD(IPV4, ipv4, hdr.next_proto_id, 6, 0xff), ITEM(UDP)), 1,
-		 "another protocol"},
-		{PATTERN(FIELD(IPV6, ipv6, hdr.proto, 44, 0xff)), 0, "after the extension headers"},
-		{PATTERN(ITEM(IPV4), FIELD(TCP, tcp, hdr.tcp_flags, 2, 2)), 1, "only the ports"},
-		{PATTERN(ITEM(IPV4), {RTE_FLOW_ITEM_TYPE_UDP, &from, &to, NULL}), 1, "ranges"},
-		{PATTERN(ITEM(IPV4), FIELD(UDP, udp, hdr.dst_port, 1, 0xffff), ITEM(VXLAN)), 2,
-		 "port 4789"},
-		{PATTERN(ITEM(IPV4), ITEM(GRE), ITEM(IPV4), ITEM(GRE)), 3, "only one tunnel"},
-	};
-
-	open_port(&(struct setup){0});
-	for (size_t i = 0; i < RTE_DIM(cases); i++) {
-		assert_null(try_rule(0, cases[i].pattern, ACTIONS(QUEUE(0))));
-		assert_ptr_equal(flow_error.cause, &cases[i].pattern[cases[i].culprit]);
-		assert_non_null(strstr(flow_error.message, cases[i].message));
-	}
-}
-
-static void
-bad_actions_and_attributes_are_refused_at_their_cause(void **state __rte_unused)
-{
-	static const uint16_t queue;
-	const struct {
-		const struct rte_flow_action *actions;
-		size_t culprit;
-	} cases[] = {
-		{ACTIONS(QUEUE(1)), 0},
-		{ACTIONS(QUEUE(0), ACTION(DROP)), 1},
-		{ACTIONS(WITH(MARK, mark, 1)), 1},
-		{ACTIONS(WITH(MARK, mark, 0xfffffe), QUEUE(0)), 0},
-		{ACTIONS(WITH(MARK, mark, 1), ACTION(FLAG), QUEUE(0)), 1},
-		{ACTIONS(ACTION(PASSTHRU)), 0},
-		{ACTIONS(ACTION(QUEUE)), 0},
-		{ACTIONS(WITH(RSS, rss, .queue_num = 0)), 0},
-		{ACTIONS(WITH(RSS, rss, .level = 2, .queue_num = 1, .queue = &queue)), 0},
-		{ACTIONS(WITH(RSS, rss, .types = RTE_ETH_RSS_SCTP, .queue_num = 1,
-			      .queue = &queue)),
-		 0},
-		{ACTIONS(WITH(RSS, rss, .func = RTE_ETH_HASH_FUNCTION_SIMPLE_XOR, .queue_num = 1,
-			      .queue = &queue)),
-		 0},
-	};
-	static const struct rte_flow_attr attributes[] = {{.ingress = 1, .priority = 3},
-							  {.ingress = 1, .group = 1},
-							  {.egress = 1},
-							  {.transfer = 1}};
-
-	open_port(&(struct setup){0});
-	for (size_t i = 0; i < RTE_DIM(cases); i++) {
-		assert_null(try_rule(0, PATTERN(ITEM(ETH)), cases[i].actions));
-		assert_ptr_equal(flow_error.cause, &cases[i].actions[cases[i].culprit]);
-	}
-	EACH(struct rte_flow_attr, attribute, attributes) {
-		assert_int_equal(rte_flow_validate(port, attribute, PATTERN(ITEM(ETH)),
-						   ACTIONS(QUEUE(0)), &flow_error),
-				 -ENOTSUP);
-		assert_ptr_equal(flow_error.cause, attribute);
-	}
-}
-
-static void
 a_rule_with_the_match_of_another_is_refused(void **state __rte_unused)
 {
 	static const uint16_t queues[] = {0, 1};
@@ -428,7 +347,8 @@ a_recovery_touches_only_its_queues_rules_and_few_in_each_burst(void **state __rt
 	for (uint16_t flow = 1; flow < 3000; flow++)
 		assert_non_null(steer_udp(FRAME_SOURCE_PORT(flow), 1, flow));
 	assert_in_range(recover_dead_queue(&calls), 1, 2 * 64 + with_one_rule);
-	assert_int_equal(calls, with_one_rule + 2 * (uint64_t)2999);
+	/* A DevX table of queues is changed in place, whatever rules lead to it. */
+	assert_int_equal(calls, with_one_rule + (steers_through_verbs() ? 2 * (uint64_t)2999 : 0));
 	for (uint16_t flow = 0; flow < 6000; flow++)
 		assert_int_equal(queue_of((struct shape){.flow = flow}), 1 + flow / 3000);
 }
@@ -519,12 +439,11 @@ main(int argc, char **argv)
 		TEST(a_bad_outer_ip_checksum_is_not_hidden_by_a_good_inner_one),
 		TEST(counts_go_on_across_restarts_and_can_be_reset),
 		TEST(isolation_leaves_other_traffic_alone),
-		TEST(what_verbs_cannot_express_is_refused_at_its_item),
-		TEST(bad_actions_and_attributes_are_refused_at_their_cause),
 		TEST(a_rule_with_the_match_of_another_is_refused),
 		TEST(a_rule_that_the_kernel_keeps_stays_until_it_can_be_destroyed),
 		TEST(a_recovery_touches_only_its_queues_rules_and_few_in_each_burst),
-		TEST(rules_may_change_and_the_port_may_stop_while_a_queue_recovers),
+		TEST_IF(steers_through_verbs,
+			rules_may_change_and_the_port_may_stop_while_a_queue_recovers),
 		TEST(the_ten_thousandth_rule_takes_one_device_call_like_the_second),
 	};
 

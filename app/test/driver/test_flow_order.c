@@ -372,7 +372,8 @@ main(int argc, char **argv)
 {
 	const struct CMUnitTest flow_order[] = {
 		TEST(a_narrower_rule_beats_rss_on_everything_in_either_order),
-		TEST(ten_rules_nest_in_any_order_and_the_eleventh_is_refused),
+		TEST_IF(steers_through_verbs,
+			ten_rules_nest_in_any_order_and_the_eleventh_is_refused),
 		TEST(rules_that_act_alike_or_never_meet_need_no_ranks),
 		TEST(every_priority_can_hash_every_type),
 		TEST(a_wide_rule_moves_once_for_any_number_of_narrow_ones),

@@ -72,6 +72,7 @@ buffers_outlive_their_queue_while_the_device_gives_up_neither(void **state __rte
 
 static struct verbs_context real;
 static unsigned int moments;
+static bool looking;
 
 /* Each kind of frame arrives once, and hashed by the fields that it should be. */
 static void
@@ -100,6 +101,23 @@ create_and_look(struct ibv_qp *qp, struct ibv_flow_attr *attributes)
 	return flow;
 }
 
+struct ibv_flow *__real_mlx5dv_create_flow(struct mlx5dv_flow_matcher *matcher,
+					   struct mlx5dv_flow_match_parameters *value, size_t count,
+					   struct mlx5dv_flow_action_attr *actions);
+__typeof__(__real_mlx5dv_create_flow) __wrap_mlx5dv_create_flow;
+
+struct ibv_flow *
+__wrap_mlx5dv_create_flow(struct mlx5dv_flow_matcher *matcher,
+			  struct mlx5dv_flow_match_parameters *value, size_t count,
+			  struct mlx5dv_flow_action_attr *actions)
+{
+	struct ibv_flow *flow = __real_mlx5dv_create_flow(matcher, value, count, actions);
+
+	if (looking)
+		look_now();
+	return flow;
+}
+
 static int
 destroy_and_look(struct ibv_flow *flow)
 {
@@ -119,12 +137,14 @@ no_frame_is_lost_or_copied_at_any_moment_of_a_change_of_rss(void **state __rte_u
 	real = *library;
 	library->ibv_create_flow = create_and_look;
 	library->ibv_destroy_flow = destroy_and_look;
+	looking = true;
 	for (uint8_t round = 1; round <= 4; round++) {
 		uint8_t key[40];
 
 		random_fill(key, sizeof(key));
 		ok(update_rss(key, 40, ALL_RSS));
 	}
+	looking = false;
 	library->ibv_create_flow = real.ibv_create_flow;
 	library->ibv_destroy_flow = real.ibv_destroy_flow;
 	/* Seven flows are made and destroyed on the way aside, and again on the way back. */

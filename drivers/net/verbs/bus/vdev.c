@@ -63,4 +63,4 @@ RTE_PMD_REGISTER_PARAM_STRING(net_verbs, "dev=<name> port=<int> rings=direct|ver
 					 "tx_inline=<int> inline_header=<int> end_padding=0|1 "
 					 "uncached_doorbell=0|1 blueflame=0|1 drain_us=<int> "
 					 "prefetch=0|1 group=<ipv4> source=<ipv4> age_ms=<int> "
-					 "wrong_checksum=bad|unknown");
+					 "wrong_checksum=bad|unknown steering=devx|verbs");

@@ -59,6 +59,14 @@ static const struct option options[] = {
 		.last = "ud",
 	},
 	{
+		.key = "steering",
+		.offset = offsetof(struct verbs_args, steering),
+		.fallback = VERBS_AUTO,
+		.kind = OPTION_WORD,
+		.first = "devx",
+		.last = "verbs",
+	},
+	{
 		.key = "ptype",
 		.offset = offsetof(struct verbs_args, ptype),
 		.fallback = VERBS_PTYPE_CQE,

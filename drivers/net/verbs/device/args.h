@@ -32,6 +32,11 @@ enum verbs_link_kind {
 	VERBS_LINK_KINDS
 };
 
+enum verbs_steering_kind {
+	VERBS_STEERING_DEVX,
+	VERBS_STEERING_VERBS
+};
+
 enum verbs_ptype_source {
 	VERBS_PTYPE_CQE,
 	VERBS_PTYPE_EXACT
@@ -48,6 +53,7 @@ struct verbs_args {
 	uint32_t port;
 	uint32_t rings;		 /* enum verbs_rings_kind */
 	uint32_t link;		 /* enum verbs_link_kind */
+	uint32_t steering;	 /* enum verbs_steering_kind */
 	uint32_t ptype;		 /* enum verbs_ptype_source */
 	uint32_t wrong_checksum; /* enum verbs_wrong_checksum, or VERBS_AUTO */
 	uint32_t drain_us;

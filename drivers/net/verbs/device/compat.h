@@ -73,6 +73,20 @@ typedef __typeof__(((eth_rx_queue_count_t)NULL)(NULL)) verbs_queue_count_t;
 #define VERBS_IPV6_BYTES(address) address
 #endif
 
+/* An operand of modify_field. Before 23.07 a tag's index was given as the level, as it still may.
+ */
+typedef __typeof__(((struct rte_flow_action_modify_field *)NULL)->dst) verbs_field_data_t;
+
+static inline uint32_t
+verbs_tag_index_of(const verbs_field_data_t *data)
+{
+#ifdef VERBS_DPDK_TAG_INDEX
+	if (data->tag_index != 0)
+		return data->tag_index;
+#endif
+	return data->level;
+}
+
 /* Telemetry's numbers were renamed in 23.03, and the old name later went. */
 #ifndef VERBS_DPDK_TELEMETRY_UINT
 #define rte_tel_data_add_dict_uint rte_tel_data_add_dict_u64

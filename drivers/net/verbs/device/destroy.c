@@ -35,15 +35,6 @@ verbs_destroy_channel(struct ibv_comp_channel **channel)
 }
 
 void
-verbs_destroy_counters(struct ibv_counters **counters)
-{
-	for (int i = 0; i < TRIES && *counters != NULL; i++) {
-		if (is_gone(ibv_destroy_counters(*counters)))
-			*counters = NULL;
-	}
-}
-
-void
 verbs_destroy_cq(struct ibv_cq **cq)
 {
 	for (int i = 0; i < TRIES && *cq != NULL; i++) {
@@ -53,16 +44,32 @@ verbs_destroy_cq(struct ibv_cq **cq)
 }
 
 int
-verbs_destroy_flow(struct ibv_flow **flow)
+verbs_destroy(verbs_destructor *destroy, void *object)
 {
 	int result = 0;
 
-	for (int i = 0; i < TRIES && *flow != NULL; i++) {
-		result = ibv_destroy_flow(*flow);
+	for (int i = 0; i < TRIES && object != NULL; i++) {
+		result = destroy(object);
 		if (is_gone(result))
-			*flow = NULL;
+			return 0;
 	}
-	return *flow == NULL ? 0 : -abs(result);
+	return -abs(result);
+}
+
+static int
+destroy_flow(void *flow)
+{
+	return ibv_destroy_flow(flow);
+}
+
+int
+verbs_destroy_flow(struct ibv_flow **flow)
+{
+	const int ret = verbs_destroy(destroy_flow, *flow);
+
+	if (ret == 0)
+		*flow = NULL;
+	return ret;
 }
 
 void

@@ -106,6 +106,11 @@ verbs_explain(int error)
 	case EAGAIN:
 		return "the device is not ready, as after a firmware error; see `dmesg`, and try "
 		       "again";
+	case ENOSPC:
+		return "the card has no room for more; destroy some rules, or use fewer priorities "
+		       "and masks";
+	case EREMOTEIO:
+		return "the card's firmware refuses; the log has its status and syndrome";
 	case EOPNOTSUPP:
 		return "the device or its kernel driver lacks this feature; do without it, or "
 		       "update the firmware and the kernel";

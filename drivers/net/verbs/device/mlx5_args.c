@@ -21,6 +21,8 @@ enum treatment {
 	END_PADDING,
 	DOORBELL,
 	LACP,
+	FLOW_ENGINE,
+	ALWAYS_ON,
 
 	TUNING,
 	TUNING_UNLESS_0,
@@ -52,7 +54,7 @@ static const struct mlx5_arg mlx5_args[] = {
 	{.key = "tx_db_nc", .treatment = DOORBELL},
 	{.key = "lacp_by_user", .treatment = LACP},
 
-	{.key = "dv_flow_en", .treatment = TUNING_UNLESS_0},
+	{.key = "dv_flow_en", .treatment = FLOW_ENGINE},
 	{.key = "dv_esw_en", .treatment = TUNING_UNLESS_0},
 	{.key = "mprq_en", .treatment = TUNING_UNLESS_0},
 	{.key = "allow_duplicate_pattern", .treatment = TUNING},
@@ -84,7 +86,7 @@ static const struct mlx5_arg mlx5_args[] = {
 
 	{.key = "delay_drop", .treatment = FEATURE_UNLESS_0, .feature = "delayed drops"},
 	{.key = "dv_xmeta_en", .treatment = FEATURE_UNLESS_0, .feature = "flow metadata"},
-	{.key = "l3_vxlan_en", .treatment = FEATURE_UNLESS_0, .feature = "rules for VXLAN-GPE"},
+	{.key = "l3_vxlan_en", .treatment = ALWAYS_ON},
 	{.key = "tx_pp", .treatment = FEATURE_UNLESS_0, .feature = "scheduled sending"},
 	{.key = "representor", .treatment = FEATURE, .feature = "switchdev representors"},
 	{.key = "cmd_fd", .treatment = FEATURE, .feature = "another process's device context"},
@@ -158,6 +160,11 @@ take_over(enum treatment treatment, long value, struct verbs_args *args)
 		return value <= DOORBELL_UNCACHED;
 	case LACP:
 		args->lacp_by_user = value != 0;
+		return true;
+	case FLOW_ENGINE:
+		args->steering = value == 0 ? VERBS_STEERING_VERBS : VERBS_AUTO;
+		return true;
+	case ALWAYS_ON:
 		return true;
 	case TUNING:
 		return false;

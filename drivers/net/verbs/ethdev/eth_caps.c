@@ -128,7 +128,8 @@ verbs_eth_find_caps(const struct verbs_port *port, struct verbs_caps *caps)
 	caps->steering = true;
 	caps->marks = true;
 	caps->packet_types = true;
-	caps->device_capabilities = RTE_ETH_DEV_CAPA_FLOW_RULE_KEEP;
+	caps->device_capabilities =
+		RTE_ETH_DEV_CAPA_FLOW_RULE_KEEP | RTE_ETH_DEV_CAPA_FLOW_SHARED_OBJECT_KEEP;
 	find_rss(port, caps);
 	find_tunnels(port, caps);
 	find_rate_limits(&device->attr.packet_pacing_caps, caps);

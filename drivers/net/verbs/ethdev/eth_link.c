@@ -11,7 +11,6 @@
 #include "ethdev/rss.h"
 #include "ethdev/speeds.h"
 #include "flow/filters.h"
-#include "flow/flow.h"
 #include "flow/steering.h"
 #include "obj/qp.h"
 #include "obj/wq.h"
@@ -52,7 +51,7 @@ check_port(const struct verbs_port *port)
 
 /* Shows now, and not at start, whether this device and this user may send raw frames. */
 static int
-try_raw_queue(struct verbs_port *port)
+try_raw_queue(struct verbs_port *port, struct verbs_queue_obj **obj)
 {
 	const struct verbs_obj_attr smallest = {
 		.direction = VERBS_TX,
@@ -60,8 +59,7 @@ try_raw_queue(struct verbs_port *port)
 		.sges = 1,
 		.cq.size = 1,
 	};
-	struct verbs_queue_obj *obj;
-	int ret = verbs_raw_qp_try_create(port, &smallest, &obj);
+	int ret = verbs_raw_qp_try_create(port, &smallest, obj);
 
 	if (ret == -EOPNOTSUPP || ret == -EINVAL) {
 		verbs_error(VERBS_LOG_DEVICE, port->name,
@@ -71,7 +69,6 @@ try_raw_queue(struct verbs_port *port)
 	}
 	if (ret != 0)
 		return verbs_cannot(VERBS_LOG_DEVICE, port->name, "create a raw-packet queue", ret);
-	verbs_queue_obj_discard(obj);
 	return 0;
 }
 
@@ -90,14 +87,14 @@ find_address(const struct verbs_port *port, struct rte_ether_addr *mac)
 }
 
 static int
-allocate_state(struct verbs_port *port)
+allocate_state(struct verbs_port *port, struct ibv_qp *raw_qp)
 {
 	struct eth_link *link = calloc(1, sizeof(*link));
 	int ret;
 
 	if (link == NULL)
 		return verbs_cannot(VERBS_LOG_DEVICE, port->name, "allocate the port", -ENOMEM);
-	ret = verbs_steering_open(port, &link->steering);
+	ret = verbs_steering_open(port, raw_qp, &link->steering);
 	if (ret != 0) {
 		free(link);
 		return ret;
@@ -133,20 +130,22 @@ open_link(struct verbs_port *port)
 {
 	const int mtu = verbs_netdev_mtu(port->shared->location.interface);
 	struct verbs_caps *caps = &port->shared->caps;
+	struct verbs_queue_obj *trial;
 	int ret;
 
 	ret = check_port(port);
 	if (ret != 0)
 		return ret;
-	ret = try_raw_queue(port);
+	ret = try_raw_queue(port, &trial);
 	if (ret != 0)
 		return ret;
-	ret = allocate_state(port);
+	verbs_eth_find_caps(port, caps);
+	ret = allocate_state(port, verbs_ibv_obj_of(trial)->qp);
+	verbs_queue_obj_discard(trial);
 	if (ret != 0)
 		return ret;
 
 	note_limits(port);
-	verbs_eth_find_caps(port, caps);
 	port->queues->obj_ops[VERBS_RX] = caps->rss_types != 0 ? &verbs_wq_ops : &verbs_raw_qp_ops;
 	port->queues->obj_ops[VERBS_TX] = &verbs_raw_qp_ops;
 	if (mtu > 0)
@@ -274,7 +273,7 @@ const struct verbs_link verbs_eth_link = {
 	.set_mtu = set_mtu,
 	.get_filters = get_filters,
 	.set_filters = verbs_filters_apply,
-	.add_rx_queue = verbs_flow_update_rx_queue,
+	.add_rx_queue = verbs_queue_rules_tell,
 	.start = start,
 	.stop = verbs_steering_stop,
 	.redirect = verbs_steering_redirect,

@@ -28,20 +28,17 @@ rss_of(const struct verbs_port *port)
 static int
 apply(struct verbs_port *port, const struct verbs_rss_conf *wanted)
 {
-	struct verbs_rss_conf *rss = rss_of(port);
-	const struct verbs_rss_conf old = *rss;
 	struct verbs_rss_desc desc = {
 		.types = wanted->types,
 		.queue_count = RTE_MAX(port->shared->caps.reta_size, 1),
-		.queues = rss->reta,
 	};
 	int ret;
 
 	memcpy(desc.key, wanted->key, sizeof(desc.key));
-	*rss = *wanted;
+	memcpy(desc.queues, wanted->reta, sizeof(desc.queues));
 	ret = verbs_steering_set_rss(port, &desc);
-	if (ret != 0)
-		*rss = old;
+	if (ret == 0)
+		*rss_of(port) = *wanted;
 	return ret;
 }
 

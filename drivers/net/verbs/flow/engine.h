@@ -20,42 +20,42 @@ struct verbs_flow_context {
 
 /* An engine's record of one rule begins with this. */
 struct verbs_flow_handle {
-	const struct verbs_flow_rule *rule;
+	struct verbs_flow_actions actions;
 };
 
-struct verbs_flow_counts {
-	uint64_t packets;
-	uint64_t bytes;
+/* The parts of an application's request that a refusal can point at. */
+struct verbs_flow_causes {
+	const struct rte_flow_attr *attr;
+	const struct rte_flow_item *pattern;
+	const struct rte_flow_action *fate;    /* or else the end of the list */
+	const struct rte_flow_action *rewrite; /* the first */
+	const struct rte_flow_action *reformat;
 };
 
 /*
  * Between probe and close, all need the port's lock. Those that return an int return a negative
- * errno, and log only what they cannot undo.
+ * errno, and log only what they cannot undo, and what firmware says of a refusal.
  */
 struct verbs_flow_engine {
-	/* NULL if there is no memory. At close the engine has no rule left. */
-	struct verbs_flow_context *(*open)(struct verbs_port *port);
+	const char *name;
+	/* At close the engine has no rule left. */
 	void (*close)(struct verbs_flow_context *context);
 
-	/* Refuses the rule's direction, group or priority. The rest need not be filled in yet. */
-	int (*validate_attr)(const struct verbs_flow_rule *rule, const struct rte_flow_attr *cause,
-			     struct rte_flow_error *error);
-	/* Refuses a rule of rte_flow that cannot stand beside the others. */
+	/* For a rule within the engine's abilities: refuses one that cannot stand beside the
+	 * others. */
 	int (*validate)(struct verbs_flow_context *context, const struct verbs_flow_rule *rule,
-			const struct rte_flow_item *cause, struct rte_flow_error *error);
-	/* Takes a valid rule, which must outlive its handle. A started engine installs it. */
+			const struct verbs_flow_causes *causes, struct rte_flow_error *error);
+	/* Takes a valid rule. What it points to must outlive the handle. A started engine installs
+	 * it. */
 	int (*create)(struct verbs_flow_context *context, const struct verbs_flow_rule *rule,
 		      struct verbs_flow_handle **handle);
-	/* Takes a rule out of the device, or after a failure a part of it. restore() undoes both.
-	 */
+	/* Takes a rule out of the device, or on failure a part of it. restore() undoes both. */
 	int (*withdraw)(struct verbs_flow_context *context, struct verbs_flow_handle *handle);
 	void (*restore)(struct verbs_flow_context *context, struct verbs_flow_handle *handle);
 	/* Unless the rule was withdrawn first, the device may refuse, and keep a *leftover*. */
 	void (*destroy)(struct verbs_flow_context *context, struct verbs_flow_handle *handle);
 	/* Tries again to remove the leftovers. Every change starts with this, and fails with it. */
 	int (*clear)(struct verbs_flow_context *context);
-	/* What a rule with a count action has counted since it was created. */
-	int (*query)(const struct verbs_flow_handle *handle, struct verbs_flow_counts *counts);
 
 	/* Installs every rule, once each Rx queue has its object. stop() also undoes a failure. */
 	int (*start)(struct verbs_flow_context *context);
@@ -67,7 +67,8 @@ struct verbs_flow_engine {
 	 * rules there, and returns -EINPROGRESS if more remain. No other queue loses a frame.
 	 */
 	int (*redirect)(struct verbs_flow_context *context, const struct verbs_queue_obj *old);
-	/* This description, which filters point to, has changed. All of them follow, or none. */
+	/* This description, the port's or an indirect action's, has changed. All follow, or none.
+	 */
 	int (*update_rss)(struct verbs_flow_context *context, const struct verbs_rss_desc *rss);
 };
 

@@ -9,6 +9,7 @@
 #include "flow/filters.h"
 #include "flow/memberships.h"
 #include "flow/steering.h"
+#include "queue/queue_set.h"
 
 /*
  * The VLAN filter takes up to 12 rules for each tag and address. Beyond about 9,000 at one
@@ -125,8 +126,7 @@ want_accept(struct change *change, const struct addresses *addresses)
 		.origin = VERBS_FROM_MAC_FILTER,
 		.match.outer.value.dst_mac = addresses->value,
 		.match.outer.mask.dst_mac = addresses->mask,
-		.action_count = 1,
-		.actions[0] = {.type = VERBS_ACTION_RECEIVE, .rss = &change->steering->rss},
+		.actions = {.fate = VERBS_FATE_RECEIVE, .rss = &change->steering->rss},
 	};
 
 	if (change->spares_lacp && covers(addresses, &lacp_group))
@@ -142,8 +142,9 @@ want_drop(struct change *change, const struct addresses *addresses, uint16_t fir
 		.origin = VERBS_FROM_VLAN_FILTER,
 		.match.outer.value.dst_mac = addresses->value,
 		.match.outer.mask.dst_mac = addresses->mask,
-		.action_count = 1,
-		.actions[0].type = VERBS_ACTION_DROP,
+		.match.outer.value.vlan_tags = VERBS_FIRST_C_TAG,
+		.match.outer.mask.vlan_tags = VERBS_FIRST_C_TAG,
+		.actions.fate = VERBS_FATE_DROP,
 	};
 
 	rule.match.outer.value.vlan_tci = rte_cpu_to_be_16(first);
@@ -184,7 +185,8 @@ want_vlan_drops(struct change *change, const struct addresses *addresses)
 	return 0;
 }
 
-/* A rule cannot ask for a frame without a tag. So one accepts all, and those before it drop. */
+/* A verbs rule cannot ask for a frame without a tag. So one accepts all, and those before it drop.
+ */
 static int
 want_addresses(struct change *change, const struct addresses *addresses)
 {
@@ -348,8 +350,9 @@ int
 verbs_filters_apply(struct verbs_port *port, const struct verbs_filters *wanted)
 {
 	struct verbs_steering *steering = verbs_steering_of(port);
+	const bool receives = steering->started && verbs_queue_count(port, VERBS_RX) != 0;
 	const struct verbs_filters *held = steering->memberships >= 0 ? &steering->filters : NULL;
-	const struct verbs_filters *next = steering->started && !wanted->isolated ? wanted : NULL;
+	const struct verbs_filters *next = receives && !wanted->isolated ? wanted : NULL;
 	int ret;
 
 	ret = verbs_memberships_join(port, &steering->memberships, next, held);

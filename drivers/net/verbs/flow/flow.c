@@ -5,190 +5,148 @@
 #include <rte_tailq.h>
 
 #include "device/log.h"
+#include "flow/choice.h"
 #include "flow/filters.h"
 #include "flow/flow.h"
-#include "flow/parse.h"
+#include "flow/parse/parse.h"
 #include "flow/steering.h"
-#include "queue/queue_set.h"
-#include "queue/rxq.h"
 
+/* The engine keeps the match and the actions. This holds the references that the actions have. */
 struct rte_flow {
 	TAILQ_ENTRY(rte_flow) entry;
-	struct verbs_flow_rule rule;
-	struct verbs_rss_desc rss; /* it has no queue if the rule drops */
 	struct verbs_flow_handle *handle;
-	struct verbs_flow_counts counts_at_reset;
-	uint16_t queues[];
 };
 
-/* What an application has asked for. */
-struct request {
-	const struct rte_flow_attr *attr;
-	const struct rte_flow_item *pattern;
-	const struct rte_flow_action *actions;
-};
-
-/* Reports the negative errno of a device call or an allocation. */
-static int
-fail(int ret, struct rte_flow_error *error)
+int
+verbs_flow_fail(int ret, struct rte_flow_error *error)
 {
 	return rte_flow_error_set(error, -ret, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL,
 				  verbs_explain(ret));
 }
 
+/* Adds to a refusal by steering=verbs if it is only the engine that stands in the way. */
 static void
-read_attr(const struct rte_flow_attr *attr, struct verbs_flow_rule *rule)
-{
-	rule->origin = VERBS_FROM_RTE_FLOW;
-	rule->group = attr->group;
-	rule->priority = attr->priority;
-	if (attr->transfer)
-		rule->direction = VERBS_FLOW_TRANSFER;
-	else if (attr->egress || !attr->ingress)
-		rule->direction = VERBS_FLOW_EGRESS;
-	else
-		rule->direction = VERBS_FLOW_INGRESS;
-}
-
-/* Makes a valid rule. It may point to `rss`, which points into the request. */
-static int
-parse(const struct verbs_port *port, const struct request *request, struct verbs_flow_rule *rule,
-      struct verbs_rss_desc *rss, struct rte_flow_error *error)
+point_to_devx(const struct verbs_port *port, const struct verbs_flow_request *request,
+	      struct verbs_flow_draft *draft, struct rte_flow_error *error)
 {
 	const struct verbs_steering *steering = verbs_steering_of(port);
-	int ret;
+	const int code = rte_errno;
 
-	if (request->pattern == NULL || request->actions == NULL) {
-		rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL,
-				   "a rule needs a pattern and actions");
-		return -EINVAL;
-	}
-	if (request->attr == NULL) {
-		rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_ATTR, NULL,
-				   "the attributes are missing");
-		return -EINVAL;
-	}
-	memset(rule, 0, sizeof(*rule));
-	read_attr(request->attr, rule);
-	ret = steering->engine->validate_attr(rule, request->attr, error);
-	if (ret != 0)
+	if (error != NULL && port->shared->args.steering == VERBS_STEERING_VERBS &&
+	    verbs_flow_parse(port, &steering->devx_abilities, request, draft, NULL) == 0)
+		error->message = verbs_steering_hint(port, error->message);
+	rte_errno = code;
+}
+
+/* Makes a valid rule. */
+static int
+parse(const struct verbs_port *port, const struct verbs_flow_request *request,
+      struct verbs_flow_draft *draft, struct rte_flow_error *error)
+{
+	const struct verbs_steering *steering = verbs_steering_of(port);
+	const int ret = verbs_flow_parse(port, &steering->abilities, request, draft, error);
+
+	if (ret != 0) {
+		point_to_devx(port, request, draft, error);
 		return ret;
-	ret = verbs_flow_parse_pattern(&port->shared->caps, request->pattern, &rule->match, error);
-	if (ret != 0)
-		return ret;
-	if (rule->match.outer.mask.vlan_tci != 0)
+	}
+	if (draft->rule.match.outer.value.vlan_tags != 0)
 		verbs_steering_note_vlan(port);
-	ret = verbs_flow_parse_actions(port, request->actions, rule, rss, error);
-	if (ret != 0)
-		return ret;
-	return steering->engine->validate(steering->context, rule, request->pattern, error);
+	return steering->engine->validate(steering->context, &draft->rule, &draft->causes, error);
 }
 
-/* A copy that points to nothing of the application's. */
-static struct rte_flow *
-copy_rule(const struct verbs_flow_rule *rule, const struct verbs_rss_desc *rss)
-{
-	struct rte_flow *flow =
-		calloc(1, sizeof(*flow) + rss->queue_count * sizeof(flow->queues[0]));
-
-	if (flow == NULL)
-		return NULL;
-	flow->rule = *rule;
-	flow->rss = *rss;
-	flow->rss.queues = flow->queues;
-	for (uint16_t i = 0; i < rss->queue_count; i++)
-		flow->queues[i] = rss->queues[i];
-	for (unsigned int i = 0; i < rule->action_count; i++) {
-		if (rule->actions[i].type == VERBS_ACTION_RECEIVE)
-			flow->rule.actions[i].rss = &flow->rss;
-	}
-	return flow;
-}
-
-void
-verbs_flow_update_rx_queue(struct verbs_port *port, struct verbs_queue *queue)
-{
-	const struct verbs_queue_rules *rules = &verbs_steering_of(port)->queue_rules[queue->index];
-	const bool vxlan = rules->by_tunnel[VERBS_VXLAN] != 0;
-	const bool gre = rules->by_tunnel[VERBS_GRE] != 0;
-	uint32_t tunnel_type = 0;
-
-	/* This stays set: marked frames may still be in the ring after their rule has gone. */
-	if (rules->marking != 0)
-		verbs_queue_set_flags(queue, VERBS_QUEUE_RX_METADATA);
-
-	/* A CQE says only that there was a tunnel. */
-	if (vxlan && !gre)
-		tunnel_type = RTE_PTYPE_TUNNEL_VXLAN;
-	else if (gre && !vxlan)
-		tunnel_type = RTE_PTYPE_TUNNEL_GRE;
-	rte_atomic_store_explicit(&verbs_rxq_of(queue)->tunnel_type, tunnel_type,
-				  rte_memory_order_relaxed);
-}
-
-/* Adds the rule to the counts of its queues, or with a step of -1 takes it out. */
 static void
-count_at_queues(struct verbs_port *port, const struct rte_flow *flow, int step)
+release(const struct verbs_flow_actions *actions)
 {
-	const bool marks = verbs_flow_find_action(&flow->rule, VERBS_ACTION_TAG) != NULL;
-
-	for (uint16_t i = 0; i < flow->rss.queue_count; i++) {
-		const uint16_t index = flow->queues[i];
-		struct verbs_queue_rules *rules = &verbs_steering_of(port)->queue_rules[index];
-		struct verbs_queue *queue = verbs_queue_at(port, VERBS_RX, index);
-
-		if (marks)
-			rules->marking += step;
-		rules->by_tunnel[flow->rule.match.outer.tunnel] += step;
-		if (queue != NULL)
-			verbs_flow_update_rx_queue(port, queue);
-	}
+	verbs_cache_put(actions->reformat);
+	verbs_cache_put(actions->rewrites);
+	if (!actions->rss_may_change)
+		verbs_cache_put(actions->rss);
+	verbs_flow_counter_put(actions->counter);
 }
 
-int
-verbs_flow_check_queues(const struct verbs_port *port)
+static bool
+adopt_counter(struct verbs_steering *steering, const struct verbs_flow_draft *draft,
+	      struct rte_flow *flow, struct verbs_flow_counter **counter)
 {
-	for (uint16_t i = verbs_queue_count(port, VERBS_RX); i < VERBS_MAX_QUEUES; i++) {
-		const struct verbs_queue_rules *rules = &verbs_steering_of(port)->queue_rules[i];
+	const struct rte_flow_action_age *age = draft->age;
 
-		for (size_t tunnel = 0; tunnel < VERBS_TUNNEL_KINDS; tunnel++) {
-			if (rules->by_tunnel[tunnel] == 0)
-				continue;
-			verbs_error(VERBS_LOG_FLOW, port->name,
-				    "a flow rule sends to Rx queue %u, which the port no longer "
-				    "has; destroy the rule, or configure more queues",
-				    i);
-			return -EINVAL;
-		}
+	if (*counter != NULL) {
+		(*counter)->references++;
+		return true;
 	}
-	return 0;
+	if (!draft->counts && age == NULL)
+		return true;
+	*counter = verbs_flow_counter_create();
+	if (*counter == NULL)
+		return false;
+	(*counter)->can_be_queried = draft->counts;
+	return age == NULL || verbs_age_watch(&steering->ageing, *counter, age->timeout,
+					      age->context != NULL ? age->context : flow) == 0;
 }
 
-static struct rte_flow *
-add_flow(struct verbs_port *port, const struct request *request, struct rte_flow_error *error)
+/* Makes the draft's actions point to what lasts. They are to be released, also if memory ran out.
+ */
+static bool
+adopt(struct verbs_steering *steering, struct verbs_flow_draft *draft, struct rte_flow *flow)
+{
+	struct verbs_flow_actions *actions = &draft->rule.actions;
+	bool complete = adopt_counter(steering, draft, flow, &actions->counter);
+
+	if (actions->reformat != NULL) {
+		actions->reformat = verbs_cache_get(&steering->copies, actions->reformat,
+						    verbs_reformat_size(actions->reformat));
+		complete &= actions->reformat != NULL;
+	}
+	if (actions->rewrites != NULL) {
+		actions->rewrites = verbs_cache_get(&steering->copies, actions->rewrites,
+						    verbs_rewrites_size(actions->rewrites));
+		complete &= actions->rewrites != NULL;
+	}
+	if (actions->rss != NULL && !actions->rss_may_change) {
+		actions->rss = verbs_cache_get(&steering->copies, actions->rss,
+					       verbs_rss_size(actions->rss));
+		complete &= actions->rss != NULL;
+	}
+	return complete;
+}
+
+static int
+hand_to_engine(struct verbs_port *port, const struct verbs_flow_rule *rule, struct rte_flow *flow)
 {
 	struct verbs_steering *steering = verbs_steering_of(port);
-	struct verbs_flow_rule rule;
-	struct verbs_rss_desc rss;
-	struct rte_flow *flow;
 	int ret;
 
-	if (parse(port, request, &rule, &rss, error) != 0)
+	/* The queues must look for marks before the first one arrives. */
+	verbs_queue_rules_count(port, &rule->actions, 1);
+	ret = steering->engine->create(steering->context, rule, &flow->handle);
+	if (ret != 0)
+		verbs_queue_rules_count(port, &rule->actions, -1);
+	return ret;
+}
+
+static struct rte_flow *
+add_flow(struct verbs_port *port, const struct verbs_flow_request *request,
+	 struct rte_flow_error *error)
+{
+	struct verbs_steering *steering = verbs_steering_of(port);
+	struct verbs_flow_draft draft;
+	struct rte_flow *flow;
+	int ret = -ENOMEM;
+
+	if (parse(port, request, &draft, error) != 0)
 		return NULL;
-	flow = copy_rule(&rule, &rss);
+	flow = malloc(sizeof(*flow));
 	if (flow == NULL) {
-		rte_flow_error_set(error, ENOMEM, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL,
-				   "out of memory");
+		verbs_flow_fail(-ENOMEM, error);
 		return NULL;
 	}
-
-	/* The queues must look for marks before the first one arrives. */
-	count_at_queues(port, flow, 1);
-	ret = steering->engine->create(steering->context, &flow->rule, &flow->handle);
+	if (adopt(steering, &draft, flow))
+		ret = hand_to_engine(port, &draft.rule, flow);
 	if (ret != 0) {
-		count_at_queues(port, flow, -1);
+		release(&draft.rule.actions);
 		free(flow);
-		fail(ret, error);
+		verbs_flow_fail(ret, error);
 		return NULL;
 	}
 	TAILQ_INSERT_TAIL(&steering->flows, flow, entry);
@@ -198,10 +156,12 @@ add_flow(struct verbs_port *port, const struct request *request, struct rte_flow
 static void
 remove_flow(struct verbs_port *port, struct rte_flow *flow)
 {
+	const struct verbs_flow_actions actions = flow->handle->actions;
 	struct verbs_steering *steering = verbs_steering_of(port);
 
 	steering->engine->destroy(steering->context, flow->handle);
-	count_at_queues(port, flow, -1);
+	verbs_queue_rules_count(port, &actions, -1);
+	release(&actions);
 	TAILQ_REMOVE(&steering->flows, flow, entry);
 	free(flow);
 }
@@ -221,14 +181,14 @@ verbs_flow_validate(struct rte_eth_dev *dev, const struct rte_flow_attr *attr,
 		    const struct rte_flow_item pattern[], const struct rte_flow_action actions[],
 		    struct rte_flow_error *error)
 {
-	const struct request request = {.attr = attr, .pattern = pattern, .actions = actions};
+	const struct verbs_flow_request request = {
+		.attr = attr, .pattern = pattern, .actions = actions};
 	struct verbs_port *port = verbs_port_of(dev);
-	struct verbs_flow_rule rule;
-	struct verbs_rss_desc rss;
+	struct verbs_flow_draft draft;
 	int ret;
 
 	pthread_mutex_lock(&port->lock);
-	ret = parse(port, &request, &rule, &rss, error);
+	ret = parse(port, &request, &draft, error);
 	pthread_mutex_unlock(&port->lock);
 	return ret;
 }
@@ -238,7 +198,8 @@ verbs_flow_create(struct rte_eth_dev *dev, const struct rte_flow_attr *attr,
 		  const struct rte_flow_item pattern[], const struct rte_flow_action actions[],
 		  struct rte_flow_error *error)
 {
-	const struct request request = {.attr = attr, .pattern = pattern, .actions = actions};
+	const struct verbs_flow_request request = {
+		.attr = attr, .pattern = pattern, .actions = actions};
 	struct verbs_port *port = verbs_port_of(dev);
 	struct rte_flow *flow;
 
@@ -314,22 +275,26 @@ verbs_flow_flush(struct rte_eth_dev *dev, struct rte_flow_error *error)
 	return 0;
 }
 
-static int
-read_counts(const struct verbs_port *port, struct rte_flow *flow,
-	    struct rte_flow_query_count *result)
+int
+verbs_flow_query_counter(struct verbs_flow_counter *counter, enum rte_flow_action_type type,
+			 void *data, const void *cause, struct rte_flow_error *error)
 {
-	struct verbs_flow_counts counts;
-	int ret = verbs_steering_of(port)->engine->query(flow->handle, &counts);
+	const bool counts =
+		counter != NULL && type == RTE_FLOW_ACTION_TYPE_COUNT && counter->can_be_queried;
+	const bool ages =
+		counter != NULL && type == RTE_FLOW_ACTION_TYPE_AGE && counter->age != NULL;
+	int ret;
 
-	if (ret != 0)
-		return ret;
-	result->hits_set = 1;
-	result->bytes_set = 1;
-	result->hits = counts.packets - flow->counts_at_reset.packets;
-	result->bytes = counts.bytes - flow->counts_at_reset.bytes;
-	if (result->reset)
-		flow->counts_at_reset = counts;
-	return 0;
+	if (data == NULL || (!counts && !ages))
+		return rte_flow_error_set(
+			error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ACTION, cause,
+			"only a count or an age action that is there can be queried");
+	if (ages) {
+		verbs_age_query(counter->age, data);
+		return 0;
+	}
+	ret = verbs_flow_counter_query(counter, data);
+	return ret != 0 ? verbs_flow_fail(ret, error) : 0;
 }
 
 int
@@ -339,17 +304,30 @@ verbs_flow_query(struct rte_eth_dev *dev, struct rte_flow *flow,
 	struct verbs_port *port = verbs_port_of(dev);
 	int ret;
 
-	if (flow == NULL || action == NULL || data == NULL ||
-	    action->type != RTE_FLOW_ACTION_TYPE_COUNT ||
-	    verbs_flow_find_action(&flow->rule, VERBS_ACTION_COUNT) == NULL)
-		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ACTION, action,
-					  "only the count action of a rule can be queried");
+	if (flow == NULL || action == NULL)
+		return verbs_flow_query_counter(NULL, RTE_FLOW_ACTION_TYPE_END, data, action,
+						error);
 	pthread_mutex_lock(&port->lock);
-	ret = read_counts(port, flow, data);
+	ret = verbs_flow_query_counter(flow->handle->actions.counter, action->type, data, action,
+				       error);
 	pthread_mutex_unlock(&port->lock);
-	if (ret != 0)
-		return fail(ret, error);
-	return 0;
+	return ret;
+}
+
+int
+verbs_flow_get_aged(struct rte_eth_dev *dev, void **contexts, uint32_t room,
+		    struct rte_flow_error *error)
+{
+	struct verbs_port *port = verbs_port_of(dev);
+	int count;
+
+	if (contexts == NULL && room != 0)
+		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL,
+					  "give an array for the contexts, or a size of 0");
+	pthread_mutex_lock(&port->lock);
+	count = verbs_ageing_list(&verbs_steering_of(port)->ageing, contexts, room);
+	pthread_mutex_unlock(&port->lock);
+	return count;
 }
 
 int
@@ -367,6 +345,6 @@ verbs_flow_isolate(struct rte_eth_dev *dev, int on, struct rte_flow_error *error
 	}
 	pthread_mutex_unlock(&port->lock);
 	if (ret != 0)
-		return fail(ret, error);
+		return verbs_flow_fail(ret, error);
 	return 0;
 }

@@ -8,7 +8,7 @@
 #include <rte_flow_driver.h>
 
 #include "device/port.h"
-#include "queue/queue.h"
+#include "flow/counter.h"
 
 extern const struct rte_flow_ops verbs_flow_ops;
 
@@ -27,12 +27,16 @@ int verbs_flow_query(struct rte_eth_dev *dev, struct rte_flow *flow,
 		     const struct rte_flow_action *action, void *data,
 		     struct rte_flow_error *error);
 int verbs_flow_isolate(struct rte_eth_dev *dev, int on, struct rte_flow_error *error);
+int verbs_flow_get_aged(struct rte_eth_dev *dev, void **contexts, uint32_t room,
+			struct rte_flow_error *error);
 
 /* Until the port closes, these need its lock. */
 void verbs_flow_destroy_all(struct verbs_port *port);
-/* Logs it and fails if a rule sends to a queue that the port no longer has. */
-int verbs_flow_check_queues(const struct verbs_port *port);
-/* Tells an Rx queue what its bursts must know of the rules that send to it. */
-void verbs_flow_update_rx_queue(struct verbs_port *port, struct verbs_queue *queue);
+/* Answers a query for the action of this type. The counter may be NULL. */
+int verbs_flow_query_counter(struct verbs_flow_counter *counter, enum rte_flow_action_type type,
+			     void *data, const void *cause, struct rte_flow_error *error);
+
+/* Reports the negative errno of a device call or an allocation. */
+int verbs_flow_fail(int ret, struct rte_flow_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #include "device/compat.h"
 #include "flow/flow.h"
 #include "flow/template/template.h"
+#include "flow/indirect.h"
 
 /* clang-format off */
 const struct rte_flow_ops verbs_flow_ops = {
@@ -38,5 +39,10 @@ const struct rte_flow_ops verbs_flow_ops = {
 	.flush = verbs_template_flush_rules,
 	.query = verbs_flow_query,
 	.isolate = verbs_flow_isolate,
+	.get_aged_flows = verbs_flow_get_aged,
+	.action_handle_create = verbs_indirect_create,
+	.action_handle_destroy = verbs_indirect_destroy,
+	.action_handle_update = verbs_indirect_update,
+	.action_handle_query = verbs_indirect_query,
 };
 /* clang-format on */

@@ -11,7 +11,8 @@
 struct expansion {
 	const struct verbs_flow_match *match;
 	uint64_t types;
-	bool inner;
+	bool inner;	  /* it is the inner layer of the match that is hashed */
+	bool stays_inner; /* and the rule leaves the tunnel around it */
 	struct verbs_flow_variant *variants;
 	unsigned int count;
 };
@@ -55,6 +56,24 @@ hash_fields(uint64_t types, enum verbs_flow_l3 l3, enum verbs_flow_l4 l4)
 	return 0;
 }
 
+uint64_t
+verbs_rss_hash_fields(const struct verbs_rss_desc *rss, enum verbs_flow_l3 l3, uint8_t protocol)
+{
+	enum verbs_flow_l4 l4 = VERBS_ANY_L4;
+	uint64_t fields;
+
+	if (protocol == IPPROTO_TCP)
+		l4 = VERBS_TCP;
+	else if (protocol == IPPROTO_UDP)
+		l4 = VERBS_UDP;
+	fields = hash_fields(rss->types, l3, l4);
+	if (protocol == IPPROTO_ESP && (rss->types & RTE_ETH_RSS_ESP) != 0)
+		fields |= IBV_RX_HASH_IPSEC_SPI;
+	if (fields != 0 && rss->inner)
+		fields |= (uint32_t)IBV_RX_HASH_INNER;
+	return fields;
+}
+
 static const struct verbs_flow_layer *
 hashed_layer(const struct expansion *expansion)
 {
@@ -86,7 +105,7 @@ add_variant(struct expansion *expansion, enum verbs_flow_l3 l3, enum verbs_flow_
 		return;
 	}
 	variant->match.inner = layer;
-	if (fields != 0)
+	if (fields != 0 && expansion->stays_inner)
 		variant->hash_fields |= (uint32_t)IBV_RX_HASH_INNER;
 }
 
@@ -95,7 +114,13 @@ expand_ip_version(struct expansion *expansion, enum verbs_flow_l3 l3)
 {
 	const struct verbs_flow_layer *layer = hashed_layer(expansion);
 	const uint64_t widest = hash_fields(expansion->types, l3, layer->l4);
+	const bool hashes_spi = (expansion->types & RTE_ETH_RSS_ESP) != 0;
 
+	if (hashes_spi && layer->mask.protocol == UINT8_MAX &&
+	    layer->value.protocol == IPPROTO_ESP) {
+		add_variant(expansion, l3, VERBS_ANY_L4, widest | IBV_RX_HASH_IPSEC_SPI);
+		return;
+	}
 	if (layer->l4 == VERBS_ANY_L4) {
 		for (enum verbs_flow_l4 l4 = VERBS_TCP; l4 <= VERBS_UDP; l4++) {
 			const uint64_t fields = hash_fields(expansion->types, l3, l4);
@@ -103,7 +128,7 @@ expand_ip_version(struct expansion *expansion, enum verbs_flow_l3 l3)
 			if (fields != widest)
 				add_variant(expansion, l3, l4, fields);
 		}
-		if ((expansion->types & RTE_ETH_RSS_ESP) != 0)
+		if (hashes_spi)
 			add_variant(expansion, l3, VERBS_ANY_L4, widest | IBV_RX_HASH_IPSEC_SPI);
 	}
 	if (widest != 0 || layer->l3 == l3)
@@ -114,12 +139,13 @@ unsigned int
 verbs_rss_expand(const struct verbs_flow_rule *rule,
 		 struct verbs_flow_variant variants[VERBS_MAX_VARIANTS])
 {
-	const struct verbs_rss_desc *rss = verbs_flow_rss_of(rule);
+	const struct verbs_rss_desc *rss = rule->actions.rss;
 	struct expansion expansion = {.match = &rule->match, .variants = variants};
 
-	if (rss != NULL && rss->types != 0) {
+	if (rss != NULL && rss->types != 0 && !rule->actions.rss_may_change) {
 		expansion.types = rss->types;
-		expansion.inner = rss->inner;
+		expansion.stays_inner = rss->inner;
+		expansion.inner = rss->inner || verbs_flow_decapsulates(&rule->actions);
 	}
 	expand_ip_version(&expansion, VERBS_IPV4);
 	expand_ip_version(&expansion, VERBS_IPV6);

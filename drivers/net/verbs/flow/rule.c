@@ -1,97 +1,47 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <netinet/in.h>
-
 #include "flow/rule.h"
+#include "flow/features.h"
 
-const struct verbs_flow_action *
-verbs_flow_find_action(const struct verbs_flow_rule *rule, enum verbs_flow_action_type type)
+bool
+verbs_flow_decapsulates(const struct verbs_flow_actions *actions)
 {
-	for (unsigned int i = 0; i < rule->action_count; i++) {
-		if (rule->actions[i].type == type)
-			return &rule->actions[i];
-	}
-	return NULL;
+	return actions->reformat != NULL && (actions->reformat->kind == VERBS_DECAP_L2 ||
+					     actions->reformat->kind == VERBS_DECAP_L3);
 }
 
-const struct verbs_rss_desc *
-verbs_flow_rss_of(const struct verbs_flow_rule *rule)
+/* Such rules are not worth comparing. */
+static bool
+counts_or_edits(const struct verbs_flow_rule *rule)
 {
-	const struct verbs_flow_action *action = verbs_flow_find_action(rule, VERBS_ACTION_RECEIVE);
+	const struct verbs_flow_actions *actions = &rule->actions;
 
-	return action != NULL ? action->rss : NULL;
-}
-
-static uint32_t
-tag_of(const struct verbs_flow_rule *rule)
-{
-	const struct verbs_flow_action *action = verbs_flow_find_action(rule, VERBS_ACTION_TAG);
-
-	return action != NULL ? action->tag : 0;
+	return (rule->features & VERBS_FEATURE_BIT(VERBS_FEATURE_COUNT)) != 0 ||
+	       actions->reformat != NULL || actions->rewrites != NULL || actions->pops != 0 ||
+	       actions->pushes != 0;
 }
 
 static bool
-spread_alike(const struct verbs_rss_desc *one, const struct verbs_rss_desc *other)
+spread_alike(const struct verbs_flow_actions *one, const struct verbs_flow_actions *other)
 {
-	return one->types == other->types && one->inner == other->inner &&
-	       memcmp(one->key, other->key, sizeof(one->key)) == 0 &&
-	       one->queue_count == other->queue_count &&
-	       memcmp(one->queues, other->queues, one->queue_count * sizeof(one->queues[0])) == 0;
+	if (one->rss_may_change || other->rss_may_change)
+		return one->rss == other->rss;
+	return one->rss->queue_count == other->rss->queue_count &&
+	       memcmp(one->rss, other->rss, verbs_rss_size(one->rss)) == 0;
 }
 
 bool
 verbs_flow_acts_alike(const struct verbs_flow_rule *one, const struct verbs_flow_rule *other)
 {
-	const struct verbs_rss_desc *one_rss = verbs_flow_rss_of(one);
-	const struct verbs_rss_desc *other_rss = verbs_flow_rss_of(other);
+	const struct verbs_flow_actions *a = &one->actions;
+	const struct verbs_flow_actions *b = &other->actions;
 
-	if (verbs_flow_find_action(one, VERBS_ACTION_COUNT) != NULL ||
-	    verbs_flow_find_action(other, VERBS_ACTION_COUNT) != NULL)
+	if (counts_or_edits(one) || counts_or_edits(other))
 		return false;
 	/* Only a rule for a tunnel gives inner packet types. */
-	if (one->match.outer.tunnel != other->match.outer.tunnel)
+	if (a->fate != b->fate || a->tunnel_type != b->tunnel_type)
 		return false;
-	if (one_rss == NULL || other_rss == NULL)
-		return one_rss == other_rss;
-	return tag_of(one) == tag_of(other) && spread_alike(one_rss, other_rss);
-}
-
-bool
-verbs_layer_narrow_l3(struct verbs_flow_layer *layer, enum verbs_flow_l3 l3)
-{
-	const rte_be16_t type = htons(l3 == VERBS_IPV4 ? RTE_ETHER_TYPE_IPV4 : RTE_ETHER_TYPE_IPV6);
-
-	if (layer->l3 != VERBS_ANY_L3 && layer->l3 != l3)
-		return false;
-	if ((type & layer->mask.ether_type) != layer->value.ether_type)
-		return false;
-	/* The version says it all, and equal matches must have equal bytes. */
-	layer->l3 = l3;
-	layer->value.ether_type = 0;
-	layer->mask.ether_type = 0;
-	return true;
-}
-
-bool
-verbs_layer_narrow_protocol(struct verbs_flow_layer *layer, uint8_t protocol)
-{
-	if ((protocol & layer->mask.protocol) != layer->value.protocol)
-		return false;
-	layer->value.protocol = protocol;
-	layer->mask.protocol = UINT8_MAX;
-	return true;
-}
-
-bool
-verbs_layer_narrow_l4(struct verbs_flow_layer *layer, enum verbs_flow_l4 l4)
-{
-	if (layer->l4 != VERBS_ANY_L4 && layer->l4 != l4)
-		return false;
-	if (!verbs_layer_narrow_protocol(layer, l4 == VERBS_TCP ? IPPROTO_TCP : IPPROTO_UDP))
-		return false;
-	/* As with the version. */
-	layer->l4 = l4;
-	layer->value.protocol = 0;
-	layer->mask.protocol = 0;
-	return true;
+	if (a->fate == VERBS_FATE_RECEIVE)
+		return a->tag == b->tag && spread_alike(a, b);
+	return a->tag == b->tag && a->next_group == b->next_group;
 }

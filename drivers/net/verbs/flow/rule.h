@@ -8,102 +8,67 @@
 #ifndef VERBS_FLOW_RULE_H
 #define VERBS_FLOW_RULE_H
 
-#include <assert.h>
-
 #include "device/caps.h"
-
-enum verbs_flow_l3 {
-	VERBS_ANY_L3,
-	VERBS_IPV4,
-	VERBS_IPV6,
-	VERBS_L3_KINDS
-};
-
-enum verbs_flow_l4 {
-	VERBS_ANY_L4,
-	VERBS_TCP,
-	VERBS_UDP,
-	VERBS_L4_KINDS
-};
-
-enum verbs_flow_tunnel {
-	VERBS_NO_TUNNEL,
-	VERBS_VXLAN,
-	VERBS_GRE,
-	VERBS_TUNNEL_KINDS
-};
-
-/* The header fields that a rule can match: their values, or their masks. */
-struct verbs_flow_fields {
-	struct rte_ether_addr dst_mac;
-	struct rte_ether_addr src_mac;
-	rte_be16_t ether_type; /* the one after any tag */
-	rte_be16_t vlan_tci;
-	uint8_t src_ip[16]; /* an IPv4 address takes the first four bytes */
-	uint8_t dst_ip[16];
-	rte_be32_t flow_label;
-	uint8_t protocol;
-	uint8_t traffic_class; /* or the type of service */
-	rte_be16_t src_port;
-	rte_be16_t dst_port;
-	rte_be16_t gre_protocol;
-	rte_be32_t vni;
-};
-
-/* One level of headers: those outside a tunnel, or those inside. */
-struct verbs_flow_layer {
-	uint8_t l3;	/* enum verbs_flow_l3 */
-	uint8_t l4;	/* enum verbs_flow_l4 */
-	uint8_t tunnel; /* enum verbs_flow_tunnel: the one that these headers end in */
-	uint8_t unused;
-	struct verbs_flow_fields value;
-	struct verbs_flow_fields mask;
-};
-
-/* Matches are compared byte by byte, so they have no padding, and no bit outside a mask. */
-struct verbs_flow_match {
-	struct verbs_flow_layer outer;
-	struct verbs_flow_layer inner;
-};
-
-static_assert(sizeof(struct verbs_flow_fields) == 64, "a new field must leave no padding");
+#include "flow/edit.h"
+#include "flow/match.h"
 
 /* How frames are spread over Rx queues. A single queue is described in this way too. */
 struct verbs_rss_desc {
 	uint64_t types; /* RTE_ETH_RSS_*; with 0, everything goes to the first queue */
-	bool inner;	/* the headers inside a tunnel are hashed */
-	uint16_t queue_count;
-	const uint16_t *queues;
 	uint8_t key[VERBS_RSS_KEY_SIZE];
+	uint16_t inner; /* the headers inside a tunnel are hashed */
+	uint16_t queue_count;
+	uint16_t queues[VERBS_MAX_RETA];
 };
 
-enum verbs_flow_action_type {
-	VERBS_ACTION_COUNT,
-	VERBS_ACTION_TAG,
-	/* A rule has exactly one of these two, its *fate*. */
-	VERBS_ACTION_RECEIVE,
-	VERBS_ACTION_DROP,
+/* As verbs_rewrites_size(). */
+static inline size_t
+verbs_rss_size(const struct verbs_rss_desc *rss)
+{
+	return offsetof(struct verbs_rss_desc, queues) + rss->queue_count * sizeof(rss->queues[0]);
+}
+
+/* Where a rule's frames go. */
+enum verbs_flow_fate {
+	VERBS_FATE_SEND, /* out of the port, as an egress rule's do unless it says otherwise */
+	VERBS_FATE_RECEIVE,
+	VERBS_FATE_DROP,
+	VERBS_FATE_JUMP,
+	VERBS_FATE_KERNEL,
 };
 
-struct verbs_flow_action {
-	enum verbs_flow_action_type type;
-	union {
-		uint32_t tag;			  /* see queue/rxq.h */
-		const struct verbs_rss_desc *rss; /* where to receive */
-	};
-};
+#define VERBS_MAX_VLAN_EDITS 2
 
-#define VERBS_FLOW_MAX_ACTIONS 3
+/*
+ * A card acts in one order, so this is no list. It decapsulates, pops tags, rewrites, pushes tags
+ * and encapsulates; and then the frame meets its fate. What a rule does not do is 0 or NULL.
+ */
+struct verbs_flow_actions {
+	const struct verbs_reformat *reformat;
+	const struct verbs_rewrites *rewrites;
+	const struct verbs_rss_desc *rss;
+	struct verbs_flow_counter *counter;
+	uint32_t pushed_tags[VERBS_MAX_VLAN_EDITS]; /* the type above the TCI; the last is outermost
+						     */
+	uint32_t next_group;
+	uint32_t tag; /* see queue/rxq.h */
+	uint8_t pops;
+	uint8_t pushes;
+	uint8_t fate;	      /* enum verbs_flow_fate */
+	bool rss_may_change;  /* it is an indirect action's */
+	uint32_t tunnel_type; /* the RTE_PTYPE_TUNNEL_* of the frames as they are received, or 0 */
+};
 
 enum verbs_flow_direction {
 	VERBS_FLOW_INGRESS,
 	VERBS_FLOW_EGRESS,
-	VERBS_FLOW_TRANSFER,
+	VERBS_FLOW_DIRECTIONS
 };
 
 /* Who made a rule. A frame meets them in this order, and those of rte_flow by their priority. */
 enum verbs_flow_origin {
 	VERBS_FROM_RTE_FLOW,
+	VERBS_FROM_ENGINE,
 	VERBS_FROM_VLAN_FILTER,
 	VERBS_FROM_MAC_FILTER,
 	VERBS_FLOW_ORIGINS
@@ -114,24 +79,14 @@ struct verbs_flow_rule {
 	enum verbs_flow_origin origin;
 	uint32_t group;
 	uint32_t priority; /* 0 comes first */
+	uint64_t features; /* a bit for each enum verbs_flow_feature that it needs */
 	struct verbs_flow_match match;
-	unsigned int action_count;
-	struct verbs_flow_action actions[VERBS_FLOW_MAX_ACTIONS]; /* in order */
+	struct verbs_flow_actions actions;
 };
 
-/* NULL if the rule has no such action. */
-const struct verbs_flow_action *verbs_flow_find_action(const struct verbs_flow_rule *rule,
-						       enum verbs_flow_action_type type);
-
-/* Where the rule sends its frames. NULL if it drops them. */
-const struct verbs_rss_desc *verbs_flow_rss_of(const struct verbs_flow_rule *rule);
+bool verbs_flow_decapsulates(const struct verbs_flow_actions *actions);
 
 /* Whether nobody could tell which of two rules took a frame that both match. */
 bool verbs_flow_acts_alike(const struct verbs_flow_rule *one, const struct verbs_flow_rule *other);
-
-/* These narrow a layer to an IP version or a protocol. False if the layer excludes that. */
-bool verbs_layer_narrow_l3(struct verbs_flow_layer *layer, enum verbs_flow_l3 l3);
-bool verbs_layer_narrow_l4(struct verbs_flow_layer *layer, enum verbs_flow_l4 l4);
-bool verbs_layer_narrow_protocol(struct verbs_flow_layer *layer, uint8_t protocol);
 
 #endif

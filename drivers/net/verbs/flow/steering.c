@@ -3,20 +3,21 @@
 #include <rte_hypervisor.h>
 
 #include "device/log.h"
+#include "flow/choice.h"
 #include "flow/filters.h"
 #include "flow/flow.h"
+#include "flow/indirect.h"
 #include "flow/steering.h"
 #include "flow/template/template.h"
-#include "flow/verbs/engine.h"
-#include "queue/queue_set.h"
 
 int
-verbs_steering_open(struct verbs_port *port, struct verbs_steering *steering)
+verbs_steering_open(struct verbs_port *port, struct ibv_qp *raw_qp, struct verbs_steering *steering)
 {
-	steering->engine = &verbs_ibv_flow_engine;
-	steering->context = steering->engine->open(port);
-	if (steering->context == NULL)
-		return verbs_cannot(VERBS_LOG_DEVICE, port->name, "allocate the port", -ENOMEM);
+	const int ret = verbs_steering_choose_engine(port, raw_qp, steering);
+
+	if (ret != 0)
+		return ret;
+	verbs_ageing_open(&steering->ageing, port);
 	TAILQ_INIT(&steering->flows);
 	TAILQ_INIT(&steering->filter_rules);
 	steering->memberships = -1;
@@ -29,7 +30,9 @@ verbs_steering_close(struct verbs_port *port)
 	struct verbs_steering *steering = verbs_steering_of(port);
 
 	verbs_template_close(port);
+	verbs_ageing_close(&steering->ageing);
 	verbs_flow_destroy_all(port);
+	verbs_indirect_destroy_all(port);
 	steering->engine->close(steering->context);
 }
 
@@ -39,9 +42,7 @@ verbs_steering_start(struct verbs_port *port)
 	struct verbs_steering *steering = verbs_steering_of(port);
 	int ret;
 
-	if (verbs_queue_count(port, VERBS_RX) == 0)
-		return 0;
-	ret = verbs_flow_check_queues(port);
+	ret = verbs_queue_rules_check(port);
 	if (ret != 0)
 		return ret;
 
@@ -50,6 +51,7 @@ verbs_steering_start(struct verbs_port *port)
 	ret = steering->engine->start(steering->context);
 	if (ret != 0)
 		return verbs_cannot(VERBS_LOG_FLOW, port->name, "install a flow rule", ret);
+	verbs_ageing_start(&steering->ageing);
 	return verbs_filters_apply(port, &steering->filters);
 }
 
@@ -61,6 +63,7 @@ verbs_steering_stop(struct verbs_port *port)
 	int ret;
 
 	steering->started = false;
+	verbs_ageing_stop(&steering->ageing);
 	verbs_filters_apply(port, &steering->filters);
 	counts_lost = steering->engine->stop(steering->context);
 	ret = steering->engine->clear(steering->context);

@@ -5,26 +5,36 @@
 #ifndef VERBS_FLOW_STEERING_H
 #define VERBS_FLOW_STEERING_H
 
+#include "flow/age.h"
+#include "flow/cache.h"
 #include "flow/engine.h"
+#include "flow/features.h"
+#include "flow/queue_rules.h"
 #include "queue/link.h"
-
-/* How many of rte_flow's rules send to one Rx queue. */
-struct verbs_queue_rules {
-	uint32_t marking;
-	uint32_t by_tunnel[VERBS_TUNNEL_KINDS];
-};
 
 /* The state of link=eth begins with this. */
 struct verbs_steering {
 	const struct verbs_flow_engine *engine;
 	struct verbs_flow_context *context;
+	struct verbs_engine_abilities abilities;
+	/* What steering=devx could do here, or else on any card, and why it cannot be had or NULL.
+	 */
+	struct verbs_engine_abilities devx_abilities;
+	const char *devx_obstacle;
 	bool started;
 	bool warned_of_vlans;
 	struct verbs_rss_desc rss; /* the port's own, to which its filters send */
 
 	/* flow.c keeps these. */
 	TAILQ_HEAD(, rte_flow) flows;
+	struct verbs_cache copies; /* of the edits and RSS descriptions that its rules have */
+	struct verbs_ageing ageing;
+
+	void *indirect_actions; /* indirect.c keeps this tree */
+
+	/* queue_rules.c keeps these. */
 	struct verbs_queue_rules queue_rules[VERBS_MAX_QUEUES];
+	uint32_t marking_jumps;
 
 	/* filters.c keeps these. */
 	struct verbs_filters filters;
@@ -41,8 +51,10 @@ verbs_steering_of(const struct verbs_port *port)
 	return port->link_state;
 }
 
-/* Those that return an int log a failure. */
-int verbs_steering_open(struct verbs_port *port, struct verbs_steering *steering);
+/* Those that return an int log a failure. `raw_qp` is any that sends, and is only asked a question.
+ */
+int verbs_steering_open(struct verbs_port *port, struct ibv_qp *raw_qp,
+			struct verbs_steering *steering);
 void verbs_steering_close(struct verbs_port *port);
 
 /* The operations of struct verbs_link. */
@@ -53,7 +65,7 @@ int verbs_steering_redirect(struct verbs_port *port, const struct verbs_queue_ob
 /* Warns, once, if the host may keep the frames of a VLAN that the application asks for. */
 void verbs_steering_note_vlan(const struct verbs_port *port);
 
-/* Makes this the port's RSS, or else changes nothing. Its list of queues must stay in place. */
+/* Makes this the port's RSS, or else changes nothing. */
 int verbs_steering_set_rss(struct verbs_port *port, const struct verbs_rss_desc *rss);
 
 #endif

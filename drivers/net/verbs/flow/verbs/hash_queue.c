@@ -45,8 +45,9 @@ compare(const void *one, const void *other)
 }
 
 /* A table's size is a power of two, and the kernel allows only one entry without a hash. */
-static uint32_t
-table_size(const struct verbs_port *port, const struct verbs_rss_desc *rss, uint64_t hash_fields)
+uint32_t
+verbs_hash_table_size(const struct verbs_port *port, const struct verbs_rss_desc *rss,
+		      uint64_t hash_fields)
 {
 	if (rss == NULL || hash_fields == 0)
 		return 1;
@@ -60,7 +61,7 @@ static struct verbs_hash_queue *
 describe(const struct verbs_port *port, const struct verbs_rss_desc *rss, uint64_t hash_fields,
 	 bool tunnel)
 {
-	const uint32_t size = table_size(port, rss, hash_fields);
+	const uint32_t size = verbs_hash_table_size(port, rss, hash_fields);
 	struct verbs_hash_queue *queue = calloc(1, sizeof(*queue) + size * sizeof(queue->table[0]));
 
 	if (queue == NULL)

@@ -27,7 +27,12 @@ struct verbs_hash_queues {
 	LIST_HEAD(, verbs_hash_queue) refused; /* the kernel would not destroy them */
 };
 
-/* With no `rss` it is the one for rules that drop. Returns a negative errno, and does not log. */
+/* How many entries its table has. */
+uint32_t verbs_hash_table_size(const struct verbs_port *port, const struct verbs_rss_desc *rss,
+			       uint64_t hash_fields);
+
+/* With no `rss` it is the one for rules that receive nothing. Returns a negative errno, and does
+ * not log. */
 int verbs_hash_queue_get(struct verbs_hash_queues *all, const struct verbs_rss_desc *rss,
 			 uint64_t hash_fields, bool tunnel, struct verbs_hash_queue_user *user);
 void verbs_hash_queue_put(struct verbs_hash_queues *all, struct verbs_hash_queue_user *user);

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include <netinet/in.h>
+
 #include "flow/verbs/specs.h"
 
-static_assert(offsetof(struct verbs_flow_request, specs) == sizeof(struct ibv_flow_attr),
+static_assert(offsetof(struct verbs_ibv_request, specs) == sizeof(struct ibv_flow_attr),
 	      "the specs follow the attributes");
 
 /* `type` may have IBV_FLOW_SPEC_INNER in it. */
 static void
-append(struct verbs_flow_request *request, struct ibv_flow_spec *spec, uint32_t type, size_t size)
+append(struct verbs_ibv_request *request, struct ibv_flow_spec *spec, uint32_t type, size_t size)
 {
 	spec->hdr.type = (enum ibv_flow_spec_type)type;
 	spec->hdr.size = size;
@@ -33,7 +35,7 @@ write_eth(struct ibv_flow_eth_filter *to, const struct verbs_flow_fields *from)
 }
 
 static void
-append_eth(struct verbs_flow_request *request, const struct verbs_flow_layer *layer, uint32_t inner)
+append_eth(struct verbs_ibv_request *request, const struct verbs_flow_layer *layer, uint32_t inner)
 {
 	static const struct ibv_flow_eth_filter any;
 	struct ibv_flow_spec spec;
@@ -65,7 +67,7 @@ write_ipv6(struct ibv_flow_ipv6_filter *to, const struct verbs_flow_fields *from
 }
 
 static void
-append_l3(struct verbs_flow_request *request, const struct verbs_flow_layer *layer, uint32_t inner)
+append_l3(struct verbs_ibv_request *request, const struct verbs_flow_layer *layer, uint32_t inner)
 {
 	struct ibv_flow_spec spec;
 
@@ -82,7 +84,7 @@ append_l3(struct verbs_flow_request *request, const struct verbs_flow_layer *lay
 }
 
 static void
-append_l4(struct verbs_flow_request *request, const struct verbs_flow_layer *layer, uint32_t inner)
+append_l4(struct verbs_ibv_request *request, const struct verbs_flow_layer *layer, uint32_t inner)
 {
 	const uint32_t type = layer->l4 == VERBS_TCP ? IBV_FLOW_SPEC_TCP : IBV_FLOW_SPEC_UDP;
 	struct ibv_flow_spec spec;
@@ -97,35 +99,54 @@ append_l4(struct verbs_flow_request *request, const struct verbs_flow_layer *lay
 	append(request, &spec, type | inner, sizeof(spec.tcp_udp));
 }
 
+/* The kernel takes the label for that of whichever spec comes before. */
 static void
-append_tunnel(struct verbs_flow_request *request, const struct verbs_flow_layer *layer)
+append_mpls(struct verbs_ibv_request *request, rte_be32_t value, rte_be32_t mask)
 {
 	struct ibv_flow_spec spec;
 
+	if (mask == 0)
+		return;
 	clear(&spec);
-	if (layer->tunnel == VERBS_VXLAN) {
-		spec.tunnel.val.tunnel_id = layer->value.vni;
-		spec.tunnel.mask.tunnel_id = layer->mask.vni;
-		append(request, &spec, IBV_FLOW_SPEC_VXLAN_TUNNEL, sizeof(spec.tunnel));
-	} else if (layer->tunnel == VERBS_GRE) {
-		spec.gre.val.protocol = layer->value.gre_protocol;
-		spec.gre.mask.protocol = layer->mask.gre_protocol;
-		append(request, &spec, IBV_FLOW_SPEC_GRE, sizeof(spec.gre));
-	}
+	spec.mpls.val.label = value;
+	spec.mpls.mask.label = mask;
+	append(request, &spec, IBV_FLOW_SPEC_MPLS, sizeof(spec.mpls));
 }
 
 static void
-append_layer(struct verbs_flow_request *request, const struct verbs_flow_layer *layer,
+append_tunnel(struct verbs_ibv_request *request, const struct verbs_flow_match *match)
+{
+	const struct verbs_tunnel_fields *value = &match->tunnel_value;
+	const struct verbs_tunnel_fields *mask = &match->tunnel_mask;
+	struct ibv_flow_spec spec;
+
+	clear(&spec);
+	if (match->tunnel == VERBS_VXLAN) {
+		spec.tunnel.val.tunnel_id = htonl(value->id);
+		spec.tunnel.mask.tunnel_id = htonl(mask->id);
+		append(request, &spec, IBV_FLOW_SPEC_VXLAN_TUNNEL, sizeof(spec.tunnel));
+	} else if (match->tunnel == VERBS_GRE) {
+		spec.gre.val.protocol = htons(value->protocol);
+		spec.gre.val.key = htonl(value->id);
+		spec.gre.mask.protocol = htons(mask->protocol);
+		spec.gre.mask.key = htonl(mask->id);
+		append(request, &spec, IBV_FLOW_SPEC_GRE, sizeof(spec.gre));
+	}
+	append_mpls(request, htonl(value->mpls), htonl(mask->mpls));
+}
+
+static void
+append_layer(struct verbs_ibv_request *request, const struct verbs_flow_layer *layer,
 	     uint32_t inner)
 {
 	append_eth(request, layer, inner);
+	append_mpls(request, layer->value.mpls, layer->mask.mpls);
 	append_l3(request, layer, inner);
 	append_l4(request, layer, inner);
-	append_tunnel(request, layer);
 }
 
 static void
-append_count(struct verbs_flow_request *request, struct ibv_counters *counters)
+append_count(struct verbs_ibv_request *request, struct ibv_counters *counters)
 {
 	struct ibv_flow_spec spec;
 
@@ -135,39 +156,48 @@ append_count(struct verbs_flow_request *request, struct ibv_counters *counters)
 }
 
 static void
-append_action(struct verbs_flow_request *request, const struct verbs_flow_rule *rule,
-	      const struct verbs_flow_action *action)
+append_edit(struct verbs_ibv_request *request, struct ibv_flow_action *const *edit)
+{
+	struct ibv_flow_spec spec;
+
+	if (edit == NULL)
+		return;
+	clear(&spec);
+	spec.handle.action = *edit;
+	append(request, &spec, IBV_FLOW_SPEC_ACTION_HANDLE, sizeof(spec.handle));
+}
+
+/* Where the frames are received is no spec, but the QP on which the flow is created. */
+static void
+append_tag_or_drop(struct verbs_ibv_request *request, const struct verbs_flow_actions *actions)
 {
 	struct ibv_flow_spec spec;
 
 	clear(&spec);
-	switch (action->type) {
-	case VERBS_ACTION_TAG:
-		/* In a rule that drops, no mbuf would carry it. */
-		if (verbs_flow_rss_of(rule) == NULL)
-			break;
-		spec.flow_tag.tag_id = action->tag;
-		append(request, &spec, IBV_FLOW_SPEC_ACTION_TAG, sizeof(spec.flow_tag));
-		break;
-	case VERBS_ACTION_DROP:
+	if (actions->fate == VERBS_FATE_DROP) {
 		append(request, &spec, IBV_FLOW_SPEC_ACTION_DROP, sizeof(spec.drop));
-		break;
-	case VERBS_ACTION_COUNT:   /* its spec is the first of all */
-	case VERBS_ACTION_RECEIVE: /* that is the QP on which the flow is created */
-		break;
+	} else if (actions->tag != 0) {
+		spec.flow_tag.tag_id = actions->tag;
+		append(request, &spec, IBV_FLOW_SPEC_ACTION_TAG, sizeof(spec.flow_tag));
 	}
 }
 
 void
-verbs_flow_write_specs(struct verbs_flow_request *request, const struct verbs_flow_rule *rule,
-		       const struct verbs_flow_match *match, struct ibv_counters *counters)
+verbs_flow_write_specs(struct verbs_ibv_request *request, const struct verbs_kernel_flow *flow,
+		       struct ibv_counters *counters)
 {
+	const struct verbs_flow_match *match = &flow->variant.match;
 	static const struct verbs_flow_layer any;
 
 	request->attr = (struct ibv_flow_attr){.size = sizeof(request->attr)};
-	/* First, since it holds a pointer and the other specs would leave it unaligned. */
+	request->attr.priority = flow->priority;
+	if (flow->rule->direction == VERBS_FLOW_EGRESS)
+		request->attr.flags = IBV_FLOW_ATTR_FLAGS_EGRESS;
+	/* First, since they hold pointers and the other specs would leave those unaligned. */
 	if (counters != NULL)
 		append_count(request, counters);
+	append_edit(request, flow->edits.reformat);
+	append_edit(request, flow->edits.rewrites);
 	/*
 	 * The kernel puts a rule whose first spec names a multicast address after all others,
 	 * whatever its priority. A first spec that matches everything keeps the rule in its place.
@@ -175,7 +205,7 @@ verbs_flow_write_specs(struct verbs_flow_request *request, const struct verbs_fl
 	if (rte_is_multicast_ether_addr(&match->outer.value.dst_mac))
 		append_eth(request, &any, 0);
 	append_layer(request, &match->outer, 0);
+	append_tunnel(request, match);
 	append_layer(request, &match->inner, IBV_FLOW_SPEC_INNER);
-	for (unsigned int i = 0; i < rule->action_count; i++)
-		append_action(request, rule, &rule->actions[i]);
+	append_tag_or_drop(request, &flow->rule->actions);
 }

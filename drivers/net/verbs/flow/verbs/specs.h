@@ -7,19 +7,19 @@
 
 #include <infiniband/verbs.h>
 
-#include "flow/rule.h"
+#include "flow/root/kernel_flow.h"
 
-/* Two Ethernet specs and two more for each level, a tunnel, and three actions. */
-#define VERBS_FLOW_MAX_SPECS 12
+/* Two Ethernet specs and two more for each level, a tunnel, a label, and four actions. */
+#define VERBS_FLOW_MAX_SPECS 13
 
 /* What ibv_create_flow() takes: the attributes, and right behind them the specs. */
-struct verbs_flow_request {
+struct verbs_ibv_request {
 	struct ibv_flow_attr attr;
 	uint8_t specs[VERBS_FLOW_MAX_SPECS * sizeof(struct ibv_flow_spec)];
 };
 
-/* For one variant of a rule. The priority and the port are left to the caller. */
-void verbs_flow_write_specs(struct verbs_flow_request *request, const struct verbs_flow_rule *rule,
-			    const struct verbs_flow_match *match, struct ibv_counters *counters);
+/* The port is left to the caller. */
+void verbs_flow_write_specs(struct verbs_ibv_request *request, const struct verbs_kernel_flow *flow,
+			    struct ibv_counters *counters);
 
 #endif

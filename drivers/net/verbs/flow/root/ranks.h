@@ -16,15 +16,16 @@
  * no undoing.
  */
 
-#ifndef VERBS_FLOW_VERBS_RANKS_H
-#define VERBS_FLOW_VERBS_RANKS_H
+#ifndef VERBS_FLOW_ROOT_RANKS_H
+#define VERBS_FLOW_ROOT_RANKS_H
 
-#include "flow/nesting.h"
+#include "flow/root/nesting.h"
 #include "flow/rss_expand.h"
 
-#define VERBS_FLOW_PRIORITIES 3
+#define VERBS_FLOW_PRIORITIES 8
 /* The last one is kept free, so that any variant can step aside. */
 #define VERBS_RANKS 11
+#define VERBS_SPARE_RANK (VERBS_RANKS - 1)
 
 struct verbs_ranked_variant {
 	LIST_ENTRY(verbs_ranked_variant) entry; /* among those planned for the same rank */
@@ -46,13 +47,14 @@ struct verbs_ranked_rule {
 	unsigned int placed; /* how many of the variants have a rank */
 };
 
-/* Apart from `move`, all zero is one without rules. */
+/* Apart from the first two, all zero is one without rules. */
 struct verbs_ranks {
 	/*
 	 * Puts the variant's flow at its planned rank, and then removes it from the present one.
 	 * It sets `rank` once the first is done, and returns a negative errno if either fails.
 	 */
 	int (*move)(struct verbs_ranks *ranks, struct verbs_ranked_variant *variant);
+	void *owner;
 
 	struct verbs_nest_index rules[VERBS_FLOW_PRIORITIES];
 	LIST_HEAD(, verbs_ranked_variant) at[VERBS_FLOW_PRIORITIES][VERBS_RANKS];
@@ -73,6 +75,9 @@ int verbs_ranks_check(struct verbs_ranks *ranks, struct verbs_ranked_rule *rule)
 /* For a rule that has passed the check. */
 int verbs_ranks_add(struct verbs_ranks *ranks, struct verbs_ranked_rule *rule);
 void verbs_ranks_remove(struct verbs_ranks *ranks, struct verbs_ranked_rule *rule);
+
+/* A step aside that the kernel broke off may have left variants at the spare rank. */
+int verbs_ranks_free_spare(struct verbs_ranks *ranks);
 
 /* Moves the variant to the next rank and back, and with it those that are in its way. */
 int verbs_ranks_step_aside(struct verbs_ranks *ranks, struct verbs_ranked_variant *variant);

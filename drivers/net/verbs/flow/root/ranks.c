@@ -2,13 +2,12 @@
 
 #include <errno.h>
 
-#include "flow/verbs/ranks.h"
+#include "flow/root/ranks.h"
 
-#define SPARE_RANK (VERBS_RANKS - 1)
-#define LAST_RANK (SPARE_RANK - 1)
+#define LAST_RANK (VERBS_SPARE_RANK - 1)
 
 /* Where nothing is in the way, a variant's rank is this plus its level. */
-static const uint8_t usual_ranks[VERBS_FLOW_PRIORITIES] = {0, 4, 7};
+static const uint8_t usual_ranks[VERBS_FLOW_PRIORITIES] = {0, 4, 7, 7, 8, 8, 9, 9};
 
 /* A search for the variants that must stand on one side of `variant`, and are past `bound`. */
 struct neighbours {
@@ -206,7 +205,6 @@ nearest_rank(struct verbs_ranks *ranks, const struct verbs_ranked_variant *varia
 	return search.bound;
 }
 
-/* A step aside that the kernel broke off may have left variants there. */
 static void
 plan_to_free_spare_rank(struct verbs_ranks *ranks)
 {
@@ -293,9 +291,9 @@ carry_out_plan(struct verbs_ranks *ranks)
 {
 	int ret = 0;
 
-	for (int rank = SPARE_RANK; rank >= 0 && ret == 0; rank--)
+	for (int rank = VERBS_SPARE_RANK; rank >= 0 && ret == 0; rank--)
 		ret = move_to_rank(ranks, rank, true);
-	for (int rank = 0; rank <= SPARE_RANK && ret == 0; rank++)
+	for (int rank = 0; rank <= VERBS_SPARE_RANK && ret == 0; rank++)
 		ret = move_to_rank(ranks, rank, false);
 	return ret;
 }
@@ -360,7 +358,7 @@ go_aside_and_back(struct verbs_ranks *ranks, struct verbs_ranked_variant *varian
 	struct verbs_ranked_variant *moved;
 	int ret;
 
-	if (!make_room(ranks, variant, variant->rank + 1, VERBS_WIDER, SPARE_RANK))
+	if (!make_room(ranks, variant, variant->rank + 1, VERBS_WIDER, VERBS_SPARE_RANK))
 		return -ENOSPC;
 	plan_move(ranks, variant, variant->rank + 1);
 	ret = carry_out_plan(ranks);
@@ -372,13 +370,21 @@ go_aside_and_back(struct verbs_ranks *ranks, struct verbs_ranked_variant *varian
 }
 
 int
-verbs_ranks_step_aside(struct verbs_ranks *ranks, struct verbs_ranked_variant *variant)
+verbs_ranks_free_spare(struct verbs_ranks *ranks)
 {
 	int ret;
 
 	plan_to_free_spare_rank(ranks);
 	ret = carry_out_plan(ranks);
 	end_plan(ranks);
+	return ret;
+}
+
+int
+verbs_ranks_step_aside(struct verbs_ranks *ranks, struct verbs_ranked_variant *variant)
+{
+	int ret = verbs_ranks_free_spare(ranks);
+
 	if (ret != 0)
 		return ret;
 	ret = go_aside_and_back(ranks, variant);

@@ -1,30 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/*
- * Tells how matches lie to each other, and finds the rules that one may nest with. Two matches
- * *nest* if one is *narrower*: it asks for every bit that the other does, and for more.
- */
+/* Finds the rules that one may nest with. Two matches *nest* if one is narrower than the other. */
 
-#ifndef VERBS_FLOW_NESTING_H
-#define VERBS_FLOW_NESTING_H
+#ifndef VERBS_FLOW_ROOT_NESTING_H
+#define VERBS_FLOW_ROOT_NESTING_H
 
 #include <sys/queue.h>
 
-#include "flow/rule.h"
-
-/* The fields of two layers, and a word for the tunnel. */
-#define VERBS_MATCH_WORDS (2 * sizeof(struct verbs_flow_fields) / sizeof(uint64_t) + 1)
-
-/* A match as nothing but bits. */
-struct verbs_match_bits {
-	uint64_t value[VERBS_MATCH_WORDS];
-	uint64_t mask[VERBS_MATCH_WORDS];
-};
-
-void verbs_match_to_bits(const struct verbs_flow_match *match, struct verbs_match_bits *bits);
-/* Whether a frame can meet both. */
-bool verbs_bits_overlap(const struct verbs_match_bits *one, const struct verbs_match_bits *other);
-bool verbs_bits_narrower(const struct verbs_match_bits *one, const struct verbs_match_bits *other);
+#include "flow/match.h"
 
 /* A member of an index. No two have the same bits. */
 struct verbs_nest_node {

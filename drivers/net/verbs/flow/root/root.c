@@ -2,16 +2,14 @@
 
 #include <stdlib.h>
 
-#include "flow/verbs/engine.h"
-#include "flow/verbs/kernel_flow.h"
-#include "flow/verbs/ranks.h"
+#include <netinet/in.h>
 
-#define KERNEL_PRIORITY_OF_VLAN_DROPS VERBS_RANKS
-#define KERNEL_PRIORITY_OF_MAC_FILTERS (KERNEL_PRIORITY_OF_VLAN_DROPS + 1)
+#include "device/log.h"
+#include "flow/root/root.h"
+#include "flow/verbs/installer.h"
 
 /* A redirection pauses once it has made this many kernel flows, since a burst may be waiting. */
 #define FLOWS_PER_REDIRECT 64
-#define LAST_READ_TRIES 3
 
 /* What the kernel has for one rule: a flow for each variant, narrowest first, or NULL. */
 struct installation {
@@ -21,9 +19,8 @@ struct installation {
 struct handle {
 	struct verbs_flow_handle base;
 	TAILQ_ENTRY(handle) entry;
+	struct verbs_flow_rule rule;
 	struct installation installed;
-	struct verbs_flow_counter *counter;
-	struct verbs_flow_counts past_counts; /* before the last stop */
 
 	/* Only for a MAC filter. */
 	struct installation successor;
@@ -38,9 +35,12 @@ struct context {
 	struct verbs_flow_context base;
 	bool started;
 	TAILQ_HEAD(, handle) handles[VERBS_FLOW_ORIGINS];
-	struct verbs_ranks ranks;
+	struct verbs_ranks ranks[VERBS_FLOW_DIRECTIONS];
 	struct verbs_kernel_flows flows;
-	unsigned int flows_made; /* in this call of redirect() */
+	struct verbs_ibv_installer verbs;
+	struct verbs_installer *matchers; /* NULL with steering=verbs */
+	struct verbs_leftovers leftovers; /* other than flows */
+	unsigned int flows_made;	  /* in this call of redirect() */
 };
 
 static struct context *
@@ -78,74 +78,131 @@ replace_flow(struct context *context, struct verbs_kernel_flow **flow, uint16_t 
 	return verbs_kernel_flow_destroy(&context->flows, old);
 }
 
+static struct verbs_kernel_flow **
+flow_of(const struct verbs_ranked_variant *variant)
+{
+	struct handle *handle = container_of(variant->rule, struct handle, ranked);
+
+	return &handle->installed.flows[variant - handle->ranked_variants];
+}
+
 static int
 move_variant(struct verbs_ranks *ranks, struct verbs_ranked_variant *variant)
 {
-	struct handle *handle = container_of(variant->rule, struct handle, ranked);
-	struct verbs_kernel_flow **flow =
-		&handle->installed.flows[variant - handle->ranked_variants];
+	struct verbs_kernel_flow **flow = flow_of(variant);
 	int ret;
 
 	if (*flow == NULL) {
 		variant->rank = variant->planned_rank;
 		return 0;
 	}
-	ret = replace_flow(container_of(ranks, struct context, ranks), flow, variant->planned_rank);
+	ret = replace_flow(ranks->owner, flow, variant->planned_rank);
 	variant->rank = (*flow)->priority;
 	return ret;
 }
 
-static struct verbs_flow_context *
-open_engine(struct verbs_port *port)
+struct verbs_flow_context *
+verbs_root_open(struct verbs_port *port, struct verbs_installer *matchers)
 {
 	struct context *context = calloc(1, sizeof(*context));
 
 	if (context == NULL)
 		return NULL;
 	context->base.port = port;
-	context->flows.hash_queues.port = port;
-	context->ranks.move = move_variant;
+	context->matchers = matchers;
+	verbs_leftovers_init(&context->leftovers, port->name);
+	verbs_kernel_edit_cache_init(&context->flows.edits, port, &context->leftovers);
+	verbs_ibv_installer_init(&context->verbs, port, &context->leftovers);
+	for (size_t direction = 0; direction < VERBS_FLOW_DIRECTIONS; direction++) {
+		context->ranks[direction].move = move_variant;
+		context->ranks[direction].owner = context;
+	}
 	for (size_t origin = 0; origin < VERBS_FLOW_ORIGINS; origin++)
 		TAILQ_INIT(&context->handles[origin]);
 	return &context->base;
 }
 
+struct verbs_hash_queues *
+verbs_root_hash_queues(struct verbs_flow_context *base)
+{
+	return &context_of(base)->verbs.hash_queues;
+}
+
 static void
 close_engine(struct verbs_flow_context *base)
 {
-	verbs_kernel_flows_forget(&context_of(base)->flows);
-	free(context_of(base));
+	struct context *context = context_of(base);
+
+	verbs_kernel_flows_forget(&context->flows);
+	verbs_hash_queues_forget(&context->verbs.hash_queues);
+	verbs_leftovers_forget(&context->leftovers);
+	free(context);
 }
 
+/* Only a flow takes frames, so no change has to wait for the other leftovers. */
 static int
 clear(struct verbs_flow_context *base)
 {
-	return verbs_kernel_flows_clear(&context_of(base)->flows);
+	struct context *context = context_of(base);
+	const int ret = verbs_kernel_flows_clear(&context->flows);
+
+	if (ret != 0)
+		return ret;
+	verbs_hash_queues_clear(&context->verbs.hash_queues);
+	verbs_leftovers_clear(&context->leftovers);
+	return 0;
 }
 
-static int
-validate_attr(const struct verbs_flow_rule *rule, const struct rte_flow_attr *cause,
-	      struct rte_flow_error *error)
+static bool
+ends_like_multicast(const struct verbs_flow_layer *layer, const struct verbs_flow_fields *fields)
 {
-	if (rule->direction == VERBS_FLOW_TRANSFER)
-		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_TRANSFER, cause,
-					  "there are only ingress rules");
-	if (rule->direction == VERBS_FLOW_EGRESS)
-		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_EGRESS, cause,
-					  "there are only ingress rules");
-	if (rule->group != 0)
-		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_GROUP, cause,
-					  "there is only group 0");
-	if (rule->priority >= VERBS_FLOW_PRIORITIES)
-		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_PRIORITY, cause,
-					  "the priorities are 0, 1 and 2");
-	return 0;
+	const size_t last_word =
+		layer->l3 == VERBS_IPV4 ? 0 : sizeof(fields->dst_ip) - sizeof(rte_be32_t);
+
+	return IN_MULTICAST((uint32_t)fields->dst_ip[last_word] << 24);
+}
+
+/* The kernel puts the same question to a matcher's mask as to the value (hw/mlx5/fs.c). */
+bool
+verbs_root_demotes(const struct verbs_flow_match *match)
+{
+	const struct verbs_flow_layer *layer = &match->outer;
+
+	return rte_is_multicast_ether_addr(&layer->value.dst_mac) ||
+	       (ends_like_multicast(layer, &layer->value) &&
+		ends_like_multicast(layer, &layer->mask));
+}
+
+static struct verbs_installer *
+installer_for(struct context *context, const struct verbs_flow_rule *rule)
+{
+	if (context->matchers == NULL || verbs_root_demotes(&rule->match))
+		return &context->verbs.base;
+	return context->matchers;
+}
+
+/* Without DevX, trying is the only way to learn which edits the card can make. */
+static int
+try_edits(struct context *context, const struct verbs_flow_rule *rule,
+	  const struct verbs_flow_causes *causes, struct rte_flow_error *error)
+{
+	struct verbs_kernel_edits edits = {0};
+	const int ret = verbs_kernel_edits_get(&context->flows.edits, rule, &edits);
+	const bool has_reformat = rule->actions.reformat == NULL || edits.reformat != NULL;
+
+	verbs_kernel_edits_put(&edits);
+	if (ret == 0)
+		return 0;
+	return rte_flow_error_set(error, -ret, RTE_FLOW_ERROR_TYPE_ACTION,
+				  has_reformat ? causes->rewrite : causes->reformat,
+				  verbs_explain(ret));
 }
 
 static int
 validate(struct verbs_flow_context *base, const struct verbs_flow_rule *rule,
-	 const struct rte_flow_item *cause, struct rte_flow_error *error)
+	 const struct verbs_flow_causes *causes, struct rte_flow_error *error)
 {
+	struct context *context = context_of(base);
 	struct verbs_flow_variant variants[VERBS_MAX_VARIANTS];
 	const unsigned int count = verbs_rss_expand(rule, variants);
 	struct verbs_ranked_variant room[VERBS_MAX_VARIANTS];
@@ -153,40 +210,35 @@ validate(struct verbs_flow_context *base, const struct verbs_flow_rule *rule,
 	int ret;
 
 	verbs_ranked_rule_init(&ranked, rule, variants, count, room);
-	ret = verbs_ranks_check(&context_of(base)->ranks, &ranked);
+	ret = verbs_ranks_check(&context->ranks[rule->direction], &ranked);
 	if (ret == -EEXIST)
 		return rte_flow_error_set(
-			error, EEXIST, RTE_FLOW_ERROR_TYPE_ITEM, cause,
+			error, EEXIST, RTE_FLOW_ERROR_TYPE_ITEM, causes->pattern,
 			"a rule of this priority, or its RSS, already takes these "
 			"frames, and neither is narrower; use another priority");
 	if (ret != 0)
 		return rte_flow_error_set(
-			error, ENOSPC, RTE_FLOW_ERROR_TYPE_ITEM, cause,
+			error, ENOSPC, RTE_FLOW_ERROR_TYPE_ITEM, causes->pattern,
 			"the kernel can keep only 10 ranks of rules in order, and "
 			"each priority, each narrower rule and each layer of RSS "
 			"takes one; nest fewer rules, or hash fewer types");
+	if (context->matchers == NULL)
+		return try_edits(context, rule, causes, error);
 	return 0;
 }
 
 static int
-install_variant(struct context *context, struct handle *handle,
+install_variant(struct context *context, const struct handle *handle,
 		const struct verbs_flow_variant *variant, uint16_t priority,
 		struct verbs_kernel_flow **flow)
 {
-	struct verbs_kernel_flow model = {
-		.handle = &handle->base,
+	const struct verbs_kernel_flow model = {
+		.installer = installer_for(context, &handle->rule),
+		.rule = &handle->rule,
 		.variant = *variant,
 		.priority = priority,
 	};
 
-	if (handle->counter == NULL &&
-	    verbs_flow_find_action(handle->base.rule, VERBS_ACTION_COUNT) != NULL) {
-		int ret = verbs_flow_counter_create(&context->flows, &handle->counter);
-
-		if (ret != 0)
-			return ret;
-	}
-	model.counter = handle->counter;
 	return make_flow(context, &model, flow);
 }
 
@@ -194,13 +246,15 @@ static uint16_t
 kernel_priority(const struct handle *handle, const struct verbs_flow_variant *variants,
 		unsigned int index, bool aside)
 {
-	const enum verbs_flow_origin origin = handle->base.rule->origin;
+	const enum verbs_flow_origin origin = handle->rule.origin;
 
 	/* These name no queue, so they never have a successor. */
+	if (origin == VERBS_FROM_ENGINE)
+		return VERBS_SPARE_RANK;
 	if (origin == VERBS_FROM_VLAN_FILTER)
-		return KERNEL_PRIORITY_OF_VLAN_DROPS;
+		return VERBS_PRIORITY_OF_FILTERS;
 	if (origin == VERBS_FROM_MAC_FILTER)
-		return KERNEL_PRIORITY_OF_MAC_FILTERS + variants[index].level + aside;
+		return VERBS_PRIORITY_OF_FILTERS + 1 + variants[index].level + aside;
 	return handle->ranked_variants[index].rank;
 }
 
@@ -210,7 +264,7 @@ install(struct context *context, struct handle *handle, struct installation *ins
 	bool aside)
 {
 	struct verbs_flow_variant variants[VERBS_MAX_VARIANTS];
-	const unsigned int count = verbs_rss_expand(handle->base.rule, variants);
+	const unsigned int count = verbs_rss_expand(&handle->rule, variants);
 
 	for (unsigned int i = 0; i < count; i++) {
 		int ret = install_variant(context, handle, &variants[i],
@@ -262,14 +316,13 @@ restore(struct verbs_flow_context *base, struct verbs_flow_handle *handle)
 static void
 destroy(struct verbs_flow_context *base, struct verbs_flow_handle *handle_base)
 {
-	const enum verbs_flow_origin origin = handle_base->rule->origin;
 	struct handle *handle = handle_of(handle_base);
+	const enum verbs_flow_origin origin = handle->rule.origin;
 	struct context *context = context_of(base);
 
 	uninstall(context, &handle->installed);
-	verbs_flow_counter_put(&context->flows, handle->counter);
 	if (origin == VERBS_FROM_RTE_FLOW)
-		verbs_ranks_remove(&context->ranks, &handle->ranked);
+		verbs_ranks_remove(&context->ranks[handle->rule.direction], &handle->ranked);
 	TAILQ_REMOVE(&context->handles[origin], handle, entry);
 	free(handle);
 }
@@ -287,13 +340,14 @@ add_handle(struct context *context, const struct verbs_flow_rule *rule, struct h
 	handle = calloc(1, sizeof(*handle) + ranked_count * sizeof(handle->ranked_variants[0]));
 	if (handle == NULL)
 		return -ENOMEM;
-	handle->base.rule = rule;
+	handle->base.actions = rule->actions;
+	handle->rule = *rule;
 	if (rule->origin == VERBS_FROM_RTE_FLOW) {
 		int ret;
 
-		verbs_ranked_rule_init(&handle->ranked, rule, variants, ranked_count,
+		verbs_ranked_rule_init(&handle->ranked, &handle->rule, variants, ranked_count,
 				       handle->ranked_variants);
-		ret = verbs_ranks_add(&context->ranks, &handle->ranked);
+		ret = verbs_ranks_add(&context->ranks[rule->direction], &handle->ranked);
 		if (ret != 0) {
 			free(handle);
 			return ret;
@@ -313,6 +367,8 @@ create(struct verbs_flow_context *base, const struct verbs_flow_rule *rule,
 	int ret;
 
 	ret = clear(base);
+	if (ret == 0 && rule->origin == VERBS_FROM_ENGINE)
+		ret = verbs_ranks_free_spare(&context->ranks[rule->direction]);
 	if (ret != 0)
 		return ret;
 	ret = add_handle(context, rule, &handle);
@@ -329,40 +385,26 @@ create(struct verbs_flow_context *base, const struct verbs_flow_rule *rule,
 }
 
 static int
-query(const struct verbs_flow_handle *base, struct verbs_flow_counts *counts)
-{
-	const struct handle *handle = container_of(base, const struct handle, base);
-
-	*counts = handle->past_counts;
-	if (handle->counter == NULL)
-		return 0;
-	return verbs_flow_counter_add_to(handle->counter, counts);
-}
-
-static int
 install_ranked(struct context *context, const struct verbs_ranked_variant *variant)
 {
 	struct handle *handle = container_of(variant->rule, struct handle, ranked);
 	const size_t index = variant - handle->ranked_variants;
 	struct verbs_flow_variant variants[VERBS_MAX_VARIANTS];
 
-	verbs_rss_expand(handle->base.rule, variants);
+	verbs_rss_expand(&handle->rule, variants);
 	return install_variant(context, handle, &variants[index], variant->rank,
 			       &handle->installed.flows[index]);
 }
 
-/* By rank, so that no rule takes another's frames for a moment. There are no filters yet. */
+/* By rank, so that no rule takes another's frames for a moment. */
 static int
-start(struct verbs_flow_context *base)
+install_ranks(struct context *context, const struct verbs_ranks *ranks)
 {
-	struct context *context = context_of(base);
-
-	context->started = true;
 	for (unsigned int priority = 0; priority < VERBS_FLOW_PRIORITIES; priority++) {
 		for (unsigned int rank = 0; rank < VERBS_RANKS; rank++) {
 			const struct verbs_ranked_variant *variant;
 
-			LIST_FOREACH(variant, &context->ranks.at[priority][rank], entry) {
+			LIST_FOREACH(variant, &ranks->at[priority][rank], entry) {
 				int ret = install_ranked(context, variant);
 
 				if (ret != 0)
@@ -373,20 +415,47 @@ start(struct verbs_flow_context *base)
 	return 0;
 }
 
-/* It is the last chance to read them. */
-static int
-keep_counts(struct handle *handle)
+void
+verbs_root_uninstall_ranks(struct verbs_flow_context *base, enum verbs_flow_direction direction)
 {
-	int ret = 0;
+	struct context *context = context_of(base);
 
-	if (handle->counter == NULL || handle->installed.flows[0] == NULL)
-		return 0;
-	for (int i = 0; i < LAST_READ_TRIES; i++) {
-		ret = verbs_flow_counter_add_to(handle->counter, &handle->past_counts);
-		if (ret == 0)
-			break;
+	for (unsigned int priority = VERBS_FLOW_PRIORITIES; priority-- > 0;) {
+		for (unsigned int rank = VERBS_RANKS; rank-- > 0;) {
+			const struct verbs_ranked_variant *variant;
+
+			LIST_FOREACH(variant, &context->ranks[direction].at[priority][rank],
+				     entry) {
+				struct verbs_kernel_flow **flow = flow_of(variant);
+
+				if (*flow != NULL)
+					verbs_kernel_flow_destroy(&context->flows, *flow);
+				*flow = NULL;
+			}
+		}
 	}
-	return ret;
+}
+
+/* There are no filters yet. */
+static int
+start(struct verbs_flow_context *base)
+{
+	struct context *context = context_of(base);
+	struct handle *handle;
+	int ret;
+
+	context->started = true;
+	for (size_t direction = 0; direction < VERBS_FLOW_DIRECTIONS; direction++) {
+		ret = install_ranks(context, &context->ranks[direction]);
+		if (ret != 0)
+			return ret;
+	}
+	TAILQ_FOREACH(handle, &context->handles[VERBS_FROM_ENGINE], entry) {
+		ret = install(context, handle, &handle->installed, false);
+		if (ret != 0)
+			return ret;
+	}
+	return 0;
 }
 
 static int
@@ -394,19 +463,14 @@ stop(struct verbs_flow_context *base)
 {
 	struct context *context = context_of(base);
 	struct handle *handle;
-	int result = 0;
 
 	context->started = false;
-	TAILQ_FOREACH(handle, &context->handles[VERBS_FROM_RTE_FLOW], entry) {
-		const int ret = keep_counts(handle);
-
-		if (ret != 0)
-			result = ret;
+	context->verbs.counts_lost = 0;
+	for (size_t direction = 0; direction < VERBS_FLOW_DIRECTIONS; direction++)
+		verbs_root_uninstall_ranks(base, direction);
+	TAILQ_FOREACH(handle, &context->handles[VERBS_FROM_ENGINE], entry)
 		uninstall(context, &handle->installed);
-		verbs_flow_counter_put(&context->flows, handle->counter);
-		handle->counter = NULL;
-	}
-	return result;
+	return context->verbs.counts_lost;
 }
 
 /* Whether a MAC filter is one of those that are to be installed afresh. */
@@ -490,15 +554,17 @@ is_same(const struct handle *handle, const void *other)
 static int
 redirect_flow(struct context *context, struct verbs_kernel_flow *flow)
 {
-	struct handle *handle = handle_of(flow->handle);
+	struct handle *handle = container_of(flow->rule, struct handle, rule);
 	size_t index = 0;
 
-	if (handle->base.rule->origin != VERBS_FROM_RTE_FLOW)
+	if (handle->rule.origin != VERBS_FROM_RTE_FLOW)
 		return reinstall_filters(context, is_same, handle);
 	while (handle->installed.flows[index] != flow)
 		index++;
-	if (verbs_hash_queue_spreads(flow->user.hash_queue) || handle->counter != NULL)
-		return verbs_ranks_step_aside(&context->ranks, &handle->ranked_variants[index]);
+	if (verbs_ibv_flow_spreads(flow) || flow->counter != NULL || flow->edits.rewrites != NULL ||
+	    flow->edits.reformat != NULL)
+		return verbs_ranks_step_aside(&context->ranks[VERBS_FLOW_INGRESS],
+					      &handle->ranked_variants[index]);
 	/* The two may share a priority: the copy for the old object is dropped, and not counted. */
 	return replace_flow(context, &handle->installed.flows[index], flow->priority);
 }
@@ -510,17 +576,17 @@ redirect(struct verbs_flow_context *base, const struct verbs_queue_obj *old)
 
 	context->flows_made = 0;
 	for (;;) {
-		struct verbs_hash_queue_user *user;
+		struct verbs_kernel_flow *flow;
 		int ret = clear(base);
 
 		if (ret != 0)
 			return ret;
-		user = verbs_hash_queues_find_user(&context->flows.hash_queues, old);
-		if (user == NULL)
+		flow = verbs_ibv_find_flow(&context->verbs, old);
+		if (flow == NULL)
 			return 0;
 		if (context->flows_made >= FLOWS_PER_REDIRECT)
 			return -EINPROGRESS;
-		ret = redirect_flow(context, container_of(user, struct verbs_kernel_flow, user));
+		ret = redirect_flow(context, flow);
 		if (ret != 0)
 			return ret;
 	}
@@ -529,7 +595,7 @@ redirect(struct verbs_flow_context *base, const struct verbs_queue_obj *old)
 static bool
 uses_rss(const struct handle *handle, const void *rss)
 {
-	return verbs_flow_rss_of(handle->base.rule) == rss;
+	return handle->rule.actions.rss == rss;
 }
 
 static int
@@ -540,17 +606,15 @@ update_rss(struct verbs_flow_context *base, const struct verbs_rss_desc *rss)
 	return reinstall_filters(context_of(base), uses_rss, rss);
 }
 
-const struct verbs_flow_engine verbs_ibv_flow_engine = {
-	.open = open_engine,
+const struct verbs_flow_engine verbs_root_engine = {
+	.name = "verbs",
 	.close = close_engine,
-	.validate_attr = validate_attr,
 	.validate = validate,
 	.create = create,
 	.withdraw = withdraw,
 	.restore = restore,
 	.destroy = destroy,
 	.clear = clear,
-	.query = query,
 	.start = start,
 	.stop = stop,
 	.redirect = redirect,

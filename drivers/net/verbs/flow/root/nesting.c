@@ -7,13 +7,10 @@
  */
 
 #include <errno.h>
-#include <netinet/in.h>
 #include <stdlib.h>
 
-#include "flow/nesting.h"
+#include "flow/root/nesting.h"
 
-#define LAYER_WORDS (sizeof(struct verbs_flow_fields) / sizeof(uint64_t))
-#define TUNNEL_WORD (2 * LAYER_WORDS)
 #define MATCH_BITS (VERBS_MATCH_WORDS * 64)
 
 struct verbs_mask_group {
@@ -32,61 +29,6 @@ struct search {
 	void *argument;
 };
 
-static void
-layer_to_bits(const struct verbs_flow_layer *layer, uint64_t *value_words, uint64_t *mask_words)
-{
-	struct verbs_flow_fields value = layer->value;
-	struct verbs_flow_fields mask = layer->mask;
-
-	if (layer->l3 != VERBS_ANY_L3) {
-		value.ether_type =
-			htons(layer->l3 == VERBS_IPV4 ? RTE_ETHER_TYPE_IPV4 : RTE_ETHER_TYPE_IPV6);
-		mask.ether_type = UINT16_MAX;
-	}
-	if (layer->l4 != VERBS_ANY_L4) {
-		value.protocol = layer->l4 == VERBS_TCP ? IPPROTO_TCP : IPPROTO_UDP;
-		mask.protocol = UINT8_MAX;
-	}
-	memcpy(value_words, &value, sizeof(value));
-	memcpy(mask_words, &mask, sizeof(mask));
-}
-
-void
-verbs_match_to_bits(const struct verbs_flow_match *match, struct verbs_match_bits *bits)
-{
-	layer_to_bits(&match->outer, bits->value, bits->mask);
-	layer_to_bits(&match->inner, &bits->value[LAYER_WORDS], &bits->mask[LAYER_WORDS]);
-	bits->value[TUNNEL_WORD] = match->outer.tunnel;
-	bits->mask[TUNNEL_WORD] = match->outer.tunnel != VERBS_NO_TUNNEL ? UINT8_MAX : 0;
-}
-
-bool
-verbs_bits_overlap(const struct verbs_match_bits *one, const struct verbs_match_bits *other)
-{
-	for (size_t i = 0; i < VERBS_MATCH_WORDS; i++) {
-		if (((one->value[i] ^ other->value[i]) & one->mask[i] & other->mask[i]) != 0)
-			return false;
-	}
-	return true;
-}
-
-static bool
-has_all_bits_of(const uint64_t *mask, const uint64_t *other)
-{
-	for (size_t i = 0; i < VERBS_MATCH_WORDS; i++) {
-		if ((other[i] & ~mask[i]) != 0)
-			return false;
-	}
-	return true;
-}
-
-bool
-verbs_bits_narrower(const struct verbs_match_bits *one, const struct verbs_match_bits *other)
-{
-	return has_all_bits_of(one->mask, other->mask) &&
-	       !has_all_bits_of(other->mask, one->mask) && verbs_bits_overlap(one, other);
-}
-
 static bool
 bit_at(const uint64_t *words, unsigned int position)
 {
@@ -96,7 +38,8 @@ bit_at(const uint64_t *words, unsigned int position)
 static void
 copy_without_kinds(uint64_t *copy, const uint64_t *mask)
 {
-	for (size_t word = 0; word < TUNNEL_WORD; word += LAYER_WORDS) {
+	memcpy(copy, mask, VERBS_MATCH_WORDS * sizeof(mask[0]));
+	for (size_t word = 0; word <= VERBS_LAYER_WORDS; word += VERBS_LAYER_WORDS) {
 		struct verbs_flow_fields fields;
 
 		memcpy(&fields, &mask[word], sizeof(fields));
@@ -104,7 +47,6 @@ copy_without_kinds(uint64_t *copy, const uint64_t *mask)
 		fields.protocol = 0;
 		memcpy(&copy[word], &fields, sizeof(fields));
 	}
-	copy[TUNNEL_WORD] = mask[TUNNEL_WORD];
 }
 
 static struct verbs_mask_group *
@@ -222,9 +164,9 @@ verbs_nest_search(const struct verbs_nest_index *index, const struct verbs_match
 	LIST_FOREACH(search.group, &index->groups, entry) {
 		const uint64_t *other = search.group->mask_without_kinds;
 
-		if (side == VERBS_WIDER && !has_all_bits_of(mask, other))
+		if (side == VERBS_WIDER && !verbs_mask_covers(mask, other))
 			continue;
-		if (side == VERBS_NARROWER && !has_all_bits_of(other, mask))
+		if (side == VERBS_NARROWER && !verbs_mask_covers(other, mask))
 			continue;
 		if (!search_below(&search, search.group->root, 0))
 			return false;

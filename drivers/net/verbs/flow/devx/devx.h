@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * What the parts of steering=devx share for one port. Those that return an int return a negative
+ * errno, and those that return a pointer return NULL with errno set.
+ */
+
+#ifndef VERBS_FLOW_DEVX_DEVX_H
+#define VERBS_FLOW_DEVX_DEVX_H
+
+#include <infiniband/mlx5dv.h>
+
+#include "flow/cache.h"
+#include "flow/engine.h"
+#include "flow/leftovers.h"
+#include "flow/prm/caps.h"
+
+/* Something that firmware has made, and its number there. */
+struct verbs_devx_object {
+	struct mlx5dv_devx_obj *obj;
+	uint32_t number;
+};
+
+/* Where frames can be forwarded to. Each kind of place begins with this, and is in a cache. */
+struct verbs_destination {
+	struct verbs_devx_object object;
+	uint8_t type; /* PRM_DESTINATION_* */
+};
+
+/* So many that a million rules are found as fast as a few. */
+#define VERBS_ENTRY_TREES 16384
+
+struct verbs_devx {
+	struct verbs_port *port;
+	struct verbs_prm_caps caps;
+	uint32_t domain; /* the transport domain of the context's send queues */
+	bool started;
+	struct verbs_flow_handle
+		*gates[VERBS_FLOW_DIRECTIONS]; /* see engine.h; NULL unless lifted */
+	struct verbs_leftovers leftovers;
+
+	struct verbs_cache rqts;
+	struct verbs_cache tirs;
+	struct verbs_cache rss_tables;
+	struct verbs_cache anchors;
+	struct verbs_cache reformats;
+	struct verbs_cache rewrites;
+	struct verbs_cache groups;
+	struct verbs_cache matchers;
+	struct verbs_cache vxlan_ports;
+
+	LIST_HEAD(, verbs_rqt) all_rqts;
+	LIST_HEAD(, verbs_group) all_groups;
+	LIST_HEAD(, verbs_counter_bulk) open_bulks; /* those with a free counter */
+	bool has_orphans;			    /* see group.h */
+	uint32_t group_count;
+	uint32_t matcher_count;
+	uint32_t entry_count;
+	uint32_t vxlan_port_count;
+	void **entry_trees; /* see entry.c */
+};
+
+/* The command's opcode is set here. A refusal by firmware is logged. */
+int verbs_devx_create(struct verbs_devx *devx, uint32_t opcode, uint8_t *command, size_t size,
+		      struct verbs_devx_object *object);
+int verbs_devx_modify(struct verbs_devx *devx, struct mlx5dv_devx_obj *obj, uint32_t opcode,
+		      uint8_t *command, size_t size);
+int verbs_devx_query(struct verbs_devx *devx, struct mlx5dv_devx_obj *obj, uint32_t opcode,
+		     uint8_t *command, size_t size, void *reply, size_t reply_size);
+
+/* These clear the pointer, which may be NULL. The first keeps it if the kernel refuses. */
+int verbs_devx_destroy(struct mlx5dv_devx_obj **obj);
+void verbs_devx_discard(struct verbs_devx *devx, struct mlx5dv_devx_obj **obj);
+
+static inline uint32_t
+verbs_devx_table_type(enum verbs_flow_direction direction)
+{
+	return direction == VERBS_FLOW_EGRESS ? PRM_TABLE_TYPE_TX : PRM_TABLE_TYPE_RX;
+}
+
+#endif

@@ -1,0 +1,474 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <stdlib.h>
+
+#include "device/log.h"
+#include "flow/devx/abilities.h"
+#include "flow/devx/anchor.h"
+#include "flow/devx/engine.h"
+#include "flow/devx/entry.h"
+#include "flow/devx/installer.h"
+#include "flow/devx/rss_table.h"
+#include "flow/devx/tir.h"
+#include "flow/devx/vxlan_ports.h"
+#include "flow/root/root.h"
+#include "flow/verbs/abilities.h"
+#include "flow/verbs/hash_queue.h"
+
+/* The kernel's tables have 65,536 entries, and it cannot use them all for one mask. */
+#define MAX_ROOT_RULES 32768
+
+struct context {
+	struct verbs_flow_context base;
+	struct verbs_devx devx;
+	struct verbs_devx_installer installer;
+	struct verbs_flow_context *root;
+	uint32_t rules_in_group_0[VERBS_FLOW_DIRECTIONS];
+	struct verbs_hash_queue_user loopback;
+};
+
+static const struct verbs_flow_engine *const root = &verbs_root_engine;
+
+static struct context *
+context_of(struct verbs_flow_context *base)
+{
+	return container_of(base, struct context, base);
+}
+
+static struct verbs_entry *
+entry_of(struct verbs_flow_handle *base)
+{
+	return container_of(base, struct verbs_entry, base);
+}
+
+static int
+clear(struct verbs_flow_context *base)
+{
+	struct context *context = context_of(base);
+	int ret;
+
+	ret = root->clear(context->root);
+	if (ret != 0)
+		return ret;
+	ret = verbs_groups_clear(&context->devx);
+	if (ret != 0)
+		return ret;
+	return verbs_leftovers_clear(&context->devx.leftovers);
+}
+
+/* Such a rule has an entry from the start, though it may be installed in the root. */
+static bool
+may_be_in_a_table(const struct context *context, const struct verbs_flow_rule *rule)
+{
+	return rule->origin == VERBS_FROM_RTE_FLOW &&
+	       (rule->group != 0 || verbs_devx_can_lift(&context->devx.caps, rule->direction));
+}
+
+static bool
+is_for_the_root(const struct context *context, const struct verbs_flow_rule *rule)
+{
+	return rule->origin != VERBS_FROM_RTE_FLOW ||
+	       (rule->group == 0 && context->devx.gates[rule->direction] == NULL);
+}
+
+/* -ENOSPC and -ENOTSUP say that only a lift would do. */
+static int
+validate_in_root(struct context *context, const struct verbs_flow_rule *rule,
+		 const struct verbs_flow_causes *causes, struct rte_flow_error *error)
+{
+	if (!verbs_root_can_do(rule->features))
+		return rte_flow_error_set(
+			error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_GROUP, causes->attr,
+			"on this host, group 0 can neither pop nor push tags, nor "
+			"copy fields; jump to another group for that");
+	if (verbs_root_demotes(&rule->match) && !verbs_ibv_can_express(rule->features))
+		return rte_flow_error_set(
+			error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM, causes->pattern,
+			"on this host, the kernel would put this rule last because it "
+			"names a multicast address; jump to another group with a "
+			"wider rule, and match the address there");
+	if (context->rules_in_group_0[rule->direction] >= MAX_ROOT_RULES)
+		return rte_flow_error_set(
+			error, ENOSPC, RTE_FLOW_ERROR_TYPE_ATTR_GROUP, causes->attr,
+			"on this host, group 0 can have 32,768 rules; use another "
+			"group");
+	return root->validate(context->root, rule, causes, error);
+}
+
+static bool
+calls_for_a_lift(const struct context *context, const struct verbs_flow_rule *rule, int refusal)
+{
+	return (refusal == -ENOSPC || refusal == -ENOTSUP) && may_be_in_a_table(context, rule);
+}
+
+/* Only trying shows whether the kernel has anchors. */
+static int
+try_anchor(struct context *context, uint16_t priority)
+{
+	struct verbs_destination *anchor = verbs_anchor_get(&context->devx, priority);
+
+	if (anchor == NULL)
+		return verbs_errno();
+	verbs_cache_put(anchor);
+	return 0;
+}
+
+static int
+validate_in_group_0(struct context *context, const struct verbs_flow_rule *rule,
+		    const struct verbs_flow_causes *causes, struct rte_flow_error *error)
+{
+	struct rte_flow_error refusal;
+	const int ret = validate_in_root(context, rule, causes, &refusal);
+
+	if (ret == 0)
+		return 0;
+	if (calls_for_a_lift(context, rule, ret) &&
+	    (rule->direction == VERBS_FLOW_EGRESS ||
+	     try_anchor(context, VERBS_PRIORITY_OF_FILTERS) == 0))
+		return 0;
+	return rte_flow_error_set(error, -ret, refusal.type, refusal.cause, refusal.message);
+}
+
+static int
+validate(struct verbs_flow_context *base, const struct verbs_flow_rule *rule,
+	 const struct verbs_flow_causes *causes, struct rte_flow_error *error)
+{
+	struct context *context = context_of(base);
+	int ret = verbs_groups_validate(&context->devx, rule, causes, error);
+
+	if (ret == 0 && may_be_in_a_table(context, rule))
+		ret = verbs_entry_validate(&context->devx, rule, causes, error);
+	if (ret != 0)
+		return ret;
+	if (!verbs_vxlan_port_fits(&context->devx, rule))
+		return rte_flow_error_set(
+			error, ENOSPC, RTE_FLOW_ERROR_TYPE_ITEM, causes->pattern,
+			"the card knows as many VXLAN ports as it can; destroy the "
+			"rules for another");
+	if (is_for_the_root(context, rule))
+		return validate_in_group_0(context, rule, causes, error);
+	if (rule->actions.fate != VERBS_FATE_KERNEL)
+		return 0;
+	ret = try_anchor(context, VERBS_LAST_KERNEL_PRIORITY);
+	if (ret == 0)
+		return 0;
+	return rte_flow_error_set(error, -ret, RTE_FLOW_ERROR_TYPE_ACTION, causes->fate,
+				  ret == -EOPNOTSUPP
+					  ? "outside group 0, send_to_kernel needs Linux "
+					    "6.0 and rdma-core 42; use it in group 0"
+					  : verbs_explain(ret));
+}
+
+static void
+deactivate(struct context *context, struct verbs_group *group)
+{
+	verbs_entries_uninstall(&context->devx, group);
+	verbs_group_uninstall(group);
+	group->active = false;
+}
+
+static void
+remove_from_root(struct context *context, struct verbs_group *group)
+{
+	struct verbs_matcher *matcher;
+	struct verbs_entry *entry;
+
+	verbs_root_uninstall_ranks(context->root, group->chain.direction);
+	TAILQ_FOREACH(matcher, &group->matchers, entry) {
+		LIST_FOREACH(entry, &matcher->entries, entry) {
+			if (entry->in_root != NULL)
+				root->destroy(context->root, entry->in_root);
+			entry->in_root = NULL;
+		}
+	}
+}
+
+/*
+ * The gate stands behind the root's rules, which then go from the last to the first. So at every
+ * moment a frame meets the first rule that it matches, in the root or else in the tables.
+ */
+static int
+lift(struct context *context, struct verbs_group *group)
+{
+	const struct verbs_flow_rule gate = {
+		.direction = group->chain.direction,
+		.origin = VERBS_FROM_ENGINE,
+		.actions = {.fate = VERBS_FATE_JUMP, .next_group = 0},
+	};
+	int ret = 0;
+
+	group->active = true;
+	if (context->devx.started)
+		ret = verbs_entries_install(&context->devx, group);
+	if (ret == 0)
+		ret = root->create(context->root, &gate, &context->devx.gates[gate.direction]);
+	if (ret != 0) {
+		deactivate(context, group);
+		return ret;
+	}
+	remove_from_root(context, group);
+	return 0;
+}
+
+/* If the kernel keeps the gate, the group stays lifted, which does no harm. */
+static void
+lower(struct context *context, enum verbs_flow_direction direction)
+{
+	struct verbs_flow_handle **gate = &context->devx.gates[direction];
+
+	if (*gate == NULL || root->withdraw(context->root, *gate) != 0)
+		return;
+	root->destroy(context->root, *gate);
+	*gate = NULL;
+}
+
+static void
+destroy(struct verbs_flow_context *base, struct verbs_flow_handle *handle)
+{
+	struct context *context = context_of(base);
+	struct verbs_entry *entry = entry_of(handle);
+	struct verbs_devx_object *vxlan_port = entry->vxlan_port;
+
+	if (entry->in_root != NULL)
+		root->destroy(context->root, entry->in_root);
+	if (entry->in_group_0) {
+		context->rules_in_group_0[entry->direction]--;
+		if (context->rules_in_group_0[entry->direction] == 0)
+			lower(context, entry->direction);
+	}
+	if (entry->matcher != NULL)
+		verbs_entry_destroy(&context->devx, entry);
+	else
+		free(entry);
+	verbs_cache_put(vxlan_port);
+}
+
+static int
+create_entry(struct context *context, const struct verbs_flow_rule *rule,
+	     struct verbs_entry **entry)
+{
+	if (may_be_in_a_table(context, rule))
+		return verbs_entry_create(&context->devx, rule, entry);
+	*entry = calloc(1, sizeof(**entry));
+	if (*entry == NULL)
+		return -ENOMEM;
+	(*entry)->base.actions = rule->actions;
+	return 0;
+}
+
+static int
+put_in_root_or_lift(struct context *context, const struct verbs_flow_rule *rule,
+		    struct verbs_entry *entry)
+{
+	static const struct verbs_flow_causes no_causes;
+
+	if (entry->matcher != NULL && validate_in_root(context, rule, &no_causes, NULL) != 0)
+		return lift(context, entry->matcher->group);
+	return root->create(context->root, rule, &entry->in_root);
+}
+
+static int
+create(struct verbs_flow_context *base, const struct verbs_flow_rule *rule,
+       struct verbs_flow_handle **created)
+{
+	struct context *context = context_of(base);
+	struct verbs_devx_object *vxlan_port;
+	struct verbs_entry *entry;
+	int ret;
+
+	ret = clear(base);
+	if (ret != 0)
+		return ret;
+	ret = verbs_vxlan_port_get(&context->devx, rule, &vxlan_port);
+	if (ret != 0)
+		return ret;
+	ret = create_entry(context, rule, &entry);
+	if (ret != 0) {
+		verbs_cache_put(vxlan_port);
+		return ret;
+	}
+	entry->vxlan_port = vxlan_port;
+	entry->direction = rule->direction;
+	if (is_for_the_root(context, rule))
+		ret = put_in_root_or_lift(context, rule, entry);
+	if (ret != 0) {
+		destroy(base, &entry->base);
+		return ret;
+	}
+	entry->in_group_0 = rule->origin == VERBS_FROM_RTE_FLOW && rule->group == 0;
+	context->rules_in_group_0[rule->direction] += entry->in_group_0;
+	*created = &entry->base;
+	return 0;
+}
+
+static int
+withdraw(struct verbs_flow_context *base, struct verbs_flow_handle *handle)
+{
+	struct verbs_entry *entry = entry_of(handle);
+	const int ret = clear(base);
+
+	if (ret != 0)
+		return ret;
+	if (entry->in_root != NULL)
+		return root->withdraw(context_of(base)->root, entry->in_root);
+	return verbs_entry_withdraw(entry);
+}
+
+static void
+restore(struct verbs_flow_context *base, struct verbs_flow_handle *handle)
+{
+	struct context *context = context_of(base);
+	struct verbs_entry *entry = entry_of(handle);
+
+	if (entry->in_root != NULL)
+		root->restore(context->root, entry->in_root);
+	else
+		verbs_entry_restore(&context->devx, entry);
+}
+
+/* The kernel lets a card loop frames back only while a verbs QP asks for it (hw/mlx5/main.c). */
+static int
+turn_loopback_on(struct context *context)
+{
+	int ret;
+
+	if (context->base.port->dev->data->dev_conf.lpbk_mode == 0)
+		return 0;
+	ret = verbs_hash_queue_get(verbs_root_hash_queues(context->root), NULL, 0, false,
+				   &context->loopback);
+	if (ret != 0)
+		context->loopback.hash_queue = NULL;
+	return ret;
+}
+
+/* The root comes last, since no frame reaches a table before that. */
+static int
+start(struct verbs_flow_context *base)
+{
+	struct context *context = context_of(base);
+	struct verbs_group *group;
+	int ret = clear(base);
+
+	if (ret != 0)
+		return ret;
+	ret = turn_loopback_on(context);
+	if (ret != 0)
+		return ret;
+	context->devx.started = true;
+	LIST_FOREACH(group, &context->devx.all_groups, entry) {
+		ret = group->active ? verbs_entries_install(&context->devx, group) : 0;
+		if (ret != 0)
+			return ret;
+	}
+	return root->start(context->root);
+}
+
+/* Every entry goes before any table, since a jump keeps its table from being destroyed. */
+static int
+stop(struct verbs_flow_context *base)
+{
+	struct context *context = context_of(base);
+	const int ret = root->stop(context->root);
+	struct verbs_group *group;
+
+	context->devx.started = false;
+	LIST_FOREACH(group, &context->devx.all_groups, entry)
+		verbs_entries_uninstall(&context->devx, group);
+	LIST_FOREACH(group, &context->devx.all_groups, entry)
+		verbs_group_uninstall(group);
+	if (context->loopback.hash_queue != NULL)
+		verbs_hash_queue_put(verbs_root_hash_queues(context->root), &context->loopback);
+	context->loopback.hash_queue = NULL;
+	return ret;
+}
+
+static int
+redirect(struct verbs_flow_context *base, const struct verbs_queue_obj *old)
+{
+	struct context *context = context_of(base);
+	int ret = clear(base);
+
+	if (ret != 0)
+		return ret;
+	ret = verbs_tirs_redirect(&context->devx, old);
+	if (ret != 0)
+		return ret;
+	return root->redirect(context->root, old);
+}
+
+/* The port's description has only filters in the root, and an indirect action's only RSS tables. */
+static int
+update_rss(struct verbs_flow_context *base, const struct verbs_rss_desc *rss)
+{
+	struct context *context = context_of(base);
+	int ret = clear(base);
+
+	if (ret != 0)
+		return ret;
+	ret = root->update_rss(context->root, rss);
+	if (ret != 0)
+		return ret;
+	return verbs_rss_tables_update(&context->devx, rss);
+}
+
+static void
+close_engine(struct verbs_flow_context *base)
+{
+	struct context *context = context_of(base);
+
+	for (size_t direction = 0; direction < VERBS_FLOW_DIRECTIONS; direction++) {
+		if (context->devx.gates[direction] != NULL)
+			root->destroy(context->root, context->devx.gates[direction]);
+	}
+	root->close(context->root);
+	verbs_leftovers_forget(&context->devx.leftovers);
+	free(context->devx.entry_trees);
+	free(context);
+}
+
+int
+verbs_devx_open(struct verbs_port *port, struct ibv_qp *raw_qp, const struct verbs_prm_caps *caps,
+		struct verbs_flow_context **opened)
+{
+	struct context *context = calloc(1, sizeof(*context));
+	struct verbs_devx *devx;
+	int ret;
+
+	if (context == NULL)
+		return -ENOMEM;
+	context->base.port = port;
+	devx = &context->devx;
+	devx->port = port;
+	devx->caps = *caps;
+	verbs_leftovers_init(&devx->leftovers, port->name);
+	verbs_anchors_open(devx);
+	verbs_devx_edits_open(devx);
+	verbs_groups_open(devx);
+	verbs_rss_tables_open(devx);
+	verbs_vxlan_ports_open(devx);
+	verbs_devx_installer_init(&context->installer, devx);
+	ret = verbs_tirs_open(devx, raw_qp);
+	if (ret == 0)
+		context->root = verbs_root_open(port, &context->installer.base);
+	if (context->root == NULL) {
+		free(context);
+		return ret != 0 ? ret : -ENOMEM;
+	}
+	*opened = &context->base;
+	return 0;
+}
+
+const struct verbs_flow_engine verbs_devx_engine = {
+	.name = "devx",
+	.close = close_engine,
+	.validate = validate,
+	.create = create,
+	.withdraw = withdraw,
+	.restore = restore,
+	.destroy = destroy,
+	.clear = clear,
+	.start = start,
+	.stop = stop,
+	.redirect = redirect,
+	.update_rss = update_rss,
+};

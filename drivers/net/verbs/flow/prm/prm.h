@@ -1,0 +1,331 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The layouts of firmware's steering commands and capabilities, as its programmer's reference
+ * manual (PRM) has them. They were read from Linux's mlx5_ifc.h and, where that leaves a field
+ * unnamed, from DPDK's mlx5_prm.h.
+ */
+
+#ifndef VERBS_FLOW_PRM_PRM_H
+#define VERBS_FLOW_PRM_PRM_H
+
+#include <string.h>
+
+#include <rte_byteorder.h>
+
+/*
+ * A field lies within one big-endian 32-bit word. It is named by its first bit, counted from the
+ * top of the layout's first byte, and by its width. Names that end in _AT are offsets in bytes.
+ */
+#define PRM_FIELD(bit, width) ((bit) << 6 | (width))
+
+static inline unsigned int
+verbs_prm_shift(uint32_t field)
+{
+	return 32 - (field >> 6) % 32 - field % 64;
+}
+
+static inline uint32_t
+verbs_prm_get(const uint8_t *layout, uint32_t field)
+{
+	rte_be32_t word;
+
+	memcpy(&word, &layout[(field >> 6) / 32 * sizeof(word)], sizeof(word));
+	return rte_be_to_cpu_32(word) >> verbs_prm_shift(field) &
+	       RTE_LEN2MASK(field % 64, uint32_t);
+}
+
+/* The field must be 0 so far. Bits of the value that do not fit are left out. */
+static inline void
+verbs_prm_set(uint8_t *layout, uint32_t field, uint32_t value)
+{
+	uint8_t *place = &layout[(field >> 6) / 32 * sizeof(rte_be32_t)];
+	rte_be32_t word;
+
+	memcpy(&word, place, sizeof(word));
+	word |= rte_cpu_to_be_32((value & RTE_LEN2MASK(field % 64, uint32_t))
+				 << verbs_prm_shift(field));
+	memcpy(place, &word, sizeof(word));
+}
+
+enum {
+	PRM_QUERY_HCA_CAP = 0x100,
+	PRM_ADD_VXLAN_UDP_DPORT = 0x827,
+	PRM_CREATE_TIR = 0x900,
+	PRM_QUERY_TIS = 0x915,
+	PRM_CREATE_RQT = 0x916,
+	PRM_MODIFY_RQT = 0x917,
+	PRM_CREATE_FLOW_TABLE = 0x930,
+	PRM_CREATE_FLOW_GROUP = 0x933,
+	PRM_SET_FLOW_TABLE_ENTRY = 0x936,
+	PRM_ALLOC_FLOW_COUNTER = 0x939,
+	PRM_QUERY_FLOW_COUNTER = 0x93b,
+	PRM_ALLOC_PACKET_REFORMAT_CONTEXT = 0x93d,
+	PRM_ALLOC_MODIFY_HEADER_CONTEXT = 0x940,
+};
+
+/* Every command and every reply begin alike. */
+enum {
+	PRM_HEADER_SIZE = 16,
+	PRM_OPCODE = PRM_FIELD(0x00, 16),
+	PRM_MODIFIER = PRM_FIELD(0x30, 16),
+	PRM_STATUS = PRM_FIELD(0x00, 8),
+	PRM_SYNDROME = PRM_FIELD(0x20, 32),
+	PRM_OBJECT = PRM_FIELD(0x48, 24),      /* the number of what is changed, or was made */
+	PRM_WIDE_OBJECT = PRM_FIELD(0x40, 32), /* the same of a counter, a rewrite or a reformat */
+
+	PRM_STATUS_EXCEEDS_LIMIT = 0x8,
+	PRM_STATUS_NO_RESOURCES = 0xf,
+};
+
+/* QUERY_HCA_CAP. Its modifier is the page, and then a bit for "as it is set now". */
+enum {
+	PRM_CAP_PAGE_SIZE = 4096,
+	PRM_CAP_CURRENT = 1,
+	PRM_PAGE_GENERAL = 0,
+	PRM_PAGE_ETHERNET = 1,
+	PRM_PAGE_FLOW_TABLE = 7,
+
+	PRM_CAP_COUNTER_BULKS = PRM_FIELD(0x310, 8),
+	PRM_CAP_STEERING_FORMAT = PRM_FIELD(0x444, 4), /* 0 on a ConnectX-5 */
+	PRM_CAP_FLEX_ICMP = PRM_FIELD(0x557, 1),
+	PRM_CAP_FLEX_VXLAN_GPE = PRM_FIELD(0x558, 1),
+
+	PRM_CAP_VXLAN_GPE = PRM_FIELD(0x27, 1),
+	PRM_CAP_IP_IN_IP = PRM_FIELD(0x29, 1),
+	PRM_CAP_GTP = PRM_FIELD(0x2b, 1),
+	PRM_CAP_IP_IN_IP_RX = PRM_FIELD(0x2c, 1),
+	PRM_CAP_VXLAN_PORTS = PRM_FIELD(0x30, 8),
+	PRM_CAP_GENEVE = PRM_FIELD(0x3f, 1),
+
+	PRM_CAP_ANY_ENCAP_HEADER = PRM_FIELD(0x20, 1),
+	PRM_CAP_ENCAP_HEADER_SIZE = PRM_FIELD(0x36, 10),
+	PRM_CAP_RX_TABLES_AT = 0x40,
+	PRM_CAP_TX_TABLES_AT = 0x100,
+};
+
+/* What the flow table page says of each direction. */
+enum {
+	PRM_CAP_TABLES_SIZE = 64,
+	PRM_CAP_TABLES = PRM_FIELD(0x00, 1),
+	PRM_CAP_CHANGE_ENTRIES = PRM_FIELD(0x03, 1),
+	PRM_CAP_REFORMAT = PRM_FIELD(0x07, 1),
+	PRM_CAP_DECAP = PRM_FIELD(0x08, 1),
+	PRM_CAP_POP = PRM_FIELD(0x0a, 1),
+	PRM_CAP_PUSH = PRM_FIELD(0x0b, 1),
+	PRM_CAP_SECOND_POP = PRM_FIELD(0x0d, 1),
+	PRM_CAP_SECOND_PUSH = PRM_FIELD(0x0e, 1),
+	PRM_CAP_DECAP_L3 = PRM_FIELD(0x12, 1),
+	PRM_CAP_ENCAP_L3 = PRM_FIELD(0x13, 1),
+	PRM_CAP_IGNORE_LEVELS = PRM_FIELD(0x15, 1),
+	PRM_CAP_REFORMAT_THEN_TABLE = PRM_FIELD(0x19, 1),
+	PRM_CAP_LOG_TABLE_SIZE = PRM_FIELD(0x22, 6),
+	PRM_CAP_REWRITES = PRM_FIELD(0x30, 8),
+	PRM_CAP_LEVELS = PRM_FIELD(0x38, 8),
+	PRM_CAP_OUTER_IP_VERSION = PRM_FIELD(0x103, 1),
+	PRM_CAP_TTL = PRM_FIELD(0x107, 1),
+	PRM_CAP_SECOND_VLAN = PRM_FIELD(0x10a, 1),
+	PRM_CAP_FRAGMENTS = PRM_FIELD(0x10e, 1),
+	PRM_CAP_TCP_FLAGS = PRM_FIELD(0x116, 1),
+	PRM_CAP_INNER_IP_VERSION = PRM_FIELD(0x123, 1),
+	PRM_CAP_MPLS_OVER_UDP = PRM_FIELD(0x148, 1),
+	PRM_CAP_MPLS_OVER_GRE = PRM_FIELD(0x14c, 1),
+	PRM_CAP_MPLS = PRM_FIELD(0x154, 1),
+	PRM_CAP_SPI = PRM_FIELD(0x157, 1),
+	PRM_CAP_REGISTERS = PRM_FIELD(0x178, 8), /* the lowest bit is for reg_c_0 */
+};
+
+/* A match is made of sections. We use no more than the first five. */
+enum {
+	PRM_MATCH_SECTION_SIZE = 64,
+	PRM_MATCH_SIZE = 5 * PRM_MATCH_SECTION_SIZE,
+	PRM_MATCH_OUTER_AT = 0,
+	PRM_MATCH_INNER_AT = 2 * PRM_MATCH_SECTION_SIZE,
+
+	/* Within either of those. */
+	PRM_SRC_MAC_AT = 0,
+	PRM_DST_MAC_AT = 8,
+	PRM_ETHER_TYPE = PRM_FIELD(0x30, 16),
+	PRM_VLAN_TCI = PRM_FIELD(0x70, 16),
+	PRM_PROTOCOL = PRM_FIELD(0x80, 8),
+	PRM_TRAFFIC_CLASS = PRM_FIELD(0x88, 8),
+	PRM_C_TAG = PRM_FIELD(0x90, 1),
+	PRM_S_TAG = PRM_FIELD(0x91, 1),
+	PRM_FRAGMENT = PRM_FIELD(0x92, 1),
+	PRM_IP_VERSION = PRM_FIELD(0x93, 4),
+	PRM_TCP_FLAGS = PRM_FIELD(0x97, 9),
+	PRM_TCP_SRC = PRM_FIELD(0xa0, 16),
+	PRM_TCP_DST = PRM_FIELD(0xb0, 16),
+	PRM_TTL = PRM_FIELD(0xd8, 8),
+	PRM_UDP_SRC = PRM_FIELD(0xe0, 16),
+	PRM_UDP_DST = PRM_FIELD(0xf0, 16),
+	PRM_SRC_IP_AT = 32, /* an IPv4 address takes the last four of the 16 bytes */
+	PRM_DST_IP_AT = 48,
+
+	/* From the start of the match. */
+	PRM_GRE_FLAGS = PRM_FIELD(0x200, 4),
+	PRM_OUTER_SECOND_TCI = PRM_FIELD(0x240, 16),
+	PRM_INNER_SECOND_TCI = PRM_FIELD(0x250, 16),
+	PRM_OUTER_SECOND_C_TAG = PRM_FIELD(0x260, 1),
+	PRM_INNER_SECOND_C_TAG = PRM_FIELD(0x261, 1),
+	PRM_OUTER_SECOND_S_TAG = PRM_FIELD(0x262, 1),
+	PRM_INNER_SECOND_S_TAG = PRM_FIELD(0x263, 1),
+	PRM_GRE_PROTOCOL = PRM_FIELD(0x270, 16),
+	PRM_GRE_KEY = PRM_FIELD(0x280, 32),
+	PRM_VXLAN_VNI = PRM_FIELD(0x2a0, 24),
+	PRM_GENEVE_VNI = PRM_FIELD(0x2c0, 24),
+	PRM_GENEVE_OAM = PRM_FIELD(0x2df, 1),
+	PRM_OUTER_FLOW_LABEL = PRM_FIELD(0x2ec, 20),
+	PRM_INNER_FLOW_LABEL = PRM_FIELD(0x30c, 20),
+	PRM_GENEVE_OPTION_WORDS = PRM_FIELD(0x32a, 6),
+	PRM_GENEVE_PROTOCOL = PRM_FIELD(0x330, 16),
+	PRM_INNER_SPI = PRM_FIELD(0x360, 32),
+	PRM_OUTER_SPI = PRM_FIELD(0x380, 32),
+	PRM_MPLS = PRM_FIELD(0x600, 32),
+	PRM_MPLS_OVER_GRE = PRM_FIELD(0x640, 32),
+	PRM_MPLS_OVER_UDP = PRM_FIELD(0x660, 32),
+	PRM_REGISTER_0 = PRM_FIELD(0x760, 32), /* each next one is a word earlier */
+	PRM_WORD = PRM_FIELD(32, 0),
+	PRM_GPE_VNI = PRM_FIELD(0x888, 24),
+	PRM_GPE_PROTOCOL = PRM_FIELD(0x8a0, 8),
+	PRM_GPE_FLAGS = PRM_FIELD(0x8a8, 8),
+	PRM_ICMP_DATA = PRM_FIELD(0x8c0, 32),
+	PRM_ICMP_TYPE = PRM_FIELD(0x900, 8),
+	PRM_ICMP_CODE = PRM_FIELD(0x908, 8),
+	PRM_ICMP6_TYPE = PRM_FIELD(0x910, 8),
+	PRM_ICMP6_CODE = PRM_FIELD(0x918, 8),
+	PRM_GTP_TEID = PRM_FIELD(0x940, 32),
+	PRM_GTP_TYPE = PRM_FIELD(0x960, 8),
+	PRM_GTP_FLAGS = PRM_FIELD(0x968, 8),
+};
+
+/* One rewrite, and ALLOC_MODIFY_HEADER_CONTEXT, which lists them after its header. */
+enum {
+	PRM_REWRITE_OPERATION = PRM_FIELD(0x00, 4),
+	PRM_REWRITE_FIELD = PRM_FIELD(0x04, 12), /* for a copy, the source */
+	PRM_REWRITE_OFFSET = PRM_FIELD(0x13, 5),
+	PRM_REWRITE_WIDTH = PRM_FIELD(0x1b, 5), /* 0 stands for 32 */
+	PRM_REWRITE_VALUE = PRM_FIELD(0x20, 32),
+	PRM_REWRITE_TO_FIELD = PRM_FIELD(0x24, 12),
+	PRM_REWRITE_TO_OFFSET = PRM_FIELD(0x33, 5),
+
+	PRM_REWRITE_SET = 1,
+	PRM_REWRITE_ADD = 2,
+	PRM_REWRITE_COPY = 3,
+
+	PRM_REWRITES_TABLE_TYPE = PRM_FIELD(0x60, 8),
+	PRM_REWRITES_COUNT = PRM_FIELD(0x78, 8),
+};
+
+/* ALLOC_PACKET_REFORMAT_CONTEXT. */
+enum {
+	PRM_REFORMAT_SIZE = 36, /* and the header's length, rounded up to words */
+	PRM_REFORMAT_KIND = PRM_FIELD(0xe0, 8),
+	PRM_REFORMAT_LENGTH = PRM_FIELD(0xf6, 10),
+	PRM_REFORMAT_HEADER_AT = 34,
+
+	PRM_REFORMAT_ENCAP_L2 = 2,
+	PRM_REFORMAT_DECAP_L3 = 3,
+	PRM_REFORMAT_ENCAP_L3 = 4,
+};
+
+/* CREATE_FLOW_TABLE, CREATE_FLOW_GROUP and SET_FLOW_TABLE_ENTRY. */
+enum {
+	PRM_TABLE_TYPE = PRM_FIELD(0x80, 8),
+	PRM_TABLE_TYPE_RX = 0,
+	PRM_TABLE_TYPE_TX = 1,
+	PRM_TABLE_NUMBER = PRM_FIELD(0xa8, 24),
+	PRM_MATCH_AT_IN_GROUP = 0x40,
+	PRM_MATCH_AT_IN_ENTRY = 0x80,
+
+	PRM_TABLE_SIZE = 64,
+	PRM_TABLE_REFORMATS = PRM_FIELD(0xc0, 1),
+	PRM_TABLE_DECAPSULATES = PRM_FIELD(0xc1, 1),
+	PRM_TABLE_LEVEL = PRM_FIELD(0xc8, 8),
+	PRM_TABLE_LOG_SIZE = PRM_FIELD(0xd8, 8),
+
+	PRM_GROUP_SIZE = 1024,
+	PRM_GROUP_FIRST = PRM_FIELD(0xe0, 32),
+	PRM_GROUP_LAST = PRM_FIELD(0x120, 32),
+	PRM_GROUP_SECTIONS = PRM_FIELD(0x1f8, 8),
+
+	PRM_ENTRY_SIZE = 832, /* and its destinations, and then its counters */
+	PRM_ENTRY_CHANGE = 1, /* as the modifier */
+	PRM_ENTRY_IGNORE_LEVELS = PRM_FIELD(0xc0, 1),
+	PRM_ENTRY_CHANGE_DESTINATIONS = PRM_FIELD(0xdd, 1),
+	PRM_ENTRY_CHANGE_ACTIONS = PRM_FIELD(0xdf, 1),
+	PRM_ENTRY_INDEX = PRM_FIELD(0x100, 32),
+	PRM_ENTRY_PUSHED_TAG = PRM_FIELD(0x200, 32),
+	PRM_ENTRY_GROUP = PRM_FIELD(0x220, 32),
+	PRM_ENTRY_FLOW_TAG = PRM_FIELD(0x248, 24),
+	PRM_ENTRY_ACTIONS = PRM_FIELD(0x270, 16),
+	PRM_ENTRY_DESTINATIONS = PRM_FIELD(0x288, 24),
+	PRM_ENTRY_COUNTERS = PRM_FIELD(0x2a8, 24),
+	PRM_ENTRY_REFORMAT = PRM_FIELD(0x2c0, 32),
+	PRM_ENTRY_REWRITES = PRM_FIELD(0x2e0, 32),
+	PRM_ENTRY_SECOND_PUSHED_TAG = PRM_FIELD(0x300, 32),
+
+	PRM_ACTION_ALLOW = 0x1,
+	PRM_ACTION_DROP = 0x2,
+	PRM_ACTION_FORWARD = 0x4,
+	PRM_ACTION_COUNT = 0x8,
+	PRM_ACTION_REFORMAT = 0x10,
+	PRM_ACTION_DECAP = 0x20,
+	PRM_ACTION_REWRITE = 0x40,
+	PRM_ACTION_POP = 0x80,
+	PRM_ACTION_PUSH = 0x100,
+	PRM_ACTION_SECOND_POP = 0x400,
+	PRM_ACTION_SECOND_PUSH = 0x800,
+
+	/* A destination or a counter. */
+	PRM_LISTED_SIZE = 8,
+	PRM_DESTINATION_TYPE = PRM_FIELD(0x00, 8),
+	PRM_DESTINATION_NUMBER = PRM_FIELD(0x08, 24),
+	PRM_LISTED_COUNTER = PRM_FIELD(0x00, 32),
+	PRM_DESTINATION_TABLE = 1,
+	PRM_DESTINATION_TIR = 2,
+};
+
+/* ALLOC_FLOW_COUNTER and QUERY_FLOW_COUNTER. */
+enum {
+	PRM_COUNTER_BULK = PRM_FIELD(0x78, 8), /* in units of 128, as in the capability */
+	PRM_COUNTER_BULK_UNIT = 128,
+	PRM_QUERY_COUNTERS_SIZE = 32,
+	PRM_QUERY_COUNTERS_COUNT = PRM_FIELD(0xd0, 16), /* 0 for one that is no bulk */
+	PRM_QUERY_COUNTERS_FIRST = PRM_FIELD(0xe0, 32),
+};
+
+/* CREATE_RQT, MODIFY_RQT, CREATE_TIR, QUERY_TIS and ADD_VXLAN_UDP_DPORT. */
+enum {
+	PRM_RQT_SIZE = 272, /* and a word for each queue */
+	PRM_RQT_CHANGE_QUEUES = PRM_FIELD(0xbf, 1),
+	PRM_RQT_MAX_QUEUES = PRM_FIELD(0x1b0, 16),
+	PRM_RQT_QUEUES = PRM_FIELD(0x1d0, 16),
+	PRM_RQT_FIRST_QUEUE = PRM_FIELD(0x888, 24),
+
+	PRM_TIR_SIZE = 272,
+	PRM_TIR_INDIRECT = PRM_FIELD(0x123, 1),
+	PRM_TIR_TUNNEL_OFFLOADS = PRM_FIELD(0x202, 1),
+	PRM_TIR_RQT = PRM_FIELD(0x208, 24),
+	PRM_TIR_HASH_FUNCTION = PRM_FIELD(0x220, 4),
+	PRM_TIR_TOEPLITZ = 2,
+	PRM_TIR_UNICAST_LOOPBACK = PRM_FIELD(0x227, 1),
+	PRM_TIR_DOMAIN = PRM_FIELD(0x228, 24),
+	PRM_TIR_KEY_AT = 72,
+	PRM_TIR_OUTER_HASH_AT = 112,
+	PRM_TIR_INNER_HASH_AT = 116,
+	PRM_HASH_IPV6 = PRM_FIELD(0x00, 1),
+	PRM_HASH_UDP = PRM_FIELD(0x01, 1),
+	PRM_HASH_SPI = PRM_FIELD(0x1b, 1),
+	PRM_HASH_DST_PORT = PRM_FIELD(0x1c, 1),
+	PRM_HASH_SRC_PORT = PRM_FIELD(0x1d, 1),
+	PRM_HASH_DST_IP = PRM_FIELD(0x1e, 1),
+	PRM_HASH_SRC_IP = PRM_FIELD(0x1f, 1),
+
+	PRM_TIS_REPLY_SIZE = 176,
+	PRM_TIS_DOMAIN = PRM_FIELD(0x1a8, 24),
+
+	PRM_VXLAN_PORT = PRM_FIELD(0x70, 16),
+};
+
+#endif
