@@ -168,11 +168,21 @@ if get_option('tests')
     sim_test_nics = ['--nic', 'mlx5_0', '--nic', 'left', '--nic', 'right', '--cable', 'left:right']
 
     foreach name, suites : {'chance': [], 'receive': [], 'send': [], 'device': ['threads'],
-            'devx': [], 'events': ['threads'], 'methods': [], 'rules': [], 'tuning': []}
+            'events': ['threads'], 'methods': [], 'rules': [], 'tuning': []}
         program = executable('test-sim-' + name, sim_tests / 'test_@0@.c'.format(name),
                 dependencies: sim_rig_dep)
         test('sim-' + name, verbs_sim, args: [sim_test_nics, '--strict-exit', '--', program],
                 suite: ['sim'] + suites)
+    endforeach
+
+    sim_devx_rig = static_library('sim-devx-rig', sim_tests / 'devx_rig.c',
+            sim_tests / 'steering_rig.c', dependencies: sim_rig_dep)
+    foreach name : ['devx', 'tables', 'actions', 'steering_objects']
+        program = executable('test-sim-' + name, sim_tests / 'test_@0@.c'.format(name),
+                link_with: sim_devx_rig, dependencies: sim_rig_dep)
+        test('sim-' + name, verbs_sim, suite: 'sim',
+                args: ['--nic', 'mlx5_0', '--nic', 'vf,pci=7f:00.2,vf=guest', '--strict-exit', '--',
+                        program])
     endforeach
 
     test('sim-host', verbs_sim,

@@ -11,7 +11,9 @@
 #include "frames.h"
 #include "fuzz.h"
 #include "loop/loop.h"
+#include "packet/reformat.h"
 #include "recording.h"
+#include "steering/route.h"
 #include "uverbs/dispatch.h"
 #include "uverbs/request.h"
 #include "wire/receive.h"
@@ -135,16 +137,18 @@ call(struct context *context, struct input *input)
 	loop_run_once(&wqes);
 }
 
-/* A frame meets whatever rules and queues the calls have left. */
+/* A frame meets whatever rules and queues the calls have left, in each direction. */
 static void
-receive_a_frame(struct nic *nic)
+steer_a_frame(struct nic *nic)
 {
-	uint8_t frame[60];
+	uint8_t frame[120];
+	uint32_t length = sizeof(frame);
 
-	frame_build(&(struct shape){.length = sizeof(frame)}, frame);
+	frame_build(&(struct shape){.length = sizeof(frame), .vlan = 5, .tunnel = VXLAN}, frame);
 	dma_begin();
 	wire_receive(nic, frame, sizeof(frame));
 	dma_end();
+	REQUIRE(route_send(nic, frame, &length) == NULL || length <= EDITED_FRAME_MAX);
 }
 
 int
@@ -162,7 +166,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	context = TAILQ_FIRST(&nic->contexts);
 	while (input.left != 0) {
 		call(context, &input);
-		receive_a_frame(nic);
+		steer_a_frame(nic);
 	}
 	close(fd);
 	context_closed(context);
@@ -170,6 +174,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	close_range(fd, DESCRIPTORS_MAX, 0);
 	REQUIRE(TAILQ_EMPTY(&nic->contexts));
 	REQUIRE(TAILQ_EMPTY(&nic->send_queues) && TAILQ_EMPTY(&nic->receive_queues));
+	REQUIRE(nic->steering.roots[0] == NULL && nic->steering.roots[1] == NULL);
 	madvise(to_pointer(ARENA), ARENA_SIZE, MADV_DONTNEED);
 	device_unlock();
 	return 0;

@@ -6,7 +6,9 @@
 #include "engine/wqe.h"
 #include "fuzz.h"
 #include "packet/checksum.h"
+#include "packet/reformat.h"
 #include "packet/tso.h"
+#include "steering/match.h"
 
 static void
 check_pieces(const struct send_wqe *wqe, const uint8_t *bytes, size_t size)
@@ -24,6 +26,30 @@ check_pieces(const struct send_wqe *wqe, const uint8_t *bytes, size_t size)
 	REQUIRE(length == wqe->length);
 }
 
+/* What steering does with a frame stays within it too. */
+static void
+edit(const struct packet *packet)
+{
+	static const struct rewrite rewrite = {
+		.count = 3,
+		.steps =
+			{
+				{.target = {.header = IN_ETHERTYPE, .position = 16, .width = 16}},
+				{.target = {.header = IN_IPV6, .position = 288, .width = 32}},
+				{.target = {.header = IN_TCP, .position = 64, .width = 32}},
+			},
+	};
+	uint8_t *frame = input_copy(&(struct input){.next = packet->data, .left = packet->length},
+				    packet->length);
+	union match key;
+
+	match_from_packet(&key, packet);
+	rewrite_apply(&rewrite, frame, &packet->outer, key.registers);
+	REQUIRE(reformat_pop_vlan(frame, packet) <= packet->length);
+	REQUIRE(reformat_decap(frame, packet) < packet->length);
+	free(frame);
+}
+
 static void
 finish_frame(const uint8_t *bytes, uint32_t length, const struct send_wqe *wqe)
 {
@@ -35,6 +61,7 @@ finish_frame(const uint8_t *bytes, uint32_t length, const struct send_wqe *wqe)
 	checksum_fill(frame, length, wqe->checksum_flags, &wqe->hints);
 	packet_parse(&packet, frame, length, &(struct parsers){.enabled = UINT32_MAX});
 	REQUIRE(packet.outer.end <= length && packet.inner.end <= length);
+	edit(&packet);
 	if (datagram_parse(&datagram, frame, length))
 		REQUIRE(datagram.payload >= frame &&
 			datagram.payload + datagram.length <= frame + length);

@@ -8,7 +8,7 @@ import struct
 import subprocess
 
 import pytest
-from scapy.layers.inet import GRE, IP, TCP, UDP, IPOption_LSRR
+from scapy.layers.inet import GRE, ICMP, IP, TCP, UDP, IPOption_LSRR
 from scapy.layers.inet6 import IPv6, IPv6ExtHdrFragment, IPv6ExtHdrHopByHop
 from scapy.layers.l2 import Dot1Q, Ether
 from scapy.layers.vxlan import VXLAN
@@ -43,8 +43,11 @@ def wqes(_folder):
     roce = [bytes(ETHER / IPV4 / UDP(dport=4791) / (b"\x64\0\xff\xff" + bytes(24))),
             bytes(ETHER)[:12] + b"\x89\x15" + bytes(68),
             bytes(ETHER)[:12] + b"\x88\xb5" + bytes(72)]
+    tunnels = [bytes(ETHER / IPV4 / UDP(dport=port) / bytes.fromhex(header) / IPV4 / ICMP())
+               for port, header in [(4790, "0c00000100000700"), (6081, "010008000000070000000000"),
+                                    (2152, "34ff0000000000070000008501100100"), (6635, "00007140")]]
     yield b"\x20" + struct.pack("!II8xI4xI36x", 0x0a, 5, 1, 1 << 31) + inline(bytes(8))
-    for frame in FRAMES + roce:
+    for frame in FRAMES + roce + tunnels:
         yield wqe(0x0a, frame, b"", checksums=0)
         yield wqe(0x0a, frame[:18], inline(frame[18:]) + pointer)
         yield wqe(0x0e, frame, pointer, mss=1000)
@@ -114,7 +117,7 @@ TX_STEPS = [lambda chance: b"\0" + chance.randbytes(3), lambda chance: b"\1" + c
 # fuzz.h explains reached_goal().
 TARGETS = {
     "sim_options": (command_lines, 30000, "faults_arm"),
-    "sim_uverbs": (recorded_ioctls, 6000, "create_flow"),
+    "sim_uverbs": (recorded_ioctls, 6000, "firmware_modify_flow_entry"),
     "sim_wqe": (wqes, 100000, "tso_segment"),
     "driver_args": (device_arguments, 50000, "reached_goal"),
     "driver_fixup": (frames_to_fix_up, 100000, "reached_goal"),

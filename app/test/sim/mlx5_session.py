@@ -115,9 +115,10 @@ class Forwarder:
                        text=True, check=True)
         assert "Success" in self.command(f"bpf-load {direction} {port} 0 M edit.o")
 
-    def rule(self, pattern, actions, priority=0):
-        """Returns the rule's number."""
-        answer = self.command(f"flow create 0 priority {priority} ingress "
+    def rule(self, pattern, actions, priority=0, egress=False):
+        """Returns the rule's number. It is for what a receives, or with `egress` what b sends."""
+        port, direction = (1, "egress") if egress else (0, "ingress")
+        answer = self.command(f"flow create {port} priority {priority} {direction} "
                               f"pattern {pattern} / end actions {actions} / end")
         created = re.search(r"Flow rule #(\d+) created", answer)
         assert created, answer

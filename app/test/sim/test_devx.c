@@ -8,19 +8,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "rig.h"
+#include "devx_rig.h"
 
 #define PAGE 4096
 #define QUEUE_CONTEXT 0x100
 #define WQ_CONTEXT 0x280
-
-enum {
-	BAD_OPCODE = 0x2,
-	BAD_PARAMETER = 0x3,
-	BAD_RESOURCE = 0x5,
-	BAD_STATE = 0x9,
-	SHORT_INPUT = 0x50,
-};
 
 enum {
 	RESET = 0,
@@ -28,58 +20,8 @@ enum {
 	ERROR = 3,
 };
 
-static struct rig rig;
-static uint8_t in[512], out[256];
 static uint8_t *page;
 static struct mlx5dv_devx_umem *umem;
-
-static void
-put(uint8_t *bytes, unsigned int position, unsigned int width, uint64_t value)
-{
-	for (unsigned int at = position + width; at-- > position; value >>= 1)
-		bytes[at / 8] = (bytes[at / 8] & ~(0x80 >> at % 8)) | (value & 1) << (7 - at % 8);
-}
-
-static void
-begin(uint16_t opcode)
-{
-	memset(in, 0, sizeof(in));
-	put(in, 0, 16, opcode);
-}
-
-static uint32_t
-created_number(void)
-{
-	return out[9] << 16 | out[10] << 8 | out[11];
-}
-
-static struct mlx5dv_devx_obj *
-create(void)
-{
-	return mlx5dv_devx_obj_create(rig.context, in, sizeof(in), out, sizeof(out));
-}
-
-/* Ends watch_stderr(), for a line that is not about a broken rule. */
-static void
-expect_refusal(bool failed, uint8_t status, const char *text)
-{
-	int error = errno;
-
-	expect_line(text);
-	assert_true(failed);
-	assert_int_equal(error, EREMOTEIO);
-	assert_int_equal(out[0], status);
-}
-
-static void
-expect_not_created(uint8_t status, const char *text)
-{
-	unsigned int objects = verbs_sim_live_objects();
-
-	watch_stderr();
-	expect_refusal(create() == NULL, status, text);
-	assert_int_equal(verbs_sim_live_objects(), objects);
-}
 
 /* Eight WQEs at the start of the page and their record in its middle, on the rig's CQ. */
 static void

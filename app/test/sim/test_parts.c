@@ -340,6 +340,26 @@ actions_are_executed_in_the_cards_order(void **state)
 	assert_null(device.nics->steering.roots[DIRECTION_TX]);
 }
 
+static void
+expect_no_users(struct object *object)
+{
+	assert_int_equal(object->users, 0);
+}
+
+static void
+an_older_object_may_use_a_newer_one_when_the_context_goes(void **state)
+{
+	struct context *context = open_context();
+	struct object *user = object_create(context, OBJECT_FLOW_ENTRY, sizeof(*user));
+	struct object *used = object_create(context, OBJECT_FLOW_TABLE, sizeof(*used));
+
+	(void)state;
+	object_use(user, used);
+	used->release = expect_no_users;
+	context_destroy_objects(context);
+	assert_true(TAILQ_EMPTY(&context->objects));
+}
+
 int
 main(void)
 {
@@ -354,6 +374,7 @@ main(void)
 		cmocka_unit_test(kept_frames_go_when_the_board_says_so),
 		cmocka_unit_test(every_counter_object_and_command_has_a_name),
 		cmocka_unit_test(actions_are_executed_in_the_cards_order),
+		cmocka_unit_test(an_older_object_may_use_a_newer_one_when_the_context_goes),
 	};
 
 	return cmocka_run_group_tests(tests, attach_board, NULL);

@@ -52,6 +52,8 @@ context_open(struct nic *nic, bool close_on_exec)
 	context->nic = nic;
 	context->event_writer = -1;
 	TAILQ_INIT(&context->objects);
+	if (TAILQ_EMPTY(&nic->contexts))
+		nic->steering = (struct nic_steering){0};
 	TAILQ_INSERT_TAIL(&nic->contexts, context, link);
 	nic->card->undestroyed[OBJECT_CONTEXT]++;
 	__atomic_add_fetch(&device.context_count, 1, __ATOMIC_RELEASE);

@@ -14,11 +14,12 @@
 
 #define TABLE_POOL_COUNT 5
 
-/* What the folder `steering` keeps for each NIC. All zeros is a NIC without rules. */
+/* What `steering` and `devx` keep for each NIC. It starts as zeros with the first context. */
 struct nic_steering {
 	struct root_table *roots[2]; /* by direction, while it has a rule */
 	uint32_t tables_in_pool[TABLE_POOL_COUNT];
 	uint32_t counter_count;
+	uint32_t next_number, next_counter_number; /* for firmware's objects */
 	uint16_t vxlan_ports[ADDED_VXLAN_PORTS_MAX];
 	uint32_t parsers_used; /* PARSE_* */
 	bool told_of_parsers, told_of_loop, told_of_failed_edit;

@@ -75,12 +75,12 @@ numbers_are_free(const struct context *context, uint32_t first, uint32_t count)
 static uint32_t
 next_numbers(const struct context *context, uint32_t count)
 {
-	static uint32_t next;
+	uint32_t *next = &context->nic->steering.next_counter_number;
 	uint32_t first;
 
 	do {
-		first = roundup(next, count);
-		next = first + count;
+		first = roundup(*next, count);
+		*next = first + count;
 	} while (!numbers_are_free(context, first, count));
 	return first;
 }

@@ -37,7 +37,6 @@ firmware_number(const struct object *object)
 static uint32_t
 next_number(const struct context *context, enum object_type type)
 {
-	static uint32_t given;
 	uint32_t number;
 
 	if (type == OBJECT_QP)
@@ -45,7 +44,8 @@ next_number(const struct context *context, enum object_type type)
 	else if (type == OBJECT_ANCHOR)
 		type = OBJECT_FLOW_TABLE;
 	do
-		number = FIRST_NUMBER + given++ % (LAST_NUMBER - FIRST_NUMBER);
+		number = FIRST_NUMBER +
+			 context->nic->steering.next_number++ % (LAST_NUMBER - FIRST_NUMBER);
 	while (firmware_lookup(context, type, number) != NULL);
 	return number;
 }
