@@ -36,7 +36,8 @@ driver_tests = {
     'many_regions': {'combinations': true, 'link_args': '-Wl,--wrap=ibv_reg_mr_iova2'},
     'errors': {'combinations': true, 'compressed_errors': true},
     'memory': {'combinations': true},
-    'failing_calls': {'both_engines': true, 'combinations': true, 'link_args': failing_allocations},
+    'failing_calls': {'both_engines': true, 'combinations': true, 'link_args': failing_allocations,
+                      'sources': 'failing_allocations.c'},
     'failing_control': {'both_engines': true, 'combinations': true},
     'walk': {'combinations': true, 'compressed_errors': true, 'long': true},
     # The slowest starts first, so that it does not run alone at the end.
@@ -67,6 +68,13 @@ driver_tests = {
     'filters': {'both_engines': true},
     'flow': {'both_engines': true},
     'flow_order': {'both_engines': true, 'long': true},
+    'flow_refusals': {'nics': driver_nics + ['--nic', 'eswitch,pci=71:00.0,switchdev=2']},
+    'flow_groups': {'nics': driver_nics + ['--nic', 'guest,pci=70:00.2,vf=guest']},
+    'flow_lift': {'link_args': '-Wl,--wrap=mlx5dv_create_flow'},
+    'flow_shared': {'both_engines': true, 'suites': ['threads']},
+    'flow_failures': {'long': true, 'link_args': failing_allocations,
+                      'sources': 'failing_allocations.c'},
+    'flow_scale': {'long': true},
     'counter_sets': {},
     'flow_template': {'suites': ['threads'], 'link_args': '-Wl,--wrap=calloc,--wrap=free'},
     'flow_template_actions': {},
@@ -85,7 +93,7 @@ driver_tests = {
 }
 
 foreach name, options : driver_tests
-    program = executable('test-' + name, 'test_@0@.c'.format(name),
+    program = executable('test-' + name, 'test_@0@.c'.format(name), options.get('sources', []),
             c_args: net_verbs_args, include_directories: net_verbs_includes,
             dependencies: driver_rig_deps, link_whole: [driver_rig, net_verbs_static],
             link_args: options.get('link_args', []))

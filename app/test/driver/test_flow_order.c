@@ -10,29 +10,10 @@
 #define MAX_MODELS 14
 #define NO_QUEUE (-1)
 
-#define SOURCE(flow, mask)                                                                         \
-	FIELD(IPV4, ipv4, hdr.src_addr, rte_cpu_to_be_32(FRAME_SOURCE_IPV4(flow)),                 \
-	      rte_cpu_to_be_32(mask))
 #define SPREAD(kinds) WITH(RSS, rss, .types = (kinds), .queue_num = 2, .queue = rss_queues)
 
 static const uint16_t rss_queues[] = {2, 3};
 static const struct rte_ether_addr group = {{1, 0, 0x5e, 0, 0, 1}};
-
-/* The mark with which such a frame arrives, 0 for none, or DROPPED. */
-static int
-mark_of(struct shape shape)
-{
-	struct rte_mbuf *packet;
-	int mark = 0;
-
-	if (arrive(shape, 1) == 0)
-		return DROPPED;
-	packet = receive_one(NULL);
-	if ((packet->ol_flags & RTE_MBUF_F_RX_FDIR_ID) != 0)
-		mark = (int)packet->hash.fdir.hi;
-	rte_pktmbuf_free(packet);
-	return mark;
-}
 
 static void
 assert_narrower_wins(int fate)

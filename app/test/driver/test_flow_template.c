@@ -9,8 +9,6 @@
 
 #define OPEN_QUEUE ACTIONS(ACTION(QUEUE))
 
-static const struct rte_flow_attr ingress = {.ingress = 1};
-
 /* While this thread watches, its allocations are listed until they are freed, and one may fail. */
 static __thread bool watching;
 static __thread void *allocations[64];
@@ -86,7 +84,8 @@ the_mask_is_the_templates_and_the_value_the_rules(void **state __rte_unused)
 static void
 a_rule_picks_its_templates_by_index(void **state __rte_unused)
 {
-	const struct rte_flow_template_table_attr attr = {.flow_attr = ingress, .nb_flows = 8};
+	const struct rte_flow_template_table_attr attr = {.flow_attr = ingress(0, 0),
+							  .nb_flows = 8};
 	struct rte_flow_pattern_template *patterns[2];
 	struct rte_flow_actions_template *actions[3];
 	struct rte_flow_template_table *table;
@@ -142,7 +141,7 @@ relaxed_matching_skips_the_items_without_a_mask(void **state __rte_unused)
 	assert_int_equal(queue_of((struct shape){.flow = 5, .transport = TCP}), 0);
 	ok(rte_flow_flush(port, &flow_error));
 
-	table_rule(try_table(ingress, 1, pattern_template(pattern, true),
+	table_rule(try_table(ingress(0, 0), 1, pattern_template(pattern, true),
 			     actions_template(OPEN_QUEUE, OPEN_QUEUE)),
 		   pattern, ACTIONS(QUEUE(1)));
 	assert_int_equal(queue_of((struct shape){.flow = 5, .transport = TCP}), 1);
@@ -161,14 +160,14 @@ relaxed_matching_keeps_a_tunnel_that_a_mask_or_an_action_needs(void **state __rt
 	struct rte_flow *flow;
 
 	open_template_port();
-	flow = table_rule(try_table(ingress, 1, pattern_template(inner, true),
+	flow = table_rule(try_table(ingress(0, 0), 1, pattern_template(inner, true),
 				    actions_template(OPEN_QUEUE, OPEN_QUEUE)),
 			  inner, ACTIONS(QUEUE(1)));
 	assert_int_equal(queue_of((struct shape){.flow = 5, .tunnel = VXLAN}), 1);
 	assert_int_equal(queue_of_flow(5), 0);
 	destroy_table_rule(flow);
 
-	table_rule(try_table(ingress, 1, pattern_template(any, true),
+	table_rule(try_table(ingress(0, 0), 1, pattern_template(any, true),
 			     actions_template(spread, spread)),
 		   any, spread);
 	assert_int_equal(queue_of((struct shape){.tunnel = VXLAN}), 2);
@@ -267,11 +266,11 @@ wrong_tables_are_refused(void **state __rte_unused)
 		port, &(struct rte_flow_actions_template_attr){.egress = 1}, OPEN_QUEUE, OPEN_QUEUE,
 		NULL);
 
-	assert_refused(!try_table(ingress, 1, egress_pattern, actions), EINVAL, "direction");
-	assert_refused(!try_table(ingress, 1, pattern, egress_actions), EINVAL, "direction");
-	assert_refused(!try_table(ingress, 0, pattern, actions), EINVAL, "nb_flows");
-	assert_refused(!try_table(ingress, 1, NULL, actions), EINVAL, "NULL");
-	assert_refused(!try_table(ingress, 1, pattern, NULL), EINVAL, "NULL");
+	assert_refused(!try_table(ingress(0, 0), 1, egress_pattern, actions), EINVAL, "direction");
+	assert_refused(!try_table(ingress(0, 0), 1, pattern, egress_actions), EINVAL, "direction");
+	assert_refused(!try_table(ingress(0, 0), 0, pattern, actions), EINVAL, "nb_flows");
+	assert_refused(!try_table(ingress(0, 0), 1, NULL, actions), EINVAL, "NULL");
+	assert_refused(!try_table(ingress(0, 0), 1, pattern, NULL), EINVAL, "NULL");
 	assert_null(try_table((struct rte_flow_attr){.ingress = 1, .priority = 1 << 30}, 1, pattern,
 			      actions));
 	assert_int_equal(flow_error.type, RTE_FLOW_ERROR_TYPE_ATTR_PRIORITY);
@@ -291,8 +290,8 @@ what_is_in_use_cannot_be_destroyed(void **state __rte_unused)
 	open_template_port();
 	pattern = pattern_template(BY_SOURCE_PORT, false);
 	actions = actions_template(OPEN_QUEUE, OPEN_QUEUE);
-	tables[0] = try_table(ingress, 1, pattern, actions);
-	tables[1] = try_table(ingress, 1, pattern, actions);
+	tables[0] = try_table(ingress(0, 0), 1, pattern, actions);
+	tables[1] = try_table(ingress(0, 0), 1, pattern, actions);
 	flow = table_rule(tables[1], FROM_FLOW(1), ACTIONS(QUEUE(1)));
 
 	ok(rte_flow_template_table_destroy(port, tables[0], &flow_error));
@@ -503,7 +502,7 @@ use_everything(void)
 	actions = rte_flow_actions_template_create(port, &in, OPEN_QUEUE, OPEN_QUEUE, &flow_error);
 	if (actions == NULL)
 		return false;
-	table = try_table(ingress, 1, pattern, actions);
+	table = try_table(ingress(0, 0), 1, pattern, actions);
 	return table != NULL && enqueue(table, 1, &postponed, 1) != NULL;
 }
 
@@ -603,7 +602,7 @@ static void
 a_resizable_table_takes_more_rules(void **state __rte_unused)
 {
 	struct rte_flow_template_table_attr attr = {
-		.flow_attr = ingress,
+		.flow_attr = ingress(0, 0),
 		.nb_flows = 1,
 		.specialize = RTE_FLOW_TABLE_SPECIALIZE_RESIZABLE,
 	};

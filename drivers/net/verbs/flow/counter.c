@@ -5,6 +5,8 @@
 #include "flow/age.h"
 #include "flow/counter.h"
 
+static RTE_ATOMIC(uint64_t) made;
+
 struct verbs_flow_counter *
 verbs_flow_counter_create(void)
 {
@@ -25,13 +27,27 @@ verbs_flow_counter_put(struct verbs_flow_counter *counter)
 		return;
 	if (counter->age != NULL)
 		verbs_age_unwatch(counter->age);
-	while (!SLIST_EMPTY(&counter->sources)) {
+	verbs_flow_counter_roll_back(counter, 0);
+	free(counter);
+}
+
+uint64_t
+verbs_count_sources_made(void)
+{
+	return rte_atomic_load_explicit(&made, rte_memory_order_relaxed);
+}
+
+/* The newest come first. */
+void
+verbs_flow_counter_roll_back(struct verbs_flow_counter *counter, uint64_t sources_made)
+{
+	while (!SLIST_EMPTY(&counter->sources) &&
+	       SLIST_FIRST(&counter->sources)->serial >= sources_made) {
 		struct verbs_count_source *source = SLIST_FIRST(&counter->sources);
 
 		SLIST_REMOVE_HEAD(&counter->sources, entry);
 		source->kind->destroy(source);
 	}
-	free(counter);
 }
 
 struct verbs_count_source *
@@ -52,6 +68,7 @@ verbs_flow_counter_add_source(struct verbs_flow_counter *counter, struct verbs_c
 			      const struct verbs_count_source_kind *kind)
 {
 	source->kind = kind;
+	source->serial = rte_atomic_fetch_add_explicit(&made, 1, rte_memory_order_relaxed);
 	SLIST_INSERT_HEAD(&counter->sources, source, entry);
 }
 

@@ -32,6 +32,7 @@ struct verbs_count_source_kind {
 struct verbs_count_source {
 	SLIST_ENTRY(verbs_count_source) entry;
 	const struct verbs_count_source_kind *kind;
+	uint64_t serial; /* it is greater for each new one */
 };
 
 struct verbs_flow_counter {
@@ -52,6 +53,10 @@ struct verbs_count_source *verbs_flow_counter_source(const struct verbs_flow_cou
 void verbs_flow_counter_add_source(struct verbs_flow_counter *counter,
 				   struct verbs_count_source *source,
 				   const struct verbs_count_source_kind *kind);
+
+/* A change that fails takes the sources that it added along. It notes this before it begins. */
+uint64_t verbs_count_sources_made(void);
+void verbs_flow_counter_roll_back(struct verbs_flow_counter *counter, uint64_t sources_made);
 
 /* What it has counted since it was created. These return a negative errno. */
 int verbs_flow_counter_read(const struct verbs_flow_counter *counter, uint64_t sweep,

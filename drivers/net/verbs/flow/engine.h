@@ -37,7 +37,6 @@ struct verbs_flow_causes {
  * errno, and log only what they cannot undo, and what firmware says of a refusal.
  */
 struct verbs_flow_engine {
-	const char *name;
 	/* At close the engine has no rule left. */
 	void (*close)(struct verbs_flow_context *context);
 

@@ -115,13 +115,20 @@ static int
 hand_to_engine(struct verbs_port *port, const struct verbs_flow_rule *rule, struct rte_flow *flow)
 {
 	struct verbs_steering *steering = verbs_steering_of(port);
+	struct verbs_flow_counter *counter = rule->actions.counter;
+	const uint32_t references = counter != NULL ? counter->references : 0;
+	const uint64_t sources_made = verbs_count_sources_made();
 	int ret;
 
 	/* The queues must look for marks before the first one arrives. */
 	verbs_queue_rules_count(port, &rule->actions, 1);
 	ret = steering->engine->create(steering->context, rule, &flow->handle);
-	if (ret != 0)
-		verbs_queue_rules_count(port, &rule->actions, -1);
+	if (ret == 0)
+		return 0;
+	verbs_queue_rules_count(port, &rule->actions, -1);
+	/* Unless a leftover still counts in them. */
+	if (counter != NULL && counter->references == references)
+		verbs_flow_counter_roll_back(counter, sources_made);
 	return ret;
 }
 

@@ -120,3 +120,15 @@ verbs_steering_note_vlan(const struct verbs_port *port)
 			  "vlan id ID` as root",
 			  verbs_port_interface(port, interface));
 }
+
+void
+verbs_steering_note_meta(const struct verbs_port *port)
+{
+	struct verbs_steering *steering = verbs_steering_of(port);
+
+	if (steering->warned_of_meta || !rte_flow_dynf_metadata_avail())
+		return;
+	steering->warned_of_meta = true;
+	verbs_log(VERBS_LOG_FLOW, RTE_LOG_WARNING, port->name,
+		  "meta passes only from one group to the next, and neither to nor from mbufs; to tell the application of a frame, use mark");
+}

@@ -23,6 +23,7 @@ struct verbs_steering {
 	const char *devx_obstacle;
 	bool started;
 	bool warned_of_vlans;
+	bool warned_of_meta;
 	struct verbs_rss_desc rss; /* the port's own, to which its filters send */
 
 	/* flow.c keeps these. */
@@ -64,6 +65,9 @@ int verbs_steering_redirect(struct verbs_port *port, const struct verbs_queue_ob
 
 /* Warns, once, if the host may keep the frames of a VLAN that the application asks for. */
 void verbs_steering_note_vlan(const struct verbs_port *port);
+
+/* Warns, once, if the application may expect meta in its mbufs. */
+void verbs_steering_note_meta(const struct verbs_port *port);
 
 /* Makes this the port's RSS, or else changes nothing. */
 int verbs_steering_set_rss(struct verbs_port *port, const struct verbs_rss_desc *rss);

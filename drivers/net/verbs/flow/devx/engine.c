@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "device/log.h"
+#include "flow/counter.h"
 #include "flow/devx/abilities.h"
 #include "flow/devx/anchor.h"
 #include "flow/devx/engine.h"
@@ -41,6 +42,19 @@ entry_of(struct verbs_flow_handle *base)
 	return container_of(base, struct verbs_entry, base);
 }
 
+/* If the kernel keeps the gate, an empty group 0 stays lifted, which does no harm. */
+static void
+lower_if_empty(struct context *context, enum verbs_flow_direction direction)
+{
+	struct verbs_flow_handle **gate = &context->devx.gates[direction];
+
+	if (*gate == NULL || context->rules_in_group_0[direction] != 0 ||
+	    root->withdraw(context->root, *gate) != 0)
+		return;
+	root->destroy(context->root, *gate);
+	*gate = NULL;
+}
+
 static int
 clear(struct verbs_flow_context *base)
 {
@@ -50,6 +64,8 @@ clear(struct verbs_flow_context *base)
 	ret = root->clear(context->root);
 	if (ret != 0)
 		return ret;
+	for (size_t direction = 0; direction < VERBS_FLOW_DIRECTIONS; direction++)
+		lower_if_empty(context, direction);
 	ret = verbs_groups_clear(&context->devx);
 	if (ret != 0)
 		return ret;
@@ -160,11 +176,21 @@ validate(struct verbs_flow_context *base, const struct verbs_flow_rule *rule,
 }
 
 static void
-deactivate(struct context *context, struct verbs_group *group)
+undo_lift(struct context *context, struct verbs_group *group, uint64_t sources_made)
 {
+	struct verbs_matcher *matcher;
+	struct verbs_entry *entry;
+
 	verbs_entries_uninstall(&context->devx, group);
 	verbs_group_uninstall(group);
 	group->active = false;
+	TAILQ_FOREACH(matcher, &group->matchers, entry) {
+		LIST_FOREACH(entry, &matcher->entries, entry) {
+			if (entry->base.actions.counter != NULL)
+				verbs_flow_counter_roll_back(entry->base.actions.counter,
+							     sources_made);
+		}
+	}
 }
 
 static void
@@ -195,6 +221,7 @@ lift(struct context *context, struct verbs_group *group)
 		.origin = VERBS_FROM_ENGINE,
 		.actions = {.fate = VERBS_FATE_JUMP, .next_group = 0},
 	};
+	const uint64_t sources_made = verbs_count_sources_made();
 	int ret = 0;
 
 	group->active = true;
@@ -203,23 +230,11 @@ lift(struct context *context, struct verbs_group *group)
 	if (ret == 0)
 		ret = root->create(context->root, &gate, &context->devx.gates[gate.direction]);
 	if (ret != 0) {
-		deactivate(context, group);
+		undo_lift(context, group, sources_made);
 		return ret;
 	}
 	remove_from_root(context, group);
 	return 0;
-}
-
-/* If the kernel keeps the gate, the group stays lifted, which does no harm. */
-static void
-lower(struct context *context, enum verbs_flow_direction direction)
-{
-	struct verbs_flow_handle **gate = &context->devx.gates[direction];
-
-	if (*gate == NULL || root->withdraw(context->root, *gate) != 0)
-		return;
-	root->destroy(context->root, *gate);
-	*gate = NULL;
 }
 
 static void
@@ -233,8 +248,7 @@ destroy(struct verbs_flow_context *base, struct verbs_flow_handle *handle)
 		root->destroy(context->root, entry->in_root);
 	if (entry->in_group_0) {
 		context->rules_in_group_0[entry->direction]--;
-		if (context->rules_in_group_0[entry->direction] == 0)
-			lower(context, entry->direction);
+		lower_if_empty(context, entry->direction);
 	}
 	if (entry->matcher != NULL)
 		verbs_entry_destroy(&context->devx, entry);
@@ -261,10 +275,16 @@ put_in_root_or_lift(struct context *context, const struct verbs_flow_rule *rule,
 		    struct verbs_entry *entry)
 {
 	static const struct verbs_flow_causes no_causes;
+	int ret = 0;
 
-	if (entry->matcher != NULL && validate_in_root(context, rule, &no_causes, NULL) != 0)
+	if (entry->matcher != NULL)
+		ret = validate_in_root(context, rule, &no_causes, NULL);
+	/* The kernel's table may be full too, since all programs share it. */
+	if (ret == 0)
+		ret = root->create(context->root, rule, &entry->in_root);
+	if (calls_for_a_lift(context, rule, ret))
 		return lift(context, entry->matcher->group);
-	return root->create(context->root, rule, &entry->in_root);
+	return ret;
 }
 
 static int
@@ -459,7 +479,6 @@ verbs_devx_open(struct verbs_port *port, struct ibv_qp *raw_qp, const struct ver
 }
 
 const struct verbs_flow_engine verbs_devx_engine = {
-	.name = "devx",
 	.close = close_engine,
 	.validate = validate,
 	.create = create,

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include "flow/parse/parser.h"
+#include "flow/steering.h"
 
 int
 verbs_parser_refuse(const struct verbs_parser *parser, int code, const char *why)
@@ -32,6 +33,8 @@ verbs_parser_need_register(struct verbs_parser *parser, unsigned int number)
 			parser, ENOTSUP,
 			"the firmware offers no register for this; use a tag with "
 			"a lower index");
+	if (number == VERBS_META_REGISTER)
+		verbs_steering_note_meta(parser->port);
 	return 0;
 }
 

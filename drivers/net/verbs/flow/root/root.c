@@ -7,6 +7,7 @@
 #include "device/log.h"
 #include "flow/root/root.h"
 #include "flow/verbs/installer.h"
+#include "flow/verbs/specs.h"
 
 /* A redirection pauses once it has made this many kernel flows, since a burst may be waiting. */
 #define FLOWS_PER_REDIRECT 64
@@ -209,6 +210,11 @@ validate(struct verbs_flow_context *base, const struct verbs_flow_rule *rule,
 	struct verbs_ranked_rule ranked;
 	int ret;
 
+	for (unsigned int i = 0; i < count; i++) {
+		if (installer_for(context, rule) == &context->verbs.base && !verbs_flow_fits_specs(rule, &variants[i]))
+			return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM, causes->pattern,
+				"a verbs rule has room for 10 headers and actions; match fewer headers, or leave out the mark or the count");
+	}
 	verbs_ranked_rule_init(&ranked, rule, variants, count, room);
 	ret = verbs_ranks_check(&context->ranks[rule->direction], &ranked);
 	if (ret == -EEXIST)
@@ -607,7 +613,6 @@ update_rss(struct verbs_flow_context *base, const struct verbs_rss_desc *rss)
 }
 
 const struct verbs_flow_engine verbs_root_engine = {
-	.name = "verbs",
 	.close = close_engine,
 	.validate = validate,
 	.create = create,

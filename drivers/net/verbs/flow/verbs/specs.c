@@ -2,7 +2,10 @@
 
 #include <netinet/in.h>
 
+#include "flow/features.h"
 #include "flow/verbs/specs.h"
+
+#define KERNEL_MAX_SPECS 10
 
 static_assert(offsetof(struct verbs_ibv_request, specs) == sizeof(struct ibv_flow_attr),
 	      "the specs follow the attributes");
@@ -208,4 +211,19 @@ verbs_flow_write_specs(struct verbs_ibv_request *request, const struct verbs_ker
 	append_tunnel(request, match);
 	append_layer(request, &match->inner, IBV_FLOW_SPEC_INNER);
 	append_tag_or_drop(request, &flow->rule->actions);
+}
+
+bool
+verbs_flow_fits_specs(const struct verbs_flow_rule *rule, const struct verbs_flow_variant *variant)
+{
+	const struct verbs_kernel_flow bare = {.rule = rule, .variant = *variant};
+	struct verbs_ibv_request request;
+	unsigned int count;
+
+	verbs_flow_write_specs(&request, &bare, NULL);
+	count = request.attr.num_of_specs;
+	count += (rule->features & VERBS_FEATURE_BIT(VERBS_FEATURE_COUNT)) != 0;
+	count += rule->actions.reformat != NULL;
+	count += rule->actions.rewrites != NULL;
+	return count <= KERNEL_MAX_SPECS;
 }
