@@ -82,6 +82,24 @@ the_mask_is_the_templates_and_the_value_the_rules(void **state __rte_unused)
 }
 
 static void
+a_range_is_the_templates_unless_the_rule_has_one(void **state __rte_unused)
+{
+	const struct rte_flow_item_ipv4 all = {.hdr.fragment_offset = RTE_BE16(0x3fff)};
+	const struct rte_flow_item_ipv4 one = {.hdr.fragment_offset = RTE_BE16(1)};
+	const struct rte_flow_item_ipv4 none = {0};
+	const struct rte_flow_item fragments = {RTE_FLOW_ITEM_TYPE_IPV4, &one, &all, &all};
+	const struct rte_flow_item whole = {RTE_FLOW_ITEM_TYPE_IPV4, &none, &none, NULL};
+	struct rte_flow_template_table *table;
+
+	open_template_port();
+	table = table_of(2, PATTERN(fragments), OPEN_QUEUE, OPEN_QUEUE);
+	table_rule(table, PATTERN(VALUED(IPV4, ipv4, hdr.fragment_offset, 0)), ACTIONS(QUEUE(1)));
+	table_rule(table, PATTERN(whole), ACTIONS(QUEUE(2)));
+	assert_int_equal(queue_of((struct shape){.fragment = true}), 1);
+	assert_int_equal(queue_of_flow(0), 2);
+}
+
+static void
 a_rule_picks_its_templates_by_index(void **state __rte_unused)
 {
 	const struct rte_flow_template_table_attr attr = {.flow_attr = ingress(0, 0),
@@ -644,6 +662,7 @@ main(int argc, char **argv)
 {
 	const struct CMUnitTest flow_template[] = {
 		TEST(the_mask_is_the_templates_and_the_value_the_rules),
+		TEST(a_range_is_the_templates_unless_the_rule_has_one),
 		TEST(a_rule_picks_its_templates_by_index),
 		TEST(a_table_gives_its_priority_to_its_rules),
 		TEST(relaxed_matching_skips_the_items_without_a_mask),

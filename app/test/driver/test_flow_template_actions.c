@@ -181,6 +181,133 @@ modify_field_takes_its_source_from_either(void **state __rte_unused)
 		       EINVAL, "RTE_FLOW_FIELD_VALUE");
 }
 
+static const struct rte_flow_indir_action_conf for_ingress = {.ingress = 1};
+
+static struct rte_flow_action
+shared(struct rte_flow_action action)
+{
+	struct rte_flow_action_handle *handle = rte_flow_async_action_handle_create(
+		port, 0, &at_once, &for_ingress, &action, &port, &flow_error);
+
+	assert_non_null(handle);
+	expect_result(&port);
+	return (struct rte_flow_action){RTE_FLOW_ACTION_TYPE_INDIRECT, handle};
+}
+
+static struct rte_flow_action_handle *
+handle_of(struct rte_flow_action action)
+{
+	return (struct rte_flow_action_handle *)(uintptr_t)action.conf;
+}
+
+static uint64_t
+hits_of(struct rte_flow_action counter)
+{
+	struct rte_flow_query_count count = {0};
+
+	ok(rte_flow_async_action_handle_query(port, 0, &at_once, counter.conf, &count, &count,
+					      &flow_error));
+	expect_result(&count);
+	return count.hits;
+}
+
+static void
+an_indirect_action_comes_from_the_template_or_the_rule(void **state __rte_unused)
+{
+	struct rte_flow_action first, second;
+	struct rte_flow_template_table *table;
+
+	open_template_port();
+	first = shared(ACTION(COUNT));
+	second = shared(ACTION(COUNT));
+	table = table_of(1, BY_SOURCE_PORT, ACTIONS(first, ACTION(DROP)),
+			 ACTIONS(WITH(COUNT, count, 0), ACTION(DROP)));
+	table_rule(table, FROM_FLOW(1), ACTIONS(second, ACTION(DROP)));
+	table = table_of(1, BY_SOURCE_PORT, ACTIONS(first, ACTION(DROP)),
+			 ACTIONS(ACTION(COUNT), ACTION(DROP)));
+	table_rule(table, FROM_FLOW(2), ACTIONS(second, ACTION(DROP)));
+	table = table_of(1, BY_SOURCE_PORT, ACTIONS(ACTION(COUNT), ACTION(DROP)),
+			 ACTIONS(ACTION(COUNT), ACTION(DROP)));
+	table_rule(table, FROM_FLOW(3), ACTIONS(second, ACTION(DROP)));
+
+	for (uint16_t flow = 1; flow <= 3; flow++)
+		arrive((struct shape){.flow = flow}, 1 << flow);
+	assert_int_equal(hits_of(first), 2);
+	assert_int_equal(hits_of(second), 4 + 8);
+}
+
+static void
+an_indirect_action_lasts_as_long_as_its_template(void **state __rte_unused)
+{
+	struct rte_flow_actions_template *template;
+	struct rte_flow_action counter;
+
+	open_template_port();
+	counter = shared(ACTION(COUNT));
+	template = template_of(counter, WITH(COUNT, count, 0));
+	assert_refused(rte_flow_action_handle_destroy(port, handle_of(counter), &flow_error), EBUSY,
+		       "template");
+	assert_refused(rte_flow_async_action_handle_destroy(port, 0, &at_once, handle_of(counter),
+							    NULL, &flow_error),
+		       EBUSY, "template");
+	ok(rte_flow_actions_template_destroy(port, template, &flow_error));
+	ok(rte_flow_async_action_handle_destroy(port, 0, &at_once, handle_of(counter), &counter,
+						&flow_error));
+	expect_result(&counter);
+	assert_refused(rte_flow_action_handle_destroy(port, handle_of(counter), &flow_error),
+		       EINVAL, "no such");
+}
+
+static void
+an_update_takes_a_place_in_its_flow_queue(void **state __rte_unused)
+{
+	const struct rte_flow_action to_2 =
+		WITH(RSS, rss, .queue_num = 1, .queue = (uint16_t[]){2});
+	const struct rte_flow_action to_3 =
+		WITH(RSS, rss, .queue_num = 1, .queue = (uint16_t[]){3});
+	struct rte_flow_action_handle *handle;
+	struct rte_flow_action rss;
+
+	open_template_port();
+	rss = shared(to_2);
+	handle = handle_of(rss);
+	table_rule(table_of(1, BY_SOURCE_PORT, ACTIONS(rss), ACTIONS(to_2)), FROM_FLOW(1),
+		   ACTIONS(ACTION(INDIRECT)));
+	assert_int_equal(queue_of((struct shape){.flow = 1}), 2);
+	for (int i = 0; i < FLOW_QUEUE_SIZE; i++)
+		ok(rte_flow_async_action_handle_update(port, 0, &at_once, handle, &to_3, NULL,
+						       NULL));
+
+	assert_int_equal(
+		rte_flow_async_action_handle_update(port, 0, &at_once, handle, &to_2, NULL, NULL),
+		-EAGAIN);
+	assert_int_equal(
+		rte_flow_async_action_handle_query(port, 0, &at_once, handle, &rss, NULL, NULL),
+		-EAGAIN);
+	assert_int_equal(
+		rte_flow_async_action_handle_destroy(port, 0, &at_once, handle, NULL, NULL),
+		-EAGAIN);
+	assert_refused(!rte_flow_async_action_handle_create(port, 0, &at_once, &for_ingress, &to_2,
+							    NULL, &flow_error),
+		       EAGAIN, "pull");
+	assert_int_equal(queue_of((struct shape){.flow = 1}), 3);
+}
+
+static void
+an_aged_rule_is_listed_by_the_handle_that_it_was_created_with(void **state __rte_unused)
+{
+	const struct rte_flow_action *actions = ACTIONS(WITH(AGE, age, .timeout = 1), ACTION(DROP));
+	struct rte_flow *flow;
+	void *context;
+
+	open_template_port();
+	flow = table_rule(table_of(1, BY_SOURCE_PORT, actions, actions), FROM_FLOW(1), actions);
+	AWAIT(rte_flow_get_q_aged_flows(port, 1, &context, 1, &flow_error) == 1);
+	assert_ptr_equal(context, flow);
+	destroy_table_rule(flow);
+	assert_int_equal(rte_flow_get_q_aged_flows(port, 1, NULL, 0, &flow_error), 0);
+}
+
 int
 main(int argc, char **argv)
 {
@@ -191,6 +318,10 @@ main(int argc, char **argv)
 		TEST(raw_bytes_are_kept_or_left_to_the_rule),
 		TEST(a_tunnels_definition_is_kept_or_left_to_the_rule),
 		TEST(modify_field_takes_its_source_from_either),
+		TEST(an_indirect_action_comes_from_the_template_or_the_rule),
+		TEST(an_indirect_action_lasts_as_long_as_its_template),
+		TEST(an_update_takes_a_place_in_its_flow_queue),
+		TEST(an_aged_rule_is_listed_by_the_handle_that_it_was_created_with),
 	};
 
 	return RUN_TESTS(flow_template_actions);

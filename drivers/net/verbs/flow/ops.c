@@ -41,7 +41,7 @@ const struct rte_flow_ops verbs_flow_ops = {
 	.isolate = verbs_flow_isolate,
 	.get_aged_flows = verbs_flow_get_aged,
 	.action_handle_create = verbs_indirect_create,
-	.action_handle_destroy = verbs_indirect_destroy,
+	.action_handle_destroy = verbs_template_destroy_handle,
 	.action_handle_update = verbs_indirect_update,
 	.action_handle_query = verbs_indirect_query,
 };

@@ -223,5 +223,5 @@ verbs_async_aged_flows(struct rte_eth_dev *dev, uint32_t queue_id __rte_unused, 
 
 	if (templates != NULL && templates->strict_queues && templates->queue_count > 1)
 		return verbs_template_refuse(error, ENOTSUP, VERBS_NO_AGEING_BY_QUEUE);
-	return verbs_flow_ops.get_aged_flows(dev, contexts, count, error);
+	return verbs_flow_get_aged(dev, contexts, count, error);
 }

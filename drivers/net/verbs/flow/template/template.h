@@ -86,7 +86,9 @@ int verbs_template_destroy_rule(struct rte_eth_dev *dev, struct rte_flow *flow,
 				struct rte_flow_error *error);
 int verbs_template_flush_rules(struct rte_eth_dev *dev, struct rte_flow_error *error);
 
-/* indirect.c */
+/* indirect.c. The first is as verbs_indirect_destroy(), but refuses what a template holds. */
+int verbs_template_destroy_handle(struct rte_eth_dev *dev, struct rte_flow_action_handle *handle,
+				  struct rte_flow_error *error);
 struct rte_flow_action_handle *verbs_async_handle_create(
 	struct rte_eth_dev *dev, uint32_t queue_id, const struct rte_flow_op_attr *attr,
 	const struct rte_flow_indir_action_conf *conf, const struct rte_flow_action *action,
