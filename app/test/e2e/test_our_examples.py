@@ -5,12 +5,13 @@ import re
 import time
 
 import pytest
-from scapy.layers.inet import IP
+from scapy.layers.inet import IP, UDP
 from scapy.layers.l2 import Ether
+from scapy.layers.vxlan import VXLAN
 
 from e2e_helpers import read_frames, run, succeed
 from example_runs import assert_forwards, simulated
-from packets import eth, flows, ip4, raw, sized, tcp, udp
+from packets import PORT_MACS, SENDER, STRANGER, eth, flows, ip4, raw, sized, tcp, udp
 from verbs_tools import captures, examples
 from verbs_tools.build import BUILD, ROOT, VERBS_SIM
 from verbs_tools.testpmd import CONTROL_SOCKET, Session, eal_options
@@ -47,6 +48,41 @@ def test_marks_and_timestamps(folder, model):
     first_before, _zero, first_after = arrivals[0]
     for before, stamp, after in arrivals[1:]:
         assert (before - first_after) * 0.99 < stamp < (after - first_before) * 1.01
+
+
+def test_vxlan_gateway_translates_both_ways_and_passes_nothing_else(folder):
+    def request(address="203.0.113.1", port=80, transport=tcp):
+        return sized(eth(STRANGER) / ip4(dst=address) / transport(dport=port), 301)
+
+    def reply(address="10.0.0.5", port=8080):
+        return sized(eth(SENDER, STRANGER) / ip4(src=address) / tcp(sport=port), 1401)
+
+    def tunnelled(inner, vni=42, end="192.0.2.1"):
+        return eth() / ip4("192.0.2.2", end) / udp(dport=4789) / VXLAN(flags=8, vni=vni) / inner
+
+    strays = [request(), tunnelled(request(), vni=43), tunnelled(request(), end="192.0.2.3"),
+              tunnelled(request(port=81)), tunnelled(request(address="203.0.113.2")),
+              tunnelled(request(transport=udp))]
+    command = simulated(BUILT / "vxlan_gateway", ["a,tx=to-tunnel", "b,tx=to-server"],
+                        "--strict-exit")
+    with Session(command, folder, "translating") as session:
+        for source, target, packets in [("a", "b", [*strays, tunnelled(request())]),
+                                        ("b", "a", [reply(port=22), reply("10.0.0.6"), reply()])]:
+            captures.write(folder / "in", raw(packets))
+            session.control("replay", source, "in")
+            session.wait_until_forwarded(source, target)
+        session.interrupt()
+        session.finish()
+
+    # scapy computes the checksums of the frames that are expected.
+    assert read_frames(folder / "to-server") == raw([request("10.0.0.5", 8080)])
+    (sent,) = read_frames(folder / "to-tunnel")
+    outer = Ether(sent)
+    # The card chooses the identifier and the source port.
+    assert sent == bytes(
+        eth(SENDER, PORT_MACS[0]) / ip4("192.0.2.1", "192.0.2.2", id=outer[IP].id)
+        / udp(outer[UDP].sport, 4789, chksum=0) / VXLAN(flags=8, vni=42)
+        / reply("203.0.113.1", 80))
 
 
 def test_fault_test_passes(folder):
