@@ -6,8 +6,8 @@ import re
 import pytest
 from scapy.layers.l2 import Dot1Q
 
-from lab import offer
-from packets import SENDER, STRANGER, eth, flows, ip4, sized, udp
+from lab import NICS, offer
+from packets import SENDER, STRANGER, eth, flows, ip4, ip6, sized, tcp, udp
 from switch import open_switch
 
 pytestmark = pytest.mark.slow
@@ -53,7 +53,7 @@ def test_switching_with_a_new_mtu_and_a_port_taken_out_and_put_back(switch):
 def test_hardware_offload_marks_what_verbs_can_match_and_leaves_the_rest(switch):
     """Its IP rules ask for the absence of tags and fragments, which verbs cannot say."""
     switch.vsctl("set", "Open_vSwitch", ".", "other_config:hw-offload=true")
-    switch.add_port(0, "options:n_rxq=2")
+    switch.add_port(0, "options:n_rxq=2", device=f"net_verbs0,dev={NICS[0]},steering=verbs")
     switch.add_port(1)
     tagged = [sized(eth() / Dot1Q(vlan=3, type=0x88B5))]
 
@@ -64,3 +64,36 @@ def test_hardware_offload_marks_what_verbs_can_match_and_leaves_the_rest(switch)
     switch.wait_until(lambda: "0x88b5" in marked_flows(), "a rule with mark and rss")
     assert "ipv4" not in marked_flows()
     assert re.search(r"phwol hits: [1-9]", switch.appctl("dpif-netdev/pmd-stats-show"))
+
+
+def test_hardware_offload_marks_ip_flows(switch):
+    switch.vsctl("set", "Open_vSwitch", ".", "other_config:hw-offload=true")
+    switch.add_port(0, "options:n_rxq=2")
+    switch.add_port(1)
+    kinds = [(name, network, protocol, transport)
+             for name, network in [("ipv4", ip4), ("ipv6", ip6)]
+             for protocol, transport in [("tcp", tcp), ("udp", udp)]]
+    switch.tool("ovs-ofctl", "del-flows", "br0")
+    for name, _network, protocol, _transport in kinds:
+        match = protocol if name == "ipv4" else f"{protocol}6"
+        switch.tool("ovs-ofctl", "add-flow", "br0", f"in_port=p0,{match},tp_dst=80,actions=p1")
+    wanted = [sized(eth() / network() / transport(dport=80)) for _, network, _, transport in kinds]
+    others = [sized(eth() / network() / transport(dport=81)) for _, network, _, transport in kinds]
+
+    def all_offloaded():
+        assert switch.switches(0, wanted)
+        marked = switch.appctl("dpctl/dump-flows", "type=partially-offloaded")
+        return all(re.search(rf"{name}\(.*{protocol}\(dst=80\)", marked)
+                   for name, _network, protocol, _transport in kinds)
+
+    def hits():
+        counts = re.findall(r"phwol hits: (\d+)", switch.appctl("dpif-netdev/pmd-stats-show"))
+        return sum(map(int, counts))
+
+    switch.wait_until(all_offloaded, "a rule for each flow")
+    before = hits()
+    # The switch trusts a mark, so a frame that wrongly got one would come out first.
+    assert offer(switch, switch.wires, 0, others) == len(others)
+    assert switch.switches(0, wanted * 10)
+    switch.wait_until(lambda: hits() >= before + 10 * len(wanted), "the marks to be counted")
+    assert hits() == before + 10 * len(wanted)
