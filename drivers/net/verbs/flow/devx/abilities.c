@@ -90,9 +90,14 @@ static void
 find_parsers(const struct verbs_port *port, const struct verbs_prm_caps *caps, const char **lacks)
 {
 	const bool built_in = verbs_prm_get(caps->general, PRM_CAP_STEERING_FORMAT) != 0;
+	const struct verbs_location *location = &port->shared->location;
 
 	if (!port->shared->caps.tunnels)
 		lacks[VERBS_FEATURE_TUNNELS] = "this device does not look into tunnels";
+	/* The kernel does not try either (mlx5/core/lib/vxlan.c). */
+	if (location->virtual_function || location->subfunction[0] != '\0')
+		lacks[VERBS_FEATURE_VXLAN_PORTS] =
+			"only a physical function can add a UDP port for VXLAN; use 4789";
 	if (!built_in && verbs_prm_get(caps->general, PRM_CAP_FLEX_ICMP) == 0)
 		lacks[VERBS_FEATURE_ICMP_FIELDS] = "the firmware does not parse ICMP's fields; set "
 						   "FLEX_PARSER_PROFILE_ENABLE=2 with mlxconfig";
