@@ -3,6 +3,7 @@
 #include "survey.h"
 #include "device/netdev.h"
 #include "eal_options.h"
+#include "flow/steering.h"
 #include "host_kind.h"
 #include "queue/link.h"
 
@@ -61,6 +62,17 @@ survey_describe(const struct verbs_location *location)
 	return entry;
 }
 
+json_t *
+survey_describe_steering(const struct verbs_port *port)
+{
+	if (port == NULL || port->shared->args.link != VERBS_LINK_ETH)
+		return json_pack("{sn sn}", "steering", "why_not_devx");
+	if (port->shared->args.steering == VERBS_STEERING_DEVX)
+		return json_pack("{ss sn}", "steering", "devx", "why_not_devx");
+	return json_pack("{ss ss?}", "steering", "verbs", "why_not_devx",
+			 verbs_steering_of(port)->devx_obstacle);
+}
+
 static json_t *
 describe_link(const struct verbs_port *port)
 {
@@ -97,6 +109,8 @@ try_combination(const struct survey *survey, const char *device,
 		port->link->set_mtu(port, RTE_ETHER_MTU);
 	if (port != NULL && json_is_null(json_object_get(entry, "link")))
 		json_object_set_new(entry, "link", describe_link(port));
+	if (port != NULL && json_is_null(json_object_get(entry, "steering")))
+		json_object_update_new(entry, survey_describe_steering(port));
 	host_remove_trial();
 	notes = host_take_log(&reason);
 	if (usable) {
@@ -142,6 +156,7 @@ add_port(struct survey *survey, const struct verbs_location *location, const cha
 	bool faulty = false;
 
 	json_object_set_new(entry, "link", json_null());
+	json_object_update_new(entry, survey_describe_steering(NULL));
 	for (size_t i = 0; i < RTE_DIM(combinations); i++) {
 		const bool is_best = best == NULL || strcmp(best->link, combinations[i].link) == 0;
 		json_t *trial = try_combination(survey, device, &combinations[i], is_best, entry);

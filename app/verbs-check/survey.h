@@ -14,4 +14,7 @@ void survey_print(const json_t *report);
 /* The names, the place and the state of one port. */
 json_t *survey_describe(const struct verbs_location *location);
 
+/* Its flow engine, and why that cannot be DevX. Both are null for no port, and with link=ud. */
+json_t *survey_describe_steering(const struct verbs_port *port);
+
 #endif

@@ -39,6 +39,16 @@ def test_each_port_is_listed_with_its_place_and_what_it_can_use():
         (f"-a {PCI},driver=verbs", f"NET_VERBS_DEVICES={PCI}"), (None, None), (None, None)]
 
 
+def test_each_port_is_listed_with_its_flow_engine_and_what_keeps_it_from_devx():
+    nics = "--nic a --nic b,without=devx --nic c,link=ib"
+    with_devx, without, infiniband = check(nics)[1]["ports"]
+    assert (with_devx["steering"], with_devx["why_not_devx"]) == ("devx", None)
+    assert without["steering"] == "verbs" and "UCTX_EN=1" in without["why_not_devx"]
+    assert (infiniband["steering"], infiniband["why_not_devx"]) == (None, None)
+    assert re.search(r"steering +verbs\n +why_not_devx +the device offers no DevX",
+                     simulate(nics, VERBS_CHECK, "b").stdout)
+
+
 def test_the_mtu_that_datagrams_need_is_told_where_they_are_the_only_way():
     _result, report = check(f"--nic mlx5_0,pci={PCI},without=net-raw")
     for entry in report["ports"][0]["combinations"][2:]:

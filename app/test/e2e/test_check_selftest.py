@@ -12,6 +12,7 @@ CABLE = f"--nic a,pci={PCI} --nic b --cable a:b"
 ON_ANY_PORT = {"forwarding", "tx-chains", "rx-interrupt", "own-address", "rx-stop", "tx-stop",
                "port-restart", "oversize-frame", "tx-bad-key", "rx-bad-key", "cost"}
 ON_ANY_CONNECTX = {"srq-flush", "short-buffer", "repeated-arming", "cq-overrun"}
+VERBS_EDITS = {"verbs-rewrite", "verbs-decap", "verbs-egress", "verbs-encap"}
 BREAK_A_RULE = """
 from pyverbs import cq, device, enums, pd, qp
 context = device.Context(name="a")
@@ -33,22 +34,25 @@ def selftest_over_cable():
 def test_over_a_cable_every_ethernet_check_passes(over_cable):
     result, report = over_cable
     assert report["ok"] and checks_with("not applicable", report) == {"ud-unicast"}
-    assert report["summary"] == {"passed": 56, "failed": 0, "not applicable": 1, "not run": 0}
+    assert report["summary"] == {"passed": 94, "failed": 0, "not applicable": 1, "not run": 0}
     assert result.returncode == 0 and "left alive" not in result.stderr
     assert broken_rules(result) == ["bad-key", "bad-key", "state-move", "cq-overrun"]
     assert result.stderr.count("broke that rule on purpose") == 4
     assert report["host"]["simulator"] == "verbs-sim"
-    assert re.findall(r"^\[\d+/57\] (.*)", result.stderr, re.M) == [
+    assert re.findall(r"^\[\d+/95\] (.*)", result.stderr, re.M) == [
         entry["name"] for entry in report["checks"]]
     assert report["cost"]["rx_cycles_per_packet"] > 0 < report["cost"]["tx_cycles_per_packet"]
 
 
-def test_each_inferred_assumption_is_observed_or_has_a_reason(over_cable):
+def test_each_inferred_or_unwitnessed_assumption_is_observed_or_has_a_reason(over_cable):
     _result, report = over_cable
-    page = (ROOT / "doc/hardware.md").read_text().partition("\n## DevX")[0]
+    page = (ROOT / "doc/hardware.md").read_text().partition("\n## What only the simulator")[0]
     inferred = re.findall(r"^\| (.*?) \|.*\|[^|]*\binferred\b[^|]*\|$", page, re.M)
+    rules = page.partition("\n## Groups, edits and DevX")[2].partition("\n## ")[0]
+    unwitnessed = re.findall(r"^\| (.*?) \|.*\| none[^|]*\|$", rules, re.M)
+    assert unwitnessed
     listed = [entry["assumption"] for entry in report["assumptions"]]
-    assert [row for row in inferred if not row.startswith(tuple(listed))] == [], \
+    assert [row for row in inferred + unwitnessed if not row.startswith(tuple(listed))] == [], \
         "add these to app/verbs-check/selftest/assumptions.c"
     # The self-test may go on observing a row that has since found a source.
     assert [text for text in listed if page.count(f"\n| {text}") != 1] == []
@@ -61,7 +65,8 @@ def test_each_inferred_assumption_is_observed_or_has_a_reason(over_cable):
 
 
 @pytest.mark.parametrize("simulator, names, passes, lacks", [
-    ("--nic a", ["a,rings=verbs"], {"tso", "rss", "flow-mark"}, {"compression", "padding"}),
+    ("--nic a", ["a,rings=verbs,steering=verbs"], {"tso", "rss", "flow-mark"} | VERBS_EDITS,
+     {"compression", "padding", "jump", "shared-rss", "lift-by-pop"}),
     ("--nic a,link=ib", ["a"], {"ud-unicast"}, {"tso", "flow-mark", "state-moves"}),
     (CABLE, ["a,rings=verbs,link=ud", "b"], {"ud-unicast", "forwarding-out"}, {"tso", "rss"}),
 ])
@@ -81,7 +86,7 @@ def detail_of(name, report):
 
 def test_the_report_says_whether_the_card_compresses_errors(over_cable):
     assert "no error CQE" in detail_of("compressed-errors", over_cable[1])
-    result, report = check("--nic a,compress-errors=1", "--selftest", "a")
+    result, report = check("--nic a,model=cx6dx,compress-errors=1", "--selftest", "a")
     assert result.returncode == 0 and report["ok"]
     assert "length errors: yes, flushes: yes" in detail_of("compressed-errors", report)
 
@@ -94,9 +99,25 @@ def test_a_card_that_differs_harmlessly_passes_and_the_text_says_how():
         "Firmware refuses a m", "A flush gives a CQE "]
     assert re.search(r"^  tso +not applicable: the port has no TCP_TSO offload$", result.stdout,
                      re.M)
+    assert re.search(r"^  vlan-pop +not applicable: this card cannot pop", result.stdout, re.M)
     assert re.search(r"^  held +Loopback then applies", result.stdout, re.M)
     assert re.search(r"firmware +12\.28.*rx_cycles_per_packet +\d.* passed, 0 failed",
                      result.stdout, re.S)
+
+
+def test_an_untrusted_virtual_function_has_groups_but_no_way_back_from_them():
+    result, report = check(f"--nic a,pci={PCI},vf=1,trust=0", "--selftest", "a")
+    assert result.returncode == 0 and assumptions_with("differs", report) == []
+    assert checks_with("passed", report) >= {"jump", "table-order", "table-rss", "vlan-pop"}
+    assert "keeps tables in a fixed order" in detail_of("send-to-kernel", report)
+    assert "only a physical function" in detail_of("vxlan-port", report)
+
+
+def test_firmware_that_refuses_tables_fails_the_checks_of_groups_only():
+    result, report = check("--nic a,without=flow-tables", "--selftest", "a")
+    assert result.returncode == 1 and "firmware refuses" in detail_of("jump", report)
+    assert checks_with("failed", report) >= {"jump", "egress-groups", "shared-rss", "lift-by-pop"}
+    assert checks_with("passed", report) >= ON_ANY_PORT | VERBS_EDITS | {"second-tag"}
 
 
 @pytest.mark.parametrize("fault, evidence", [
@@ -129,7 +150,7 @@ def test_a_rule_that_was_not_broken_on_purpose_still_fails_the_run():
     assert "counts 1 broken device rules, where 0 were meant" in result.stdout
 
 
-@pytest.mark.parametrize("command, name", [("read-counters", "flow-count"),
+@pytest.mark.parametrize("command, name", [("query-flow-counter", "flow-count"),
                                            ("create-ah", "short-buffer")])
 def test_a_late_fault_fails_its_own_check_only(command, name):
     result, report = check(f"--nic a --fault a:call-error,errno=EIO,command={command}",

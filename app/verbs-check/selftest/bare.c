@@ -44,6 +44,8 @@ bare_open(const struct place *place, unsigned int cq_entries)
 static void
 close_one(struct bare *bare)
 {
+	if (bare->flow != NULL)
+		ibv_destroy_flow(bare->flow);
 	if (bare->address != NULL)
 		ibv_destroy_ah(bare->address);
 	for (size_t i = 0; i < RTE_DIM(bare->qps) && bare->qps[i] != NULL; i++)

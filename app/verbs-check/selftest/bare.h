@@ -30,6 +30,7 @@ struct bare {
 	struct ibv_wq *wq;
 	struct ibv_qp *qps[2];
 	struct ibv_ah *address;
+	struct ibv_flow *flow;
 };
 
 /* A check may open two. */

@@ -4,55 +4,11 @@
 
 #include <inttypes.h>
 
-#include <rte_thash.h>
-
-#include "checks.h"
+#include "rules.h"
 
 #define QUEUES 4
 #define HASHED_FRAMES 64
 #define MARK 0xabcdef
-#define FIRST_QUEUE                                                                                \
-	{                                                                                          \
-		RTE_FLOW_ACTION_TYPE_QUEUE, &(struct rte_flow_action_queue)                        \
-		{                                                                                  \
-			0                                                                          \
-		}                                                                                  \
-	}
-#define MARKED(id)                                                                                 \
-	{                                                                                          \
-		RTE_FLOW_ACTION_TYPE_MARK, &(struct rte_flow_action_mark)                          \
-		{                                                                                  \
-			id                                                                         \
-		}                                                                                  \
-	}
-
-/* Lists for rig_rule(); the zeros that end them are the END types. */
-#define ACTIONS(...) ((const struct rte_flow_action[]){__VA_ARGS__, {0}})
-#define ITEMS(...) ((const struct rte_flow_item[]){__VA_ARGS__, {0}})
-#define ANY(name)                                                                                  \
-	{                                                                                          \
-		.type = RTE_FLOW_ITEM_TYPE_##name                                                  \
-	}
-
-static const struct rte_flow_item_udp to_our_port = {.hdr.dst_port =
-							     RTE_BE16(FRAME_DESTINATION_PORT)};
-static const struct rte_flow_item_udp whole_port = {.hdr.dst_port = UINT16_MAX};
-#define OUR_PORT                                                                                   \
-	{                                                                                          \
-		RTE_FLOW_ITEM_TYPE_UDP, &to_our_port, NULL, &whole_port                            \
-	}
-
-static uint32_t
-toeplitz(const struct shape *shape)
-{
-	uint32_t key[VERBS_RSS_KEY_SIZE / sizeof(uint32_t)];
-	const struct shape sent = rig_shape(shape);
-	uint32_t words[FRAME_MAX_HASH_WORDS];
-	unsigned int count = frame_hash_input(&sent, true, words);
-
-	memcpy(key, rig_rss_key, sizeof(key));
-	return rte_softrss(words, count, (const uint8_t *)key);
-}
 
 static void
 rss(void)
@@ -68,7 +24,7 @@ rss(void)
 			.network = (i & 2) != 0 ? IPV6 : IPV4,
 			.transport = (i & 1) != 0 ? TCP : UDP,
 		};
-		uint32_t hash = toeplitz(&shape);
+		uint32_t hash = rules_toeplitz(&shape);
 
 		rig_send(shape, 1);
 		packet = rig_expect(&shape, &queue);
@@ -105,9 +61,9 @@ rss_esp(void)
 
 		rig_send(shape, 1);
 		packet = rig_expect(&shape, NULL);
-		REQUIRE(packet->hash.rss == toeplitz(&shape),
+		REQUIRE(packet->hash.rss == rules_toeplitz(&shape),
 			"the hash is 0x%x, and Toeplitz of the addresses and the SPI gives 0x%x",
-			packet->hash.rss, toeplitz(&shape));
+			packet->hash.rss, rules_toeplitz(&shape));
 		rte_pktmbuf_free(packet);
 	}
 }
@@ -129,8 +85,8 @@ static void
 flow_mark(void)
 {
 	rig_open(&(struct setup){.own_rules = true});
-	rig_rule(ITEMS(ANY(IPV4), ANY(UDP)), ACTIONS(MARKED(MARK), FIRST_QUEUE));
-	rig_rule(ITEMS(ANY(IPV4), ANY(TCP)), ACTIONS(FIRST_QUEUE));
+	rig_rule(ITEMS(ANY(IPV4), ANY(UDP)), ACTIONS(MARKED(MARK), TO_QUEUE(0)));
+	rig_rule(ITEMS(ANY(IPV4), ANY(TCP)), ACTIONS(TO_QUEUE(0)));
 	for (unsigned int i = 0; i < 4; i++) {
 		const struct shape shape = {.id = i, .transport = (i & 1) != 0 ? TCP : UDP};
 
@@ -144,8 +100,8 @@ static void
 flow_drop(void)
 {
 	rig_open(&(struct setup){.own_rules = true});
-	rig_rule(ITEMS(ANY(IPV4), ANY(UDP)), ACTIONS({.type = RTE_FLOW_ACTION_TYPE_DROP}));
-	rig_rule(ITEMS(ANY(IPV4), ANY(TCP)), ACTIONS(FIRST_QUEUE));
+	rig_rule(ITEMS(ANY(IPV4), ANY(UDP)), ACTIONS(ACTION(DROP, NULL)));
+	rig_rule(ITEMS(ANY(IPV4), ANY(TCP)), ACTIONS(TO_QUEUE(0)));
 	rig_send((struct shape){0}, RIG_BURST);
 	rig_exchange((struct shape){.transport = TCP}, 1);
 }
@@ -153,8 +109,7 @@ flow_drop(void)
 static void
 flow_count(void)
 {
-	const struct rte_flow_action *actions =
-		ACTIONS({.type = RTE_FLOW_ACTION_TYPE_COUNT}, FIRST_QUEUE);
+	const struct rte_flow_action *actions = ACTIONS(ACTION(COUNT, NULL), TO_QUEUE(0));
 	struct rte_flow_query_count count = {0};
 	const struct shape shape = {.length = 100};
 	struct rte_flow_error error;
@@ -179,8 +134,8 @@ overlapping_rules(void)
 	struct rte_mbuf *packet;
 
 	rig_open(&(struct setup){.own_rules = true});
-	rig_rule(ITEMS(ANY(IPV4)), ACTIONS(FIRST_QUEUE));
-	rig_rule(ITEMS(ANY(IPV4), OUR_PORT), ACTIONS(FIRST_QUEUE));
+	rig_rule(ITEMS(ANY(IPV4)), ACTIONS(TO_QUEUE(0)));
+	rig_rule(ITEMS(ANY(IPV4), OUR_PORT), ACTIONS(TO_QUEUE(0)));
 	rig_exchange((struct shape){.id = 1}, 1);
 	rig_send((struct shape){.transport = TCP}, 1);
 	packet = rig_receive(NULL);
@@ -211,10 +166,10 @@ static void
 fragments(void)
 {
 	rig_open(&(struct setup){.own_rules = true});
-	rig_rule(ITEMS(ANY(IPV4), OUR_PORT), ACTIONS(FIRST_QUEUE));
+	rig_rule(ITEMS(ANY(IPV4), OUR_PORT), ACTIONS(TO_QUEUE(0)));
 	if (!observed(FRAGMENTS_HAVE_NO_PORTS, !fragment_arrives()))
 		check_note("a first fragment matches a port");
-	rig_rule(ITEMS(ANY(IPV4), ANY(UDP)), ACTIONS(FIRST_QUEUE));
+	rig_rule(ITEMS(ANY(IPV4), ANY(UDP)), ACTIONS(TO_QUEUE(0)));
 	if (!observed(FRAGMENTS_HAVE_NO_PORTS, fragment_arrives()))
 		check_note("a fragment does not match its protocol");
 }
@@ -242,12 +197,12 @@ tunnel_types(void)
 
 	APPLIES_IF(rig.direct, "only rings=direct gives packet types from the card");
 	rig_open(&(struct setup){.own_rules = true});
-	rig_rule(NULL, ACTIONS(FIRST_QUEUE));
+	rig_rule(NULL, ACTIONS(TO_QUEUE(0)));
 	type = type_of(shape);
 	if (!observed(TUNNEL_BIT_NEEDS_RULE, (type & RTE_PTYPE_INNER_L4_MASK) == 0))
 		check_note("VXLAN has inner types without a rule for it");
 	MUST(rte_flow_flush(rig.receiver->id, &error));
-	rig_rule(ITEMS(ANY(IPV4), ANY(UDP), ANY(VXLAN)), ACTIONS(FIRST_QUEUE));
+	rig_rule(ITEMS(ANY(IPV4), ANY(UDP), ANY(VXLAN)), ACTIONS(TO_QUEUE(0)));
 	type = type_of(shape);
 	REQUIRE(RTE_ETH_IS_IPV4_HDR(type) &&
 			(type & RTE_PTYPE_TUNNEL_MASK) == RTE_PTYPE_TUNNEL_VXLAN &&

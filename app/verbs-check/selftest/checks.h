@@ -17,6 +17,12 @@ struct check {
 extern const struct check traffic_checks[];
 extern const struct check offload_checks[];
 extern const struct check steering_checks[];
+extern const struct check group_checks[];
+extern const struct check metadata_checks[];
+extern const struct check receiver_checks[];
+extern const struct check edit_checks[];
+extern const struct check tunnel_checks[];
+extern const struct check anchor_checks[];
 extern const struct check port_checks[];
 extern const struct check error_checks[];
 extern const struct check state_checks[];

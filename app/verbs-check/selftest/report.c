@@ -73,7 +73,7 @@ selftest_print(const json_t *report)
 		return;
 	printf("Checks%s\n", json_is_null(json_object_get(report, "peer")) ? ", in loopback" : "");
 	print_checks(json_object_get(report, "checks"));
-	printf("\nWhat hardware.md infers of a ConnectX\n");
+	printf("\nWhat hardware.md assumes of a ConnectX\n");
 	print_assumptions(json_object_get(report, "assumptions"));
 	putchar('\n');
 	print_section("Cost, for 60-byte frames in bursts of 32", json_object_get(report, "cost"));

@@ -218,25 +218,39 @@ rig_turn_round(void)
 }
 
 struct rte_flow *
-rig_rule(const struct rte_flow_item *items, const struct rte_flow_action *actions)
+rig_create_rule(const struct rte_flow_attr *place, const struct rte_flow_item *pattern,
+		const struct rte_flow_action *actions)
+{
+	const struct verbs_port *port = place->egress ? rig.sender : rig.receiver;
+	struct rte_flow_error error = {0};
+	struct rte_flow *flow = rte_flow_create(port->id, place, pattern, actions, &error);
+
+	APPLIES_IF(flow != NULL || rte_errno != ENOTSUP, "%s", error.message);
+	REQUIRE(flow != NULL, "a flow rule was refused: %s", error.message);
+	return flow;
+}
+
+struct rte_flow *
+rig_rule_at(const struct rte_flow_attr *place, const struct rte_flow_item *items,
+	    const struct rte_flow_action *actions)
 {
 	const struct rte_flow_item_eth addresses = {
 		.hdr = {.dst_addr = rig.to, .src_addr = rig.from}};
 	struct rte_flow_item_eth mask = {0};
 	struct rte_flow_item pattern[MAX_ITEMS] = {
 		{RTE_FLOW_ITEM_TYPE_ETH, &addresses, NULL, &mask}};
-	const struct rte_flow_attr attributes = {.ingress = 1};
-	struct rte_flow_error error = {0};
-	struct rte_flow *flow;
 
 	memset(&mask.hdr.dst_addr, 0xff, sizeof(mask.hdr.dst_addr));
 	memset(&mask.hdr.src_addr, 0xff, sizeof(mask.hdr.src_addr));
 	for (size_t i = 0; items != NULL && items[i].type != RTE_FLOW_ITEM_TYPE_END; i++)
 		pattern[i + 1] = items[i];
-	flow = rte_flow_create(rig.receiver->id, &attributes, pattern, actions, &error);
-	APPLIES_IF(flow != NULL || rte_errno != ENOTSUP, "%s", error.message);
-	REQUIRE(flow != NULL, "a flow rule was refused: %s", error.message);
-	return flow;
+	return rig_create_rule(place, pattern, actions);
+}
+
+struct rte_flow *
+rig_rule(const struct rte_flow_item *items, const struct rte_flow_action *actions)
+{
+	return rig_rule_at(&(struct rte_flow_attr){.ingress = 1}, items, actions);
 }
 
 uint64_t

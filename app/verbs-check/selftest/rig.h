@@ -54,6 +54,7 @@ struct rig {
 	bool cable;
 	bool ethernet;
 	bool direct;
+	bool devx; /* the device has steering=devx */
 	struct verbs_caps device_caps;
 	struct verbs_caps peer_caps;
 
@@ -83,6 +84,15 @@ void rig_close(void);
 
 /* A rule for the rig's addresses, followed by these items. Both lists end as rte_flow's do. */
 struct rte_flow *rig_rule(const struct rte_flow_item *items, const struct rte_flow_action *actions);
+
+/* The same in any group and direction. An egress rule is the sender's. */
+struct rte_flow *rig_rule_at(const struct rte_flow_attr *place, const struct rte_flow_item *items,
+			     const struct rte_flow_action *actions);
+
+/* The same with a whole pattern, which must match only the rig's frames. */
+struct rte_flow *rig_create_rule(const struct rte_flow_attr *place,
+				 const struct rte_flow_item *pattern,
+				 const struct rte_flow_action *actions);
 
 uint64_t rig_xstat(const struct verbs_port *port, const char *name);
 

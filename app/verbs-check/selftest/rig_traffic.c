@@ -152,7 +152,8 @@ is_stray(const struct rte_mbuf *packet)
 	const struct rte_ether_hdr *header = rte_pktmbuf_mtod(packet, const struct rte_ether_hdr *);
 
 	return !rte_is_same_ether_addr(&header->src_addr, &rig.from) ||
-	       rte_is_multicast_ether_addr(&header->dst_addr);
+	       (rte_is_multicast_ether_addr(&header->dst_addr) &&
+		!rte_is_same_ether_addr(&header->dst_addr, &rig.to));
 }
 
 struct rte_mbuf *

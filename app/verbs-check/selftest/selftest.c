@@ -28,9 +28,10 @@ enum result {
 
 static const char *const result_names[RESULTS] = {"passed", "failed", "not applicable", "not run"};
 static const struct check cost_checks[] = {{"cost", measure_cost}, {0}};
-static const struct check *const all_checks[] = {traffic_checks,  offload_checks, steering_checks,
-						 port_checks,	  error_checks,	  state_checks,
-						 datagram_checks, cost_checks};
+static const struct check *const all_checks[] = {
+	traffic_checks,	 offload_checks, steering_checks, group_checks,	 metadata_checks,
+	receiver_checks, edit_checks,	 tunnel_checks,	  anchor_checks, port_checks,
+	error_checks,	 state_checks,	 datagram_checks, cost_checks};
 
 static jmp_buf end_of_check;
 static enum result result;
@@ -247,6 +248,7 @@ describe(const struct verbs_port *port, const char *arguments)
 	json_object_set_new(entry, "arguments", text_new("%s", arguments));
 	json_object_set_new(entry, "rings", json_string(port->device->ops->name));
 	json_object_set_new(entry, "link", json_string(port->link->name));
+	json_object_update_new(entry, survey_describe_steering(port));
 	json_object_set_new(entry, "notes", host_take_log(NULL));
 	return entry;
 }
@@ -270,6 +272,7 @@ prepare(json_t *report, const char *device, const char *peer)
 		return false;
 	rig.ethernet = port->shared->args.link == VERBS_LINK_ETH;
 	rig.direct = port->shared->args.rings == VERBS_RINGS_DIRECT;
+	rig.devx = rig.ethernet && port->shared->args.steering == VERBS_STEERING_DEVX;
 	rig.connectx = mlx5dv_is_supported(port->device->context->device);
 	rig.device_caps = rig.peer_caps = port->shared->caps;
 	json_object_set_new(report, "device", describe(port, rig.device));
