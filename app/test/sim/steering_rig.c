@@ -26,7 +26,9 @@ steering_set_up(void **state)
 	(void)state;
 	rig_open(&rig, (struct rig_options){0});
 	begin(0x900);
-	put(in, 0x1e8, 24, rig.wq->wq_num);
+	/* The table has the same number in every run, so the fuzzer can replay these calls. */
+	put(in, 0x120, 4, 1);
+	put(in, 0x208, 24, rig.table->ind_tbl_num);
 	tir = make();
 	return 0;
 }

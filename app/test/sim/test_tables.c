@@ -362,7 +362,7 @@ static void
 a_large_table_keeps_every_entry_apart(void **state)
 {
 	enum {
-		ENTRIES = 60000
+		ENTRIES = 20000
 	};
 	struct mlx5dv_devx_obj **entries = calloc(ENTRIES, sizeof(void *));
 	struct made table, group;

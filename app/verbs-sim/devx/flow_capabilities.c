@@ -41,7 +41,7 @@ describe_steering_in_general(const struct nic *nic, struct bits out)
 	bits_set(out, HCA_SHARED_OBJECTS, nic_has(nic, CAP_STEERING_ANCHOR));
 	bits_set(out, HCA_FLEX_PARSER_PROTOCOLS, flex_protocols(nic));
 	bits_set(out, HCA_MAX_FLOW_COUNTER_HIGH, FLOW_COUNTERS_MAX >> 16);
-	bits_set(out, HCA_MAX_FLOW_COUNTER_LOW, FLOW_COUNTERS_MAX & UINT16_MAX);
+	bits_set(out, HCA_MAX_FLOW_COUNTER_LOW, FLOW_COUNTERS_MAX);
 	if (!nic_has(nic, CAP_BULK_COUNTERS))
 		return;
 	bits_set(out, HCA_FLOW_COUNTER_BULK_ALLOC, 2 * COUNTER_BULK_MAX / COUNTER_BULK_MIN - 1);
