@@ -62,6 +62,26 @@ a_narrower_rule_beats_rss_on_everything_in_either_order(void **state __rte_unuse
 	}
 }
 
+static void
+a_rule_for_mpls_beats_rss_on_the_ip_behind_the_label(void **state __rte_unused)
+{
+	static const uint8_t type_and_label[] = {0x88, 0x47, 0, 1, 1, 64};
+	uint8_t bytes[128];
+	const struct verbs_sim_frame frame = {
+		bytes, 4 + frame_build(&(struct shape){0}, &bytes[4]).length};
+	uint16_t queue;
+
+	memmove(bytes, &bytes[4], 12);
+	memcpy(&bytes[12], type_and_label, sizeof(type_and_label));
+	open_port(&(struct setup){.queues = QUEUES});
+	rule(0, PATTERN(ITEM(ETH)), ACTIONS(SPREAD(ALL_RSS)));
+	rule(0, PATTERN(FIELD(ETH, eth, hdr.ether_type, RTE_BE16(RTE_ETHER_TYPE_MPLS), UINT16_MAX)),
+	     ACTIONS(QUEUE(1)));
+	assert_int_equal(verbs_sim_inject(nic, &frame, 1), 1);
+	rte_pktmbuf_free(receive_one(&queue));
+	assert_int_equal(queue, 1);
+}
+
 static struct rte_flow *
 try_prefix(uint32_t priority, unsigned int open_bits)
 {
@@ -353,6 +373,7 @@ main(int argc, char **argv)
 {
 	const struct CMUnitTest flow_order[] = {
 		TEST(a_narrower_rule_beats_rss_on_everything_in_either_order),
+		TEST(a_rule_for_mpls_beats_rss_on_the_ip_behind_the_label),
 		TEST_IF(steers_through_verbs,
 			ten_rules_nest_in_any_order_and_the_eleventh_is_refused),
 		TEST(rules_that_act_alike_or_never_meet_need_no_ranks),

@@ -39,14 +39,26 @@ are_equal(const struct verbs_match_bits *one, const struct verbs_match_bits *oth
 	return memcmp(one, other, sizeof(*one)) == 0;
 }
 
+/* The card finds IP behind MPLS labels, so such a frame meets the variants for IP as well. */
+static bool
+may_be_mpls(const struct verbs_flow_rule *rule)
+{
+	const struct verbs_flow_layer *outer = &rule->match.outer;
+	const rte_be16_t mask = outer->mask.ether_type;
+
+	return mask != 0 && (outer->value.ether_type == (RTE_BE16(RTE_ETHER_TYPE_MPLS) & mask) ||
+			     outer->value.ether_type == (RTE_BE16(RTE_ETHER_TYPE_MPLSM) & mask));
+}
+
 /* For variants of one priority. */
 static bool
 must_precede(const struct verbs_ranked_variant *first, const struct verbs_ranked_variant *second)
 {
 	if (first->rule == second->rule)
 		return verbs_bits_narrower(&first->bits, &second->bits);
-	if (!verbs_bits_overlap(&first->bits, &second->bits) ||
-	    !verbs_bits_narrower(&first->rule->node.bits, &second->rule->node.bits))
+	if (!verbs_bits_overlap(&first->bits, &second->bits) && !may_be_mpls(first->rule->rule))
+		return false;
+	if (!verbs_bits_narrower(&first->rule->node.bits, &second->rule->node.bits))
 		return false;
 	/* At one rank, equal matches would each get a copy of the frame. */
 	return !verbs_flow_acts_alike(first->rule->rule, second->rule->rule) ||
