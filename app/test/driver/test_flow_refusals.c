@@ -208,6 +208,11 @@ bad_ingress_actions_are_refused_at_their_cause(void **state __rte_unused)
 				.src.field = RTE_FLOW_FIELD_VALUE, .width = 32),
 			 QUEUE(0)),
 		 0, "adds only"},
+		{ANY,
+		 ACTIONS(MODIFY(.operation = RTE_FLOW_MODIFY_ADD, .dst.field = RTE_FLOW_FIELD_META,
+				.src.field = RTE_FLOW_FIELD_VALUE, .width = 32),
+			 QUEUE(0)),
+		 0, "adds only"},
 	};
 
 	open_port(&(struct setup){0});

@@ -215,8 +215,7 @@ add(struct verbs_parser *parser, const struct field *field, uint32_t amount)
 static int
 find_register(struct verbs_parser *parser, unsigned int number, struct field *field)
 {
-	*field = (struct field){
-		.word = VERBS_WORD_REGISTERS + number, .bits = WORD_BITS, .can_add = true};
+	*field = (struct field){.word = VERBS_WORD_REGISTERS + number, .bits = WORD_BITS};
 	return verbs_parser_need_register(parser, number);
 }
 
@@ -288,8 +287,8 @@ modify_by_value(struct verbs_parser *parser, const struct rte_flow_action_modify
 	if (!field->can_add || conf->width != field->bits ||
 	    (conf->operation != RTE_FLOW_MODIFY_ADD && conf->operation != RTE_FLOW_MODIFY_SUB))
 		return verbs_parser_refuse(parser, ENOTSUP,
-					   "the card adds only to the whole of a TTL, a hop limit, "
-					   "TCP's numbers, a tag or meta");
+					   "the card adds only to the whole of a TTL, a hop limit "
+					   "or TCP's numbers");
 	number = read_bits(field, value, 0, field->bits);
 	return add(parser, field, conf->operation == RTE_FLOW_MODIFY_ADD ? number : -number);
 }
