@@ -6,6 +6,8 @@
 #include "flow/devx/counters.h"
 
 #define BULK_SIZE 512
+/* Firmware reads a multiple of this many. */
+#define QUERY_UNIT 4
 
 struct device_counts {
 	rte_be64_t packets;
@@ -123,11 +125,13 @@ verbs_devx_single_counter(struct verbs_devx *devx, struct verbs_flow_counter *co
 static int
 read_bulk(struct verbs_counter_bulk *bulk, uint64_t sweep)
 {
+	const uint32_t count = RTE_ALIGN_CEIL(bulk->fresh, QUERY_UNIT);
 	int ret;
 
 	if (sweep != VERBS_NO_SWEEP && sweep == bulk->sweep)
 		return 0;
-	ret = query(bulk->devx, &bulk->object, BULK_SIZE, &bulk->reply, sizeof(bulk->reply));
+	ret = query(bulk->devx, &bulk->object, count, &bulk->reply,
+		    PRM_HEADER_SIZE + count * sizeof(struct device_counts));
 	bulk->sweep = ret == 0 ? sweep : VERBS_NO_SWEEP;
 	return ret;
 }
