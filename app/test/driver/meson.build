@@ -19,6 +19,13 @@ endforeach
 # Beside rings=direct on link=eth, these run the tests of life cycle, flushes and faults.
 other_combinations = [['verbs', 'eth'], ['direct', 'ud'], ['verbs', 'ud']]
 
+classifier_sources = []
+foreach name : ['coverage', 'describe', 'draw_actions', 'draw_frame', 'draw_pattern',
+                'draw_rewrite', 'draw_rule', 'edit', 'items', 'match', 'observe', 'packet',
+                'reference', 'verdict']
+    classifier_sources += files('classifier/@0@.c'.format(name))
+endforeach
+
 driver_tests = {
     'probe': {},
     'rx': {'long': true},
@@ -75,6 +82,7 @@ driver_tests = {
     'flow_failures': {'long': true, 'link_args': failing_allocations,
                       'sources': 'failing_allocations.c'},
     'flow_scale': {'long': true},
+    'classifier': {'long': true, 'sources': classifier_sources},
     'counter_sets': {},
     'flow_template': {'suites': ['threads'], 'link_args': '-Wl,--wrap=calloc,--wrap=free'},
     'flow_template_actions': {},
