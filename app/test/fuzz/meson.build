@@ -9,6 +9,9 @@ fuzz_driver_dep = declare_dependency(link_with: net_verbs_static, compile_args: 
 fuzz_rig_dep = declare_dependency(dependencies: fuzz_driver_dep,
         link_whole: static_library('fuzz-rig', 'driver_rig.c', dependencies: fuzz_driver_dep),
         link_args: '-Wl,--wrap=verbs_queue_try_recovery')
+# Nothing but its constructors leads to the driver here, so all of it is linked.
+fuzz_flow_dep = declare_dependency(link_whole: net_verbs_static, compile_args: net_verbs_args,
+        sources: 'flow_request.c', dependencies: [net_verbs_needs, cc.find_library('dl')])
 fuzz_uverbs_dep = declare_dependency(dependencies: [frames_dep, sim_parts_dep],
         link_args: '-Wl,--wrap=msync,--wrap=fopen64')
 
@@ -19,6 +22,7 @@ foreach name, dep : {
         'sim_wqe': sim_parts_dep,
         'driver_args': fuzz_driver_dep,
         'driver_fixup': fuzz_rig_dep,
+        'driver_flow': fuzz_flow_dep,
         'driver_rx': fuzz_rig_dep,
         'driver_tx': fuzz_rig_dep,
 }

@@ -13,6 +13,7 @@ from scapy.layers.inet6 import IPv6, IPv6ExtHdrFragment, IPv6ExtHdrHopByHop
 from scapy.layers.l2 import Dot1Q, Ether
 from scapy.layers.vxlan import VXLAN
 
+from flow_seeds import flow_scripts
 from verbs_tools.build import BUILD, introspect
 
 FUZZERS = BUILD.with_name(BUILD.name + "-asan") / "app/test/fuzz"
@@ -121,8 +122,14 @@ TARGETS = {
     "sim_wqe": (wqes, 100000, "tso_segment"),
     "driver_args": (device_arguments, 50000, "reached_goal"),
     "driver_fixup": (frames_to_fix_up, 100000, "reached_goal"),
+    "driver_flow": (lambda _folder: flow_scripts(SEED), 20000, "reached_goal"),
     "driver_rx": (scripts(RX_STEPS), 8000, "reached_goal"),
     "driver_tx": (scripts(TX_STEPS), 12000, "reached_goal"),
+}
+
+# What a target runs under, if it needs a device.
+LAUNCHERS = {
+    "driver_flow": [BUILD / "app/verbs-sim/verbs-sim", "--nic", "mlx5_0", "--nic", "mlx5_1", "--"],
 }
 
 # Inputs that once failed. Each run of their target starts with them.
@@ -156,7 +163,8 @@ def test_the_fuzzer_finds_nothing(target, tmp_path):
     for index, seed in enumerate([*FINDINGS.get(target, []), *make_seeds(tmp_path)]):
         (corpus / f"{index:04}").write_bytes(seed)
     result = subprocess.run(
-        [FUZZERS / f"fuzz_{target}", f"-seed={SEED}", f"-runs={runs * EFFORT}", "-timeout=30",
+        [*LAUNCHERS.get(target, []), FUZZERS / f"fuzz_{target}",
+         f"-seed={SEED}", f"-runs={runs * EFFORT}", "-timeout=30",
          "-close_fd_mask=2", "-reload=0", "-print_coverage=1", "-print_funcs=0", corpus],
         cwd=tmp_path, env=os.environ | {"RUNTIME_DIRECTORY": str(tmp_path)}, text=True,
         errors="replace", stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
