@@ -34,12 +34,12 @@ def selftest_over_cable():
 def test_over_a_cable_every_ethernet_check_passes(over_cable):
     result, report = over_cable
     assert report["ok"] and checks_with("not applicable", report) == {"ud-unicast"}
-    assert report["summary"] == {"passed": 94, "failed": 0, "not applicable": 1, "not run": 0}
+    assert report["summary"] == {"passed": 96, "failed": 0, "not applicable": 1, "not run": 0}
     assert result.returncode == 0 and "left alive" not in result.stderr
     assert broken_rules(result) == ["bad-key", "bad-key", "state-move", "cq-overrun"]
     assert result.stderr.count("broke that rule on purpose") == 4
     assert report["host"]["simulator"] == "verbs-sim"
-    assert re.findall(r"^\[\d+/95\] (.*)", result.stderr, re.M) == [
+    assert re.findall(r"^\[\d+/97\] (.*)", result.stderr, re.M) == [
         entry["name"] for entry in report["checks"]]
     assert report["cost"]["rx_cycles_per_packet"] > 0 < report["cost"]["tx_cycles_per_packet"]
 

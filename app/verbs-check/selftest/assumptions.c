@@ -78,6 +78,10 @@ static const struct {
 				     "the driver makes such rules only on a bond"},
 	[GUID_HOLDS_MAC] = {"The GUID is the MAC address with two bytes put in its middle", "guid",
 			    "needs a kernel interface"},
+	[ROOT_LEADS_TO_KERNEL] = {"A matcher's rule can hand its frames to the kernel",
+				  "root-to-kernel", "only that no later rule gets them"},
+	[OFFLOADS_COME_BEFORE_RULES] = {"Egress rules see a frame after its checksums and TSO",
+					"encap-checksums", "not TSO"},
 	[ROOT_LEADS_TO_TABLE] =
 		{"A rule in the root can forward to a table that a program has made", "jump", NULL},
 	[TABLE_LEADS_TO_TABLE] = {"An entry can forward to a table of a higher level", "jump",

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The ways from firmware's tables back to the kernel's: send_to_kernel outside group 0, and the
- * misses of a group 0 that has been lifted into tables (see flow/devx/engine.h).
+ * The ways back to the kernel's tables: send_to_kernel, and the misses of a group 0 that has been
+ * lifted into firmware's (see flow/devx/engine.h).
  */
 
 #include "bare.h"
@@ -48,6 +48,17 @@ open_catcher(void)
 	rule.eth.mask.ether_type = UINT16_MAX;
 	MAKE(bare->flow, ibv_create_flow(bare->qps[0], &rule.attr));
 	return bare;
+}
+
+/* This way passes over the rest of the root, so nothing can catch the frame. */
+static void
+root_to_kernel(void)
+{
+	rules_open();
+	rules_ingress(0, 0, ITEMS(ANY(IPV4), OUR_PORT), ACTIONS(ACTION(SEND_TO_KERNEL, NULL)));
+	rules_ingress(0, 1, NULL, ACTIONS(TO_QUEUE(1)));
+	rules_require_drop(ROOT_LEADS_TO_KERNEL, (struct shape){0});
+	rules_require_queue(ROOT_LEADS_TO_KERNEL, (struct shape){.transport = TCP}, 1);
 }
 
 /* The second rule would take a frame that came back too early, or never left the root. */
@@ -137,9 +148,7 @@ lift_by_push(void)
 }
 
 const struct check anchor_checks[] = {
-	{"send-to-kernel", send_to_kernel},
-	{"lift-by-pop", lift_by_pop},
-	{"lift-by-broadcast", lift_by_broadcast},
-	{"lift-by-push", lift_by_push},
-	{0},
+	{"root-to-kernel", root_to_kernel}, {"send-to-kernel", send_to_kernel},
+	{"lift-by-pop", lift_by_pop},	    {"lift-by-broadcast", lift_by_broadcast},
+	{"lift-by-push", lift_by_push},	    {0},
 };

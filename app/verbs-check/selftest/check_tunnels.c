@@ -69,21 +69,34 @@ table_decap_l3(void)
 
 /* The outer headers are the same for every flow, and are neither IPv6 nor TCP. */
 static void
-after_decap(void)
+require_inner_spread(void)
 {
-	static const uint16_t queues[RULES_QUEUES] = {0, 1, 2, 3};
-	const struct rte_flow_action_rss rss = rules_rss(queues, RULES_QUEUES);
-
-	rules_open();
-	rig_rule(ITEMS(ANY(IPV4), ANY(UDP), ANY(VXLAN)),
-		 ACTIONS(ACTION(VXLAN_DECAP, NULL), JUMP_TO(1)));
-	rules_ingress(1, 0, ITEMS(ANY(IPV6), ANY(TCP)), ACTIONS(ACTION(RSS, &rss)));
 	for (unsigned int i = 0; i < HASHED_FRAMES; i++) {
 		const struct shape shape = {.id = i * 97, .network = IPV6, .transport = TCP};
 
 		rules_require_frame(DECAP_PARSES_AGAIN, in_tunnel(shape, VXLAN), rules_frame(shape),
 				    rules_toeplitz(&shape) % RULES_QUEUES);
 	}
+}
+
+/* First a later group hashes, and then the rule that decapsulates. */
+static void
+after_decap(void)
+{
+	static const uint16_t queues[RULES_QUEUES] = {0, 1, 2, 3};
+	const struct rte_flow_action_rss rss = rules_rss(queues, RULES_QUEUES);
+	const struct rte_flow_item *vxlan = ITEMS(ANY(IPV4), ANY(UDP), ANY(VXLAN));
+	struct rte_flow *first;
+
+	rules_open();
+	first = rig_rule(vxlan, ACTIONS(ACTION(VXLAN_DECAP, NULL), JUMP_TO(1)));
+	rules_ingress(1, 0, ITEMS(ANY(IPV6), ANY(TCP)), ACTIONS(ACTION(RSS, &rss)));
+	require_inner_spread();
+
+	rules_destroy(first);
+	rig_rule(NULL, ACTIONS(JUMP_TO(2)));
+	rules_ingress(2, 0, vxlan, ACTIONS(ACTION(VXLAN_DECAP, NULL), ACTION(RSS, &rss)));
+	require_inner_spread();
 }
 
 /* Within one rule, the rewriting must meet the headers that were inside. */
@@ -118,16 +131,12 @@ clear_free_fields(uint8_t *frame, enum frame_tunnel tunnel)
 
 /* The header is taken from a shorter frame, so the card has to put the lengths right. */
 static void
-try_encap(enum assumption assumption, uint32_t group, enum frame_tunnel tunnel)
+add_encap_rule(uint32_t group, enum frame_tunnel tunnel)
 {
 	const struct rte_flow_action_raw_decap ethernet = {.size = RTE_ETHER_HDR_LEN};
-	const struct shape shape = {.transport = TCP};
 	struct frame model = rules_frame((struct shape){.tunnel = tunnel, .length = 100});
 	struct rte_flow_action_raw_encap header = {.data = model.bytes, .size = VXLAN_LENGTH};
 	struct rte_flow_action first = ACTION(VOID, NULL);
-	struct frame expected = in_tunnel(shape, tunnel);
-	struct rte_mbuf *packet;
-	uint8_t *bytes;
 
 	if (tunnel == GRE) {
 		first = ACTION(RAW_DECAP, &ethernet);
@@ -135,15 +144,29 @@ try_encap(enum assumption assumption, uint32_t group, enum frame_tunnel tunnel)
 	}
 	clear_free_fields(model.bytes, tunnel);
 	rules_egress(group, ITEMS(ANY(IPV4), ANY(TCP)), ACTIONS(first, ACTION(RAW_ENCAP, &header)));
-	rig_send(shape, 1);
-	packet = rules_receive(assumption, 0);
-	bytes = rte_pktmbuf_mtod(packet, uint8_t *);
+}
+
+static void
+require_tcp_in_tunnel(enum assumption assumption, enum frame_tunnel tunnel)
+{
+	struct frame expected = in_tunnel((struct shape){.transport = TCP}, tunnel);
+	struct rte_mbuf *packet = rules_receive(assumption, 0);
+	uint8_t *bytes = rte_pktmbuf_mtod(packet, uint8_t *);
+
 	REQUIRE(observed(assumption, frame_ip_sum_is_right(bytes, RTE_ETHER_HDR_LEN)),
 		"the tunnel's IP header has a wrong checksum");
 	clear_free_fields(bytes, tunnel);
 	clear_free_fields(expected.bytes, tunnel);
 	rules_require_bytes(assumption, packet, &expected);
 	rte_pktmbuf_free(packet);
+}
+
+static void
+try_encap(enum assumption assumption, uint32_t group, enum frame_tunnel tunnel)
+{
+	add_encap_rule(group, tunnel);
+	rig_send((struct shape){.transport = TCP}, 1);
+	require_tcp_in_tunnel(assumption, tunnel);
 }
 
 static void
@@ -169,6 +192,24 @@ verbs_encap(void)
 		.argument = rules_through_verbs(), .own_rules = true, .outbound = true});
 	rig_rule(NULL, ACTIONS(TO_QUEUE(0)));
 	try_encap(VERBS_RULES_SEE_EGRESS, 0, VXLAN);
+}
+
+static void
+encap_checksums(void)
+{
+	struct rte_mbuf *packet;
+
+	rig_open(&(struct setup){
+		.own_rules = true,
+		.outbound = true,
+		.tx_offloads = RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_TCP_CKSUM,
+	});
+	rig_rule(NULL, ACTIONS(TO_QUEUE(0)));
+	add_encap_rule(0, VXLAN);
+	packet = rig_packet(&(struct shape){.transport = TCP, .bad_ip = true, .bad_l4 = true}, 1);
+	packet->ol_flags = RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_TCP_CKSUM;
+	rig_post(&packet, 1);
+	require_tcp_in_tunnel(OFFLOADS_COME_BEFORE_RULES, VXLAN);
 }
 
 static struct frame
@@ -245,6 +286,7 @@ const struct check tunnel_checks[] = {
 	{"table-encap", table_encap},
 	{"table-encap-l3", table_encap_l3},
 	{"verbs-encap", verbs_encap},
+	{"encap-checksums", encap_checksums},
 	{"vxlan-port", vxlan_port},
 	{"ip-in-ip-match", ip_in_ip_match},
 	{"mpls-match", mpls_match},
