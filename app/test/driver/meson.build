@@ -84,7 +84,7 @@ driver_tests = {
     'flow_scale': {'long': true},
     'classifier': {'long': true, 'sources': classifier_sources},
     'counter_sets': {},
-    'flow_template': {'suites': ['threads'], 'link_args': '-Wl,--wrap=calloc,--wrap=free'},
+    'flow_template': {'link_args': '-Wl,--wrap=calloc,--wrap=free'},
     'flow_template_actions': {},
     'portable': {},
     'portable_ud': {'ud': true},

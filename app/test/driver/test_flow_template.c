@@ -2,8 +2,6 @@
 
 /* rte_flow's template API: patterns, tables, flow queues and what becomes of them. */
 
-#include <pthread.h>
-
 #include "flow/template/rule_map.h"
 #include "rig_template.h"
 
@@ -548,49 +546,6 @@ any_allocation_may_fail_and_a_close_frees_the_rest(void **state __rte_unused)
 	assert_true(failing_allocation > 15);
 }
 
-struct worker {
-	pthread_t thread;
-	struct rte_flow_template_table *table;
-	uint32_t queue;
-	unsigned int results;
-};
-
-static void *
-churn(void *argument)
-{
-	struct worker *worker = argument;
-	struct rte_flow_op_result results[2];
-
-	for (int i = 0; i < 200; i++) {
-		struct rte_flow *flow = rte_flow_async_create(
-			port, worker->queue, &postponed, worker->table, FROM_FLOW(worker->queue), 0,
-			ACTIONS(QUEUE(1)), 0, NULL, NULL);
-
-		rte_flow_async_destroy(port, worker->queue, &at_once, flow, NULL, NULL);
-		worker->results += rte_flow_pull(port, worker->queue, results, 2, NULL);
-	}
-	return NULL;
-}
-
-static void
-threads_share_a_table_through_their_own_flow_queues(void **state __rte_unused)
-{
-	struct worker workers[FLOW_QUEUES];
-	struct rte_flow_template_table *table;
-
-	open_template_port();
-	table = steering_table(FLOW_QUEUES);
-	for (uint32_t i = 0; i < FLOW_QUEUES; i++) {
-		workers[i] = (struct worker){.table = table, .queue = i};
-		ok(pthread_create(&workers[i].thread, NULL, churn, &workers[i]));
-	}
-	for (uint32_t i = 0; i < FLOW_QUEUES; i++) {
-		ok(pthread_join(workers[i].thread, NULL));
-		assert_int_equal(workers[i].results, 400);
-	}
-	ok(rte_flow_template_table_destroy(port, table, &flow_error));
-}
-
 static void
 the_map_of_rules_forgets_none_and_stays_small(void **state __rte_unused)
 {
@@ -678,7 +633,6 @@ main(int argc, char **argv)
 		TEST(configuration_is_checked_and_can_be_repeated),
 		TEST(rules_tables_and_results_outlive_a_stop),
 		TEST(any_allocation_may_fail_and_a_close_frees_the_rest),
-		TEST(threads_share_a_table_through_their_own_flow_queues),
 		TEST(the_map_of_rules_forgets_none_and_stays_small),
 #ifdef RTE_FLOW_TABLE_SPECIALIZE_RESIZABLE
 		TEST(a_resizable_table_takes_more_rules),

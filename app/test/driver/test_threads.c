@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "rig.h"
+#include "rig_template.h"
 
 #define RSS (RTE_ETH_RSS_IP | RTE_ETH_RSS_UDP)
 #define PATIENCE_S 60
@@ -213,6 +213,50 @@ an_unplug_under_load_is_told_once(void **state __rte_unused)
 	fault("replug");
 }
 
+struct flow_worker {
+	pthread_t thread;
+	struct rte_flow_template_table *table;
+	uint32_t queue;
+	unsigned int results;
+};
+
+static void *
+churn_rules(void *argument)
+{
+	struct flow_worker *worker = argument;
+	struct rte_flow_op_result results[2];
+
+	for (int i = 0; i < 200; i++) {
+		struct rte_flow *flow = rte_flow_async_create(
+			port, worker->queue, &postponed, worker->table, FROM_FLOW(worker->queue), 0,
+			ACTIONS(QUEUE(1)), 0, NULL, NULL);
+
+		rte_flow_async_destroy(port, worker->queue, &at_once, flow, NULL, NULL);
+		worker->results += rte_flow_pull(port, worker->queue, results, 2, NULL);
+	}
+	return NULL;
+}
+
+static void
+threads_share_a_table_through_their_own_flow_queues(void **state __rte_unused)
+{
+	struct flow_worker workers[FLOW_QUEUES];
+	struct rte_flow_template_table *table;
+
+	open_template_port();
+	table = table_of(FLOW_QUEUES, BY_SOURCE_PORT, ACTIONS(ACTION(QUEUE)),
+			 ACTIONS(ACTION(QUEUE)));
+	for (uint32_t i = 0; i < FLOW_QUEUES; i++) {
+		workers[i] = (struct flow_worker){.table = table, .queue = i};
+		ok(pthread_create(&workers[i].thread, NULL, churn_rules, &workers[i]));
+	}
+	for (uint32_t i = 0; i < FLOW_QUEUES; i++) {
+		ok(pthread_join(workers[i].thread, NULL));
+		assert_int_equal(workers[i].results, 400);
+	}
+	ok(rte_flow_template_table_destroy(port, table, &flow_error));
+}
+
 int
 main(int argc, char **argv)
 {
@@ -221,6 +265,7 @@ main(int argc, char **argv)
 		TEST(statistics_add_up_across_resets_under_load),
 		TEST(queues_recover_on_the_polling_thread),
 		TEST(an_unplug_under_load_is_told_once),
+		TEST_IF(is_ethernet, threads_share_a_table_through_their_own_flow_queues),
 	};
 
 	return RUN_TESTS(threads);
