@@ -224,6 +224,8 @@ static void
 bad_egress_actions_are_refused_at_their_cause(void **state __rte_unused)
 {
 	uint8_t header[300] = {0};
+	uint8_t fragment[50] = {[12] = 0x08, [14] = 0x45, [20] = 0x20, [23] = IPPROTO_UDP};
+	uint8_t cut_short[58] = {[12] = 0x86, 0xdd, 0x60, [20] = IPPROTO_ROUTING};
 	const struct bad_actions cases[] = {
 		{ANY, ACTIONS(QUEUE(0)), 0, "for ingress rules"},
 		{ANY, ACTIONS(MARK(1)), 0, "for ingress rules"},
@@ -236,6 +238,12 @@ bad_egress_actions_are_refused_at_their_cause(void **state __rte_unused)
 		{ANY, ACTIONS(ENCAP(ITEM(ETH), ITEM(UDP), ITEM(VXLAN))), 0, "the definition is"},
 		{ANY, ACTIONS(WITH(RAW_ENCAP, raw_encap, .data = header, .size = 50)), 0,
 		 "Ethernet and IP"},
+		{ANY,
+		 ACTIONS(WITH(RAW_ENCAP, raw_encap, .data = fragment, .size = sizeof(fragment))), 0,
+		 "no fragment"},
+		{ANY,
+		 ACTIONS(WITH(RAW_ENCAP, raw_encap, .data = cut_short, .size = sizeof(cut_short))),
+		 0, "Ethernet and IP"},
 		{ANY, ACTIONS(WITH(RAW_ENCAP, raw_encap, .data = header, .size = 300)), 0,
 		 "so long"},
 	};

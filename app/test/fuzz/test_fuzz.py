@@ -140,6 +140,10 @@ FINDINGS = {
         # An IPv6 next header over 127, which DPDK's pseudo-header sum shifts into a sign bit.
         b"\x07" + bytes(ETHER / IPv6(src=IPV6.src, dst=IPV6.dst, nh=185) / bytes(20)),
     ],
+    "driver_flow": [
+        # A tunnel's header that is a fragment, which passed validation but not the firmware.
+        bytes.fromhex("0000010101650034000078000e000058003200030c01080e4145170111000004"),
+    ],
     "driver_rx": [
         # A CQE with a length over 16 bits, which must not make pkt_len and data_len differ.
         bytes.fromhex("f5cf0200e69a63a0df61031063a0d44bffff210ee6d44bffff210ee676d44bff2c000eff"

@@ -7,6 +7,8 @@
 #include "flow/parse/action.h"
 
 #define DEFAULT_TTL 64
+#define EXTENSION_UNIT 8
+#define IPV4_FRAGMENT_BITS (RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK)
 #define IPV6_VERSION RTE_BE32(0x60000000)
 #define VXLAN_HAS_VNI RTE_BE32(0x08000000)
 
@@ -132,6 +134,20 @@ read_16_bits(const uint8_t *bytes)
 	return bytes[0] << 8 | bytes[1];
 }
 
+/* Returns where the extension headers end, or 0 if one is cut short or makes it a fragment. */
+static size_t
+skip_extensions(const struct verbs_reformat *reformat, size_t at, uint8_t *protocol)
+{
+	while (*protocol == IPPROTO_HOPOPTS || *protocol == IPPROTO_ROUTING ||
+	       *protocol == IPPROTO_DSTOPTS) {
+		if (at + EXTENSION_UNIT > reformat->length)
+			return 0;
+		*protocol = reformat->header[at];
+		at += (size_t)(reformat->header[at + 1] + 1) * EXTENSION_UNIT;
+	}
+	return *protocol == IPPROTO_FRAGMENT ? 0 : at;
+}
+
 /* The card does not compute the outer UDP checksum, so that must say "none". */
 const char *
 verbs_encap_header_finish(struct verbs_reformat *reformat)
@@ -150,15 +166,17 @@ verbs_encap_header_finish(struct verbs_reformat *reformat)
 	if (type == RTE_ETHER_TYPE_IPV4 && header[l3] >= RTE_IPV4_VHL_DEF && header[l3] >> 4 == 4) {
 		protocol = header[l3 + offsetof(struct rte_ipv4_hdr, next_proto_id)];
 		l4 = l3 + (size_t)(header[l3] & RTE_IPV4_HDR_IHL_MASK) * RTE_IPV4_IHL_MULTIPLIER;
+		if ((read_16_bits(&header[l3 + offsetof(struct rte_ipv4_hdr, fragment_offset)]) &
+		     IPV4_FRAGMENT_BITS) != 0)
+			l4 = 0;
 	} else if (type == RTE_ETHER_TYPE_IPV6 && header[l3] >> 4 == 6) {
 		protocol = header[l3 + offsetof(struct rte_ipv6_hdr, proto)];
-		l4 = l3 + sizeof(struct rte_ipv6_hdr);
+		l4 = skip_extensions(reformat, l3 + sizeof(struct rte_ipv6_hdr), &protocol);
 	}
 	if (l4 == 0 ||
 	    l4 + (protocol == IPPROTO_UDP ? sizeof(struct rte_udp_hdr) : 0) > reformat->length)
-		return "a tunnel begins with whole Ethernet and IP headers, and with UDP's if it "
-		       "has "
-		       "that";
+		return "a tunnel begins with whole Ethernet and IP headers, and with UDP's if "
+		       "it has that; it is no fragment";
 	if (protocol == IPPROTO_UDP)
 		memset(&header[l4 + offsetof(struct rte_udp_hdr, dgram_cksum)], 0,
 		       sizeof(rte_be16_t));
