@@ -3,7 +3,7 @@
 
 # Usage: devtools/bench.sh [--no-time | --no-count] [--runs N] [--json FILE] [--plot FILE]
 #                          [--list] [CELL]...
-#        devtools/bench.sh --combinations | --arm
+#        devtools/bench.sh --combinations | --arm | --rules
 # Prints what a packet costs in net_verbs and in net_mlx5, side by side, for the named cells
 # (default: all). Sets up whatever is missing. doc/performance.md explains the figures.
 #   --no-time     only count instructions, cache lines and the device's work
@@ -14,6 +14,7 @@
 #   --list        print the names of the cells
 #   --combinations   count instructions for each kind of rings and link instead
 #   --arm         count those of the NEON and plain C bursts for arm64 instead, under QEMU
+#   --rules       measure what a flow rule costs among ten thousand and among a million instead
 
 # shellcheck source=devtools/common.sh
 . "$(dirname -- "$(readlink -f -- "$0")")/common.sh"
@@ -22,4 +23,5 @@ help_if_asked "$@"
 "$ROOT/devtools/setup.sh"
 [[ $* != --combinations ]] || exec_tool bench_combinations
 [[ $* != --arm ]] || exec_tool bench_arm
+[[ $* != --rules ]] || exec_tool bench_rules
 exec_tool bench "$@"

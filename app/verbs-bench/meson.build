@@ -17,6 +17,8 @@ executable('verbs-bench-combinations',
         files('combinations/bare_end.c', 'combinations/driver_end.c', 'combinations/main.c'),
         dependencies: [dpdk_dep, frames_dep, ibverbs_dep, verbs_sim_dep])
 
+executable('verbs-bench-rules', 'rules.c', dependencies: [dpdk_dep, verbs_sim_dep])
+
 # For devtools/bench.sh --arm: the program comes from the cross build, and the plugin from this one.
 executable('verbs-bench-arm', files('arm/main.c', 'cells.c', 'forward.c', 'port.c', 'traffic.c'),
         c_args: '-DALLOW_EXPERIMENTAL_API', build_by_default: false,
