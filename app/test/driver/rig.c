@@ -392,7 +392,8 @@ int
 rig_main(int argc, char **argv, const char *name, const struct CMUnitTest *tests, size_t count)
 {
 	static const enum rte_eth_event_type watched[] = {
-		RTE_ETH_EVENT_INTR_LSC, RTE_ETH_EVENT_INTR_RMV, RTE_ETH_EVENT_INTR_RESET, RTE_ETH_EVENT_FLOW_AGED};
+		RTE_ETH_EVENT_INTR_LSC, RTE_ETH_EVENT_INTR_RMV, RTE_ETH_EVENT_INTR_RESET,
+		RTE_ETH_EVENT_FLOW_AGED};
 	const char *options[] = {argv[0],
 				 "--no-huge",
 				 "-m",

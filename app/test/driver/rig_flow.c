@@ -17,7 +17,8 @@ egress(uint32_t group, uint32_t priority)
 }
 
 struct rte_flow *
-try_rule_at(struct rte_flow_attr attributes, const struct rte_flow_item *pattern, const struct rte_flow_action *actions)
+try_rule_at(struct rte_flow_attr attributes, const struct rte_flow_item *pattern,
+	    const struct rte_flow_action *actions)
 {
 	int verdict = rte_flow_validate(port, &attributes, pattern, actions, &flow_error);
 	struct rte_flow *flow = rte_flow_create(port, &attributes, pattern, actions, &flow_error);
@@ -27,7 +28,8 @@ try_rule_at(struct rte_flow_attr attributes, const struct rte_flow_item *pattern
 }
 
 struct rte_flow *
-rule_at(struct rte_flow_attr attributes, const struct rte_flow_item *pattern, const struct rte_flow_action *actions)
+rule_at(struct rte_flow_attr attributes, const struct rte_flow_item *pattern,
+	const struct rte_flow_action *actions)
 {
 	struct rte_flow *flow = try_rule_at(attributes, pattern, actions);
 
@@ -37,7 +39,8 @@ rule_at(struct rte_flow_attr attributes, const struct rte_flow_item *pattern, co
 }
 
 struct rte_flow *
-try_rule(uint32_t priority, const struct rte_flow_item *pattern, const struct rte_flow_action *actions)
+try_rule(uint32_t priority, const struct rte_flow_item *pattern,
+	 const struct rte_flow_action *actions)
 {
 	return try_rule_at(ingress(0, priority), pattern, actions);
 }

@@ -19,7 +19,9 @@
 #define IPV6_SOURCE_ENDING(byte)                                                                   \
 	((struct rte_flow_item){RTE_FLOW_ITEM_TYPE_IPV6, IPV6_LAST_BYTE(byte), NULL,               \
 				IPV6_LAST_BYTE(0xff)})
-#define SOURCE(flow, mask) FIELD(IPV4, ipv4, hdr.src_addr, rte_cpu_to_be_32(FRAME_SOURCE_IPV4(flow)), rte_cpu_to_be_32(mask))
+#define SOURCE(flow, mask)                                                                         \
+	FIELD(IPV4, ipv4, hdr.src_addr, rte_cpu_to_be_32(FRAME_SOURCE_IPV4(flow)),                 \
+	      rte_cpu_to_be_32(mask))
 #define PATTERN(...) ((const struct rte_flow_item[]){__VA_ARGS__, ITEM(END)})
 
 #define ACTION(upper) ((struct rte_flow_action){.type = RTE_FLOW_ACTION_TYPE_##upper})
@@ -42,8 +44,10 @@ struct rte_flow *try_rule(uint32_t priority, const struct rte_flow_item *pattern
 struct rte_flow *rule(uint32_t priority, const struct rte_flow_item *pattern,
 		      const struct rte_flow_action *actions);
 /* The same for any group or direction. */
-struct rte_flow *try_rule_at(struct rte_flow_attr attributes, const struct rte_flow_item *pattern, const struct rte_flow_action *actions);
-struct rte_flow *rule_at(struct rte_flow_attr attributes, const struct rte_flow_item *pattern, const struct rte_flow_action *actions);
+struct rte_flow *try_rule_at(struct rte_flow_attr attributes, const struct rte_flow_item *pattern,
+			     const struct rte_flow_action *actions);
+struct rte_flow *rule_at(struct rte_flow_attr attributes, const struct rte_flow_item *pattern,
+			 const struct rte_flow_action *actions);
 struct rte_flow_attr ingress(uint32_t group, uint32_t priority);
 struct rte_flow_attr egress(uint32_t group, uint32_t priority);
 

@@ -64,6 +64,8 @@ try_each_sample(void (*attempt)(const struct sample *sample))
 		 PATTERN(FIELD(ETH, eth, hdr.dst_addr.addr_bytes[0], 1, 1), ITEM(IPV4)),
 		 ACTIONS(SET_IPV4, WITH(AGE, age, .timeout = 999), SPREAD)},
 		{ingress(0, 0), PATTERN(ITEM(VLAN)), ACTIONS(ACTION(OF_POP_VLAN), SPREAD)},
+		{ingress(0, 0), PATTERN(FIELD(ETH, eth, hdr.dst_addr.addr_bytes[0], 1, 1)),
+		 ACTIONS(JUMP(5))},
 		{ingress(1, 1), FROM(7), ACTIONS(SET_IPV4, ACTION(COUNT), SPREAD)},
 		{ingress(1, 0), FROM(7), ACTIONS(ACTION(SEND_TO_KERNEL))},
 		{ingress(2, 0), FROM(7), ACTIONS(MARK(7), JUMP(3))},
@@ -218,6 +220,7 @@ a_port_with_groups_closes_after_its_device_has_gone(void **state __rte_unused)
 {
 	open_with_older_rules();
 	rule(0, PATTERN(ITEM(VLAN)), ACTIONS(ACTION(OF_POP_VLAN), ACTION(COUNT), SPREAD));
+	rule(0, PATTERN(FIELD(ETH, eth, hdr.dst_addr.addr_bytes[0], 1, 1)), ACTIONS(JUMP(5)));
 	fault("unplug");
 	await_event(RTE_ETH_EVENT_INTR_RMV, 1);
 	assert_null(create(&(struct sample){ingress(1, 0), FROM(7), ACTIONS(QUEUE(0))}));

@@ -82,11 +82,11 @@ a_matcher_grows_and_shrinks_between_its_neighbours(void **state __rte_unused)
 	rule_at(ingress(1, 0), PATTERN(ITEM(IPV4), ITEM(TCP)), ACTIONS(ACTION(DROP)));
 	rule_at(ingress(1, 2), ANY, ACTIONS(QUEUE(0)));
 	objects = verbs_sim_live_objects();
-	for (uint16_t i = 0; i < RTE_DIM(flows); i++) {
+	for (size_t i = 0; i < RTE_DIM(flows); i++) {
 		assert_int_equal(mark_of((struct shape){.flow = i}), 0);
 		flows[i] = rule_at(ingress(1, 1), FROM(i), ACTIONS(MARK(i + 1), QUEUE(1)));
 	}
-	for (uint16_t i = 0; i < RTE_DIM(flows); i++) {
+	for (size_t i = 0; i < RTE_DIM(flows); i++) {
 		const uint16_t flow = i * 777 % RTE_DIM(flows);
 
 		assert_int_equal(mark_of((struct shape){.flow = flow}), flow + 1);

@@ -24,7 +24,8 @@ static void
 add_nested_rules(void)
 {
 	for (int bits = 0; bits < NESTED; bits++)
-		rule(1, PATTERN(SOURCE(0, UINT32_MAX << bits)), ACTIONS(MARK(bits + 1), ACTION(COUNT), QUEUE(1)));
+		rule(1, PATTERN(SOURCE(0, UINT32_MAX << bits)),
+		     ACTIONS(MARK(bits + 1), ACTION(COUNT), QUEUE(1)));
 }
 
 /* Those rules take their frames, and the port's filters the rest. */
@@ -40,8 +41,9 @@ assert_nested_rules_hold(void)
 __typeof__(mlx5dv_create_flow) __real_mlx5dv_create_flow, __wrap_mlx5dv_create_flow;
 
 struct ibv_flow *
-__wrap_mlx5dv_create_flow(struct mlx5dv_flow_matcher *matcher, struct mlx5dv_flow_match_parameters *value,
-			  size_t count, struct mlx5dv_flow_action_attr *actions)
+__wrap_mlx5dv_create_flow(struct mlx5dv_flow_matcher *matcher,
+			  struct mlx5dv_flow_match_parameters *value, size_t count,
+			  struct mlx5dv_flow_action_attr *actions)
 {
 	struct ibv_flow *flow = __real_mlx5dv_create_flow(matcher, value, count, actions);
 
@@ -70,7 +72,7 @@ no_frame_goes_astray_at_any_moment_of_a_lift(void **state __rte_unused)
 	real_destroy_flow = library->ibv_destroy_flow;
 	library->ibv_destroy_flow = destroy_and_look;
 	moments = 0;
-	rule(0, PATTERN(ITEM(VLAN)), ACTIONS(ACTION(OF_POP_VLAN), QUEUE(0)));
+	rule(0, to_everyone, ACTIONS(JUMP(1)));
 	library->ibv_destroy_flow = real_destroy_flow;
 	real_destroy_flow = NULL;
 	assert_int_equal(moments, 1 + NESTED);
@@ -89,6 +91,7 @@ counts_and_rules_last_through_a_lift_and_a_restart(void **state __rte_unused)
 	add_nested_rules();
 	assert_int_equal(queue_of((struct shape){.to = everyone, .network = ARP}), 1);
 	rule(0, PATTERN(ITEM(VLAN)), ACTIONS(ACTION(OF_POP_VLAN), MARK(99), QUEUE(0)));
+	rule(7, to_everyone, ACTIONS(JUMP(1)));
 	for (int round = 0; round < 2; round++) {
 		assert_nested_rules_hold();
 		assert_int_equal(mark_of((struct shape){.vlan = 5, .length = 100}), 99);
@@ -113,7 +116,8 @@ all_eight_priorities_can_hash_every_type(void **state __rte_unused)
 	for (uint32_t i = 0; i < RTE_DIM(flows); i++) {
 		const uint32_t priority = i * 5 % RTE_DIM(flows);
 
-		flows[priority] = rule(priority, PATTERN(ITEM(ETH)), ACTIONS(MARK(priority + 1), SPREAD));
+		flows[priority] =
+			rule(priority, PATTERN(ITEM(ETH)), ACTIONS(MARK(priority + 1), SPREAD));
 	}
 	for (uint32_t priority = 0; priority < RTE_DIM(flows); priority++) {
 		assert_int_equal(mark_of((struct shape){.transport = TCP}), priority + 1);
@@ -153,7 +157,7 @@ a_lifted_group_leaves_an_isolated_ports_other_frames_to_the_kernel(void **state 
 
 	open_port(&(struct setup){0});
 	ok(rte_flow_isolate(port, 1, &flow_error));
-	rule(0, PATTERN(ITEM(VLAN)), ACTIONS(ACTION(OF_POP_VLAN), QUEUE(0)));
+	rule(0, to_everyone, ACTIONS(JUMP(1)));
 	unclaimed = counter("rx-dropped-filter");
 	assert_int_equal(queue_of((struct shape){0}), DROPPED);
 	assert_int_equal(counter("rx-dropped-filter") - unclaimed, 1);
@@ -167,7 +171,8 @@ a_root_that_the_kernel_finds_full_is_lifted(void **state __rte_unused)
 	open_port(&(struct setup){.queues = 2});
 	add_nested_rules();
 	fault("call-error,errno=ENOSPC,command=create-flow");
-	assert_non_null(rte_flow_create(port, &attributes, PATTERN(ITEM(IPV6)), ACTIONS(QUEUE(1)), &flow_error));
+	assert_non_null(rte_flow_create(port, &attributes, PATTERN(ITEM(IPV6)), ACTIONS(QUEUE(1)),
+					&flow_error));
 	assert_int_equal(queue_of((struct shape){.network = IPV6}), 1);
 	assert_nested_rules_hold();
 }
@@ -183,8 +188,13 @@ where_nothing_can_be_lifted_the_refusal_says_what_to_do(void **state __rte_unuse
 		use_nic("mlx5_0");
 		set(*host);
 		open_port(&(struct setup){.queues = 2});
-		assert_null(try_rule(0, PATTERN(ITEM(VLAN)), ACTIONS(ACTION(OF_POP_VLAN), QUEUE(0))));
-		assert_non_null(strstr(flow_error.message, "jump to another group"));
+		rule(0, PATTERN(ITEM(VLAN)), ACTIONS(ACTION(OF_POP_VLAN), MARK(1), JUMP(1)));
+		rule_at(ingress(1, 0), PATTERN(FIELD(ETH, eth, has_vlan, 0, 1)), ACTIONS(QUEUE(1)));
+		assert_int_equal(mark_of((struct shape){.vlan = 5, .length = 100}), 1);
+		assert_null(try_rule(1, PATTERN(ITEM(VLAN)),
+				     ACTIONS(ACTION(OF_POP_VLAN), ACTION(SEND_TO_KERNEL))));
+		assert_non_null(strstr(flow_error.message, "pops no tag"));
+		ok(rte_flow_flush(port, &flow_error));
 		assert_null(try_rule(0, to_everyone, ACTIONS(JUMP(1))));
 		assert_non_null(strstr(flow_error.message, "match the address there"));
 		rule(0, to_everyone, ACTIONS(SPREAD));
@@ -194,6 +204,15 @@ where_nothing_can_be_lifted_the_refusal_says_what_to_do(void **state __rte_unuse
 		assert_int_equal(rte_errno, ENOSPC);
 		close_port();
 	}
+}
+
+/* A gate would take the kernel's own frames too. */
+static void
+egress_is_never_lifted(void **state __rte_unused)
+{
+	open_port(&(struct setup){0});
+	assert_null(try_rule_at(egress(0, 0), to_everyone, ACTIONS(JUMP(1))));
+	assert_non_null(strstr(flow_error.message, "match the address there"));
 }
 
 int
@@ -207,6 +226,7 @@ main(int argc, char **argv)
 		TEST(a_rule_for_the_top_of_the_ipv4_space_keeps_its_priority),
 		TEST(a_lifted_group_leaves_an_isolated_ports_other_frames_to_the_kernel),
 		TEST(a_root_that_the_kernel_finds_full_is_lifted),
+		TEST(egress_is_never_lifted),
 		TEST(where_nothing_can_be_lifted_the_refusal_says_what_to_do),
 	};
 

@@ -119,6 +119,7 @@ ten_rules_nest_in_any_order_and_the_eleventh_is_refused(void **state __rte_unuse
 			assert_null(try_prefix(priority, RANKS));
 			assert_int_equal(rte_errno, ENOSPC);
 			assert_non_null(strstr(flow_error.message, "nest fewer rules"));
+			assert_non_null(strstr(flow_error.message, "works with steering=devx"));
 		}
 		rule(round % 3, PATTERN(ITEM(IPV6)), ACTIONS(ACTION(DROP)));
 		renew_queue(3);

@@ -178,6 +178,8 @@ bad_ingress_actions_are_refused_at_their_cause(void **state __rte_unused)
 		 "so much in one rule"},
 		{ANY, ACTIONS(WITH(SET_TAG, set_tag, .mask = 1, .index = 6), QUEUE(0)), 0,
 		 "0 to 5"},
+		{PATTERN(ITEM(IPV6), ITEM(ICMP6)), ACTIONS(SET_IPV6, QUEUE(0)), 0,
+		 "ICMPv6's checksum"},
 		{ANY, ACTIONS(SET_VID, QUEUE(0)), 0, "must have the tag"},
 		{PATTERN(ITEM(VLAN)), ACTIONS(SET_VID, ACTION(OF_POP_VLAN), QUEUE(0)), 1,
 		 "in that order"},
@@ -189,6 +191,13 @@ bad_ingress_actions_are_refused_at_their_cause(void **state __rte_unused)
 		 "decapsulate first"},
 		{PATTERN(VXLAN_ITEMS), ACTIONS(ACTION(VXLAN_DECAP), SET_IPV4, QUEUE(0)), 1,
 		 "inside the tunnel"},
+		{PATTERN(ITEM(IPV4), ITEM(GRE), ITEM(IPV4)), ACTIONS(ACTION(NVGRE_DECAP), QUEUE(0)),
+		 0, "no Ethernet header inside"},
+		{ANY,
+		 ACTIONS(MODIFY(.dst.field = RTE_FLOW_FIELD_IPV6_DSCP,
+				.src.field = RTE_FLOW_FIELD_VALUE, .width = 6),
+			 QUEUE(0)),
+		 0, "must say which"},
 		{ANY, ACTIONS(VXLAN_ENCAP, QUEUE(0)), 0, "only in egress rules"},
 		{ANY, ACTIONS(WITH(RAW_DECAP, raw_decap, .size = 14), QUEUE(0)), 0,
 		 "a whole tunnel"},
@@ -376,6 +385,16 @@ steering_devx_is_refused_where_it_cannot_work(void **state __rte_unused)
 }
 
 static void
+firmware_that_refuses_tables_shows_in_validate_too(void **state __rte_unused)
+{
+	set("without=flow-tables");
+	open_port(&(struct setup){0});
+	assert_null(try_rule(0, ANY, ACTIONS(JUMP(1))));
+	assert_says("firmware refuses this program");
+	rule(0, PATTERN(ITEM(VLAN)), ACTIONS(QUEUE(0)));
+}
+
+static void
 the_card_learns_only_so_many_vxlan_ports(void **state __rte_unused)
 {
 	uint16_t number = 5000;
@@ -406,6 +425,7 @@ main(int argc, char **argv)
 		TEST(a_card_that_cannot_edit_says_so_with_devx_and_without),
 		TEST(a_verbs_rule_with_too_many_parts_is_refused),
 		TEST(steering_devx_is_refused_where_it_cannot_work),
+		TEST(firmware_that_refuses_tables_shows_in_validate_too),
 		TEST(the_card_learns_only_so_many_vxlan_ports),
 	};
 

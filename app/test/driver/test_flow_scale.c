@@ -99,11 +99,39 @@ group_0_takes_more_rules_than_the_kernel_could(void **state __rte_unused)
 		assert_rule_works(i);
 }
 
+/* Some of these rules fill a table to the brim. */
+static void
+a_rule_that_comes_and_goes_costs_one_command_each_way(void **state __rte_unused)
+{
+	const struct rte_flow_item *pattern = PATTERN(
+		ITEM(ETH), SOURCE(FEW, UINT32_MAX),
+		FIELD(UDP, udp, hdr.dst_port, RTE_BE16(FRAME_DESTINATION_PORT), UINT16_MAX));
+	uint64_t objects;
+
+	open_port(&(struct setup){.queues = 3});
+	objects = verbs_sim_live_objects();
+	for (uint32_t i = 0; i < 1000; i++) {
+		uint64_t commands = 0;
+
+		create(1, i);
+		for (int round = 0; round < 2; round++) {
+			commands = counter("firmware-commands");
+			ok(rte_flow_destroy(port,
+					    rule_at(ingress(1, 0), pattern, ACTIONS(ACTION(DROP))),
+					    &flow_error));
+		}
+		assert_int_equal(counter("firmware-commands") - commands, 2);
+	}
+	ok(rte_flow_flush(port, &flow_error));
+	assert_int_equal(verbs_sim_live_objects(), objects);
+}
+
 int
 main(int argc, char **argv)
 {
 	const struct CMUnitTest flow_scale[] = {
 		TEST(many_rules_cost_no_more_each_than_few),
+		TEST(a_rule_that_comes_and_goes_costs_one_command_each_way),
 		TEST(group_0_takes_more_rules_than_the_kernel_could),
 	};
 

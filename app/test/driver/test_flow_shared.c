@@ -6,14 +6,16 @@
 
 #define FROM(flow) PATTERN(SOURCE(flow, UINT32_MAX))
 #define INDIRECT(handle) ((struct rte_flow_action){RTE_FLOW_ACTION_TYPE_INDIRECT, handle})
-#define TO_QUEUE(index) WITH(RSS, rss, .types = ALL_RSS, .queue_num = 1, .queue = (uint16_t[]){index})
+#define TO_QUEUE(index)                                                                            \
+	WITH(RSS, rss, .types = ALL_RSS, .queue_num = 1, .queue = (uint16_t[]){index})
 #define AGE(seconds, name) WITH(AGE, age, .timeout = (seconds), .context = (name))
 
 static struct rte_flow_action_handle *
 share(struct rte_flow_action action)
 {
 	const struct rte_flow_indir_action_conf conf = {.ingress = 1};
-	struct rte_flow_action_handle *handle = rte_flow_action_handle_create(port, &conf, &action, &flow_error);
+	struct rte_flow_action_handle *handle =
+		rte_flow_action_handle_create(port, &conf, &action, &flow_error);
 
 	assert_non_null(handle);
 	return handle;
@@ -49,7 +51,8 @@ one_counter_counts_for_rules_in_every_place_and_outlives_them(void **state __rte
 	shared = share(ACTION(COUNT));
 	assert_int_equal(hits_of(shared, false), 0);
 	rule(1, FROM(1), ACTIONS(INDIRECT(shared), QUEUE(0)));
-	rule(1, PATTERN(FIELD(ETH, eth, hdr.dst_addr.addr_bytes[0], 1, 1)), ACTIONS(INDIRECT(shared), ACTION(DROP)));
+	rule(1, PATTERN(FIELD(ETH, eth, hdr.dst_addr.addr_bytes[0], 1, 1)),
+	     ACTIONS(INDIRECT(shared), ACTION(DROP)));
 	rule_at(ingress(lead_on(2), 1), FROM(2), ACTIONS(INDIRECT(shared), ACTION(DROP)));
 	for (uint64_t round = 1; round <= 2; round++) {
 		for (uint16_t flow = 1; flow <= 3; flow++)
@@ -75,7 +78,8 @@ a_counter_that_another_rule_had_starts_at_zero(void **state __rte_unused)
 	rule_at(ingress(lead_on(1), 1), FROM(2), ACTIONS(ACTION(COUNT), ACTION(DROP)));
 	/* More than a bulk holds. */
 	for (int round = 0; round < 600; round++) {
-		struct rte_flow *flow = rule_at(ingress(1, 1), FROM(1), ACTIONS(ACTION(COUNT), ACTION(DROP)));
+		struct rte_flow *flow =
+			rule_at(ingress(1, 1), FROM(1), ACTIONS(ACTION(COUNT), ACTION(DROP)));
 		struct rte_flow_query_count counts = {0};
 
 		arrive((struct shape){.flow = 1}, 2);
@@ -90,7 +94,8 @@ all_rules_follow_a_change_of_their_shared_rss(void **state __rte_unused)
 {
 	static const uint8_t key[40] = {9, 8, 7, 6, 5, 4, 3, 2, 1, 9, 8, 7, 6, 5, 4, 3, 2, 1};
 	const struct rte_flow_action by_addresses =
-		WITH(RSS, rss, .types = RTE_ETH_RSS_IP, .key = key, .key_len = 40, .queue_num = 1, .queue = (uint16_t[]){2});
+		WITH(RSS, rss, .types = RTE_ETH_RSS_IP, .key = key, .key_len = 40, .queue_num = 1,
+		     .queue = (uint16_t[]){2});
 	struct rte_flow_action_handle *shared;
 
 	open_port(&(struct setup){.queues = 3, .rss = ALL_RSS});
@@ -125,7 +130,8 @@ all_rules_follow_a_change_of_their_shared_rss(void **state __rte_unused)
 static void
 a_change_of_shared_rss_that_fails_changes_nothing(void **state __rte_unused)
 {
-	static const struct shape kinds[] = {{.transport = TCP}, {.network = IPV6}, {.network = ARP}};
+	static const struct shape kinds[] = {
+		{.transport = TCP}, {.network = IPV6}, {.network = ARP}};
 	struct rte_flow_action_handle *shared;
 	unsigned int objects;
 	unsigned int after = 0;
@@ -136,7 +142,8 @@ a_change_of_shared_rss_that_fails_changes_nothing(void **state __rte_unused)
 	objects = verbs_sim_live_objects();
 	for (;; after++) {
 		fault("call-error,errno=ENOMEM,after=%u", after);
-		if (rte_flow_action_handle_update(port, shared, ACTIONS(TO_QUEUE(2)), &flow_error) == 0)
+		if (rte_flow_action_handle_update(port, shared, ACTIONS(TO_QUEUE(2)),
+						  &flow_error) == 0)
 			break;
 		assert_int_equal(verbs_sim_live_objects(), objects);
 		EACH(struct shape, kind, kinds)
@@ -192,7 +199,8 @@ idle_rules_age_and_are_reported_and_busy_ones_do_not(void **state __rte_unused)
 
 	open_port(&(struct setup){0});
 	busy = rule_at(ingress(lead_on(1), 1), FROM(1), ACTIONS(AGE(2, NULL), ACTION(DROP)));
-	idle = rule_at(ingress(lead_on(2), 1), FROM(2), ACTIONS(AGE(1, NULL), ACTION(COUNT), ACTION(DROP)));
+	idle = rule_at(ingress(lead_on(2), 1), FROM(2),
+		       ACTIONS(AGE(1, NULL), ACTION(COUNT), ACTION(DROP)));
 	shared = share(AGE(3, &name));
 	rule(1, FROM(3), ACTIONS(INDIRECT(shared), ACTION(DROP)));
 	rule(1, FROM(4), ACTIONS(AGE(3600, NULL), ACTION(DROP)));
@@ -200,7 +208,8 @@ idle_rules_age_and_are_reported_and_busy_ones_do_not(void **state __rte_unused)
 
 	AWAIT(busily_see_events(1));
 	AWAIT(busily_see_events(0) && aged_count() == 2);
-	assert_int_equal(rte_flow_get_aged_flows(port, contexts, RTE_DIM(contexts), &flow_error), 2);
+	assert_int_equal(rte_flow_get_aged_flows(port, contexts, RTE_DIM(contexts), &flow_error),
+			 2);
 	assert_true(contexts[0] == idle && contexts[1] == &name);
 	assert_true(has_aged(idle) && !has_aged(busy));
 
@@ -213,11 +222,13 @@ idle_rules_age_and_are_reported_and_busy_ones_do_not(void **state __rte_unused)
 static unsigned int reaped;
 
 static int
-reap(uint16_t id, enum rte_eth_event_type type __rte_unused, void *argument __rte_unused, void *result __rte_unused)
+reap(uint16_t id, enum rte_eth_event_type type __rte_unused, void *argument __rte_unused,
+     void *result __rte_unused)
 {
 	void *flow;
 
-	while (rte_flow_get_aged_flows(id, &flow, 1, NULL) == 1 && rte_flow_destroy(id, flow, NULL) == 0)
+	while (rte_flow_get_aged_flows(id, &flow, 1, NULL) == 1 &&
+	       rte_flow_destroy(id, flow, NULL) == 0)
 		__atomic_fetch_add(&reaped, 1, __ATOMIC_RELEASE);
 	return 0;
 }
@@ -248,7 +259,8 @@ main(int argc, char **argv)
 		TEST_IF(steers_through_devx, a_change_of_shared_rss_that_fails_changes_nothing),
 		TEST_IF(steers_through_verbs, verbs_rules_share_no_rss_and_say_so),
 		TEST(idle_rules_age_and_are_reported_and_busy_ones_do_not),
-		TEST_IF(steers_through_devx, a_callback_can_destroy_aged_rules_and_a_sweep_reads_them_in_bulk),
+		TEST_IF(steers_through_devx,
+			a_callback_can_destroy_aged_rules_and_a_sweep_reads_them_in_bulk),
 	};
 
 	return RUN_TESTS(flow_shared);

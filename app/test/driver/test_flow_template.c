@@ -150,6 +150,7 @@ relaxed_matching_skips_the_items_without_a_mask(void **state __rte_unused)
 			FIELD(IPV4, ipv4, hdr.src_addr, RTE_BE32(FRAME_SOURCE_IPV4(5)), UINT32_MAX),
 			ITEM(UDP));
 	const struct rte_flow_item *untagged = PATTERN(pattern[0], pattern[2], pattern[3]);
+	struct rte_flow_template_table *table;
 
 	open_template_port();
 	table_rule(table_of(1, untagged, OPEN_QUEUE, OPEN_QUEUE), untagged, ACTIONS(QUEUE(1)));
@@ -157,9 +158,11 @@ relaxed_matching_skips_the_items_without_a_mask(void **state __rte_unused)
 	assert_int_equal(queue_of((struct shape){.flow = 5, .transport = TCP}), 0);
 	ok(rte_flow_flush(port, &flow_error));
 
-	table_rule(try_table(ingress(0, 0), 1, pattern_template(pattern, true),
-			     actions_template(OPEN_QUEUE, OPEN_QUEUE)),
-		   pattern, ACTIONS(QUEUE(1)));
+	table = try_table(ingress(0, 0), 2, pattern_template(pattern, true),
+			  actions_template(OPEN_QUEUE, OPEN_QUEUE));
+	table_rule(table, pattern, ACTIONS(QUEUE(1)));
+	assert_null(try_table_rule(table, pattern, ACTIONS(QUEUE(2))));
+	assert_int_equal(rte_errno, EEXIST);
 	assert_int_equal(queue_of((struct shape){.flow = 5, .transport = TCP}), 1);
 	assert_int_equal(queue_of_flow(6), 0);
 }

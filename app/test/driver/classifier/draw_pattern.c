@@ -295,6 +295,7 @@ add_headers(struct draft *draft, const struct headers *headers, struct named_hea
 	if (!is_ip(headers) || headers->type == TYPE_MPLS || draft->depth <= 0)
 		return false;
 	named->type = headers->type;
+	named->icmp6_in_ip = headers->protocol == IPPROTO_ICMPV6;
 	if (!(headers->type == TYPE_IPV4 ? add_ipv4(draft, headers) : add_ipv6(draft, headers)))
 		return false;
 	if (transport == RTE_FLOW_ITEM_TYPE_END)

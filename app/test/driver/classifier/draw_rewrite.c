@@ -12,6 +12,7 @@ enum need {
 	NEEDS_TAG,
 	NEEDS_IPV4,
 	NEEDS_IPV6,
+	NEEDS_IPV6_ADDRESSES,
 	NEEDS_TCP,
 	NEEDS_UDP,
 };
@@ -34,8 +35,10 @@ static const struct target targets[] = {
 	{RTE_FLOW_FIELD_IPV4_DST, NEEDS_IPV4, 32, RTE_FLOW_ACTION_TYPE_SET_IPV4_DST, false},
 	{RTE_FLOW_FIELD_IPV6_DSCP, NEEDS_IPV6, 6, RTE_FLOW_ACTION_TYPE_SET_IPV6_DSCP, false},
 	{RTE_FLOW_FIELD_IPV6_HOPLIMIT, NEEDS_IPV6, 8, RTE_FLOW_ACTION_TYPE_SET_TTL, true},
-	{RTE_FLOW_FIELD_IPV6_SRC, NEEDS_IPV6, 128, RTE_FLOW_ACTION_TYPE_SET_IPV6_SRC, false},
-	{RTE_FLOW_FIELD_IPV6_DST, NEEDS_IPV6, 128, RTE_FLOW_ACTION_TYPE_SET_IPV6_DST, false},
+	{RTE_FLOW_FIELD_IPV6_SRC, NEEDS_IPV6_ADDRESSES, 128, RTE_FLOW_ACTION_TYPE_SET_IPV6_SRC,
+	 false},
+	{RTE_FLOW_FIELD_IPV6_DST, NEEDS_IPV6_ADDRESSES, 128, RTE_FLOW_ACTION_TYPE_SET_IPV6_DST,
+	 false},
 	{RTE_FLOW_FIELD_TCP_PORT_SRC, NEEDS_TCP, 16, RTE_FLOW_ACTION_TYPE_SET_TP_SRC, false},
 	{RTE_FLOW_FIELD_TCP_PORT_DST, NEEDS_TCP, 16, RTE_FLOW_ACTION_TYPE_SET_TP_DST, false},
 	{RTE_FLOW_FIELD_TCP_SEQ_NUM, NEEDS_TCP, 32, RTE_FLOW_ACTION_TYPE_END, true},
@@ -57,6 +60,8 @@ draw_target(const struct named_headers *named)
 		[NEEDS_TAG] = named->tags != 0,
 		[NEEDS_IPV4] = named->type == TYPE_IPV4,
 		[NEEDS_IPV6] = named->type == TYPE_IPV6,
+		[NEEDS_IPV6_ADDRESSES] = named->type == TYPE_IPV6 &&
+					 (!named->icmp6_in_ip || named->protocol == IPPROTO_ICMPV6),
 		[NEEDS_TCP] = named->protocol == IPPROTO_TCP,
 		[NEEDS_UDP] = named->protocol == IPPROTO_UDP,
 	};
@@ -158,6 +163,9 @@ draw_rewrite(struct rule *rule, const struct named_headers *named)
 {
 	const struct target *target = draw_target(named);
 
+	/* The card would spoil the checksum. */
+	if (target->need == NEEDS_IPV6_ADDRESSES && named->protocol == IPPROTO_ICMPV6)
+		rule->standing = FORBIDDEN;
 	if (target->setter != RTE_FLOW_ACTION_TYPE_END && one_in(2))
 		add_setter(rule, target);
 	else

@@ -13,6 +13,7 @@ struct named_headers {
 	int tags;
 	uint16_t type;
 	uint8_t protocol;
+	bool icmp6_in_ip; /* the IP item's fields may name it */
 };
 
 struct named {

@@ -142,6 +142,28 @@ ranks_may_run_out(const struct rule_set *set, const struct rule *rule)
 	return false;
 }
 
+static bool
+names_multicast(const struct rule *rule)
+{
+	for (int i = 0; i < rule->item_count; i++) {
+		const struct rte_flow_item_eth *spec = rule->items[i].spec;
+		const struct rte_flow_item_eth *mask = rule->items[i].mask;
+
+		if (rule->items[i].type != RTE_FLOW_ITEM_TYPE_ETH)
+			continue;
+		return spec != NULL && rte_is_multicast_ether_addr(&spec->hdr.dst_addr) &&
+		       (mask == NULL || rte_is_multicast_ether_addr(&mask->hdr.dst_addr));
+	}
+	return false;
+}
+
+/* There even steering=devx keeps to what the kernel can order. */
+static bool
+is_in_egress_group_0(const struct rule *rule)
+{
+	return rule->attributes.egress && rule->attributes.group == 0;
+}
+
 bool
 answer_is_allowed(const struct rule_set *set, const struct rule *rule, bool devx, int error)
 {
@@ -153,8 +175,11 @@ answer_is_allowed(const struct rule_set *set, const struct rule *rule, bool devx
 	case EEXIST:
 		return has_twin(set, rule, match_means_the_same) || expansions_may_clash(set, rule);
 	case ENOSPC:
-		return !devx && ranks_may_run_out(set, rule);
+		return (!devx || is_in_egress_group_0(rule)) && ranks_may_run_out(set, rule);
 	case ENOTSUP:
+		if (rule->standing == DEVX_RULE && is_in_egress_group_0(rule) &&
+		    names_multicast(rule))
+			return true;
 		return rule->standing != PLAIN && (rule->standing != DEVX_RULE || !devx);
 	case EINVAL:
 		return rule->standing == MISORDERED;

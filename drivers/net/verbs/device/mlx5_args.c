@@ -85,7 +85,7 @@ static const struct mlx5_arg mlx5_args[] = {
 	{.key = "vf_nl_en", .treatment = TUNING},
 
 	{.key = "delay_drop", .treatment = FEATURE_UNLESS_0, .feature = "delayed drops"},
-	{.key = "dv_xmeta_en", .treatment = FEATURE_UNLESS_0, .feature = "flow metadata"},
+	{.key = "dv_xmeta_en", .treatment = FEATURE_UNLESS_0, .feature = "flow metadata in mbufs"},
 	{.key = "l3_vxlan_en", .treatment = ALWAYS_ON},
 	{.key = "tx_pp", .treatment = FEATURE_UNLESS_0, .feature = "scheduled sending"},
 	{.key = "representor", .treatment = FEATURE, .feature = "switchdev representors"},

@@ -107,7 +107,8 @@ verbs_dump(struct rte_eth_dev *dev, FILE *stream)
 	put_text(&sink, "pci", location->pci);
 	put_text(&sink, "rings", port->device->ops->name);
 	if (port->shared->caps.steering)
-		put_text(&sink, "steering", port->shared->args.steering == VERBS_STEERING_DEVX ? "devx" : "verbs");
+		put_text(&sink, "steering",
+			 port->shared->args.steering == VERBS_STEERING_DEVX ? "devx" : "verbs");
 	put_text(&sink, "link", port->link->name);
 	put_text(&sink, "removed", verbs_port_removed(port) ? "yes" : "no");
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <errno.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +10,7 @@
 
 /* The object follows it, and then the key. */
 struct header {
+	struct verbs_hash_link link;
 	struct verbs_cache *cache;
 	const void *key;
 	uint32_t key_size;
@@ -23,17 +23,6 @@ header_of(const void *object)
 	return (struct header *)object - 1;
 }
 
-static int
-compare(const void *one, const void *other)
-{
-	const struct header *a = one;
-	const struct header *b = other;
-
-	if (a->key_size != b->key_size)
-		return a->key_size < b->key_size ? -1 : 1;
-	return memcmp(a->key, b->key, a->key_size);
-}
-
 const void *
 verbs_cache_key(const void *object)
 {
@@ -43,10 +32,17 @@ verbs_cache_key(const void *object)
 void *
 verbs_cache_find(const struct verbs_cache *cache, const void *key, size_t key_size)
 {
-	const struct header wanted = {.key = key, .key_size = key_size};
-	struct header **found = tfind(&wanted, &cache->tree, compare);
+	const uint32_t hash = verbs_hash_of(key, key_size, 0);
+	struct verbs_hash_link *link = verbs_hash_set_bucket(&cache->objects, hash);
 
-	return found != NULL ? *found + 1 : NULL;
+	for (; link != NULL; link = link->next) {
+		struct header *header = container_of(link, struct header, link);
+
+		if (link->hash == hash && header->key_size == key_size &&
+		    memcmp(header->key, key, key_size) == 0)
+			return header + 1;
+	}
+	return NULL;
 }
 
 static struct header *
@@ -62,7 +58,8 @@ add(struct verbs_cache *cache, const void *key, size_t key_size)
 	header->key = memcpy((char *)(header + 1) + size, key, key_size);
 	header->key_size = key_size;
 	header->references = 1;
-	if (tsearch(header, &cache->tree, compare) == NULL) {
+	header->link.hash = verbs_hash_of(key, key_size, 0);
+	if (verbs_hash_set_add(&cache->objects, &header->link) != 0) {
 		free(header);
 		return NULL;
 	}
@@ -72,7 +69,7 @@ add(struct verbs_cache *cache, const void *key, size_t key_size)
 static void
 forget(struct header *header)
 {
-	tdelete(header, &header->cache->tree, compare);
+	verbs_hash_set_remove(&header->cache->objects, &header->link);
 	free(header);
 }
 

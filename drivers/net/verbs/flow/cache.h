@@ -8,7 +8,7 @@
 #ifndef VERBS_FLOW_CACHE_H
 #define VERBS_FLOW_CACHE_H
 
-#include <stddef.h>
+#include "flow/hash_set.h"
 
 struct verbs_cache_kind {
 	size_t size;
@@ -21,7 +21,7 @@ struct verbs_cache_kind {
 struct verbs_cache {
 	const struct verbs_cache_kind *kind; /* with none, an object is just a copy of its key */
 	void *owner;
-	void *tree;
+	struct verbs_hash_set objects;
 };
 
 /* Keys are compared byte by byte. NULL with errno set, if the object is new and cannot be made. */

@@ -67,6 +67,7 @@ imagine_abilities(struct verbs_engine_abilities *abilities)
 		abilities->in_group_0[direction] = abilities->elsewhere[direction];
 		abilities->in_group_0[direction].last_priority = VERBS_FLOW_PRIORITIES - 1;
 	}
+	abilities->lifts = true;
 }
 
 static int

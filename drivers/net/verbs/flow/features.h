@@ -66,6 +66,7 @@ struct verbs_flow_abilities {
 struct verbs_engine_abilities {
 	struct verbs_flow_abilities in_group_0[VERBS_FLOW_DIRECTIONS];
 	struct verbs_flow_abilities elsewhere[VERBS_FLOW_DIRECTIONS];
+	bool lifts; /* an ingress rule for which the root has no room can still be had */
 };
 
 #endif

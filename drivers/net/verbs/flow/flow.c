@@ -38,13 +38,25 @@ point_to_devx(const struct verbs_port *port, const struct verbs_flow_request *re
 	rte_errno = code;
 }
 
+/* The same for a refusal by the engine, which steering=devx would meet with a lift. */
+static void
+point_to_lift(const struct verbs_port *port, const struct verbs_flow_rule *rule, int refusal,
+	      struct rte_flow_error *error)
+{
+	if (error == NULL || port->shared->args.steering != VERBS_STEERING_VERBS ||
+	    !verbs_steering_of(port)->devx_abilities.lifts || rule->direction != VERBS_FLOW_INGRESS)
+		return;
+	if (error->type == RTE_FLOW_ERROR_TYPE_ITEM && (refusal == -ENOSPC || refusal == -ENOTSUP))
+		error->message = verbs_steering_hint(port, error->message);
+}
+
 /* Makes a valid rule. */
 static int
 parse(const struct verbs_port *port, const struct verbs_flow_request *request,
       struct verbs_flow_draft *draft, struct rte_flow_error *error)
 {
 	const struct verbs_steering *steering = verbs_steering_of(port);
-	const int ret = verbs_flow_parse(port, &steering->abilities, request, draft, error);
+	int ret = verbs_flow_parse(port, &steering->abilities, request, draft, error);
 
 	if (ret != 0) {
 		point_to_devx(port, request, draft, error);
@@ -52,7 +64,10 @@ parse(const struct verbs_port *port, const struct verbs_flow_request *request,
 	}
 	if (draft->rule.match.outer.value.vlan_tags != 0)
 		verbs_steering_note_vlan(port);
-	return steering->engine->validate(steering->context, &draft->rule, &draft->causes, error);
+	ret = steering->engine->validate(steering->context, &draft->rule, &draft->causes, error);
+	if (ret != 0)
+		point_to_lift(port, &draft->rule, ret, error);
+	return ret;
 }
 
 static void

@@ -2,8 +2,8 @@
 
 #include "device/compat.h"
 #include "flow/flow.h"
-#include "flow/template/template.h"
 #include "flow/indirect.h"
+#include "flow/template/template.h"
 
 /* clang-format off */
 const struct rte_flow_ops verbs_flow_ops = {

@@ -59,6 +59,8 @@ struct verbs_flow_actions {
 	uint32_t tunnel_type; /* the RTE_PTYPE_TUNNEL_* of the frames as they are received, or 0 */
 };
 
+static_assert(sizeof(struct verbs_flow_actions) == 4 * sizeof(void *) + 24, "they have no padding");
+
 enum verbs_flow_direction {
 	VERBS_FLOW_INGRESS,
 	VERBS_FLOW_EGRESS,

@@ -130,5 +130,6 @@ verbs_steering_note_meta(const struct verbs_port *port)
 		return;
 	steering->warned_of_meta = true;
 	verbs_log(VERBS_LOG_FLOW, RTE_LOG_WARNING, port->name,
-		  "meta passes only from one group to the next, and neither to nor from mbufs; to tell the application of a frame, use mark");
+		  "meta passes only from one group to the next, and neither to nor from mbufs; to "
+		  "tell the application of a frame, use mark");
 }

@@ -170,7 +170,8 @@ open_link(struct verbs_port *port)
 	int ret;
 
 	if (port->shared->args.steering == VERBS_STEERING_DEVX) {
-		verbs_error(VERBS_LOG_DEVICE, port->name, "steering=devx is for link=eth; with link=ud, leave it out");
+		verbs_error(VERBS_LOG_DEVICE, port->name,
+			    "steering=devx is for link=eth; with link=ud, leave it out");
 		return -ENOTSUP;
 	}
 	find_caps(port, &port->shared->caps);

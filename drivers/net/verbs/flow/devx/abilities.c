@@ -78,7 +78,8 @@ verbs_root_can_do(uint64_t features)
 bool
 verbs_devx_can_lift(const struct verbs_prm_caps *caps, enum verbs_flow_direction direction)
 {
-	if (!has_tables(caps, direction) || !verbs_ignores_levels(caps, direction))
+	if (direction != VERBS_FLOW_INGRESS || !has_tables(caps, direction) ||
+	    !verbs_ignores_levels(caps, direction))
 		return false;
 	/* In a table, a rule that decapsulates and hashes leads on to an RSS table. */
 	return verbs_prm_table_cap(caps, direction, PRM_CAP_DECAP) == 0 ||
@@ -98,7 +99,8 @@ find_parsers(const struct verbs_port *port, const struct verbs_prm_caps *caps, c
 	if (location->virtual_function || location->subfunction[0] != '\0')
 		lacks[VERBS_FEATURE_VXLAN_PORTS] =
 			"only a physical function can add a UDP port for VXLAN; use 4789";
-	if (!built_in && verbs_prm_get(caps->general, PRM_CAP_FLEX_ICMP) == 0)
+	if (!built_in && (verbs_prm_get(caps->general, PRM_CAP_FLEX_ICMP) == 0 ||
+			  verbs_prm_get(caps->general, PRM_CAP_FLEX_ICMP6) == 0))
 		lacks[VERBS_FEATURE_ICMP_FIELDS] = "the firmware does not parse ICMP's fields; set "
 						   "FLEX_PARSER_PROFILE_ENABLE=2 with mlxconfig";
 	if (!built_in && verbs_prm_get(caps->general, PRM_CAP_FLEX_VXLAN_GPE) == 0 &&
@@ -122,7 +124,7 @@ find_in_tables(const struct verbs_port *port, const struct verbs_prm_caps *caps,
 	       enum verbs_flow_direction direction, struct verbs_flow_abilities *abilities)
 {
 	static const char no_tables[] =
-		"this function's firmware offers no flow tables, so there is only group 0";
+		"this function's firmware offers no flow tables, which this needs";
 	const uint32_t header_size = verbs_prm_get(caps->flow, PRM_CAP_ENCAP_HEADER_SIZE);
 	const uint32_t rewrites = verbs_prm_table_cap(caps, direction, PRM_CAP_REWRITES);
 	const char **lacks = abilities->lacks;
@@ -159,6 +161,9 @@ find_in_tables(const struct verbs_port *port, const struct verbs_prm_caps *caps,
 	} else {
 		lacks[VERBS_FEATURE_GROUPS] = no_tables;
 		lacks[VERBS_FEATURE_SHARED_RSS] = no_tables;
+		lacks[VERBS_FEATURE_POP] = no_tables;
+		lacks[VERBS_FEATURE_PUSH] = no_tables;
+		lacks[VERBS_FEATURE_COPY] = no_tables;
 	}
 }
 
@@ -173,18 +178,6 @@ verbs_devx_find_abilities(const struct verbs_port *port, const struct verbs_prm_
 		find_in_tables(port, caps, direction, elsewhere);
 		*in_group_0 = *elsewhere;
 		in_group_0->last_priority = VERBS_FLOW_PRIORITIES - 1;
-		if (!verbs_ignores_levels(caps, direction))
-			elsewhere->lacks[VERBS_FEATURE_KERNEL] =
-				"this function's firmware keeps tables in a fixed order, so only "
-				"group 0 can hand frames to the kernel";
-		if (verbs_devx_can_lift(caps, direction))
-			continue;
-		for (unsigned int i = 0; i < VERBS_FLOW_FEATURES; i++) {
-			if (!verbs_root_can_do(VERBS_FEATURE_BIT(i)) &&
-			    in_group_0->lacks[i] == NULL)
-				in_group_0->lacks[i] =
-					"on this function, group 0 can neither pop nor push tags, "
-					"nor copy fields; jump to another group for that";
-		}
 	}
+	abilities->lifts = verbs_devx_can_lift(caps, VERBS_FLOW_INGRESS);
 }

@@ -15,7 +15,7 @@ void verbs_devx_find_abilities(const struct verbs_port *port, const struct verbs
 /* Whether a matcher in the kernel's root has all these features, given a device that does. */
 bool verbs_root_can_do(uint64_t features);
 
-/* Whether firmware would let group 0 be lifted. For ingress the kernel must have anchors too. */
+/* Whether firmware would let group 0 be lifted. The kernel must have anchors too. */
 bool verbs_devx_can_lift(const struct verbs_prm_caps *caps, enum verbs_flow_direction direction);
 
 #endif

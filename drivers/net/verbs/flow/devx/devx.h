@@ -27,21 +27,18 @@ struct verbs_destination {
 	uint8_t type; /* PRM_DESTINATION_* */
 };
 
-/* So many that a million rules are found as fast as a few. */
-#define VERBS_ENTRY_TREES 16384
-
 struct verbs_devx {
 	struct verbs_port *port;
 	struct verbs_prm_caps caps;
 	uint32_t domain; /* the transport domain of the context's send queues */
 	bool started;
-	struct verbs_flow_handle
-		*gates[VERBS_FLOW_DIRECTIONS]; /* see engine.h; NULL unless lifted */
+	struct verbs_flow_handle *gate; /* see lift.h; NULL unless group 0 is lifted */
 	struct verbs_leftovers leftovers;
 
 	struct verbs_cache rqts;
 	struct verbs_cache tirs;
 	struct verbs_cache rss_tables;
+	struct verbs_cache edit_tables;
 	struct verbs_cache anchors;
 	struct verbs_cache reformats;
 	struct verbs_cache rewrites;
@@ -55,9 +52,8 @@ struct verbs_devx {
 	bool has_orphans;			    /* see group.h */
 	uint32_t group_count;
 	uint32_t matcher_count;
-	uint32_t entry_count;
 	uint32_t vxlan_port_count;
-	void **entry_trees; /* see entry.c */
+	struct verbs_hash_set entries; /* by their matches */
 };
 
 /* The command's opcode is set here. A refusal by firmware is logged. */

@@ -3,12 +3,14 @@
 #include <stdlib.h>
 
 #include "device/log.h"
-#include "flow/counter.h"
 #include "flow/devx/abilities.h"
 #include "flow/devx/anchor.h"
+#include "flow/devx/edit_table.h"
 #include "flow/devx/engine.h"
 #include "flow/devx/entry.h"
 #include "flow/devx/installer.h"
+#include "flow/devx/levels.h"
+#include "flow/devx/lift.h"
 #include "flow/devx/rss_table.h"
 #include "flow/devx/tir.h"
 #include "flow/devx/vxlan_ports.h"
@@ -26,6 +28,7 @@ struct context {
 	struct verbs_flow_context *root;
 	uint32_t rules_in_group_0[VERBS_FLOW_DIRECTIONS];
 	struct verbs_hash_queue_user loopback;
+	bool tables_work;
 };
 
 static const struct verbs_flow_engine *const root = &verbs_root_engine;
@@ -42,17 +45,11 @@ entry_of(struct verbs_flow_handle *base)
 	return container_of(base, struct verbs_entry, base);
 }
 
-/* If the kernel keeps the gate, an empty group 0 stays lifted, which does no harm. */
 static void
-lower_if_empty(struct context *context, enum verbs_flow_direction direction)
+lower_if_empty(struct context *context)
 {
-	struct verbs_flow_handle **gate = &context->devx.gates[direction];
-
-	if (*gate == NULL || context->rules_in_group_0[direction] != 0 ||
-	    root->withdraw(context->root, *gate) != 0)
-		return;
-	root->destroy(context->root, *gate);
-	*gate = NULL;
+	if (context->rules_in_group_0[VERBS_FLOW_INGRESS] == 0)
+		verbs_lower(&context->devx, context->root);
 }
 
 static int
@@ -64,8 +61,7 @@ clear(struct verbs_flow_context *base)
 	ret = root->clear(context->root);
 	if (ret != 0)
 		return ret;
-	for (size_t direction = 0; direction < VERBS_FLOW_DIRECTIONS; direction++)
-		lower_if_empty(context, direction);
+	lower_if_empty(context);
 	ret = verbs_groups_clear(&context->devx);
 	if (ret != 0)
 		return ret;
@@ -84,7 +80,8 @@ static bool
 is_for_the_root(const struct context *context, const struct verbs_flow_rule *rule)
 {
 	return rule->origin != VERBS_FROM_RTE_FLOW ||
-	       (rule->group == 0 && context->devx.gates[rule->direction] == NULL);
+	       (rule->group == 0 &&
+		(rule->direction == VERBS_FLOW_EGRESS || context->devx.gate == NULL));
 }
 
 /* -ENOSPC and -ENOTSUP say that only a lift would do. */
@@ -92,22 +89,16 @@ static int
 validate_in_root(struct context *context, const struct verbs_flow_rule *rule,
 		 const struct verbs_flow_causes *causes, struct rte_flow_error *error)
 {
-	if (!verbs_root_can_do(rule->features))
-		return rte_flow_error_set(
-			error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_GROUP, causes->attr,
-			"on this host, group 0 can neither pop nor push tags, nor "
-			"copy fields; jump to another group for that");
 	if (verbs_root_demotes(&rule->match) && !verbs_ibv_can_express(rule->features))
-		return rte_flow_error_set(
-			error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM, causes->pattern,
-			"on this host, the kernel would put this rule last because it "
-			"names a multicast address; jump to another group with a "
-			"wider rule, and match the address there");
+		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM, causes->pattern,
+					  "the kernel would put this rule last because it "
+					  "names a multicast address; jump to another group with a "
+					  "wider rule, and match the address there");
 	if (context->rules_in_group_0[rule->direction] >= MAX_ROOT_RULES)
-		return rte_flow_error_set(
-			error, ENOSPC, RTE_FLOW_ERROR_TYPE_ATTR_GROUP, causes->attr,
-			"on this host, group 0 can have 32,768 rules; use another "
-			"group");
+		return rte_flow_error_set(error, ENOSPC, RTE_FLOW_ERROR_TYPE_ATTR_GROUP,
+					  causes->attr,
+					  "here group 0 can have 32,768 rules; use another "
+					  "group");
 	return root->validate(context->root, rule, causes, error);
 }
 
@@ -129,6 +120,42 @@ try_anchor(struct context *context, uint16_t priority)
 	return 0;
 }
 
+/* No capability says whether firmware lets this program make tables, so the first rule tries. */
+static int
+try_table(struct context *context)
+{
+	struct verbs_devx_object table;
+	int ret;
+
+	if (context->tables_work)
+		return 0;
+	ret = verbs_table_create(&context->devx, VERBS_FLOW_INGRESS, VERBS_FIRST_LEVEL, 0, &table);
+	verbs_devx_discard(&context->devx, &table.obj);
+	context->tables_work = ret == 0;
+	return ret;
+}
+
+static int
+validate_tables(struct context *context, const struct verbs_flow_rule *rule,
+		const struct verbs_flow_causes *causes, struct rte_flow_error *error)
+{
+	const uint64_t in_tables = VERBS_FEATURE_BIT(VERBS_FEATURE_GROUPS) |
+				   VERBS_FEATURE_BIT(VERBS_FEATURE_SHARED_RSS);
+	int ret = 0;
+
+	if ((rule->features & in_tables) != 0 || !verbs_root_can_do(rule->features))
+		ret = try_table(context);
+	if (ret == -EREMOTEIO)
+		return rte_flow_error_set(
+			error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR, causes->attr,
+			"this rule needs a flow table, and firmware refuses this program any; try "
+			"as root, or on a physical or a trusted function");
+	if (ret != 0)
+		return rte_flow_error_set(error, -ret, RTE_FLOW_ERROR_TYPE_ATTR, causes->attr,
+					  verbs_explain(ret));
+	return verbs_groups_validate(&context->devx, rule, causes, error);
+}
+
 static int
 validate_in_group_0(struct context *context, const struct verbs_flow_rule *rule,
 		    const struct verbs_flow_causes *causes, struct rte_flow_error *error)
@@ -138,11 +165,30 @@ validate_in_group_0(struct context *context, const struct verbs_flow_rule *rule,
 
 	if (ret == 0)
 		return 0;
-	if (calls_for_a_lift(context, rule, ret) &&
-	    (rule->direction == VERBS_FLOW_EGRESS ||
-	     try_anchor(context, VERBS_PRIORITY_OF_FILTERS) == 0))
+	if (calls_for_a_lift(context, rule, ret) && try_table(context) == 0 &&
+	    try_anchor(context, VERBS_PRIORITY_OF_FILTERS) == 0)
 		return 0;
 	return rte_flow_error_set(error, -ret, refusal.type, refusal.cause, refusal.message);
+}
+
+static int
+validate_way_to_kernel(struct context *context, const struct verbs_flow_causes *causes,
+		       struct rte_flow_error *error)
+{
+	const char *why =
+		"firmware keeps this function's tables in a fixed order, so only a rule in group 0 "
+		"that pops no tag and copies no field can hand frames to the kernel";
+	int ret = -ENOTSUP;
+
+	if (verbs_ignores_levels(&context->devx.caps, VERBS_FLOW_INGRESS)) {
+		ret = try_anchor(context, VERBS_LAST_KERNEL_PRIORITY);
+		why = "before Linux 6.0 and rdma-core 42, only a rule in group 0 that pops no tag "
+		      "and copies no field can hand frames to the kernel";
+	}
+	if (ret == 0)
+		return 0;
+	return rte_flow_error_set(error, -ret, RTE_FLOW_ERROR_TYPE_ACTION, causes->fate,
+				  ret == -ENOTSUP ? why : verbs_explain(ret));
 }
 
 static int
@@ -150,7 +196,7 @@ validate(struct verbs_flow_context *base, const struct verbs_flow_rule *rule,
 	 const struct verbs_flow_causes *causes, struct rte_flow_error *error)
 {
 	struct context *context = context_of(base);
-	int ret = verbs_groups_validate(&context->devx, rule, causes, error);
+	int ret = validate_tables(context, rule, causes, error);
 
 	if (ret == 0 && may_be_in_a_table(context, rule))
 		ret = verbs_entry_validate(&context->devx, rule, causes, error);
@@ -161,80 +207,12 @@ validate(struct verbs_flow_context *base, const struct verbs_flow_rule *rule,
 			error, ENOSPC, RTE_FLOW_ERROR_TYPE_ITEM, causes->pattern,
 			"the card knows as many VXLAN ports as it can; destroy the "
 			"rules for another");
-	if (is_for_the_root(context, rule))
-		return validate_in_group_0(context, rule, causes, error);
-	if (rule->actions.fate != VERBS_FATE_KERNEL)
-		return 0;
-	ret = try_anchor(context, VERBS_LAST_KERNEL_PRIORITY);
-	if (ret == 0)
-		return 0;
-	return rte_flow_error_set(error, -ret, RTE_FLOW_ERROR_TYPE_ACTION, causes->fate,
-				  ret == -EOPNOTSUPP
-					  ? "outside group 0, send_to_kernel needs Linux "
-					    "6.0 and rdma-core 42; use it in group 0"
-					  : verbs_explain(ret));
-}
-
-static void
-undo_lift(struct context *context, struct verbs_group *group, uint64_t sources_made)
-{
-	struct verbs_matcher *matcher;
-	struct verbs_entry *entry;
-
-	verbs_entries_uninstall(&context->devx, group);
-	verbs_group_uninstall(group);
-	group->active = false;
-	TAILQ_FOREACH(matcher, &group->matchers, entry) {
-		LIST_FOREACH(entry, &matcher->entries, entry) {
-			if (entry->base.actions.counter != NULL)
-				verbs_flow_counter_roll_back(entry->base.actions.counter,
-							     sources_made);
-		}
-	}
-}
-
-static void
-remove_from_root(struct context *context, struct verbs_group *group)
-{
-	struct verbs_matcher *matcher;
-	struct verbs_entry *entry;
-
-	verbs_root_uninstall_ranks(context->root, group->chain.direction);
-	TAILQ_FOREACH(matcher, &group->matchers, entry) {
-		LIST_FOREACH(entry, &matcher->entries, entry) {
-			if (entry->in_root != NULL)
-				root->destroy(context->root, entry->in_root);
-			entry->in_root = NULL;
-		}
-	}
-}
-
-/*
- * The gate stands behind the root's rules, which then go from the last to the first. So at every
- * moment a frame meets the first rule that it matches, in the root or else in the tables.
- */
-static int
-lift(struct context *context, struct verbs_group *group)
-{
-	const struct verbs_flow_rule gate = {
-		.direction = group->chain.direction,
-		.origin = VERBS_FROM_ENGINE,
-		.actions = {.fate = VERBS_FATE_JUMP, .next_group = 0},
-	};
-	const uint64_t sources_made = verbs_count_sources_made();
-	int ret = 0;
-
-	group->active = true;
-	if (context->devx.started)
-		ret = verbs_entries_install(&context->devx, group);
-	if (ret == 0)
-		ret = root->create(context->root, &gate, &context->devx.gates[gate.direction]);
-	if (ret != 0) {
-		undo_lift(context, group, sources_made);
-		return ret;
-	}
-	remove_from_root(context, group);
-	return 0;
+	if (rule->actions.fate == VERBS_FATE_KERNEL &&
+	    (rule->group != 0 || !verbs_root_can_do(rule->features)))
+		ret = validate_way_to_kernel(context, causes, error);
+	if (ret == 0 && is_for_the_root(context, rule))
+		ret = validate_in_group_0(context, rule, causes, error);
+	return ret;
 }
 
 static void
@@ -248,7 +226,7 @@ destroy(struct verbs_flow_context *base, struct verbs_flow_handle *handle)
 		root->destroy(context->root, entry->in_root);
 	if (entry->in_group_0) {
 		context->rules_in_group_0[entry->direction]--;
-		lower_if_empty(context, entry->direction);
+		lower_if_empty(context);
 	}
 	if (entry->matcher != NULL)
 		verbs_entry_destroy(&context->devx, entry);
@@ -283,7 +261,7 @@ put_in_root_or_lift(struct context *context, const struct verbs_flow_rule *rule,
 	if (ret == 0)
 		ret = root->create(context->root, rule, &entry->in_root);
 	if (calls_for_a_lift(context, rule, ret))
-		return lift(context, entry->matcher->group);
+		return verbs_lift(&context->devx, context->root, entry->matcher->group);
 	return ret;
 }
 
@@ -436,13 +414,10 @@ close_engine(struct verbs_flow_context *base)
 {
 	struct context *context = context_of(base);
 
-	for (size_t direction = 0; direction < VERBS_FLOW_DIRECTIONS; direction++) {
-		if (context->devx.gates[direction] != NULL)
-			root->destroy(context->root, context->devx.gates[direction]);
-	}
+	if (context->devx.gate != NULL)
+		root->destroy(context->root, context->devx.gate);
 	root->close(context->root);
 	verbs_leftovers_forget(&context->devx.leftovers);
-	free(context->devx.entry_trees);
 	free(context);
 }
 
@@ -463,6 +438,7 @@ verbs_devx_open(struct verbs_port *port, struct ibv_qp *raw_qp, const struct ver
 	verbs_leftovers_init(&devx->leftovers, port->name);
 	verbs_anchors_open(devx);
 	verbs_devx_edits_open(devx);
+	verbs_edit_tables_open(devx);
 	verbs_groups_open(devx);
 	verbs_rss_tables_open(devx);
 	verbs_vxlan_ports_open(devx);

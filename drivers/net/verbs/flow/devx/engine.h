@@ -3,11 +3,7 @@
 /*
  * steering=devx. Group 0 and the port's filters stand in the kernel's root, through mlx5dv's
  * matchers, and the other groups in firmware's tables.
- *
- * The root cannot hold every rule: it neither pops nor pushes tags, has few priorities and little
- * room, and mistakes some matches. For such a rule the whole of group 0 is *lifted* into tables
- * like any other. One flow in the root, the *gate*, then leads there. Group 0 stays lifted until it
- * is empty.
+ * edit_table.h and lift.h tell what becomes of a rule that the root cannot hold.
  */
 
 #ifndef VERBS_FLOW_DEVX_ENGINE_H

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <search.h>
 #include <stdlib.h>
 
 #include "device/log.h"
@@ -64,27 +63,29 @@ unpack_value(const struct verbs_entry *entry, uint8_t value[PRM_MATCH_SIZE])
 	}
 }
 
-static int
-compare(const void *one, const void *other)
+static uint32_t
+hash_of(const struct verbs_entry *entry)
 {
-	const struct verbs_entry *a = one;
-	const struct verbs_entry *b = other;
-
-	if (a->matcher != b->matcher)
-		return (uintptr_t)a->matcher < (uintptr_t)b->matcher ? -1 : 1;
-	return memcmp(a->words, b->words, a->word_count * sizeof(a->words[0]));
+	return verbs_hash_of(entry->words, entry->word_count * sizeof(entry->words[0]),
+			     (uintptr_t)entry->matcher);
 }
 
-/* Every entry is in one of many search trees, by a hash of its match, so that each stays low. */
-static void **
-tree_of(const struct verbs_devx *devx, const struct verbs_entry *entry)
+static bool
+has_twin(const struct verbs_devx *devx, const struct verbs_entry *entry)
 {
-	const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
-	uint64_t hash = (uintptr_t)entry->matcher * golden_ratio;
+	const uint32_t hash = hash_of(entry);
+	const struct verbs_hash_link *link = verbs_hash_set_bucket(&devx->entries, hash);
 
-	for (size_t i = 0; i < entry->word_count; i++)
-		hash = (hash ^ hash >> 32 ^ entry->words[i]) * golden_ratio;
-	return &devx->entry_trees[(hash >> 40) % VERBS_ENTRY_TREES];
+	for (; link != NULL; link = link->next) {
+		const struct verbs_entry *other =
+			container_of(link, const struct verbs_entry, link);
+
+		if (link->hash == hash && other->matcher == entry->matcher &&
+		    memcmp(other->words, entry->words,
+			   entry->word_count * sizeof(entry->words[0])) == 0)
+			return true;
+	}
+	return false;
 }
 
 static int
@@ -136,14 +137,14 @@ verbs_entry_validate(const struct verbs_devx *devx, const struct verbs_flow_rule
 	struct verbs_matcher_key key;
 	union model model;
 
-	if (devx->entry_count >= MAX_ENTRIES)
+	if (devx->entries.count >= MAX_ENTRIES)
 		return refuse_for_room(causes, "a port can have 8,388,608 rules; destroy some",
 				       error);
 	describe(devx, rule, &key, &model.entry);
 	model.entry.matcher = verbs_cache_find(&devx->matchers, &key, sizeof(key));
 	if (model.entry.matcher == NULL)
 		return validate_matcher(devx, &key, causes, error);
-	if (tfind(&model.entry, tree_of(devx, &model.entry), compare) != NULL)
+	if (has_twin(devx, &model.entry))
 		return rte_flow_error_set(error, EEXIST, RTE_FLOW_ERROR_TYPE_ITEM, causes->pattern,
 					  "a rule of this priority already takes these frames; "
 					  "destroy it, or use another priority");
@@ -266,21 +267,30 @@ static int
 add_to_matcher(struct verbs_devx *devx, const struct verbs_matcher_key *key,
 	       struct verbs_entry *entry)
 {
-	if (devx->entry_trees == NULL)
-		devx->entry_trees = calloc(VERBS_ENTRY_TREES, sizeof(devx->entry_trees[0]));
-	if (devx->entry_trees == NULL)
-		return -ENOMEM;
 	entry->matcher = verbs_cache_get(&devx->matchers, key, sizeof(*key));
 	if (entry->matcher == NULL)
 		return verbs_errno();
-	if (tsearch(entry, tree_of(devx, entry), compare) == NULL) {
+	entry->link.hash = hash_of(entry);
+	if (verbs_hash_set_add(&devx->entries, &entry->link) != 0) {
 		verbs_cache_put(entry->matcher);
 		return -ENOMEM;
 	}
 	LIST_INSERT_HEAD(&entry->matcher->entries, entry, entry);
 	entry->matcher->entry_count++;
-	devx->entry_count++;
 	return 0;
+}
+
+static void
+destroy(struct verbs_devx *devx, struct verbs_entry *entry, bool keeps_spare)
+{
+	take_out(devx, entry);
+	if (entry->table != NULL)
+		verbs_matcher_return_place(entry->matcher, entry->table, entry->index, keeps_spare);
+	verbs_hash_set_remove(&devx->entries, &entry->link);
+	LIST_REMOVE(entry, entry);
+	entry->matcher->entry_count--;
+	verbs_cache_put(entry->matcher);
+	free(entry);
 }
 
 int
@@ -309,7 +319,7 @@ verbs_entry_create(struct verbs_devx *devx, const struct verbs_flow_rule *rule,
 	if (verbs_group_is_installed(entry->matcher->group))
 		ret = install(devx, entry);
 	if (ret != 0) {
-		verbs_entry_destroy(devx, entry);
+		destroy(devx, entry, false);
 		return ret;
 	}
 	*created = entry;
@@ -319,15 +329,7 @@ verbs_entry_create(struct verbs_devx *devx, const struct verbs_flow_rule *rule,
 void
 verbs_entry_destroy(struct verbs_devx *devx, struct verbs_entry *entry)
 {
-	take_out(devx, entry);
-	if (entry->table != NULL)
-		verbs_matcher_return_place(entry->matcher, entry->table, entry->index);
-	tdelete(entry, tree_of(devx, entry), compare);
-	LIST_REMOVE(entry, entry);
-	entry->matcher->entry_count--;
-	devx->entry_count--;
-	verbs_cache_put(entry->matcher);
-	free(entry);
+	destroy(devx, entry, true);
 }
 
 int

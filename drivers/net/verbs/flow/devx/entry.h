@@ -18,6 +18,7 @@ struct verbs_entry {
 	bool in_group_0; /* and of rte_flow */
 
 	LIST_ENTRY(verbs_entry) entry;
+	struct verbs_hash_link link;
 	struct verbs_matcher *matcher; /* NULL for a rule that can only ever be in the root */
 
 	/* While it is installed. */

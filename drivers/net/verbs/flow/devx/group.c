@@ -27,7 +27,7 @@ find_end(struct verbs_group *group)
 {
 	const struct group_key *key = verbs_cache_key(group);
 
-	if (key->number != 0 || key->direction != VERBS_FLOW_INGRESS)
+	if (key->number != 0)
 		return 0;
 	group->chain.end = verbs_anchor_get(group->chain.devx, VERBS_PRIORITY_OF_FILTERS);
 	return group->chain.end != NULL ? 0 : verbs_errno();
@@ -65,8 +65,10 @@ verbs_group_uninstall(struct verbs_group *group)
 	verbs_chain_remove_all(&group->chain);
 	verbs_cache_put(group->chain.end);
 	group->chain.end = NULL;
-	TAILQ_FOREACH(matcher, &group->matchers, entry)
+	TAILQ_FOREACH(matcher, &group->matchers, entry) {
 		matcher->last_table = NULL;
+		matcher->spare = NULL;
+	}
 }
 
 static int
@@ -78,7 +80,7 @@ create_group(void *owner, void *object)
 
 	group->chain.devx = devx;
 	group->chain.direction = key->direction;
-	group->active = key->number != 0 || devx->gates[key->direction] != NULL;
+	group->active = key->number != 0 || devx->gate != NULL;
 	TAILQ_INIT(&group->chain.tables);
 	TAILQ_INIT(&group->matchers);
 	if (devx->started && group->active) {
@@ -291,19 +293,36 @@ verbs_matcher_take_place(struct verbs_matcher *matcher, struct verbs_table **fou
 	return 0;
 }
 
-void
-verbs_matcher_return_place(struct verbs_matcher *matcher, struct verbs_table *table, uint32_t index)
+static void
+remove_table(struct verbs_matcher *matcher, struct verbs_table *table)
 {
 	struct verbs_chain *chain = &matcher->group->chain;
 
-	verbs_table_return_index(table, index);
-	if (table->used != 0)
-		return;
 	if (matcher->last_table == table)
 		matcher->last_table = earlier_table(matcher, table);
 	table->owner = NULL;
 	if (verbs_chain_remove(chain, table) != 0)
 		chain->devx->has_orphans = true;
+}
+
+void
+verbs_matcher_return_place(struct verbs_matcher *matcher, struct verbs_table *table, uint32_t index,
+			   bool keeps_spare)
+{
+	struct verbs_table *spare = matcher->spare;
+	bool has_others;
+
+	verbs_table_return_index(table, index);
+	if (table->used != 0)
+		return;
+	if (spare != NULL && spare != table && spare->used == 0)
+		remove_table(matcher, spare);
+	matcher->spare = NULL;
+	has_others = matcher->last_table != table || earlier_table(matcher, table) != NULL;
+	if (keeps_spare && has_others)
+		matcher->spare = table;
+	else
+		remove_table(matcher, table);
 }
 
 static int

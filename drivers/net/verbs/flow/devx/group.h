@@ -37,6 +37,7 @@ struct verbs_matcher {
 	LIST_HEAD(, verbs_entry) entries;
 	uint32_t entry_count;
 	struct verbs_table *last_table; /* its others stand right before that */
+	struct verbs_table *spare;	/* the one that may be empty, or NULL */
 	unsigned int level;
 };
 
@@ -66,10 +67,14 @@ bool verbs_matcher_fits(const struct verbs_devx *devx, const struct verbs_matche
 /* Whether it can never take another entry. */
 bool verbs_matcher_is_full(const struct verbs_matcher *matcher);
 
-/* Finds the place for one more entry in an installed group, and gives that back. */
-int verbs_matcher_take_place(struct verbs_matcher *matcher, struct verbs_table **table,
+/* Finds the place for one more entry in an installed group. */
+int verbs_matcher_take_place(struct verbs_matcher *matcher, struct verbs_table **found,
 			     uint32_t *index);
+/*
+ * Gives that back. A matcher with entries may keep one empty table as a spare, or else a rule that
+ * comes and goes when the others are full would make and destroy a table each time.
+ */
 void verbs_matcher_return_place(struct verbs_matcher *matcher, struct verbs_table *table,
-				uint32_t index);
+				uint32_t index, bool keeps_spare);
 
 #endif

@@ -2,8 +2,9 @@
 
 #include "flow/devx/installer.h"
 #include "device/log.h"
+#include "flow/devx/abilities.h"
 #include "flow/devx/counters.h"
-#include "flow/devx/destination.h"
+#include "flow/devx/edit_table.h"
 #include "flow/prm/encode.h"
 
 /* A reformat, a rewrite, a counter, a tag and a fate. */
@@ -123,6 +124,11 @@ acquire(struct verbs_installer *base, struct verbs_kernel_flow *flow)
 		parts->counter = verbs_devx_single_counter(installer->devx, flow->counter);
 		if (parts->counter == NULL)
 			return verbs_errno();
+	}
+	if (!verbs_root_can_do(flow->rule->features) && route.actions->fate != VERBS_FATE_DROP) {
+		flow->edits_elsewhere = true;
+		parts->destination = verbs_edit_table_get(installer->devx, &route);
+		return parts->destination != NULL ? 0 : verbs_errno();
 	}
 	/* The root has an action of its own for that. */
 	if (route.actions->fate == VERBS_FATE_KERNEL)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The levels of our tables. They lie above the kernel's root, and RSS tables have the highest.
+ * The levels of our tables. They lie above the kernel's root. Edit tables have the lowest, and
+ * RSS tables the highest.
  *
  * Where firmware can ignore levels, all the others have the first. Where it cannot, as on an
  * untrusted virtual function, each group has a *band* of levels, the first of them for its head.
@@ -13,6 +14,7 @@
 #include "flow/prm/caps.h"
 
 #define VERBS_FIRST_LEVEL 64
+#define VERBS_EDIT_TABLE_LEVEL (VERBS_FIRST_LEVEL - 1) /* libmlx5 has tables there too */
 #define VERBS_LEVELS_IN_BAND 16
 
 static inline bool

@@ -12,10 +12,10 @@ int
 verbs_parser_reach(struct verbs_parser *parser, enum verbs_edit_stage stage)
 {
 	if (parser->stage > stage || parser->stage == VERBS_ENCAPSULATED)
-		return verbs_parser_refuse(parser, ENOTSUP,
-					   "the card decapsulates, pops tags, rewrites, pushes "
-					   "tags and encapsulates, in "
-					   "that order; for another, jump to a second rule");
+		return verbs_parser_refuse(
+			parser, ENOTSUP,
+			"the card decapsulates, pops tags, rewrites, pushes tags and encapsulates, "
+			"in that order; for another, jump to a second rule");
 	parser->stage = stage;
 	return 0;
 }
@@ -294,12 +294,11 @@ parse_action(struct verbs_parser *parser, const struct rte_flow_action *action)
 	const struct verbs_action_kind *kind = find_kind(action->type);
 
 	if (kind == NULL)
-		return verbs_parser_refuse(parser, ENOTSUP,
-					   "the actions are queue, rss, drop, jump, "
-					   "send_to_kernel, mark, flag, count, "
-					   "age, indirect, and those that rewrite headers, tags "
-					   "and meta, push and pop "
-					   "VLANs, and encapsulate and decapsulate");
+		return verbs_parser_refuse(
+			parser, ENOTSUP,
+			"the actions are queue, rss, drop, jump, send_to_kernel, mark, flag, "
+			"count, age, indirect, and those that rewrite headers, tags and meta, push "
+			"and pop VLANs, and encapsulate and decapsulate");
 	if (kind->needs_conf && action->conf == NULL)
 		return verbs_parser_refuse(parser, EINVAL, "this action needs a configuration");
 	return kind->parse(parser, action);
@@ -345,16 +344,22 @@ finish_rss(struct verbs_parser *parser)
 	return 0;
 }
 
-/* Outside group 0, and for an indirect action, a table of its own tells RSS the packet's kind. */
+/*
+ * Outside group 0, and for an indirect action, a table of its own tells RSS the packet's kind. The
+ * way from a table to the kernel is a table too, and pops and copies are always made in one.
+ */
 static bool
 leads_to_a_table(const struct verbs_flow_rule *rule)
 {
+	const uint64_t in_tables =
+		VERBS_FEATURE_BIT(VERBS_FEATURE_POP) | VERBS_FEATURE_BIT(VERBS_FEATURE_COPY);
 	const struct verbs_flow_actions *actions = &rule->actions;
 
 	if (actions->fate == VERBS_FATE_RECEIVE)
 		return actions->rss_may_change || (rule->group != 0 && actions->rss->types != 0);
-	return actions->fate == VERBS_FATE_JUMP ||
-	       (actions->fate == VERBS_FATE_KERNEL && rule->group != 0);
+	if (actions->fate == VERBS_FATE_KERNEL)
+		return rule->group != 0 || (rule->features & in_tables) != 0;
+	return actions->fate == VERBS_FATE_JUMP;
 }
 
 static int

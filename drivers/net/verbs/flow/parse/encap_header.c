@@ -98,7 +98,7 @@ fill_in_ipv6(struct rte_ipv6_hdr *ipv6, uint8_t protocol)
 static void
 fill_in_tunnel(const struct headers *headers)
 {
-	if (headers->nvgre != NULL) {
+	if (headers->udp == NULL) {
 		headers->nvgre->c_k_s_rsvd0_ver = RTE_BE16(VERBS_GRE_KEY);
 		headers->nvgre->protocol = RTE_BE16(RTE_ETHER_TYPE_TEB);
 		return;

@@ -43,7 +43,7 @@ int verbs_parser_need(struct verbs_parser *parser, enum verbs_flow_feature featu
 int verbs_parser_need_register(struct verbs_parser *parser, unsigned int number);
 int verbs_parser_check_group(const struct verbs_parser *parser, uint32_t group);
 
-int verbs_parse_pattern(struct verbs_parser *parser, const struct rte_flow_item *pattern);
+int verbs_parse_pattern(struct verbs_parser *parser, const struct rte_flow_item *items);
 int verbs_parse_actions(struct verbs_parser *parser, const struct rte_flow_action *actions);
 
 #endif

@@ -2,6 +2,8 @@
 
 /* The actions that rewrite a header's field or a register: modify_field, and the set_* family. */
 
+#include <netinet/in.h>
+
 #include "flow/parse/action.h"
 
 #define WORD_BITS 32U
@@ -104,6 +106,16 @@ note_use(struct verbs_parser *parser, enum verbs_word word)
 	return verbs_parser_reach(parser, VERBS_VLAN_REWRITTEN);
 }
 
+/* The kernel's tc refuses this too (mlx5/core/en_tc.c). */
+static bool
+spoils_icmp6(const struct verbs_parser *parser, enum verbs_word word)
+{
+	const struct verbs_flow_layer *layer = verbs_parser_outermost(parser);
+
+	return word >= VERBS_WORD_IPV6_SRC && word < VERBS_WORD_TCP_SRC &&
+	       layer->mask.protocol == UINT8_MAX && layer->value.protocol == IPPROTO_ICMPV6;
+}
+
 static int
 append(struct verbs_parser *parser, const struct verbs_rewrite *rewrite)
 {
@@ -115,12 +127,15 @@ append(struct verbs_parser *parser, const struct verbs_rewrite *rewrite)
 	ret = note_use(parser, rewrite->word);
 	if (ret != 0)
 		return ret;
+	if (spoils_icmp6(parser, rewrite->word))
+		return verbs_parser_refuse(parser, ENOTSUP,
+					   "the card does not mend ICMPv6's checksum, which covers "
+					   "the addresses; rewrite such packets in software");
 	if (draft->rewrites.count >= parser->abilities->max_rewrites)
 		return verbs_parser_refuse(
 			parser, ENOTSUP,
 			"the card cannot rewrite so much in one rule (a MAC address counts twice, "
-			"and "
-			"an IPv6 address four times); jump to a second rule for the rest");
+			"and an IPv6 address four times); jump to a second rule for the rest");
 	if (draft->rewrites.count == 0)
 		draft->causes.rewrite = parser->cause;
 	draft->rewrites.list[draft->rewrites.count++] = *rewrite;
@@ -245,6 +260,10 @@ find_field(struct verbs_parser *parser, const verbs_field_data_t *data, struct f
 	    (field->l4 != VERBS_ANY_L4 && layer->l4 != VERBS_ANY_L4 && field->l4 != layer->l4))
 		return verbs_parser_refuse(parser, EINVAL,
 					   "the pattern rules this field's header out");
+	if (field->word == VERBS_WORD_DSCP && layer->l3 == VERBS_ANY_L3)
+		return verbs_parser_refuse(parser, EINVAL,
+					   "the card has one DSCP field for IPv4 and IPv6, so the "
+					   "pattern must say which");
 	return 0;
 }
 
@@ -297,8 +316,8 @@ static int
 parse_modify_field(struct verbs_parser *parser, const struct rte_flow_action *action)
 {
 	const struct rte_flow_action_modify_field *conf = action->conf;
-	struct span from;
-	struct span to;
+	struct span from = {0};
+	struct span to = {0};
 	int ret = find_span(parser, &conf->dst, conf->width, &to);
 
 	if (ret != 0)

@@ -39,14 +39,20 @@ begin(struct verbs_parser *parser, enum verbs_reformat_kind kind)
 static int
 parse_decap(struct verbs_parser *parser, const struct rte_flow_action *action)
 {
+	const struct verbs_flow_match *match = &parser->rule->match;
 	const bool vxlan = action->type == RTE_FLOW_ACTION_TYPE_VXLAN_DECAP;
 	const int ret = begin(parser, VERBS_DECAP_L2);
 
 	if (ret != 0)
 		return ret;
-	if (parser->rule->match.tunnel != (vxlan ? VERBS_VXLAN : VERBS_GRE))
+	if (match->tunnel != (vxlan ? VERBS_VXLAN : VERBS_GRE))
 		return verbs_parser_refuse(parser, EINVAL,
 					   "the pattern must have the tunnel that this removes");
+	if (!vxlan &&
+	    match->tunnel_value.protocol != (RTE_ETHER_TYPE_TEB & match->tunnel_mask.protocol))
+		return verbs_parser_refuse(parser, EINVAL,
+					   "this tunnel has no Ethernet header inside; use "
+					   "raw_decap, and then a raw_encap of one");
 	return 0;
 }
 

@@ -29,8 +29,7 @@ static const struct udp_tunnel udp_tunnels[] = {
 			.feature = VERBS_FEATURE_TUNNELS,
 			.port = RTE_VXLAN_DEFAULT_PORT,
 			.wrong_port = "VXLAN is on UDP port 4789, or on one port that the udp item "
-				      "names in "
-				      "full and that is no other tunnel's",
+				      "names in full and that is no other tunnel's",
 		},
 	[VERBS_VXLAN_GPE] =
 		{

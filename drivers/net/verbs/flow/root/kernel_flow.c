@@ -50,7 +50,8 @@ acquire_and_put_in(struct verbs_kernel_flows *all, struct verbs_kernel_flow *flo
 	ret = flow->installer->acquire(flow->installer, flow);
 	if (ret != 0)
 		return ret;
-	ret = verbs_kernel_edits_get(&all->edits, flow->rule, &flow->edits);
+	if (!flow->edits_elsewhere)
+		ret = verbs_kernel_edits_get(&all->edits, flow->rule, &flow->edits);
 	if (ret != 0)
 		return ret;
 	return flow->installer->put_in(flow->installer, flow);

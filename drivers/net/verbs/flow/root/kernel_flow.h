@@ -23,7 +23,8 @@ struct verbs_kernel_flow {
 	struct ibv_flow *flow; /* NULL while it is out of the device */
 	struct verbs_flow_counter *counter;
 	struct verbs_kernel_edits edits;
-	uint64_t parts[]; /* the installer's */
+	bool edits_elsewhere; /* its installer sees to them */
+	uint64_t parts[];     /* the installer's */
 };
 
 struct verbs_kernel_flows {

@@ -211,9 +211,12 @@ validate(struct verbs_flow_context *base, const struct verbs_flow_rule *rule,
 	int ret;
 
 	for (unsigned int i = 0; i < count; i++) {
-		if (installer_for(context, rule) == &context->verbs.base && !verbs_flow_fits_specs(rule, &variants[i]))
-			return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM, causes->pattern,
-				"a verbs rule has room for 10 headers and actions; match fewer headers, or leave out the mark or the count");
+		if (installer_for(context, rule) == &context->verbs.base &&
+		    !verbs_flow_fits_specs(rule, &variants[i]))
+			return rte_flow_error_set(
+				error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM, causes->pattern,
+				"a verbs rule has room for 10 headers and actions; match fewer "
+				"headers, or leave out the mark or the count");
 	}
 	verbs_ranked_rule_init(&ranked, rule, variants, count, room);
 	ret = verbs_ranks_check(&context->ranks[rule->direction], &ranked);

@@ -41,9 +41,9 @@ struct verbs_flow_context *verbs_root_open(struct verbs_port *port,
 bool verbs_root_demotes(const struct verbs_flow_match *match);
 
 /* Takes rte_flow's rules out of the device, from the last to the first, until the next start. */
-void verbs_root_uninstall_ranks(struct verbs_flow_context *context,
+void verbs_root_uninstall_ranks(struct verbs_flow_context *base,
 				enum verbs_flow_direction direction);
 
-struct verbs_hash_queues *verbs_root_hash_queues(struct verbs_flow_context *context);
+struct verbs_hash_queues *verbs_root_hash_queues(struct verbs_flow_context *base);
 
 #endif

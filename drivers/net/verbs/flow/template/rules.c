@@ -53,15 +53,24 @@ given_cause(const struct request *request, const void *cause)
 	return cause;
 }
 
+/* An action may need a header that was skipped, as set_tp_src needs tcp or udp. */
+static bool
+needs_whole_pattern(struct rte_eth_dev *dev, const struct request *request)
+{
+	const int ret = verbs_flow_validate(dev, &request->table->attr, request->relaxed,
+					    request->actions.list, NULL);
+
+	return ret == -EINVAL || ret == -ENOTSUP;
+}
+
 static struct rte_flow *
 create_merged(struct rte_eth_dev *dev, struct request *request, struct rte_flow_error *error)
 {
 	const struct rte_flow_attr *attr = &request->table->attr;
 	const struct rte_flow_action *actions = request->actions.list;
 
-	/* An action may need a header that was skipped, as set_tp_src needs tcp or udp. */
 	if (verbs_pattern_relax(request->pattern_template, request->pattern, request->relaxed) &&
-	    verbs_flow_validate(dev, attr, request->relaxed, actions, NULL) == 0)
+	    !needs_whole_pattern(dev, request))
 		return verbs_flow_create(dev, attr, request->relaxed, actions, error);
 	return verbs_flow_create(dev, attr, request->pattern, actions, error);
 }

@@ -22,8 +22,8 @@ static const char *const inexpressible[VERBS_FLOW_FEATURES] = {
 	[VERBS_FEATURE_REGISTERS] = "verbs rules have no registers for mark, meta and tag",
 	[VERBS_FEATURE_VXLAN_PORTS] = "verbs rules know VXLAN only on UDP port 4789",
 	[VERBS_FEATURE_TUNNEL_FIELDS] =
-		"of a tunnel's fields a verbs rule matches only VXLAN's VNI, GRE's protocol and a "
-		"key other than 0, and an MPLS label",
+		("of a tunnel's fields a verbs rule matches only VXLAN's VNI, GRE's protocol and a "
+		 "key other than 0, and an MPLS label"),
 	[VERBS_FEATURE_SHARED_RSS] = "verbs rules cannot share an RSS action",
 	[VERBS_FEATURE_KERNEL] = "a verbs rule cannot hand frames to the kernel",
 	[VERBS_FEATURE_COPY] = "a verbs rule cannot copy one field to another",

@@ -23,6 +23,7 @@ void verbs_flow_write_specs(struct verbs_ibv_request *request, const struct verb
 			    struct ibv_counters *counters);
 
 /* Whether the kernel takes as many specs as this variant of the rule needs. */
-bool verbs_flow_fits_specs(const struct verbs_flow_rule *rule, const struct verbs_flow_variant *variant);
+bool verbs_flow_fits_specs(const struct verbs_flow_rule *rule,
+			   const struct verbs_flow_variant *variant);
 
 #endif
