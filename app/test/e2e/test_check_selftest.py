@@ -34,12 +34,12 @@ def selftest_over_cable():
 def test_over_a_cable_every_ethernet_check_passes(over_cable):
     result, report = over_cable
     assert report["ok"] and checks_with("not applicable", report) == {"ud-unicast"}
-    assert report["summary"] == {"passed": 96, "failed": 0, "not applicable": 1, "not run": 0}
+    assert report["summary"] == {"passed": 97, "failed": 0, "not applicable": 1, "not run": 0}
     assert result.returncode == 0 and "left alive" not in result.stderr
     assert broken_rules(result) == ["bad-key", "bad-key", "state-move", "cq-overrun"]
     assert result.stderr.count("broke that rule on purpose") == 4
     assert report["host"]["simulator"] == "verbs-sim"
-    assert re.findall(r"^\[\d+/97\] (.*)", result.stderr, re.M) == [
+    assert re.findall(r"^\[\d+/98\] (.*)", result.stderr, re.M) == [
         entry["name"] for entry in report["checks"]]
     assert report["cost"]["rx_cycles_per_packet"] > 0 < report["cost"]["tx_cycles_per_packet"]
 
@@ -66,7 +66,7 @@ def test_each_inferred_or_unwitnessed_assumption_is_observed_or_has_a_reason(ove
 
 @pytest.mark.parametrize("simulator, names, passes, lacks", [
     ("--nic a", ["a,rings=verbs,steering=verbs"], {"tso", "rss", "flow-mark"} | VERBS_EDITS,
-     {"compression", "padding", "jump", "shared-rss", "lift-by-pop"}),
+     {"compression", "padding", "jump", "shared-rss", "lift-by-depth"}),
     ("--nic a,link=ib", ["a"], {"ud-unicast"}, {"tso", "flow-mark", "state-moves"}),
     (CABLE, ["a,rings=verbs,link=ud", "b"], {"ud-unicast", "forwarding-out"}, {"tso", "rss"}),
 ])
@@ -109,14 +109,15 @@ def test_an_untrusted_virtual_function_has_groups_but_no_way_back_from_them():
     result, report = check(f"--nic a,pci={PCI},vf=1,trust=0", "--selftest", "a")
     assert result.returncode == 0 and assumptions_with("differs", report) == []
     assert checks_with("passed", report) >= {"jump", "table-order", "table-rss", "vlan-pop"}
-    assert "keeps tables in a fixed order" in detail_of("send-to-kernel", report)
+    assert "tables in a fixed order" in detail_of("send-to-kernel", report)
     assert "only a physical function" in detail_of("vxlan-port", report)
 
 
-def test_firmware_that_refuses_tables_fails_the_checks_of_groups_only():
+def test_firmware_that_refuses_tables_rules_out_the_checks_of_groups_only():
     result, report = check("--nic a,without=flow-tables", "--selftest", "a")
-    assert result.returncode == 1 and "firmware refuses" in detail_of("jump", report)
-    assert checks_with("failed", report) >= {"jump", "egress-groups", "shared-rss", "lift-by-pop"}
+    assert result.returncode == 0 and "firmware refuses" in detail_of("jump", report)
+    assert checks_with("not applicable", report) >= {"jump", "egress-groups", "shared-rss",
+                                                     "root-vlan-pop"}
     assert checks_with("passed", report) >= ON_ANY_PORT | VERBS_EDITS | {"second-tag"}
 
 

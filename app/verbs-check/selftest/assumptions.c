@@ -109,7 +109,7 @@ static const struct {
 		{"A steering anchor leads from a table back to one priority of the root",
 		 "send-to-kernel", "as far as the root's last priority"},
 	[LIFT_KEEPS_FILTERS] = {"What a lifted group 0 does not take goes on to the port's filters",
-				"lift-by-pop", "needs an interface without an IP address"},
+				"lift-by-depth", "needs an interface without an IP address"},
 	[RQT_TAKES_VERBS_WQS] = {"An RQT can list WQs that verbs has made", "queue-renewal", NULL},
 	[RQT_CHANGES_IN_PLACE] = {"MODIFY_RQT replaces the queues of an RQT that is in use",
 				  "queue-renewal", NULL},

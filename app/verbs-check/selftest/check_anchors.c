@@ -2,14 +2,12 @@
 
 /*
  * The ways back to the kernel's tables: send_to_kernel, and the misses of a group 0 that has been
- * lifted into firmware's (see flow/devx/engine.h).
+ * lifted into firmware's (see flow/devx/lift.h).
  */
 
 #include "bare.h"
 #include "flow/root/root.h"
 #include "rules.h"
-
-#define TCI 5
 
 /* Stands in for the kernel, whose frames no check can see, at the last priority before it. */
 static struct bare *
@@ -99,19 +97,25 @@ require_filters_work(void)
 	rules_require_queue(LIFT_KEEPS_FILTERS, (struct shape){.network = EXPERIMENTAL}, 0);
 }
 
+/* Each rule takes three of the root's ten ranks, so the fourth does not fit. */
 static void
-lift_by_pop(void)
+lift_by_depth(void)
 {
-	const struct shape older = {.transport = TCP};
-	struct frame plain;
+	static const uint16_t queues[] = {1, 2};
 
 	open_with_filters();
-	rules_ingress(0, 1, ITEMS(ANY(IPV4), ANY(TCP)), ACTIONS(TO_QUEUE(2)));
-	rig_rule(ITEMS(ANY(VLAN)), ACTIONS(ACTION(OF_POP_VLAN, NULL), TO_QUEUE(1)));
-	plain = rules_frame((struct shape){0});
-	rules_require_frame(TAGS_ARE_POPPED, rules_tagged(plain, RTE_ETHER_TYPE_VLAN, TCI), plain,
-			    1);
-	rules_require_queue(ROOT_LEADS_TO_TABLE, older, 2);
+	/* No frame gets here. A port that cannot lift refuses this rule too, and says why. */
+	rules_ingress(1, 0, NULL, ACTIONS(ACTION(SEND_TO_KERNEL, NULL)));
+	for (uint32_t priority = 0; priority < 4; priority++) {
+		const struct rte_flow_action_rss rss = {
+			.types = RTE_ETH_RSS_IP | RTE_ETH_RSS_UDP,
+			.queue_num = 1,
+			.queue = &queues[priority != 0],
+		};
+
+		rules_ingress(0, priority, ITEMS(ANY(VLAN)), ACTIONS(ACTION(RSS, &rss)));
+	}
+	rules_require_queue(ROOT_LEADS_TO_TABLE, (struct shape){.vlan = 5}, 1);
 	require_filters_work();
 }
 
@@ -130,25 +134,10 @@ lift_by_broadcast(void)
 	require_filters_work();
 }
 
-static void
-lift_by_push(void)
-{
-	const struct rte_flow_action_of_push_vlan push = {RTE_BE16(RTE_ETHER_TYPE_VLAN)};
-	const struct rte_flow_action_of_set_vlan_vid id = {RTE_BE16(TCI)};
-	struct frame plain;
-
-	rules_open_outbound();
-	rules_require_idle_kernel(rig.sender);
-	rules_egress(0, ITEMS(ANY(IPV4), OUR_PORT),
-		     ACTIONS(ACTION(OF_PUSH_VLAN, &push), ACTION(OF_SET_VLAN_VID, &id)));
-	plain = rules_frame((struct shape){0});
-	rules_require_frame(TAGS_ARE_PUSHED, plain, rules_tagged(plain, RTE_ETHER_TYPE_VLAN, TCI),
-			    0);
-	rules_require_queue(EGRESS_TABLES_WORK, (struct shape){.transport = TCP}, 0);
-}
-
 const struct check anchor_checks[] = {
-	{"root-to-kernel", root_to_kernel}, {"send-to-kernel", send_to_kernel},
-	{"lift-by-pop", lift_by_pop},	    {"lift-by-broadcast", lift_by_broadcast},
-	{"lift-by-push", lift_by_push},	    {0},
+	{"root-to-kernel", root_to_kernel},
+	{"send-to-kernel", send_to_kernel},
+	{"lift-by-depth", lift_by_depth},
+	{"lift-by-broadcast", lift_by_broadcast},
+	{0},
 };

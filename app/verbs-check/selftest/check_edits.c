@@ -166,6 +166,15 @@ vlan_pop(void)
 	rules_require_frame(TAGS_ARE_POPPED, with_two_tags(), with_one_tag(), 1);
 }
 
+/* In group 0 the root leads to a table of its own for that. */
+static void
+root_vlan_pop(void)
+{
+	rules_open();
+	rig_rule(ITEMS(ANY(VLAN)), ACTIONS(ACTION(OF_POP_VLAN, NULL), TO_QUEUE(1)));
+	rules_require_frame(ROOT_LEADS_TO_TABLE, with_one_tag(), rules_frame((struct shape){0}), 1);
+}
+
 static void
 vlan_pop_two(void)
 {
@@ -193,6 +202,14 @@ vlan_push(void)
 }
 
 static void
+root_vlan_push(void)
+{
+	rules_open_outbound();
+	rules_egress(0, ITEMS(ANY(IPV4), OUR_PORT), ACTIONS(PUSH(RTE_ETHER_TYPE_VLAN, INNER_TCI)));
+	rules_require_frame(EGRESS_TABLES_WORK, rules_frame((struct shape){0}), with_one_tag(), 0);
+}
+
+static void
 vlan_push_two(void)
 {
 	rules_open_outbound();
@@ -208,6 +225,7 @@ const struct check edit_checks[] = {
 	{"table-rewrite", table_rewrite}, {"verbs-rewrite", verbs_rewrite},
 	{"verbs-egress", verbs_egress},	  {"field-copy", field_copy},
 	{"second-tag", second_tag},	  {"vlan-pop", vlan_pop},
+	{"root-vlan-pop", root_vlan_pop}, {"root-vlan-push", root_vlan_push},
 	{"vlan-pop-two", vlan_pop_two},	  {"vlan-push", vlan_push},
 	{"vlan-push-two", vlan_push_two}, {0},
 };
