@@ -28,6 +28,8 @@ ADDRESSES = "filters:addresses_are_added_and_removed"
 RSS_TYPE = "rx_offloads:each_rss_type_hashes_its_fields"
 RSS_ACTION = "flow_commands:the_rss_action_spreads_over_its_own_queues"
 ITEM = "flow_commands:an_item_steers_what_it_matches"
+# It fails unless each item and action has decided what became of some frame.
+CLASSIFIER = "classifier.c:devx_steering_agrees_with_the_reference"
 OTHER_TUNNELS = "tx_any_packet.c:every_well_formed_packet_is_taken"
 ANY_TUNNEL = "tx_tunnels.c:offloads_reach_into_any_udp_or_ip_tunnel"
 FORWARDING = "testpmd_modes:io_forwards_both_ways_unchanged"
@@ -63,6 +65,8 @@ ADVERTISED = {
                           "port_control:fast_free_is_switched_by_port_and_by_queue"),
     "device RUNTIME_RX_QUEUE_SETUP": ("Runtime Rx queue setup", f"{QUEUES}[rx]"),
     "device RUNTIME_TX_QUEUE_SETUP": ("Runtime Tx queue setup", f"{QUEUES}[tx]"),
+    "device FLOW_SHARED_OBJECT_KEEP": (
+        None, "flow_shared.c:one_counter_counts_for_rules_in_every_place_and_outlives_them"),
     "device FLOW_RULE_KEEP": (
         None, "flow.c:a_lower_priority_number_wins_also_after_a_restart_or_a_new_queue"),
     **{f"rss {name}": ("RSS hash", f"{RSS_TYPE}[{name}]") for name in (
@@ -116,9 +120,19 @@ OTHER_FEATURES = {
 }
 ITEMS = {name: f"{ITEM}[{name}]"
          for name in ("eth", "gre", "ipv4", "ipv6", "tcp", "udp", "vlan", "vxlan")}
+ITEMS |= dict.fromkeys((
+    "esp", "geneve", "gre_key", "gtp", "icmp", "icmp6", "ipv6_frag_ext", "mark",
+    "meta", "mpls", "nvgre", "tag", "vxlan_gpe"), CLASSIFIER)
 ACTIONS = {"queue": ITEM, "rss": RSS_ACTION,
            **dict.fromkeys(("count", "drop", "flag", "mark"),
                            "flow_commands:drop_mark_flag_and_count")}
+ACTIONS |= dict.fromkeys((
+    "age", "dec_ttl", "indirect", "jump", "modify_field", "nvgre_decap",
+    "nvgre_encap", "of_pop_vlan", "of_push_vlan", "of_set_vlan_pcp",
+    "of_set_vlan_vid", "raw_decap", "raw_encap", "send_to_kernel", "set_ipv4_dscp",
+    "set_ipv4_dst", "set_ipv4_src", "set_ipv6_dscp", "set_ipv6_dst", "set_ipv6_src",
+    "set_mac_dst", "set_mac_src", "set_meta", "set_tag", "set_tp_dst", "set_tp_src",
+    "set_ttl", "vxlan_decap", "vxlan_encap"), CLASSIFIER)
 
 
 def documented(section):
@@ -179,7 +193,7 @@ def test_the_port_knows_exactly_the_items_and_actions_that_are_tested(tmp_path):
 
 
 def test_the_manual_gives_the_fields_of_each_item():
-    assert set(manual.names("features.md", "Item")) == ITEMS.keys()
+    assert set(manual.names("flow.md", "Item")) == ITEMS.keys()
 
 
 def test_every_named_test_exists():

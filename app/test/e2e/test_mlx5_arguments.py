@@ -79,9 +79,20 @@ def test_what_asks_for_the_default_changes_nothing(lab, default, arguments):
     assert behaviour(lab, arguments) == default
 
 
+@pytest.mark.parametrize("arguments, has_groups", [
+    ("dv_flow_en=0", False), ("dv_flow_en=1", True), ("dv_flow_en=2,l3_vxlan_en=1", True),
+])
+def test_dv_flow_en_chooses_the_flow_engine(lab, arguments, has_groups):
+    with attached(lab, arguments) as logged:
+        assert logged == []
+        lab.do("port start 1")
+        answer = lab.command("flow validate 1 ingress pattern eth / end actions jump group 1 / end")
+        assert ("Flow rule validated" in answer) == has_groups, answer
+
+
 def test_what_only_tunes_is_ignored_with_a_notice(lab):
     pairs = [f"{key}=1" for key in manual.names("arguments.md", "Ignored")]
-    pairs += ["rxq_cqe_comp_en=4", "sq_db_nc=2", "dv_flow_en=2"]
+    pairs += ["rxq_cqe_comp_en=4", "sq_db_nc=2"]
     # The EAL limits the length of a hot-plugged device's arguments.
     for first in range(0, len(pairs), 4):
         some = pairs[first:first + 4]
@@ -93,8 +104,8 @@ def test_what_only_tunes_is_ignored_with_a_notice(lab):
 @pytest.mark.parametrize("pair, feature", [
     ("representor=[0,1]", "switchdev representors"), ("tx_pp=500", "scheduled sending"),
     ("tx_pp=-500", "scheduled sending"),
-    ("dv_xmeta_en=1", "flow metadata"), ("delay_drop=1", "delayed drops"),
-    ("l3_vxlan_en=1", "rules for VXLAN-GPE"), ("class=eth:regex", "a device class other than eth"),
+    ("dv_xmeta_en=1", "flow metadata in mbufs"), ("delay_drop=1", "delayed drops"),
+    ("class=eth:regex", "a device class other than eth"),
     ("cmd_fd=5", "another process's device context"),
     ("pd_handle=5", "another process's device context"),
 ])
