@@ -109,21 +109,33 @@ def test_at_one_priority_the_narrower_rule_wins(lab, order):
     assert (blocked, ipv4) == (None, 1) and ipv6 in (2, 3)
 
 
+def assert_refused(lab, rule, cause):
+    for verb in "validate", "create":
+        assert f"({cause})" in lab.command(f"flow {verb} 0 {rule} / end"), rule
+
+
 @pytest.mark.parametrize("rule, cause", [
     ("ingress pattern eth / ipv4 / sctp / end actions drop", "specific pattern item"),
-    ("ingress pattern eth / ipv4 ttl is 3 / end actions drop", "item specification mask"),
     ("ingress pattern eth / ipv4 / udp dst spec 1 dst last 9 dst mask 65535 / end actions drop",
      "item specification range"),
-    ("ingress pattern eth / end actions jump group 1", "specific action"),
     ("ingress pattern eth / end actions queue index 4", "specific action"),
-    ("priority 3 ingress pattern eth / end actions drop", "priority field"),
-    ("group 1 ingress pattern eth / end actions drop", "group field"),
-    ("egress pattern eth / end actions drop", "egress field"),
+    ("priority 8 ingress pattern eth / end actions drop", "priority field"),
+    ("transfer pattern eth / end actions drop", "transfer field"),
 ])
-def test_a_rule_beyond_verbs_is_refused_at_its_cause(lab, rule, cause):
-    for verb in "validate", "create":
-        assert f"({cause})" in lab.command(f"flow {verb} 0 {rule} / end")
+def test_a_rule_beyond_both_engines_is_refused_at_its_cause(lab, rule, cause):
+    assert_refused(lab, rule, cause)
     assert queues(lab, PLAIN) == [0]
+
+
+def test_a_rule_beyond_verbs_is_refused_at_its_cause_and_fits_devx(lab, start_lab):
+    verbs = start_lab(arguments="steering=verbs")
+    for rule, cause in [
+            ("ingress pattern eth / ipv4 ttl is 3 / end actions drop", "specific pattern item"),
+            ("ingress pattern eth / end actions jump group 1", "specific action"),
+            ("group 1 ingress pattern eth / end actions drop", "group field")]:
+        assert_refused(verbs, rule, cause)
+        assert "Flow rule validated" in lab.command(f"flow validate 0 {rule} / end")
+    assert queues(verbs, PLAIN) == [0]
 
 
 def test_an_isolated_port_takes_only_what_rules_ask_for(start_lab):
