@@ -80,8 +80,8 @@ what_is_not_simulated_is_named(void **state)
 	begin(0x500);
 	expect_not_created(BAD_OPCODE, "firmware command 0x500 is not simulated");
 	begin_rq();
-	put(in, QUEUE_CONTEXT + 0x0e, 1, 1);
-	expect_not_created(BAD_PARAMETER, "CREATE_RQ: the field at bit 0x10e is not simulated");
+	put(in, QUEUE_CONTEXT + 0x01, 1, 1);
+	expect_not_created(BAD_PARAMETER, "CREATE_RQ: the field at bit 0x101 is not simulated");
 	begin_rq();
 	watch_stderr();
 	expect_refusal(mlx5dv_devx_obj_create(rig.context, in, 64, out, sizeof(out)) == NULL,
@@ -109,7 +109,7 @@ a_queue_needs_its_memory_and_objects(void **state)
 		{QUEUE_CONTEXT + 0x60, 8, 7, BAD_RESOURCE, "no queue counter 0x7"},
 		{QUEUE_CONTEXT + 0x08, 4, READY, BAD_PARAMETER, "starts in RESET"},
 		{WQ_CONTEXT + 0x10c, 4, 3, BAD_PARAMETER, "16 to 512 bytes"},
-		{WQ_CONTEXT, 4, 3, BAD_PARAMETER, "only a cyclic queue"},
+		{WQ_CONTEXT, 4, 2, BAD_PARAMETER, "only a cyclic queue"},
 	};
 
 	(void)state;

@@ -40,6 +40,7 @@ board_create(int fd)
 	pthread_mutexattr_destroy(&attributes);
 	sched_getaffinity(0, sizeof(board->cpus), &board->cpus);
 	board->started_ns = time_ns(CLOCK_MONOTONIC);
+	board->started_real_ns = time_ns(CLOCK_REALTIME);
 	board->layout = LAYOUT;
 	return board;
 }
@@ -108,7 +109,7 @@ card_apply_settings(struct card *card, const char *text, struct message *why)
 	/* out-of-buffer= gives what the counter reads now, whatever was dropped before. */
 	settings.out_of_buffer = card_out_of_buffer(card);
 	ret = settings_apply(&settings, text, why);
-	settings.out_of_buffer -= (uint32_t)card->counters[RX_DROPPED_NO_BUFFER];
+	settings.out_of_buffer -= card_port_drops(card);
 	card->spec.settings = settings;
 	return ret;
 }
@@ -123,4 +124,24 @@ card_drop_waiting(struct card *card)
 				   card->faults.unplugged ? RX_DROPPED_LINK : RX_DROPPED_FILTER);
 		inbox_pop(&card->inbox, frame, false);
 	}
+}
+
+void
+card_update_clock(const struct board *board, struct card *card, uint64_t now_ns)
+{
+	const struct settings *settings = &card->spec.settings;
+
+	if (card->clock.khz == 0)
+		card_clock_start(&card->clock, settings, board->started_ns, board->started_real_ns);
+	card_clock_update(&card->clock, settings, now_ns, board_host_time(board, now_ns));
+}
+
+int64_t
+card_clock_error(const struct board *board, struct card *card)
+{
+	const uint64_t now_ns = time_ns(CLOCK_MONOTONIC);
+
+	card_update_clock(board, card, now_ns);
+	return (int64_t)(card_clock_ptp_time(&card->clock, &card->spec.settings, now_ns) -
+			 board_host_time(board, now_ns));
 }

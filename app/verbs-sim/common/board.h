@@ -15,6 +15,7 @@
 #include <semaphore.h>
 #include <sys/types.h>
 
+#include "common/clock.h"
 #include "common/fault.h"
 #include "common/inbox.h"
 #include "common/physical.h"
@@ -31,6 +32,9 @@
 /* The numbers that Linux gives /dev/infiniband/uverbsN. */
 #define UVERBS_MAJOR 231
 #define UVERBS_FIRST_MINOR 192
+/* The N of the first card's /dev/ptpN, which leaves the lower ones to the host's own clocks. */
+#define PTP_FIRST_INDEX 64
+#define PTP_ADJUSTMENT_MAX_PPB 50000000
 
 /* A cable that leaves the run. The launcher carries its frames (launcher/uplink.c). */
 struct uplink_spec {
@@ -77,6 +81,9 @@ struct card {
 	bool destroy_failed;   /* by a fault, after which objects outlive their turn */
 
 	uint64_t counters[COUNTER_COUNT];
+	uint32_t drops_counted_apart; /* for want of a buffer, by queues outside the port's set */
+
+	struct card_clock clock;
 	uint32_t undestroyed[OBJECT_TYPE_COUNT];
 	struct inbox inbox;
 	struct inbox outbox; /* for the uplink */
@@ -89,6 +96,7 @@ struct board {
 	unsigned int waiters;
 	cpu_set_t cpus;
 	uint64_t started_ns;
+	uint64_t started_real_ns; /* the host's time then */
 	char directory[160];
 	dev_t sysfs_device;
 	uint64_t queue_numbers_given;
@@ -122,6 +130,28 @@ cards_are_joined(const struct board *board, const struct card *from, const struc
 	       (from->switch_number != 0 && from->switch_number == to->switch_number && from != to);
 }
 
+/* The host's time at a reading of CLOCK_MONOTONIC. It takes no step while the simulator runs. */
+static inline uint64_t
+board_host_time(const struct board *board, uint64_t now_ns)
+{
+	return board->started_real_ns + (now_ns - board->started_ns);
+}
+
+/* Brings the card's clock in line with its settings. It must come before any use of the clock. */
+void card_update_clock(const struct board *board, struct card *card, uint64_t now_ns);
+
+/* By how many nanoseconds the time of the card's PTP device is ahead of the host's. */
+int64_t card_clock_error(const struct board *board, struct card *card);
+
+/* The N of its /dev/ptpN, or -1. */
+static inline int
+card_ptp_index(const struct card *card)
+{
+	if (card->spec.other_driver[0] != '\0' || !settings_have(&card->spec.settings, CAP_PTP))
+		return -1;
+	return PTP_FIRST_INDEX + (int)card->index;
+}
+
 bool card_has_receiver(const struct card *card);
 
 /* Empties the inbox of a card whose frames nobody takes. */
@@ -131,9 +161,15 @@ void card_drop_waiting(struct card *card);
 int card_apply_settings(struct card *card, const char *text, struct message *why);
 
 static inline uint32_t
+card_port_drops(const struct card *card)
+{
+	return (uint32_t)card->counters[RX_DROPPED_NO_BUFFER] - card->drops_counted_apart;
+}
+
+static inline uint32_t
 card_out_of_buffer(const struct card *card)
 {
-	return (uint32_t)card->counters[RX_DROPPED_NO_BUFFER] + card->spec.settings.out_of_buffer;
+	return card_port_drops(card) + card->spec.settings.out_of_buffer;
 }
 
 /* Counts a frame that came in on the wire: as RX_DELIVERED, or under the cause of its drop. */

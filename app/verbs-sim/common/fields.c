@@ -60,3 +60,16 @@ choose(const char *what, const char *word, const char *const *names, size_t coun
 	}
 	return -EINVAL;
 }
+
+int
+field_signed(const struct field *field, int64_t limit, int64_t *number, struct message *why)
+{
+	char *end;
+	long long value = strtoll(field->value, &end, 10);
+
+	if (end == field->value || *end != '\0' || value < -limit || value > limit)
+		return explain(why, "bad %s '%.64s': give a number from -%lld to %lld", field->key,
+			       field->value, (long long)limit, (long long)limit);
+	*number = value;
+	return 0;
+}

@@ -22,6 +22,9 @@ int field_next(const char **text, struct field *field, struct message *why);
 int field_number(const struct field *field, uint32_t min, uint32_t max, uint32_t *number,
 		 struct message *why);
 
+/* The value as a decimal number from -limit to limit. */
+int field_signed(const struct field *field, int64_t limit, int64_t *number, struct message *why);
+
 /* The index of the word among the names, or a failure that lists them. */
 int choose(const char *what, const char *word, const char *const *names, size_t count,
 	   struct message *why);

@@ -8,26 +8,45 @@
 #include "common/fields.h"
 #include "common/spec.h"
 
+#define CLOCK_OFFSET_MAX_NS INT64_C(4000000000000000000)
+#define CLOCK_DRIFT_MAX_PPB 1000000
+#define SYNC_INTERVAL_MAX_MS 60000
+
+/* What each generation brought. */
+#define SINCE_CX7 CAP_BIT(CAP_WAIT_ON_TIME)
+#define SINCE_CX6DX (CAP_BIT(CAP_ENHANCED_COMPRESSION) | CAP_BIT(CAP_REAL_TIME))
+#define SINCE_CX5                                                                                  \
+	(CAP_BIT(CAP_EMPW) | CAP_BIT(CAP_SOFTWARE_PARSER) | CAP_BIT(CAP_GENEVE) |                  \
+	 CAP_BIT(CAP_IGNORE_FLOW_LEVEL) | CAP_BIT(CAP_REWRITE) | CAP_BIT(CAP_REFORMAT) |           \
+	 CAP_BIT(CAP_VLAN_ACTIONS) | CAP_BIT(CAP_BULK_COUNTERS) | CAP_BIT(CAP_STRIDING_RQ) |       \
+	 CAP_BIT(CAP_MINI_STRIDE_INDEX) | CAP_BIT(CAP_MINI_FLOW_TAG) | CAP_BIT(CAP_MINI_L3_L4) |   \
+	 CAP_BIT(CAP_HAIRPIN) | CAP_BIT(CAP_RMP))
+
 static const struct model models[] = {
 	[MODEL_CX4] = {.pci_device = 0x1013,
 		       .firmware = {12, 28, 2006},
 		       .clock_khz = 156250,
-		       .lacks = 1U << CAP_EMPW | 1U << CAP_SOFTWARE_PARSER | 1U << CAP_GENEVE |
-				1U << CAP_IGNORE_FLOW_LEVEL | 1U << CAP_REWRITE |
-				1U << CAP_REFORMAT | 1U << CAP_VLAN_ACTIONS |
-				1U << CAP_BULK_COUNTERS,
+		       .lacks = SINCE_CX5 | SINCE_CX6DX | SINCE_CX7,
 		       .inline_header = 18},
 	[MODEL_CX5] = {.pci_device = 0x1017,
 		       .firmware = {16, 35, 2000},
 		       .clock_khz = 156250,
+		       .lacks = SINCE_CX6DX | SINCE_CX7,
 		       .compresses_wide_cqes = true,
 		       .has_flex_parser = true},
 	[MODEL_CX6DX] = {.pci_device = 0x101d,
 			 .firmware = {22, 35, 2000},
 			 .clock_khz = 1000000,
+			 .lacks = SINCE_CX7,
 			 .inserts_vlan = true,
 			 .compresses_wide_cqes = true,
 			 .has_flex_parser = true},
+	[MODEL_CX7] = {.pci_device = 0x1021,
+		       .firmware = {28, 39, 1002},
+		       .clock_khz = 1000000,
+		       .inserts_vlan = true,
+		       .compresses_wide_cqes = true,
+		       .has_flex_parser = true},
 };
 
 enum key {
@@ -48,6 +67,13 @@ enum key {
 	KEY_INLINE_MIN,
 	KEY_WQ_EVENT_LEAK,
 	KEY_OUT_OF_BUFFER,
+	KEY_QUEUE_COUNTERS,
+	KEY_RMP_REORDER,
+	KEY_REAL_TIME,
+	KEY_CLOCK_OFFSET,
+	KEY_CLOCK_DRIFT,
+	KEY_PTP_NODE,
+	KEY_PTP_MASTER,
 	/* These are fixed at launch. */
 	KEY_LINK,
 	KEY_STATION,
@@ -79,6 +105,13 @@ static const char *const keys[] = {
 	[KEY_INLINE_MIN] = "inline-min",
 	[KEY_WQ_EVENT_LEAK] = "wq-event-leak",
 	[KEY_OUT_OF_BUFFER] = "out-of-buffer",
+	[KEY_QUEUE_COUNTERS] = "queue-counters",
+	[KEY_RMP_REORDER] = "rmp-reorder",
+	[KEY_REAL_TIME] = "real-time",
+	[KEY_CLOCK_OFFSET] = "clock-offset",
+	[KEY_CLOCK_DRIFT] = "clock-drift",
+	[KEY_PTP_NODE] = "ptp-node",
+	[KEY_PTP_MASTER] = "ptp-master",
 	[KEY_LINK] = "link",
 	[KEY_STATION] = "station",
 	[KEY_DRIVER] = "driver",
@@ -95,6 +128,7 @@ static const char *const model_names[] = {
 	[MODEL_CX4] = "cx4",
 	[MODEL_CX5] = "cx5",
 	[MODEL_CX6DX] = "cx6dx",
+	[MODEL_CX7] = "cx7",
 };
 
 static const char *const link_names[] = {"eth", "ib"};
@@ -118,6 +152,7 @@ static const char *const node_names[] = {
 	[NODE_PRESENT] = "present",
 	[NODE_MISSING] = "missing",
 	[NODE_UNREADABLE] = "unreadable",
+	[NODE_READ_ONLY] = "read-only",
 };
 
 static const char *const vf_names[] = {
@@ -154,14 +189,31 @@ static const char *const capability_names[] = {
 	[CAP_REFORMAT] = "reformat",
 	[CAP_VLAN_ACTIONS] = "vlan-actions",
 	[CAP_BULK_COUNTERS] = "bulk-counters",
+	[CAP_STRIDING_RQ] = "striding-rq",
+	[CAP_MINI_STRIDE_INDEX] = "mini-stride-index",
+	[CAP_MINI_FLOW_TAG] = "mini-flow-tag",
+	[CAP_MINI_L3_L4] = "mini-l3-l4",
+	[CAP_ENHANCED_COMPRESSION] = "enhanced-compression",
+	[CAP_LRO] = "lro",
+	[CAP_HAIRPIN] = "hairpin",
+	[CAP_RMP] = "rmp",
+	[CAP_MODIFY_RQ_COUNTER] = "modify-rq-counter",
+	[CAP_REAL_TIME] = "real-time",
+	[CAP_FREE_RUNNING] = "free-running",
+	[CAP_WAIT_ON_TIME] = "wait-on-time",
+	[CAP_PTP] = "ptp",
 	[CAPABILITY_COUNT] = "none",
 };
 
 uint16_t
 spec_pci_device(const struct nic_spec *spec)
 {
-	/* For each of these models, the virtual function has the next number. */
-	return models[spec->settings.model].pci_device + (spec->virtual_function != VF_NONE);
+	const struct model *model = &models[spec->settings.model];
+
+	if (spec->virtual_function == VF_NONE)
+		return model->pci_device;
+	/* From ConnectX-6 Dx on, all virtual functions have one number. Before, it was the next. */
+	return MIN(model->pci_device, models[MODEL_CX6DX].pci_device) + 1;
 }
 
 const struct model *
@@ -176,18 +228,41 @@ settings_inline_header(const struct settings *settings)
 	return MAX(settings->inline_min, (uint32_t)models[settings->model].inline_header);
 }
 
+/* The capability without which this one means nothing, or else itself. */
+static enum capability
+prerequisite(enum capability capability)
+{
+	switch (capability) {
+	case CAP_GENEVE:
+	case CAP_SOFTWARE_PARSER:
+		return CAP_TUNNEL;
+	case CAP_MINI_STRIDE_INDEX:
+	case CAP_MINI_FLOW_TAG:
+	case CAP_MINI_L3_L4:
+	case CAP_ENHANCED_COMPRESSION:
+		return CAP_COMPRESSION;
+	case CAP_LRO:
+		return CAP_CSUM;
+	case CAP_REAL_TIME:
+	case CAP_WAIT_ON_TIME:
+	case CAP_PTP:
+		return CAP_TIMESTAMP;
+	default:
+		return capability;
+	}
+}
+
 bool
 settings_have(const struct settings *settings, enum capability capability)
 {
-	const uint32_t on_any_link = 1U << CAP_TIMESTAMP | 1U << CAP_RAW_ACCESS | 1U << CAP_DEVX |
-				     1U << CAP_RDMA_CM | 1U << CAP_WRITE_COMBINING;
+	const uint64_t on_any_link = CAP_BIT(CAP_TIMESTAMP) | CAP_BIT(CAP_RAW_ACCESS) |
+				     CAP_BIT(CAP_DEVX) | CAP_BIT(CAP_RDMA_CM) |
+				     CAP_BIT(CAP_WRITE_COMBINING);
+	const uint64_t needed = CAP_BIT(capability) | CAP_BIT(prerequisite(capability));
 
-	if (settings->infiniband && (on_any_link & 1U << capability) == 0)
+	if (settings->infiniband && (on_any_link & CAP_BIT(capability)) == 0)
 		return false;
-	if ((capability == CAP_GENEVE || capability == CAP_SOFTWARE_PARSER) &&
-	    (settings->without & 1U << CAP_TUNNEL) != 0)
-		return false;
-	return ((settings->without | models[settings->model].lacks) & (1U << capability)) == 0;
+	return ((settings->without | models[settings->model].lacks) & needed) == 0;
 }
 
 /* `ulimit -l` counts KiB and limits elsewhere count bytes, so only 0 may come without a unit. */
@@ -232,6 +307,30 @@ parse_memlock(const char *text, struct settings *settings, struct message *why)
 }
 
 static int
+apply_time_setting(struct settings *settings, enum key key, const struct field *field,
+		   struct message *why)
+{
+	int choice;
+
+	switch (key) {
+	case KEY_REAL_TIME:
+		return field_number(field, 0, 1, &settings->real_time, why);
+	case KEY_CLOCK_OFFSET:
+		settings->clock_steps++;
+		return field_signed(field, CLOCK_OFFSET_MAX_NS, &settings->clock_offset_ns, why);
+	case KEY_CLOCK_DRIFT:
+		return field_signed(field, CLOCK_DRIFT_MAX_PPB, &settings->clock_drift_ppb, why);
+	case KEY_PTP_NODE:
+		choice = choose("state of the PTP device", field->value, node_names,
+				ARRAY_SIZE(node_names), why);
+		settings->ptp_node = MAX(choice, 0);
+		return choice;
+	default:
+		return field_number(field, 0, SYNC_INTERVAL_MAX_MS, &settings->ptp_master_ms, why);
+	}
+}
+
+static int
 apply_setting(struct settings *settings, enum key key, const struct field *field,
 	      struct message *why)
 {
@@ -248,7 +347,7 @@ apply_setting(struct settings *settings, enum key key, const struct field *field
 		if (choice == CAPABILITY_COUNT)
 			settings->without = 0;
 		else if (choice >= 0)
-			settings->without |= 1U << choice;
+			settings->without |= CAP_BIT(choice);
 		return choice;
 	case KEY_FLEX:
 		choice = choose("flex parser profile", field->value, flex_names,
@@ -279,7 +378,7 @@ apply_setting(struct settings *settings, enum key key, const struct field *field
 		return parse_memlock(field->value, settings, why);
 	case KEY_NODE:
 		choice = choose("state of the device node", field->value, node_names,
-				ARRAY_SIZE(node_names), why);
+				NODE_READ_ONLY, why);
 		settings->node = MAX(choice, 0);
 		return choice;
 	case KEY_TRUST:
@@ -292,6 +391,16 @@ apply_setting(struct settings *settings, enum key key, const struct field *field
 		return field_number(field, 0, 1, &settings->wq_event_leak, why);
 	case KEY_OUT_OF_BUFFER:
 		return field_number(field, 0, UINT32_MAX, &settings->out_of_buffer, why);
+	case KEY_QUEUE_COUNTERS:
+		return field_number(field, 0, QUEUE_COUNTERS_MAX, &settings->queue_counters, why);
+	case KEY_RMP_REORDER:
+		return field_number(field, 0, 1, &settings->rmp_reorder, why);
+	case KEY_REAL_TIME:
+	case KEY_CLOCK_OFFSET:
+	case KEY_CLOCK_DRIFT:
+	case KEY_PTP_NODE:
+	case KEY_PTP_MASTER:
+		return apply_time_setting(settings, key, field, why);
 	default:
 		return explain(why, "%s= is fixed at launch: give it in --nic", field->key);
 	}
@@ -467,6 +576,7 @@ spec_parse(const char *text, struct nic_spec *spec, struct message *why)
 			     .flex_profile = FLEX_PROFILE_ANY,
 			     .session_max = SESSION_DEFAULT,
 			     .trust = 1,
+			     .queue_counters = QUEUE_COUNTERS_MAX,
 			     .check_old_state = 1},
 	};
 	if (field_next(&text, &field, why) < 0 || parse_name(&field, spec, why) < 0)
@@ -479,6 +589,9 @@ spec_parse(const char *text, struct nic_spec *spec, struct message *why)
 	}
 	if (check_host(spec, why) < 0)
 		return -EINVAL;
+	if (spec->settings.real_time && !settings_real_time(&spec->settings))
+		return explain(why, "this NIC has no real-time clock: remove real-time=1, or give "
+				    "model=cx6dx or model=cx7");
 	if (spec->other_driver[0] != '\0')
 		spec->uverbs = 0;
 	return 0;

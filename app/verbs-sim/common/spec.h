@@ -19,6 +19,8 @@
 
 #define INLINE_MIN_MAX 128
 #define REPRESENTORS_MAX 64
+/* Their numbers have 8 bits. 0 is none, and the kernel takes three. */
+#define QUEUE_COUNTERS_MAX 252
 #define PCI_ADDRESS_SIZE sizeof("0000:00:00.0")
 
 enum capability {
@@ -46,20 +48,36 @@ enum capability {
 	CAP_REFORMAT,
 	CAP_VLAN_ACTIONS,
 	CAP_BULK_COUNTERS,
+	CAP_STRIDING_RQ,
+	CAP_MINI_STRIDE_INDEX,
+	CAP_MINI_FLOW_TAG,
+	CAP_MINI_L3_L4,
+	CAP_ENHANCED_COMPRESSION,
+	CAP_LRO,
+	CAP_HAIRPIN,
+	CAP_RMP,
+	CAP_MODIFY_RQ_COUNTER,
+	CAP_REAL_TIME,	  /* the clock is there; real-time= turns it on */
+	CAP_FREE_RUNNING, /* for timestamps, while the real-time clock is on */
+	CAP_WAIT_ON_TIME,
+	CAP_PTP,
 	CAPABILITY_COUNT,
 };
+
+#define CAP_BIT(capability) (UINT64_C(1) << (capability))
 
 enum model_id {
 	MODEL_CX4,
 	MODEL_CX5,
 	MODEL_CX6DX,
+	MODEL_CX7,
 };
 
 struct model {
 	uint16_t pci_device;
 	uint16_t firmware[3];
 	uint32_t clock_khz;
-	uint32_t lacks; /* bits numbered by enum capability */
+	uint64_t lacks; /* bits numbered by enum capability */
 	uint8_t inline_header;
 	bool inserts_vlan;
 	bool compresses_wide_cqes;
@@ -87,6 +105,7 @@ enum node_state {
 	NODE_PRESENT,
 	NODE_MISSING,
 	NODE_UNREADABLE,
+	NODE_READ_ONLY, /* only for a PTP device */
 };
 
 /* The values of vf=. */
@@ -104,7 +123,7 @@ enum vf_kind {
 struct settings {
 	enum model_id model;
 	enum flush_mode flush;
-	uint32_t without; /* bits numbered by enum capability */
+	uint64_t without; /* bits numbered by enum capability */
 	uint32_t flex_profile;
 	uint32_t hold;
 	uint32_t keep_sent;
@@ -120,6 +139,14 @@ struct settings {
 	uint64_t memlock_bytes;
 	uint32_t out_of_buffer; /* what the counter shows beyond the drops */
 	uint32_t check_old_state;
+	uint32_t queue_counters;
+	uint32_t rmp_reorder;
+	uint32_t real_time;
+	int64_t clock_offset_ns;
+	uint32_t clock_steps; /* how often that has been given */
+	int64_t clock_drift_ppb;
+	enum node_state ptp_node;
+	uint32_t ptp_master_ms;
 	bool infiniband; /* fixed at launch */
 };
 
@@ -155,5 +182,12 @@ const struct model *settings_model(const struct settings *settings);
 /* How many bytes of each frame must lie in its WQE. */
 uint32_t settings_inline_header(const struct settings *settings);
 bool settings_have(const struct settings *settings, enum capability capability);
+
+/* Whether the card's real-time clock is on. */
+static inline bool
+settings_real_time(const struct settings *settings)
+{
+	return settings->real_time && settings_have(settings, CAP_REAL_TIME);
+}
 
 #endif

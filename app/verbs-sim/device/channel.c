@@ -7,12 +7,14 @@
 
 #include "device/channel.h"
 #include "device/events.h"
+#include "device/subscription.h"
 
 static void
 release_channel(struct object *object)
 {
 	struct channel *channel = (struct channel *)object;
 
+	subscriptions_close(channel);
 	close(channel->writer);
 	if (channel->reader >= 0)
 		close(channel->reader);
@@ -20,7 +22,7 @@ release_channel(struct object *object)
 }
 
 int
-channel_create(struct context *context)
+channel_create(struct context *context, enum channel_kind kind)
 {
 	struct channel *channel = NULL;
 	struct stat status;
@@ -36,6 +38,8 @@ channel_create(struct context *context)
 		return -ENOMEM;
 	}
 	channel->object.release = release_channel;
+	channel->kind = kind;
+	channel->descriptor = ends[0];
 	channel->inode = status.st_ino;
 	channel->writer = ends[1];
 	channel->reader = -1;
@@ -62,7 +66,7 @@ channel_take(const struct context *context, int fd)
 {
 	struct channel *channel = channel_find(context, fd);
 
-	if (channel == NULL)
+	if (channel == NULL || channel->kind != CHANNEL_COMPLETIONS)
 		return NULL;
 	if (channel->reader < 0)
 		channel->reader = fcntl(fd, F_DUPFD_CLOEXEC, 0);

@@ -7,15 +7,25 @@
 
 #include "device/object.h"
 
+enum channel_kind {
+	CHANNEL_COMPLETIONS, /* or the replies to DevX queries */
+	CHANNEL_DEVX_COOKIES,
+	CHANNEL_DEVX_DATA,
+};
+
 struct channel {
 	struct object object;
-	ino_t inode; /* of the program's end */
+	enum channel_kind kind;
+	LIST_HEAD(, subscription) subscriptions;
+	uint64_t cookies_posted;
+	int descriptor; /* that the program was given, and may have closed */
+	ino_t inode;	/* of the program's end */
 	int writer;
 	int reader; /* a copy of the program's end, while a CQ uses the channel */
 };
 
 /* Returns the program's descriptor, or a negative errno. */
-int channel_create(struct context *context);
+int channel_create(struct context *context, enum channel_kind kind);
 
 /* The channel behind a descriptor, or NULL. */
 struct channel *channel_find(const struct context *context, int fd);

@@ -5,30 +5,55 @@
 #include "device/clock.h"
 #include "device/context.h"
 
-#define CONVERSION_SHIFT 23
-
 void
 clock_advance(struct nic *nic)
 {
-	uint64_t khz = settings_model(nic->settings)->clock_khz;
-	uint64_t elapsed = device.now_ns - device.board->started_ns;
-	uint64_t ticks = elapsed / NS_PER_MS * khz + elapsed % NS_PER_MS * khz / NS_PER_MS;
+	const struct card_clock *clock = &nic->card->clock;
 
-	nic->ticks = MAX(nic->ticks, ticks);
+	card_update_clock(device.board, nic->card, device.now_ns);
+	nic->ticks = MAX(nic->ticks, card_clock_ticks(clock, device.now_ns));
+	nic->real_ns = card_clock_real_time(clock, device.now_ns);
+}
+
+uint64_t
+clock_read(const struct nic *nic, bool real_time)
+{
+	if (real_time)
+		return nic->real_ns / NS_PER_S << 32 | nic->real_ns % NS_PER_S;
+	return nic->ticks;
+}
+
+uint64_t
+clock_stamp(struct nic *nic, bool real_time)
+{
+	if (real_time)
+		nic->real_ns++;
+	else
+		nic->ticks++;
+	return clock_read(nic, real_time);
+}
+
+bool
+clock_has_format(const struct nic *nic, bool real_time)
+{
+	if (settings_real_time(nic->settings))
+		return real_time || nic_has(nic, CAP_FREE_RUNNING);
+	return !real_time;
 }
 
 /* What mlx5dv_ts_to_ns() needs, under the sequence count that libmlx5 checks. */
 static void
-publish_conversion(const struct nic *nic, struct mlx5_ib_clock_info *info)
+publish_conversion(const struct timecounter *counter, struct mlx5_ib_clock_info *info)
 {
 	uint32_t sequence = info->sign;
 
 	__atomic_store_n(&info->sign, sequence | MLX5_IB_CLOCK_INFO_KERNEL_UPDATING,
 			 __ATOMIC_SEQ_CST);
-	info->nsec = time_ns(CLOCK_REALTIME);
-	info->cycles = nic->ticks;
-	info->mult = (NS_PER_MS << CONVERSION_SHIFT) / settings_model(nic->settings)->clock_khz;
-	info->shift = CONVERSION_SHIFT;
+	info->nsec = counter->nsec;
+	info->cycles = counter->cycles;
+	info->frac = counter->frac;
+	info->mult = counter->mult;
+	info->shift = TIMECOUNTER_SHIFT;
 	info->mask = CLOCK_MASK;
 	info->overflow_period = 60 * NS_PER_S;
 	__atomic_store_n(&info->sign, sequence + 2, __ATOMIC_RELEASE);
@@ -37,7 +62,7 @@ publish_conversion(const struct nic *nic, struct mlx5_ib_clock_info *info)
 void
 clock_publish(struct nic *nic)
 {
-	bool due = device.now_ns - nic->clock_info_ns >= NS_PER_S;
+	const struct timecounter *counter = &nic->card->clock.timecounter;
 	struct context *context;
 
 	TAILQ_FOREACH(context, &nic->contexts, link) {
@@ -47,9 +72,8 @@ clock_publish(struct nic *nic)
 		/* The kernel puts a page of zeros in the place of a removed card's. */
 		__atomic_store_n(timer, context->removed ? 0 : htobe64(nic->ticks),
 				 __ATOMIC_RELAXED);
-		if (due || info->sign == 0)
-			publish_conversion(nic, info);
+		if (info->nsec != counter->nsec || info->cycles != counter->cycles ||
+		    info->mult != counter->mult)
+			publish_conversion(counter, info);
 	}
-	if (due)
-		nic->clock_info_ns = device.now_ns;
 }

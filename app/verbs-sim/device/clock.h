@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Each NIC's free-running clock, which starts with the launcher. */
+/* A process's view of each NIC's clocks, which stand still while it holds the lock. */
 
 #ifndef SIM_DEVICE_CLOCK_H
 #define SIM_DEVICE_CLOCK_H
@@ -17,11 +17,13 @@ void clock_advance(struct nic *nic);
 /* Writes the time to the pages that libmlx5 has mapped. */
 void clock_publish(struct nic *nic);
 
-/* A timestamp later than every earlier one. */
-static inline uint64_t
-clock_stamp(struct nic *nic)
-{
-	return ++nic->ticks;
-}
+/* In the format of a timestamp: ticks, or seconds above 32 bits of nanoseconds. */
+uint64_t clock_read(const struct nic *nic, bool real_time);
+
+/* A timestamp later than every earlier one, unless the clock was set back. */
+uint64_t clock_stamp(struct nic *nic, bool real_time);
+
+/* Whether a queue can have its timestamps in this format. */
+bool clock_has_format(const struct nic *nic, bool real_time);
 
 #endif

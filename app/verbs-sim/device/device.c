@@ -25,6 +25,7 @@ init_nics(void)
 	device.context_count = 0;
 	device.interface_socket = -1;
 	device.channel_count = 0;
+	device.hairpin_frames = 0;
 	FOR_EACH_NIC(nic) {
 		struct card *card = &device.board->cards[nic - device.nics];
 
@@ -39,6 +40,7 @@ init_nics(void)
 		TAILQ_INIT(&nic->armable_cqs);
 		TAILQ_INIT(&nic->ud_qps);
 		nic->self_loopback_qps = 0;
+		nic->hairpin_queues = 0;
 		TAILQ_INIT(&nic->send_queues);
 		TAILQ_INIT(&nic->receive_queues);
 		nic->steering = (struct nic_steering){0};

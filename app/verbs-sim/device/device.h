@@ -39,6 +39,7 @@ struct nic {
 	TAILQ_HEAD(, cq) armable_cqs; /* those with a completion channel */
 	TAILQ_HEAD(, qp) ud_qps;
 	unsigned int self_loopback_qps;
+	unsigned int hairpin_queues;
 	struct nic_steering steering;
 
 	struct interface_state interface;
@@ -48,8 +49,10 @@ struct nic {
 	bool representors_stale;
 	bool representor_up[REPRESENTORS_MAX];
 
-	uint64_t ticks; /* the clock's last reading */
-	uint64_t clock_info_ns;
+	uint64_t ticks;	       /* the clock's last reading */
+	uint64_t real_ns;      /* and the real-time clock's */
+	uint64_t next_sync_ns; /* of the PTP master on its wire */
+	uint16_t sync_sequence;
 
 	struct fifo sent, held;
 	struct pcap_dumper *capture;
@@ -65,8 +68,9 @@ struct device {
 	pid_t pid;
 	int interface_socket; /* from interface_watch() */
 	bool stepped;
-	bool has_thread; /* that plays the hardware; a child does not inherit it */
-	uint64_t now_ns; /* when the lock was taken */
+	unsigned int hairpin_frames; /* in the buffers of all hairpin queues */
+	bool has_thread;	     /* that plays the hardware; a child does not inherit it */
+	uint64_t now_ns;	     /* when the lock was taken */
 };
 
 extern struct device device;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "device/object.h"
+#include "device/subscription.h"
 #include "device/violation.h"
 
 #define FIRST_HANDLE_COUNT 64
@@ -132,6 +133,8 @@ object_destroy(struct object *object)
 
 	if (object->release != NULL)
 		object->release(object);
+	if (object->subscribed)
+		subscriptions_end(object);
 	for (int i = 0; i < OBJECT_USES_MAX && object->uses[i] != NULL; i++)
 		object->uses[i]->users--;
 	count_undestroyed(object, -1);

@@ -21,6 +21,7 @@ struct object {
 	uint32_t users;
 	uint64_t user_handle; /* by which events name it */
 	uint32_t events_posted;
+	bool subscribed; /* a DevX event channel has asked for its events */
 	struct object *uses[OBJECT_USES_MAX];
 	void (*release)(struct object *object); /* undoes what the creator did, except memory */
 };

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include "devx/capabilities.h"
+#include "device/clock.h"
 #include "device/limits.h"
 #include "devx/bits.h"
 #include "devx/flow_capabilities.h"
+#include "devx/hairpin.h"
 #include "engine/wqe.h"
 
 #define LOG_OBJECTS_MAX 16
@@ -37,6 +39,65 @@ describe_device(const struct nic *nic, struct bits out)
 	bits_set(out, HCA_CQE_COMPRESSION_128, compresses && model->compresses_wide_cqes);
 	if (nic_has(nic, CAP_TIMESTAMP))
 		bits_set(out, HCA_DEVICE_FREQUENCY_KHZ, model->clock_khz);
+}
+
+static void
+describe_queues(const struct nic *nic, struct bits out)
+{
+	bits_set(out, HCA_VHCA_ID, nic_vhca_id(nic));
+	bits_set(out, HCA_END_PAD, nic_has(nic, CAP_END_PADDING));
+	bits_set(out, HCA_MODIFY_RQ_COUNTER_SET_ID, nic_has(nic, CAP_MODIFY_RQ_COUNTER));
+	bits_set(out, HCA_MAX_QP_CNT, bits_max(RQ_COUNTER) + 1);
+	bits_set(out, HCA_ENHANCED_CQE_COMPRESSION, nic_has(nic, CAP_ENHANCED_COMPRESSION));
+	bits_set(out, HCA_MINI_CQE_L3_L4, nic_has(nic, CAP_MINI_L3_L4));
+	bits_set(out, HCA_MINI_CQE_FLOW_TAG, nic_has(nic, CAP_MINI_FLOW_TAG));
+	bits_set(out, HCA_MINI_CQE_STRIDE_INDEX, nic_has(nic, CAP_MINI_STRIDE_INDEX));
+	if (nic_has(nic, CAP_STRIDING_RQ)) {
+		bits_set(out, HCA_STRIDING_RQ, 1);
+		bits_set(out, HCA_EXT_STRIDE_NUM_RANGE, 1);
+		bits_set(out, HCA_LOG_MIN_STRIDE_SZ_RQ, STRIDE_LOG_SIZE_MIN);
+		bits_set(out, HCA_LOG_MAX_STRIDE_SZ_RQ, STRIDE_LOG_SIZE_MAX);
+	}
+	if (nic_has(nic, CAP_RMP)) {
+		bits_set(out, HCA_MEM_RQ_RMP, 1);
+		bits_set(out, HCA_LOG_MAX_RMP, LOG_OBJECTS_MAX);
+	}
+	if (nic_has(nic, CAP_HAIRPIN)) {
+		bits_set(out, HCA_HAIRPIN, 1);
+		bits_set(out, HCA_LOG_MAX_HAIRPIN_QUEUES, HAIRPIN_LOG_QUEUES_MAX);
+		bits_set(out, HCA_LOG_MIN_HAIRPIN_DATA_SZ, HAIRPIN_LOG_DATA_MIN);
+		bits_set(out, HCA_LOG_MAX_HAIRPIN_DATA_SZ, HAIRPIN_LOG_DATA_MAX);
+		bits_set(out, HCA_LOG_MAX_HAIRPIN_NUM_PACKETS,
+			 HAIRPIN_LOG_DATA_MAX - HAIRPIN_LOG_STRIDE);
+	}
+}
+
+static void
+describe_time(const struct nic *nic, struct bits out)
+{
+	unsigned int formats = TS_CAP_FREE_RUNNING;
+
+	if (clock_has_format(nic, true))
+		formats = clock_has_format(nic, false) ? TS_CAP_BOTH : TS_CAP_REAL_TIME;
+	bits_set(out, HCA_SQ_TS_FORMAT, formats);
+	bits_set(out, HCA_RQ_TS_FORMAT, formats);
+	bits_set(out, HCA_WAIT_ON_TIME, nic_has(nic, CAP_WAIT_ON_TIME));
+}
+
+/* lro_max_msg_sz_mode stays 0, by which the limit on the size counts from the TCP header. */
+static void
+describe_lro(const struct nic *nic, struct bits out)
+{
+	static const uint32_t periods_us[] = {8, 16, 32, 1024};
+
+	if (!nic_has(nic, CAP_LRO))
+		return;
+	bits_set(out, OFFLOAD_LRO, 1);
+	bits_set(out, OFFLOAD_LRO_PSH_FLAG, 1);
+	bits_set(out, OFFLOAD_LRO_TIME_STAMP, 1);
+	bits_set(out, OFFLOAD_LRO_MIN_MSS, LRO_MIN_MSS);
+	for (uint32_t i = 0; i < ARRAY_SIZE(periods_us); i++)
+		bits_set(out, OFFLOAD_LRO_FIRST_PERIOD + i * OFFLOAD_LRO_PERIOD, periods_us[i]);
 }
 
 static void
@@ -74,10 +135,13 @@ firmware_query_capabilities(struct mailbox *mailbox)
 	switch (page) {
 	case HCA_PAGE_GENERAL:
 		describe_device(mailbox->nic, mailbox->out);
+		describe_queues(mailbox->nic, mailbox->out);
+		describe_time(mailbox->nic, mailbox->out);
 		describe_steering_in_general(mailbox->nic, mailbox->out);
 		return STATUS_OK;
 	case HCA_PAGE_ETHERNET:
 		describe_offloads(mailbox->nic, mailbox->out);
+		describe_lro(mailbox->nic, mailbox->out);
 		describe_parsed_tunnels(mailbox->nic, mailbox->out);
 		return STATUS_OK;
 	case HCA_PAGE_FLOW_TABLE:
@@ -106,7 +170,7 @@ firmware_query_lag(struct mailbox *mailbox)
 	return firmware_check_rest(mailbox);
 }
 
-/* Zeros say that the clock runs free. Unless told so, net_mlx5 takes a 1 GHz clock for UTC. */
+/* Where it cannot read this, net_mlx5 takes any 1 GHz clock for a real-time one. */
 enum status
 firmware_access_register(struct mailbox *mailbox)
 {
@@ -114,5 +178,6 @@ firmware_access_register(struct mailbox *mailbox)
 	    bits_take(mailbox->in, REGISTER_ID) != REGISTER_MTUTC)
 		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
 				       "only reading MTUTC is simulated");
+	bits_set(mailbox->out, MTUTC_TIME_STAMP_MODE, settings_real_time(mailbox->nic->settings));
 	return firmware_check_rest(mailbox);
 }

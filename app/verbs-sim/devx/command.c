@@ -50,6 +50,7 @@ static const struct firmware_command commands[] = {
 		.name = "CREATE_CQ",
 		.method = FIRMWARE_CREATE,
 		.handler = firmware_create_cq,
+		.call = CALL_CREATE_DEVX_CQ,
 		.in_bytes = QUEUE_COMMAND_BYTES,
 	},
 	{
@@ -57,12 +58,14 @@ static const struct firmware_command commands[] = {
 		.name = "ALLOC_Q_COUNTER",
 		.method = FIRMWARE_CREATE,
 		.handler = firmware_create_queue_counter,
+		.call = CALL_ALLOC_Q_COUNTER,
 	},
 	{
 		.opcode = OP_QUERY_Q_COUNTER,
 		.name = "QUERY_Q_COUNTER",
 		.method = FIRMWARE_QUERY,
 		.handler = firmware_query_queue_counter,
+		.call = CALL_QUERY_Q_COUNTER,
 		.in_bytes = QUERY_COUNTER_BYTES,
 		.out_bytes = Q_COUNTER_REPLY_BYTES,
 		.type = OBJECT_QUEUE_COUNTER,
@@ -73,6 +76,7 @@ static const struct firmware_command commands[] = {
 		.name = "ALLOC_TRANSPORT_DOMAIN",
 		.method = FIRMWARE_CREATE,
 		.handler = firmware_create_domain,
+		.call = CALL_ALLOC_TRANSPORT_DOMAIN,
 	},
 	{
 		.opcode = OP_QUERY_LAG,
@@ -93,6 +97,7 @@ static const struct firmware_command commands[] = {
 		.name = "CREATE_SQ",
 		.method = FIRMWARE_CREATE,
 		.handler = firmware_create_sq,
+		.call = CALL_CREATE_SQ,
 		.in_bytes = QUEUE_COMMAND_BYTES,
 	},
 	{
@@ -100,6 +105,7 @@ static const struct firmware_command commands[] = {
 		.name = "MODIFY_SQ",
 		.method = FIRMWARE_MODIFY,
 		.handler = firmware_modify_sq,
+		.call = CALL_MODIFY_SQ,
 		.in_bytes = QUEUE_COMMAND_BYTES,
 		.type = OBJECT_SQ,
 		.object_field = COMMAND_OBJECT,
@@ -109,6 +115,7 @@ static const struct firmware_command commands[] = {
 		.name = "CREATE_RQ",
 		.method = FIRMWARE_CREATE,
 		.handler = firmware_create_rq,
+		.call = CALL_CREATE_RQ,
 		.in_bytes = QUEUE_COMMAND_BYTES,
 	},
 	{
@@ -116,15 +123,35 @@ static const struct firmware_command commands[] = {
 		.name = "MODIFY_RQ",
 		.method = FIRMWARE_MODIFY,
 		.handler = firmware_modify_rq,
+		.call = CALL_MODIFY_RQ,
 		.in_bytes = QUEUE_COMMAND_BYTES,
 		.type = OBJECT_RQ,
 		.object_field = COMMAND_OBJECT,
+	},
+	{
+		.opcode = OP_QUERY_RQ,
+		.name = "QUERY_RQ",
+		.method = FIRMWARE_QUERY,
+		.handler = firmware_query_rq,
+		.out_bytes = QUEUE_COMMAND_BYTES,
+		.type = OBJECT_RQ,
+		.object_field = COMMAND_OBJECT,
+		.call = CALL_QUERY_RQ,
+	},
+	{
+		.opcode = OP_CREATE_RMP,
+		.name = "CREATE_RMP",
+		.method = FIRMWARE_CREATE,
+		.handler = firmware_create_rmp,
+		.in_bytes = QUEUE_COMMAND_BYTES,
+		.call = CALL_CREATE_RMP,
 	},
 	{
 		.opcode = OP_CREATE_TIS,
 		.name = "CREATE_TIS",
 		.method = FIRMWARE_CREATE,
 		.handler = firmware_create_tis,
+		.call = CALL_CREATE_TIS,
 		.in_bytes = CREATE_TIS_BYTES,
 	},
 	{
@@ -283,7 +310,7 @@ goes_by(const struct object *object, uint32_t number)
 	return number == firmware_number(object);
 }
 
-/* A raw QP has a TIS of its own, which goes by the QP's number. A verbs table is an RQT. */
+/* A raw QP's TIS goes by the QP's number. A verbs table is an RQT, and a WQ an RQ. */
 static bool
 find_subject(struct mailbox *mailbox, const struct firmware_command *command, uint32_t handle)
 {
@@ -293,6 +320,8 @@ find_subject(struct mailbox *mailbox, const struct firmware_command *command, ui
 		object = object_find(mailbox->context, OBJECT_QP, handle);
 	if (object == NULL && command->type == OBJECT_RQT)
 		object = object_find(mailbox->context, OBJECT_TABLE, handle);
+	if (object == NULL && command->type == OBJECT_RQ)
+		object = object_find(mailbox->context, OBJECT_WQ, handle);
 	mailbox->object = object;
 	mailbox->subject_number = bits_take(mailbox->in, command->object_field);
 	return object != NULL && goes_by(object, mailbox->subject_number);

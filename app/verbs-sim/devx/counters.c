@@ -3,31 +3,40 @@
 #include "devx/counters.h"
 #include "devx/bits.h"
 #include "devx/mkey.h"
+#include "engine/rq.h"
 
 /* The kernel's queries of several counters start at, and ask for, a multiple (core/fs_counters.c).
  */
 #define QUERY_ALIGNMENT 4
 
+static bool
+queue_counter_exists(const struct nic *nic, uint32_t number)
+{
+	const struct context *context;
+
+	TAILQ_FOREACH(context, &nic->contexts, link)
+		if (firmware_lookup(context, OBJECT_QUEUE_COUNTER, number) != NULL)
+			return true;
+	return false;
+}
+
+/* All the contexts of a NIC draw on the same numbers. */
 enum status
 firmware_create_queue_counter(struct mailbox *mailbox)
 {
-	const uint32_t number_max = bits_max(RQ_COUNTER);
-	uint32_t number = 1;
+	const uint32_t limit = mailbox->nic->settings->queue_counters;
 
-	/* Its number has to fit where an RQ names it, and 0 stands for none. */
-	while (firmware_lookup(mailbox->context, OBJECT_QUEUE_COUNTER, number) != NULL)
-		number++;
-	if (number > number_max)
-		return firmware_refuse(mailbox, STATUS_NO_RESOURCES, "all %u are in use",
-				       number_max);
-	return firmware_create_as(mailbox, OBJECT_QUEUE_COUNTER, sizeof(struct devx_counter),
-				  number);
+	for (uint32_t number = FIRST_COUNTER_SET; number < FIRST_COUNTER_SET + limit; number++)
+		if (!queue_counter_exists(mailbox->nic, number))
+			return firmware_create_as(mailbox, OBJECT_QUEUE_COUNTER,
+						  sizeof(struct queue_counter), number);
+	return firmware_refuse(mailbox, STATUS_NO_RESOURCES, "all %u are in use", limit);
 }
 
 enum status
 firmware_query_queue_counter(struct mailbox *mailbox)
 {
-	struct devx_counter *counter = (struct devx_counter *)mailbox->object;
+	struct queue_counter *counter = (struct queue_counter *)mailbox->object;
 	bool clear = bits_take(mailbox->in, QUERY_CLEAR);
 	enum status status = firmware_check_rest(mailbox);
 

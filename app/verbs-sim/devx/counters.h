@@ -17,11 +17,6 @@ struct devx_flow_counters {
 	struct flow_counter counters[];
 };
 
-struct devx_counter {
-	struct object object;
-	uint32_t out_of_buffer;
-};
-
 enum status firmware_create_queue_counter(struct mailbox *mailbox);
 enum status firmware_query_queue_counter(struct mailbox *mailbox);
 enum status firmware_create_flow_counter(struct mailbox *mailbox);

@@ -13,6 +13,7 @@ struct cq_wish {
 	struct cq_layout layout;
 	struct umem_part entries, record;
 	uint32_t uar, eq;
+	uint32_t mini_format;
 };
 
 static void
@@ -27,6 +28,9 @@ take_cq(struct bits in, struct cq_wish *wish)
 		.layout.entry_size = CQE_SIZE << bits_take(in, CQ_ENTRY_SIZE),
 		.layout.ignore_overrun = bits_take(in, CQ_IGNORE_OVERRUN),
 		.layout.compress = bits_take(in, CQ_COMPRESS),
+		.layout.enhanced = bits_take(in, CQ_ENHANCED),
+		.mini_format = bits_take(in, CQ_MINI_FORMAT_EXT) << bits_width(CQ_MINI_FORMAT) |
+			       bits_take(in, CQ_MINI_FORMAT),
 		.uar = bits_take(in, CQ_UAR),
 		.eq = bits_take(in, CQ_EQ),
 	};
@@ -34,6 +38,33 @@ take_cq(struct bits in, struct cq_wish *wish)
 	bits_take(in, CQ_UMEM_VALID);
 	bits_take(in, CQ_RECORD_UMEM_VALID);
 	bits_take(in, CQ_LOG_PAGE_SIZE);
+}
+
+static enum status
+resolve_compression(const struct mailbox *mailbox, struct cq_wish *wish)
+{
+	static const enum mini_format formats[] = {
+		[MINI_FORMAT_HASH] = MINI_HASH,
+		[MINI_FORMAT_CHECKSUM] = MINI_CHECKSUM,
+		[MINI_FORMAT_FLOW_TAG] = MINI_FLOW_TAG,
+		[MINI_FORMAT_CHECKSUM_STRIDE] = MINI_CHECKSUM_STRIDE,
+		[MINI_FORMAT_L3_L4] = MINI_L3_L4,
+	};
+	struct cq_layout *layout = &wish->layout;
+
+	if (layout->enhanced &&
+	    (!layout->compress || !nic_has(mailbox->nic, CAP_ENHANCED_COMPRESSION)))
+		return firmware_refuse(
+			mailbox, STATUS_BAD_PARAMETER,
+			"the enhanced layout needs compression, and a device that has it");
+	if (!layout->compress)
+		return STATUS_OK;
+	if (wish->mini_format >= ARRAY_SIZE(formats) ||
+	    !cq_has_mini_format(mailbox->nic, formats[wish->mini_format]))
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
+				       "this device has no mini-CQE format %u", wish->mini_format);
+	layout->mini_format = formats[wish->mini_format];
+	return STATUS_OK;
 }
 
 /* Completes the layout from the objects that the wish names. */
@@ -72,6 +103,9 @@ firmware_create_cq(struct mailbox *mailbox)
 
 	take_cq(mailbox->in, &wish);
 	status = resolve_cq(mailbox, &wish);
+	if (status != STATUS_OK)
+		return status;
+	status = resolve_compression(mailbox, &wish);
 	if (status != STATUS_OK)
 		return status;
 	cq = cq_create(mailbox->context, OBJECT_DEVX_CQ, &wish.layout);

@@ -25,6 +25,7 @@ firmware_number(const struct object *object)
 		return ((const struct qp *)object)->number;
 	case OBJECT_WQ:
 	case OBJECT_RQ:
+	case OBJECT_RMP:
 		return ((const struct wq *)object)->rq.ring.number;
 	case OBJECT_SQ:
 		return ((const struct devx_sq *)object)->sq.ring.number;
@@ -102,6 +103,8 @@ find_of_type(const struct context *context, enum object_type type, uint32_t numb
 	case OBJECT_DEVX_CQ:
 	case OBJECT_WQ:
 	case OBJECT_RQ:
+	case OBJECT_RMP:
+	case OBJECT_SQ:
 		return find_queue(context, type, number);
 	default:
 		return object_find_number(context, type, number);

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include "devx/queues.h"
+#include "device/clock.h"
 #include "device/limits.h"
 #include "device/uar.h"
 #include "devx/bits.h"
 #include "devx/counters.h"
+#include "devx/hairpin.h"
 #include "devx/objects.h"
 #include "devx/umem.h"
 #include "engine/ring.h"
@@ -14,51 +16,119 @@
 #include "queues/wq.h"
 #include "wire/send.h"
 
-/* What both kinds of queue are made from. */
+/* What every kind of queue is made from. */
 struct ring_wish {
 	struct ring_layout layout;
 	struct umem_part wqes, record;
 	struct object *pd, *cq;
 };
 
+/* How an RQ or an RMP lays frames out in its WQEs. */
+struct buffer_wish {
+	bool striding, two_byte_shift, end_padding;
+	uint32_t log_strides, log_stride_size;
+};
+
+struct counter_wish {
+	uint32_t set;
+	struct queue_counter *counter;
+};
+
+/* The ring of WQEs. */
 static enum status
-take_ring(const struct mailbox *mailbox, uint32_t flush_field, struct ring_wish *wish)
+take_wq(const struct mailbox *mailbox, struct ring_wish *wish)
 {
 	struct bits in = mailbox->in;
 	struct ring_layout *layout = &wish->layout;
 
-	*wish = (struct ring_wish){
-		.layout.count = 1U << bits_take(in, WQ_LOG_SIZE),
-		.layout.log_stride = bits_take(in, WQ_LOG_STRIDE),
-		.layout.user_index = bits_take(in, QUEUE_USER_INDEX),
-		.wqes.number = bits_take(in, WQ_UMEM),
-		.wqes.offset = bits_take(in, WQ_UMEM_OFFSET),
-		.record.number = bits_take(in, WQ_RECORD_UMEM),
-		.record.offset = bits_take(in, WQ_RECORD_OFFSET),
-	};
+	layout->count = 1U << bits_take(in, WQ_LOG_SIZE);
+	layout->log_stride = bits_take(in, WQ_LOG_STRIDE);
+	wish->wqes.number = bits_take(in, WQ_UMEM);
+	wish->wqes.offset = bits_take(in, WQ_UMEM_OFFSET);
+	wish->record.number = bits_take(in, WQ_RECORD_UMEM);
+	wish->record.offset = bits_take(in, WQ_RECORD_OFFSET);
 	/* The kernel sets both valid bits, and the UMEM decides the page size. */
 	bits_take(in, WQ_UMEMS_VALID);
 	bits_take(in, WQ_LOG_PAGE_SIZE);
-	if (mailbox->nic->settings->infiniband)
-		return firmware_refuse(mailbox, STATUS_BAD_OPCODE, "the port is not Ethernet");
-	if (bits_take(in, WQ_TYPE) != WQ_CYCLIC || bits_take(in, flush_field) == 0)
-		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
-				       "only a cyclic queue that flushes in error is simulated");
-	if (bits_take(in, QUEUE_STATE) != STATE_RESET || layout->count > RING_ENTRIES_MAX)
-		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
-				       "a queue starts in RESET, and has at most %u WQEs",
+	if (layout->count > RING_ENTRIES_MAX)
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER, "a queue has at most %u WQEs",
 				       RING_ENTRIES_MAX);
 	wish->pd = firmware_find(mailbox, OBJECT_PD, bits_take(in, WQ_PD));
-	if (wish->pd == NULL)
-		return STATUS_BAD_RESOURCE;
-	wish->cq = firmware_find(mailbox, OBJECT_DEVX_CQ, bits_take(in, QUEUE_CQ));
-	if (wish->cq == NULL ||
+	if (wish->pd == NULL ||
 	    !umem_resolve(mailbox, &wish->wqes, (uint64_t)layout->count << layout->log_stride,
 			  WQE_BLOCK_SIZE, false) ||
 	    !umem_resolve(mailbox, &wish->record, RECORD_SIZE, RECORD_SIZE, false))
 		return STATUS_BAD_RESOURCE;
 	layout->wqes = wish->wqes.address;
 	layout->record = wish->record.address;
+	return STATUS_OK;
+}
+
+/* What an RQ and an SQ have beside that: a state, a CQ, a user index and a clock. */
+static enum status
+take_queue(const struct mailbox *mailbox, struct ring_wish *wish)
+{
+	const uint32_t format = bits_take(mailbox->in, QUEUE_TS_FORMAT);
+	const struct nic *nic = mailbox->nic;
+
+	*wish = (struct ring_wish){.layout = ring_empty_layout()};
+	wish->layout.user_index = bits_take(mailbox->in, QUEUE_USER_INDEX);
+	wish->layout.real_time = format == TS_FORMAT_REAL_TIME ||
+				 (format == TS_FORMAT_DEFAULT && settings_real_time(nic->settings));
+	if (nic->settings->infiniband)
+		return firmware_refuse(mailbox, STATUS_BAD_OPCODE, "the port is not Ethernet");
+	if (bits_take(mailbox->in, QUEUE_STATE) != STATE_RESET)
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER, "a queue starts in RESET");
+	if (format > TS_FORMAT_REAL_TIME || !clock_has_format(nic, wish->layout.real_time))
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
+				       "this device has no timestamp format %u", format);
+	wish->cq = firmware_find(mailbox, OBJECT_DEVX_CQ, bits_take(mailbox->in, QUEUE_CQ));
+	return wish->cq != NULL ? STATUS_OK : STATUS_BAD_RESOURCE;
+}
+
+static enum status
+refuse_type(const struct mailbox *mailbox)
+{
+	return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
+			       "only a cyclic queue that flushes in error is simulated");
+}
+
+static enum status
+take_receive_wq(const struct mailbox *mailbox, struct ring_wish *wish, struct buffer_wish *buffers)
+{
+	struct bits in = mailbox->in;
+	const uint32_t type = bits_take(in, WQ_TYPE);
+	enum status status;
+
+	if (type != WQ_CYCLIC && type != WQ_CYCLIC_STRIDING)
+		return refuse_type(mailbox);
+	status = take_wq(mailbox, wish);
+	if (status != STATUS_OK)
+		return status;
+	*buffers = (struct buffer_wish){.striding = type == WQ_CYCLIC_STRIDING,
+					.end_padding = bits_take(in, WQ_END_PADDING)};
+	if (buffers->end_padding && !nic_has(mailbox->nic, CAP_END_PADDING))
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
+				       "this device does not pad received frames");
+	if (rq_check_layout(&wish->layout) != 0)
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
+				       "a receive WQE has %d to %d bytes", WQE_SEGMENT_SIZE,
+				       RECEIVE_WQE_BYTES_MAX);
+	if (!buffers->striding)
+		return STATUS_OK;
+	buffers->two_byte_shift = bits_take(in, WQ_TWO_BYTE_SHIFT);
+	buffers->log_stride_size = bits_take(in, WQ_LOG_STRIDE_SIZE) + STRIDE_LOG_SIZE_MIN;
+	buffers->log_strides = bits_take(in, WQ_LOG_STRIDES) + WQ_LOG_STRIDES_BASE;
+	/* The field's last values stand for the fewest strides (fw_map in hw/mlx5/qp.c). */
+	if (buffers->log_strides > bits_max(WQ_LOG_STRIDES) + STRIDES_LOG_MIN)
+		buffers->log_strides -= bits_max(WQ_LOG_STRIDES) + 1;
+	if (!nic_has(mailbox->nic, CAP_STRIDING_RQ) ||
+	    !rq_check_striding(&wish->layout, buffers->log_strides, buffers->log_stride_size))
+		return firmware_refuse(
+			mailbox, STATUS_BAD_PARAMETER,
+			"this device has no WQE of %u bytes with 2^%u strides of 2^%u bytes",
+			1U << wish->layout.log_stride, buffers->log_strides,
+			buffers->log_stride_size);
 	return STATUS_OK;
 }
 
@@ -79,59 +149,153 @@ create_queue(struct mailbox *mailbox, enum object_type type, size_t size,
 }
 
 static enum status
-check_stripping(const struct mailbox *mailbox, bool strip)
+check_edits(const struct mailbox *mailbox, bool strip, bool keep_fcs)
 {
 	if (strip && !nic_has(mailbox->nic, CAP_VLAN_STRIP))
 		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
 				       "this device does not strip VLAN tags");
+	if (keep_fcs && !nic_has(mailbox->nic, CAP_KEEP_FCS))
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
+				       "this device does not keep the FCS");
 	return firmware_check_rest(mailbox);
+}
+
+/* net_mlx5 falls back on the kernel's set, whose number it learns from a verbs WQ. */
+static bool
+take_counter(const struct mailbox *mailbox, struct counter_wish *wish)
+{
+	*wish = (struct counter_wish){.set = bits_take(mailbox->in, RQ_COUNTER)};
+	if (wish->set == 0 || wish->set == PORT_COUNTER_SET)
+		return true;
+	wish->counter = firmware_find(mailbox, OBJECT_QUEUE_COUNTER, wish->set);
+	return wish->counter != NULL;
+}
+
+static struct wq *
+create_receiver(struct mailbox *mailbox, enum object_type type, const struct ring_wish *wish,
+		const struct buffer_wish *buffers)
+{
+	struct wq *wq = create_queue(mailbox, type, sizeof(*wq), wish);
+
+	if (wq == NULL)
+		return NULL;
+	wq->object.release = wq_release;
+	rq_attach(&wq->rq, &wish->layout, wish->pd, wish->cq);
+	wq->rq.ring.owner = &wq->object;
+	wq->rq.end_padding = buffers->end_padding;
+	if (buffers->striding)
+		rq_set_striding(&wq->rq, buffers->log_strides, buffers->log_stride_size,
+				buffers->two_byte_shift);
+	return wq;
+}
+
+enum status
+firmware_create_rmp(struct mailbox *mailbox)
+{
+	const bool basic = bits_take(mailbox->in, RMP_BASIC_CYCLIC);
+	struct buffer_wish buffers = {0};
+	struct ring_wish wish = {0};
+	enum status status;
+	struct wq *rmp;
+
+	if (!nic_has(mailbox->nic, CAP_RMP))
+		return firmware_refuse(mailbox, STATUS_BAD_OPCODE, "this device has no RMPs");
+	if (bits_take(mailbox->in, QUEUE_STATE) != STATE_READY)
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER, "an RMP starts in RDY");
+	status = take_receive_wq(mailbox, &wish, &buffers);
+	if (status != STATUS_OK)
+		return status;
+	if (basic ? buffers.striding : 1U << wish.layout.log_stride == WQE_SEGMENT_SIZE)
+		return firmware_refuse(
+			mailbox, STATUS_BAD_PARAMETER,
+			"a basic WQE has no strides, and any other starts with a link segment");
+	status = firmware_check_rest(mailbox);
+	if (status != STATUS_OK)
+		return status;
+	rmp = create_receiver(mailbox, OBJECT_RMP, &wish, &buffers);
+	if (rmp == NULL)
+		return STATUS_NO_RESOURCES;
+	rmp->rq.has_link = !basic;
+	rmp->rq.ring.kind = "RMP";
+	rmp->rq.ring.state = RING_READY;
+	return STATUS_OK;
+}
+
+/* An RQ has a ring of its own, or else an RMP. */
+static enum status
+take_rq_memory(const struct mailbox *mailbox, struct ring_wish *wish, struct buffer_wish *buffers,
+	       struct wq **rmp)
+{
+	const bool flushes = bits_take(mailbox->in, RQ_FLUSH);
+
+	if (bits_take(mailbox->in, RQ_HAS_RMP) == 0)
+		return flushes ? take_receive_wq(mailbox, wish, buffers) : refuse_type(mailbox);
+	/* net_mlx5 clears it on purpose (mlx5_common_devx.c). */
+	if (flushes)
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
+				       "an RQ on an RMP cannot flush in error");
+	*rmp = firmware_find(mailbox, OBJECT_RMP, bits_take(mailbox->in, RQ_RMP));
+	if (*rmp == NULL)
+		return STATUS_BAD_RESOURCE;
+	wish->pd = (*rmp)->object.uses[0];
+	return STATUS_OK;
 }
 
 enum status
 firmware_create_rq(struct mailbox *mailbox)
 {
-	uint32_t counter_number = bits_take(mailbox->in, RQ_COUNTER);
-	bool strip = bits_take(mailbox->in, RQ_KEEP_VLAN) == 0;
-	struct devx_counter *counter = NULL;
-	bool pad = bits_take(mailbox->in, WQ_END_PADDING) != 0;
-	bool keep_fcs = bits_take(mailbox->in, RQ_KEEP_FCS) != 0;
+	const bool strip = bits_take(mailbox->in, RQ_KEEP_VLAN) == 0;
+	struct buffer_wish buffers = {0};
+	struct counter_wish counter;
+	struct wq *wq, *rmp = NULL;
 	struct ring_wish wish;
-	enum status status = take_ring(mailbox, RQ_FLUSH, &wish);
-	struct wq *wq;
+	enum status status;
+	bool keep_fcs;
 
+	if (!take_counter(mailbox, &counter))
+		return STATUS_BAD_RESOURCE;
+	if (bits_take(mailbox->in, QUEUE_HAIRPIN) != 0)
+		return hairpin_create_rq(mailbox, counter.set, counter.counter);
+	keep_fcs = bits_take(mailbox->in, RQ_KEEP_FCS);
+	status = take_queue(mailbox, &wish);
 	if (status != STATUS_OK)
 		return status;
-	status = check_stripping(mailbox, strip);
+	status = take_rq_memory(mailbox, &wish, &buffers, &rmp);
 	if (status != STATUS_OK)
 		return status;
-	if (pad && !nic_has(mailbox->nic, CAP_END_PADDING))
-		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
-				       "this device does not pad received frames");
-	if (keep_fcs && !nic_has(mailbox->nic, CAP_KEEP_FCS))
-		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
-				       "this device does not keep the FCS");
-	if (rq_check_layout(&wish.layout) != 0)
-		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
-				       "a receive WQE has %d to %d bytes", WQE_SEGMENT_SIZE,
-				       RECEIVE_WQE_BYTES_MAX);
-	if (counter_number != 0) {
-		counter = firmware_find(mailbox, OBJECT_QUEUE_COUNTER, counter_number);
-		if (counter == NULL)
-			return STATUS_BAD_RESOURCE;
-	}
-	wq = create_queue(mailbox, OBJECT_RQ, sizeof(*wq), &wish);
+	status = check_edits(mailbox, strip, keep_fcs);
+	if (status != STATUS_OK)
+		return status;
+	wq = create_receiver(mailbox, OBJECT_RQ, &wish, &buffers);
 	if (wq == NULL)
 		return STATUS_NO_RESOURCES;
-	wq->object.release = wq_release;
-	rq_attach(&wq->rq, &wish.layout, wish.pd, wish.cq);
-	wq->rq.strip_vlan = strip;
-	wq->rq.end_padding = pad;
-	wq->rq.keep_fcs = keep_fcs;
-	if (counter != NULL) {
-		object_use(&wq->object, &counter->object);
-		wq->rq.out_of_buffer = &counter->out_of_buffer;
+	if (rmp != NULL) {
+		object_use(&wq->object, &rmp->object);
+		wq->rq.shared = &rmp->rq;
 	}
+	wq->rq.strip_vlan = strip;
+	wq->rq.keep_fcs = keep_fcs;
+	rq_set_counter(&wq->rq, counter.set, counter.counter);
 	return STATUS_OK;
+}
+
+enum status
+firmware_query_rq(struct mailbox *mailbox)
+{
+	static const enum queue_state states[] = {
+		[RING_RESET] = STATE_RESET, [RING_READY] = STATE_READY, [RING_ERROR] = STATE_ERROR};
+	const struct rq *rq = &((struct wq *)mailbox->object)->rq;
+
+	bits_set(mailbox->out, QUEUE_STATE, states[rq->ring.state]);
+	bits_set(mailbox->out, QUEUE_USER_INDEX, rq->ring.user_index);
+	bits_set(mailbox->out, QUEUE_TS_FORMAT,
+		 rq->ring.real_time ? TS_FORMAT_REAL_TIME : TS_FORMAT_FREE_RUNNING);
+	bits_set(mailbox->out, RQ_KEEP_VLAN, !rq->strip_vlan);
+	bits_set(mailbox->out, RQ_KEEP_FCS, rq->keep_fcs);
+	bits_set(mailbox->out, RQ_COUNTER, rq->counter_set);
+	if (rq->ring.cq != NULL)
+		bits_set(mailbox->out, QUEUE_CQ, rq->ring.cq->number);
+	return firmware_check_rest(mailbox);
 }
 
 static void
@@ -140,17 +304,22 @@ release_sq(struct object *object)
 	sq_detach(&((struct devx_sq *)object)->sq);
 }
 
-enum status
-firmware_create_sq(struct mailbox *mailbox)
+static enum status
+create_ring_sq(struct mailbox *mailbox)
 {
 	uint32_t uar_number = bits_take(mailbox->in, WQ_UAR);
 	uint8_t *uar = uar_find(mailbox->context, uar_number);
 	bool software_parser = bits_take(mailbox->in, SQ_ALLOW_SWP) != 0;
 	struct ring_wish wish;
-	enum status status = take_ring(mailbox, SQ_FLUSH, &wish);
+	enum status status = take_queue(mailbox, &wish);
 	struct devx_sq *queue;
 	struct object *tis;
 
+	if (status != STATUS_OK)
+		return status;
+	if (bits_take(mailbox->in, WQ_TYPE) != WQ_CYCLIC || bits_take(mailbox->in, SQ_FLUSH) == 0)
+		return refuse_type(mailbox);
+	status = take_wq(mailbox, &wish);
 	if (status != STATUS_OK)
 		return status;
 	if (!nic_has(mailbox->nic, CAP_RAW_ACCESS))
@@ -182,7 +351,16 @@ firmware_create_sq(struct mailbox *mailbox)
 	sq_attach(&queue->sq, &wish.layout, uar, wish.pd, wish.cq, &wire_sq_ops);
 	queue->sq.software_parser = software_parser;
 	queue->sq.domain = tis->uses[0];
+	queue->sq.ring.owner = &queue->object;
 	return STATUS_OK;
+}
+
+enum status
+firmware_create_sq(struct mailbox *mailbox)
+{
+	if (bits_take(mailbox->in, QUEUE_HAIRPIN) != 0)
+		return hairpin_create_sq(mailbox);
+	return create_ring_sq(mailbox);
 }
 
 static bool
@@ -221,39 +399,67 @@ take_move(const struct mailbox *mailbox, const struct ring *ring, enum ring_stat
 	return STATUS_OK;
 }
 
+/* It also reaches a verbs WQ, and the kernel learns nothing of what it does there. */
 enum status
 firmware_modify_rq(struct mailbox *mailbox)
 {
+	struct bits in = mailbox->in;
 	struct rq *rq = &((struct wq *)mailbox->object)->rq;
-	bool keep_vlan = bits_take(mailbox->in, RQ_KEEP_VLAN);
-	bool strip = bits_take(mailbox->in, MODIFY_KEEP_VLAN) != 0 ? !keep_vlan : rq->strip_vlan;
+	const bool keep_vlan = bits_take(in, RQ_KEEP_VLAN);
+	const bool strip = bits_take(in, MODIFY_KEEP_VLAN) != 0 ? !keep_vlan : rq->strip_vlan;
+	const bool wants_fcs = bits_take(in, RQ_KEEP_FCS);
+	const bool keep_fcs = bits_take(in, MODIFY_KEEP_FCS) != 0 ? wants_fcs : rq->keep_fcs;
+	struct counter_wish counter = {.set = rq->counter_set, .counter = rq->counter};
 	enum ring_state state = RING_RESET;
 	enum status status = take_move(mailbox, &rq->ring, &state);
+	struct hairpin *peer = NULL;
 
 	if (status != STATUS_OK)
 		return status;
-	status = check_stripping(mailbox, strip);
+	if (bits_take(in, MODIFY_COUNTER) == 0)
+		bits_take(in, RQ_COUNTER);
+	else if (!nic_has(mailbox->nic, CAP_MODIFY_RQ_COUNTER))
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER,
+				       "this device cannot change an RQ's counter");
+	else if (!take_counter(mailbox, &counter))
+		return STATUS_BAD_RESOURCE;
+	status = hairpin_take_peer(mailbox, &rq->hairpin, state, &peer);
+	if (status != STATUS_OK)
+		return status;
+	status = check_edits(mailbox, strip, keep_fcs);
 	if (status != STATUS_OK)
 		return status;
 	rq->strip_vlan = strip;
-	rq_move(rq, state);
+	rq->keep_fcs = keep_fcs;
+	rq_set_counter(rq, counter.set, counter.counter);
+	if (hairpin_exists(&rq->hairpin))
+		hairpin_move(&rq->hairpin, state, peer);
+	else
+		rq_move(rq, state);
 	return STATUS_OK;
 }
 
 enum status
 firmware_modify_sq(struct mailbox *mailbox)
 {
-	struct sq *sq = &((struct devx_sq *)mailbox->object)->sq;
+	struct devx_sq *queue = (struct devx_sq *)mailbox->object;
 	enum ring_state state = RING_RESET;
+	struct hairpin *peer = NULL;
 	enum status status;
 
-	sq_catch_up(sq);
-	status = take_move(mailbox, &sq->ring, &state);
+	sq_catch_up(&queue->sq);
+	status = take_move(mailbox, &queue->sq.ring, &state);
+	if (status != STATUS_OK)
+		return status;
+	status = hairpin_take_peer(mailbox, &queue->hairpin, state, &peer);
 	if (status != STATUS_OK)
 		return status;
 	status = firmware_check_rest(mailbox);
 	if (status != STATUS_OK)
 		return status;
-	sq_move(sq, state);
+	if (hairpin_exists(&queue->hairpin))
+		hairpin_move(&queue->hairpin, state, peer);
+	else
+		sq_move(&queue->sq, state);
 	return STATUS_OK;
 }

@@ -163,6 +163,25 @@ check_hash(const struct mailbox *mailbox, bool indirect, uint64_t outer, uint64_
 	return STATUS_OK;
 }
 
+static enum status
+take_lro(const struct mailbox *mailbox, struct lro_limits *lro)
+{
+	*lro = (struct lro_limits){
+		.ipv4 = bits_take(mailbox->in, TIR_LRO_IPV4),
+		.ipv6 = bits_take(mailbox->in, TIR_LRO_IPV6),
+		.ip_payload_max = bits_take(mailbox->in, TIR_LRO_SIZE) * LRO_SIZE_UNIT,
+		.min_mss = LRO_MIN_MSS,
+		.timeout_us = bits_take(mailbox->in, TIR_LRO_TIMEOUT),
+	};
+	if (!lro->ipv4 && !lro->ipv6)
+		*lro = (struct lro_limits){0};
+	else if (!nic_has(mailbox->nic, CAP_LRO))
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER, "this device has no LRO");
+	else if (lro->ip_payload_max == 0)
+		return firmware_refuse(mailbox, STATUS_BAD_PARAMETER, "its LRO has a size of 0");
+	return STATUS_OK;
+}
+
 enum status
 firmware_create_tir(struct mailbox *mailbox)
 {
@@ -176,8 +195,12 @@ firmware_create_tir(struct mailbox *mailbox)
 	enum status status = check_hash(mailbox, indirect, outer, inner, tunnel);
 	struct object *queues, *domain = NULL;
 	uint8_t key[RSS_KEY_SIZE];
+	struct lro_limits lro;
 	struct tir *tir;
 
+	if (status != STATUS_OK)
+		return status;
+	status = take_lro(mailbox, &lro);
 	if (status != STATUS_OK)
 		return status;
 	bits_take_bytes(in, TIR_KEY, key, sizeof(key));
@@ -205,6 +228,7 @@ firmware_create_tir(struct mailbox *mailbox)
 		tir->rq = &((struct wq *)queues)->rq;
 	tir->hash_fields = inner != 0 ? inner | IBV_RX_HASH_INNER : outer;
 	tir->tunnel_offloads = tunnel;
+	tir->lro = lro;
 	tir->domain = domain;
 	if (domain_number == CONTEXT_DOMAIN)
 		tir->domain = mailbox->context;

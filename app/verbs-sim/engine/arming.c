@@ -11,6 +11,7 @@
 
 #include <infiniband/mlx5dv.h>
 
+#include "device/subscription.h"
 #include "device/uar.h"
 #include "device/violation.h"
 #include "engine/arming.h"
@@ -25,12 +26,24 @@
 #define NO_REQUEST UINT32_MAX
 
 static void
-leave_channel(struct object *object)
+stop_watching(struct object *object)
 {
 	struct cq *cq = (struct cq *)object;
 
 	TAILQ_REMOVE(&object->context->nic->armable_cqs, cq, arming.link);
-	channel_leave(cq->arming.channel);
+	if (cq->arming.channel != NULL)
+		channel_leave(cq->arming.channel);
+}
+
+void
+arming_watch(struct cq *cq)
+{
+	if (cq->object.release == stop_watching)
+		return;
+	cq->object.release = stop_watching;
+	cq->arming.seen = NO_REQUEST;
+	((uint32_t *)cq->record)[ARM_RECORD] = NO_REQUEST;
+	TAILQ_INSERT_TAIL(&cq->object.context->nic->armable_cqs, cq, arming.link);
 }
 
 int
@@ -41,11 +54,8 @@ arming_join_channel(struct cq *cq, int fd)
 	if (channel == NULL)
 		return -EBADF;
 	object_use(&cq->object, &channel->object);
-	cq->object.release = leave_channel;
 	cq->arming.channel = channel;
-	cq->arming.seen = NO_REQUEST;
-	((uint32_t *)cq->record)[ARM_RECORD] = NO_REQUEST;
-	TAILQ_INSERT_TAIL(&cq->object.context->nic->armable_cqs, cq, arming.link);
+	arming_watch(cq);
 	return 0;
 }
 
@@ -146,6 +156,14 @@ is_due(const struct cq *cq)
 	return unread != 0;
 }
 
+static bool
+notify(const struct cq *cq)
+{
+	if (cq->arming.channel != NULL)
+		return channel_post(cq->arming.channel, cq->object.user_handle);
+	return subscriptions_notify(&cq->object, EVENT_COMPLETION, cq->number);
+}
+
 void
 arming_run(struct nic *nic)
 {
@@ -157,8 +175,7 @@ arming_run(struct nic *nic)
 		collect(cq);
 		if (device.stepped)
 			await_write(cq);
-		if (arming->armed && is_due(cq) &&
-		    channel_post(arming->channel, cq->object.user_handle)) {
+		if (arming->armed && is_due(cq) && notify(cq)) {
 			arming->armed = false;
 			arming->events++;
 			nic->counters[CQ_EVENTS]++;

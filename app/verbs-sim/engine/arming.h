@@ -24,6 +24,9 @@ struct arming {
 /* Has the CQ send its events to the channel behind this descriptor, whenever it is armed. */
 int arming_join_channel(struct cq *cq, int fd);
 
+/* Lets a DevX CQ be armed. Its events go to whoever has subscribed. */
+void arming_watch(struct cq *cq);
+
 /* Takes note of new requests, and sends the events that are due. */
 void arming_run(struct nic *nic);
 

@@ -1,29 +1,21 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Writes CQEs, singly or in compression sessions. */
+#include <errno.h>
 
 #include <infiniband/mlx5dv.h>
 
+#include "device/clock.h"
+#include "device/subscription.h"
 #include "device/violation.h"
+#include "engine/compress.h"
 #include "engine/cq.h"
 #include "engine/ring.h"
-
-#define FORMAT_COMPRESSED (3 << 2)
-#define MINIS_PER_SLOT (CQE_SIZE / sizeof(struct mini_cqe))
 
 _Static_assert(sizeof(struct cqe) == CQE_SIZE, "a CQE has 64 bytes");
 _Static_assert(offsetof(struct cqe, source_qp) == offsetof(struct mlx5_cqe64, flags_rqpn), "");
 _Static_assert(offsetof(struct cqe, verdicts) == offsetof(struct mlx5_cqe64, hds_ip_ext), "");
 _Static_assert(offsetof(struct cqe, byte_count) == offsetof(struct mlx5_cqe64, byte_cnt), "");
 _Static_assert(offsetof(struct cqe, syndrome) == offsetof(struct mlx5_err_cqe, syndrome), "");
-
-static struct cq *cqs_in_session;
-
-static bool
-is_error(const struct cqe *cqe)
-{
-	return cqe->op_own >> 4 == MLX5_CQE_REQ_ERR || cqe->op_own >> 4 == MLX5_CQE_RESP_ERR;
-}
 
 uint32_t
 cq_consumed(const struct cq *cq)
@@ -44,68 +36,25 @@ cq_backlog(const struct cq *cq)
 	return (cq->produced + cq->session_length - cq_consumed(cq)) & mask;
 }
 
-/* A 128-byte entry has the CQE in its second half. */
-static uint8_t *
-slot(const struct cq *cq, uint32_t index)
+/* The lap count and the byte with the owner bit come last: they hand the entry over. */
+void
+cq_publish(struct cq *cq, const struct cqe *cqe, uint32_t slots)
 {
-	return cq->entries + ((size_t)(index & (cq->count - 1)) + 1) * cq->entry_size - CQE_SIZE;
-}
+	uint8_t *entry = cq_entry(cq, cq->produced);
+	const uint8_t owner = (cq->produced & cq->count) != 0;
+	const uint8_t lap = cq->enhanced ? cq->produced / cq->count : 0;
 
-/* The byte with the owner bit comes last: it is what hands the entry over. */
-static void
-publish(struct cq *cq, const struct cqe *cqe, uint32_t slots)
-{
-	uint8_t *entry = slot(cq, cq->produced);
-	uint8_t owner = (cq->produced & cq->count) != 0;
-
-	memcpy(entry, cqe, offsetof(struct cqe, op_own));
-	__atomic_store_n(entry + offsetof(struct cqe, op_own), cqe->op_own | owner,
-			 __ATOMIC_RELEASE);
+	memcpy(entry, cqe, offsetof(struct cqe, lap));
+	__atomic_store_n((uint16_t *)(entry + offsetof(struct cqe, lap)),
+			 htobe16(lap << CHAR_BIT | cqe->op_own | owner), __ATOMIC_RELEASE);
 	cq->produced += slots;
-	if ((cqe->op_own & CQE_SOLICITED) != 0 || is_error(cqe))
+	if ((cqe->op_own & CQE_SOLICITED) != 0 || cqe_is_error(cqe))
 		cq->arming.solicited = cq->produced;
 }
 
-/*
- * A session takes one slot for each packet. Arrays of eight mini-CQEs stand 1, 8, 16... slots
- * after the title, and the other slots keep what they held.
- */
-static void
-end_session(struct cq *cq)
-{
-	uint64_t *counters = cq->object.context->nic->counters;
-	uint32_t length = cq->session_length;
-
-	if (length == 0)
-		return;
-	cq->session_length = 0;
-	if (length > 1) {
-		memset(&cq->minis[length], 0, (-length % MINIS_PER_SLOT) * sizeof(cq->minis[0]));
-		for (uint32_t first = 0; first < length; first += MINIS_PER_SLOT)
-			memcpy(slot(cq, cq->produced + MAX(first, 1)), &cq->minis[first], CQE_SIZE);
-		cq->title.byte_count = htobe32(length);
-		cq->title.op_own |= FORMAT_COMPRESSED;
-		counters[RX_SESSIONS]++;
-		counters[RX_COMPRESSED] += length;
-	}
-	publish(cq, &cq->title, length);
-}
-
-void
-cq_end_sessions(void)
-{
-	while (cqs_in_session != NULL) {
-		struct cq *cq = cqs_in_session;
-
-		end_session(cq);
-		cq->listed = false;
-		cqs_in_session = cq->next_in_session;
-	}
-}
-
 /* A failed CQ takes nothing more. Its queues fail when they next run. */
-static bool
-has_room(struct cq *cq)
+bool
+cq_has_room(struct cq *cq)
 {
 	struct nic *nic = cq->object.context->nic;
 
@@ -120,7 +69,9 @@ has_room(struct cq *cq)
 	else if (nic_fault(nic, FAULT_CQ_ERROR) == NULL)
 		return true;
 	cq->failed = true;
-	if (cq->object.type != OBJECT_DEVX_CQ)
+	if (cq->object.type == OBJECT_DEVX_CQ)
+		subscriptions_notify(&cq->object, EVENT_CQ_ERROR, cq->number);
+	else
 		object_post_event(&cq->object, IBV_EVENT_CQ_ERR);
 	return false;
 }
@@ -128,9 +79,9 @@ has_room(struct cq *cq)
 void
 cq_write(struct cq *cq, const struct cqe *cqe)
 {
-	end_session(cq);
-	if (has_room(cq))
-		publish(cq, cqe, 1);
+	compress_end_session(cq);
+	if (cq_has_room(cq))
+		cq_publish(cq, cqe, 1);
 }
 
 bool
@@ -138,67 +89,10 @@ cq_resize(struct cq *cq, uint8_t *entries, uint32_t count)
 {
 	if (cq->failed || cq_backlog(cq) >= MIN(count, cq->count))
 		return false;
-	publish(cq, &(struct cqe){.op_own = MLX5_CQE_RESIZE_CQ << 4}, 1);
+	cq_publish(cq, &(struct cqe){.op_own = MLX5_CQE_RESIZE_CQ << 4}, 1);
 	cq->entries = entries;
 	cq->count = count;
 	return true;
-}
-
-/*
- * A mini-CQE has no syndrome. So errors share a title if they have the same one, and a flush may
- * also follow the error that failed its queue, since a reader can tell what that must be.
- */
-static bool
-errors_are_alike(const struct cqe *title, const struct cqe *cqe)
-{
-	if (!is_error(title) || !is_error(cqe) || title->tag_or_queue != cqe->tag_or_queue)
-		return false;
-	if (title->syndrome == cqe->syndrome)
-		return true;
-	return cqe->syndrome == MLX5_CQE_SYNDROME_WR_FLUSH_ERR &&
-	       syndrome_fails_raw_rq(title->syndrome);
-}
-
-/* Whether the title says all of the packet that a mini-CQE does not. */
-static bool
-is_alike(const struct cqe *title, const struct cqe *cqe)
-{
-	if (is_error(title) || is_error(cqe))
-		return errors_are_alike(title, cqe);
-	return title->tunnel_flags == cqe->tunnel_flags && title->hash_type == cqe->hash_type &&
-	       title->verdicts == cqe->verdicts && title->header_types == cqe->header_types &&
-	       title->vlan_tci == cqe->vlan_tci && title->user_index == cqe->user_index &&
-	       title->tag_or_queue == cqe->tag_or_queue;
-}
-
-void
-cq_write_received(struct cq *cq, const struct cqe *cqe)
-{
-	const struct settings *settings = cq->object.context->nic->settings;
-
-	if (!cq->compress || (is_error(cqe) && !settings->compress_errors)) {
-		cq_write(cq, cqe);
-		return;
-	}
-	if (!is_alike(&cq->title, cqe))
-		end_session(cq);
-	if (!has_room(cq))
-		return;
-	if (cq->session_length == 0)
-		cq->title = *cqe;
-	cq->minis[cq->session_length++] = (struct mini_cqe){
-		.hash = cqe->hash,
-		.byte_count = cqe->byte_count,
-	};
-	if (!cq->listed) {
-		cq->listed = true;
-		cq->next_in_session = cqs_in_session;
-		cqs_in_session = cq;
-	}
-	if (cq->session_length >= MIN(settings->session_max, cq->count) ||
-	    (!settings->session_wrap &&
-	     ((cq->produced + cq->session_length) & (cq->count - 1)) == 0))
-		end_session(cq);
 }
 
 bool
@@ -206,6 +100,34 @@ cq_can_compress(const struct nic *nic, uint32_t entry_size)
 {
 	return nic_has(nic, CAP_COMPRESSION) &&
 	       (entry_size == CQE_SIZE || settings_model(nic->settings)->compresses_wide_cqes);
+}
+
+bool
+cq_has_mini_format(const struct nic *nic, enum mini_format format)
+{
+	static const enum capability needs[] = {
+		[MINI_HASH] = CAP_COMPRESSION,
+		[MINI_CHECKSUM] = CAP_COMPRESSION,
+		[MINI_CHECKSUM_STRIDE] = CAP_MINI_STRIDE_INDEX,
+		[MINI_FLOW_TAG] = CAP_MINI_FLOW_TAG,
+		[MINI_L3_L4] = CAP_MINI_L3_L4,
+	};
+
+	return nic_has(nic, needs[format]);
+}
+
+/* A CQ that asks for neither gets the free-running clock if it can (hw/mlx5/qp.c). */
+int
+cq_choose_clock(const struct object *cq, bool *real_time)
+{
+	const enum cq_stamps stamps = ((const struct cq *)cq)->stamps;
+	const struct nic *nic = cq->context->nic;
+
+	if (stamps == STAMPS_ANY)
+		*real_time = !clock_has_format(nic, false);
+	else
+		*real_time = stamps == STAMPS_REAL_TIME;
+	return clock_has_format(nic, *real_time) ? 0 : -EOPNOTSUPP;
 }
 
 struct cq *
@@ -223,6 +145,9 @@ cq_create(struct context *context, enum object_type type, const struct cq_layout
 	cq->record = to_pointer(layout->record);
 	cq->ignore_overrun = layout->ignore_overrun;
 	cq->compress = layout->compress;
+	cq->enhanced = layout->enhanced;
+	cq->mini_format = layout->mini_format;
+	cq->stamps = layout->stamps;
 	cq->arming.uar = layout->uar;
 	return cq;
 }

@@ -10,6 +10,13 @@
 
 #define CQ_INDEX_MASK 0xffffffU
 
+/* The format of timestamps that a verbs CQ asks of its queues. */
+enum cq_stamps {
+	STAMPS_ANY,
+	STAMPS_FREE_RUNNING,
+	STAMPS_REAL_TIME,
+};
+
 struct cq {
 	struct object object;
 	uint32_t number;
@@ -20,13 +27,18 @@ struct cq {
 	uint32_t produced;
 	bool ignore_overrun;
 	bool compress;
+	bool enhanced; /* the layout of compression */
+	enum mini_format mini_format;
+	enum cq_stamps stamps;
 	bool failed;
 	struct arming arming;
 
 	/* The compression session that is being gathered. */
 	struct cq *next_in_session;
-	bool listed; /* through next_in_session */
-	uint32_t session_length;
+	bool listed;		 /* through next_in_session */
+	uint32_t session_length; /* the mini-CQEs that have yet to be written */
+	uint32_t title_packets;	 /* how many the title stands for so far; 0 if there is none */
+	uint16_t next_wqe;	 /* that a reader would take the next one to have used */
 	struct cqe title;
 	struct mini_cqe minis[];
 };
@@ -35,10 +47,16 @@ struct cq_layout {
 	uint64_t entries, record;
 	uint32_t count, entry_size;
 	uint8_t *uar; /* through which it is armed */
-	bool ignore_overrun, compress;
+	bool ignore_overrun, compress, enhanced;
+	enum mini_format mini_format;
+	enum cq_stamps stamps;
 };
 
 bool cq_can_compress(const struct nic *nic, uint32_t entry_size);
+bool cq_has_mini_format(const struct nic *nic, enum mini_format format);
+
+/* Chooses the clock of a verbs queue on this CQ, as the kernel does. Returns 0 or -EOPNOTSUPP. */
+int cq_choose_clock(const struct object *cq, bool *real_time);
 
 /* An OBJECT_CQ or OBJECT_DEVX_CQ, or NULL. The caller has checked the layout. */
 struct cq *cq_create(struct context *context, enum object_type type,
@@ -46,9 +64,18 @@ struct cq *cq_create(struct context *context, enum object_type type,
 
 void cq_write(struct cq *cq, const struct cqe *cqe);
 
-/* Writes the CQE of a received packet or a receive error, or keeps it for a compression session. */
-void cq_write_received(struct cq *cq, const struct cqe *cqe);
-void cq_end_sessions(void);
+/* The rest of a CQE's slot is not written. A 128-byte entry has the CQE in its second half. */
+static inline uint8_t *
+cq_entry(const struct cq *cq, uint32_t index)
+{
+	return cq->entries + ((size_t)(index & (cq->count - 1)) + 1) * cq->entry_size - CQE_SIZE;
+}
+
+/* Fails the CQ if it cannot take one more completion. */
+bool cq_has_room(struct cq *cq);
+
+/* Hands over an entry that stands for this many slots. */
+void cq_publish(struct cq *cq, const struct cqe *cqe, uint32_t slots);
 
 /* Ends the old ring with a CQE that says so. Returns false when either ring is too full. */
 bool cq_resize(struct cq *cq, uint8_t *entries, uint32_t count);

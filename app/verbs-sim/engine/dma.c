@@ -2,6 +2,7 @@
 
 #include "engine/dma.h"
 #include "engine/arming.h"
+#include "engine/compress.h"
 #include "engine/cq.h"
 #include "engine/ring.h"
 #include "engine/rq.h"
@@ -21,7 +22,7 @@ dma_begin(void)
 void
 dma_end(void)
 {
-	cq_end_sessions();
+	compress_flush();
 	FOR_EACH_NIC(nic)
 		arming_run(nic);
 	if (AnnotateIgnoreWritesEnd != NULL)

@@ -9,6 +9,7 @@
 
 #include "device/clock.h"
 #include "device/limits.h"
+#include "device/subscription.h"
 #include "device/violation.h"
 #include "engine/ring.h"
 #include "engine/wqe.h"
@@ -60,7 +61,16 @@ ring_from_layout(const char *kind, const struct ring_layout *layout, uint32_t st
 		.count = layout->count,
 		.stride = stride,
 		.record = to_pointer(layout->record),
+		.real_time = layout->real_time,
 	};
+}
+
+struct ring_layout
+ring_empty_layout(void)
+{
+	static const uint64_t record;
+
+	return (struct ring_layout){.record = (uintptr_t)&record};
 }
 
 uint32_t
@@ -86,16 +96,25 @@ ring_check_record(struct ring *ring, uint16_t record)
 	return false;
 }
 
-static enum ibv_event_type
-fatal_event(const struct object *owner)
+static void
+raise_fatal_event(const struct ring *ring)
 {
-	switch (owner->type) {
+	switch (ring->owner->type) {
+	case OBJECT_RQ:
+	case OBJECT_SQ:
+		subscriptions_notify(ring->owner, EVENT_WQ_CATASTROPHIC, ring->number);
+		break;
+	case OBJECT_RMP:
+		subscriptions_notify(ring->owner, EVENT_SRQ_CATASTROPHIC, ring->number);
+		break;
 	case OBJECT_SRQ:
-		return IBV_EVENT_SRQ_ERR;
+		object_post_event(ring->owner, IBV_EVENT_SRQ_ERR);
+		break;
 	case OBJECT_WQ:
-		return IBV_EVENT_WQ_FATAL;
+		object_post_event(ring->owner, IBV_EVENT_WQ_FATAL);
+		break;
 	default:
-		return IBV_EVENT_QP_FATAL;
+		object_post_event(ring->owner, IBV_EVENT_QP_FATAL);
 	}
 }
 
@@ -103,7 +122,7 @@ void
 ring_fail(struct ring *ring)
 {
 	if (ring->state != RING_ERROR && ring->owner != NULL) {
-		object_post_event(ring->owner, fatal_event(ring->owner));
+		raise_fatal_event(ring);
 		ring->raised_fatal_event = true;
 	}
 	ring_set_state(ring, RING_ERROR);
@@ -155,7 +174,7 @@ ring_cqe(struct ring *ring, uint16_t index, uint8_t opcode, uint8_t wqe_opcode, 
 		cqe.syndrome = syndrome;
 		cqe.vendor_syndrome = VENDOR_SYNDROME;
 	} else if (nic_has(ring->nic, CAP_TIMESTAMP)) {
-		cqe.timestamp = htobe64(clock_stamp(ring->nic));
+		cqe.timestamp = htobe64(clock_stamp(ring->nic, ring->real_time));
 	}
 	return cqe;
 }

@@ -26,7 +26,7 @@ struct ring {
 	const char *kind;
 	uint32_t number;
 	uint32_t user_index;
-	struct object *owner; /* the QP or WQ that events name, if any */
+	struct object *owner; /* the object that events name, if any */
 	struct ring *twin;    /* the other ring of a UD QP, which fails as a whole */
 	const struct object *pd;
 	struct cq *cq;
@@ -39,6 +39,7 @@ struct ring {
 	enum ring_state believed_state; /* by the kernel, which misses hardware errors */
 	bool halted; /* by a record or list that makes no sense, until it is reset */
 	bool unmapped;
+	bool real_time; /* the clock of its timestamps and WAITs */
 	bool raised_fatal_event;
 };
 
@@ -48,7 +49,11 @@ struct ring_layout {
 	uint32_t count;
 	uint32_t log_stride; /* of a receive ring; that of a send ring is always one block */
 	uint32_t user_index;
+	bool real_time;
 };
+
+/* For a queue whose WQEs are an RMP's, or lie in the card. */
+struct ring_layout ring_empty_layout(void);
 
 /* Returns 0, or the negative errno with which the kernel refuses. */
 int ring_check_layout(const struct ring_layout *layout, uint32_t stride);

@@ -3,40 +3,26 @@
 /* Puts frames and datagrams into the buffers of a receive ring, and flushes a failed one. */
 
 #include <errno.h>
-#include <netinet/in.h>
+#include <stdlib.h>
 
 #include <infiniband/mlx5dv.h>
 #include <zlib.h>
 
 #include "device/limits.h"
+#include "engine/compress.h"
 #include "engine/cq.h"
 #include "engine/cqe.h"
+#include "engine/describe.h"
 #include "engine/rq.h"
+#include "engine/scatter.h"
 #include "engine/wqe.h"
 #include "packet/checksum.h"
 
-#define SCATTER_MAX 32
 #define USER_INDEX_MAX 0xffffff
 
 /* Paced frames that the program has yet to look at: few enough for its send rings to take. */
 #define PACED_BACKLOG_MAX 96
 #define PACED_PATIENCE_NS NS_PER_S
-
-/* Bits of a CQE, from include/linux/mlx5/device.h and DPDK's mlx5_prm.h. */
-enum {
-	TUNNELLED = 1 << 0,
-	OUTER_IPV6 = 1 << 1,
-
-	VLAN_STRIPPED = 1 << 0,
-	L3_TYPE_SHIFT = 2,
-	L4_TYPE_SHIFT = 4,
-	IP_FRAGMENT = 1 << 7,
-
-	L4_TCP_NO_ACK = 1,
-	L4_UDP = 2,
-	L4_TCP_ACK_NO_DATA = 3,
-	L4_TCP_ACK_AND_DATA = 4,
-};
 
 /* In the word with the source QP (hw/mlx5/cq.c). */
 #define HAS_GRH (1U << 28)
@@ -44,16 +30,23 @@ enum {
 /* Beside the kind of RoCE, by the PRM as UCX quotes it (ud/base/ud_iface.h). */
 #define HAS_UDP (1U << 27)
 
-/* Stands in the bytes that a card leaves undefined: GRH space, and end padding. */
-#define UNDEFINED_BYTE 0xa5
+#define TWO_BYTE_SHIFT 2
 
-#define TCP_ACK 0x10
-
-struct scatter {
-	struct iovec buffers[SCATTER_MAX];
-	uint32_t count;
-	uint64_t room;
+/* The frame that LRO is gathering for the first WQE. Nothing else may take that meanwhile. */
+struct lro_session {
+	bool open;
+	struct delivery delivery;
+	uint64_t deadline_ns;
+	struct lro lro;
 };
+
+static void settle(struct rq *holder, uint64_t until_ns);
+
+static struct rq *
+holder_of(struct rq *rq)
+{
+	return rq->shared != NULL ? rq->shared : rq;
+}
 
 int
 rq_check_layout(const struct ring_layout *layout)
@@ -65,111 +58,76 @@ rq_check_layout(const struct ring_layout *layout)
 	return ring_check_layout(layout, 1U << layout->log_stride);
 }
 
+bool
+rq_check_striding(const struct ring_layout *layout, uint32_t log_count, uint32_t log_size)
+{
+	return 1U << layout->log_stride > WQE_SEGMENT_SIZE && log_count >= STRIDES_LOG_MIN &&
+	       log_count <= STRIDES_LOG_MAX && log_size >= STRIDE_LOG_SIZE_MIN &&
+	       log_size <= STRIDE_LOG_SIZE_MAX && log_count + log_size >= STRIDING_BUFFER_LOG_MIN;
+}
+
 void
 rq_attach(struct rq *rq, const struct ring_layout *layout, struct object *pd, struct object *cq)
 {
 	rq->ring = ring_from_layout("RQ", layout, 1U << layout->log_stride, pd, cq);
+	rq->counter_set = PORT_COUNTER_SET;
 	TAILQ_INSERT_TAIL(&rq->ring.nic->receive_queues, rq, link);
 }
 
 void
 rq_detach(struct rq *rq)
 {
+	struct rq *holder = holder_of(rq);
+
+	/* A WQE that was taken from an RMP completes, and one that was only being filled stays. */
+	if (holder->session != NULL && holder->session->delivery.rq == rq)
+		holder->session->open = false;
+	if (holder->late_rq == rq && !rq->ring.unmapped)
+		cq_write(rq->ring.cq, &holder->late_cqe);
+	if (holder->late_rq == rq)
+		holder->late_rq = NULL;
+	free(rq->session);
+	rq_set_counter(rq, 0, NULL);
 	TAILQ_REMOVE(&rq->ring.nic->receive_queues, rq, link);
 }
 
-static uint8_t
-l4_type(const uint8_t *frame, const struct layer *layer)
+void
+rq_set_striding(struct rq *rq, uint32_t log_count, uint32_t log_size, bool two_byte_shift)
 {
-	if (layer->l4 == 0 || layer->protocol == IPPROTO_GRE)
-		return 0;
-	if (layer->protocol == IPPROTO_UDP)
-		return L4_UDP;
-	if ((frame[layer->l4 + TCP_FLAGS_AT] & TCP_ACK) == 0)
-		return L4_TCP_NO_ACK;
-	return layer->payload == layer->end ? L4_TCP_ACK_NO_DATA : L4_TCP_ACK_AND_DATA;
+	rq->has_link = true;
+	rq->striding = (struct striding){.count = 1U << log_count,
+					 .size = 1U << log_size,
+					 .shift = two_byte_shift ? TWO_BYTE_SHIFT : 0};
 }
 
-/* With tunnel offloads, the types and verdicts are those of the inner headers. */
-static void
-describe(struct cqe *cqe, const struct delivery *delivery, const struct packet *packet)
+void
+rq_set_counter(struct rq *rq, uint32_t set, struct queue_counter *counter)
 {
-	bool tunnelled = delivery->tunnel_offloads && packet_has_inner(packet);
-	const struct layer *layer = tunnelled ? &packet->inner : &packet->outer;
-
-	cqe->hash = htobe32(delivery->rss.hash);
-	cqe->hash_type = delivery->rss.type;
-	cqe->tag_or_queue = htobe32(delivery->tag);
-	cqe->verdicts = MLX5_CQE_L2_OK;
-	if (tunnelled)
-		cqe->tunnel_flags = TUNNELLED | (packet->outer.ip_version == 6 ? OUTER_IPV6 : 0);
-	if (layer->ip_version == 0)
-		return;
-	if (layer->ip_version == 4)
-		cqe->header_types = MLX5_CQE_L3_HDR_TYPE_IPV4 << L3_TYPE_SHIFT;
-	else
-		cqe->header_types = MLX5_CQE_L3_HDR_TYPE_IPV6 << L3_TYPE_SHIFT;
-	cqe->header_types |= l4_type(packet->data, layer) << L4_TYPE_SHIFT;
-	if (layer->fragment)
-		cqe->header_types |= IP_FRAGMENT;
-	if (!nic_has(delivery->rq->ring.nic, CAP_CSUM))
-		return;
-	if (checksum_l3_ok(packet->data, layer) &&
-	    (!tunnelled || checksum_l3_ok(packet->data, &packet->outer)))
-		cqe->verdicts |= MLX5_CQE_L3_OK;
-	if (checksum_l4_ok(packet->data, layer))
-		cqe->verdicts |= MLX5_CQE_L4_OK;
+	if (rq->counter != NULL)
+		rq->counter->object.users--;
+	if (counter != NULL)
+		counter->object.users++;
+	rq->counter = counter;
+	rq->counter_set = set;
 }
 
-struct segment {
-	uint32_t length;
-	uint32_t key;
-	uint64_t address;
-};
-
-/* Returns false past the WQE's last segment. */
-static bool
-read_segment(const struct rq *rq, uint16_t wqe, uint32_t index, struct segment *segment)
+static enum counter
+drop_for_want_of_buffer(const struct rq *rq)
 {
-	size_t offset = (size_t)(index + rq->linked) * WQE_SEGMENT_SIZE;
-	const uint8_t *bytes = ring_wqe(&rq->ring, wqe) + offset;
-
-	if (offset == rq->ring.stride)
-		return false;
-	segment->length = load_be32(bytes);
-	segment->key = load_be32(bytes + offsetof(struct mlx5_wqe_data_seg, lkey));
-	segment->address = load_be64(bytes + offsetof(struct mlx5_wqe_data_seg, addr));
-	return segment->key != MLX5_INVALID_LKEY;
-}
-
-static struct rq *
-holder_of(struct rq *rq)
-{
-	return rq->shared != NULL ? rq->shared : rq;
-}
-
-static uint16_t
-first_wqe(const struct rq *rq)
-{
-	return rq->linked ? rq->next : rq->ring.head;
-}
-
-static uint16_t
-wqe_after(const struct rq *rq, uint16_t wqe)
-{
-	if (!rq->linked)
-		return wqe + 1;
-	return load_be16(ring_wqe(&rq->ring, wqe) +
-			 offsetof(struct mlx5_wqe_srq_next_seg, next_wqe_index));
+	if (rq->counter != NULL)
+		rq->counter->out_of_buffer++;
+	if (rq->counter_set != PORT_COUNTER_SET)
+		rq->ring.nic->card->drops_counted_apart++;
+	return RX_DROPPED_NO_BUFFER;
 }
 
 /* Takes the first WQE off the queue, and returns the index that its CQE carries. */
 static uint16_t
 consume(struct rq *rq)
 {
-	uint16_t wqe = first_wqe(rq);
+	uint16_t wqe = rq_first_wqe(rq);
 
-	rq->next = wqe_after(rq, wqe);
+	rq->next = rq_wqe_after(rq, wqe);
 	rq->ring.head++;
 	if (rq->limit != 0 && ring_outstanding(&rq->ring) < rq->limit) {
 		rq->limit = 0;
@@ -178,107 +136,101 @@ consume(struct rq *rq)
 	return wqe;
 }
 
-/* Checks every segment, also those that this frame would not reach. */
-static bool
-read_scatter(const struct rq *rq, struct scatter *scatter)
+static uint32_t
+strides_left(const struct rq *holder)
 {
-	const struct ring *ring = &rq->ring;
-	struct segment segment;
+	return holder->striding.count - holder->striding.used;
+}
 
-	scatter->room = 0;
-	for (scatter->count = 0; read_segment(rq, first_wqe(rq), scatter->count, &segment);
-	     scatter->count++) {
-		uint8_t *memory;
+/* 0 unless the queue is a striding one. */
+static uint32_t
+strides_for(const struct rq *holder, uint32_t length)
+{
+	if (holder->striding.count == 0)
+		return 0;
+	return howmany(length + holder->striding.shift, holder->striding.size);
+}
 
-		if (segment.length == 0) {
-			ring_violation(ring, ring->head, "malformed-wqe",
-				       "segment %u has a byte count of 0, which means 2 GiB",
-				       scatter->count);
-			return false;
-		}
-		memory = ring_translate(ring, segment.key, segment.address, segment.length, true);
-		if (memory == NULL)
-			return false;
-		scatter->buffers[scatter->count] = (struct iovec){
-			.iov_base = memory,
-			.iov_len = segment.length,
-		};
-		scatter->room += segment.length;
+/* Uses up the first WQE, or of a striding one this many strides, and starts the CQE. */
+static struct cqe
+take(struct rq *rq, uint32_t strides, uint8_t opcode, uint8_t syndrome)
+{
+	struct rq *holder = holder_of(rq);
+	struct striding *striding = &holder->striding;
+	struct cqe cqe;
+
+	if (striding->count == 0)
+		return ring_cqe(&rq->ring, consume(holder), opcode, 0, syndrome);
+	strides = MIN(strides, strides_left(holder));
+	cqe = ring_cqe(&rq->ring, striding->used, opcode, 0, syndrome);
+	cqe.wqe_id = htobe16(rq_first_wqe(holder));
+	cqe.byte_count = htobe32(MIN(strides, CQE_STRIDES_MAX) << CQE_STRIDES_SHIFT);
+	striding->used += strides;
+	if (striding->used == striding->count) {
+		striding->used = 0;
+		consume(holder);
 	}
-	return true;
+	return cqe;
 }
 
 static void
-write_scatter(const struct scatter *scatter, const uint8_t *data, uint32_t length)
+write_late(struct rq *holder)
 {
-	for (uint32_t i = 0; i < scatter->count && length > 0; i++) {
-		uint32_t part = MIN(length, scatter->buffers[i].iov_len);
-
-		memcpy(scatter->buffers[i].iov_base, data, part);
-		data += part;
-		length -= part;
-	}
+	if (holder->late_rq != NULL && !holder->late_rq->ring.unmapped)
+		compress_write(holder->late_rq->ring.cq, &holder->late_cqe, false);
+	holder->late_rq = NULL;
 }
 
-/* No source says that a card stops the padding at the buffer's end, so no program may count on it.
+/* The RQs of an RMP may complete its WQEs out of order (DPDK's 5f9223611f), though each in its own.
  */
 static void
-write_end_padding(const struct rq *rq, const struct scatter *scatter, uint32_t length)
+write_completion(struct rq *rq, const struct cqe *cqe)
 {
-	const struct iovec *last = scatter->buffers;
-	size_t padding, room;
-	uint8_t *end;
+	struct rq *holder = holder_of(rq);
+	const bool striding = holder->striding.count != 0;
+	struct nic *nic = rq->ring.nic;
 
-	if (scatter->count == 0)
+	if (holder->late_rq == rq)
+		write_late(holder);
+	if (holder->late_rq == NULL && nic->settings->rmp_reorder && holder != rq &&
+	    !holder->linked && !striding && !cqe_is_error(cqe)) {
+		holder->late_rq = rq;
+		holder->late_cqe = *cqe;
 		return;
-	for (uint32_t i = 1; i < scatter->count && length > last->iov_len; i++, last++)
-		length -= last->iov_len;
-	end = (uint8_t *)last->iov_base + length;
-	padding = -(uintptr_t)end % CACHE_LINE_SIZE;
-	room = last->iov_len - length;
-	if (padding > room)
-		ring_violation(&rq->ring, rq->ring.head, "end-padding",
-			       "the frame is padded with %zu bytes, and its buffer has %zu left",
-			       padding, room);
-	memset(end, UNDEFINED_BYTE, MIN(padding, room));
-	rq->ring.nic->counters[RX_END_PADDED] += padding != 0;
+	}
+	compress_write(rq->ring.cq, cqe, striding);
+	nic->counters[RX_REORDERED] += holder->late_rq != NULL;
+	write_late(holder);
 }
 
 static void
-write_error(struct rq *rq, uint8_t syndrome)
+write_error(struct rq *rq, uint32_t strides, uint8_t syndrome)
 {
-	struct cqe cqe =
-		ring_cqe(&rq->ring, consume(holder_of(rq)), MLX5_CQE_RESP_ERR, 0, syndrome);
+	struct cqe cqe = take(rq, strides, MLX5_CQE_RESP_ERR, syndrome);
 
-	cq_write_received(rq->ring.cq, &cqe);
+	write_completion(rq, &cqe);
 }
 
-/* Most errors cost a raw queue one WQE. Any error fails a UD QP. */
+/* Most errors cost a raw queue one WQE, or the frame's strides. Any error fails a UD QP. */
 static enum counter
-fail_wqe(struct rq *rq, uint8_t syndrome)
+fail_wqe(struct rq *rq, uint32_t length, uint8_t syndrome)
 {
 	rq->ring.nic->counters[RX_ERRORS]++;
-	write_error(rq, syndrome);
+	write_error(rq, strides_for(holder_of(rq), length), syndrome);
 	if (syndrome_fails_raw_rq(syndrome) || rq->ring.twin != NULL)
 		rq_move(rq, RING_ERROR);
 	return RX_DROPPED_ERROR;
-}
-
-static bool
-strips_tag(const struct rq *rq, const struct packet *packet)
-{
-	return rq->strip_vlan && packet->outer.has_cvlan;
 }
 
 /* The bytes that the queue writes. The FCS is the one from the wire, so it covers the tag. */
 static const uint8_t *
 bytes_to_write(const struct rq *rq, const struct packet *packet, uint32_t *length)
 {
-	static uint8_t edited[FRAME_MAX + ETH_FCS_LEN];
-	uint32_t rest_at = MAC_PAIR_SIZE + (strips_tag(rq, packet) ? VLAN_TAG_SIZE : 0);
+	static uint8_t edited[LRO_FRAME_MAX + ETH_FCS_LEN];
+	uint32_t rest_at = MAC_PAIR_SIZE + (rq_strips_tag(rq, packet) ? VLAN_TAG_SIZE : 0);
 
 	*length = packet->length;
-	if (!strips_tag(rq, packet) && !rq->keep_fcs)
+	if (!rq_strips_tag(rq, packet) && !rq->keep_fcs)
 		return packet->data;
 	memcpy(edited, packet->data, MAC_PAIR_SIZE);
 	memcpy(edited + MAC_PAIR_SIZE, packet->data + rest_at, packet->length - rest_at);
@@ -292,25 +244,62 @@ bytes_to_write(const struct rq *rq, const struct packet *packet, uint32_t *lengt
 	return edited;
 }
 
+/* Linux takes the checksum of a merged frame for that of its TCP payload (en_rx.c). */
 static void
-complete(const struct delivery *delivery, const struct packet *packet, uint32_t length)
+describe_merging(struct cqe *cqe, const struct lro *lro)
 {
-	struct ring *ring = &delivery->rq->ring;
-	struct cqe cqe = ring_cqe(ring, ring->head++, MLX5_CQE_RESP_SEND, 0, 0);
-	const struct fault *fault = nic_fault(ring->nic, FAULT_RX_OPCODE);
+	const uint32_t payload = lro->packet.outer.payload;
 
-	describe(&cqe, delivery, packet);
-	cqe.byte_count = htobe32(length);
-	if (strips_tag(delivery->rq, packet)) {
-		cqe.header_types |= VLAN_STRIPPED;
-		cqe.vlan_tci = htobe16(packet->outer.tci);
-	}
-	if (fault == NULL) {
-		cq_write_received(ring->cq, &cqe);
-	} else {
+	cqe->user_index |= htobe32(lro->segments << CQE_LRO_SEGMENTS_SHIFT);
+	if (lro->segments == 1)
+		return;
+	cqe->lro_flags = lro->push ? CQE_LRO_PUSH : 0;
+	cqe->lro_min_ttl = lro->min_ttl;
+	cqe->lro_window = htobe16(lro->window);
+	cqe->lro_ack = htobe32(lro->ack);
+	cqe->checksum = checksum_sum(lro->frame + payload, lro->packet.length - payload);
+}
+
+/* Writes a frame and its CQE. `lro` is NULL unless the frame comes out of a session. */
+static enum counter
+place(const struct delivery *delivery, const struct packet *packet, const struct scatter *scatter,
+      const struct lro *lro)
+{
+	static const uint8_t zeros[TWO_BYTE_SHIFT];
+	struct rq *rq = delivery->rq;
+	struct cq *cq = rq->ring.cq;
+	struct rq *holder = holder_of(rq);
+	const struct striding *striding = &holder->striding;
+	const uint32_t offset = striding->used * striding->size;
+	uint32_t length;
+	const uint8_t *data = bytes_to_write(rq, packet, &length);
+	const struct fault *fault;
+	struct cqe cqe;
+
+	if (length > scatter->room || strides_for(holder, length) > strides_left(holder))
+		return fail_wqe(rq, length, MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR);
+	scatter_write(scatter, offset, zeros, striding->shift);
+	scatter_write(scatter, offset + striding->shift, data, length);
+	if (holder->end_padding)
+		scatter_pad(holder, scatter, offset + striding->shift + length);
+	cqe = take(rq, strides_for(holder, length), MLX5_CQE_RESP_SEND, 0);
+	cqe.byte_count |= htobe32(length);
+	describe_frame(&cqe, delivery, packet);
+	if (cq->mini_format == MINI_CHECKSUM || cq->mini_format == MINI_CHECKSUM_STRIDE)
+		cqe.checksum = checksum_sum(data + ETH_HLEN, length - ETH_HLEN);
+	if (lro != NULL)
+		describe_merging(&cqe, lro);
+	fault = nic_fault(rq->ring.nic, FAULT_RX_OPCODE);
+	if (fault != NULL)
 		cqe.op_own = fault->value << 4;
-		cq_write(ring->cq, &cqe);
+	/* A mini-CQE has no room for what LRO says. */
+	if (fault != NULL || (lro != NULL && lro->segments > 1)) {
+		write_late(holder);
+		cq_write(cq, &cqe);
+	} else {
+		write_completion(rq, &cqe);
 	}
+	return cq->failed ? RX_DROPPED_ERROR : RX_DELIVERED;
 }
 
 static bool
@@ -320,9 +309,26 @@ is_ready(const struct rq *rq)
 	       (rq->shared == NULL || ring_is_live(&rq->shared->ring));
 }
 
+/* Whether a frame must leave the rest of the first WQE to a filler, and go to the next. */
+static bool
+needs_filler(const struct rq *holder, uint32_t length)
+{
+	return holder->striding.used != 0 && strides_for(holder, length) > strides_left(holder);
+}
+
+static void
+write_filler(struct rq *rq)
+{
+	struct cqe cqe = take(rq, strides_left(holder_of(rq)), MLX5_CQE_RESP_SEND, 0);
+
+	cqe.byte_count |= htobe32(CQE_FILLER);
+	rq->ring.nic->counters[RX_FILLERS]++;
+	write_completion(rq, &cqe);
+}
+
 /* Returns RX_DELIVERED when the first WQE can take a packet, and else the cause of the drop. */
 static enum counter
-find_buffers(struct rq *rq, struct scatter *scatter)
+find_buffers(struct rq *rq, uint32_t length, struct scatter *scatter)
 {
 	struct rq *holder = holder_of(rq);
 	struct ring *ring = &holder->ring;
@@ -334,11 +340,10 @@ find_buffers(struct rq *rq, struct scatter *scatter)
 	record = ring_record(ring);
 	if (!ring_check_record(ring, record))
 		return RX_DROPPED_NOT_READY;
-	if (record == ring->head) {
-		if (rq->out_of_buffer != NULL)
-			++*rq->out_of_buffer;
-		return RX_DROPPED_NO_BUFFER;
-	}
+	if (record != ring->head && needs_filler(holder, length))
+		write_filler(rq);
+	if (record == ring->head)
+		return drop_for_want_of_buffer(rq);
 	if (holder->linked && holder->next >= ring->count) {
 		ring_violation(ring, holder->next, "malformed-wqe",
 			       "the list leads to it, in a ring of %u", ring->count);
@@ -350,11 +355,11 @@ find_buffers(struct rq *rq, struct scatter *scatter)
 		rq_run(rq);
 		return RX_DROPPED_ERROR;
 	}
-	if (!read_scatter(holder, scatter))
-		return fail_wqe(rq, MLX5_CQE_SYNDROME_LOCAL_PROT_ERR);
+	if (!scatter_read(holder, scatter))
+		return fail_wqe(rq, length, MLX5_CQE_SYNDROME_LOCAL_PROT_ERR);
 	fault = nic_fault(ring->nic, FAULT_RX_ERROR);
 	if (fault != NULL)
-		return fail_wqe(rq, fault->value);
+		return fail_wqe(rq, length, fault->value);
 	return RX_DELIVERED;
 }
 
@@ -386,12 +391,12 @@ deliver_datagram(struct rq *rq, const struct datagram *datagram, const struct sc
 	struct cqe cqe;
 
 	if (length > scatter->room)
-		return fail_wqe(rq, MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR);
+		return fail_wqe(rq, length, MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR);
 	memset(message, UNDEFINED_BYTE, GRH_SIZE);
 	if (datagram->network_header != NULL)
 		memcpy(message + GRH_SIZE - header_size, datagram->network_header, header_size);
 	memcpy(message + GRH_SIZE, datagram->payload, datagram->length);
-	write_scatter(scatter, message, length);
+	scatter_write(scatter, 0, message, length);
 	cqe = ring_cqe(&rq->ring, consume(holder_of(rq)), opcode, 0, 0);
 	cqe.byte_count = htobe32(length);
 	cqe.source_lid = htobe16(datagram->source_lid);
@@ -406,43 +411,157 @@ deliver_datagram(struct rq *rq, const struct datagram *datagram, const struct sc
 	return rq->ring.cq->failed ? RX_DROPPED_ERROR : RX_DELIVERED;
 }
 
+static bool
+has_session(const struct rq *holder)
+{
+	return holder->session != NULL && holder->session->open;
+}
+
+static void
+end_session(struct rq *holder)
+{
+	struct lro_session *session = holder->session;
+	const struct lro *lro = &session->lro;
+	struct rq *rq = session->delivery.rq;
+	struct scatter scatter;
+
+	session->open = false;
+	if (!is_ready(rq))
+		return;
+	if (lro->segments > 1) {
+		rq->ring.nic->counters[RX_LRO_PACKETS]++;
+		rq->ring.nic->counters[RX_LRO_SEGMENTS] += lro->segments;
+		if (rq->keep_fcs)
+			ring_violation(&rq->ring, holder->ring.head, "lro-fcs",
+				       "LRO has merged frames on a queue that keeps the FCS");
+	}
+	if (scatter_read(holder, &scatter))
+		place(&session->delivery, &lro->packet, &scatter, lro);
+	else
+		fail_wqe(rq, lro->packet.length, MLX5_CQE_SYNDROME_LOCAL_PROT_ERR);
+}
+
+static bool
+start_session(struct rq *holder, const struct delivery *delivery, const struct packet *packet)
+{
+	if (!lro_can_start(&delivery->lro, packet))
+		return false;
+	if (holder->session == NULL)
+		holder->session = malloc(sizeof(*holder->session));
+	if (holder->session == NULL)
+		return false;
+	holder->session->open = true;
+	holder->session->delivery = *delivery;
+	holder->session->deadline_ns = device.now_ns + delivery->lro.timeout_us * NS_PER_US;
+	lro_start(&holder->session->lro, packet);
+	return true;
+}
+
+/* A session stays within its strides' WQE. In a plain WQE only the TIR's limit holds it back. */
+static bool
+join_session(struct rq *holder, const struct delivery *delivery, const struct packet *packet)
+{
+	struct lro_session *session = holder->session;
+	const struct striding *striding = &holder->striding;
+	uint32_t room = LRO_FRAME_MAX;
+
+	if (striding->count != 0)
+		room = strides_left(holder) * striding->size - striding->shift;
+	return delivery->rq == session->delivery.rq && delivery->tag == session->delivery.tag &&
+	       delivery->lro.ip_payload_max != 0 && is_ready(delivery->rq) &&
+	       lro_append(&session->lro, &session->delivery.lro, packet, room);
+}
+
+static void
+settle(struct rq *holder, uint64_t until_ns)
+{
+	if (has_session(holder) && holder->session->deadline_ns <= until_ns)
+		end_session(holder);
+	write_late(holder);
+}
+
+void
+rq_settle(struct nic *nic, uint64_t until_ns)
+{
+	struct rq *rq;
+
+	TAILQ_FOREACH(rq, &nic->receive_queues, link)
+		settle(rq, until_ns);
+}
+
+static uint32_t
+length_in_buffer(const struct rq *rq, const struct packet *packet)
+{
+	return packet->length - (rq_strips_tag(rq, packet) ? VLAN_TAG_SIZE : 0) +
+	       (rq->keep_fcs ? ETH_FCS_LEN : 0);
+}
+
+static enum counter
+deliver_frame(const struct delivery *delivery, const struct packet *packet)
+{
+	struct rq *rq = delivery->rq;
+	struct rq *holder = holder_of(rq);
+	struct scatter scatter;
+	enum counter outcome;
+
+	if (has_session(holder)) {
+		const bool joined = join_session(holder, delivery, packet);
+
+		if (!joined || holder->session->lro.push)
+			end_session(holder);
+		if (joined)
+			return RX_DELIVERED;
+	}
+	outcome = find_buffers(rq, length_in_buffer(rq, packet), &scatter);
+	if (outcome != RX_DELIVERED || start_session(holder, delivery, packet))
+		return outcome;
+	return place(delivery, packet, &scatter, NULL);
+}
+
 enum counter
 rq_deliver(const struct delivery *delivery, const struct packet *packet)
 {
 	struct rq *rq = delivery->rq;
-	struct ring *ring = &rq->ring;
 	struct scatter scatter;
-	enum counter outcome = find_buffers(rq, &scatter);
-	const uint8_t *data;
-	uint32_t length;
+	enum counter outcome;
 
+	if (hairpin_exists(&rq->hairpin)) {
+		outcome = hairpin_receive(&rq->hairpin, packet->data, packet->length);
+		return outcome == RX_DROPPED_NO_BUFFER ? drop_for_want_of_buffer(rq) : outcome;
+	}
+	if (delivery->datagram == NULL)
+		return deliver_frame(delivery, packet);
+	outcome = find_buffers(rq, 0, &scatter);
 	if (outcome != RX_DELIVERED)
 		return outcome;
-	if (delivery->datagram != NULL)
-		return deliver_datagram(rq, delivery->datagram, &scatter);
-	data = bytes_to_write(rq, packet, &length);
-	if (length > scatter.room)
-		return fail_wqe(rq, MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR);
-	write_scatter(&scatter, data, length);
-	if (rq->end_padding)
-		write_end_padding(rq, &scatter, length);
-	complete(delivery, packet, length);
-	return ring->cq->failed ? RX_DROPPED_ERROR : RX_DELIVERED;
+	return deliver_datagram(rq, delivery->datagram, &scatter);
+}
+
+/* The first WQE may be kept for LRO, or be too full. */
+static bool
+has_buffer_for(const struct rq *holder, uint32_t length)
+{
+	const uint16_t posted = ring_record(&holder->ring) - holder->ring.head;
+
+	if (holder->ring.count > 1 &&
+	    (has_session(holder) || needs_filler(holder, length + ETH_FCS_LEN)))
+		return posted > 1;
+	return posted > 0;
 }
 
 bool
-rq_wants_pause(struct rq *rq)
+rq_wants_pause(struct rq *rq, uint32_t length)
 {
 	const struct ring *ring = &holder_of(rq)->ring;
 	const struct cq *cq = rq->ring.cq;
 	uint64_t records;
 	uint32_t backlog;
 
-	if (!is_ready(rq))
+	if (hairpin_exists(&rq->hairpin) || !is_ready(rq))
 		return false;
 	backlog = cq_backlog(cq);
 	/* More than the CQ holds means a program that does not keep the record. */
-	if (ring_record(ring) != ring->head &&
+	if (has_buffer_for(holder_of(rq), length) &&
 	    (backlog < PACED_BACKLOG_MAX || backlog > cq->count)) {
 		rq->stalled_ns = 0;
 		return false;
@@ -462,12 +581,12 @@ rq_run(struct rq *rq)
 	const struct settings *settings = ring->nic->settings;
 	uint16_t record;
 
-	if (!ring_is_live(ring) || rq->linked)
+	if (!ring_is_live(ring) || ring->cq == NULL)
 		return;
 	if (ring->cq->failed || (rq->shared != NULL && rq->shared->ring.state == RING_ERROR))
 		ring_fail(ring);
-	/* An SRQ is not flushed: its WQEs stay for the other QPs. */
-	if (rq->shared != NULL && ring->state == RING_ERROR && !rq->drained) {
+	/* An SRQ or RMP is not flushed: its WQEs stay for the other queues. */
+	if (rq->shared != NULL && rq->shared->linked && ring->state == RING_ERROR && !rq->drained) {
 		rq->drained = true;
 		object_post_event(ring->owner, IBV_EVENT_QP_LAST_WQE_REACHED);
 	}
@@ -476,35 +595,26 @@ rq_run(struct rq *rq)
 	    settings->flush == FLUSH_NONE || (settings->hold & HOLD_RX) != 0)
 		return;
 	ring->nic->counters[RX_FLUSHED] += (uint16_t)(record - ring->head);
-	if (settings->flush == FLUSH_ONE)
+	if (settings->flush == FLUSH_ONE && ring->head != (uint16_t)(record - 1)) {
 		ring->head = record - 1;
+		rq->striding.used = 0;
+	}
 	while (ring->head != record)
-		write_error(rq, MLX5_CQE_SYNDROME_WR_FLUSH_ERR);
+		write_error(rq, strides_left(rq), MLX5_CQE_SYNDROME_WR_FLUSH_ERR);
 }
 
 void
 rq_move(struct rq *rq, enum ring_state state)
 {
+	if (state != RING_READY)
+		settle(holder_of(rq), UINT64_MAX);
+	if (state == RING_RESET)
+		rq->striding.used = 0;
 	ring_set_state(&rq->ring, state);
 	rq->stalled_ns = 0;
 	rq->drained = rq->drained && state == RING_ERROR;
 	if (state == RING_ERROR)
 		rq_run(rq);
-}
-
-bool
-rq_addresses(const struct rq *rq, struct span memory)
-{
-	uint16_t wqe = first_wqe(rq);
-	struct segment segment;
-
-	for (uint32_t left = ring_outstanding(&rq->ring); left > 0; left--) {
-		for (uint32_t i = 0; read_segment(rq, wqe, i, &segment); i++)
-			if (key_reaches(segment.key, segment.address, segment.length, memory))
-				return true;
-		wqe = wqe_after(rq, wqe);
-	}
-	return false;
 }
 
 void

@@ -4,6 +4,7 @@
 
 #include <infiniband/mlx5dv.h>
 
+#include "device/clock.h"
 #include "device/uar.h"
 #include "engine/blueflame.h"
 #include "engine/cq.h"
@@ -82,6 +83,7 @@ limits_of(const struct sq *sq)
 		.checksum = nic_has(nic, CAP_CSUM),
 		.insert_vlan = settings_model(nic->settings)->inserts_vlan,
 		.geneve = nic_has(nic, CAP_GENEVE),
+		.wait_on_time = nic_has(nic, CAP_WAIT_ON_TIME),
 		.software_parser = sq->software_parser && nic_has(nic, CAP_SOFTWARE_PARSER),
 		.inline_header = settings_inline_header(nic->settings),
 	};
@@ -199,6 +201,13 @@ execute(struct sq *sq, const uint8_t *bytes, size_t size, struct send_wqe *wqe)
 			       wqe->control.queue_number);
 		return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
 	}
+	if (wqe->control.opcode == OPCODE_WAIT && ring->real_time &&
+	    (uint32_t)wqe->wait_time >= NS_PER_S) {
+		ring_violation(ring, ring->head, "malformed-wqe",
+			       "it waits for %u nanoseconds past a second, on the real-time clock",
+			       (uint32_t)wqe->wait_time);
+		return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+	}
 	if (!resolve(sq, wqe))
 		return MLX5_CQE_SYNDROME_LOCAL_PROT_ERR;
 	fault = nic_fault(ring->nic, FAULT_TX_ERROR);
@@ -246,6 +255,37 @@ charge_rate(struct sq *sq, uint32_t bytes)
 	if (sq->rate_limit != 0)
 		sq->next_send_ns = MAX(sq->next_send_ns, device.now_ns - RATE_CREDIT_NS) +
 				   (uint64_t)bytes * CHAR_BIT * NS_PER_MS / sq->rate_limit;
+}
+
+/*
+ * Whether the first WQE is a WAIT that holds the queue. Only the bits of the mask are compared, so
+ * half of their cycle counts as the future, and the other half as the past.
+ */
+static bool
+waits_for_time(struct sq *sq)
+{
+	const struct ring *ring = &sq->ring;
+	struct wqe_control control;
+	struct wqe_limits limits;
+	struct wqe_error error;
+	struct send_wqe wqe;
+
+	wqe_decode_control(ring_wqe(ring, ring->head), &control);
+	if (control.opcode != OPCODE_WAIT)
+		return false;
+	limits = limits_of(sq);
+	if (!wqe_decode(ring_wqe(ring, ring->head), WQE_BLOCK_SIZE, &limits, &wqe, &error) ||
+	    (ring->real_time && (uint32_t)wqe.wait_time >= NS_PER_S))
+		return false;
+	if (((clock_read(ring->nic, ring->real_time) - wqe.wait_time) & wqe.wait_mask) >
+	    wqe.wait_mask / 2) {
+		sq->waiting = true;
+		return true;
+	}
+	ring->nic->counters[TX_WAITS]++;
+	ring->nic->counters[TX_WAITS_LATE] += !sq->waiting;
+	sq->waiting = false;
+	return false;
 }
 
 static void
@@ -310,7 +350,7 @@ sq_run(struct sq *sq)
 		return 0;
 	while (ring->state == RING_READY && ring->head != sq->announced &&
 	       (sq->rate_limit == 0 || device.now_ns >= sq->next_send_ns) &&
-	       !sq->ops->must_wait(sq)) {
+	       !sq->ops->must_wait(sq) && !waits_for_time(sq)) {
 		if (ring->cq->failed || nic_fault(ring->nic, FAULT_QUEUE_FATAL) != NULL) {
 			ring_fail(ring);
 			break;
@@ -329,6 +369,9 @@ sq_run(struct sq *sq)
 void
 sq_catch_up(struct sq *sq)
 {
+	/* A hairpin SQ has no ring of the program's. */
+	if (sq->ring.cq == NULL)
+		return;
 	if (device.stepped)
 		doorbell_watch(sq);
 	else
@@ -348,6 +391,7 @@ sq_move(struct sq *sq, enum ring_state state)
 		sq->seen = 0;
 		sq->announced = 0;
 		sq->error_reported = false;
+		sq->waiting = false;
 		doorbell_forget(sq);
 	}
 }

@@ -31,6 +31,7 @@ struct sq {
 	uint16_t seen;	    /* the doorbell record when it was last read */
 	uint16_t announced; /* how far doorbells have told the device to go */
 	bool error_reported;
+	bool waiting;	       /* its first WQE is a WAIT whose time had not come */
 	bool datagrams;	       /* it belongs to a UD QP */
 	bool software_parser;  /* its WQEs may say where headers are */
 	uint32_t rate_limit;   /* in kb/s, or 0 */

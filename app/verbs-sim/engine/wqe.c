@@ -18,6 +18,19 @@
 #define VECTOR_GRH (1U << 30)
 #define VECTOR_GID_INDEX_SHIFT 20
 
+/* A WAIT's second part (struct mlx5_wqe_wseg in DPDK's mlx5_prm.h). */
+enum {
+	WAIT_CONDITION_AT = 16,
+	WAIT_KEY_AT = 20,
+	WAIT_ADDRESS_AT = 24,
+	WAIT_TIME_AT = 32,
+	WAIT_MASK_AT = 40,
+	WAIT_SIZE = 48,
+};
+
+#define WAIT_ON_TIME 2 /* as the opcode modifier */
+#define WAIT_CYCLIC_SMALLER 5
+
 /* Each fills in the error and returns false. */
 static bool malformed(struct wqe_error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 static bool bad_length(struct wqe_error *error, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -249,6 +262,23 @@ decode_datagram(const uint8_t *bytes, uint32_t end, struct send_wqe *wqe, struct
 	return true;
 }
 
+static bool
+decode_wait(const uint8_t *bytes, uint32_t end, struct send_wqe *wqe, struct wqe_error *error)
+{
+	if (wqe->control.modifier != WAIT_ON_TIME || end != WAIT_SIZE)
+		return malformed(error, "a WAIT on time has modifier %d and %d segments",
+				 WAIT_ON_TIME, WAIT_SIZE / WQE_SEGMENT_SIZE);
+	if (load_be32(bytes + WAIT_CONDITION_AT) != WAIT_CYCLIC_SMALLER ||
+	    load_be32(bytes + WAIT_KEY_AT) != 0 || load_be64(bytes + WAIT_ADDRESS_AT) != 0)
+		return malformed(error, "a WAIT on time has condition %d, and no key or address",
+				 WAIT_CYCLIC_SMALLER);
+	wqe->wait_time = load_be64(bytes + WAIT_TIME_AT);
+	wqe->wait_mask = load_be64(bytes + WAIT_MASK_AT);
+	if ((wqe->wait_mask & (wqe->wait_mask + 1)) != 0)
+		return malformed(error, "the mask of a WAIT is not a run of low bits");
+	return true;
+}
+
 bool
 wqe_decode(const uint8_t *bytes, size_t size, const struct wqe_limits *limits, struct send_wqe *wqe,
 	   struct wqe_error *error)
@@ -267,7 +297,9 @@ wqe_decode(const uint8_t *bytes, size_t size, const struct wqe_limits *limits, s
 	if (end > size)
 		return malformed(error, "its %u segments run past the doorbell record",
 				 control->segments);
-	if (control->modifier != 0)
+	if (control->opcode == OPCODE_WAIT && limits->wait_on_time && !limits->datagrams)
+		return decode_wait(bytes, end, wqe, error);
+	if (control->modifier != 0 && control->opcode != OPCODE_WAIT)
 		return malformed(error, "it has opcode modifier 0x%02x", control->modifier);
 	if (control->opcode == MLX5_OPCODE_NOP)
 		return true;

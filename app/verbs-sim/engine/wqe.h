@@ -16,6 +16,7 @@
 
 /* Not in mlx5dv.h; include/linux/mlx5/device.h has it. */
 #define OPCODE_ENHANCED_MPSW 0x29
+#define OPCODE_WAIT 0x0f /* DPDK's mlx5_prm.h */
 
 enum completion_mode {
 	COMPLETE_ON_ERROR,
@@ -32,6 +33,7 @@ struct wqe_limits {
 	bool insert_vlan;
 	bool geneve;
 	bool software_parser;
+	bool wait_on_time;
 	uint32_t inline_header;
 	bool datagrams; /* a UD QP's ring, to which the rest does not apply */
 };
@@ -64,6 +66,7 @@ struct send_wqe {
 	bool insert_vlan;
 	uint16_t vlan_tci;
 	uint16_t mss;
+	uint64_t wait_time, wait_mask;
 	uint32_t header_length;
 	uint32_t length; /* of all the pieces */
 	uint32_t piece_count;

@@ -40,7 +40,8 @@ unsigned int verbs_sim_step(void);
 /*
  * Frames arrive back to back, and are completed or dropped before this returns.
  * On a CQ with compression, two or more alike frames in a row form one session, which never
- * outlasts the call. Returns the number of frames that were written to a receive buffer.
+ * outlasts the call, except that the enhanced layout keeps its title. Nor does a session of LRO.
+ * Returns the number of frames that were written to a receive buffer.
  */
 int verbs_sim_inject(struct verbs_sim_nic *nic, const struct verbs_sim_frame *frames,
 		     unsigned int count);
@@ -59,6 +60,9 @@ int verbs_sim_fault(struct verbs_sim_nic *nic, const char *fault);
 
 /* Reads a counter by name. See doc/simulator-reference.md. */
 int64_t verbs_sim_counter(struct verbs_sim_nic *nic, const char *name);
+
+/* Gives the nanoseconds by which the NIC's PTP clock is ahead of the host's. */
+int verbs_sim_clock_error(struct verbs_sim_nic *nic, int64_t *ns);
 
 /* Whether a posted WQE that the device has not finished with addresses any of these bytes. */
 bool verbs_sim_addresses(const void *start, size_t length);

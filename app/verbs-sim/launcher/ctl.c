@@ -22,6 +22,7 @@ enum action {
 	ACTION_FAULT,
 	ACTION_SET,
 	ACTION_COUNTERS,
+	ACTION_CLOCK,
 	ACTION_AWAIT,
 	ACTION_EXEC,
 };
@@ -29,12 +30,14 @@ enum action {
 static const char *const action_names[] = {
 	[ACTION_REPLAY] = "replay",	[ACTION_FAULT] = "fault", [ACTION_SET] = "set",
 	[ACTION_COUNTERS] = "counters", [ACTION_AWAIT] = "await", [ACTION_EXEC] = "exec",
+	[ACTION_CLOCK] = "clock",
 };
 
 static const char *const action_operands[] = {
 	[ACTION_REPLAY] = "NIC FILE",	  [ACTION_FAULT] = "NIC FAULT",
 	[ACTION_SET] = "NIC KEY=VALUE",	  [ACTION_COUNTERS] = "NIC",
 	[ACTION_AWAIT] = "NIC COUNTER=N", [ACTION_EXEC] = "-- COMMAND [ARG]...",
+	[ACTION_CLOCK] = "NIC",
 };
 
 /* The words are the socket, the action and its operands. */
@@ -43,7 +46,7 @@ has_operands(enum action action, int argc, char **argv)
 {
 	if (action == ACTION_EXEC)
 		return argc >= 4 && strcmp(argv[2], "--") == 0;
-	if (action == ACTION_COUNTERS)
+	if (action == ACTION_COUNTERS || action == ACTION_CLOCK)
 		return argc == 3;
 	return argc == 4;
 }
@@ -83,6 +86,18 @@ print_counters(struct board *board, const struct card *card)
 	board_unlock(board);
 	for (int i = 0; i < COUNTER_COUNT; i++)
 		printf("%s %" PRIu64 "\n", counter_names[i], counters[i]);
+	return 0;
+}
+
+static int
+print_clock_error(struct board *board, struct card *card)
+{
+	int64_t error;
+
+	board_lock(board);
+	error = card_clock_error(board, card);
+	board_unlock(board);
+	printf("%" PRId64 "\n", error);
 	return 0;
 }
 
@@ -168,6 +183,8 @@ act(int argc, char **argv, struct message *why)
 		return await(board, fd, &board->cards[card], argv[3], why);
 	if (action == ACTION_COUNTERS)
 		return print_counters(board, &board->cards[card]);
+	if (action == ACTION_CLOCK)
+		return print_clock_error(board, &board->cards[card]);
 	return change(board, &board->cards[card], action, argv[3], why);
 }
 

@@ -332,6 +332,21 @@ add_counter(struct tree *tree, struct board *board, struct card *card)
 }
 
 static void
+add_ptp_clock(struct tree *tree, const struct card *card, const char *function)
+{
+	char name[16], folder[sizeof(tree->folder)];
+
+	(void)snprintf(name, sizeof(name), "ptp%d", card_ptp_index(card));
+	(void)snprintf(folder, sizeof(folder), "%s/ptp/%s", function, name);
+	enter(tree, "%s", folder);
+	add_line(tree, "clock_name", "mlx5_ptp");
+	add_line(tree, "max_adjustment", "%d", PTP_ADJUSTMENT_MAX_PPB);
+	add_link(tree, "device", function);
+	enter(tree, "class/ptp");
+	add_link(tree, name, folder);
+}
+
+static void
 add_card(struct tree *tree, struct board *board, unsigned int index)
 {
 	struct card *card = &board->cards[index];
@@ -356,6 +371,8 @@ add_card(struct tree *tree, struct board *board, unsigned int index)
 	}
 	add_verbs_device(tree, card, function);
 	add_counter(tree, board, card);
+	if (card_ptp_index(card) >= 0)
+		add_ptp_clock(tree, card, function);
 	if (!card->spec.uverbs)
 		return;
 	enter(tree, "class/infiniband_verbs/uverbs%u", index);

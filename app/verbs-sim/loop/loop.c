@@ -9,14 +9,25 @@
 #include "engine/rq.h"
 #include "engine/sq.h"
 #include "loop/loop.h"
+#include "wire/ptp_master.h"
 #include "wire/receive.h"
 
 #define SPIN_NS (20 * NS_PER_US)
 #define NAP_MIN_NS (20 * NS_PER_US)
 #define NAP_MAX_NS NS_PER_MS
+#define LRO_GRACE_NS (20 * NS_PER_MS)
 
 static pthread_t thread;
 static bool stopping;
+
+/* The simulator is far slower than a wire, so LRO's timeout runs late while frames keep coming. */
+static uint64_t
+lro_horizon(bool busy)
+{
+	if (device.stepped)
+		return UINT64_MAX;
+	return device.now_ns - (busy ? LRO_GRACE_NS : 0);
+}
 
 unsigned int
 loop_run_once(unsigned int *wqes)
@@ -35,6 +46,11 @@ loop_run_once(unsigned int *wqes)
 	*wqes += work;
 	FOR_EACH_NIC(nic) {
 		work += wire_take_waiting(nic);
+		work += ptp_master_run(nic);
+	}
+	work += hairpin_run();
+	FOR_EACH_NIC(nic) {
+		rq_settle(nic, lro_horizon(work != 0));
 		rq_count_posted(nic);
 	}
 	dma_end();

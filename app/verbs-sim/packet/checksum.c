@@ -31,6 +31,12 @@ complement(uint64_t sum)
 	return (uint16_t)~sum;
 }
 
+uint16_t
+checksum_sum(const uint8_t *bytes, uint32_t length)
+{
+	return (uint16_t)~complement(add_bytes(0, bytes, length));
+}
+
 /* Equation 3 of RFC 1624. */
 void
 checksum_adjust(uint8_t *field, uint32_t before, uint32_t after)

@@ -14,6 +14,9 @@
 /* Mends a checksum for a word of 16 or 32 bits that changed. A wrong one stays wrong. */
 void checksum_adjust(uint8_t *field, uint32_t before, uint32_t after);
 
+/* The sum of these bytes, not complemented, in network byte order. */
+uint16_t checksum_sum(const uint8_t *bytes, uint32_t length);
+
 /* A card's verdicts: false also stands for "not checked". */
 bool checksum_l3_ok(const uint8_t *frame, const struct layer *layer);
 bool checksum_l4_ok(const uint8_t *frame, const struct layer *layer);

@@ -13,6 +13,8 @@
 #define IPV6_HEADER_SIZE 40
 #define FLOW_LABEL_MASK 0xfffff
 #define TCP_FLAGS_AT 13
+#define TCP_PSH 0x08
+#define TCP_ACK 0x10
 #define VXLAN_PORT 4789
 #define GRE_CHECKSUM 0x8000
 #define GRE_KEY 0x2000

@@ -5,7 +5,6 @@
 #include "packet/tso.h"
 
 #define TCP_FIN 0x01
-#define TCP_PSH 0x08
 #define TCP_CWR 0x80
 
 static const struct layer *

@@ -104,9 +104,13 @@ verbs_sim_inject(struct verbs_sim_nic *nic_handle, const struct verbs_sim_frame 
 		return -EINVAL;
 	device_sync();
 	dma_begin();
-	for (unsigned int i = 0; i < count; i++)
+	for (unsigned int i = 0; i < count; i++) {
 		delivered +=
 			wire_receive(nic, frames[i].data, MIN(frames[i].length, FRAME_MAX + 1));
+		hairpin_run();
+	}
+	for (unsigned int i = 0; i < device.nic_count; i++)
+		rq_settle(&device.nics[i], UINT64_MAX);
 	dma_end();
 	device_unlock();
 	return delivered;
@@ -187,6 +191,18 @@ verbs_sim_counter(struct verbs_sim_nic *nic_handle, const char *name)
 	}
 	device_unlock();
 	return ret;
+}
+
+int
+verbs_sim_clock_error(struct verbs_sim_nic *nic_handle, int64_t *ns)
+{
+	struct nic *nic = lock_nic(nic_handle, ns);
+
+	if (nic == NULL)
+		return -EINVAL;
+	*ns = card_clock_error(device.board, nic->card);
+	device_unlock();
+	return 0;
 }
 
 static bool

@@ -26,6 +26,7 @@
 #include "preload/ethtool.h"
 #include "preload/host.h"
 #include "preload/interpose.h"
+#include "preload/ptp.h"
 #include "preload/rdma_cm.h"
 #include "preload/sysfs.h"
 #include "uverbs/dispatch.h"
@@ -76,6 +77,14 @@ node_number(const char *path)
 	else
 		number = number_after(NODE_PREFIX, path);
 	return (int)MIN(number, CARDS_MAX);
+}
+
+static UNINSTRUMENTED long
+ptp_index(const char *path)
+{
+	long index = number_after(PTP_PREFIX, path);
+
+	return index != NOT_A_NODE && ptp_is_node(index) ? index : NOT_A_NODE;
 }
 
 /* Takes the lock, also when it returns NULL. */
@@ -183,6 +192,8 @@ stat_path(const char *path, struct stat *status)
 
 	if (rdma_cm_is_node(path))
 		return rdma_cm_stat(status);
+	if (ptp_index(path) != NOT_A_NODE)
+		return ptp_stat(ptp_index(path), status);
 	if (number == NOT_A_NODE)
 		return NEXT(stat)(sysfs_move(path, moved), status);
 	return stat_node(number, status);
@@ -197,9 +208,9 @@ access(const char *name, int type)
 
 	if (rdma_cm_is_node(name))
 		return rdma_cm_stat(&status);
-	if (number == NOT_A_NODE)
+	if (number == NOT_A_NODE && ptp_index(name) == NOT_A_NODE)
 		return NEXT(access)(sysfs_move(name, moved), type);
-	if (stat_node(number, &status) != 0)
+	if (stat_path(name, &status) != 0)
 		return -1;
 	if ((status.st_mode & type) != (mode_t)type)
 		return libc_result(-EACCES);
@@ -294,6 +305,8 @@ open(const char *file, int oflag, ...)
 		return open_node(number, oflag);
 	if (rdma_cm_is_node(file))
 		return rdma_cm_open(oflag);
+	if (ptp_index(file) != NOT_A_NODE)
+		return ptp_open(ptp_index(file), oflag);
 	va_start(arguments, oflag);
 	if (open_takes_mode(oflag))
 		mode = va_arg(arguments, mode_t);
@@ -366,6 +379,7 @@ ioctl(int fd, unsigned long request, ...)
 	struct stat status;
 	va_list arguments;
 	void *argument;
+	int result;
 
 	va_start(arguments, request);
 	argument = va_arg(arguments, void *);
@@ -375,6 +389,8 @@ ioctl(int fd, unsigned long request, ...)
 		return serve_ioctl(&status, argument);
 	if ((uint32_t)request == SIOCETHTOOL)
 		return ethtool_ioctl(NEXT(ioctl), fd, argument);
+	if (ptp_ioctl(fd, request, argument, &result))
+		return result;
 	return NEXT(ioctl)(fd, request, argument);
 }
 

@@ -31,7 +31,8 @@ is_in_sysfs(const char *path)
 static size_t
 deciding_length(const char *below)
 {
-	static const char *const lists[] = {"class/infiniband/", "class/net/", "bus/pci/devices/"};
+	static const char *const lists[] = {"class/infiniband/", "class/net/", "class/ptp/",
+					    "bus/pci/devices/"};
 	static const char auxiliary[] = "bus/auxiliary/devices";
 
 	if (strncmp(below, auxiliary, strlen(auxiliary)) == 0)

@@ -16,6 +16,7 @@ struct tir {
 	const struct table *table;
 	uint64_t hash_fields;
 	bool tunnel_offloads;
+	struct lro_limits lro;
 	const void *domain;	/* as a send queue's */
 	uint32_t self_loopback; /* which frames it takes from that domain */
 	struct toeplitz toeplitz;

@@ -82,6 +82,7 @@ add_delivery(struct route *route, const struct tir *tir)
 		.rq = tir->rq,
 		.tag = traveller.tag,
 		.tunnel_offloads = tir->tunnel_offloads,
+		.lro = tir->lro,
 		.domain = tir->domain,
 		.self_loopback = tir->self_loopback,
 	};

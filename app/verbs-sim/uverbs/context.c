@@ -61,6 +61,8 @@ describe_context(const struct request *request, uint16_t attribute)
 		reply.hca_core_clock_offset = CLOCK_OFFSET;
 		reply.clock_info_versions = 1 << MLX5_IB_CLOCK_INFO_V1;
 	}
+	if (clock_has_format(nic, true))
+		reply.comp_mask |= MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_REAL_TIME_TS;
 	/* QUERY_CONTEXT numbers these two attributes as GET_CONTEXT does. */
 	request_write(request, UVERBS_ATTR_GET_CONTEXT_NUM_COMP_VECTORS, &vectors, sizeof(vectors));
 	request_write(request, UVERBS_ATTR_GET_CONTEXT_CORE_SUPPORT, &support, sizeof(support));

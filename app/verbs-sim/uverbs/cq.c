@@ -13,27 +13,35 @@
 #include "uverbs/cq.h"
 
 #define FLAGS_KNOWN (IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION | IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN)
+#define VENDOR_FLAGS_KNOWN                                                                         \
+	(MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX | MLX5_IB_CREATE_CQ_FLAGS_REAL_TIME_TS)
 
 static int
-check_format(const struct nic *nic, const struct mlx5_ib_create_cq *vendor)
+read_format(const struct nic *nic, const struct mlx5_ib_create_cq *vendor, struct cq_layout *layout)
 {
 	if (vendor->cqe_size != CQE_SIZE && vendor->cqe_size != 2 * CQE_SIZE)
 		return -EINVAL;
-	if ((vendor->flags & ~MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX) != 0)
-		return not_simulated(nic, "a CQ with padding or real-time stamps");
+	if ((vendor->flags & ~VENDOR_FLAGS_KNOWN) != 0)
+		return not_simulated(nic, "a CQ with padding");
+	if ((vendor->flags & MLX5_IB_CREATE_CQ_FLAGS_REAL_TIME_TS) != 0)
+		layout->stamps = STAMPS_REAL_TIME;
 	if (!vendor->cqe_comp_en)
 		return 0;
 	if (!cq_can_compress(nic, vendor->cqe_size))
 		return -EOPNOTSUPP;
-	if (vendor->cqe_comp_res_format != MLX5_IB_CQE_RES_FORMAT_HASH)
-		return not_simulated(nic, "a mini-CQE format other than the hash");
-	return 0;
+	if (vendor->cqe_comp_res_format == MLX5_IB_CQE_RES_FORMAT_CSUM)
+		layout->mini_format = MINI_CHECKSUM;
+	else if (vendor->cqe_comp_res_format == MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX)
+		layout->mini_format = MINI_CHECKSUM_STRIDE;
+	else if (vendor->cqe_comp_res_format != MLX5_IB_CQE_RES_FORMAT_HASH)
+		return -EINVAL;
+	return cq_has_mini_format(nic, layout->mini_format) ? 0 : -EOPNOTSUPP;
 }
 
 int
 create_channel(const struct request *request)
 {
-	int fd = channel_create(request->context);
+	int fd = channel_create(request->context, CHANNEL_COMPLETIONS);
 	const struct ib_uverbs_create_comp_channel_resp reply = {.fd = fd};
 
 	if (fd < 0)
@@ -64,7 +72,9 @@ read_layout(const struct request *request, struct cq_layout *layout)
 		return -EINVAL;
 	if ((flags & ~FLAGS_KNOWN) != 0)
 		return -EOPNOTSUPP;
-	ret = check_format(request->nic, &vendor);
+	if ((flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION) != 0)
+		layout->stamps = STAMPS_FREE_RUNNING;
+	ret = read_format(request->nic, &vendor, layout);
 	if (ret != 0)
 		return ret;
 	layout->count = power_of_two_above(wanted);

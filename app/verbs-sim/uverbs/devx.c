@@ -9,6 +9,7 @@
 #include "device/events.h"
 #include "device/limits.h"
 #include "device/memory.h"
+#include "device/subscription.h"
 #include "device/violation.h"
 #include "devx/command.h"
 #include "devx/cq.h"
@@ -21,6 +22,7 @@
 #include "engine/sq.h"
 #include "uverbs/devx.h"
 
+#define SUBSCRIBED_EVENTS_MAX 16
 #define ACCESS_KNOWN                                                                               \
 	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |               \
 	 IBV_ACCESS_RELAXED_ORDERING)
@@ -57,21 +59,10 @@ static const struct method_attributes method_attributes[] = {
 /* clang-format on */
 
 static const enum object_type made_by_commands[] = {
-	OBJECT_DEVX_CQ,
-	OBJECT_RQ,
-	OBJECT_SQ,
-	OBJECT_DOMAIN,
-	OBJECT_TIS,
-	OBJECT_RQT,
-	OBJECT_TIR,
-	OBJECT_QUEUE_COUNTER,
-	OBJECT_DEVX_COUNTER,
-	OBJECT_MKEY,
-	OBJECT_VXLAN_PORT,
-	OBJECT_FLOW_TABLE,
-	OBJECT_FLOW_GROUP,
-	OBJECT_FLOW_ENTRY,
-	OBJECT_MODIFY_HEADER,
+	OBJECT_DEVX_CQ,	      OBJECT_RQ,	   OBJECT_RMP,	      OBJECT_SQ,
+	OBJECT_DOMAIN,	      OBJECT_TIS,	   OBJECT_RQT,	      OBJECT_TIR,
+	OBJECT_QUEUE_COUNTER, OBJECT_DEVX_COUNTER, OBJECT_MKEY,	      OBJECT_VXLAN_PORT,
+	OBJECT_FLOW_TABLE,    OBJECT_FLOW_GROUP,   OBJECT_FLOW_ENTRY, OBJECT_MODIFY_HEADER,
 	OBJECT_REFORMAT,
 };
 
@@ -139,21 +130,29 @@ devx_query(const struct request *request)
 	return serve(request, FIRMWARE_QUERY);
 }
 
+/* The DevX object that an attribute names, or NULL. */
+static struct object *
+request_devx_object(const struct request *request, uint16_t id)
+{
+	struct object *object = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(made_by_commands) && object == NULL; i++)
+		object = request_object(request, made_by_commands[i], id);
+	return object;
+}
+
 int
 devx_destroy(const struct request *request)
 {
 	const uint16_t id = MLX5_IB_ATTR_DEVX_OBJ_DESTROY_HANDLE;
-	struct devx_sq *sender = request_object(request, OBJECT_SQ, id);
+	struct object *object = request_devx_object(request, id);
 
-	if (sender != NULL)
-		sq_catch_up(&sender->sq);
-	for (size_t i = 0; i < ARRAY_SIZE(made_by_commands); i++) {
-		if (request_object(request, made_by_commands[i], id) != NULL) {
-			request->nic->counters[FIRMWARE_COMMANDS]++;
-			return request_destroy(request, made_by_commands[i], id);
-		}
-	}
-	return -EINVAL;
+	if (object == NULL)
+		return -EINVAL;
+	if (object->type == OBJECT_SQ)
+		sq_catch_up(&((struct devx_sq *)object)->sq);
+	request->nic->counters[FIRMWARE_COMMANDS]++;
+	return request_destroy(request, object->type, id);
 }
 
 /* The replies to asynchronous queries are read from it, one at a time. */
@@ -166,7 +165,7 @@ alloc_devx_command_fd(const struct request *request)
 
 	if (handle == NULL)
 		return -EINVAL;
-	fd = channel_create(request->context);
+	fd = channel_create(request->context, CHANNEL_COMPLETIONS);
 	if (fd < 0)
 		return fd;
 	handle->data_s64 = fd;
@@ -189,7 +188,7 @@ devx_query_later(const struct request *request)
 
 	if (mailbox.in.size < HEADER_BYTES || out_size < HEADER_BYTES || out_size > UINT16_MAX)
 		return -EINVAL;
-	if (channel == NULL)
+	if (channel == NULL || channel->kind != CHANNEL_COMPLETIONS)
 		return -EBADF;
 	event = calloc(1, sizeof(cookie) + out_size + mailbox.in.size);
 	if (event == NULL)
@@ -217,7 +216,6 @@ devx_query_eq(const struct request *request)
 	return 0;
 }
 
-/* Without its data an event is only a cookie, which is what a completion channel carries. */
 int
 alloc_devx_event_fd(const struct request *request)
 {
@@ -226,35 +224,65 @@ alloc_devx_event_fd(const struct request *request)
 	uint32_t flags = request_number(request, MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_FLAGS);
 	int fd;
 
-	if (handle == NULL)
+	if (handle == NULL || (flags & ~MLX5_IB_UAPI_DEVX_CR_EV_CH_FLAGS_OMIT_DATA) != 0)
 		return -EINVAL;
-	if (flags != MLX5_IB_UAPI_DEVX_CR_EV_CH_FLAGS_OMIT_DATA)
-		return not_simulated(request->nic, "a DevX event with its data");
-	fd = channel_create(request->context);
+	fd = channel_create(request->context,
+			    flags != 0 ? CHANNEL_DEVX_COOKIES : CHANNEL_DEVX_DATA);
 	if (fd < 0)
 		return fd;
 	handle->data_s64 = fd;
 	return 0;
 }
 
+/* Returns how many there are, or a negative errno. */
+static int
+read_events(const struct request *request, uint16_t events[SUBSCRIBED_EVENTS_MAX])
+{
+	const size_t room = SUBSCRIBED_EVENTS_MAX * sizeof(events[0]);
+	size_t size = request_read(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_TYPE_NUM_LIST, events,
+				   room);
+
+	if (size == 0 || size > room || size % sizeof(events[0]) != 0)
+		return -EINVAL;
+	for (size_t i = 0; i < size / sizeof(events[0]); i++)
+		if (!devx_event_exists(events[i]))
+			return -EINVAL;
+	return (int)(size / sizeof(events[0]));
+}
+
 int
 devx_subscribe(const struct request *request)
 {
-	struct cq *cq = request_object(request, OBJECT_DEVX_CQ,
-				       MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_OBJ_HANDLE);
+	struct object *object =
+		request_devx_object(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_OBJ_HANDLE);
 	int fd = (int)request_handle(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_HANDLE);
-	uint16_t event;
+	uint64_t cookie = request_number(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_COOKIE);
+	struct channel *channel = channel_find(request->context, fd);
+	uint16_t events[SUBSCRIBED_EVENTS_MAX];
+	int count = read_events(request, events);
+	int eventfd = -1;
 
-	if (request_read(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_TYPE_NUM_LIST, &event,
-			 sizeof(event)) != sizeof(event) ||
-	    event != EVENT_COMPLETION || cq == NULL || cq->arming.channel != NULL ||
-	    request_attribute(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_NUM) != NULL)
-		return not_simulated(
-			request->nic,
-			"a DevX subscription other than one for each CQ's completions");
-	cq->object.user_handle = request_number(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_COOKIE);
-	if (arming_join_channel(cq, fd) != 0)
+	if (channel == NULL || channel->kind == CHANNEL_COMPLETIONS)
 		return -EBADF;
+	if (request_attribute(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_OBJ_HANDLE) == NULL)
+		return not_simulated(request->nic, "a DevX event that concerns no object");
+	if (object == NULL || count < 0)
+		return -EINVAL;
+	if (request_attribute(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_NUM) != NULL) {
+		if (request_attribute(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_COOKIE) != NULL)
+			return -EINVAL;
+		eventfd = (int)request_number(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_NUM);
+		if (eventfd < 0)
+			return -EBADF;
+	}
+	for (int i = 0; i < count; i++) {
+		int ret = subscription_add(channel, object, events[i], cookie, eventfd);
+
+		if (ret != 0)
+			return ret;
+		if (events[i] == EVENT_COMPLETION && object->type == OBJECT_DEVX_CQ)
+			arming_watch((struct cq *)object);
+	}
 	return 0;
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include <linux/ethtool.h>
+#include <linux/net_tstamp.h>
 
 #include "uverbs/ethtool.h"
 #include "uverbs/ethtool_module.h"
@@ -211,9 +212,26 @@ set_fec(const struct ethtool_target *target, void *data)
 	return 0;
 }
 
+static int
+get_timestamping(const struct ethtool_target *target, void *data)
+{
+	struct ethtool_ts_info *info = data;
+
+	*info = (struct ethtool_ts_info){.cmd = ETHTOOL_GET_TS_INFO,
+					 .phc_index = card_ptp_index(target->nic->card)};
+	if (info->phc_index < 0)
+		return 0;
+	info->so_timestamping = SOF_TIMESTAMPING_TX_HARDWARE | SOF_TIMESTAMPING_RX_HARDWARE |
+				SOF_TIMESTAMPING_RAW_HARDWARE;
+	info->tx_types = 1U << HWTSTAMP_TX_OFF | 1U << HWTSTAMP_TX_ON;
+	info->rx_filters = 1U << HWTSTAMP_FILTER_NONE | 1U << HWTSTAMP_FILTER_ALL;
+	return 0;
+}
+
 static const struct command commands[] = {
 	{.number = ETHTOOL_GDRVINFO, .handler = get_driver, .on_bond = true},
 	{.number = ETHTOOL_GLINKSETTINGS, .handler = get_link, .on_bond = true},
+	{.number = ETHTOOL_GET_TS_INFO, .handler = get_timestamping},
 	{.number = ETHTOOL_GPAUSEPARAM, .handler = get_pause},
 	{.number = ETHTOOL_GFECPARAM, .handler = get_fec, .needs_physical_function = true},
 	{.number = ETHTOOL_GSSET_INFO, .handler = ethtool_stats_get_sets},

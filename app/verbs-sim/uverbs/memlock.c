@@ -56,7 +56,8 @@ add_queue(struct tally *tally, const void *entries, uint64_t length, const void 
 static void
 add_ring(struct tally *tally, const struct ring *ring)
 {
-	add_queue(tally, ring->wqes, (uint64_t)ring->count * ring->stride, ring->record);
+	if (ring->wqes != NULL)
+		add_queue(tally, ring->wqes, (uint64_t)ring->count * ring->stride, ring->record);
 }
 
 static void

@@ -187,9 +187,15 @@ create_ring_qp(const struct request *request, const struct qp_wish *wish, struct
 		ret = sq_check_layout(&rings.send);
 		if (ret != 0)
 			return ret;
+		ret = cq_choose_clock(wish->send_cq, &rings.send.real_time);
+		if (ret != 0)
+			return ret;
 	}
 	if (rings.receive.count != 0) {
 		ret = rq_check_layout(&rings.receive);
+		if (ret != 0)
+			return ret;
+		ret = cq_choose_clock(wish->receive_cq, &rings.receive.real_time);
 		if (ret != 0)
 			return ret;
 	}

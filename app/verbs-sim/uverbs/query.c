@@ -90,10 +90,21 @@ reply_vendor_capabilities(const struct request *request)
 	}
 	if (nic_has(nic, CAP_COMPRESSION)) {
 		reply.cqe_comp_caps.max_num = MAX(nic->settings->session_max, SESSION_DEFAULT);
-		reply.cqe_comp_caps.supported_format = MLX5_IB_CQE_RES_FORMAT_HASH;
+		reply.cqe_comp_caps.supported_format =
+			MLX5_IB_CQE_RES_FORMAT_HASH | MLX5_IB_CQE_RES_FORMAT_CSUM;
+		if (nic_has(nic, CAP_MINI_STRIDE_INDEX))
+			reply.cqe_comp_caps.supported_format |= MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX;
 		if (settings_model(nic->settings)->compresses_wide_cqes)
 			reply.flags = MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_COMP;
 	}
+	if (nic_has(nic, CAP_STRIDING_RQ))
+		reply.striding_rq_caps = (struct mlx5_ib_striding_rq_caps){
+			.min_single_stride_log_num_of_bytes = STRIDE_LOG_SIZE_MIN,
+			.max_single_stride_log_num_of_bytes = STRIDE_LOG_SIZE_MAX,
+			.min_single_wqe_log_num_of_strides = STRIDES_LOG_MIN,
+			.max_single_wqe_log_num_of_strides = STRIDES_LOG_MAX,
+			.supported_qpts = RAW_PACKET_ONLY,
+		};
 	if (nic_has(nic, CAP_EMPW))
 		reply.mlx5_ib_support_multi_pkt_send_wqes =
 			MLX5_IB_ALLOW_MPW | MLX5_IB_SUPPORT_EMPW;

@@ -52,6 +52,7 @@ create_srq(const struct request *request)
 	srq->segments = segments;
 	rq_attach(&srq->rq, &layout, pd, NULL);
 	srq->rq.linked = true;
+	srq->rq.has_link = true;
 	srq->rq.ring.kind = "SRQ";
 	srq->rq.ring.owner = &srq->object;
 	srq->rq.ring.state = RING_READY;

@@ -22,6 +22,20 @@ check_wq_flags(const struct nic *nic, uint32_t flags)
 	return 0;
 }
 
+static int
+check_striding(const struct nic *nic, const struct mlx5_ib_create_wq *vendor,
+	       const struct ring_layout *layout)
+{
+	if (vendor->comp_mask == 0)
+		return 0;
+	if (vendor->comp_mask != MLX5_IB_CREATE_WQ_STRIDING_RQ || !nic_has(nic, CAP_STRIDING_RQ))
+		return -EOPNOTSUPP;
+	if (!rq_check_striding(layout, vendor->single_wqe_log_num_of_strides,
+			       vendor->single_stride_log_num_of_bytes))
+		return -EINVAL;
+	return 0;
+}
+
 int
 create_wq(const struct request *request)
 {
@@ -38,8 +52,8 @@ create_wq(const struct request *request)
 	if (pd == NULL || cq == NULL || request->nic->settings->infiniband ||
 	    request_number(request, UVERBS_ATTR_CREATE_WQ_TYPE) != IBV_WQT_RQ)
 		return -EINVAL;
-	if (vendor.comp_mask != 0 || vendor.flags != 0)
-		return not_simulated(request->nic, "a striding or signed receive queue");
+	if (vendor.flags != 0)
+		return not_simulated(request->nic, "a signed receive queue");
 	layout = (struct ring_layout){
 		.wqes = vendor.buf_addr,
 		.record = vendor.db_addr,
@@ -53,6 +67,12 @@ create_wq(const struct request *request)
 	ret = rq_check_layout(&layout);
 	if (ret != 0)
 		return ret;
+	ret = check_striding(request->nic, &vendor, &layout);
+	if (ret != 0)
+		return ret;
+	ret = cq_choose_clock(cq, &layout.real_time);
+	if (ret != 0)
+		return ret;
 	wq = object_create(request->context, OBJECT_WQ, sizeof(*wq));
 	if (wq == NULL)
 		return -ENOMEM;
@@ -60,6 +80,10 @@ create_wq(const struct request *request)
 	object_use(&wq->object, cq);
 	wq->object.release = wq_release;
 	rq_attach(&wq->rq, &layout, pd, cq);
+	if (vendor.comp_mask != 0)
+		rq_set_striding(&wq->rq, vendor.single_wqe_log_num_of_strides,
+				vendor.single_stride_log_num_of_bytes,
+				vendor.two_byte_shift_en != 0);
 	wq->object.user_handle = request_number(request, UVERBS_ATTR_CREATE_WQ_USER_HANDLE);
 	wq->rq.ring.owner = &wq->object;
 	wq->rq.strip_vlan = (flags & IBV_WQ_FLAGS_CVLAN_STRIPPING) != 0;

@@ -20,11 +20,15 @@
 #define PAUSED COUNTER_COUNT
 
 static bool
-wants_pause(const struct route *route)
+wants_pause(const struct route *route, const struct packet *packet)
 {
-	for (unsigned int i = 0; i < route->delivery_count; i++)
-		if (rq_wants_pause(route->deliveries[i].rq))
+	for (unsigned int i = 0; i < route->delivery_count; i++) {
+		const struct delivery *delivery = &route->deliveries[i];
+
+		if (rq_wants_pause(delivery->rq,
+				   (delivery->edited != NULL ? delivery->edited : packet)->length))
 			return true;
+	}
 	return false;
 }
 
@@ -46,7 +50,7 @@ pass_port(struct nic *nic, const uint8_t *frame, uint32_t length, bool paced)
 	if (!datagram_parse(&datagram, frame, length) ||
 	    !wire_steer_datagram(&route, nic, &datagram))
 		route_steer(&route, nic, &packet);
-	if (paced && wants_pause(&route))
+	if (paced && wants_pause(&route, &packet))
 		return PAUSED;
 	/* After the pause, so that a frame is one occasion however often it is tried. */
 	if (nic_delays(nic, FAULT_RX_DELAY))
@@ -119,6 +123,7 @@ wire_take_waiting(struct nic *nic)
 		if (outcome == PAUSED)
 			break;
 		inbox_pop(inbox, frame, outcome == RX_DELIVERED);
+		hairpin_run();
 	}
 	return count;
 }

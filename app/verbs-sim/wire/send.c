@@ -4,8 +4,10 @@
 #include "common/fifo.h"
 #include "common/inbox.h"
 #include "device/capture.h"
+#include "engine/hairpin.h"
 #include "steering/route.h"
 #include "wire/datagram.h"
+#include "wire/ptp_master.h"
 #include "wire/receive.h"
 #include "wire/size.h"
 
@@ -82,6 +84,7 @@ wire_send(struct nic *nic, const uint8_t *frame, uint32_t length)
 		cross_cable(nic->peer, frame, length);
 	else if (nic->card->switch_number != 0)
 		cross_switch(nic, frame, length);
+	ptp_master_hear(nic, frame, length);
 }
 
 /* A WQE waits for a slow uplink, or because a fault delays it; on failed firmware, for ever. */
@@ -119,6 +122,8 @@ send_frame(const struct sq *sq, const uint8_t *frame, uint32_t length)
 		nic->counters[TX_DROPPED]++;
 	else if (!wire_loop_back(sq, frame, length))
 		wire_send(nic, frame, length);
+	/* It may have reached a hairpin queue. Only now are the buffers of steering free again. */
+	hairpin_run();
 }
 
 const struct sq_ops wire_sq_ops = {
