@@ -186,8 +186,8 @@ if get_option('tests')
     endforeach
 
     sim_devx_rig = static_library('sim-devx-rig', sim_tests / 'devx_rig.c',
-            sim_tests / 'steering_rig.c', dependencies: sim_rig_dep)
-    foreach name : ['devx', 'tables', 'actions', 'steering_objects']
+            sim_tests / 'queue_rig.c', sim_tests / 'steering_rig.c', dependencies: sim_rig_dep)
+    foreach name : ['devx', 'tables', 'actions', 'steering_objects', 'formats', 'queues', 'time']
         program = executable('test-sim-' + name, sim_tests / 'test_@0@.c'.format(name),
                 link_with: sim_devx_rig, dependencies: sim_rig_dep)
         test('sim-' + name, verbs_sim, suite: 'sim',

@@ -17,9 +17,9 @@ SOURCE = Path("/source")
 BUILD = Path("/build")
 
 # Beside what `devtools/setup.sh --minimal` installs.
-PACKAGES = ("clang", "ethtool", "ibverbs-utils", "iproute2", "iputils-ping", "perftest",
-            "python3-pytest", "python3-pyverbs", "python3-scapy", "rdmacm-utils", "tcpdump", "time",
-            "ucx-utils", "wireshark-common")
+PACKAGES = ("clang", "ethtool", "ibverbs-utils", "iproute2", "iputils-ping", "linuxptp",
+            "perftest", "python3-pytest", "python3-pyverbs", "python3-scapy", "rdmacm-utils",
+            "tcpdump", "time", "ucx-utils", "wireshark-common")
 
 OWN_MOUNTS = ("unshare", "--mount", "--propagation=private")
 # Not chroot, below which the kernel allows no user namespace.

@@ -6,9 +6,12 @@
 #include "engine/wqe.h"
 #include "fuzz.h"
 #include "packet/checksum.h"
+#include "packet/lro.h"
 #include "packet/reformat.h"
 #include "packet/tso.h"
 #include "steering/match.h"
+
+#define MERGED_MAX 4
 
 static void
 check_pieces(const struct send_wqe *wqe, const uint8_t *bytes, size_t size)
@@ -68,6 +71,34 @@ finish_frame(const uint8_t *bytes, uint32_t length, const struct send_wqe *wqe)
 	free(frame);
 }
 
+/* What LRO makes of the first segments has the payload that TSO was given. */
+static void
+merge(const struct tso *tso, uint32_t count)
+{
+	static const struct lro_limits limits = {
+		.ipv4 = true, .ipv6 = true, .ip_payload_max = 20000};
+	static struct lro lro;
+	uint8_t frame[FRAME_MAX];
+	struct packet packet;
+
+	for (uint32_t i = 0; i < MIN(count, MERGED_MAX); i++) {
+		uint32_t length = tso_segment(tso, i, frame);
+
+		checksum_fill(frame, length, CHECKSUM_L3 | CHECKSUM_L4, &(struct parse_hints){0});
+		packet_parse(&packet, frame, length, &(struct parsers){0});
+		if (i == 0 && (packet.outer.payload != tso->header_length ||
+			       !lro_can_start(&limits, &packet)))
+			return;
+		if (i == 0)
+			lro_start(&lro, &packet);
+		else if (!lro_append(&lro, &limits, &packet, LRO_FRAME_MAX))
+			return;
+		REQUIRE(lro.packet.length <= tso->length);
+		REQUIRE(memcmp(lro.frame + tso->header_length, tso->data + tso->header_length,
+			       lro.packet.length - tso->header_length) == 0);
+	}
+}
+
 static void
 segment(const struct send_wqe *wqe, const uint8_t *whole)
 {
@@ -88,6 +119,7 @@ segment(const struct send_wqe *wqe, const uint8_t *whole)
 	REQUIRE((uint64_t)count * wqe->mss >= wqe->length - wqe->header_length);
 	finish_frame(frame, tso_segment(&tso, 0, frame), wqe);
 	finish_frame(frame, tso_segment(&tso, count - 1, frame), wqe);
+	merge(&tso, count);
 }
 
 /* Whatever a WQE points at is taken to hold zeros. */
@@ -124,6 +156,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.datagrams = (lacks & 32) != 0,
 		.geneve = (lacks & 64) == 0,
 		.software_parser = (lacks & 128) == 0,
+		.wait_on_time = (lacks & 128) == 0,
 	};
 	struct wqe_error error = {0};
 	struct send_wqe wqe;

@@ -73,7 +73,7 @@ class Received(Seen):
 class Forwarder:
     """testpmd between NIC a, its port 0, and NIC b, its port 1."""
 
-    def __init__(self, simulator, nic="", device="", options=(), driver="net_mlx5"):
+    def __init__(self, simulator, nic="", device="", options=(), driver="net_mlx5", refusals=0):
         self.simulator = simulator
         if driver == "net_verbs":
             device += ",driver=verbs"
@@ -85,7 +85,7 @@ class Forwarder:
             "--", "-i", "--total-num-mbufs=8192", "--no-flush-rx", "--disable-link-check",
             "--no-mlockall", *options, with_driver=driver != "net_mlx5")
         self.session.expect_exact("testpmd> ")
-        assert "verbs-sim:" not in self.session.before
+        assert self.session.before.count("verbs-sim:") == refusals
         assert ("is driven by net_verbs" in self.session.before) == (driver == "net_verbs")
 
     def command(self, line):
@@ -155,3 +155,42 @@ class Forwarder:
         self.session.close()
         assert self.session.exitstatus == 0, self.session.before
         return read_frames(self.simulator.folder / "out.pcap")
+
+
+def check_forwarding(simulator, nic, device, options, rx_mode):
+    """Mixed traffic comes out as it went in, and is compressed. Returns NIC a's counters."""
+    frames = mixed_traffic(1514)
+    forwarder = Forwarder(simulator, nic, device, options)
+    assert f"Burst mode: {rx_mode}" in forwarder.command("show rxq info 0 0")
+    forwarder.commands("set fwd io retry", "set burst tx delay 100 retry 1000000", "start")
+    assert forwarder.replay(frames).endswith(" 0 dropped\n")
+    counters = simulator.counters("a")
+    assert counters["rx-compressed"] > len(frames) / 2
+    assert forwarder.finish(len(frames)) == padded(frames)
+    return counters
+
+
+def watch_compressed(forwarder, frames):
+    """What became of frames of which no two neighbours are alike, though most share a title."""
+    forwarder.commands("set fwd rxonly", "set verbose 1", "start")
+    received = forwarder.watch(frames)
+    assert forwarder.simulator.counters("a")["rx-compressed"] > len(frames) / 2
+    forwarder.finish()
+    return received
+
+
+def check_marks_share_sessions(simulator, nic, device):
+    marks = [0x010203, 0xa0b0c0, 7]
+    forwarder = Forwarder(simulator, nic, device)
+    for port, mark in enumerate(marks, 1):
+        forwarder.rule(f"eth / ipv4 / udp dst is {port}", f"mark id {mark} / queue index 0")
+    frames = [ETHER / IPV4 / UDP(dport=1 + index % 3) / bytes(18 + index) for index in range(60)]
+    assert [(mbuf.mark, mbuf.length) for mbuf in watch_compressed(forwarder, frames)] == [
+        (marks[index % 3], 60 + index) for index in range(60)]
+
+
+def check_types_share_sessions(simulator, nic, device):
+    types = [{network, transport} for network in ("L3_IPV4_EXT_UNKNOWN", "L3_IPV6_EXT_UNKNOWN")
+             for transport in ("L4_TCP", "L4_UDP")]
+    received = watch_compressed(Forwarder(simulator, nic, device), KINDS[:4] * 15)
+    assert [mbuf.types - {"L2_ETHER"} for mbuf in received] == types * 15

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from e2e_helpers import succeed
+from mlx5_session import check_forwarding, check_marks_share_sessions, check_types_share_sessions
 from sim_helpers import Prompt, numbered_frames, pcap, wait_until
 from verbs_tools.build import ROOT
 from verbs_tools.testpmd import eal_options
@@ -45,3 +46,22 @@ def test_a_claimed_card_is_probed_ahead_of_net_mlx5(simulator, variable, argumen
     simulator.ctl("replay", "a", "in.pcap")
     wait_until(lambda: simulator.counters("b")["tx-sent"] == 100)
     testpmd.quit()
+
+
+@pytest.mark.parametrize("nic, device, mode", [
+    pytest.param("", "", "Vector", id="vector"),
+    pytest.param(",session-wrap=1", ",rx_vec_en=0", "Scalar", id="scalar-wrapping"),
+    pytest.param("", ",rx_vec_en=0,mprq_en=1,rxqs_min_mprq=1", "Multi-Packet RQ", id="striding"),
+])
+def test_the_enhanced_layout_forwards(simulator, nic, device, mode):
+    check_forwarding(simulator, f",model=cx7{nic}", f",rxq_cqe_comp_en=0x81{device}",
+                     ("--rxd=1024",), mode)
+
+
+def test_the_enhanced_layout_keeps_marks(simulator):
+    check_marks_share_sessions(simulator, ",model=cx6dx", ",rxq_cqe_comp_en=0x82")
+
+
+def test_the_enhanced_layout_keeps_types(simulator):
+    # The vector burst takes the tunnel flags from the array, where a mini-CQE lies.
+    check_types_share_sessions(simulator, ",model=cx6dx", ",rxq_cqe_comp_en=0x84,rx_vec_en=0")

@@ -338,7 +338,8 @@ wqe_add_inline(struct wqe *wqe, const void *data, uint32_t length)
 void
 rig_enqueue(struct rig *rig, struct wqe *wqe)
 {
-	wqe_control(wqe)->opmod_idx_opcode = htobe32(rig->produced << 8 | wqe->bytes[3]);
+	wqe_control(wqe)->opmod_idx_opcode =
+		htobe32((uint32_t)wqe->bytes[0] << 24 | rig->produced << 8 | wqe->bytes[3]);
 	wqe_control(wqe)->qpn_ds = htobe32(rig->qp->qp_num << 8 | wqe->size / 16);
 	for (size_t at = 0; at < wqe->size; at += 64)
 		memcpy((char *)rig->sq.sq.buf + rig->produced++ % rig->sq.sq.wqe_cnt * 64,

@@ -43,14 +43,20 @@ destroy_rules(void)
 	}
 }
 
-int
-steering_tear_down(void **state)
+void
+destroy_made(void)
 {
-	(void)state;
 	destroy_rules();
 	while (object_count != 0)
 		if (objects[--object_count] != NULL)
 			assert_int_equal(mlx5dv_devx_obj_destroy(objects[object_count]), 0);
+}
+
+int
+steering_tear_down(void **state)
+{
+	(void)state;
+	destroy_made();
 	assert_int_equal(verbs_sim_set(rig.nic, "flex=any"), 0);
 	rig_close(&rig);
 	return verbs_sim_live_objects() != 0;

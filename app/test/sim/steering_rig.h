@@ -85,6 +85,7 @@ struct made make(void);
 /* Destroy at once, and not after the test. */
 void destroy(struct made made);
 void destroy_rules(void);
+void destroy_made(void); /* the rules too */
 
 void begin_table(int direction, unsigned int level, unsigned int log_size);
 void begin_group(struct made table, uint32_t first, uint32_t last, const struct field *match);

@@ -199,7 +199,7 @@ compress_write(struct cq *cq, const struct cqe *cqe, bool striding)
 		cq_publish(cq, cqe, 1);
 	else
 		keep(cq, cqe);
-	if (cq->title_packets >= MIN(settings->session_max, cq->count) ||
+	if (cq->title_packets >= settings->session_max || cq->session_length == cq->count ||
 	    (!settings->session_wrap &&
 	     ((cq->produced + cq->session_length) & (cq->count - 1)) == 0))
 		compress_end_session(cq);

@@ -64,6 +64,7 @@ change(struct board *board, struct card *card, enum action action, const char *t
 		ret = faults_arm(&card->faults, text, why);
 	else
 		ret = card_apply_settings(card, text, why);
+	card_update_clock(board, card, time_ns(CLOCK_MONOTONIC));
 	if (ret == 0)
 		card->changes++;
 	while (ret == 0 && card_has_receiver(card) && card->changes_seen != card->changes &&

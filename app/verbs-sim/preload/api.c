@@ -7,6 +7,7 @@
 
 #include "common/fields.h"
 #include "common/fifo.h"
+#include "device/clock.h"
 #include "device/memory.h"
 #include "engine/dma.h"
 #include "engine/doorbell.h"
@@ -154,10 +155,13 @@ verbs_sim_set(struct verbs_sim_nic *nic_handle, const char *setting)
 {
 	struct nic *nic = lock_nic(nic_handle, setting);
 	struct message why;
+	int ret;
 
 	if (nic == NULL)
 		return -EINVAL;
-	return finish_change(card_apply_settings(nic->card, setting, &why), &why);
+	ret = card_apply_settings(nic->card, setting, &why);
+	clock_advance(nic);
+	return finish_change(ret, &why);
 }
 
 int

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""net_mlx5, ethtool and linuxptp vouch for the NIC's clocks."""
+
+import re
+import time
+
+import pytest
+from scapy.utils import RawPcapReader
+
+from mlx5_session import KINDS, Forwarder
+from sim_helpers import wait_until
+
+pytestmark = pytest.mark.slow
+
+SECOND = 10**9
+SEND_ON_TIMESTAMP = 1 << 21
+
+
+@pytest.mark.parametrize("nic", [pytest.param("", id="both-formats"),
+                                 pytest.param(",without=free-running", id="real-time-only")])
+def test_real_time_stamps_are_nanoseconds_of_the_clock(simulator, nic):
+    offset = 1000 * SECOND
+    forwarder = Forwarder(simulator, f",model=cx6dx,real-time=1,clock-offset={offset}{nic}",
+                          options=["--enable-rx-timestamp"])
+    forwarder.commands("set fwd rxonly", "set verbose 1", "start")
+    before = time.time_ns()
+    [mbuf] = forwarder.watch([KINDS[0]])
+    assert before <= mbuf.timestamp - offset <= time.time_ns()
+    assert int(simulator.ctl("clock", "a")) == offset
+    forwarder.finish()
+
+
+@pytest.mark.parametrize("real_time, device", [
+    pytest.param(0, "", id="free-running"), pytest.param(1, "", id="real-time"),
+    pytest.param(0, ",dv_flow_en=0", id="verbs-queues")])
+def test_frames_wait_for_their_time(simulator, real_time, device):
+    gap = SECOND // 20
+    # testpmd takes its times from the free-running clock, so the other starts near 0 too.
+    nic = f",model=cx7,real-time={real_time},clock-offset={-time.time_ns()}"
+    forwarder = Forwarder(simulator, nic, device,
+                          [f"--tx-offloads={SEND_ON_TIMESTAMP:#x}", "--txd=64", "--burst=1"])
+    forwarder.commands("set fwd txonly", f"set txtimes {gap},0", "start")
+
+    def waited():
+        counters = simulator.counters("b")
+        return counters["tx-waits"] - counters["tx-waits-late"]
+
+    wait_until(lambda: waited() >= 4)
+    forwarder.finish()
+    times = [stamp.sec * SECOND + stamp.usec * 1000
+             for _, stamp in RawPcapReader(str(simulator.folder / "out.pcap"))]
+    assert times[-1] - times[0] > 2 * gap
+    assert len(times) < (times[-1] - times[0]) / gap + 100
+
+
+def test_linuxptp_finds_sets_and_tunes_the_clock(simulator):
+    result = simulator.run(
+        "--nic=a,pci=7f:00.0,model=cx7,real-time=1", "--", "sh", "-ec",
+        "ls /sys/class/net/sim0/device/ptp; ethtool -T sim0;"
+        "phc_ctl -q sim0 -- caps set 1000 adj -100.5 get freq 2000 freq 2>&1")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert result.stdout.startswith("ptp64\n")
+    assert re.search("(Clock|index): 64", result.stdout)
+    assert "50000000 maximum frequency adjustment" in result.stdout
+    assert 899.5 <= float(re.search(r"clock time is ([\d.]+)", result.stdout)[1]) < 905
+    assert "clock frequency offset is 2000.0" in result.stdout
