@@ -64,3 +64,12 @@ def test_linuxptp_finds_sets_and_tunes_the_clock(simulator):
     assert "50000000 maximum frequency adjustment" in result.stdout
     assert 899.5 <= float(re.search(r"clock time is ([\d.]+)", result.stdout)[1]) < 905
     assert "clock frequency offset is 2000.0" in result.stdout
+
+
+@pytest.mark.parametrize("setting, complaint", [
+    ("real-time=1", "no real-time clock"), ("clock-drift=1000001", "from -1000000 to 1000000"),
+    ("clock-offset=1s", "bad clock-offset")])
+def test_a_clock_that_cannot_be_is_refused(simulator, setting, complaint):
+    result = simulator.run(f"--nic=a,{setting}", "--", "true")
+    assert result.returncode == 2
+    assert complaint in result.stderr

@@ -20,6 +20,12 @@ enum {
 	L4_TCP_ACK_AND_DATA = 4,
 };
 
+/* In the word with the source QP (hw/mlx5/cq.c). */
+#define HAS_GRH (1U << 28)
+#define KIND_SHIFT 24
+/* Beside the kind of RoCE, by the PRM as UCX quotes it (ud/base/ud_iface.h). */
+#define HAS_UDP (1U << 27)
+
 static uint8_t
 l4_type(const uint8_t *frame, const struct layer *layer)
 {
@@ -71,4 +77,36 @@ describe_frame(struct cqe *cqe, const struct delivery *delivery, const struct pa
 		cqe->header_types |= CQE_VLAN_STRIPPED;
 		cqe->vlan_tci = htobe16(packet->outer.tci);
 	}
+}
+
+/* Linux takes the checksum of a merged frame for that of its TCP payload (en_rx.c). */
+void
+describe_merging(struct cqe *cqe, const struct lro *lro)
+{
+	const uint32_t payload = lro->packet.outer.payload;
+
+	cqe->user_index |= htobe32(lro->segments << CQE_LRO_SEGMENTS_SHIFT);
+	if (lro->segments == 1)
+		return;
+	cqe->lro_flags = lro->push ? CQE_LRO_PUSH : 0;
+	cqe->lro_min_ttl = lro->min_ttl;
+	cqe->lro_window = htobe16(lro->window);
+	cqe->lro_ack = htobe32(lro->ack);
+	cqe->checksum = checksum_sum(lro->frame + payload, lro->packet.length - payload);
+}
+
+uint32_t
+describe_sender(const struct datagram *datagram)
+{
+	uint32_t word = datagram->source_qp;
+
+	if (datagram->form >= FORM_ROCE_V1)
+		word |= (uint32_t)(datagram->form - FORM_ROCE_V1) << KIND_SHIFT;
+	else
+		word |= (uint32_t)datagram->service_level << KIND_SHIFT;
+	if (datagram->form > FORM_ROCE_V1)
+		word |= HAS_UDP;
+	if (datagram->form != FORM_IB_LOCAL)
+		word |= HAS_GRH;
+	return word;
 }

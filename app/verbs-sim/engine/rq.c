@@ -24,12 +24,6 @@
 #define PACED_BACKLOG_MAX 96
 #define PACED_PATIENCE_NS NS_PER_S
 
-/* In the word with the source QP (hw/mlx5/cq.c). */
-#define HAS_GRH (1U << 28)
-#define KIND_SHIFT 24
-/* Beside the kind of RoCE, by the PRM as UCX quotes it (ud/base/ud_iface.h). */
-#define HAS_UDP (1U << 27)
-
 #define TWO_BYTE_SHIFT 2
 
 /* The frame that LRO is gathering for the first WQE. Nothing else may take that meanwhile. */
@@ -244,22 +238,6 @@ bytes_to_write(const struct rq *rq, const struct packet *packet, uint32_t *lengt
 	return edited;
 }
 
-/* Linux takes the checksum of a merged frame for that of its TCP payload (en_rx.c). */
-static void
-describe_merging(struct cqe *cqe, const struct lro *lro)
-{
-	const uint32_t payload = lro->packet.outer.payload;
-
-	cqe->user_index |= htobe32(lro->segments << CQE_LRO_SEGMENTS_SHIFT);
-	if (lro->segments == 1)
-		return;
-	cqe->lro_flags = lro->push ? CQE_LRO_PUSH : 0;
-	cqe->lro_min_ttl = lro->min_ttl;
-	cqe->lro_window = htobe16(lro->window);
-	cqe->lro_ack = htobe32(lro->ack);
-	cqe->checksum = checksum_sum(lro->frame + payload, lro->packet.length - payload);
-}
-
 /* Writes a frame and its CQE. `lro` is NULL unless the frame comes out of a session. */
 static enum counter
 place(const struct delivery *delivery, const struct packet *packet, const struct scatter *scatter,
@@ -361,22 +339,6 @@ find_buffers(struct rq *rq, uint32_t length, struct scatter *scatter)
 	if (fault != NULL)
 		return fail_wqe(rq, length, fault->value);
 	return RX_DELIVERED;
-}
-
-static uint32_t
-describe_sender(const struct datagram *datagram)
-{
-	uint32_t word = datagram->source_qp;
-
-	if (datagram->form >= FORM_ROCE_V1)
-		word |= (uint32_t)(datagram->form - FORM_ROCE_V1) << KIND_SHIFT;
-	else
-		word |= (uint32_t)datagram->service_level << KIND_SHIFT;
-	if (datagram->form > FORM_ROCE_V1)
-		word |= HAS_UDP;
-	if (datagram->form != FORM_IB_LOCAL)
-		word |= HAS_GRH;
-	return word;
 }
 
 /* The payload always starts 40 bytes in. An IPv4 header takes the last 20 of those. */
