@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""net_mlx5, ethtool and linuxptp vouch for the NIC's clocks."""
+"""net_mlx5, ethtool, linuxptp and tcpdump vouch for the NIC's clocks."""
 
 import re
 import time
@@ -7,8 +7,9 @@ import time
 import pytest
 from scapy.utils import RawPcapReader
 
+from e2e_helpers import succeed
 from mlx5_session import KINDS, Forwarder
-from sim_helpers import wait_until
+from sim_helpers import pcap, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -64,6 +65,25 @@ def test_linuxptp_finds_sets_and_tunes_the_clock(simulator):
     assert "50000000 maximum frequency adjustment" in result.stdout
     assert 899.5 <= float(re.search(r"clock time is ([\d.]+)", result.stdout)[1]) < 905
     assert "clock frequency offset is 2000.0" in result.stdout
+
+
+def test_tcpdump_reads_the_masters_messages(simulator):
+    request = bytes.fromhex("011b19000000 02000000000a 88f7 0102002c" + "00" * 16
+                            + "1122334455667788 0001 0457 017f") + bytes(12)
+    forwarder = Forwarder(simulator)
+    forwarder.command("start")
+    start = int(time.time())
+    simulator.ctl("set", "a", "ptp-master=60000")
+    (simulator.folder / "request.pcap").write_bytes(pcap([request]))
+    simulator.ctl("replay", "b", "request.pcap")
+    forwarder.finish(3)
+    sync, follow_up, response = succeed(
+        "sh", "-c", 'tcpdump -vr - < "$0"', simulator.folder / "out.pcap").splitlines()[-3:]
+    assert re.search("sync msg.*two step", sync)
+    assert re.search("delay resp msg.*seq id : 1111.*0x1122334455667788", response)
+    assert "follow up msg" in follow_up
+    for message in follow_up, response:
+        assert start <= int(re.search(r"(\d+) seconds", message)[1]) <= time.time()
 
 
 @pytest.mark.parametrize("setting, complaint", [
