@@ -11,6 +11,7 @@
 #include "device/caps.h"
 #include "device/compat.h"
 #include "device/device.h"
+#include "device/devx.h"
 #include "device/topology.h"
 #include "device/uar.h"
 
@@ -48,7 +49,8 @@ struct verbs_port {
 	uint16_t id;
 	bool primary;
 	bool trial; /* it is only looked at, and never started, so it must stay off the network */
-	bool ethernet; /* or else InfiniBand */
+	bool ethernet;			/* or else InfiniBand */
+	struct verbs_firmware firmware; /* only in the primary, and on link=eth */
 
 	pthread_mutex_t lock; /* serialises control calls, device events and recovery */
 	bool started;

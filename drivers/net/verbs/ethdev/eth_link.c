@@ -139,6 +139,7 @@ open_link(struct verbs_port *port)
 	ret = try_raw_queue(port, &trial);
 	if (ret != 0)
 		return ret;
+	verbs_firmware_query(port);
 	verbs_eth_find_caps(port, caps);
 	ret = allocate_state(port, verbs_ibv_obj_of(trial)->qp);
 	verbs_queue_obj_discard(trial);

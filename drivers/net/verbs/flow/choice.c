@@ -40,7 +40,7 @@ find_obstacle(const struct verbs_port *port, struct verbs_prm_caps *caps, bool *
 	*known = false;
 	if (!mlx5dv_is_supported(context->device))
 		return "this device is no ConnectX";
-	if (verbs_prm_query_caps(context, caps) != 0)
+	if (verbs_prm_query_caps(port, caps) != 0)
 		return "the device offers no DevX; set UCTX_EN=1 with mlxconfig";
 	*known = true;
 	if (port->shared->caps.rss_types == 0)

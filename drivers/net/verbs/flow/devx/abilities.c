@@ -90,7 +90,7 @@ verbs_devx_can_lift(const struct verbs_prm_caps *caps, enum verbs_flow_direction
 static void
 find_parsers(const struct verbs_port *port, const struct verbs_prm_caps *caps, const char **lacks)
 {
-	const bool built_in = verbs_prm_get(caps->general, PRM_CAP_STEERING_FORMAT) != 0;
+	const bool built_in = verbs_prm_get(caps->firmware->general, PRM_CAP_STEERING_FORMAT) != 0;
 	const struct verbs_location *location = &port->shared->location;
 
 	if (!port->shared->caps.tunnels)
@@ -99,22 +99,22 @@ find_parsers(const struct verbs_port *port, const struct verbs_prm_caps *caps, c
 	if (location->virtual_function || location->subfunction[0] != '\0')
 		lacks[VERBS_FEATURE_VXLAN_PORTS] =
 			"only a physical function can add a UDP port for VXLAN; use 4789";
-	if (!built_in && (verbs_prm_get(caps->general, PRM_CAP_FLEX_ICMP) == 0 ||
-			  verbs_prm_get(caps->general, PRM_CAP_FLEX_ICMP6) == 0))
+	if (!built_in && (verbs_prm_get(caps->firmware->general, PRM_CAP_FLEX_ICMP) == 0 ||
+			  verbs_prm_get(caps->firmware->general, PRM_CAP_FLEX_ICMP6) == 0))
 		lacks[VERBS_FEATURE_ICMP_FIELDS] = "the firmware does not parse ICMP's fields; set "
 						   "FLEX_PARSER_PROFILE_ENABLE=2 with mlxconfig";
-	if (!built_in && verbs_prm_get(caps->general, PRM_CAP_FLEX_VXLAN_GPE) == 0 &&
-	    verbs_prm_get(caps->ethernet, PRM_CAP_VXLAN_GPE) == 0)
+	if (!built_in && verbs_prm_get(caps->firmware->general, PRM_CAP_FLEX_VXLAN_GPE) == 0 &&
+	    verbs_prm_get(caps->firmware->ethernet, PRM_CAP_VXLAN_GPE) == 0)
 		lacks[VERBS_FEATURE_VXLAN_GPE] = "the firmware does not parse VXLAN-GPE; set "
 						 "FLEX_PARSER_PROFILE_ENABLE=0 or 2 with mlxconfig";
-	if (verbs_prm_get(caps->ethernet, PRM_CAP_GENEVE) == 0)
+	if (verbs_prm_get(caps->firmware->ethernet, PRM_CAP_GENEVE) == 0)
 		lacks[VERBS_FEATURE_GENEVE] = "the firmware does not parse Geneve; set "
 					      "FLEX_PARSER_PROFILE_ENABLE=0 or 1 with mlxconfig";
-	if (verbs_prm_get(caps->ethernet, PRM_CAP_GTP) == 0)
+	if (verbs_prm_get(caps->firmware->ethernet, PRM_CAP_GTP) == 0)
 		lacks[VERBS_FEATURE_GTP] = "the firmware does not parse GTP; set "
 					   "FLEX_PARSER_PROFILE_ENABLE=3 with mlxconfig";
-	if (verbs_prm_get(caps->ethernet, PRM_CAP_IP_IN_IP) == 0 &&
-	    verbs_prm_get(caps->ethernet, PRM_CAP_IP_IN_IP_RX) == 0)
+	if (verbs_prm_get(caps->firmware->ethernet, PRM_CAP_IP_IN_IP) == 0 &&
+	    verbs_prm_get(caps->firmware->ethernet, PRM_CAP_IP_IN_IP_RX) == 0)
 		lacks[VERBS_FEATURE_IP_IN_IP] = "the firmware does not parse IP in IP; set "
 						"FLEX_PARSER_PROFILE_ENABLE=0 with mlxconfig";
 }

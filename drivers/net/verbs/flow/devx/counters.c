@@ -47,7 +47,8 @@ allocate(struct verbs_devx *devx, uint32_t bulk_size, struct verbs_devx_object *
 	uint8_t command[PRM_HEADER_SIZE] = {0};
 
 	verbs_prm_set(command, PRM_COUNTER_BULK, bulk_size / PRM_COUNTER_BULK_UNIT);
-	return verbs_devx_create(devx, PRM_ALLOC_FLOW_COUNTER, command, sizeof(command), object);
+	return verbs_devx_create(devx->port, PRM_ALLOC_FLOW_COUNTER, command, sizeof(command),
+				 object);
 }
 
 /* Older kernels let a query begin only at a bulk's first counter. */
@@ -59,8 +60,8 @@ query(struct verbs_devx *devx, const struct verbs_devx_object *object, uint32_t 
 
 	verbs_prm_set(command, PRM_QUERY_COUNTERS_FIRST, object->number);
 	verbs_prm_set(command, PRM_QUERY_COUNTERS_COUNT, bulk_size);
-	return verbs_devx_query(devx, object->obj, PRM_QUERY_FLOW_COUNTER, command, sizeof(command),
-				reply, reply_size);
+	return verbs_devx_query(devx->port, object->obj, PRM_QUERY_FLOW_COUNTER, command,
+				sizeof(command), reply, reply_size);
 }
 
 static void
@@ -246,7 +247,8 @@ int
 verbs_devx_counter_number(struct verbs_devx *devx, struct verbs_flow_counter *counter,
 			  uint32_t *number)
 {
-	const uint32_t bulk_sizes = verbs_prm_get(devx->caps.general, PRM_CAP_COUNTER_BULKS);
+	const uint32_t bulk_sizes =
+		verbs_prm_get(devx->caps.firmware->general, PRM_CAP_COUNTER_BULKS);
 	const struct verbs_devx_object *single;
 
 	if ((bulk_sizes & BULK_SIZE / PRM_COUNTER_BULK_UNIT) != 0)

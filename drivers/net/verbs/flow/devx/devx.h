@@ -8,18 +8,10 @@
 #ifndef VERBS_FLOW_DEVX_DEVX_H
 #define VERBS_FLOW_DEVX_DEVX_H
 
-#include <infiniband/mlx5dv.h>
-
 #include "flow/cache.h"
 #include "flow/engine.h"
 #include "flow/leftovers.h"
 #include "flow/prm/caps.h"
-
-/* Something that firmware has made, and its number there. */
-struct verbs_devx_object {
-	struct mlx5dv_devx_obj *obj;
-	uint32_t number;
-};
 
 /* Where frames can be forwarded to. Each kind of place begins with this, and is in a cache. */
 struct verbs_destination {
@@ -30,7 +22,6 @@ struct verbs_destination {
 struct verbs_devx {
 	struct verbs_port *port;
 	struct verbs_prm_caps caps;
-	uint32_t domain; /* the transport domain of the context's send queues */
 	bool started;
 	struct verbs_flow_handle *gate; /* see lift.h; NULL unless group 0 is lifted */
 	struct verbs_leftovers leftovers;
@@ -56,17 +47,13 @@ struct verbs_devx {
 	struct verbs_hash_set entries; /* by their matches */
 };
 
-/* The command's opcode is set here. A refusal by firmware is logged. */
-int verbs_devx_create(struct verbs_devx *devx, uint32_t opcode, uint8_t *command, size_t size,
-		      struct verbs_devx_object *object);
-int verbs_devx_modify(struct verbs_devx *devx, struct mlx5dv_devx_obj *obj, uint32_t opcode,
-		      uint8_t *command, size_t size);
-int verbs_devx_query(struct verbs_devx *devx, struct mlx5dv_devx_obj *obj, uint32_t opcode,
-		     uint8_t *command, size_t size, void *reply, size_t reply_size);
-
-/* These clear the pointer, which may be NULL. The first keeps it if the kernel refuses. */
-int verbs_devx_destroy(struct mlx5dv_devx_obj **obj);
-void verbs_devx_discard(struct verbs_devx *devx, struct mlx5dv_devx_obj **obj);
+/* Destroys an object, or NULL, or else keeps it as a leftover. Clears the pointer. */
+static inline void
+verbs_devx_discard(struct verbs_devx *devx, struct mlx5dv_devx_obj **obj)
+{
+	verbs_discard(&devx->leftovers, verbs_devx_destructor, *obj);
+	*obj = NULL;
+}
 
 static inline uint32_t
 verbs_devx_table_type(enum verbs_flow_direction direction)

@@ -19,7 +19,8 @@ verbs_table_create(struct verbs_devx *devx, enum verbs_flow_direction direction,
 	verbs_prm_set(command, PRM_TABLE_REFORMATS,
 		      verbs_prm_table_cap(caps, direction, PRM_CAP_REFORMAT) |
 			      verbs_prm_table_cap(caps, direction, PRM_CAP_DECAP_L3));
-	return verbs_devx_create(devx, PRM_CREATE_FLOW_TABLE, command, sizeof(command), table);
+	return verbs_devx_create(devx->port, PRM_CREATE_FLOW_TABLE, command, sizeof(command),
+				 table);
 }
 
 int
@@ -36,7 +37,8 @@ verbs_flow_group_create(struct verbs_devx *devx, const struct verbs_entry_place 
 		verbs_prm_set(command, PRM_GROUP_SECTIONS, verbs_prm_sections_of(mask));
 		memcpy(&command[PRM_MATCH_AT_IN_GROUP], mask, PRM_MATCH_SIZE);
 	}
-	return verbs_devx_create(devx, PRM_CREATE_FLOW_GROUP, command, sizeof(command), flow_group);
+	return verbs_devx_create(devx->port, PRM_CREATE_FLOW_GROUP, command, sizeof(command),
+				 flow_group);
 }
 
 static void
@@ -126,9 +128,9 @@ verbs_entry_write(struct verbs_devx *devx, const struct verbs_entry_place *place
 		verbs_prm_set(command, PRM_MODIFIER, PRM_ENTRY_CHANGE);
 		verbs_prm_set(command, PRM_ENTRY_CHANGE_ACTIONS, 1);
 		verbs_prm_set(command, PRM_ENTRY_CHANGE_DESTINATIONS, 1);
-		return verbs_devx_modify(devx, *obj, PRM_SET_FLOW_TABLE_ENTRY, command, size);
+		return verbs_devx_modify(devx->port, *obj, PRM_SET_FLOW_TABLE_ENTRY, command, size);
 	}
-	ret = verbs_devx_create(devx, PRM_SET_FLOW_TABLE_ENTRY, command, size, &entry);
+	ret = verbs_devx_create(devx->port, PRM_SET_FLOW_TABLE_ENTRY, command, size, &entry);
 	*obj = entry.obj;
 	return ret;
 }

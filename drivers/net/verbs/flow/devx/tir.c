@@ -69,11 +69,11 @@ write_rqt(struct verbs_devx *devx, struct verbs_rqt *rqt)
 			      wq_number_of(objs[key->queues[i % key->count]]));
 	if (rqt->object.obj == NULL) {
 		verbs_prm_set(command, PRM_RQT_MAX_QUEUES, key->size);
-		ret = verbs_devx_create(devx, PRM_CREATE_RQT, command, size, &rqt->object);
+		ret = verbs_devx_create(devx->port, PRM_CREATE_RQT, command, size, &rqt->object);
 	} else {
 		verbs_prm_set(command, PRM_OBJECT, rqt->object.number);
 		verbs_prm_set(command, PRM_RQT_CHANGE_QUEUES, 1);
-		ret = verbs_devx_modify(devx, rqt->object.obj, PRM_MODIFY_RQT, command, size);
+		ret = verbs_devx_modify(devx->port, rqt->object.obj, PRM_MODIFY_RQT, command, size);
 	}
 	if (ret != 0)
 		return ret;
@@ -162,7 +162,7 @@ create_tir(void *owner, void *object)
 		return verbs_errno();
 	verbs_prm_set(command, PRM_TIR_INDIRECT, 1);
 	verbs_prm_set(command, PRM_TIR_RQT, tir->rqt->object.number);
-	verbs_prm_set(command, PRM_TIR_DOMAIN, devx->domain);
+	verbs_prm_set(command, PRM_TIR_DOMAIN, devx->port->firmware.domain);
 	verbs_prm_set(command, PRM_TIR_TUNNEL_OFFLOADS, key->tunnel);
 	verbs_prm_set(command, PRM_TIR_UNICAST_LOOPBACK,
 		      devx->port->dev->data->dev_conf.lpbk_mode != 0);
@@ -172,7 +172,7 @@ create_tir(void *owner, void *object)
 			   key->hash_fields);
 
 	tir->destination.type = PRM_DESTINATION_TIR;
-	ret = verbs_devx_create(devx, PRM_CREATE_TIR, command, sizeof(command),
+	ret = verbs_devx_create(devx->port, PRM_CREATE_TIR, command, sizeof(command),
 				&tir->destination.object);
 	if (ret != 0)
 		verbs_cache_put(tir->rqt);
@@ -242,5 +242,5 @@ verbs_tirs_open(struct verbs_devx *devx, struct ibv_qp *raw_qp)
 {
 	devx->rqts = (struct verbs_cache){.kind = &rqt_kind, .owner = devx};
 	devx->tirs = (struct verbs_cache){.kind = &tir_kind, .owner = devx};
-	return query_domain(raw_qp, &devx->domain);
+	return query_domain(raw_qp, &devx->port->firmware.domain);
 }

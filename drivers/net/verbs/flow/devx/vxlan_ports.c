@@ -13,7 +13,8 @@ create(void *owner, void *object)
 	int ret;
 
 	verbs_prm_set(command, PRM_VXLAN_PORT, rte_be_to_cpu_16(*port));
-	ret = verbs_devx_create(devx, PRM_ADD_VXLAN_UDP_DPORT, command, sizeof(command), object);
+	ret = verbs_devx_create(devx->port, PRM_ADD_VXLAN_UDP_DPORT, command, sizeof(command),
+				object);
 	if (ret == 0)
 		devx->vxlan_port_count++;
 	return ret;
@@ -51,7 +52,7 @@ needs_port(const struct verbs_flow_rule *rule)
 bool
 verbs_vxlan_port_fits(const struct verbs_devx *devx, const struct verbs_flow_rule *rule)
 {
-	const uint32_t most = verbs_prm_get(devx->caps.ethernet, PRM_CAP_VXLAN_PORTS);
+	const uint32_t most = verbs_prm_get(devx->caps.firmware->ethernet, PRM_CAP_VXLAN_PORTS);
 	const rte_be16_t *port = &rule->match.outer.value.dst_port;
 
 	return !needs_port(rule) || devx->vxlan_port_count + 1 < (most != 0 ? most : 4) ||

@@ -5,21 +5,19 @@
 #ifndef VERBS_FLOW_PRM_CAPS_H
 #define VERBS_FLOW_PRM_CAPS_H
 
-#include <infiniband/verbs.h>
-
+#include "device/port.h"
 #include "flow/prm/prm.h"
 #include "flow/rule.h"
 
 /* The beginnings of the pages, which hold all that we read. */
 struct verbs_prm_caps {
-	uint8_t general[256];
-	uint8_t ethernet[64];
+	const struct verbs_firmware *firmware;
 	uint8_t flow[64];
 	uint8_t tables[VERBS_FLOW_DIRECTIONS][PRM_CAP_TABLES_SIZE];
 };
 
-/* For a ConnectX. Returns a negative errno, as it does if the context has no DevX. */
-int verbs_prm_query_caps(struct ibv_context *context, struct verbs_prm_caps *caps);
+/* Returns a negative errno, as it does if the context has no DevX. */
+int verbs_prm_query_caps(const struct verbs_port *port, struct verbs_prm_caps *caps);
 
 static inline uint32_t
 verbs_prm_table_cap(const struct verbs_prm_caps *caps, enum verbs_flow_direction direction,

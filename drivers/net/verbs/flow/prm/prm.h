@@ -1,55 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/*
- * The layouts of firmware's steering commands and capabilities, as its programmer's reference
- * manual (PRM) has them. They were read from Linux's mlx5_ifc.h and, where that leaves a field
- * unnamed, from DPDK's mlx5_prm.h.
- */
+/* The layouts of firmware's steering commands and capabilities. See device/prm.h. */
 
 #ifndef VERBS_FLOW_PRM_PRM_H
 #define VERBS_FLOW_PRM_PRM_H
 
-#include <string.h>
-
-#include <rte_byteorder.h>
-
-/*
- * A field lies within one big-endian 32-bit word. It is named by its first bit, counted from the
- * top of the layout's first byte, and by its width. Names that end in _AT are offsets in bytes.
- */
-#define PRM_FIELD(bit, width) ((bit) << 6 | (width))
-
-static inline unsigned int
-verbs_prm_shift(uint32_t field)
-{
-	return 32 - (field >> 6) % 32 - field % 64;
-}
-
-static inline uint32_t
-verbs_prm_get(const uint8_t *layout, uint32_t field)
-{
-	rte_be32_t word;
-
-	memcpy(&word, &layout[(field >> 6) / 32 * sizeof(word)], sizeof(word));
-	return rte_be_to_cpu_32(word) >> verbs_prm_shift(field) &
-	       RTE_LEN2MASK(field % 64, uint32_t);
-}
-
-/* The field must be 0 so far. Bits of the value that do not fit are left out. */
-static inline void
-verbs_prm_set(uint8_t *layout, uint32_t field, uint32_t value)
-{
-	uint8_t *place = &layout[(field >> 6) / 32 * sizeof(rte_be32_t)];
-	rte_be32_t word;
-
-	memcpy(&word, place, sizeof(word));
-	word |= rte_cpu_to_be_32((value & RTE_LEN2MASK(field % 64, uint32_t))
-				 << verbs_prm_shift(field));
-	memcpy(place, &word, sizeof(word));
-}
+#include "device/prm.h"
 
 enum {
-	PRM_QUERY_HCA_CAP = 0x100,
 	PRM_ADD_VXLAN_UDP_DPORT = 0x827,
 	PRM_CREATE_TIR = 0x900,
 	PRM_QUERY_TIS = 0x915,
@@ -58,34 +16,11 @@ enum {
 	PRM_CREATE_FLOW_TABLE = 0x930,
 	PRM_CREATE_FLOW_GROUP = 0x933,
 	PRM_SET_FLOW_TABLE_ENTRY = 0x936,
-	PRM_ALLOC_FLOW_COUNTER = 0x939,
 	PRM_QUERY_FLOW_COUNTER = 0x93b,
-	PRM_ALLOC_PACKET_REFORMAT_CONTEXT = 0x93d,
-	PRM_ALLOC_MODIFY_HEADER_CONTEXT = 0x940,
 };
 
-/* Every command and every reply begin alike. */
+/* In the general page of capabilities, the Ethernet one and that of flow tables. */
 enum {
-	PRM_HEADER_SIZE = 16,
-	PRM_OPCODE = PRM_FIELD(0x00, 16),
-	PRM_MODIFIER = PRM_FIELD(0x30, 16),
-	PRM_STATUS = PRM_FIELD(0x00, 8),
-	PRM_SYNDROME = PRM_FIELD(0x20, 32),
-	PRM_OBJECT = PRM_FIELD(0x48, 24),      /* the number of what is changed, or was made */
-	PRM_WIDE_OBJECT = PRM_FIELD(0x40, 32), /* the same of a counter, a rewrite or a reformat */
-
-	PRM_STATUS_EXCEEDS_LIMIT = 0x8,
-	PRM_STATUS_NO_RESOURCES = 0xf,
-};
-
-/* QUERY_HCA_CAP. Its modifier is the page, and then a bit for "as it is set now". */
-enum {
-	PRM_CAP_PAGE_SIZE = 4096,
-	PRM_CAP_CURRENT = 1,
-	PRM_PAGE_GENERAL = 0,
-	PRM_PAGE_ETHERNET = 1,
-	PRM_PAGE_FLOW_TABLE = 7,
-
 	PRM_CAP_COUNTER_BULKS = PRM_FIELD(0x310, 8),
 	PRM_CAP_STEERING_FORMAT = PRM_FIELD(0x444, 4), /* 0 on a ConnectX-5 */
 	PRM_CAP_FLEX_ICMP6 = PRM_FIELD(0x556, 1),
