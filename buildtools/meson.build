@@ -70,6 +70,7 @@ dpdk_probes = {
     'TAG_INDEX': '''#include <rte_flow.h>
                     int probe(struct rte_flow_action_modify_field *m) { return m->dst.tag_index; }''',
     'TELEMETRY_UINT': '#include <rte_telemetry.h>\n__typeof__(rte_tel_data_add_dict_uint) probe;',
+    'TIMESYNC_FREQUENCY': 'eth_timesync_adjust_freq probe;',
 }
 foreach name, code : dpdk_probes
     if cc.compiles('#include <ethdev_driver.h>\n#include <rte_flow.h>\n' + code,

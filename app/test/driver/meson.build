@@ -84,6 +84,8 @@ driver_tests = {
     'flow_scale': {'long': true},
     'classifier': {'long': true, 'sources': classifier_sources},
     'counter_sets': {},
+    'compression': {},
+    'mprq': {},
     'flow_template': {'link_args': '-Wl,--wrap=calloc,--wrap=free'},
     'flow_template_actions': {},
     'portable': {},

@@ -196,7 +196,7 @@ use_nic(const char *name)
 {
 	static const char *const defaults[] = {
 		"keep-sent=0",	  "keep-sent=1",    "flush=each",   "hold=none",   "model=cx5",
-		"session-max=64", "session-wrap=0", "without=none", "memlock=off",
+		"session-max=64", "session-wrap=0", "without=none", "memlock=off", "real-time=0",
 	};
 
 	nic_name = name;
@@ -232,6 +232,7 @@ configure(const struct setup *setup)
 	const struct rte_eth_conf conf = {
 		.rxmode = {.mq_mode = rss != 0 ? RTE_ETH_MQ_RX_RSS : RTE_ETH_MQ_RX_NONE,
 			   .mtu = setup->mtu,
+			   .max_lro_pkt_size = setup->max_lro,
 			   .offloads = setup->rx_offloads},
 		.txmode.offloads = setup->tx_offloads,
 		.rx_adv_conf.rss_conf.rss_hf = rss,
@@ -249,7 +250,10 @@ set_up_queues(const struct setup *setup)
 	int ret = 0;
 
 	for (uint16_t i = 0; ret == 0 && i < RTE_MAX(setup->queues, 1); i++) {
-		ret = rte_eth_rx_queue_setup(port, i, descriptors, SOCKET_ID_ANY, NULL,
+		const struct rte_eth_rxconf conf = {.share_group = setup->share_group,
+						    .share_qid = i};
+
+		ret = rte_eth_rx_queue_setup(port, i, descriptors, SOCKET_ID_ANY, &conf,
 					     setup->pool != NULL ? setup->pool : pool);
 		if (ret == 0)
 			ret = rte_eth_tx_queue_setup(port, i, descriptors, SOCKET_ID_ANY, NULL);
@@ -328,7 +332,6 @@ rig_after(void **state __rte_unused)
 	return 0;
 }
 
-/* [--exhaustive] [--rings KIND --link KIND] [PATTERN OF TEST NAMES] */
 bool
 steers_through_verbs(void)
 {
@@ -341,6 +344,7 @@ steers_through_devx(void)
 	return !verbs_steering;
 }
 
+/* [--exhaustive] [--rings KIND --link KIND] [--verbs-steering] [PATTERN OF TEST NAMES] */
 static bool
 read_options(int argc, char **argv)
 {

@@ -43,6 +43,8 @@ struct setup {
 	uint64_t rx_offloads;
 	uint64_t tx_offloads;
 	uint64_t rss;
+	uint32_t max_lro;
+	uint16_t share_group;
 	struct rte_mempool *pool;
 	bool filtered;
 	bool interrupts;

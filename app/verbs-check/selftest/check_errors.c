@@ -157,7 +157,7 @@ has_error_session(const struct verbs_cq *cq)
 	uint32_t index = cq->index;
 
 	while (index - cq->index < cq->size && (cqe = verbs_cq_peek(cq, index)) != NULL) {
-		if (!verbs_cqe_is_title(cqe))
+		if (!verbs_cqe_is_compressed(cqe))
 			index++;
 		else if (verbs_cqe_is_packet(cqe->op_own))
 			index += RTE_MAX(rte_be_to_cpu_32(cqe->length), 1U);

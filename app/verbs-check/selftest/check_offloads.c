@@ -337,7 +337,7 @@ session_waits(void)
 
 		if (cqe == NULL)
 			break;
-		if (verbs_cqe_is_title(cqe))
+		if (verbs_cqe_is_compressed(cqe))
 			return true;
 	}
 	return false;

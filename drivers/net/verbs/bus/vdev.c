@@ -58,9 +58,10 @@ RTE_INIT(check_variable_at_start)
 
 RTE_PMD_REGISTER_VDEV(net_verbs, verbs_vdev_driver);
 RTE_PMD_REGISTER_KMOD_DEP(net_verbs, "* ib_uverbs");
-RTE_PMD_REGISTER_PARAM_STRING(net_verbs, "dev=<name> port=<int> rings=direct|verbs link=eth|ud "
-					 "ptype=cqe|exact vector=0|1 compress=0|1 empw=0|1 "
-					 "tx_inline=<int> inline_header=<int> end_padding=0|1 "
-					 "uncached_doorbell=0|1 blueflame=0|1 drain_us=<int> "
-					 "prefetch=0|1 group=<ipv4> source=<ipv4> age_ms=<int> "
-					 "wrong_checksum=bad|unknown steering=devx|verbs");
+RTE_PMD_REGISTER_PARAM_STRING(
+	net_verbs, "dev=<name> port=<int> rings=direct|verbs link=eth|ud ptype=cqe|exact "
+		   "vector=0|1 compress=0|1|basic|enhanced empw=0|1 tx_inline=<int> "
+		   "inline_header=<int> end_padding=0|1 uncached_doorbell=0|1 blueflame=0|1 "
+		   "drain_us=<int> prefetch=0|1 group=<ipv4> source=<ipv4> age_ms=<int> "
+		   "wrong_checksum=bad|unknown steering=devx|verbs mini_cqe=hash|mark|headers "
+		   "mprq=0|1 share_rx=0|1 queue_drops=0|1 real_time=0|1 late_us=<int>");

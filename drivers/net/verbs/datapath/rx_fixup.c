@@ -440,5 +440,7 @@ verbs_rx_fixup(const struct verbs_rxq *rxq, struct rte_mbuf **packets, unsigned 
 		if (rxq->exact_types)
 			packet->packet_type = exact_type(packet);
 	}
+	if (verbs_rx_reworks_stamps(rxq))
+		verbs_rx_rework_stamps(rxq, packets, count);
 	return hidden;
 }

@@ -7,22 +7,22 @@
 
 static bool
 is_usable(const struct verbs_path *path, const struct verbs_port_shared *shared,
-	  bool for_shared_rxq)
+	  enum verbs_queue_kind kind)
 {
-	if (path->for_shared_rxq != for_shared_rxq || path->simd_width > shared->caps.simd_width)
+	if (path->kind != kind || path->simd_width > shared->caps.simd_width)
 		return false;
 	return path->suits == NULL || path->suits(shared);
 }
 
 unsigned int
 verbs_path_select(const struct verbs_port *port, enum verbs_direction direction,
-		  bool for_shared_rxq)
+		  enum verbs_queue_kind kind)
 {
 	const struct verbs_path *const *paths = port->queues->datapath->paths[direction];
 	unsigned int i = 0;
 
-	/* Each list has a path for any port, and one for shared queues if they are offered. */
-	while (paths[i] != NULL && !is_usable(paths[i], port->shared, for_shared_rxq))
+	/* Each list has a path for any port, and one for each other kind that is offered. */
+	while (paths[i] != NULL && !is_usable(paths[i], port->shared, kind))
 		i++;
 	RTE_VERIFY(paths[i] != NULL);
 	return i;
@@ -31,7 +31,8 @@ verbs_path_select(const struct verbs_port *port, enum verbs_direction direction,
 static const struct verbs_path *
 path_of_port(const struct verbs_port *port, enum verbs_direction direction)
 {
-	return port->queues->datapath->paths[direction][verbs_path_select(port, direction, false)];
+	return port->queues->datapath
+		->paths[direction][verbs_path_select(port, direction, VERBS_ORDINARY_QUEUE)];
 }
 
 int
@@ -119,7 +120,9 @@ verbs_datapath_configure(struct verbs_port *port)
 	port->queues->datapath->configure(port);
 	path = path_of_port(port, VERBS_TX);
 	VERBS_FOREACH_QUEUE(queue, port, VERBS_TX) {
-		queue->ctrl->path = verbs_path_select(port, VERBS_TX, false);
+		if (verbs_queue_is_hairpin(port, queue))
+			continue;
+		queue->ctrl->path = verbs_path_select(port, VERBS_TX, VERBS_ORDINARY_QUEUE);
 		path->ops->set_up(port, queue);
 	}
 	install_tx(port, path);

@@ -9,7 +9,7 @@
 
 /* The place, in the port's list for this direction, of the best path that it can use. */
 unsigned int verbs_path_select(const struct verbs_port *port, enum verbs_direction direction,
-			       bool for_shared_rxq);
+			       enum verbs_queue_kind kind);
 
 /* In the primary, once the link is open: leaves the port the capabilities that its paths have. */
 int verbs_datapath_settle(struct verbs_port *port);

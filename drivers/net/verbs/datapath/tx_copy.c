@@ -77,6 +77,7 @@ verbs_tx_copy(const struct rte_mbuf *packet, struct rte_mbuf **copy)
 	first->ol_flags |= packet->ol_flags & ~VERBS_TX_NOT_OWN_BUFFER;
 	first->tx_offload = packet->tx_offload;
 	first->vlan_tci = packet->vlan_tci;
+	rte_mbuf_dynfield_copy(first, packet);
 	*copy = first;
 	return 0;
 }

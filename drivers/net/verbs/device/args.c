@@ -16,11 +16,12 @@
 	"give dev=NAME, where NAME is a verbs device (mlx5_0), its interface (eth2) or its PCI "   \
 	"address"
 #define NOT_A_VALUE (-1)
+#define MAX_WORDS 4
 
 enum option_kind {
 	OPTION_NUMBER,	/* from `first` to `last` */
 	OPTION_ADDRESS, /* an IPv4 address from `first` to `last` */
-	OPTION_WORD,	/* `first`, which is stored as 0, or `last`, which is stored as 1 */
+	OPTION_WORD,	/* one of `words`, which is stored as its place there */
 };
 
 /* An argument other than dev. Its value is a uint32_t in struct verbs_args. */
@@ -31,6 +32,7 @@ struct option {
 	enum option_kind kind;
 	const char *first;
 	const char *last;
+	const char *words[MAX_WORDS];
 };
 
 static const struct option options[] = {
@@ -47,40 +49,35 @@ static const struct option options[] = {
 		.offset = offsetof(struct verbs_args, rings),
 		.fallback = VERBS_AUTO,
 		.kind = OPTION_WORD,
-		.first = "direct",
-		.last = "verbs",
+		.words = {"direct", "verbs"},
 	},
 	{
 		.key = "link",
 		.offset = offsetof(struct verbs_args, link),
 		.fallback = VERBS_AUTO,
 		.kind = OPTION_WORD,
-		.first = "eth",
-		.last = "ud",
+		.words = {"eth", "ud"},
 	},
 	{
 		.key = "steering",
 		.offset = offsetof(struct verbs_args, steering),
 		.fallback = VERBS_AUTO,
 		.kind = OPTION_WORD,
-		.first = "devx",
-		.last = "verbs",
+		.words = {"devx", "verbs"},
 	},
 	{
 		.key = "ptype",
 		.offset = offsetof(struct verbs_args, ptype),
 		.fallback = VERBS_PTYPE_CQE,
 		.kind = OPTION_WORD,
-		.first = "cqe",
-		.last = "exact",
+		.words = {"cqe", "exact"},
 	},
 	{
 		.key = "wrong_checksum",
 		.offset = offsetof(struct verbs_args, wrong_checksum),
 		.fallback = VERBS_AUTO,
 		.kind = OPTION_WORD,
-		.first = "bad",
-		.last = "unknown",
+		.words = {"bad", "unknown"},
 	},
 	{
 		.key = "vector",
@@ -94,9 +91,55 @@ static const struct option options[] = {
 		.key = "compress",
 		.offset = offsetof(struct verbs_args, compress),
 		.fallback = VERBS_AUTO,
+		.kind = OPTION_WORD,
+		.words = {"0", "1", "basic", "enhanced"},
+	},
+	{
+		.key = "mini_cqe",
+		.offset = offsetof(struct verbs_args, mini_cqe),
+		.fallback = VERBS_MINI_HASH,
+		.kind = OPTION_WORD,
+		.words = {"hash", "mark", "headers"},
+	},
+	{
+		.key = "mprq",
+		.offset = offsetof(struct verbs_args, mprq),
+		.fallback = 0,
 		.kind = OPTION_NUMBER,
 		.first = "0",
 		.last = "1",
+	},
+	{
+		.key = "share_rx",
+		.offset = offsetof(struct verbs_args, share_rx),
+		.fallback = 0,
+		.kind = OPTION_NUMBER,
+		.first = "0",
+		.last = "1",
+	},
+	{
+		.key = "queue_drops",
+		.offset = offsetof(struct verbs_args, queue_drops),
+		.fallback = VERBS_AUTO,
+		.kind = OPTION_NUMBER,
+		.first = "0",
+		.last = "1",
+	},
+	{
+		.key = "real_time",
+		.offset = offsetof(struct verbs_args, real_time),
+		.fallback = VERBS_AUTO,
+		.kind = OPTION_NUMBER,
+		.first = "0",
+		.last = "1",
+	},
+	{
+		.key = "late_us",
+		.offset = offsetof(struct verbs_args, late_us),
+		.fallback = 20,
+		.kind = OPTION_NUMBER,
+		.first = "0",
+		.last = "1000000",
 	},
 	{
 		.key = "empw",
@@ -214,34 +257,52 @@ value_of(const struct option *option, const char *text)
 			return ntohl(address.s_addr);
 		break;
 	case OPTION_WORD:
-		if (strcmp(text, option->first) == 0)
-			return 0;
-		if (strcmp(text, option->last) == 0)
-			return 1;
+		for (int i = 0; i < MAX_WORDS && option->words[i] != NULL; i++) {
+			if (strcmp(text, option->words[i]) == 0)
+				return i;
+		}
 		break;
 	}
 	return NOT_A_VALUE;
+}
+
+static bool
+is_in_range(const struct option *option, int64_t value)
+{
+	if (option->kind == OPTION_WORD)
+		return value != NOT_A_VALUE;
+	return value >= value_of(option, option->first) && value <= value_of(option, option->last);
+}
+
+static void
+describe_values(const struct option *option, char *text, size_t size)
+{
+	if (option->kind != OPTION_WORD) {
+		snprintf(text, size, "%s from %s to %s",
+			 option->kind == OPTION_NUMBER ? "a number" : "an address", option->first,
+			 option->last);
+		return;
+	}
+	rte_strlcpy(text, option->words[0], size);
+	for (int i = 1; i < MAX_WORDS && option->words[i] != NULL; i++) {
+		const bool last = i + 1 == MAX_WORDS || option->words[i + 1] == NULL;
+
+		rte_strlcat(text, last ? " or " : ", ", size);
+		rte_strlcat(text, option->words[i], size);
+	}
 }
 
 static int
 parse_value(const char *port_name, const struct option *option, const char *text,
 	    struct verbs_args *args)
 {
-	static const struct {
-		const char *before;
-		const char *between;
-	} wording[] = {
-		[OPTION_NUMBER] = {.before = "a number from ", .between = "to"},
-		[OPTION_ADDRESS] = {.before = "an address from ", .between = "to"},
-		[OPTION_WORD] = {.before = "", .between = "or"},
-	};
-	int64_t value = value_of(option, text);
+	const int64_t value = value_of(option, text);
+	char values[64];
 
-	if (value < value_of(option, option->first) || value > value_of(option, option->last)) {
-		verbs_error(VERBS_LOG_DEVICE, port_name,
-			    "'%.64s' is not a value of %s; use %s%s %s %s", text, option->key,
-			    wording[option->kind].before, option->first,
-			    wording[option->kind].between, option->last);
+	if (!is_in_range(option, value)) {
+		describe_values(option, values, sizeof(values));
+		verbs_error(VERBS_LOG_DEVICE, port_name, "'%.64s' is not a value of %s; use %s",
+			    text, option->key, values);
 		return -EINVAL;
 	}
 	store(args, option, value);
@@ -262,7 +323,7 @@ parse_dev(const char *port_name, const char *text, struct verbs_args *args)
 static int
 refuse_key(const char *port_name, const char *key)
 {
-	char keys[256] = "dev";
+	char keys[384] = "dev";
 
 	for (size_t i = 0; i < RTE_DIM(options); i++) {
 		rte_strlcat(keys, ", ", sizeof(keys));
@@ -317,6 +378,12 @@ parse_mlx5_pairs(const char *port_name, const struct rte_kvargs *list, struct ve
 	args->inline_from_queues = VERBS_AUTO;
 	args->inline_in_empw = VERBS_AUTO;
 	args->inline_in_send = VERBS_AUTO;
+	args->mprq_from_queues = VERBS_AUTO;
+	args->mprq_log_strides = VERBS_AUTO;
+	args->mprq_log_stride_size = VERBS_AUTO;
+	args->mprq_copy_limit = VERBS_AUTO;
+	args->lro_timeout_us = VERBS_AUTO;
+	args->hairpin_log_bytes = VERBS_AUTO;
 	for (unsigned int i = 0; i < list->count; i++) {
 		const struct rte_kvargs_pair *pair = &list->pairs[i];
 		int ret;

@@ -14,6 +14,12 @@
 /* The value of an argument that was not given, and that the driver decides. */
 #define VERBS_AUTO UINT32_MAX
 
+static inline uint32_t
+verbs_given_or(uint32_t argument, uint32_t fallback)
+{
+	return argument != VERBS_AUTO ? argument : fallback;
+}
+
 /* The least header that a device which wants one in the WQE accepts: Ethernet and one tag. */
 #define VERBS_INLINE_HEADER_MIN 18
 #define VERBS_INLINE_HEADER_MAX 128
@@ -37,6 +43,20 @@ enum verbs_steering_kind {
 	VERBS_STEERING_VERBS
 };
 
+enum verbs_compression {
+	VERBS_COMPRESS_OFF,
+	VERBS_COMPRESS_ON, /* in the layout that the driver chooses */
+	VERBS_COMPRESS_BASIC,
+	VERBS_COMPRESS_ENHANCED
+};
+
+/* What a mini CQE keeps of its own packet, beside the length. */
+enum verbs_mini_format {
+	VERBS_MINI_HASH,
+	VERBS_MINI_MARK,
+	VERBS_MINI_HEADERS
+};
+
 enum verbs_ptype_source {
 	VERBS_PTYPE_CQE,
 	VERBS_PTYPE_EXACT
@@ -58,10 +78,16 @@ struct verbs_args {
 	uint32_t wrong_checksum; /* enum verbs_wrong_checksum, or VERBS_AUTO */
 	uint32_t drain_us;
 	uint32_t prefetch;
+	uint32_t queue_drops;
 
 	/* For rings=direct on link=eth. */
 	uint32_t vector;
-	uint32_t compress;
+	uint32_t compress; /* enum verbs_compression */
+	uint32_t mini_cqe; /* enum verbs_mini_format */
+	uint32_t mprq;
+	uint32_t share_rx;
+	uint32_t real_time;
+	uint32_t late_us;
 	uint32_t empw;
 	uint32_t tx_inline;
 	uint32_t inline_header;
@@ -69,11 +95,16 @@ struct verbs_args {
 	uint32_t uncached_doorbell;
 	uint32_t blueflame;
 
-	/* Only net_mlx5's arguments set these. The first three count while tx_inline is not given.
-	 */
-	uint32_t inline_from_queues;
+	/* Only net_mlx5's arguments set these. */
+	uint32_t inline_from_queues; /* this and the next two count while tx_inline is not given */
 	uint32_t inline_in_empw;
 	uint32_t inline_in_send;
+	uint32_t mprq_from_queues; /* counts while mprq is VERBS_AUTO */
+	uint32_t mprq_log_strides;
+	uint32_t mprq_log_stride_size;
+	uint32_t mprq_copy_limit;
+	uint32_t lro_timeout_us;
+	uint32_t hairpin_log_bytes;
 	bool lacp_by_user;
 
 	/* For link=ud. The addresses are in host order. */

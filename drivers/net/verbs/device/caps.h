@@ -27,6 +27,18 @@
 	(RTE_ETH_TX_OFFLOAD_GENEVE_TNL_TSO | RTE_ETH_TX_OFFLOAD_IPIP_TNL_TSO |                     \
 	 RTE_ETH_TX_OFFLOAD_IP_TNL_TSO | RTE_ETH_TX_OFFLOAD_UDP_TNL_TSO)
 
+/* A TIR counts the size of a merged packet in units of this, in eight bits. */
+#define VERBS_LRO_UNIT 256
+#define VERBS_MAX_LRO (UINT8_MAX * VERBS_LRO_UNIT)
+
+/* The limits of a multi-packet Rx queue's WQEs, as powers of two. All 0 if there are none. */
+struct verbs_stride_caps {
+	uint8_t min_log_strides;
+	uint8_t max_log_strides;
+	uint8_t min_log_size;
+	uint8_t max_log_size;
+};
+
 /* At probe the link fills this in from the device, and then the datapath narrows it. */
 struct verbs_caps {
 	uint64_t rx_offloads;
@@ -44,6 +56,7 @@ struct verbs_caps {
 	uint16_t max_tx_ring;
 	uint16_t max_rx_segments;
 	uint16_t max_tx_segments;
+	uint16_t max_hairpin_queues;
 	uint16_t reta_size;
 	uint16_t inline_header; /* bytes of each frame that must lie in its WQE */
 	uint16_t tx_inline;	/* frames up to this length are copied into it; set at configure */
@@ -55,10 +68,16 @@ struct verbs_caps {
 	bool loopback;
 	bool marks;	   /* completions carry flow tags */
 	bool packet_types; /* completions tell which headers a frame has */
+	bool devx_rx;	   /* Rx queues are DevX objects, to which no verbs rule can send */
 	bool compression;
+	bool enhanced_cqes;
+	bool counts_drops; /* for each Rx queue */
+	bool real_time;	   /* the device stamps in seconds and nanoseconds, and not in ticks */
+	bool timesync;
 	bool empw;
 	bool end_padding;
 	bool blueflame;
+	struct verbs_stride_caps strides;
 	char firmware[64];
 };
 

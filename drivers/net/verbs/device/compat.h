@@ -21,6 +21,7 @@
 #define rte_memory_order_relaxed __ATOMIC_RELAXED
 #define rte_memory_order_acquire __ATOMIC_ACQUIRE
 #define rte_memory_order_release __ATOMIC_RELEASE
+#define rte_memory_order_acq_rel __ATOMIC_ACQ_REL
 #define rte_atomic_load_explicit __atomic_load_n
 #define rte_atomic_store_explicit __atomic_store_n
 #define rte_atomic_exchange_explicit __atomic_exchange_n
@@ -154,6 +155,13 @@ verbs_table_is_resizable(const struct rte_flow_template_table_attr *attr __rte_u
 #define VERBS_WITH_FLOW_ACTIONS_UPDATE(...) __VA_ARGS__
 #else
 #define VERBS_WITH_FLOW_ACTIONS_UPDATE(...)
+#endif
+
+/* An entry of struct eth_dev_ops since 24.11. */
+#ifdef VERBS_DPDK_TIMESYNC_FREQUENCY
+#define VERBS_WITH_TIMESYNC_FREQUENCY(...) __VA_ARGS__
+#else
+#define VERBS_WITH_TIMESYNC_FREQUENCY(...)
 #endif
 
 /* Since 23.03 a template table may take its rules by their index, instead of by a pattern. */

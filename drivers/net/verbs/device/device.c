@@ -104,6 +104,7 @@ open_device(const struct verbs_device_request *request, struct ibv_device *ibv_d
 		return verbs_cannot(VERBS_LOG_DEVICE, port_name, "allocate the device", -ENOMEM);
 	}
 	device->uncached_doorbells = request->uncached_doorbells;
+	device->shares_rx = request->shares_rx;
 	ret = open_context(device, ibv_device, port_name);
 	if (ret != 0) {
 		free_device(device);
@@ -128,10 +129,11 @@ find_shareable(const struct ibv_device *ibv_device, enum verbs_rings_kind rings,
 
 	LIST_FOREACH(device, &devices, entry) {
 		if (device->context->device != ibv_device || device->ops->rings != rings ||
-		    device->uncached_doorbells != request->uncached_doorbells)
+		    device->uncached_doorbells != request->uncached_doorbells ||
+		    device->shares_rx != request->shares_rx)
 			continue;
 		/* A device that has come back needs a new context, though old ports are open. */
-		if (!device->raw_ports[request->raw_port] &&
+		if ((device->shares_rx || !device->raw_ports[request->raw_port]) &&
 		    !verbs_events_were_fatal(&device->events))
 			return device;
 	}

@@ -8,7 +8,8 @@
  * - The two kinds of rings stay apart. libmlx5 has one allocator for each context, and packs the
  *   doorbell records of all its queues into the same pages.
  * - Ports that send raw frames through one physical port stay apart. A card loops a frame back
- *   only to the queues of another context, so they would not hear each other.
+ *   only to the queues of another context, so they would not hear each other. Those that are to
+ *   share Rx queues accept that.
  * - Ports that want uncached doorbells stay apart from the rest. libmlx5 decides that for a
  * context.
  */
@@ -29,6 +30,7 @@ struct verbs_cq_attr {
 	void *owner; /* comes back in the CQ's events */
 	struct ibv_comp_channel *channel;
 	bool compressed;   /* for rings=direct */
+	bool real_time;	   /* the same */
 	uint64_t wc_flags; /* for rings=verbs: IBV_WC_EX_WITH_*, beyond what every completion has */
 };
 
@@ -60,6 +62,7 @@ struct verbs_device {
 	unsigned int references;
 	bool raw_ports[UINT8_MAX + 1]; /* the physical ports on which it has a user of raw frames */
 	bool uncached_doorbells;       /* it was opened for them */
+	bool shares_rx;		       /* the same, for ports with share_rx=1 */
 	const struct verbs_device_ops *ops;
 	struct verbs_device_shared *shared;
 	struct verbs_mr_cache mr_cache;
@@ -83,6 +86,7 @@ struct verbs_device_request {
 	uint32_t rings;	  /* VERBS_AUTO stands for the best that the device can have */
 	uint8_t raw_port; /* the physical port on which the user will have raw frames, if any */
 	bool uncached_doorbells;
+	bool shares_rx;
 };
 
 /* Takes a reference to the device, and opens it if there is none to share. Logs a failure. */

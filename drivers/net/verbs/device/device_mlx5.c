@@ -69,6 +69,9 @@ create_cq(const struct verbs_device *device, const struct verbs_cq_attr *attr)
 	};
 	struct mlx5dv_cq_init_attr mlx5_attr = {.cqe_comp_res_format = MLX5DV_CQE_RES_FORMAT_HASH};
 
+	/* With this flag alone, libmlx5 has the kernel give the CQ's queues the real-time clock. */
+	if (attr->real_time)
+		ibv_attr.wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK;
 	if (attr->compressed)
 		mlx5_attr.comp_mask = MLX5DV_CQ_INIT_ATTR_MASK_COMPRESSED_CQE;
 	return ibv_cq_ex_to_cq(mlx5dv_create_cq(device->context, &ibv_attr, &mlx5_attr));

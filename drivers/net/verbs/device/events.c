@@ -5,6 +5,13 @@
 #include <rte_interrupts.h>
 
 #include "device/events.h"
+#include "device/log.h"
+
+/* The card's types of event, and where an entry of its event queue has that (Linux's device.h). */
+#define EVENT_CQ_ERROR 0x04
+#define EVENT_WQ_CATASTROPHE 0x05
+#define EVENT_ENTRY_SIZE 64
+#define EVENT_TYPE_AT 1
 
 /* Keeps what a user must learn even if it was not listening at the time. */
 static void
@@ -98,10 +105,109 @@ read_events(void *argument)
 }
 
 static void
+read_devx_events(void *argument)
+{
+	struct verbs_events *events = argument;
+	union {
+		struct mlx5dv_devx_async_event_hdr header;
+		uint8_t room[sizeof(struct mlx5dv_devx_async_event_hdr) + EVENT_ENTRY_SIZE];
+	} buffer;
+
+	for (;;) {
+		struct verbs_event event = {.type = IBV_EVENT_QP_FATAL};
+
+		if (mlx5dv_devx_get_event(events->devx_channel, &buffer.header, sizeof(buffer)) < 0)
+			break;
+		event.object = (const void *)(uintptr_t)buffer.header.cookie;
+		if (buffer.header.out_data[EVENT_TYPE_AT] == EVENT_CQ_ERROR)
+			event.type = IBV_EVENT_CQ_ERR;
+		dispatch(events, &event);
+	}
+	/* The other descriptor tells of a removal. */
+	if (errno != EAGAIN && errno != EINTR && errno != EOVERFLOW)
+		rte_intr_callback_unregister_pending(events->devx_handle, read_devx_events, events,
+						     NULL);
+}
+
+/* Has the EAL's thread call `read` whenever the descriptor is readable. */
+static int
+start_reading(struct verbs_events *events, int fd, rte_intr_callback_fn read,
+	      struct rte_intr_handle **handle)
+{
+	int ret;
+
+	if (fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK) != 0)
+		return -errno;
+	*handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
+	if (*handle == NULL)
+		return -ENOMEM;
+	rte_intr_type_set(*handle, RTE_INTR_HANDLE_EXT);
+	rte_intr_fd_set(*handle, fd);
+	ret = rte_intr_callback_register(*handle, read, events);
+	if (ret != 0) {
+		rte_intr_instance_free(*handle);
+		*handle = NULL;
+	}
+	return ret;
+}
+
+static void
+stop_reading(struct verbs_events *events, rte_intr_callback_fn read,
+	     struct rte_intr_handle **handle)
+{
+	rte_intr_callback_unregister_sync(*handle, read, events);
+	rte_intr_instance_free(*handle);
+	*handle = NULL;
+}
+
+static int
+open_devx_channel(struct verbs_events *events)
+{
+	int ret;
+
+	if (events->devx_channel != NULL)
+		return 0;
+	events->devx_channel = mlx5dv_devx_create_event_channel(events->context, 0);
+	if (events->devx_channel == NULL)
+		return verbs_errno();
+	ret = start_reading(events, events->devx_channel->fd, read_devx_events,
+			    &events->devx_handle);
+	if (ret != 0) {
+		mlx5dv_devx_destroy_event_channel(events->devx_channel);
+		events->devx_channel = NULL;
+	}
+	return ret;
+}
+
+static int
+watch(struct verbs_events *events, struct mlx5dv_devx_obj *object, uint16_t type)
+{
+	int ret;
+
+	pthread_mutex_lock(&events->lock);
+	ret = open_devx_channel(events);
+	pthread_mutex_unlock(&events->lock);
+	if (ret != 0)
+		return ret;
+	return verbs_negative(mlx5dv_devx_subscribe_devx_event(
+		events->devx_channel, object, sizeof(type), &type, (uintptr_t)object));
+}
+
+int
+verbs_events_watch_cq(struct verbs_events *events, struct mlx5dv_devx_obj *cq)
+{
+	return watch(events, cq, EVENT_CQ_ERROR);
+}
+
+int
+verbs_events_watch_queue(struct verbs_events *events, struct mlx5dv_devx_obj *queue)
+{
+	return watch(events, queue, EVENT_WQ_CATASTROPHE);
+}
+
+static void
 release(struct verbs_events *events)
 {
-	rte_intr_instance_free(events->handle);
-	events->handle = NULL;
 	pthread_cond_destroy(&events->idle);
 	pthread_mutex_destroy(&events->lock);
 }
@@ -109,22 +215,13 @@ release(struct verbs_events *events)
 int
 verbs_events_open(struct verbs_events *events, struct ibv_context *context)
 {
-	const int fd = context->async_fd;
 	int ret;
 
-	if (fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK) != 0)
-		return -errno;
-	events->handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
-	if (events->handle == NULL)
-		return -ENOMEM;
 	events->context = context;
 	pthread_mutex_init(&events->lock, NULL);
 	pthread_cond_init(&events->idle, NULL);
 	TAILQ_INIT(&events->listeners);
-
-	rte_intr_type_set(events->handle, RTE_INTR_HANDLE_EXT);
-	rte_intr_fd_set(events->handle, fd);
-	ret = rte_intr_callback_register(events->handle, read_events, events);
+	ret = start_reading(events, context->async_fd, read_events, &events->handle);
 	if (ret != 0)
 		release(events);
 	return ret;
@@ -135,7 +232,11 @@ verbs_events_close(struct verbs_events *events)
 {
 	if (events->handle == NULL)
 		return;
-	rte_intr_callback_unregister_sync(events->handle, read_events, events);
+	if (events->devx_channel != NULL) {
+		stop_reading(events, read_devx_events, &events->devx_handle);
+		mlx5dv_devx_destroy_event_channel(events->devx_channel);
+	}
+	stop_reading(events, read_events, &events->handle);
 	release(events);
 }
 

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <sys/queue.h>
 
-#include <infiniband/verbs.h>
+#include <infiniband/mlx5dv.h>
 
 #include "device/compat.h"
 
@@ -18,7 +18,8 @@ struct verbs_event {
 	uint32_t port; /* whose link has changed, or else 0 */
 	/*
 	 * If a CQ, WQ, QP or SRQ has failed: that object, and the context pointer that its creator
-	 * gave it. Otherwise NULL. Either may be gone by now, so they are only to be compared.
+	 * gave it. Otherwise NULL. Either may be gone by now, so they are only to be compared. A
+	 * DevX object has no such pointer.
 	 */
 	const void *object;
 	const void *owner;
@@ -41,12 +42,19 @@ struct verbs_events {
 	pthread_cond_t idle;
 	TAILQ_HEAD(, verbs_event_listener) listeners;
 	struct verbs_event_listener *running;
+	/* The kernel tells of DevX objects only here. Both are NULL until one is watched. */
+	struct mlx5dv_devx_event_channel *devx_channel;
+	struct rte_intr_handle *devx_handle;
 };
 
 /* Returns a negative errno, and does not log. */
 int verbs_events_open(struct verbs_events *events, struct ibv_context *context);
 /* Does nothing unless the events are open. They must have no listener left. */
 void verbs_events_close(struct verbs_events *events);
+
+/* Has the failure of a DevX CQ reported as IBV_EVENT_CQ_ERR, and of a queue as a QP's. */
+int verbs_events_watch_cq(struct verbs_events *events, struct mlx5dv_devx_obj *cq);
+int verbs_events_watch_queue(struct verbs_events *events, struct mlx5dv_devx_obj *queue);
 
 void verbs_events_listen(struct verbs_events *events, struct verbs_event_listener *listener);
 /* Waits if this listener is running, so the caller must hold no lock that the listener takes. */

@@ -6,8 +6,11 @@
 #include "device/log.h"
 #include "device/mlx5_args.h"
 
-/* The value of net_mlx5's sq_db_nc that needs a word. */
+/* The values of net_mlx5's sq_db_nc and rxq_cqe_comp_en that need a word. */
 #define DOORBELL_UNCACHED 1
+#define COMPRESSION_FLOW_TAG 2
+#define COMPRESSION_L3_L4 4
+#define COMPRESSION_ENHANCED 0x80 /* a bit */
 
 enum treatment {
 	/* These have an equivalent. Those before LACP are only for rings=direct on link=eth. */
@@ -20,6 +23,13 @@ enum treatment {
 	INLINE_HEADER,
 	END_PADDING,
 	DOORBELL,
+	STRIDES,
+	STRIDES_FROM_QUEUES,
+	STRIDE_COUNT,
+	STRIDE_SIZE,
+	COPY_LIMIT,
+	LRO_TIMEOUT,
+	HAIRPIN_SIZE,
 	LACP,
 	FLOW_ENGINE,
 	ALWAYS_ON,
@@ -52,26 +62,26 @@ static const struct mlx5_arg mlx5_args[] = {
 	{.key = "rxq_pkt_pad_en", .treatment = END_PADDING},
 	{.key = "sq_db_nc", .treatment = DOORBELL},
 	{.key = "tx_db_nc", .treatment = DOORBELL},
+	{.key = "mprq_en", .treatment = STRIDES},
+	{.key = "rxqs_min_mprq", .treatment = STRIDES_FROM_QUEUES},
+	{.key = "mprq_log_stride_num", .treatment = STRIDE_COUNT},
+	{.key = "mprq_log_stride_size", .treatment = STRIDE_SIZE},
+	{.key = "mprq_max_memcpy_len", .treatment = COPY_LIMIT},
+	{.key = "lro_timeout_usec", .treatment = LRO_TIMEOUT},
+	{.key = "hp_buf_log_sz", .treatment = HAIRPIN_SIZE},
 	{.key = "lacp_by_user", .treatment = LACP},
 
 	{.key = "dv_flow_en", .treatment = FLOW_ENGINE},
 	{.key = "dv_esw_en", .treatment = TUNING_UNLESS_0},
-	{.key = "mprq_en", .treatment = TUNING_UNLESS_0},
 	{.key = "allow_duplicate_pattern", .treatment = TUNING},
 	{.key = "decap_en", .treatment = TUNING},
 	{.key = "fdb_def_rule_en", .treatment = TUNING},
-	{.key = "hp_buf_log_sz", .treatment = TUNING},
-	{.key = "lro_timeout_usec", .treatment = TUNING},
 	{.key = "max_dump_files_num", .treatment = TUNING},
-	{.key = "mprq_log_stride_num", .treatment = TUNING},
-	{.key = "mprq_log_stride_size", .treatment = TUNING},
-	{.key = "mprq_max_memcpy_len", .treatment = TUNING},
 	{.key = "mr_ext_memseg_en", .treatment = TUNING},
 	{.key = "mr_mempool_reg_en", .treatment = TUNING},
 	{.key = "probe_opt_en", .treatment = TUNING},
 	{.key = "reclaim_mem_mode", .treatment = TUNING},
 	{.key = "repr_matching_en", .treatment = TUNING},
-	{.key = "rxqs_min_mprq", .treatment = TUNING},
 	{.key = "service_core", .treatment = TUNING},
 	{.key = "svc_cycle_time", .treatment = TUNING},
 	{.key = "sys_mem_en", .treatment = TUNING},
@@ -87,7 +97,9 @@ static const struct mlx5_arg mlx5_args[] = {
 	{.key = "delay_drop", .treatment = FEATURE_UNLESS_0, .feature = "delayed drops"},
 	{.key = "dv_xmeta_en", .treatment = FEATURE_UNLESS_0, .feature = "flow metadata in mbufs"},
 	{.key = "l3_vxlan_en", .treatment = ALWAYS_ON},
-	{.key = "tx_pp", .treatment = FEATURE_UNLESS_0, .feature = "scheduled sending"},
+	{.key = "tx_pp",
+	 .treatment = FEATURE_UNLESS_0,
+	 .feature = "scheduled sending through a clock queue"},
 	{.key = "representor", .treatment = FEATURE, .feature = "switchdev representors"},
 	{.key = "cmd_fd", .treatment = FEATURE, .feature = "another process's device context"},
 	{.key = "pd_handle", .treatment = FEATURE, .feature = "another process's device context"},
@@ -126,14 +138,29 @@ header_length(long value)
 	return RTE_MIN(RTE_MAX(value, VERBS_INLINE_HEADER_MIN), VERBS_INLINE_HEADER_MAX);
 }
 
+static bool
+take_compression(long value, struct verbs_args *args)
+{
+	const long format = value & ~COMPRESSION_ENHANCED;
+
+	args->compress = off_or_auto(format);
+	if (format != 0 && format != value)
+		args->compress = VERBS_COMPRESS_ENHANCED;
+	args->mini_cqe = VERBS_MINI_HASH;
+	if (format == COMPRESSION_FLOW_TAG)
+		args->mini_cqe = VERBS_MINI_MARK;
+	else if (format == COMPRESSION_L3_L4)
+		args->mini_cqe = VERBS_MINI_HEADERS;
+	return format <= 1 || args->mini_cqe != VERBS_MINI_HASH;
+}
+
 /* Returns whether that honours the value in full. None is negative here. */
 static bool
 take_over(enum treatment treatment, long value, struct verbs_args *args)
 {
 	switch (treatment) {
 	case COMPRESSION:
-		args->compress = off_or_auto(value);
-		return value <= 1; /* the others choose a format */
+		return take_compression(value, args);
 	case VECTORS:
 		args->vector = off_or_auto(value);
 		return true;
@@ -158,6 +185,27 @@ take_over(enum treatment treatment, long value, struct verbs_args *args)
 	case DOORBELL:
 		args->uncached_doorbell = value == DOORBELL_UNCACHED;
 		return value <= DOORBELL_UNCACHED;
+	case STRIDES:
+		args->mprq = off_or_auto(value);
+		return true;
+	case STRIDES_FROM_QUEUES:
+		args->mprq_from_queues = RTE_MIN(value, UINT16_MAX);
+		return true;
+	case STRIDE_COUNT:
+		args->mprq_log_strides = RTE_MIN(value, UINT8_MAX);
+		return true;
+	case STRIDE_SIZE:
+		args->mprq_log_stride_size = RTE_MIN(value, UINT8_MAX);
+		return true;
+	case COPY_LIMIT:
+		args->mprq_copy_limit = RTE_MIN(value, UINT16_MAX);
+		return true;
+	case LRO_TIMEOUT:
+		args->lro_timeout_us = value != 0 ? RTE_MIN(value, UINT16_MAX) : VERBS_AUTO;
+		return true;
+	case HAIRPIN_SIZE:
+		args->hairpin_log_bytes = RTE_MIN(value, UINT8_MAX);
+		return true;
 	case LACP:
 		args->lacp_by_user = value != 0;
 		return true;

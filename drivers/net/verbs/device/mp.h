@@ -17,6 +17,7 @@ enum verbs_mp_topic {
 	VERBS_MP_LOOKUP_MR,
 	VERBS_MP_RECOVER_QUEUE,
 	VERBS_MP_SET_PROMISCUOUS,
+	VERBS_MP_READ_DROPS,
 	VERBS_MP_PORT_STARTS, /* from the primary to each secondary */
 };
 

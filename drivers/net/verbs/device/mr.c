@@ -334,7 +334,7 @@ find_or_register(struct verbs_mr_cache *cache, const void *owner, const struct r
 {
 	if (find_range(cache, owner, range))
 		return 0;
-	if (!widen_in_pool(pool, range)) {
+	if (pool == NULL || !widen_in_pool(pool, range)) {
 		int ret = widen_in_heap(cache, owner, range);
 
 		if (ret != 0)

@@ -41,8 +41,8 @@ void verbs_mr_cache_close(struct verbs_mr_cache *cache);
 
 /*
  * Widens `range` to a registered one, and registers it now if need be. It may be a buffer of
- * `pool`. -EXDEV: the memory could vanish unnoticed, so it gets no lkey; copy from it.
- * -EFAULT: DPDK does not know this memory. Any other error is the device's. None is logged.
+ * `pool`, or that is NULL. -EXDEV: the memory could vanish unnoticed, so it gets no lkey; copy from
+ * it. -EFAULT: DPDK does not know this memory. Any other error is the device's. None is logged.
  */
 int verbs_mr_lookup(struct verbs_mr_cache *cache, const void *owner, const struct rte_mempool *pool,
 		    struct verbs_mr_range *range);

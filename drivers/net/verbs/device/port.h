@@ -9,6 +9,7 @@
 
 #include "device/args.h"
 #include "device/caps.h"
+#include "device/clock.h"
 #include "device/compat.h"
 #include "device/device.h"
 #include "device/devx.h"
@@ -26,6 +27,8 @@ struct verbs_port_shared {
 	struct verbs_caps caps;
 	struct verbs_device_shared *device;
 	RTE_ATOMIC(bool) removed;
+	RTE_ATOMIC(bool) had_secondary;
+	struct verbs_ptp_stamp rx_ptp_stamp;
 	struct verbs_uar_offsets uars;
 };
 
@@ -51,6 +54,7 @@ struct verbs_port {
 	bool trial; /* it is only looked at, and never started, so it must stay off the network */
 	bool ethernet;			/* or else InfiniBand */
 	struct verbs_firmware firmware; /* only in the primary, and on link=eth */
+	struct verbs_clock clock;
 
 	pthread_mutex_t lock; /* serialises control calls, device events and recovery */
 	bool started;

@@ -6,12 +6,15 @@
 #include "datapath/verbs/paths.h"
 #include "device/log.h"
 #include "device/netdev.h"
+#include "ethdev/devx_caps.h"
 #include "ethdev/eth_caps.h"
 #include "ethdev/eth_link.h"
+#include "ethdev/hairpin.h"
 #include "ethdev/rss.h"
 #include "ethdev/speeds.h"
 #include "flow/filters.h"
 #include "flow/steering.h"
+#include "obj/devx_rq.h"
 #include "obj/qp.h"
 #include "obj/wq.h"
 #include "queue/queue_set.h"
@@ -125,6 +128,14 @@ note_limits(const struct verbs_port *port)
 			  location->device);
 }
 
+static const struct verbs_obj_ops *
+choose_rx_obj(const struct verbs_caps *caps)
+{
+	if (caps->devx_rx)
+		return &verbs_devx_rq_ops;
+	return caps->rss_types != 0 ? &verbs_wq_ops : &verbs_raw_qp_ops;
+}
+
 static int
 open_link(struct verbs_port *port)
 {
@@ -145,9 +156,12 @@ open_link(struct verbs_port *port)
 	verbs_queue_obj_discard(trial);
 	if (ret != 0)
 		return ret;
+	ret = verbs_devx_find_caps(port);
+	if (ret != 0)
+		return ret;
 
 	note_limits(port);
-	port->queues->obj_ops[VERBS_RX] = caps->rss_types != 0 ? &verbs_wq_ops : &verbs_raw_qp_ops;
+	port->queues->obj_ops[VERBS_RX] = choose_rx_obj(caps);
 	port->queues->obj_ops[VERBS_TX] = &verbs_raw_qp_ops;
 	if (mtu > 0)
 		port->dev->data->mtu = mtu;
@@ -168,6 +182,8 @@ close_link(struct verbs_port *port)
 			  interface, link->original_mtu);
 	verbs_speeds_restore(port, &link->speeds);
 	verbs_steering_close(port);
+	verbs_drops_close(port);
+	verbs_clock_close(port);
 	free(link);
 }
 
@@ -251,17 +267,32 @@ start(struct verbs_port *port)
 	char name[IF_NAMESIZE];
 	int ret;
 
-	if (verbs_queue_count(port, VERBS_RX) != 0 && !get_filters(port)->isolated) {
+	if (verbs_port_receives(port) && !get_filters(port)->isolated) {
 		warn_of_address(port, verbs_port_interface(port, name));
 		if (location->master_kind == VERBS_MASTER_CARD_BOND)
 			warn_of_address(port, location->own_interface);
 		else
 			warn_of_address(port, location->master);
 	}
+	ret = verbs_hairpins_start(port);
+	if (ret != 0)
+		return ret;
+	ret = verbs_rss_leave_out_hairpins(port);
+	if (ret != 0)
+		return ret;
 	ret = verbs_steering_start(port);
 	if (ret != 0)
 		return ret;
 	return verbs_speeds_apply(port, &eth_link_of(port)->speeds);
+}
+
+static int
+stop(struct verbs_port *port)
+{
+	const int ret = verbs_steering_stop(port);
+
+	verbs_hairpins_stop(port);
+	return ret;
 }
 
 const struct verbs_link verbs_eth_link = {
@@ -276,6 +307,6 @@ const struct verbs_link verbs_eth_link = {
 	.set_filters = verbs_filters_apply,
 	.add_rx_queue = verbs_queue_rules_tell,
 	.start = start,
-	.stop = verbs_steering_stop,
+	.stop = stop,
 	.redirect = verbs_steering_redirect,
 };

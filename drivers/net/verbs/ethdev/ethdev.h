@@ -5,6 +5,7 @@
 #ifndef VERBS_ETHDEV_ETHDEV_H
 #define VERBS_ETHDEV_ETHDEV_H
 
+#include "ethdev/missed.h"
 #include "ethdev/port_counters.h"
 #include "queue/queue_set.h"
 
@@ -13,6 +14,7 @@ struct verbs_rss_conf {
 	uint64_t types; /* RTE_ETH_RSS_*; 0 when frames are not spread */
 	uint8_t key[VERBS_RSS_KEY_SIZE];
 	uint16_t reta[VERBS_MAX_RETA];
+	bool reta_is_given; /* by the application, since the port was configured */
 };
 
 /* dev->data->dev_private, which every process sees. */
@@ -21,12 +23,9 @@ struct verbs_ethdev_shared {
 	struct verbs_rss_conf rss;
 	uint64_t probed_at;  /* TSC. It tells this port from an earlier one of the same name. */
 	bool types_unwanted; /* the application turned packet types off */
-	RTE_ATOMIC(bool) had_secondary;
 
 	uint64_t released[VERBS_DIRECTIONS][VERBS_COUNTERS]; /* of queues that no longer exist */
-	RTE_ATOMIC(uint64_t) missed;
-	uint64_t missed_at_reset;
-	uint64_t missed_at_xstats_reset;
+	struct verbs_missed missed;
 	struct verbs_port_counters port_counters;
 };
 

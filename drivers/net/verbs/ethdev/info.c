@@ -9,6 +9,8 @@
 
 #define DEFAULT_RING 512
 #define DEFAULT_BURST 32
+/* These are done by the rules, before a frame has a queue. */
+#define PORT_WIDE_RX_OFFLOADS (RTE_ETH_RX_OFFLOAD_VLAN_FILTER | RTE_ETH_RX_OFFLOAD_TCP_LRO)
 
 static const uint32_t types_from_cqe[] = {
 	RTE_PTYPE_L2_ETHER,
@@ -115,7 +117,9 @@ verbs_dev_infos_get(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 	info->max_tx_queues = caps->max_queues;
 	info->max_mac_addrs = VERBS_MAX_MACS;
 	info->rx_offload_capa = caps->rx_offloads;
-	info->rx_queue_offload_capa = caps->rx_offloads & ~RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
+	info->rx_queue_offload_capa = caps->rx_offloads & ~PORT_WIDE_RX_OFFLOADS;
+	if ((caps->rx_offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO) != 0)
+		info->max_lro_pkt_size = VERBS_MAX_LRO;
 	info->tx_offload_capa = caps->tx_offloads;
 	info->tx_queue_offload_capa = caps->tx_offloads;
 	info->reta_size = caps->reta_size;
@@ -167,23 +171,6 @@ verbs_link_update(struct rte_eth_dev *dev, int wait __rte_unused)
 	changed = verbs_link_status_refresh(port);
 	pthread_mutex_unlock(&port->lock);
 	return changed ? 0 : -1;
-}
-
-int
-verbs_read_clock(struct rte_eth_dev *dev, uint64_t *ticks)
-{
-	struct ibv_values_ex values = {.comp_mask = IBV_VALUES_MASK_RAW_CLOCK};
-	const struct verbs_port *port = verbs_port_of(dev);
-	int error;
-
-	/* Reading a failed card's register can spoil its recovery, and a removed one's gives 0. */
-	if (verbs_port_removed(port))
-		return -EIO;
-	error = ibv_query_rt_values_ex(port->device->context, &values);
-	if (error != 0)
-		return -error;
-	*ticks = values.raw_clock.tv_sec * NS_PER_S + values.raw_clock.tv_nsec;
-	return 0;
 }
 
 void

@@ -11,7 +11,6 @@ int verbs_dev_infos_get(struct rte_eth_dev *dev, struct rte_eth_dev_info *info);
 int verbs_fw_version_get(struct rte_eth_dev *dev, char *text, size_t size);
 int verbs_is_removed(struct rte_eth_dev *dev);
 int verbs_link_update(struct rte_eth_dev *dev, int wait);
-int verbs_read_clock(struct rte_eth_dev *dev, uint64_t *ticks);
 void verbs_rxq_info_get(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_rxq_info *info);
 void verbs_txq_info_get(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_txq_info *info);
 int verbs_rx_burst_mode_get(struct rte_eth_dev *dev, uint16_t index,

@@ -24,7 +24,7 @@ verbs_interrupts_start(struct verbs_port *port)
 	rte_intr_nb_efd_set(handle, queues);
 	for (uint16_t i = 0; i < queues; i++) {
 		rte_intr_vec_list_index_set(handle, i, RTE_INTR_VEC_RXTX_OFFSET + i);
-		rte_intr_efds_index_set(handle, i, port->queues->channels[i]->fd);
+		rte_intr_efds_index_set(handle, i, verbs_channel_fd(&port->queues->channels[i]));
 	}
 	verbs_ethdev_of(port)->rx_interrupts = handle;
 	port->dev->intr_handle = handle;
@@ -51,11 +51,9 @@ static void
 take_events(const struct verbs_port *port, uint16_t index)
 {
 	struct verbs_queue_obj *obj = port->queues->objs[VERBS_RX][index];
-	struct ibv_cq *cq;
-	void *context;
+	const void *cq;
 
-	while (ibv_get_cq_event(port->queues->channels[index], &cq, &context) == 0) {
-		ibv_ack_cq_events(cq, 1);
+	while ((cq = verbs_channel_take_event(&port->queues->channels[index])) != NULL) {
 		if (obj != NULL && obj->ops->owns(obj, cq))
 			obj->cq_events++;
 	}
@@ -68,7 +66,7 @@ verbs_rx_queue_intr_enable(struct rte_eth_dev *dev, uint16_t index)
 	struct verbs_rxq *rxq = dev->data->rx_queues[index];
 	struct verbs_queue *queue = &rxq->queue;
 
-	if (port->queues->channels[index] == NULL)
+	if (!verbs_channel_is_open(&port->queues->channels[index]))
 		return -ENOTSUP;
 	if (!verbs_queue_may_burst(queue))
 		return -EAGAIN;
@@ -85,7 +83,7 @@ verbs_rx_queue_intr_disable(struct rte_eth_dev *dev, uint16_t index)
 {
 	const struct verbs_port *port = verbs_port_of(dev);
 
-	if (port->queues->channels[index] == NULL)
+	if (!verbs_channel_is_open(&port->queues->channels[index]))
 		return -ENOTSUP;
 	take_events(port, index);
 	return 0;

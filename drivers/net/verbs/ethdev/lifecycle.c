@@ -12,6 +12,7 @@
 #include "ethdev/speeds.h"
 #include "queue/link.h"
 #include "queue/queue_set.h"
+#include "queue/rx_conflicts.h"
 #include "queue/rxq.h"
 
 static int
@@ -34,7 +35,9 @@ configure(struct verbs_port *port)
 		return -ENOTSUP;
 	}
 	/* Whatever can fail comes before anything is changed. */
-	ret = verbs_rss_check_configuration(port);
+	ret = verbs_rx_refuse_conflicts(port, conf->rxmode.offloads, false);
+	if (ret == 0)
+		ret = verbs_rss_check_configuration(port);
 	if (ret == 0 && port->shared->args.link == VERBS_LINK_ETH)
 		ret = verbs_speeds_check(port);
 	if (ret != 0)
@@ -154,6 +157,8 @@ start_queue(struct verbs_port *port, enum verbs_direction direction, uint16_t in
 {
 	struct verbs_queue *queue = verbs_queue_at(port, direction, index);
 
+	if (verbs_queue_is_hairpin(port, queue))
+		return verbs_queue_obj_provide(port, direction, index);
 	if (queue != NULL) {
 		int ret = verbs_queue_reconfigure(port, queue);
 

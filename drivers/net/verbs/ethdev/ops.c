@@ -2,6 +2,7 @@
 
 #include "ethdev/ops.h"
 #include "ethdev/dump.h"
+#include "ethdev/hairpin.h"
 #include "ethdev/info.h"
 #include "ethdev/interrupts.h"
 #include "ethdev/lifecycle.h"
@@ -12,6 +13,7 @@
 #include "ethdev/rss.h"
 #include "ethdev/secondary.h"
 #include "ethdev/stats.h"
+#include "ethdev/timesync.h"
 #include "ethdev/tunnel_ports.h"
 #include "ethdev/vlan.h"
 #include "flow/flow.h"
@@ -101,7 +103,20 @@ static const struct eth_dev_ops steering_ops = {
 	.udp_tunnel_port_add = verbs_udp_tunnel_port_confirm,
 	.udp_tunnel_port_del = verbs_udp_tunnel_port_confirm,
 	.flow_ops_get = flow_ops_get,
-};
+	.hairpin_cap_get = verbs_hairpin_cap_get,
+	.rx_hairpin_queue_setup = verbs_rx_hairpin_queue_setup,
+	.tx_hairpin_queue_setup = verbs_tx_hairpin_queue_setup,
+	.hairpin_get_peer_ports = verbs_hairpin_get_peer_ports,
+	.hairpin_bind = verbs_hairpin_bind,
+	.hairpin_unbind = verbs_hairpin_unbind,
+	.timesync_enable = verbs_timesync_enable,
+	.timesync_disable = verbs_timesync_disable,
+	.timesync_read_rx_timestamp = verbs_timesync_read_rx_timestamp,
+	.timesync_read_tx_timestamp = verbs_timesync_read_tx_timestamp,
+	.timesync_read_time = verbs_timesync_read_time,
+	.timesync_write_time = verbs_timesync_write_time,
+	.timesync_adjust_time = verbs_timesync_adjust_time,
+	VERBS_WITH_TIMESYNC_FREQUENCY(.timesync_adjust_freq = verbs_timesync_adjust_freq)};
 
 static const struct eth_dev_ops ops_without_steering = {
 	COMMON_OPS,

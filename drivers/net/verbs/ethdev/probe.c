@@ -135,19 +135,34 @@ static int
 check_tuning(const struct verbs_port *port)
 {
 	const struct verbs_args *args = &port->shared->args;
-	const bool tuned = args->vector == 1 || args->compress == 1 || args->empw == 1 ||
-			   (args->tx_inline != 0 && args->tx_inline != VERBS_AUTO) ||
-			   args->inline_header != VERBS_AUTO || args->end_padding == 1 ||
-			   args->uncached_doorbell == 1 || args->blueflame == 1;
+	const struct {
+		const char *key;
+		bool is_given;
+	} tunings[] = {
+		{"vector", args->vector == 1},
+		{"compress", args->compress != 0 && args->compress != VERBS_AUTO},
+		{"mini_cqe", args->mini_cqe != VERBS_MINI_HASH},
+		{"mprq", args->mprq == 1},
+		{"share_rx", args->share_rx == 1},
+		{"real_time", args->real_time == 1},
+		{"empw", args->empw == 1},
+		{"tx_inline", args->tx_inline != 0 && args->tx_inline != VERBS_AUTO},
+		{"inline_header", args->inline_header != VERBS_AUTO},
+		{"end_padding", args->end_padding == 1},
+		{"uncached_doorbell", args->uncached_doorbell == 1},
+		{"blueflame", args->blueflame == 1},
+	};
 
-	if (!tuned || port->queues->datapath->tunable)
-		return 0;
-	verbs_error(VERBS_LOG_DEVICE, port->name,
-		    "vector, compress, empw, end_padding, uncached_doorbell, blueflame, "
-		    "tx_inline and inline_header are for rings=direct on link=eth; with %s, "
-		    "leave them out",
-		    args->rings == VERBS_RINGS_VERBS ? "rings=verbs" : "link=ud");
-	return -ENOTSUP;
+	for (size_t i = 0; i < RTE_DIM(tunings); i++) {
+		if (!tunings[i].is_given || port->queues->datapath->tunable)
+			continue;
+		verbs_error(VERBS_LOG_DEVICE, port->name,
+			    "%s is for rings=direct on link=eth; with %s, leave it out",
+			    tunings[i].key,
+			    args->rings == VERBS_RINGS_VERBS ? "rings=verbs" : "link=ud");
+		return -ENOTSUP;
+	}
+	return 0;
 }
 
 /* Also decides the rings, if the arguments leave them open. */
@@ -171,6 +186,7 @@ get_device(struct verbs_port *port, const char *arguments)
 	shared->if_index = if_nametoindex(shared->location.interface);
 	request.rings = shared->args.rings;
 	request.uncached_doorbells = shared->args.uncached_doorbell == 1;
+	request.shares_rx = shared->args.share_rx == 1;
 	if (shared->args.link != VERBS_LINK_UD && !verbs_location_is_infiniband(&shared->location))
 		request.raw_port = shared->location.port;
 	ret = verbs_device_get(&request, &port->device);

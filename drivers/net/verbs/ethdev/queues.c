@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include "ethdev/queues.h"
+#include "datapath/mlx5/strided_rxq.h"
 #include "datapath/select.h"
 #include "device/log.h"
 #include "ethdev/ethdev.h"
@@ -81,9 +82,9 @@ set_up_rx(struct verbs_port *port, const struct verbs_queue_request *request,
 	rxq->lkeys.device_generation = &port->device->shared->mr_generation;
 	ret = take_buffers(port, rxq, conf, pool);
 	if (ret == 0)
-		ret = verbs_rxq_configure(port, rxq);
+		ret = verbs_queue_reconfigure(port, queue);
 	if (ret != 0) {
-		verbs_queue_free(queue);
+		verbs_queue_free(port, queue);
 		return ret;
 	}
 
@@ -92,6 +93,16 @@ set_up_rx(struct verbs_port *port, const struct verbs_queue_request *request,
 		port->link->add_rx_queue(port, queue);
 	port->dev->data->rx_queues[queue->index] = rxq;
 	return 0;
+}
+
+static enum verbs_queue_kind
+choose_rx_kind(const struct verbs_port *port, const struct rte_eth_rxconf *conf)
+{
+	if (conf->share_group != 0)
+		return VERBS_SHARED_QUEUE;
+	if (verbs_wants_strides(port, conf->offloads | port->dev->data->dev_conf.rxmode.offloads))
+		return VERBS_STRIDED_QUEUE;
+	return VERBS_ORDINARY_QUEUE;
 }
 
 int
@@ -105,7 +116,7 @@ verbs_rx_queue_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descripto
 		.index = index,
 		.descriptors = descriptors,
 		.socket = (int)socket,
-		.path = verbs_path_select(port, VERBS_RX, conf->share_group != 0),
+		.path = verbs_path_select(port, VERBS_RX, choose_rx_kind(port, conf)),
 	};
 	int ret;
 
@@ -124,6 +135,7 @@ set_up_tx(struct verbs_port *port, const struct verbs_queue_request *request,
 	struct rte_mbuf **mbufs;
 	struct verbs_queue *queue = verbs_queue_allocate(port, request, &mbufs);
 	struct verbs_txq *txq = verbs_txq_of(queue);
+	int ret;
 
 	if (queue == NULL)
 		return -ENOMEM;
@@ -135,7 +147,11 @@ set_up_tx(struct verbs_port *port, const struct verbs_queue_request *request,
 	txq->max_frame = VERBS_MAX_FRAME;
 	txq->max_segments = port->shared->caps.max_tx_segments;
 	txq->lkeys.device_generation = &port->device->shared->mr_generation;
-	verbs_txq_configure(port, txq);
+	ret = verbs_queue_reconfigure(port, queue);
+	if (ret != 0) {
+		verbs_queue_free(port, queue);
+		return ret;
+	}
 
 	set_up_path(port, queue);
 	port->dev->data->tx_queues[queue->index] = txq;
@@ -152,7 +168,7 @@ verbs_tx_queue_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descripto
 		.index = index,
 		.descriptors = descriptors,
 		.socket = (int)socket,
-		.path = verbs_path_select(port, VERBS_TX, false),
+		.path = verbs_path_select(port, VERBS_TX, VERBS_ORDINARY_QUEUE),
 	};
 	int ret;
 
@@ -165,12 +181,18 @@ verbs_tx_queue_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descripto
 int
 verbs_queue_reconfigure(struct verbs_port *port, struct verbs_queue *queue)
 {
+	const struct verbs_path_ops *path = verbs_queue_path(port, queue)->ops;
+	int ret;
+
 	if (verbs_queue_state(queue) != VERBS_STOPPED)
 		return 0;
 	if (queue->direction == VERBS_RX)
-		return verbs_rxq_configure(port, verbs_rxq_of(queue));
-	verbs_txq_configure(port, verbs_txq_of(queue));
-	return 0;
+		ret = verbs_rxq_configure(port, verbs_rxq_of(queue));
+	else
+		ret = verbs_txq_configure(port, verbs_txq_of(queue));
+	if (ret != 0 || path->configure == NULL)
+		return ret;
+	return path->configure(port, queue);
 }
 
 void

@@ -71,16 +71,61 @@ verbs_rss_check_configuration(const struct verbs_port *port)
 	return take_hash(port, &conf->rx_adv_conf.rss_conf, &unused);
 }
 
+static bool
+is_hairpin(const struct verbs_port *port, uint16_t index)
+{
+	return verbs_queue_is_hairpin(port, verbs_queue_at(port, VERBS_RX, index));
+}
+
+/* Each queue in turn, but for hairpin ones. */
+static void
+fill_default_reta(const struct verbs_port *port, struct verbs_rss_conf *rss)
+{
+	uint16_t queues[VERBS_MAX_QUEUES] = {0};
+	uint16_t count = 0;
+
+	for (uint16_t i = 0; i < verbs_queue_count(port, VERBS_RX); i++) {
+		if (!is_hairpin(port, i))
+			queues[count++] = i;
+	}
+	for (size_t i = 0; i < RTE_DIM(rss->reta); i++)
+		rss->reta[i] = queues[i % RTE_MAX(count, 1)];
+}
+
+static int
+refuse_hairpins(const struct verbs_port *port, const struct verbs_rss_conf *rss)
+{
+	for (uint16_t i = 0; i < port->shared->caps.reta_size; i++) {
+		if (!is_hairpin(port, rss->reta[i]))
+			continue;
+		verbs_error(VERBS_LOG_FLOW, port->name,
+			    "the redirection table names hairpin queue %u; take it out, and lead "
+			    "frames there with a flow rule",
+			    rss->reta[i]);
+		return -EINVAL;
+	}
+	return 0;
+}
+
+int
+verbs_rss_leave_out_hairpins(struct verbs_port *port)
+{
+	struct verbs_rss_conf rss = *rss_of(port);
+
+	if (rss.reta_is_given)
+		return refuse_hairpins(port, &rss);
+	fill_default_reta(port, &rss);
+	return apply(port, &rss);
+}
+
 int
 verbs_rss_configure(struct verbs_port *port)
 {
-	const uint16_t queues = RTE_MAX(verbs_queue_count(port, VERBS_RX), 1);
 	struct rte_eth_conf *conf = &port->dev->data->dev_conf;
 	struct verbs_rss_conf rss = {0};
 
 	memcpy(rss.key, default_key, sizeof(rss.key));
-	for (size_t i = 0; i < RTE_DIM(rss.reta); i++)
-		rss.reta[i] = i % queues;
+	fill_default_reta(port, &rss);
 	if ((conf->rxmode.mq_mode & RTE_ETH_MQ_RX_RSS_FLAG) != 0) {
 		int ret = take_hash(port, &conf->rx_adv_conf.rss_conf, &rss);
 
@@ -174,7 +219,10 @@ verbs_reta_update(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *grou
 	}
 	for (uint16_t i = size; i < port->shared->caps.reta_size; i++)
 		rss.reta[i] = rss.reta[i - size];
-	ret = apply(port, &rss);
+	rss.reta_is_given = true;
+	ret = refuse_hairpins(port, &rss);
+	if (ret == 0)
+		ret = apply(port, &rss);
 	pthread_mutex_unlock(&port->lock);
 	return ret;
 }

@@ -11,6 +11,8 @@
 int verbs_rss_check_configuration(const struct verbs_port *port);
 /* Starts afresh from the ethdev configuration. Needs the port's lock. */
 int verbs_rss_configure(struct verbs_port *port);
+/* At a start, when it is known which queues those are. */
+int verbs_rss_leave_out_hairpins(struct verbs_port *port);
 
 /* ethdev's operations. On a port without RSS they return -ENOTSUP. */
 int verbs_rss_hash_update(struct rte_eth_dev *dev, struct rte_eth_rss_conf *conf);

@@ -47,6 +47,11 @@ serve(struct verbs_port *port, void *argument)
 		if (request->on)
 			return rte_eth_promiscuous_enable(port->id);
 		return rte_eth_promiscuous_disable(port->id);
+	case VERBS_MP_READ_DROPS:
+		pthread_mutex_lock(&port->lock);
+		verbs_missed_refresh(port);
+		pthread_mutex_unlock(&port->lock);
+		return 0;
 	case VERBS_MP_PORT_STARTS:
 		break;
 	}
@@ -146,8 +151,7 @@ verbs_secondary_listen(const struct verbs_port *port)
 	if (rte_mp_action_register(VERBS_MP_ACTION, hear_primary) != 0 && rte_errno != EEXIST)
 		return verbs_cannot(VERBS_LOG_DEVICE, port->name, "listen to the primary process",
 				    -rte_errno);
-	rte_atomic_store_explicit(&verbs_ethdev_shared_of(port)->had_secondary, true,
-				  rte_memory_order_release);
+	rte_atomic_store_explicit(&port->shared->had_secondary, true, rte_memory_order_release);
 	return 0;
 }
 
@@ -159,8 +163,7 @@ verbs_secondary_announce_start(const struct verbs_port *port)
 		.port_id = port->id,
 	};
 
-	if (!rte_atomic_load_explicit(&verbs_ethdev_shared_of(port)->had_secondary,
-				      rte_memory_order_acquire))
+	if (!rte_atomic_load_explicit(&port->shared->had_secondary, rte_memory_order_acquire))
 		return;
 	if (!verbs_mp_tell_secondaries(&request))
 		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_WARNING, port->name,

@@ -3,7 +3,6 @@
 #include <rte_string_fns.h>
 
 #include "device/log.h"
-#include "device/sysfs.h"
 #include "ethdev/ethdev.h"
 #include "ethdev/stats.h"
 
@@ -18,7 +17,7 @@ struct xstat {
 
 #define MAX_XSTATS (VERBS_DIRECTIONS * VERBS_COUNTERS)
 
-/* These follow those sums, and the card's own counters come last. */
+/* These follow those sums. Then come the card's own counters, and each queue's drops. */
 enum {
 	XSTAT_CLOCK,
 	XSTAT_OUT_OF_BUFFER,
@@ -48,61 +47,13 @@ total(const struct verbs_port *port, enum verbs_direction direction, enum verbs_
 	return sum;
 }
 
-/*
- * The kernel has a set of counters for each port. A QP counts in its own port's, but every WQ in
- * the first's. In switchdev mode there is one set, which sysfs shows as the device's.
- */
-static void
-find_missed_file(const struct verbs_port *port, char *file, size_t size)
-{
-	const struct verbs_location *location = &port->shared->location;
-	const bool receives_on_wqs = port->shared->caps.rss_types != 0;
-
-	rte_strlcpy(file, "hw_counters/out_of_buffer", size);
-	if (verbs_sysfs_number(location->sysfs, file, -1) < 0)
-		snprintf(file, size, "ports/%u/hw_counters/out_of_buffer",
-			 receives_on_wqs ? 1 : location->port);
-}
-
-/*
- * The device's count of frames that found no buffer has 32 bits, and is never reset. Any process
- * may extend it, and none holds a lock that its death would leave taken.
- */
-static uint64_t
-read_missed(const struct verbs_port *port)
-{
-	const struct verbs_location *location = &port->shared->location;
-	RTE_ATOMIC(uint64_t) *missed = &verbs_ethdev_shared_of(port)->missed;
-	uint64_t known = rte_atomic_load_explicit(missed, rte_memory_order_relaxed);
-	uint64_t extended;
-	char file[64];
-
-	find_missed_file(port, file, sizeof(file));
-	do {
-		const uint32_t now = verbs_sysfs_number(location->sysfs, file, known);
-
-		extended = known + (uint32_t)(now - known);
-	} while (!rte_atomic_compare_exchange_strong_explicit(
-		missed, &known, extended, rte_memory_order_relaxed, rte_memory_order_relaxed));
-	return extended;
-}
-
-static uint64_t
-missed_since(const struct verbs_port *port, uint64_t then)
-{
-	const uint64_t missed = read_missed(port);
-
-	return missed - RTE_MIN(then, missed);
-}
-
 void
 verbs_stats_open(const struct verbs_port *port)
 {
-	struct verbs_ethdev_shared *shared = verbs_ethdev_shared_of(port);
-
-	shared->missed_at_reset = read_missed(port);
-	shared->missed_at_xstats_reset = shared->missed_at_reset;
-	verbs_port_counters_open(port, &shared->port_counters);
+	verbs_missed_refresh(port);
+	verbs_missed_reset(port, VERBS_SINCE_STATS_RESET);
+	verbs_missed_reset(port, VERBS_SINCE_XSTATS_RESET);
+	verbs_port_counters_open(port, &verbs_ethdev_shared_of(port)->port_counters);
 }
 
 void
@@ -133,7 +84,9 @@ read_queue_stats(const struct verbs_port *port, verbs_queue_stats_t *stats)
 		if (rx != NULL) {
 			stats->q_ipackets[i] = verbs_stats_of_queue(rx, VERBS_PACKETS);
 			stats->q_ibytes[i] = verbs_stats_of_queue(rx, VERBS_BYTES);
-			stats->q_errors[i] = verbs_stats_of_queue(rx, VERBS_ERRORS);
+			stats->q_errors[i] =
+				verbs_stats_of_queue(rx, VERBS_ERRORS) +
+				verbs_missed_by_queue(port, VERBS_SINCE_STATS_RESET, i);
 		}
 		if (tx != NULL) {
 			stats->q_opackets[i] = verbs_stats_of_queue(tx, VERBS_PACKETS);
@@ -148,11 +101,12 @@ verbs_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats, verbs_queu
 	struct verbs_port *port = verbs_port_of(dev);
 
 	pthread_mutex_lock(&port->lock);
+	verbs_missed_refresh(port);
 	stats->ipackets = total(port, VERBS_RX, VERBS_PACKETS);
 	stats->ibytes = total(port, VERBS_RX, VERBS_BYTES);
 	stats->ierrors = total(port, VERBS_RX, VERBS_ERRORS);
 	stats->rx_nombuf = total(port, VERBS_RX, VERBS_NO_MBUF);
-	stats->imissed = missed_since(port, verbs_ethdev_shared_of(port)->missed_at_reset);
+	stats->imissed = verbs_missed_by_port(port, VERBS_SINCE_STATS_RESET);
 	stats->opackets = total(port, VERBS_TX, VERBS_PACKETS);
 	stats->obytes = total(port, VERBS_TX, VERBS_BYTES);
 	stats->oerrors = total(port, VERBS_TX, VERBS_ERRORS);
@@ -183,7 +137,8 @@ static void
 reset_first_counters(struct verbs_port *port, unsigned int count)
 {
 	pthread_mutex_lock(&port->lock);
-	verbs_ethdev_shared_of(port)->missed_at_reset = read_missed(port);
+	verbs_missed_refresh(port);
+	verbs_missed_reset(port, VERBS_SINCE_STATS_RESET);
 	for (unsigned int counter = 0; counter < count; counter++) {
 		reset_counter(port, VERBS_RX, counter);
 		reset_counter(port, VERBS_TX, counter);
@@ -206,7 +161,7 @@ verbs_xstats_reset(struct rte_eth_dev *dev)
 
 	reset_first_counters(port, VERBS_COUNTERS);
 	pthread_mutex_lock(&port->lock);
-	shared->missed_at_xstats_reset = shared->missed_at_reset;
+	verbs_missed_reset(port, VERBS_SINCE_XSTATS_RESET);
 	pthread_mutex_unlock(&port->lock);
 	verbs_port_counters_reset(port, &shared->port_counters);
 	return 0;
@@ -237,8 +192,9 @@ verbs_xstats_get(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned
 	struct verbs_ethdev_shared *shared = verbs_ethdev_shared_of(port);
 	struct xstat list[MAX_XSTATS];
 	const unsigned int sums = list_counter_xstats(list);
-	const unsigned int count =
+	const unsigned int drops_at =
 		sums + SINGLE_XSTATS + verbs_port_counters_count(&shared->port_counters);
+	const unsigned int count = drops_at + verbs_missed_queue_count(port);
 
 	if (xstats == NULL || room < count)
 		return count;
@@ -247,8 +203,12 @@ verbs_xstats_get(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned
 	pthread_mutex_lock(&port->lock);
 	for (unsigned int id = 0; id < sums; id++)
 		xstats[id].value = total(port, list[id].direction, list[id].counter);
+	verbs_missed_refresh(port);
 	xstats[sums + XSTAT_OUT_OF_BUFFER].value =
-		missed_since(port, shared->missed_at_xstats_reset);
+		verbs_missed_by_port(port, VERBS_SINCE_XSTATS_RESET);
+	for (unsigned int id = drops_at; id < count; id++)
+		xstats[id].value =
+			verbs_missed_by_queue(port, VERBS_SINCE_XSTATS_RESET, id - drops_at);
 	pthread_mutex_unlock(&port->lock);
 	xstats[sums + XSTAT_CLOCK].value = port->shared->caps.clock_hz;
 	verbs_port_counters_read(port, &shared->port_counters, &xstats[sums + SINGLE_XSTATS]);
@@ -262,7 +222,9 @@ verbs_xstats_get_names(struct rte_eth_dev *dev, struct rte_eth_xstat_name *names
 		&verbs_ethdev_shared_of(verbs_port_of(dev))->port_counters;
 	struct xstat list[MAX_XSTATS];
 	const unsigned int sums = list_counter_xstats(list);
-	const unsigned int count = sums + SINGLE_XSTATS + verbs_port_counters_count(port_counters);
+	const unsigned int drops_at =
+		sums + SINGLE_XSTATS + verbs_port_counters_count(port_counters);
+	const unsigned int count = drops_at + verbs_missed_queue_count(verbs_port_of(dev));
 	const size_t size = sizeof(names->name);
 
 	if (names == NULL || room < count)
@@ -274,5 +236,7 @@ verbs_xstats_get_names(struct rte_eth_dev *dev, struct rte_eth_xstat_name *names
 	rte_strlcpy(names[sums + XSTAT_CLOCK].name, "device_clock_hz", size);
 	rte_strlcpy(names[sums + XSTAT_OUT_OF_BUFFER].name, "rx_out_of_buffer", size);
 	verbs_port_counters_name(port_counters, &names[sums + SINGLE_XSTATS]);
+	for (unsigned int id = drops_at; id < count; id++)
+		snprintf(names[id].name, size, "rx_q%u_out_of_buffer", id - drops_at);
 	return count;
 }

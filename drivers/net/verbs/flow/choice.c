@@ -128,3 +128,17 @@ verbs_steering_choose_engine(struct verbs_port *port, struct ibv_qp *raw_qp,
 			  "using steering=verbs, since %s", steering->devx_obstacle);
 	return open_verbs(port, steering, known);
 }
+
+const char *
+verbs_steering_obstacle_to_devx_rx(const struct verbs_port *port)
+{
+	const struct verbs_steering *steering = verbs_steering_of(port);
+
+	if (steering->devx_obstacle != NULL)
+		return steering->devx_obstacle;
+	if (steering->engine != &verbs_devx_engine)
+		return "it needs DevX queues, which steering=verbs cannot send to";
+	if (!verbs_devx_has_tables(steering->context))
+		return "it needs a flow table for multicast, and firmware refuses this program any";
+	return NULL;
+}

@@ -14,4 +14,7 @@ int verbs_steering_choose_engine(struct verbs_port *port, struct ibv_qp *raw_qp,
 /* Adds to a refusal that steering=devx would not make. It lasts until the thread's next call. */
 const char *verbs_steering_hint(const struct verbs_port *port, const char *refusal);
 
+/* Why the engine that was chosen cannot lead frames to DevX Rx queues, or NULL if it can. */
+const char *verbs_steering_obstacle_to_devx_rx(const struct verbs_port *port);
+
 #endif

@@ -129,6 +129,13 @@ want_accept(struct change *change, const struct addresses *addresses)
 		.actions = {.fate = VERBS_FATE_RECEIVE, .rss = &change->steering->rss},
 	};
 
+	/*
+	 * Only a matcher can send to DevX queues, and the kernel gives all its flows for multicast
+	 * one last priority. With no order among them, such a filter must be one flow, to an RSS
+	 * table.
+	 */
+	rule.actions.rss_may_change = change->steering->context->port->shared->caps.devx_rx &&
+				      rte_is_multicast_ether_addr(&addresses->value);
 	if (change->spares_lacp && covers(addresses, &lacp_group))
 		return want_all_but_lacp(change, &rule);
 	return want_rule(change, &rule);
@@ -350,7 +357,7 @@ int
 verbs_filters_apply(struct verbs_port *port, const struct verbs_filters *wanted)
 {
 	struct verbs_steering *steering = verbs_steering_of(port);
-	const bool receives = steering->started && verbs_queue_count(port, VERBS_RX) != 0;
+	const bool receives = steering->started && verbs_port_receives(port);
 	const struct verbs_filters *held = steering->memberships >= 0 ? &steering->filters : NULL;
 	const struct verbs_filters *next = receives && !wanted->isolated ? wanted : NULL;
 	int ret;

@@ -10,7 +10,8 @@
 struct verbs_ibv_obj {
 	struct verbs_queue_obj obj;
 	struct ibv_cq *cq;
-	uint64_t wc_flags; /* as in struct verbs_cq_attr */
+	uint64_t wc_flags;    /* as in struct verbs_cq_attr */
+	uint8_t drop_counter; /* of a WQ */
 	/* For a QP with a doorbell register of its own: a thread domain, and the PD that has it. */
 	struct ibv_td *td;
 	struct ibv_pd *td_pd;

@@ -4,6 +4,7 @@
 
 #include "device/destroy.h"
 #include "device/log.h"
+#include "obj/prm.h"
 #include "obj/qp.h"
 
 /* One of the moves from RESET to RTS, and the attributes that it sets. */
@@ -153,6 +154,42 @@ verbs_raw_qp_try_create(struct verbs_port *port, const struct verbs_obj_attr *at
 			struct verbs_queue_obj **obj)
 {
 	return verbs_ibv_obj_try_create(port, &verbs_raw_qp_ops, make_raw_qp, attr, obj);
+}
+
+static bool
+has_real_time_clock(struct ibv_qp *qp)
+{
+	struct mlx5dv_qp numbers = {.comp_mask = MLX5DV_QP_MASK_RAW_QP_HANDLES};
+	struct mlx5dv_obj request = {.qp = {.in = qp, .out = &numbers}};
+	uint8_t command[PRM_HEADER_SIZE] = {0};
+	uint8_t reply[PRM_QUEUE_SIZE] = {0};
+
+	if (mlx5dv_init_obj(&request, MLX5DV_OBJ_QP) != 0)
+		return false;
+	verbs_prm_set(command, PRM_OPCODE, PRM_QUERY_SQ);
+	verbs_prm_set(command, PRM_OBJECT, numbers.sqn);
+	return mlx5dv_devx_qp_query(qp, command, sizeof(command), reply, sizeof(reply)) == 0 &&
+	       verbs_prm_get(reply, PRM_QUEUE_CLOCK) == PRM_CLOCK_REAL_TIME;
+}
+
+/* A kernel or a libmlx5 that does not know the request passes over it in silence. */
+bool
+verbs_raw_qp_can_have_real_time(struct verbs_port *port)
+{
+	const struct verbs_obj_attr smallest = {
+		.direction = VERBS_TX,
+		.wqes = 1,
+		.sges = 1,
+		.cq = {.size = 1, .real_time = true},
+	};
+	struct verbs_queue_obj *trial;
+	bool has;
+
+	if (verbs_raw_qp_try_create(port, &smallest, &trial) != 0)
+		return false;
+	has = has_real_time_clock(verbs_ibv_obj_of(trial)->qp);
+	verbs_queue_obj_discard(trial);
+	return has;
 }
 
 static int

@@ -18,6 +18,9 @@ extern const struct verbs_obj_ops verbs_ud_qp_ops;
 int verbs_raw_qp_try_create(struct verbs_port *port, const struct verbs_obj_attr *attr,
 			    struct verbs_queue_obj **obj);
 
+/* Whether the kernel gives a raw-packet QP the real-time clock, if its CQ asks for that. */
+bool verbs_raw_qp_can_have_real_time(struct verbs_port *port);
+
 /* A UD QP that receives from an SRQ, and whose events go to `owner`. NULL with errno set. */
 struct ibv_qp *verbs_ud_qp_on_srq(struct ibv_srq *srq, struct ibv_cq *cq, void *owner);
 

@@ -4,7 +4,23 @@
 
 #include "device/destroy.h"
 #include "device/log.h"
+#include "obj/prm.h"
 #include "obj/wq.h"
+
+static struct ibv_wq *
+create_wq(struct ibv_context *context, struct ibv_wq_init_attr *wq_attr,
+	  const struct verbs_obj_attr *attr)
+{
+	struct mlx5dv_wq_init_attr strided = {
+		.comp_mask = MLX5DV_WQ_INIT_ATTR_MASK_STRIDING_RQ,
+		.striding_rq_attrs.single_wqe_log_num_of_strides = attr->log_strides,
+		.striding_rq_attrs.single_stride_log_num_of_bytes = attr->log_stride_size,
+	};
+
+	if (attr->log_strides == 0)
+		return ibv_create_wq(context, wq_attr);
+	return mlx5dv_create_wq(context, wq_attr, &strided);
+}
 
 static int
 make_wq(struct verbs_ibv_obj *obj, const struct verbs_obj_attr *attr)
@@ -25,9 +41,11 @@ make_wq(struct verbs_ibv_obj *obj, const struct verbs_obj_attr *attr)
 		wq_attr.create_flags |= IBV_WQ_FLAGS_SCATTER_FCS;
 	if (wq_attr.create_flags != 0)
 		wq_attr.comp_mask = IBV_WQ_INIT_ATTR_FLAGS;
-	obj->wq = ibv_create_wq(port->device->context, &wq_attr);
+	obj->wq = create_wq(port->device->context, &wq_attr, attr);
 	if (obj->wq == NULL)
 		return verbs_errno();
+	obj->obj.number = obj->wq->wq_num;
+	obj->drop_counter = attr->drop_counter;
 	return 0;
 }
 
@@ -81,6 +99,25 @@ set_vlan_strip(struct verbs_queue_obj *obj, bool strip)
 	return verbs_negative(ibv_modify_wq(verbs_ibv_obj_of(obj)->wq, &attr));
 }
 
+/* The kernel gives a WQ the port's counter whenever it becomes ready. */
+static int
+restore_drop_counter(const struct verbs_ibv_obj *obj)
+{
+	uint8_t command[PRM_QUEUE_SIZE] = {0};
+	uint8_t reply[PRM_HEADER_SIZE];
+
+	if (obj->drop_counter == 0)
+		return 0;
+	verbs_prm_set(command, PRM_OPCODE, PRM_MODIFY_RQ);
+	verbs_prm_set(command, PRM_OBJECT, obj->obj.number);
+	verbs_prm_set(command, PRM_QUEUE_OLD_STATE, PRM_STATE_READY);
+	verbs_prm_set(command, PRM_QUEUE_STATE, PRM_STATE_READY);
+	verbs_prm_set(command, PRM_RQ_CHANGE_COUNTER, 1);
+	verbs_prm_set(command, PRM_RQ_COUNTER, obj->drop_counter);
+	return verbs_negative(
+		mlx5dv_devx_wq_modify(obj->wq, command, sizeof(command), reply, sizeof(reply)));
+}
+
 static int
 ready(struct verbs_queue_obj *obj, uint64_t offloads)
 {
@@ -88,10 +125,10 @@ ready(struct verbs_queue_obj *obj, uint64_t offloads)
 
 	if (ret != 0)
 		return ret;
-	if ((obj->port->shared->caps.rx_offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) == 0)
-		return 0;
+	ret = restore_drop_counter(verbs_ibv_obj_of(obj));
 	/* In a call of its own: the kernel loses flags that come with the move to ready. */
-	ret = set_vlan_strip(obj, (offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0);
+	if (ret == 0 && (obj->port->shared->caps.rx_offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0)
+		ret = set_vlan_strip(obj, (offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0);
 	/* Or the device would count the frames of a stopped queue as missed. */
 	if (ret != 0)
 		move(obj, IBV_WQS_RDY, IBV_WQS_RESET);
@@ -132,7 +169,7 @@ map(struct verbs_queue_obj *obj, struct verbs_obj_map *map)
 		.dbrec = mapped.dbrec,
 		.count = mapped.wqe_cnt,
 		.stride = mapped.stride,
-		.number = ibv->wq->wq_num,
+		.number = obj->number,
 	};
 	return verbs_ibv_map_cq(obj->port->name, ibv->cq, &map->cq);
 }

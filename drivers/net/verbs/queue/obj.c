@@ -2,11 +2,10 @@
 
 /* Gives queues their device objects, and takes them away. */
 
-#include <fcntl.h>
 #include <stdlib.h>
 
-#include "device/destroy.h"
 #include "device/log.h"
+#include "queue/drops.h"
 #include "queue/link.h"
 #include "queue/obj.h"
 #include "queue/queue_set.h"
@@ -56,22 +55,27 @@ verbs_queue_obj_destroy(struct verbs_port *port, enum verbs_direction direction,
 	if (!destroy(&port->queues->objs[direction][index]))
 		return false;
 	if (direction == VERBS_RX)
-		verbs_destroy_channel(&port->queues->channels[index]);
+		verbs_channel_close(&port->queues->channels[index]);
 	return true;
 }
 
 /* A channel outlasts a change of objects: the application may be waiting on its descriptor. */
 static int
-add_channel(struct verbs_port *port, uint16_t index)
+add_channel(struct verbs_port *port, uint16_t index, struct verbs_obj_attr *attr)
 {
-	struct ibv_comp_channel **channel = &port->queues->channels[index];
+	struct verbs_channel *channel = &port->queues->channels[index];
+	int ret = 0;
 
-	if (!port->dev->data->dev_conf.intr_conf.rxq || *channel != NULL)
+	if (!port->dev->data->dev_conf.intr_conf.rxq)
 		return 0;
-	*channel = ibv_create_comp_channel(port->device->context);
-	if (*channel == NULL || fcntl((*channel)->fd, F_SETFL, O_NONBLOCK) != 0)
+	if (!verbs_channel_is_open(channel))
+		ret = verbs_channel_open(channel, port->device->context,
+					 port->shared->caps.devx_rx);
+	if (ret != 0)
 		return verbs_cannot(VERBS_LOG_QUEUE, port->name, "create a completion channel",
-				    verbs_errno());
+				    ret);
+	attr->channel = channel;
+	attr->cq.channel = channel->ibv;
 	return 0;
 }
 
@@ -86,16 +90,17 @@ create(struct verbs_port *port, enum verbs_direction direction, uint16_t index,
 		.wqes = 1,
 		.sges = 1,
 		.cq.size = 1,
+		.cq.real_time = port->shared->caps.real_time,
+		.socket = port->dev->data->numa_node,
 		.queue = queue,
 	};
-	int socket = port->dev->data->numa_node;
 
 	if (direction == VERBS_RX) {
-		int ret = add_channel(port, index);
+		int ret = add_channel(port, index, &attr);
 
 		if (ret != 0)
 			return ret;
-		attr.cq.channel = port->queues->channels[index];
+		attr.drop_counter = verbs_drops_counter(port, index);
 	}
 	if (queue != NULL) {
 		const struct verbs_path *path = verbs_queue_path(port, queue);
@@ -104,9 +109,9 @@ create(struct verbs_port *port, enum verbs_direction direction, uint16_t index,
 			path->ops->size_obj(port, queue, &attr);
 		if (path->obj_ops != NULL)
 			ops = path->obj_ops;
-		socket = queue->ctrl->socket;
+		attr.socket = queue->ctrl->socket;
 	}
-	verbs_port_place_rings(port, socket);
+	verbs_port_place_rings(port, attr.socket);
 	return ops->create(port, &attr, obj);
 }
 
@@ -147,7 +152,7 @@ renew(struct verbs_port *port, enum verbs_direction direction, uint16_t index)
 	ret = create(port, direction, index, &obj);
 	if (ret != 0)
 		return ret;
-	if (queue != NULL) {
+	if (queue != NULL && !verbs_queue_is_hairpin(port, queue)) {
 		ret = verbs_queue_path(port, queue)->ops->attach(port, queue, obj);
 		if (ret != 0) {
 			verbs_queue_obj_discard(obj);

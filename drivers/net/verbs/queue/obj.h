@@ -9,6 +9,7 @@
 #ifndef VERBS_QUEUE_OBJ_H
 #define VERBS_QUEUE_OBJ_H
 
+#include "device/channel.h"
 #include "device/port.h"
 #include "queue/queue.h"
 
@@ -21,11 +22,28 @@ struct verbs_obj_attr {
 	uint32_t wqes;
 	uint32_t sges; /* buffers in each WQE */
 	uint16_t max_tso_header;
+	uint8_t log_strides; /* in each WQE of a multi-packet queue; else 0 */
+	uint8_t log_stride_size;
+	uint8_t drop_counter; /* see drops.h */
 	bool keeps_crc;
 	bool end_padding;
 	struct verbs_cq_attr cq;
+	/* If the CQ is compressed. Only a DevX object has a choice of these two. */
+	bool enhanced_cqes;
+	enum verbs_mini_format mini_format;
+	const struct verbs_channel *channel; /* NULL without Rx interrupts */
+	int socket;
 	const struct verbs_queue *queue; /* NULL for an object that no burst will use */
 };
+
+/* That of a multi-packet queue begins with a link to the next, which a ring leaves unused. */
+static inline uint32_t
+verbs_obj_rx_wqe_size(const struct verbs_obj_attr *attr)
+{
+	if (attr->log_strides != 0)
+		return sizeof(struct mlx5_wqe_srq_next_seg) + sizeof(struct mlx5_wqe_data_seg);
+	return attr->sges * sizeof(struct mlx5_wqe_data_seg);
+}
 
 /* One ring of a mapped object. These are plain addresses, however the object was made. */
 struct verbs_ring_map {
@@ -49,6 +67,7 @@ struct verbs_queue_obj {
 	const struct verbs_obj_ops *ops;
 	struct verbs_port *port;
 	enum verbs_direction direction;
+	uint32_t number;	/* by which firmware knows a WQ, an RQ or a hairpin SQ */
 	unsigned int cq_events; /* how many have been taken from the completion channel */
 	bool failed;		/* it has had a fatal event, or one may be on its way */
 	SLIST_ENTRY(verbs_queue_obj) refused_entry;
@@ -60,6 +79,8 @@ struct verbs_obj_ops {
 	bool survives_bad_frames;
 	/* Whether, on some kernels, destroy() never returns once the object has had an event. */
 	bool destroy_may_hang;
+	/* Whether it is made through DevX. Then no verbs rule can send to it. */
+	bool is_devx;
 
 	/* Makes an object that is in RESET. */
 	int (*create)(struct verbs_port *port, const struct verbs_obj_attr *attr,
@@ -86,6 +107,8 @@ struct verbs_obj_ops {
 
 	/* Whether the CQ or queue that an event names is part of this object. */
 	bool (*owns)(const struct verbs_queue_obj *obj, const void *device_object);
+	/* Optional, on the thread that reads events: that part of it has failed. */
+	void (*note_event)(struct verbs_queue_obj *obj, const void *device_object);
 };
 
 /*

@@ -15,10 +15,22 @@
 
 #include "queue/obj.h"
 
+/* Each kind has paths of its own. */
+enum verbs_queue_kind {
+	VERBS_ORDINARY_QUEUE,
+	VERBS_SHARED_QUEUE,  /* a member of a shared Rx queue, which holds no mbuf of its own */
+	VERBS_STRIDED_QUEUE, /* a multi-packet Rx queue */
+	VERBS_HAIRPIN_QUEUE, /* it has no burst, and is never started */
+};
+
 /* Paths that differ only in their bursts have one table of these. */
 struct verbs_path_ops {
 	/* Optional: a queue has been set up, or a datapath's configure() has run since. */
 	void (*set_up)(struct verbs_port *port, struct verbs_queue *queue);
+	/* Optional: fits a stopped queue to its offloads, after what all paths share. Logs. */
+	int (*configure)(struct verbs_port *port, struct verbs_queue *queue);
+	/* Optional: the queue is about to be freed. */
+	void (*release)(struct verbs_queue *queue);
 	/* Says what the queue's device object must hold. Without it, that is the least. */
 	void (*size_obj)(const struct verbs_port *port, const struct verbs_queue *queue,
 			 struct verbs_obj_attr *attr);
@@ -47,6 +59,8 @@ struct verbs_path_ops {
 	void (*poll)(struct verbs_queue *queue);
 	/* Tx, if a burst may leave its last packet unsignalled: asks for a completion of all. */
 	void (*request_completion)(struct verbs_queue *queue);
+	/* Tx, optional, on any thread: takes the stamp of the last packet that asked for one. */
+	bool (*take_stamp)(struct verbs_queue *queue, uint64_t *stamp);
 };
 
 struct verbs_path {
@@ -57,8 +71,7 @@ struct verbs_path {
 	uint16_t simd_width;
 	/* Optional: whether the port's capabilities and arguments call for this path. */
 	bool (*suits)(const struct verbs_port_shared *shared);
-	/* It is for the members of a shared Rx queue, which hold no mbuf of their own. */
-	bool for_shared_rxq;
+	enum verbs_queue_kind kind;
 	bool primary_only;
 
 	/* The size of the path's own queue structure, and of what follows that for each mbuf. */
@@ -68,8 +81,8 @@ struct verbs_path {
 	size_t spare_mbufs;
 
 	/*
-	 * ethdev has one burst for all the queues of a port: that of the path for a queue that is
-	 * not shared. It passes on the queues that it cannot serve, which it knows by their flags.
+	 * ethdev has one burst for all the queues of a port: that of the path for an ordinary
+	 * queue. It passes on the queues that it cannot serve, which it knows by their flags.
 	 */
 	uint16_t (*burst)(void *queue, struct rte_mbuf **packets, uint16_t count);
 	const struct verbs_path_ops *ops;

@@ -24,7 +24,7 @@ enter(struct verbs_queue *queue, enum verbs_queue_state state)
 	if (state == VERBS_STOPPED)
 		visible = RTE_ETH_QUEUE_STATE_STOPPED;
 	/* A recovery changes nothing here, and so must not write while another thread reads. */
-	if (*ethdev_state != visible)
+	if (*ethdev_state != visible && *ethdev_state != RTE_ETH_QUEUE_STATE_HAIRPIN)
 		*ethdev_state = visible;
 
 	rte_atomic_store_explicit(&queue->ctrl->state, state, rte_memory_order_release);
@@ -393,17 +393,26 @@ recovery_is_due(const struct verbs_queue_ctrl *ctrl)
 	return rte_get_timer_cycles() - ctrl->last_try >= pause;
 }
 
-static void
-ask_primary_to_recover(const struct verbs_queue *queue)
+void
+verbs_queue_ask_for_recovery(uint16_t port_id, enum verbs_direction direction, uint16_t index)
 {
 	struct verbs_mp_request request = {
 		.topic = VERBS_MP_RECOVER_QUEUE,
-		.port_id = queue->port_id,
-		.queue = queue->index,
-		.direction = queue->direction,
+		.port_id = port_id,
+		.queue = index,
+		.direction = direction,
 	};
 
 	verbs_mp_ask(&request);
+}
+
+bool
+verbs_queue_wants_recovery(struct verbs_queue *queue)
+{
+	if (verbs_queue_state(queue) == VERBS_RUNNING &&
+	    (verbs_queue_flags(queue) & VERBS_QUEUE_DEAD) != 0)
+		verbs_queue_fail(queue, false);
+	return verbs_queue_state(queue) == VERBS_FAILED && recovery_is_due(queue->ctrl);
 }
 
 bool
@@ -412,16 +421,11 @@ verbs_queue_try_recovery(struct verbs_queue *queue)
 	struct verbs_port *port = verbs_port_by_id(queue->port_id);
 	const int saved_errno = errno;
 
-	if (verbs_port_removed(port))
-		return false;
-	if (verbs_queue_state(queue) == VERBS_RUNNING &&
-	    (verbs_queue_flags(queue) & VERBS_QUEUE_DEAD) != 0)
-		verbs_queue_fail(queue, false);
-	if (verbs_queue_state(queue) != VERBS_FAILED || !recovery_is_due(queue->ctrl))
+	if (verbs_port_removed(port) || !verbs_queue_wants_recovery(queue))
 		return false;
 
 	if (!port->primary) {
-		ask_primary_to_recover(queue);
+		verbs_queue_ask_for_recovery(queue->port_id, queue->direction, queue->index);
 	} else if (pthread_mutex_trylock(&port->lock) == 0) {
 		verbs_queue_recover(port, queue);
 		pthread_mutex_unlock(&port->lock);

@@ -47,6 +47,10 @@ enum verbs_queue_flag {
 	VERBS_QUEUE_RX_METADATA = 1 << 2, /* packets carry marks or timestamps */
 	VERBS_QUEUE_RX_SCATTER = 1 << 3,  /* a WQE has several buffers */
 	VERBS_QUEUE_RX_SHARED = 1 << 4,	  /* the queue is a member of a shared Rx queue */
+	VERBS_QUEUE_RX_STRIDED = 1 << 5,  /* it is a multi-packet queue */
+	VERBS_QUEUE_RX_ENHANCED = 1 << 6, /* its CQ has the enhanced layout */
+	VERBS_QUEUE_RX_LRO = 1 << 7,
+	VERBS_QUEUE_TX_TIMED = 1 << 2, /* the time of some completion is of interest */
 
 	VERBS_QUEUE_BLOCKED = VERBS_QUEUE_HALTED | VERBS_QUEUE_DEAD,
 };
@@ -62,6 +66,9 @@ struct verbs_queue_ctrl {
 	uint32_t rate_limit;	  /* in kb/s, or 0 */
 	uint16_t share_group;	  /* not 0 for a member of a shared Rx queue */
 	uint16_t share_qid;
+	uint16_t peer_port; /* these three are of a hairpin queue */
+	uint16_t peer_queue;
+	bool manual_bind;
 	bool deferred_start;
 	bool attached;	      /* its device objects were made for this queue and can be trusted */
 	bool in_reset;	      /* the device holds none of its buffers */
@@ -129,6 +136,15 @@ verbs_queue_clear_flags(struct verbs_queue *queue, uint8_t flags)
 	rte_atomic_fetch_and_explicit(&queue->flags, (uint8_t)~flags, rte_memory_order_release);
 }
 
+static inline void
+verbs_queue_put_flags(struct verbs_queue *queue, uint8_t flags, bool set)
+{
+	if (set)
+		verbs_queue_set_flags(queue, flags);
+	else
+		verbs_queue_clear_flags(queue, flags);
+}
+
 static inline bool
 verbs_queue_is_blocked(const struct verbs_queue *queue)
 {
@@ -188,6 +204,10 @@ void verbs_queue_fail(struct verbs_queue *queue, bool device_in_error);
  * marked cold, since gcc 12 then takes all of the burst that follows the call for cold too.
  */
 bool verbs_queue_try_recovery(struct verbs_queue *queue);
+
+/* Its two halves in a secondary process, for a burst that must let go of a lock in between. */
+bool verbs_queue_wants_recovery(struct verbs_queue *queue);
+void verbs_queue_ask_for_recovery(uint16_t port_id, enum verbs_direction direction, uint16_t index);
 
 /* Whether a burst may use the queue, if need be after a recovery. */
 static inline bool

@@ -40,6 +40,16 @@ verbs_queue_from(const struct verbs_port *port, enum verbs_direction direction, 
 	return NULL;
 }
 
+bool
+verbs_port_receives(const struct verbs_port *port)
+{
+	for (uint16_t i = 0; i < verbs_queue_count(port, VERBS_RX); i++) {
+		if (!verbs_queue_is_hairpin(port, verbs_queue_at(port, VERBS_RX, i)))
+			return true;
+	}
+	return false;
+}
+
 uint8_t *
 verbs_ethdev_queue_state(const struct verbs_queue *queue)
 {
@@ -113,8 +123,12 @@ verbs_queue_update_offloads(const struct verbs_port *port, struct verbs_queue *q
 }
 
 void
-verbs_queue_free(struct verbs_queue *queue)
+verbs_queue_free(const struct verbs_port *port, struct verbs_queue *queue)
 {
+	const struct verbs_path_ops *path = verbs_queue_path(port, queue)->ops;
+
+	if (path->release != NULL)
+		path->release(queue);
 	if (queue->direction == VERBS_RX) {
 		verbs_lkeys_free(&verbs_rxq_of(queue)->lkeys);
 		rte_free(verbs_rxq_of(queue)->split);
@@ -130,7 +144,7 @@ verbs_queue_release(struct verbs_port *port, struct verbs_queue *queue)
 	ethdev_queues(port, queue->direction)[queue->index] = NULL;
 	*verbs_ethdev_queue_state(queue) = RTE_ETH_QUEUE_STATE_STOPPED;
 	if (queue->ctrl->in_reset)
-		verbs_queue_free(queue);
+		verbs_queue_free(port, queue);
 	else
 		SLIST_INSERT_HEAD(&port->queues->orphans, queue, ctrl->orphan_entry);
 }
@@ -150,7 +164,7 @@ verbs_queue_free_orphans(struct verbs_port *port, bool device_is_done)
 		const struct verbs_path *path = verbs_queue_path(port, queue);
 
 		SLIST_REMOVE_HEAD(&port->queues->orphans, ctrl->orphan_entry);
-		if (device_is_done || path->for_shared_rxq)
+		if (device_is_done || path->kind == VERBS_SHARED_QUEUE)
 			path->ops->reclaim(queue);
 		else
 			verbs_error(
@@ -159,6 +173,6 @@ verbs_queue_free_orphans(struct verbs_port *port, bool device_is_done)
 				"out of their pool; keep it until every port of %s is closed",
 				verbs_direction_name(queue->direction), queue->index,
 				port->shared->location.device);
-		verbs_queue_free(queue);
+		verbs_queue_free(port, queue);
 	}
 }

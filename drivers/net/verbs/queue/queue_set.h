@@ -5,6 +5,7 @@
 #ifndef VERBS_QUEUE_QUEUE_SET_H
 #define VERBS_QUEUE_QUEUE_SET_H
 
+#include "queue/drops.h"
 #include "queue/path.h"
 
 /* What one process keeps beside the queues, which ethdev lists. */
@@ -17,7 +18,8 @@ struct verbs_queue_set {
 	struct verbs_queue_obj *objs[VERBS_DIRECTIONS][VERBS_MAX_QUEUES];
 	/* An Rx queue's object before this one, while rules may still send frames there. */
 	struct verbs_queue_obj *replaced[VERBS_MAX_QUEUES];
-	struct ibv_comp_channel *channels[VERBS_MAX_QUEUES]; /* for Rx interrupts */
+	struct verbs_channel channels[VERBS_MAX_QUEUES]; /* for Rx interrupts */
+	struct verbs_drop_counters drop_counters;
 	/* Objects that no queue has any more, and that the kernel would not destroy or might hang
 	 * on. */
 	SLIST_HEAD(, verbs_queue_obj) refused;
@@ -52,6 +54,15 @@ verbs_queue_path(const struct verbs_port *port, const struct verbs_queue *queue)
 	return port->queues->datapath->paths[queue->direction][queue->ctrl->path];
 }
 
+static inline bool
+verbs_queue_is_hairpin(const struct verbs_port *port, const struct verbs_queue *queue)
+{
+	return queue != NULL && verbs_queue_path(port, queue)->kind == VERBS_HAIRPIN_QUEUE;
+}
+
+/* Whether the port has an Rx queue other than hairpin ones. */
+bool verbs_port_receives(const struct verbs_port *port);
+
 /* NULL while the queue has no device object. */
 static inline struct verbs_queue_obj *
 verbs_queue_obj_of(const struct verbs_port *port, const struct verbs_queue *queue)
@@ -80,7 +91,7 @@ struct verbs_queue *verbs_queue_allocate(const struct verbs_port *port,
 					 struct rte_mbuf ***mbufs);
 
 /* Frees a queue that holds no mbuf, and that ethdev does not list. */
-void verbs_queue_free(struct verbs_queue *queue);
+void verbs_queue_free(const struct verbs_port *port, struct verbs_queue *queue);
 
 /* Joins the queue's own offloads with those that the port has now. */
 void verbs_queue_update_offloads(const struct verbs_port *port, struct verbs_queue *queue);

@@ -6,6 +6,7 @@
 
 #include "device/log.h"
 #include "queue/queue_set.h"
+#include "queue/rx_conflicts.h"
 #include "queue/rx_split.h"
 #include "queue/rxq.h"
 
@@ -45,6 +46,18 @@ checksums_of(uint64_t offloads)
 	return checksums;
 }
 
+void
+verbs_rxq_follow_timesync(const struct verbs_port *port, struct verbs_rxq *rxq)
+{
+	const bool wanted = port->clock.synchronising &&
+			    (rxq->queue.ctrl->offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0;
+
+	rte_atomic_store_explicit(&rxq->ptp_stamp, wanted ? &port->shared->rx_ptp_stamp : NULL,
+				  rte_memory_order_relaxed);
+	rte_atomic_store_explicit(&rxq->reworks_stamps, wanted || rxq->real_time,
+				  rte_memory_order_relaxed);
+}
+
 /* Turns the queue's offloads into what its bursts read. */
 static int
 apply_offloads(const struct verbs_port *port, struct verbs_rxq *rxq)
@@ -69,6 +82,8 @@ apply_offloads(const struct verbs_port *port, struct verbs_rxq *rxq)
 		}
 		verbs_queue_set_flags(&rxq->queue, VERBS_QUEUE_RX_METADATA);
 	}
+	rxq->real_time = rxq->timestamp_offset >= 0 && port->shared->caps.real_time;
+	verbs_rxq_follow_timesync(port, rxq);
 	if ((offloads & RTE_ETH_RX_OFFLOAD_RSS_HASH) != 0)
 		rxq->mbuf_init.ol_flags |= RTE_MBUF_F_RX_RSS_HASH;
 	rxq->mbuf_init.ol_flags |= verbs_rx_buffer_flags(rxq->pool);
@@ -127,6 +142,48 @@ segments_needed(const struct verbs_port *port, const struct verbs_rxq *rxq)
 	return segments;
 }
 
+/* The same for the largest packet that LRO may make. */
+static int
+segments_needed_for_lro(const struct verbs_port *port, const struct verbs_rxq *rxq)
+{
+	const uint32_t size = port->dev->data->dev_conf.rxmode.max_lro_pkt_size;
+	const bool scatters = (rxq->queue.ctrl->offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
+	const unsigned int most = scatters ? port->shared->caps.max_rx_segments : 1;
+	const unsigned int segments = rte_align32pow2((size + rxq->room - 1) / rxq->room);
+
+	if (rxq->room < VERBS_LRO_UNIT) {
+		verbs_error(VERBS_LOG_QUEUE, port->name,
+			    "LRO needs a packet's headers in its first mbuf, but those of %s hold "
+			    "only %u bytes; give them %u or more",
+			    rxq->pool->name, rxq->room, VERBS_LRO_UNIT);
+		return -EINVAL;
+	}
+	if (segments > most) {
+		verbs_error(VERBS_LOG_QUEUE, port->name,
+			    "max_lro_pkt_size is %u, but a packet in the mbufs of %s can have %u "
+			    "bytes; lower it, or use larger mbufs%s",
+			    size, rxq->pool->name, most * rxq->room,
+			    scatters ? "" : " or the SCATTER offload");
+		return -EINVAL;
+	}
+	return segments;
+}
+
+static int
+count_segments(const struct verbs_port *port, const struct verbs_rxq *rxq)
+{
+	int for_mtu;
+	int for_lro;
+
+	if (rxq->split != NULL)
+		return parts_needed(port, rxq);
+	for_mtu = segments_needed(port, rxq);
+	if (for_mtu < 0 || (rxq->queue.ctrl->offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO) == 0)
+		return for_mtu;
+	for_lro = segments_needed_for_lro(port, rxq);
+	return for_lro < 0 ? for_lro : RTE_MAX(for_mtu, for_lro);
+}
+
 static void
 set_segments(struct verbs_rxq *rxq, uint16_t segments)
 {
@@ -139,10 +196,7 @@ set_segments(struct verbs_rxq *rxq, uint16_t segments)
 	if (rxq->split != NULL)
 		rxq->wqe_room = verbs_rx_split_room(rxq->split, segments);
 	rxq->refill_batch = RTE_MAX(RTE_MIN(rxq->wanted_batch, rxq->wqes / 4), 1);
-	if (segments > 1)
-		verbs_queue_set_flags(&rxq->queue, VERBS_QUEUE_RX_SCATTER);
-	else
-		verbs_queue_clear_flags(&rxq->queue, VERBS_QUEUE_RX_SCATTER);
+	verbs_queue_put_flags(&rxq->queue, VERBS_QUEUE_RX_SCATTER, segments > 1);
 }
 
 uint32_t
@@ -163,7 +217,11 @@ verbs_rxq_configure(struct verbs_port *port, struct verbs_rxq *rxq)
 	int ret;
 
 	verbs_queue_update_offloads(port, &rxq->queue);
-	segments = rxq->split != NULL ? parts_needed(port, rxq) : segments_needed(port, rxq);
+	ret = verbs_rx_refuse_conflicts(port, rxq->queue.ctrl->offloads,
+					rxq->queue.ctrl->share_group != 0);
+	if (ret != 0)
+		return ret;
+	segments = count_segments(port, rxq);
 	if (segments < 0)
 		return segments;
 	ret = apply_offloads(port, rxq);
@@ -186,9 +244,9 @@ verbs_rxq_configure(struct verbs_port *port, struct verbs_rxq *rxq)
 }
 
 void
-verbs_rxq_discard(struct verbs_rxq *rxq)
+verbs_rxq_free_wqe(struct verbs_rxq *rxq, uint32_t wqe)
 {
-	struct rte_mbuf **mbufs = &rxq->mbufs[(rxq->consumed & (rxq->wqes - 1)) * rxq->segments];
+	struct rte_mbuf **mbufs = &rxq->mbufs[wqe * rxq->segments];
 
 	for (unsigned int i = 0; i < rxq->segments; i++) {
 		struct rte_mempool *pool =
@@ -198,6 +256,12 @@ verbs_rxq_discard(struct verbs_rxq *rxq)
 			rte_mempool_put(pool, mbufs[i]);
 		mbufs[i] = NULL;
 	}
+}
+
+void
+verbs_rxq_discard(struct verbs_rxq *rxq)
+{
+	verbs_rxq_free_wqe(rxq, rxq->consumed & (rxq->wqes - 1));
 	rxq->consumed++;
 }
 
@@ -300,18 +364,14 @@ costs_only_its_wqe(const struct verbs_rxq *rxq, enum verbs_counter kind)
 }
 
 bool
-verbs_rxq_note_failure(struct verbs_rxq *rxq, const struct verbs_failure *failure)
+verbs_rxq_count_failure(struct verbs_rxq *rxq, const struct verbs_failure *failure,
+			bool took_buffer)
 {
 	struct verbs_queue *queue = &rxq->queue;
 	const enum verbs_counter kind = failure->kind;
-	const bool error = verbs_is_error_status(kind);
-	const bool took_wqe =
-		(error || kind == VERBS_OPCODE_RESP_WR_IMM) && verbs_rxq_outstanding(rxq) != 0;
 
-	if (took_wqe)
-		verbs_rxq_discard(rxq);
 	if (kind == VERBS_ERROR_FLUSH) {
-		if (took_wqe)
+		if (took_buffer)
 			verbs_count(queue, VERBS_FLUSHED, 1);
 		/* We asked for it, or it follows an error that has been reported. */
 		if (queue->ctrl->device_in_error)
@@ -321,8 +381,19 @@ verbs_rxq_note_failure(struct verbs_rxq *rxq, const struct verbs_failure *failur
 	}
 
 	verbs_report_completion(queue, failure);
-	if (took_wqe && costs_only_its_wqe(rxq, kind))
+	if (took_buffer && costs_only_its_wqe(rxq, kind))
 		return true;
-	verbs_queue_fail(queue, error);
+	verbs_queue_fail(queue, verbs_is_error_status(kind));
 	return false;
+}
+
+bool
+verbs_rxq_note_failure(struct verbs_rxq *rxq, const struct verbs_failure *failure)
+{
+	const bool took_wqe =
+		verbs_rx_failure_takes_buffer(failure->kind) && verbs_rxq_outstanding(rxq) != 0;
+
+	if (took_wqe)
+		verbs_rxq_discard(rxq);
+	return verbs_rxq_count_failure(rxq, failure, took_wqe);
 }

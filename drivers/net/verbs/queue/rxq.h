@@ -81,7 +81,8 @@ struct verbs_rxq {
 	uint8_t checksums; /* enum verbs_rx_checksum */
 	bool exact_types;
 	bool keeps_crc; /* the device writes it and counts it, but packets' lengths leave it out */
-	bool starved;	/* the pool was empty at the last refill */
+	RTE_ATOMIC(bool) reworks_stamps; /* for one of the two reasons below */
+	bool starved;			 /* the pool was empty at the last refill */
 	bool survives_bad_frames;
 	int timestamp_offset; /* negative when timestamps are off */
 	/* RTE_PTYPE_TUNNEL_*, if the rules for this queue agree on one. */
@@ -89,7 +90,10 @@ struct verbs_rxq {
 	uint16_t wanted_batch;
 	bool end_padding;
 	bool never_flags_bad; /* a wrong checksum is flagged unknown */
-	uint32_t wqe_room;    /* bytes of a frame that all the buffers of a WQE hold */
+	bool real_time;	      /* the device's stamps must be turned into nanoseconds */
+	RTE_ATOMIC(struct verbs_ptp_stamp *)
+		ptp_stamp; /* NULL unless PTP messages are looked for */
+	uint32_t wqe_room; /* bytes of a frame that all the buffers of a WQE hold */
 	struct verbs_rx_split
 		*split; /* or NULL. `pool` and `room` are then those of its first part. */
 
@@ -157,6 +161,11 @@ uint32_t verbs_rxq_frame_room(const struct verbs_rxq *rxq);
 /* Fits a stopped queue to the port's MTU and offloads, which may have changed since its setup. */
 int verbs_rxq_configure(struct verbs_port *port, struct verbs_rxq *rxq);
 
+/* Has the queue look for PTP messages, or not, as the port now wants. It may be in a burst. */
+void verbs_rxq_follow_timesync(const struct verbs_port *port, struct verbs_rxq *rxq);
+
+/* Frees those mbufs that the WQE at this place in the ring still has. */
+void verbs_rxq_free_wqe(struct verbs_rxq *rxq, uint32_t wqe);
 /* Frees the mbufs of the oldest WQE. */
 void verbs_rxq_discard(struct verbs_rxq *rxq);
 /* Frees all mbufs: the reclaim operation of a path. */
@@ -167,6 +176,16 @@ void verbs_rxq_chain(const struct verbs_rxq *rxq, struct rte_mbuf **mbufs);
 
 /* Accounts for a completion that delivers nothing. Returns whether the queue can go on. */
 bool verbs_rxq_note_failure(struct verbs_rxq *rxq, const struct verbs_failure *failure) __rte_cold;
+/* The same for a path that has seen to the buffer itself, if the completion took one. */
+bool verbs_rxq_count_failure(struct verbs_rxq *rxq, const struct verbs_failure *failure,
+			     bool took_buffer) __rte_cold;
+
+/* Whether a completion of this kind, which delivers nothing, stands for a buffer. */
+static inline bool
+verbs_rx_failure_takes_buffer(enum verbs_counter kind)
+{
+	return verbs_is_error_status(kind) || kind == VERBS_OPCODE_RESP_WR_IMM;
+}
 
 /* Takes up to `count` mbufs from a pool of the queue's, and counts it when that runs dry. */
 unsigned int verbs_rxq_allocate_from(struct verbs_rxq *rxq, struct rte_mempool *pool,

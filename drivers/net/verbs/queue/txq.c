@@ -3,7 +3,10 @@
 /* Fits a Tx queue to its port, and keeps the books of its mbufs. */
 
 #include <rte_cycles.h>
+#include <rte_errno.h>
+#include <rte_mbuf_dyn.h>
 
+#include "device/log.h"
 #include "queue/queue_set.h"
 #include "queue/txq.h"
 
@@ -17,7 +20,24 @@
 	(RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM |                            \
 	 RTE_ETH_TX_OFFLOAD_TCP_CKSUM | RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM)
 
-void
+static int
+honour_times(const struct verbs_port *port, struct verbs_txq *txq)
+{
+	txq->timed_flag = 0;
+	if ((txq->queue.ctrl->offloads & RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP) != 0 &&
+	    rte_mbuf_dyn_tx_timestamp_register(&txq->timestamp_offset, &txq->timed_flag) != 0) {
+		verbs_error(VERBS_LOG_QUEUE, port->name,
+			    "mbufs have no room left for a time to be sent at; register fewer "
+			    "dynamic fields, or turn that offload off");
+		return -rte_errno;
+	}
+	txq->honoured_flags |= txq->timed_flag;
+	if (port->shared->caps.timesync)
+		txq->honoured_flags |= RTE_MBUF_F_TX_IEEE1588_TMST;
+	return 0;
+}
+
+int
 verbs_txq_configure(const struct verbs_port *port, struct verbs_txq *txq)
 {
 	const uint64_t path_offloads = verbs_queue_path(port, &txq->queue)->offloads;
@@ -40,6 +60,7 @@ verbs_txq_configure(const struct verbs_port *port, struct verbs_txq *txq)
 	}
 	if ((offloads & RTE_ETH_TX_OFFLOAD_VLAN_INSERT) != 0)
 		txq->honoured_flags |= RTE_MBUF_F_TX_VLAN;
+	return honour_times(port, txq);
 }
 
 static bool

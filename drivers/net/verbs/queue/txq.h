@@ -52,6 +52,9 @@ struct verbs_txq {
 	bool flush_seen;      /* from here on, completions are of packets that were not sent */
 
 	struct verbs_lkeys lkeys;
+
+	uint64_t timed_flag;  /* the ol_flag of a packet that is to leave at a given time, or 0 */
+	int timestamp_offset; /* where it has that time */
 } __rte_cache_aligned;
 
 static inline struct verbs_txq *
@@ -185,7 +188,7 @@ verbs_txq_free(struct verbs_txq *txq, uint16_t count)
 }
 
 /* Fits a stopped queue to the port's offloads, which may have changed since its setup. */
-void verbs_txq_configure(const struct verbs_port *port, struct verbs_txq *txq);
+int verbs_txq_configure(const struct verbs_port *port, struct verbs_txq *txq);
 
 /* The drain and reclaim operations of every Tx path. */
 bool verbs_txq_drain(struct verbs_queue *queue);

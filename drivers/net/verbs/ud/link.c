@@ -174,6 +174,11 @@ open_link(struct verbs_port *port)
 			    "steering=devx is for link=eth; with link=ud, leave it out");
 		return -ENOTSUP;
 	}
+	if (port->shared->args.queue_drops == 1) {
+		verbs_error(VERBS_LOG_DEVICE, port->name,
+			    "queue_drops=1 is for link=eth; with link=ud, leave it out");
+		return -ENOTSUP;
+	}
 	find_caps(port, &port->shared->caps);
 	port->queues->obj_ops[VERBS_RX] = &verbs_ud_qp_ops;
 	port->queues->obj_ops[VERBS_TX] = &verbs_ud_qp_ops;

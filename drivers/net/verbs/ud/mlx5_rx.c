@@ -36,7 +36,7 @@ attach(struct verbs_port *port, struct verbs_queue *queue, struct verbs_queue_ob
 {
 	const struct ibv_sge overflow = verbs_ud_overflow(verbs_ud_of(port));
 	struct verbs_mlx5_rxq *rxq = verbs_mlx5_rxq_of(queue);
-	int ret = verbs_mlx5_rx_map(rxq, obj, VERBS_UD_RX_SGES);
+	int ret = verbs_mlx5_rx_map(rxq, obj, verbs_rxq_of(queue)->wqes, VERBS_UD_RX_SGES);
 
 	if (ret != 0)
 		return ret;

@@ -313,7 +313,7 @@ static const struct verbs_path_ops path_ops = {
 
 const struct verbs_path verbs_shared_rxq_path = {
 	.name = "Verbs, shared",
-	.for_shared_rxq = true,
+	.kind = VERBS_SHARED_QUEUE,
 	.primary_only = true,
 	.queue_size = sizeof(struct verbs_shared_rxq),
 	.burst = verbs_shared_rxq_burst,

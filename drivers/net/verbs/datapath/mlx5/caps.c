@@ -142,10 +142,37 @@ empw_obstacle(const struct mlx5dv_context *device, const struct verbs_caps *caps
 	return NULL;
 }
 
+static int
+settle_strides(struct verbs_port *port, const struct mlx5dv_striding_rq_caps *device)
+{
+	const struct verbs_args *args = &port->shared->args;
+	const char *obstacle = NULL;
+	bool chosen;
+	int ret;
+
+	/* Only a device with RSS receives on WQs. */
+	if (!ibv_is_qpt_supported(device->supported_qpts, IBV_QPT_RAW_PACKET) ||
+	    port->shared->caps.rss_types == 0)
+		obstacle = "the device has no multi-packet queues";
+	else if (args->mini_cqe == VERBS_MINI_MARK)
+		obstacle = "mini_cqe=mark puts the mark where the count of strides would be";
+	ret = choose(port, "mprq", args->mprq, obstacle, &chosen);
+	if (chosen)
+		port->shared->caps.strides = (struct verbs_stride_caps){
+			.min_log_strides = device->min_single_wqe_log_num_of_strides,
+			.max_log_strides = device->max_single_wqe_log_num_of_strides,
+			.min_log_size = device->min_single_stride_log_num_of_bytes,
+			.max_log_size = device->max_single_stride_log_num_of_bytes,
+		};
+	return ret;
+}
+
 int
 verbs_mlx5_settle_caps(struct verbs_port *port)
 {
-	struct mlx5dv_context device = {.comp_mask = MLX5DV_CONTEXT_MASK_CQE_COMPRESION};
+	struct mlx5dv_context device = {
+		.comp_mask = MLX5DV_CONTEXT_MASK_CQE_COMPRESION | MLX5DV_CONTEXT_MASK_STRIDING_RQ,
+	};
 	const struct verbs_args *args = &port->shared->args;
 	struct verbs_caps *caps = &port->shared->caps;
 	bool vector;
@@ -173,6 +200,9 @@ verbs_mlx5_settle_caps(struct verbs_port *port)
 		caps->simd_width = VECTOR_WIDTH;
 	ret = choose(port, "compress", args->compress, compression_obstacle(&device),
 		     &caps->compression);
+	if (ret != 0)
+		return ret;
+	ret = settle_strides(port, &device.striding_rq_caps);
 	if (ret != 0)
 		return ret;
 	return choose(port, "empw", args->empw, empw_obstacle(&device, caps), &caps->empw);

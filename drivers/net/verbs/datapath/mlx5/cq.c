@@ -16,6 +16,7 @@ verbs_cq_init(struct verbs_cq *cq, const struct verbs_ring_map *map, const char 
 	*cq = (struct verbs_cq){
 		.entries = (uint8_t *)map->entries + map->stride - sizeof(struct verbs_cqe),
 		.size = map->count,
+		.log_size = rte_log2_u32(map->count),
 		.stride = map->stride,
 		.number = map->number,
 		.dbrec = map->dbrec,

@@ -17,6 +17,8 @@ struct verbs_cq {
 	uint32_t stride;
 	uint32_t number;
 	rte_be32_t *dbrec;
+	uint8_t log_size;
+	bool enhanced; /* see rx_cq.h */
 };
 
 /* Checks a new CQ's geometry, and starts reading it. */
@@ -30,6 +32,13 @@ static inline uint8_t
 verbs_cq_owner(const struct verbs_cq *cq, uint32_t index)
 {
 	return (index & cq->size) != 0;
+}
+
+/* What it writes instead in the enhanced layout. */
+static inline uint8_t
+verbs_cq_lap(const struct verbs_cq *cq, uint32_t index)
+{
+	return index >> cq->log_size;
 }
 
 static inline struct verbs_cqe *
@@ -53,7 +62,15 @@ verbs_cqe_op_own_unfenced(const struct verbs_cqe *cqe)
 					VERBS_OP_OWN_ORDER);
 }
 
-/* The same, with that barrier. */
+/* In the same way, that byte above the count of laps. */
+static inline uint16_t
+verbs_cqe_ending_unfenced(const struct verbs_cqe *cqe)
+{
+	return le16toh(rte_atomic_load_explicit((const RTE_ATOMIC(uint16_t) *)&cqe->lap,
+						VERBS_OP_OWN_ORDER));
+}
+
+/* The first of the two, with that barrier. */
 static inline uint8_t
 verbs_cqe_op_own(const struct verbs_cqe *cqe)
 {

@@ -7,16 +7,20 @@
 #include "datapath/mlx5/paths.h"
 #include "datapath/mlx5/ptype_table.h"
 #include "datapath/mlx5/rx.h"
+#include "datapath/mlx5/rx_shared.h"
+#include "datapath/mlx5/rx_strided.h"
 #include "datapath/mlx5/tuning.h"
 #include "datapath/mlx5/tx.h"
 #include "datapath/mlx5/tx_complete.h"
+#include "datapath/mlx5/tx_time.h"
 #include "datapath/mlx5/x86/bursts.h"
+#include "obj/hairpin.h"
 
 #define RX_OFFLOADS                                                                                \
 	(RTE_ETH_RX_OFFLOAD_CHECKSUM | RTE_ETH_RX_OFFLOAD_SCATTER | RTE_ETH_RX_OFFLOAD_RSS_HASH |  \
 	 RTE_ETH_RX_OFFLOAD_TIMESTAMP | RTE_ETH_RX_OFFLOAD_VLAN_FILTER |                           \
 	 RTE_ETH_RX_OFFLOAD_VLAN_STRIP | RTE_ETH_RX_OFFLOAD_KEEP_CRC |                             \
-	 RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT)
+	 RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT | RTE_ETH_RX_OFFLOAD_TCP_LRO)
 
 #define TX_OFFLOADS                                                                                \
 	(RTE_ETH_TX_OFFLOAD_MULTI_SEGS | RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE |                       \
@@ -24,9 +28,10 @@
 	 RTE_ETH_TX_OFFLOAD_UDP_CKSUM | RTE_ETH_TX_OFFLOAD_TCP_CKSUM |                             \
 	 RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_TCP_TSO |                        \
 	 RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO | RTE_ETH_TX_OFFLOAD_GRE_TNL_TSO |                       \
-	 VERBS_OTHER_TUNNEL_TSO)
+	 VERBS_OTHER_TUNNEL_TSO | RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP)
 
 static const struct verbs_path_ops rx_ops = {
+	.configure = verbs_mlx5_rx_configure,
 	.size_obj = verbs_mlx5_rx_size_obj,
 	.attach = verbs_mlx5_rx_attach,
 	.start = verbs_mlx5_rx_refill,
@@ -69,6 +74,46 @@ static const struct verbs_path rx_scalar = {
 	.ops = &rx_ops,
 };
 
+static const struct verbs_path_ops rx_strided_ops = {
+	.configure = verbs_strided_configure,
+	.release = verbs_strided_release,
+	.size_obj = verbs_strided_size_obj,
+	.attach = verbs_strided_attach,
+	.start = verbs_strided_post,
+	.drain = verbs_strided_rx_drain,
+	.reclaim = verbs_strided_reclaim,
+	.describe = verbs_strided_describe,
+	.arm = verbs_mlx5_rx_arm,
+	.monitor = verbs_mlx5_rx_monitor,
+};
+
+static const struct verbs_path rx_strided = {
+	.name = "Scalar MPRQ",
+	.kind = VERBS_STRIDED_QUEUE,
+	.queue_size = sizeof(struct verbs_strided_rxq),
+	.burst = verbs_strided_rx_burst,
+	.ops = &rx_strided_ops,
+};
+
+static const struct verbs_path rx_shared = {
+	.name = "Scalar, shared",
+	.kind = VERBS_SHARED_QUEUE,
+	.queue_size = sizeof(struct verbs_member_rxq),
+	.burst = verbs_shared_rx_burst,
+	.ops = &verbs_shared_rx_ops,
+	.obj_ops = &verbs_member_obj_ops,
+};
+
+static const struct verbs_path_ops no_ops;
+
+static const struct verbs_path rx_hairpin = {
+	.name = "Hairpin",
+	.kind = VERBS_HAIRPIN_QUEUE,
+	.queue_size = sizeof(struct verbs_mlx5_rxq),
+	.ops = &no_ops,
+	.obj_ops = &verbs_hairpin_obj_ops,
+};
+
 static const struct verbs_path *const rx_paths[] = {
 #ifdef VERBS_HAVE_AVX2
 	&rx_avx2,
@@ -76,8 +121,7 @@ static const struct verbs_path *const rx_paths[] = {
 #ifdef VERBS_HAVE_NEON
 	&rx_neon,
 #endif
-	&rx_scalar,
-	NULL,
+	&rx_scalar, &rx_strided, &rx_shared, &rx_hairpin, NULL,
 };
 
 static const struct verbs_path_ops tx_ops = {
@@ -90,6 +134,7 @@ static const struct verbs_path_ops tx_ops = {
 	.describe = verbs_mlx5_tx_describe,
 	.poll = verbs_mlx5_tx_poll,
 	.request_completion = verbs_mlx5_tx_request_completion,
+	.take_stamp = verbs_tx_take_stamp,
 };
 
 static bool
@@ -179,6 +224,14 @@ static const struct verbs_path tx_send = {
 	.ops = &tx_ops,
 };
 
+static const struct verbs_path tx_hairpin = {
+	.name = "Hairpin",
+	.kind = VERBS_HAIRPIN_QUEUE,
+	.queue_size = sizeof(struct verbs_mlx5_txq),
+	.ops = &no_ops,
+	.obj_ops = &verbs_hairpin_obj_ops,
+};
+
 static const struct verbs_path *const tx_paths[] = {
 	&tx_empw_inline,
 #ifdef VERBS_HAVE_AVX2
@@ -187,10 +240,9 @@ static const struct verbs_path *const tx_paths[] = {
 #ifdef VERBS_HAVE_NEON
 	&tx_empw_neon,
 #endif
-	&tx_empw,
-	&tx_send_inline_header,
+	&tx_empw,	 &tx_send_inline_header,
 	&tx_send, /* suits any port */
-	NULL,
+	&tx_hairpin,	 NULL,
 };
 
 const struct verbs_datapath verbs_mlx5_datapath = {

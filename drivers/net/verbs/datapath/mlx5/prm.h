@@ -14,20 +14,30 @@
 #include <infiniband/mlx5dv.h>
 #include <rte_byteorder.h>
 
-/* An Ethernet completion. mlx5dv.h leaves the first three fields reserved. */
+/* An Ethernet completion. mlx5dv.h leaves most of its first half reserved. */
 struct verbs_cqe {
 	uint8_t tunnel;
-	uint8_t unused0[11];
+	uint8_t unused0[3];
+	uint8_t lro_flags;
+	uint8_t lro_least_ttl;
+	rte_be16_t lro_window;
+	rte_be32_t lro_ack;
 	rte_be32_t hash;
-	uint8_t unused1[12];
+	uint8_t unused1[4];
+	rte_be16_t checksum;
+	uint8_t unused2[6];
 	rte_be16_t headers;
 	rte_be16_t vlan_tci;
-	uint8_t unused2[12];
-	rte_be32_t length; /* in a session's title, the number of packets */
+	union {
+		uint8_t lro_segments;
+		rte_be32_t user_index; /* the low 24 bits */
+	};
+	uint8_t unused3[8];
+	rte_be32_t length; /* in a basic session's title, the number of packets */
 	rte_be64_t timestamp;
-	rte_be32_t flow_tag; /* the low 24 bits */
-	rte_be16_t wqe_counter;
-	uint8_t signature;
+	rte_be32_t flow_tag;	/* the low 24 bits */
+	rte_be16_t wqe_counter; /* on a multi-packet queue, the frame's first stride */
+	uint8_t lap;		/* in the enhanced layout */
 	uint8_t op_own;
 };
 
@@ -41,6 +51,15 @@ static_assert(offsetof(struct verbs_cqe, op_own) == offsetof(struct mlx5_cqe64, 
 /* In `tunnel`. When tunnelled, `headers` describes the inner packet. */
 #define VERBS_CQE_TUNNELLED 0x1
 #define VERBS_CQE_OUTER_IPV6 0x2
+
+#define VERBS_CQE_LRO_PUSH 0x40 /* in `lro_flags` */
+#define VERBS_CQE_USER_INDEX_MASK 0xffffff
+
+/* In `length`, on a multi-packet queue. A *filler* has no frame, and uses up a WQE's last strides.
+ */
+#define VERBS_CQE_STRIDES_SHIFT 16
+#define VERBS_CQE_STRIDES_MASK 0x3fff0000U
+#define VERBS_CQE_FILLER 0x80000000U
 
 /* In `headers`. */
 #define VERBS_CQE_VLAN_STRIPPED 0x0001
@@ -66,6 +85,21 @@ struct verbs_mini_cqe {
 	rte_be32_t length;
 };
 
+/* The flow-tag format has a tag's low 16 bits in place of the hash, and the rest above the length.
+ */
+static inline uint32_t
+verbs_mini_flow_tag(const struct verbs_mini_cqe *mini)
+{
+	return be32toh(mini->length) >> 24 << 16 | be32toh(mini->hash) >> 16;
+}
+
+/* The L3/L4 format begins with the low byte of a CQE's `headers`. */
+static inline uint8_t
+verbs_mini_headers(const struct verbs_mini_cqe *mini)
+{
+	return be32toh(mini->hash) >> 24;
+}
+
 /* An array of mini CQEs fills one CQE. */
 #define VERBS_MINIS (sizeof(struct verbs_cqe) / sizeof(struct verbs_mini_cqe))
 
@@ -90,6 +124,21 @@ struct verbs_mini_cqe {
 
 /* An enhanced multi-packet WQE (eMPW), in which each data segment is a packet. */
 #define VERBS_OPCODE_EMPW 0x29
+
+/* A WQE that holds up its queue until a given time. The modifier is the control segment's top byte.
+ */
+#define VERBS_OPCODE_WAIT 0x0f
+#define VERBS_WAIT_ON_TIME 2
+/* The card goes on once the time lies behind its clock, on a circle of the mask's size. */
+#define VERBS_WAIT_CYCLIC_SMALLER 5
+
+struct verbs_wait_wqe {
+	struct mlx5_wqe_ctrl_seg control;
+	rte_be32_t condition;
+	rte_be32_t unused[3];
+	rte_be64_t time;
+	rte_be64_t mask;
+};
 
 /* In the Ethernet segment's checksum flags. */
 #define VERBS_WQE_INNER_L3_CSUM (1 << 4)
@@ -137,7 +186,7 @@ verbs_cqe_is_packet(uint8_t op_own)
 
 /* Whether the completion opens a compressed session. */
 static inline bool
-verbs_cqe_is_title(const struct verbs_cqe *cqe)
+verbs_cqe_is_compressed(const struct verbs_cqe *cqe)
 {
 	return (cqe->op_own & VERBS_CQE_COMPRESSED) == VERBS_CQE_COMPRESSED;
 }

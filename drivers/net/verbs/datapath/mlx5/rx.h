@@ -2,18 +2,13 @@
 
 /*
  * Receives on mapped rings, in plain C. This is the reference for the vector bursts, and meets
- * every unusual completion for them.
- *
- * Every packet takes one WQE and one CQ entry, compressed or not. A session of n packets starts
- * with a title; its arrays of mini CQEs lie 1, 8, 16... entries after that, and the device leaves
- * the other entries as they were. Their stale owner bits would look new on the next lap, so each
- * entry of a session is marked empty as its packet is taken.
+ * every unusual completion for them. Every packet takes one WQE.
  */
 
 #ifndef VERBS_DATAPATH_MLX5_RX_H
 #define VERBS_DATAPATH_MLX5_RX_H
 
-#include "datapath/mlx5/rxq.h"
+#include "datapath/mlx5/rx_cq.h"
 
 uint16_t verbs_mlx5_rx_burst(void *queue, struct rte_mbuf **packets, uint16_t limit);
 
@@ -34,13 +29,6 @@ int verbs_mlx5_rx_monitor(struct verbs_queue *queue, struct rte_power_monitor_co
 verbs_queue_count_t verbs_mlx5_rx_queue_count(void *queue);
 int verbs_mlx5_rx_descriptor_status(void *queue, uint16_t offset);
 
-/* Whether the device can have meant a session of this many packets. */
-static inline bool
-verbs_session_fits(size_t packets, size_t outstanding_wqes)
-{
-	return packets >= 2 && packets <= outstanding_wqes;
-}
-
 /*
  * Fetches the lines that a completed packet is about to need, all of which the device is done
  * with: its mbuf, the start of its frame, and its WQE for the refill. Stores that miss the cache
@@ -53,6 +41,31 @@ verbs_mlx5_rx_prefetch(const struct rte_mbuf *packet, size_t frame_offset,
 	rte_prefetch0_write(packet);
 	rte_prefetch0_write(RTE_PTR_ADD(packet, frame_offset));
 	rte_prefetch0_write(wqe);
+}
+
+static __rte_always_inline void
+verbs_mlx5_rx_fill(struct rte_mbuf *packet, const struct verbs_rx_fields *fields, uint32_t mark,
+		   rte_be32_t hash, rte_be32_t length)
+{
+	verbs_rx_store(packet, fields);
+	/* Both take the low 16 bits, as in the vector bursts, so no CQE can make them differ. */
+	packet->data_len = be32toh(length);
+	packet->pkt_len = packet->data_len;
+	packet->hash.rss = be32toh(hash);
+	packet->hash.fdir.hi = mark;
+}
+
+/* After that, for a mini CQE that has no hash. */
+static __rte_always_inline void
+verbs_mlx5_rx_fill_from_mini(const struct verbs_mlx5_rxq *rxq, struct rte_mbuf *packet,
+			     const struct verbs_mini_cqe *mini)
+{
+	const struct verbs_rx_extras extras = verbs_rx_parse_mini(rxq, mini);
+
+	packet->ol_flags |= extras.ol_flags;
+	packet->packet_type |= extras.packet_type;
+	packet->hash.rss = 0;
+	packet->hash.fdir.hi = extras.mark;
 }
 
 /* The CQ's entries go back first: it has room for one completion for each WQE, and no more. */

@@ -17,6 +17,17 @@ wake_for_completion(const uint64_t op_own, const uint64_t owner[RTE_POWER_MONITO
 	return SLEEP;
 }
 
+/* The same in the enhanced layout. */
+static int
+wake_for_lap(const uint64_t ending, const uint64_t lap[RTE_POWER_MONITOR_OPAQUE_SZ])
+{
+	const uint16_t bytes = le16toh(ending);
+
+	if ((uint8_t)bytes == lap[0] && verbs_cqe_opcode(bytes >> CHAR_BIT) != MLX5_CQE_INVALID)
+		return STAY_AWAKE;
+	return SLEEP;
+}
+
 static int
 wake_for_start(const uint64_t flags,
 	       const uint64_t unused[RTE_POWER_MONITOR_OPAQUE_SZ] __rte_unused)
@@ -46,6 +57,13 @@ verbs_mlx5_rx_monitor(struct verbs_queue *queue, struct rte_power_monitor_cond *
 	if (verbs_queue_is_blocked(queue) || rxq->session.left != 0 ||
 	    verbs_rxq_outstanding(&rxq->base) == 0) {
 		condition->fn = never_sleep;
+		return 0;
+	}
+	if (rxq->cq.enhanced) {
+		condition->addr = &verbs_cq_at(&rxq->cq, rxq->cq.index)->lap;
+		condition->size = sizeof(uint16_t);
+		condition->opaque[0] = verbs_cq_lap(&rxq->cq, rxq->cq.index);
+		condition->fn = wake_for_lap;
 		return 0;
 	}
 	condition->addr = &verbs_cq_at(&rxq->cq, rxq->cq.index)->op_own;

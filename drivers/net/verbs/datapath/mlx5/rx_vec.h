@@ -11,7 +11,6 @@
 #ifndef VERBS_DATAPATH_MLX5_RX_VEC_H
 #define VERBS_DATAPATH_MLX5_RX_VEC_H
 
-#include "datapath/mlx5/ptype_table.h"
 #include "datapath/mlx5/rx.h"
 #include "datapath/rx_fixup.h"
 
@@ -25,20 +24,22 @@ struct verbs_rx_cursor {
 	size_t stride;
 	size_t done;
 	size_t limit;
-	bool general; /* a constant: there may be marks, timestamps, or CQEs of 128 bytes */
-	uint8_t packet_op_own; /* that of a packet's own CQE, on this lap */
-	uint32_t tag_mask;     /* 0 while no rule marks this queue's frames */
+	/* A constant: there may be marks, timestamps, 128-byte CQEs or mini CQEs without a hash. */
+	bool general;
+	bool enhanced;		/* a constant too */
+	uint16_t packet_ending; /* op_own of a packet's own CQE on this lap, or else its ending */
+	uint32_t tag_mask;	/* 0 while no rule marks this queue's frames */
 	const struct verbs_ptype_entry *ptypes;
 	verbs_vec_t mbuf_init;
 	struct verbs_vec_summary summary; /* so that no packet branches to ask for a fix-up */
 };
 
-/* The fields of the packet at the cursor, and in the general burst its mark. */
+/* The fields of a full CQE, and in the general burst its mark. */
 static __rte_always_inline verbs_vec_t
-verbs_rx_vec_parse(const struct verbs_rx_cursor *at, uint32_t *mark)
+verbs_rx_vec_parse(const struct verbs_rx_cursor *at, const struct verbs_cqe *cqe, uint32_t *mark)
 {
-	const uint32_t tag = be32toh(at->cqe->flow_tag) & at->tag_mask;
-	verbs_vec_t fields = verbs_vec_from_cqe(at->cqe, at->ptypes, at->mbuf_init);
+	const uint32_t tag = be32toh(cqe->flow_tag) & at->tag_mask;
+	verbs_vec_t fields = verbs_vec_from_cqe(cqe, at->ptypes, at->mbuf_init);
 
 	if (at->general)
 		*mark = tag - 1;
@@ -67,7 +68,8 @@ static __rte_always_inline void
 verbs_rx_vec_take_mini(struct verbs_rx_cursor *at, verbs_vec_t title,
 		       const struct verbs_mini_cqe *mini, uint32_t mark)
 {
-	at->cqe->op_own = VERBS_CQE_EMPTY;
+	if (!at->enhanced)
+		at->cqe->op_own = VERBS_CQE_EMPTY;
 	verbs_rx_vec_deliver(at, verbs_vec_from_mini(mini, title), mark);
 }
 
@@ -95,10 +97,54 @@ verbs_rx_vec_read_session(struct verbs_rx_session *session, struct verbs_rx_curs
 		count -= run;
 		if (count == 0)
 			break;
-		verbs_vec_copy_minis(session->minis, at->cqe);
+		verbs_vec_copy_entry(session->minis, at->cqe);
 		next = 0;
 	}
 	session->next = next;
+}
+
+/* The same for mini CQEs that have no hash. */
+static __rte_always_inline void
+verbs_rx_vec_read_varied_session(struct verbs_mlx5_rxq *rxq, struct verbs_rx_cursor *at)
+{
+	struct verbs_rx_session *session = &rxq->session;
+	const verbs_vec_t title = verbs_vec_load(&session->fields);
+	size_t count = RTE_MIN((size_t)session->left, at->limit - at->done);
+	size_t next = session->next;
+
+	session->left -= count;
+	for (; count != 0; count--, next++) {
+		struct verbs_mini_cqe length_alone = {0};
+		struct verbs_rx_extras extras;
+		verbs_vec_t fields;
+
+		if (next == VERBS_MINIS) {
+			verbs_vec_copy_entry(session->minis, at->cqe);
+			next = 0;
+		}
+		extras = verbs_rx_parse_mini(rxq, &session->minis[next]);
+		fields = verbs_vec_with_type(verbs_vec_with_flags(title, extras.ol_flags),
+					     extras.packet_type);
+		length_alone.length = session->minis[next].length;
+		verbs_vec_summary_add_flags(&at->summary, fields);
+		verbs_rx_vec_take_mini(at, fields, &length_alone, extras.mark);
+	}
+	session->next = next;
+}
+
+static __rte_always_inline bool
+verbs_rx_vec_is_varied(const struct verbs_mlx5_rxq *rxq, const struct verbs_rx_cursor *at)
+{
+	return at->general && rxq->mini_format != VERBS_MINI_HASH;
+}
+
+/* The part of a CQE that says whether it is new, and what kind it is. */
+static __rte_always_inline uint16_t
+verbs_rx_vec_ending(const struct verbs_rx_cursor *at, const struct verbs_cqe *cqe)
+{
+	if (!at->enhanced)
+		return verbs_cqe_op_own_unfenced(cqe);
+	return verbs_cqe_ending_unfenced(cqe) & ~(MLX5_CQE_OWNER_MASK << CHAR_BIT);
 }
 
 /*
@@ -114,7 +160,7 @@ verbs_rx_vec_are_simple(const struct verbs_rx_cursor *at, size_t count, uint8_t 
 	for (size_t i = 0; i < count; i++) {
 		const struct verbs_cqe *cqe = RTE_PTR_ADD(at->cqe, i * at->stride);
 
-		if (unlikely(verbs_cqe_op_own_unfenced(cqe) != (at->packet_op_own | format)))
+		if (unlikely(verbs_rx_vec_ending(at, cqe) != (at->packet_ending | format)))
 			return false;
 	}
 	rte_io_rmb();
@@ -132,7 +178,7 @@ verbs_rx_vec_take_uncompressed(const struct verbs_rxq *rxq, struct verbs_rx_curs
 {
 	const struct verbs_cqe *cqe = at->cqe;
 	uint32_t mark = 0;
-	const verbs_vec_t fields = verbs_rx_vec_parse(at, &mark);
+	const verbs_vec_t fields = verbs_rx_vec_parse(at, cqe, &mark);
 	struct rte_mbuf *packet = verbs_rx_vec_deliver(at, fields, mark);
 
 	verbs_vec_summary_add_flags(&at->summary, fields);
@@ -140,20 +186,101 @@ verbs_rx_vec_take_uncompressed(const struct verbs_rxq *rxq, struct verbs_rx_curs
 		verbs_rx_stamp(rxq, packet, be64toh(cqe->timestamp));
 }
 
-/* Opens the session whose title is at the cursor, and reads in it. False if it makes no sense. */
+/* Takes the run of full CQEs at the cursor. */
+static __rte_always_inline void
+verbs_rx_vec_read_uncompressed(const struct verbs_rxq *rxq, struct verbs_rx_cursor *at)
+{
+	while (at->done + 4 <= at->limit && verbs_rx_vec_are_simple(at, 4, 0)) {
+#pragma GCC unroll 4
+		for (int i = 0; i < 4; i++)
+			verbs_rx_vec_take_uncompressed(rxq, at);
+	}
+	while (at->done != at->limit && verbs_rx_vec_are_simple(at, 1, 0))
+		verbs_rx_vec_take_uncompressed(rxq, at);
+}
+
+/* Reads in the basic session at the cursor. False if there is none, or it is unusual. */
 static __rte_always_inline bool
 verbs_rx_vec_open_session(struct verbs_mlx5_rxq *rxq, struct verbs_rx_cursor *at)
 {
-	const uint32_t count = rte_be_to_cpu_32(at->cqe->length);
+	const uint32_t room = verbs_rxq_outstanding(&rxq->base) - at->done;
 	struct verbs_rx_session *session = &rxq->session;
 	verbs_vec_t title;
+	uint32_t count;
 
-	if (unlikely(!verbs_session_fits(count, verbs_rxq_outstanding(&rxq->base) - at->done)))
+	if (!verbs_rx_vec_are_simple(at, 1, VERBS_CQE_COMPRESSED))
 		return false;
-	title = verbs_vec_without_length_and_hash(verbs_rx_vec_parse(at, &session->mark));
+	count = verbs_rx_session_length(at->cqe, false);
+	if (unlikely(!verbs_session_fits(count, room, false)))
+		return false;
+	if (verbs_rx_vec_is_varied(rxq, at)) {
+		verbs_rx_open_session(rxq, rxq->cq.index + at->done, rxq->mini_format, false);
+		verbs_rx_vec_read_varied_session(rxq, at);
+		return true;
+	}
+	title = verbs_vec_without_length_and_hash(verbs_rx_vec_parse(at, at->cqe, &session->mark));
 	verbs_vec_store(&session->fields, title);
-	verbs_vec_copy_minis(session->minis, verbs_cq_at(&rxq->cq, rxq->cq.index + at->done + 1));
+	verbs_vec_copy_entry(session->minis, verbs_cq_at(&rxq->cq, rxq->cq.index + at->done + 1));
 	verbs_rx_vec_read_session(session, at, title, count, 0);
+	return true;
+}
+
+/* The mini CQEs in the enhanced array at the cursor. 0 if there is none, or it makes no sense. */
+static __rte_always_inline size_t
+verbs_rx_vec_array_length(const struct verbs_mlx5_rxq *rxq, const struct verbs_rx_cursor *at)
+{
+	const uint16_t mask = VERBS_CQE_COMPRESSED << CHAR_BIT | UINT8_MAX;
+	const uint16_t wanted = VERBS_CQE_COMPRESSED << CHAR_BIT | (uint8_t)at->packet_ending;
+	const uint16_t ending = verbs_cqe_ending_unfenced(at->cqe);
+	const size_t count = verbs_cqe_opcode(ending >> CHAR_BIT) + 1;
+
+	if ((ending & mask) != wanted ||
+	    unlikely(
+		    !verbs_session_fits(count, verbs_rxq_outstanding(&rxq->base) - at->done, true)))
+		return 0;
+	rte_io_rmb();
+	return count;
+}
+
+/* Reads the enhanced arrays at the cursor. False if there is none, or their title is unusual. */
+static __rte_always_inline bool
+verbs_rx_vec_read_arrays(struct verbs_mlx5_rxq *rxq, struct verbs_rx_cursor *at)
+{
+	struct verbs_rx_session *session = &rxq->session;
+	size_t count = verbs_rx_vec_array_length(rxq, at);
+	verbs_vec_t title;
+	uint32_t mark = 0;
+
+	if (count == 0 || unlikely(!verbs_cqe_is_packet(rxq->title.op_own)))
+		return false;
+	if (verbs_rx_vec_is_varied(rxq, at)) {
+		verbs_rx_open_session(rxq, rxq->cq.index + at->done, rxq->mini_format, true);
+		verbs_rx_vec_read_varied_session(rxq, at);
+		return true;
+	}
+	if (unlikely((rxq->title.tunnel & VERBS_CQE_TUNNELLED) != 0))
+		return false;
+
+	title = verbs_vec_without_length_and_hash(verbs_rx_vec_parse(at, &rxq->title, &mark));
+	verbs_vec_summary_add_flags(&at->summary, title);
+	while (count != 0 && at->done + count <= at->limit) {
+		const struct verbs_mini_cqe *minis = (const void *)at->cqe;
+
+#pragma GCC unroll 7
+		for (size_t i = 0; i < VERBS_MINIS - 1; i++) {
+			verbs_rx_vec_take_mini(at, title, &minis[i], mark);
+			if (i + 1 == count)
+				break;
+		}
+		count = at->done != at->limit ? verbs_rx_vec_array_length(rxq, at) : 0;
+	}
+	/* The rest of this one is for a later batch. */
+	if (count != 0) {
+		session->mark = mark;
+		verbs_vec_store(&session->fields, title);
+		verbs_vec_copy_entry(session->minis, at->cqe);
+		verbs_rx_vec_read_session(session, at, title, count, 0);
+	}
 	return true;
 }
 
@@ -163,28 +290,46 @@ verbs_rx_vec_read_batch(struct verbs_mlx5_rxq *rxq, struct verbs_rx_cursor *at)
 {
 	struct verbs_rx_session *session = &rxq->session;
 
-	if (session->left != 0)
+	if (session->left != 0 && verbs_rx_vec_is_varied(rxq, at))
+		verbs_rx_vec_read_varied_session(rxq, at);
+	else if (session->left != 0)
 		verbs_rx_vec_read_session(session, at, verbs_vec_load(&session->fields),
 					  session->left, session->next);
 	while (at->done != at->limit) {
-		while (at->done + 4 <= at->limit && verbs_rx_vec_are_simple(at, 4, 0)) {
-#pragma GCC unroll 4
-			for (int i = 0; i < 4; i++)
-				verbs_rx_vec_take_uncompressed(&rxq->base, at);
-		}
-		while (at->done != at->limit && verbs_rx_vec_are_simple(at, 1, 0))
-			verbs_rx_vec_take_uncompressed(&rxq->base, at);
-		if (at->done == at->limit || !verbs_rx_vec_are_simple(at, 1, VERBS_CQE_COMPRESSED))
+		const size_t done_before = at->done;
+
+		verbs_rx_vec_read_uncompressed(&rxq->base, at);
+		if (at->enhanced && at->done != done_before)
+			verbs_vec_copy_entry(&rxq->title, RTE_PTR_SUB(at->cqe, at->stride));
+		if (at->done == at->limit)
 			break;
-		if (!verbs_rx_vec_open_session(rxq, at))
+		if (at->enhanced ? !verbs_rx_vec_read_arrays(rxq, at)
+				 : !verbs_rx_vec_open_session(rxq, at))
 			break;
 	}
+}
+
+static __rte_noinline void
+verbs_rx_vec_mark_entries(const struct verbs_cq *cq, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		verbs_cq_at(cq, cq->index + i)->op_own = VERBS_CQE_EMPTY;
+}
+
+static __rte_always_inline uint16_t
+verbs_rx_vec_packet_ending(const struct verbs_cq *cq, bool enhanced)
+{
+	const uint8_t op_own = MLX5_CQE_RESP_SEND << VERBS_CQE_OPCODE_SHIFT;
+
+	if (enhanced)
+		return op_own << CHAR_BIT | verbs_cq_lap(cq, cq->index);
+	return op_own | verbs_cq_owner(cq, cq->index);
 }
 
 /* Takes one batch, and returns its count of packets. *wrapped says that a ring's end ended it. */
 static __rte_always_inline size_t
 verbs_rx_vec_take_batch(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, size_t limit,
-			bool *wrapped, bool general)
+			bool *wrapped, bool general, bool enhanced)
 {
 	struct verbs_rxq *base = &rxq->base;
 	const uint32_t wqe = base->consumed & (base->wqes - 1);
@@ -201,8 +346,8 @@ verbs_rx_vec_take_batch(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, s
 		.stride = stride,
 		.limit = RTE_MIN(limit, most),
 		.general = general,
-		.packet_op_own = MLX5_CQE_RESP_SEND << VERBS_CQE_OPCODE_SHIFT |
-				 verbs_cq_owner(&rxq->cq, rxq->cq.index),
+		.enhanced = enhanced,
+		.packet_ending = verbs_rx_vec_packet_ending(&rxq->cq, enhanced),
 		.ptypes = verbs_ptype_table[base->checksums],
 		.mbuf_init = verbs_vec_load(&base->mbuf_init),
 		.summary = verbs_vec_summary_empty(),
@@ -212,6 +357,8 @@ verbs_rx_vec_take_batch(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, s
 	if (general && (verbs_queue_flags(&base->queue) & VERBS_QUEUE_RX_METADATA) != 0)
 		at.tag_mask = VERBS_TAG_MASK;
 	verbs_rx_vec_read_batch(rxq, &at);
+	if (enhanced && unlikely(verbs_rx_marks_entries(rxq, rxq->cq.index, true)))
+		verbs_rx_vec_mark_entries(&rxq->cq, at.done);
 
 	*wrapped = at.done == to_ends;
 	base->consumed += at.done;
@@ -261,15 +408,9 @@ verbs_rx_vec_refill(struct verbs_mlx5_rxq *rxq, uint32_t count)
 	verbs_mlx5_rx_ring(rxq);
 }
 
-static __rte_always_inline bool
-verbs_rx_vec_has_completions(const struct verbs_mlx5_rxq *rxq)
-{
-	return rxq->session.left != 0 || verbs_cq_next(&rxq->cq) != NULL;
-}
-
 static __rte_always_inline uint16_t
 verbs_rx_vec_receive(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, uint16_t limit,
-		     bool general)
+		     bool general, bool enhanced)
 {
 	size_t taken = 0;
 	uint32_t due;
@@ -278,8 +419,8 @@ verbs_rx_vec_receive(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, uint
 		bool wrapped;
 
 		taken += verbs_rx_vec_take_batch(rxq, &packets[taken], limit - taken, &wrapped,
-						 general);
-		if (likely(taken == limit) || !verbs_rx_vec_has_completions(rxq))
+						 general, enhanced);
+		if (likely(taken == limit) || !verbs_rx_has_completions(rxq, enhanced))
 			break;
 		if (wrapped)
 			continue;
@@ -296,28 +437,64 @@ verbs_rx_vec_receive(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, uint
 static __rte_noinline uint16_t
 verbs_rx_vec_receive_simple(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, uint16_t limit)
 {
-	return verbs_rx_vec_receive(rxq, packets, limit, false);
+	return verbs_rx_vec_receive(rxq, packets, limit, false, false);
 }
 
 static __rte_noinline uint16_t
 verbs_rx_vec_receive_general(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, uint16_t limit)
 {
-	return verbs_rx_vec_receive(rxq, packets, limit, true);
+	return verbs_rx_vec_receive(rxq, packets, limit, true, false);
 }
 
-/* Apart from the two above, so that an empty poll saves no registers. */
+static __rte_noinline uint16_t
+verbs_rx_vec_receive_simple_enhanced(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets,
+				     uint16_t limit)
+{
+	return verbs_rx_vec_receive(rxq, packets, limit, false, true);
+}
+
+static __rte_noinline uint16_t
+verbs_rx_vec_receive_general_enhanced(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets,
+				      uint16_t limit)
+{
+	return verbs_rx_vec_receive(rxq, packets, limit, true, true);
+}
+
+static __rte_always_inline bool
+verbs_rx_vec_is_idle(const struct verbs_mlx5_rxq *rxq, bool enhanced)
+{
+	return !verbs_rx_has_completions(rxq, enhanced) &&
+	       likely(verbs_rxq_refill_due(&rxq->base) == 0);
+}
+
+static __rte_always_inline bool
+verbs_rx_vec_is_general(const struct verbs_mlx5_rxq *rxq, uint8_t flags)
+{
+	return (flags & VERBS_QUEUE_RX_METADATA) != 0 ||
+	       rxq->cq.stride != sizeof(struct verbs_cqe) || rxq->mini_format != VERBS_MINI_HASH;
+}
+
+/* Apart from the four above, so that an empty poll saves no registers. */
 static __rte_always_inline uint16_t
 verbs_rx_vec_burst(struct verbs_mlx5_rxq *rxq, struct rte_mbuf **packets, uint16_t limit)
 {
 	const uint8_t flags = verbs_queue_flags(&rxq->base.queue);
+	const uint8_t others = flags & ~VERBS_QUEUE_RX_METADATA;
 
-	if (unlikely((flags & ~VERBS_QUEUE_RX_METADATA) != 0))
+	if (others == 0) {
+		if (verbs_rx_vec_is_idle(rxq, false))
+			return 0;
+		if (verbs_rx_vec_is_general(rxq, flags))
+			return verbs_rx_vec_receive_general(rxq, packets, limit);
+		return verbs_rx_vec_receive_simple(rxq, packets, limit);
+	}
+	if (others != VERBS_QUEUE_RX_ENHANCED)
 		return verbs_mlx5_rx_burst(rxq, packets, limit);
-	if (!verbs_rx_vec_has_completions(rxq) && likely(verbs_rxq_refill_due(&rxq->base) == 0))
+	if (verbs_rx_vec_is_idle(rxq, true))
 		return 0;
-	if (flags != 0 || rxq->cq.stride != sizeof(struct verbs_cqe))
-		return verbs_rx_vec_receive_general(rxq, packets, limit);
-	return verbs_rx_vec_receive_simple(rxq, packets, limit);
+	if (verbs_rx_vec_is_general(rxq, flags))
+		return verbs_rx_vec_receive_general_enhanced(rxq, packets, limit);
+	return verbs_rx_vec_receive_simple_enhanced(rxq, packets, limit);
 }
 
 #endif

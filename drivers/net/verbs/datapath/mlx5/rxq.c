@@ -6,12 +6,22 @@
 #include "device/log.h"
 #include "queue/queue_set.h"
 
-/* Mini CQEs carry no timestamp. */
+/* Mini CQEs carry no timestamp, nothing of LRO, and not which WQE a shared queue's frame is in. */
 static bool
 compresses(const struct verbs_port *port, const struct verbs_queue *queue)
 {
-	return port->shared->caps.compression &&
-	       (queue->ctrl->offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) == 0;
+	const uint64_t need_full_cqes = RTE_ETH_RX_OFFLOAD_TIMESTAMP | RTE_ETH_RX_OFFLOAD_TCP_LRO;
+
+	return port->shared->caps.compression && (queue->ctrl->offloads & need_full_cqes) == 0 &&
+	       queue->ctrl->share_group == 0;
+}
+
+int
+verbs_mlx5_rx_configure(struct verbs_port *port __rte_unused, struct verbs_queue *queue)
+{
+	verbs_queue_put_flags(queue, VERBS_QUEUE_RX_LRO,
+			      (queue->ctrl->offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO) != 0);
+	return 0;
 }
 
 void
@@ -26,10 +36,13 @@ verbs_mlx5_rx_size_obj(const struct verbs_port *port, const struct verbs_queue *
 	attr->end_padding = rxq->end_padding;
 	attr->cq.size = rxq->wqes;
 	attr->cq.compressed = compresses(port, queue);
+	attr->enhanced_cqes = port->shared->caps.enhanced_cqes;
+	attr->mini_format = port->shared->args.mini_cqe;
 }
 
 int
-verbs_mlx5_rx_map(struct verbs_mlx5_rxq *rxq, struct verbs_queue_obj *obj, uint32_t sges)
+verbs_mlx5_rx_map(struct verbs_mlx5_rxq *rxq, struct verbs_queue_obj *obj, uint32_t wqes,
+		  uint32_t sges)
 {
 	const char *port_name = obj->port->name;
 	struct verbs_obj_map map;
@@ -37,7 +50,7 @@ verbs_mlx5_rx_map(struct verbs_mlx5_rxq *rxq, struct verbs_queue_obj *obj, uint3
 
 	if (ret != 0)
 		return ret;
-	if (map.wq.count != rxq->base.wqes || map.wq.stride != sges * VERBS_DS_SIZE) {
+	if (map.wq.count != wqes || map.wq.stride != sges * VERBS_DS_SIZE) {
 		verbs_error(VERBS_LOG_QUEUE, port_name,
 			    "libmlx5 made %u receive WQEs of %u bytes, not what was asked; unset "
 			    "MLX5_RWQ_SIGNATURE",
@@ -51,13 +64,27 @@ verbs_mlx5_rx_map(struct verbs_mlx5_rxq *rxq, struct verbs_queue_obj *obj, uint3
 	return verbs_cq_init(&rxq->cq, &map.cq, port_name);
 }
 
+void
+verbs_mlx5_rx_note_compression(const struct verbs_port *port, struct verbs_mlx5_rxq *rxq)
+{
+	const bool compressed = compresses(port, &rxq->base.queue);
+
+	rxq->cq.enhanced = compressed && port->shared->caps.enhanced_cqes;
+	rxq->mini_format = compressed ? port->shared->args.mini_cqe : VERBS_MINI_HASH;
+	rxq->title.op_own = VERBS_CQE_EMPTY;
+	verbs_queue_put_flags(&rxq->base.queue, VERBS_QUEUE_RX_ENHANCED, rxq->cq.enhanced);
+}
+
 int
-verbs_mlx5_rx_attach(struct verbs_port *port __rte_unused, struct verbs_queue *queue,
+verbs_mlx5_rx_attach(struct verbs_port *port, struct verbs_queue *queue,
 		     struct verbs_queue_obj *obj)
 {
 	struct verbs_mlx5_rxq *rxq = verbs_mlx5_rxq_of(queue);
+	const int ret = verbs_mlx5_rx_map(rxq, obj, rxq->base.wqes, rxq->base.segments);
 
-	return verbs_mlx5_rx_map(rxq, obj, rxq->base.segments);
+	if (ret == 0)
+		verbs_mlx5_rx_note_compression(port, rxq);
+	return ret;
 }
 
 void
@@ -71,18 +98,40 @@ verbs_mlx5_rx_reclaim(struct verbs_queue *queue)
 }
 
 void
+verbs_mlx5_rx_describe_features(const struct verbs_port *port, const struct verbs_queue *queue,
+				char *text, size_t size)
+{
+	static const char *const minis[] = {
+		[VERBS_MINI_HASH] = "",
+		[VERBS_MINI_MARK] = " with marks",
+		[VERBS_MINI_HEADERS] = " with headers",
+	};
+
+	if (compresses(port, queue)) {
+		rte_strlcat(text, port->shared->caps.enhanced_cqes ? ", enhanced" : ",", size);
+		rte_strlcat(text, " compressed CQEs", size);
+		rte_strlcat(text, minis[port->shared->args.mini_cqe], size);
+	}
+	if ((verbs_queue_flags(queue) & VERBS_QUEUE_RX_LRO) != 0)
+		rte_strlcat(text, ", LRO", size);
+	if (verbs_rxq_of(queue)->end_padding)
+		rte_strlcat(text, ", end padding", size);
+}
+
+void
 verbs_mlx5_rx_describe(const struct verbs_port *port, const struct verbs_queue *queue, char *text,
 		       size_t size)
 {
-	/* A vector burst passes a queue of chained mbufs on to the scalar one. */
-	if ((verbs_queue_flags(queue) & VERBS_QUEUE_RX_SCATTER) != 0)
+	const uint8_t flags = verbs_queue_flags(queue);
+
+	/* A vector burst passes these two on to the scalar one. */
+	if ((flags & VERBS_QUEUE_RX_SCATTER) != 0)
 		rte_strlcpy(text, "Scalar Scattered", size);
+	else if ((flags & VERBS_QUEUE_RX_LRO) != 0)
+		rte_strlcpy(text, "Scalar", size);
 	else
 		rte_strlcpy(text, verbs_queue_path(port, queue)->name, size);
-	if (compresses(port, queue))
-		rte_strlcat(text, ", compressed CQEs", size);
-	if (verbs_rxq_of(queue)->end_padding)
-		rte_strlcat(text, ", end padding", size);
+	verbs_mlx5_rx_describe_features(port, queue, text, size);
 }
 
 /* libmlx5 would arm with its own index, which stands still on a mapped CQ. */

@@ -66,12 +66,6 @@ runs_on_first_bluefield(const struct verbs_port *port __rte_unused)
 #endif
 }
 
-static uint32_t
-given_or(uint32_t argument, uint32_t fallback)
-{
-	return argument != VERBS_AUTO ? argument : fallback;
-}
-
 void
 verbs_mlx5_choose_inlining(struct verbs_port *port)
 {
@@ -83,10 +77,10 @@ verbs_mlx5_choose_inlining(struct verbs_port *port)
 		return;
 	if (runs_on_first_bluefield(port))
 		from_queues = INLINE_FROM_QUEUES_ON_BLUEFIELD;
-	if (port->dev->data->nb_tx_queues < given_or(args->inline_from_queues, from_queues))
+	if (port->dev->data->nb_tx_queues < verbs_given_or(args->inline_from_queues, from_queues))
 		caps->tx_inline = 0;
 	else if (caps->empw)
-		caps->tx_inline = given_or(args->inline_in_empw, EMPW_INLINE_LENGTH);
+		caps->tx_inline = verbs_given_or(args->inline_in_empw, EMPW_INLINE_LENGTH);
 	else
-		caps->tx_inline = given_or(args->inline_in_send, SEND_INLINE_LENGTH);
+		caps->tx_inline = verbs_given_or(args->inline_in_send, SEND_INLINE_LENGTH);
 }

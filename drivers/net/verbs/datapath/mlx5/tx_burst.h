@@ -45,9 +45,13 @@ void verbs_tx_wrap_list(struct verbs_txq *txq, size_t count);
 static __rte_always_inline bool
 verbs_tx_needs_own_wqe(uint64_t flags)
 {
+	const uint64_t for_checksums = RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_OUTER_IP_CKSUM |
+				       RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_TUNNEL_MASK;
+
 	if (flags == 0)
 		return false;
-	if ((flags & (RTE_MBUF_F_TX_TCP_SEG | RTE_MBUF_F_TX_VLAN)) != 0)
+	/* TSO, a tag, or a time. */
+	if ((flags & ~for_checksums) != 0)
 		return true;
 	/* Its WQE tells the card where the inner headers are. */
 	return verbs_tx_in_other_tunnel(flags) && (flags & VERBS_TX_INNER_FLAGS) != 0;

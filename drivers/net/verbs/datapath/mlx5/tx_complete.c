@@ -3,6 +3,7 @@
 /* Tx completions off the straight path: errors, flushes, and asking for one on an idle queue. */
 
 #include "datapath/mlx5/tx_complete.h"
+#include "datapath/mlx5/tx_time.h"
 
 /*
  * The count of packets posted before the WQE that starts at this index. False if none starts
@@ -53,6 +54,7 @@ consume_failure(struct verbs_mlx5_txq *txq, const struct verbs_cqe *cqe)
 void
 verbs_mlx5_tx_poll(struct verbs_queue *queue)
 {
+	const bool timed = (verbs_queue_flags(queue) & VERBS_QUEUE_TX_TIMED) != 0;
 	struct verbs_mlx5_txq *txq = verbs_mlx5_txq_of(queue);
 
 	for (uint32_t i = 0; i < txq->cq.size; i++) {
@@ -60,10 +62,27 @@ verbs_mlx5_tx_poll(struct verbs_queue *queue)
 
 		if (cqe == NULL)
 			break;
+		if (timed && verbs_mlx5_tx_is_success(txq, cqe))
+			verbs_tx_note_time(txq, cqe);
 		if (!verbs_mlx5_tx_take_success(txq, cqe))
 			consume_failure(txq, cqe);
 	}
 	verbs_cq_release(&txq->cq);
+}
+
+bool
+verbs_mlx5_tx_begin_flagged(struct verbs_mlx5_txq *txq, uint16_t count)
+{
+	struct verbs_queue *queue = &txq->base.queue;
+
+	if (!verbs_queue_is_blocked(queue))
+		verbs_mlx5_tx_poll(queue);
+	if (verbs_queue_is_blocked(queue))
+		return verbs_queue_try_recovery(queue);
+	if (txq->base.completed == txq->base.signalled)
+		verbs_queue_clear_flags(queue, VERBS_QUEUE_TX_TIMED);
+	verbs_mlx5_tx_free_completed(&txq->base, count);
+	return true;
 }
 
 /* A signalled NOP: its completion covers the packets that asked for none. */

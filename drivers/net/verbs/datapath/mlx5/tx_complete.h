@@ -33,14 +33,20 @@ verbs_mlx5_tx_counter_fits(const struct verbs_mlx5_txq *txq, uint16_t counter)
 	       (uint16_t)(end - txq->base.completed) <= verbs_txq_in_flight(&txq->base);
 }
 
+static __rte_always_inline bool
+verbs_mlx5_tx_is_success(const struct verbs_mlx5_txq *txq, const struct verbs_cqe *cqe)
+{
+	return verbs_cqe_opcode(cqe->op_own) == MLX5_CQE_REQ &&
+	       verbs_mlx5_tx_counter_fits(txq, be16toh(cqe->wqe_counter));
+}
+
 /* Consumes the completion if it is a success. */
 static __rte_always_inline bool
 verbs_mlx5_tx_take_success(struct verbs_mlx5_txq *txq, const struct verbs_cqe *cqe)
 {
-	const uint16_t counter = rte_be_to_cpu_16(cqe->wqe_counter);
+	const uint16_t counter = be16toh(cqe->wqe_counter);
 
-	if (unlikely(verbs_cqe_opcode(cqe->op_own) != MLX5_CQE_REQ ||
-		     !verbs_mlx5_tx_counter_fits(txq, counter)))
+	if (unlikely(!verbs_mlx5_tx_is_success(txq, cqe)))
 		return false;
 	txq->sq.tail = counter;
 	txq->base.completed = *verbs_sq_end(&txq->sq, counter);
@@ -55,7 +61,7 @@ verbs_mlx5_tx_free_completed(struct verbs_txq *txq, uint16_t count)
 	verbs_txq_free(txq, verbs_txq_to_free_now(txq, count));
 }
 
-/* Frees what has been sent. False if the queue is blocked, before that or after. */
+/* Frees what has been sent. False if the queue has any flag, before that or after. */
 static __rte_always_inline bool
 verbs_mlx5_tx_reap(struct verbs_mlx5_txq *txq, uint16_t count)
 {
@@ -81,11 +87,14 @@ verbs_mlx5_tx_reap(struct verbs_mlx5_txq *txq, uint16_t count)
 	return true;
 }
 
+/* Begins a burst on a queue that is blocked, or that waits to learn a packet's time. */
+bool verbs_mlx5_tx_begin_flagged(struct verbs_mlx5_txq *txq, uint16_t count);
+
 /* Begins a burst. Returns whether the queue may be used, if need be after a recovery. */
 static __rte_always_inline bool
 verbs_mlx5_tx_begin(struct verbs_mlx5_txq *txq, uint16_t count)
 {
-	return likely(verbs_mlx5_tx_reap(txq, count)) || verbs_queue_try_recovery(&txq->base.queue);
+	return likely(verbs_mlx5_tx_reap(txq, count)) || verbs_mlx5_tx_begin_flagged(txq, count);
 }
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <rte_string_fns.h>
 
-#include "datapath/mlx5/txq.h"
+#include "datapath/mlx5/tx_time.h"
 #include "device/log.h"
 #include "queue/queue_set.h"
 
@@ -13,6 +13,7 @@ verbs_mlx5_tx_set_up(struct verbs_port *port, struct verbs_queue *queue)
 
 	txq->inline_header = port->shared->caps.inline_header;
 	txq->inline_limit = port->shared->caps.tx_inline;
+	verbs_tx_time_set_up(port, txq);
 }
 
 /* libmlx5 gives each WQE that is asked for one WQEBB. */
@@ -22,7 +23,8 @@ verbs_mlx5_tx_size_obj(const struct verbs_port *port, const struct verbs_queue *
 {
 	const struct verbs_mlx5_txq *txq = verbs_mlx5_txq_of(queue);
 	const uint32_t inlined = RTE_MAX(txq->inline_limit, txq->inline_header);
-	uint32_t wqebbs = rte_align32pow2(inlined / VERBS_WQEBB_SIZE + 1);
+	const uint32_t for_wait = txq->base.timed_flag != 0;
+	uint32_t wqebbs = rte_align32pow2(inlined / VERBS_WQEBB_SIZE + 1 + for_wait);
 
 	wqebbs = RTE_MIN(wqebbs, (uint32_t)VERBS_SQ_MAX_WQEBBS_PER_PACKET);
 	attr->wqes = RTE_MIN(queue->size * wqebbs, port->shared->caps.max_tx_ring);
@@ -99,6 +101,9 @@ verbs_mlx5_tx_start(struct verbs_queue *queue)
 	sq->signalled = 0;
 	sq->tail = 0;
 	sq->last = 0;
+	/* A packet that was lost leaves no stamp. */
+	if (txq->time.stamp == 0)
+		rte_atomic_store_explicit(&txq->time.request, 0, rte_memory_order_relaxed);
 }
 
 void
@@ -111,6 +116,8 @@ verbs_mlx5_tx_describe(const struct verbs_port *port, const struct verbs_queue *
 	/* With eMPW, inlining has a path and a name of its own. */
 	if (shared->caps.tx_inline != 0 && !shared->caps.empw)
 		rte_strlcat(text, ", inline frames", size);
+	if (verbs_txq_of(queue)->timed_flag != 0)
+		rte_strlcat(text, ", timed", size);
 	if (shared->args.uncached_doorbell == 1)
 		rte_strlcat(text, ", uncached doorbell", size);
 	if (shared->caps.blueflame)

@@ -30,6 +30,15 @@ struct verbs_sq {
 	uint32_t number; /* the queue's number, shifted to its place in the control segment */
 };
 
+/* See tx_time.h. Times are in the unit of mbufs. */
+struct verbs_tx_time {
+	bool real_time;
+	uint64_t mask;	    /* of a wait */
+	uint64_t allowance; /* a packet that leaves more than this after its time is late */
+	RTE_ATOMIC(uint64_t) request; /* for the stamp of the latest packet that asked, or 0 */
+	RTE_ATOMIC(uint64_t) stamp;   /* 0 until a burst has consumed its completion */
+};
+
 struct verbs_mlx5_txq {
 	struct verbs_txq base;
 	struct verbs_cq cq;
@@ -39,6 +48,7 @@ struct verbs_mlx5_txq {
 	uint16_t inline_limit;	/* frames up to this length are copied into their WQE */
 	uint8_t doorbell_kind;	/* enum verbs_doorbell_kind */
 	bool second_half;	/* of its BlueFlame register, for the next doorbell */
+	struct verbs_tx_time time;
 };
 
 static inline struct verbs_mlx5_txq *

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include "datapath/mlx5/wqe.h"
+#include "datapath/mlx5/tx_time.h"
 #include "datapath/tx_check.h"
 #include "datapath/tx_post.h"
 
@@ -129,6 +130,11 @@ verbs_mlx5_tx_post_single(struct verbs_txq *base, struct rte_mbuf *packet)
 		return count;
 	if (header_ds + count > verbs_sq_room(&txq->sq))
 		return -EAGAIN;
+	if (unlikely((flags & base->timed_flag) != 0)) {
+		if ((int)verbs_wqebbs_for(header_ds + count) >= verbs_sq_free_wqebbs(&txq->sq))
+			return -EAGAIN;
+		verbs_tx_post_wait(txq, packet);
+	}
 
 	wqe = verbs_wqe_begin(&txq->sq, &scratch);
 	ethernet = verbs_wqe_ethernet(wqe, checksums_of(flags));
@@ -147,5 +153,7 @@ verbs_mlx5_tx_post_single(struct verbs_txq *base, struct rte_mbuf *packet)
 		mlx5dv_set_data_seg(&segments[i], buffers[i].length, buffers[i].lkey,
 				    buffers[i].addr);
 	verbs_wqe_commit(txq, wqe, &scratch, opcode, header_ds + count, 1);
+	if (unlikely((flags & (base->timed_flag | RTE_MBUF_F_TX_IEEE1588_TMST)) != 0))
+		verbs_tx_watch_time(txq, flags);
 	return 0;
 }

@@ -129,6 +129,17 @@ verbs_mlx5_tx_doorbell(const struct verbs_mlx5_txq *txq)
 	return verbs_uar_get(txq->base.queue.port_id, txq->sq.uar_index);
 }
 
+/* Asks for a completion of the last WQE, which the device has yet to be handed. */
+static __rte_always_inline void
+verbs_mlx5_tx_signal_last(struct verbs_mlx5_txq *txq)
+{
+	uint8_t *last = verbs_sq_wqebb(&txq->sq, txq->sq.last);
+
+	last[offsetof(struct mlx5_wqe_ctrl_seg, fm_ce_se)] = MLX5_WQE_CTRL_CQ_UPDATE;
+	txq->base.signalled = txq->held_from = txq->base.posted;
+	txq->sq.signalled = txq->sq.head;
+}
+
 /* Hands the new WQEs to the device, and asks for a completion of the last if `signal`. */
 static __rte_always_inline void
 verbs_mlx5_tx_ring(struct verbs_mlx5_txq *txq, uint64_t *doorbell, bool signal)
@@ -137,11 +148,8 @@ verbs_mlx5_tx_ring(struct verbs_mlx5_txq *txq, uint64_t *doorbell, bool signal)
 	uint8_t *last = verbs_sq_wqebb(sq, sq->last);
 	uint64_t first_bytes;
 
-	if (signal) {
-		last[offsetof(struct mlx5_wqe_ctrl_seg, fm_ce_se)] = MLX5_WQE_CTRL_CQ_UPDATE;
-		txq->base.signalled = txq->held_from = txq->base.posted;
-		sq->signalled = sq->head;
-	}
+	if (signal)
+		verbs_mlx5_tx_signal_last(txq);
 	if (unlikely(txq->doorbell_kind != VERBS_DOORBELL_PLAIN)) {
 		verbs_mlx5_tx_ring_tuned(txq, doorbell);
 		return;

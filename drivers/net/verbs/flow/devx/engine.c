@@ -17,6 +17,7 @@
 #include "flow/root/root.h"
 #include "flow/verbs/abilities.h"
 #include "flow/verbs/hash_queue.h"
+#include "queue/queue_set.h"
 
 /* The kernel's tables have 65,536 entries, and it cannot use them all for one mask. */
 #define MAX_ROOT_RULES 32768
@@ -84,12 +85,23 @@ is_for_the_root(const struct context *context, const struct verbs_flow_rule *rul
 		(rule->direction == VERBS_FLOW_EGRESS || context->devx.gate == NULL));
 }
 
+static bool
+sends_to_devx(const struct verbs_port *port, const struct verbs_flow_rule *rule)
+{
+	const struct verbs_rss_desc *rss = rule->actions.rss;
+
+	return rss != NULL &&
+	       (port->shared->caps.devx_rx ||
+		verbs_queue_is_hairpin(port, verbs_queue_at(port, VERBS_RX, rss->queues[0])));
+}
+
 /* -ENOSPC and -ENOTSUP say that only a lift would do. */
 static int
 validate_in_root(struct context *context, const struct verbs_flow_rule *rule,
 		 const struct verbs_flow_causes *causes, struct rte_flow_error *error)
 {
-	if (verbs_root_demotes(&rule->match) && !verbs_ibv_can_express(rule->features))
+	if (verbs_root_demotes(&rule->match) &&
+	    (!verbs_ibv_can_express(rule->features) || sends_to_devx(context->base.port, rule)))
 		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM, causes->pattern,
 					  "the kernel would put this rule last because it "
 					  "names a multicast address; jump to another group with a "
@@ -133,6 +145,12 @@ try_table(struct context *context)
 	verbs_devx_discard(&context->devx, &table.obj);
 	context->tables_work = ret == 0;
 	return ret;
+}
+
+bool
+verbs_devx_has_tables(struct verbs_flow_context *base)
+{
+	return try_table(context_of(base)) == 0;
 }
 
 static int
@@ -394,7 +412,7 @@ redirect(struct verbs_flow_context *base, const struct verbs_queue_obj *old)
 	return root->redirect(context->root, old);
 }
 
-/* The port's description has only filters in the root, and an indirect action's only RSS tables. */
+/* A change of the tables can be undone, so the root's filters come second. */
 static int
 update_rss(struct verbs_flow_context *base, const struct verbs_rss_desc *rss)
 {
@@ -403,10 +421,11 @@ update_rss(struct verbs_flow_context *base, const struct verbs_rss_desc *rss)
 
 	if (ret != 0)
 		return ret;
-	ret = root->update_rss(context->root, rss);
-	if (ret != 0)
-		return ret;
-	return verbs_rss_tables_update(&context->devx, rss);
+	ret = verbs_rss_tables_begin_update(&context->devx, rss);
+	if (ret == 0)
+		ret = root->update_rss(context->root, rss);
+	verbs_rss_tables_end_update(&context->devx, rss, ret == 0);
+	return ret;
 }
 
 static void

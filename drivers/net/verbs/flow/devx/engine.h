@@ -18,4 +18,7 @@ extern const struct verbs_flow_engine verbs_devx_engine;
 int verbs_devx_open(struct verbs_port *port, struct ibv_qp *raw_qp,
 		    const struct verbs_prm_caps *caps, struct verbs_flow_context **opened);
 
+/* Whether firmware lets this program make flow tables. */
+bool verbs_devx_has_tables(struct verbs_flow_context *base);
+
 #endif

@@ -208,24 +208,38 @@ verbs_rss_table_get(struct verbs_devx *devx, const struct verbs_rss_desc *rss, b
 	return verbs_cache_get(&devx->rss_tables, &key, sizeof(key));
 }
 
-int
-verbs_rss_tables_update(struct verbs_devx *devx, const struct verbs_rss_desc *rss)
+/* A description has one for tunnels, and one for other packets. */
+static struct rss_table *
+find(const struct verbs_devx *devx, const struct verbs_rss_desc *rss, bool tunnel)
 {
-	struct rss_table *tables[2];
-	size_t count = 0;
+	const struct key key = {.rss = rss, .tunnel = tunnel};
+
+	return verbs_cache_find(&devx->rss_tables, &key, sizeof(key));
+}
+
+int
+verbs_rss_tables_begin_update(struct verbs_devx *devx, const struct verbs_rss_desc *rss)
+{
+	struct rss_table *tables[] = {find(devx, rss, false), find(devx, rss, true)};
 	int ret = 0;
 
-	for (struct key key = {.rss = rss}; key.tunnel < RTE_DIM(tables); key.tunnel++) {
-		tables[count] = verbs_cache_find(&devx->rss_tables, &key, sizeof(key));
-		if (tables[count] != NULL)
-			count++;
+	for (size_t i = 0; i < RTE_DIM(tables) && ret == 0; i++) {
+		if (tables[i] != NULL)
+			ret = follow_description(devx, tables[i]);
 	}
-	for (size_t i = 0; i < count && ret == 0; i++)
-		ret = follow_description(devx, tables[i]);
-	for (size_t i = 0; i < count; i++) {
-		if (ret != 0)
+	return ret;
+}
+
+void
+verbs_rss_tables_end_update(struct verbs_devx *devx, const struct verbs_rss_desc *rss, bool stays)
+{
+	struct rss_table *tables[] = {find(devx, rss, false), find(devx, rss, true)};
+
+	for (size_t i = 0; i < RTE_DIM(tables); i++) {
+		if (tables[i] == NULL)
+			continue;
+		if (!stays)
 			undo_change(devx, tables[i]);
 		end_change(tables[i]);
 	}
-	return ret;
 }

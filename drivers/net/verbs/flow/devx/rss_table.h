@@ -18,6 +18,9 @@ struct verbs_destination *verbs_rss_table_get(struct verbs_devx *devx,
 
 /* The description has changed, but not in its level. Its tables follow, or else stay as they were.
  */
-int verbs_rss_tables_update(struct verbs_devx *devx, const struct verbs_rss_desc *rss);
+/* The description has changed. The second call always follows, and undoes it unless it `stays`. */
+int verbs_rss_tables_begin_update(struct verbs_devx *devx, const struct verbs_rss_desc *rss);
+void verbs_rss_tables_end_update(struct verbs_devx *devx, const struct verbs_rss_desc *rss,
+				 bool stays);
 
 #endif

@@ -4,7 +4,6 @@
 #include "device/log.h"
 #include "flow/rss_expand.h"
 #include "flow/verbs/hash_queue.h"
-#include "obj/ibv_obj.h"
 #include "queue/queue_set.h"
 
 /* A redirection pauses after so many commands, since a burst may be waiting. */
@@ -46,13 +45,6 @@ rqt_key_size(const struct rqt_key *key)
 	return offsetof(struct rqt_key, queues) + key->count * sizeof(key->queues[0]);
 }
 
-/* A verbs WQ's number is that of its receive queue in firmware. */
-static uint32_t
-wq_number_of(const struct verbs_queue_obj *obj)
-{
-	return verbs_ibv_obj_of(obj)->wq->wq_num;
-}
-
 /* Creates the RQT or else changes it, with the objects that the queues have now. */
 static int
 write_rqt(struct verbs_devx *devx, struct verbs_rqt *rqt)
@@ -66,7 +58,7 @@ write_rqt(struct verbs_devx *devx, struct verbs_rqt *rqt)
 	verbs_prm_set(command, PRM_RQT_QUEUES, key->size);
 	for (uint32_t i = 0; i < key->size; i++)
 		verbs_prm_set(command, PRM_RQT_FIRST_QUEUE + i * PRM_WORD,
-			      wq_number_of(objs[key->queues[i % key->count]]));
+			      objs[key->queues[i % key->count]]->number);
 	if (rqt->object.obj == NULL) {
 		verbs_prm_set(command, PRM_RQT_MAX_QUEUES, key->size);
 		ret = verbs_devx_create(devx->port, PRM_CREATE_RQT, command, size, &rqt->object);
@@ -78,7 +70,7 @@ write_rqt(struct verbs_devx *devx, struct verbs_rqt *rqt)
 	if (ret != 0)
 		return ret;
 	for (uint32_t i = 0; i < key->count; i++)
-		rqt->wq_numbers[key->queues[i]] = wq_number_of(objs[key->queues[i]]);
+		rqt->wq_numbers[key->queues[i]] = objs[key->queues[i]]->number;
 	return 0;
 }
 
@@ -124,7 +116,7 @@ verbs_tirs_redirect(struct verbs_devx *devx, const struct verbs_queue_obj *old)
 	LIST_FOREACH(rqt, &devx->all_rqts, entry) {
 		int ret;
 
-		if (!feeds(rqt, wq_number_of(old)))
+		if (!feeds(rqt, old->number))
 			continue;
 		if (changed++ == RQTS_PER_REDIRECT)
 			return -EINPROGRESS;
@@ -145,6 +137,47 @@ select_hash_fields(uint8_t *selector, uint64_t fields)
 	verbs_prm_set(selector, PRM_HASH_SRC_PORT, (fields & HASH_SRC_PORT) != 0);
 	verbs_prm_set(selector, PRM_HASH_DST_PORT, (fields & HASH_DST_PORT) != 0);
 	verbs_prm_set(selector, PRM_HASH_SPI, (fields & IBV_RX_HASH_IPSEC_SPI) != 0);
+}
+
+/* What the card merges is rebuilt from the outer headers, by the burst of the queue that gets it.
+ */
+static bool
+merges(const struct verbs_port *port, const struct tir_key *key)
+{
+	const uint64_t offloads = port->dev->data->dev_conf.rxmode.offloads;
+
+	return (offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO) != 0 && !key->tunnel &&
+	       !verbs_queue_is_hairpin(port, verbs_queue_at(port, VERBS_RX, key->rqt.queues[0]));
+}
+
+/* The card has a few, in rising order. As in Linux, it is the first that is long enough. */
+static uint32_t
+choose_lro_timeout(const struct verbs_port *port)
+{
+	const uint32_t wanted = verbs_given_or(port->shared->args.lro_timeout_us, 0);
+	uint32_t timeout = 0;
+
+	for (uint32_t i = 0; i < PRM_LRO_TIMEOUTS && (i == 0 || timeout < wanted); i++)
+		timeout = verbs_prm_get(port->firmware.ethernet,
+					PRM_CAP_FIRST_LRO_TIMEOUT + i * PRM_WORD);
+	return timeout;
+}
+
+static void
+ask_for_lro(const struct verbs_port *port, uint8_t *command)
+{
+	const uint32_t before_tcp =
+		RTE_ETHER_HDR_LEN + 2 * RTE_VLAN_HLEN + sizeof(struct rte_ipv6_hdr);
+	uint32_t size = port->dev->data->dev_conf.rxmode.max_lro_pkt_size;
+
+	if (verbs_prm_get(port->firmware.ethernet, PRM_CAP_LRO_SIZE_FROM_L2) == 0)
+		size -= RTE_MIN(size, before_tcp);
+	if (size < VERBS_LRO_UNIT)
+		return;
+	verbs_prm_set(command, PRM_TIR_LRO_IPV4, 1);
+	verbs_prm_set(command, PRM_TIR_LRO_IPV6, 1);
+	verbs_prm_set(command, PRM_TIR_LRO_SIZE, size / VERBS_LRO_UNIT);
+	verbs_prm_set(command, PRM_TIR_LRO_TIMEOUT, choose_lro_timeout(port));
 }
 
 static int
@@ -170,6 +203,8 @@ create_tir(void *owner, void *object)
 	memcpy(&command[PRM_TIR_KEY_AT], key->key, sizeof(key->key));
 	select_hash_fields(&command[inner ? PRM_TIR_INNER_HASH_AT : PRM_TIR_OUTER_HASH_AT],
 			   key->hash_fields);
+	if (merges(devx->port, key))
+		ask_for_lro(devx->port, command);
 
 	tir->destination.type = PRM_DESTINATION_TIR;
 	ret = verbs_devx_create(devx->port, PRM_CREATE_TIR, command, sizeof(command),

@@ -51,6 +51,12 @@ set_fate(struct verbs_parser *parser, enum verbs_flow_fate fate)
 	return 0;
 }
 
+static bool
+is_hairpin(const struct verbs_parser *parser, uint16_t index)
+{
+	return verbs_queue_is_hairpin(parser->port, verbs_queue_at(parser->port, VERBS_RX, index));
+}
+
 static int
 check_queues(const struct verbs_parser *parser, const struct verbs_rss_desc *rss)
 {
@@ -59,6 +65,10 @@ check_queues(const struct verbs_parser *parser, const struct verbs_rss_desc *rss
 			return verbs_parser_refuse(
 				parser, EINVAL,
 				"there is no such Rx queue; configure the port with more");
+		if (is_hairpin(parser, rss->queues[i]) != is_hairpin(parser, rss->queues[0]))
+			return verbs_parser_refuse(parser, ENOTSUP,
+						   "the card cannot spread over hairpin queues and "
+						   "others at once; use one kind");
 	}
 	return 0;
 }

@@ -177,6 +177,9 @@ verbs_root_demotes(const struct verbs_flow_match *match)
 static struct verbs_installer *
 installer_for(struct context *context, const struct verbs_flow_rule *rule)
 {
+	/* Nothing has to come after such a filter; see filters.c. */
+	if (rule->origin == VERBS_FROM_MAC_FILTER && rule->actions.rss_may_change)
+		return context->matchers;
 	if (context->matchers == NULL || verbs_root_demotes(&rule->match))
 		return &context->verbs.base;
 	return context->matchers;
@@ -604,7 +607,7 @@ redirect(struct verbs_flow_context *base, const struct verbs_queue_obj *old)
 static bool
 uses_rss(const struct handle *handle, const void *rss)
 {
-	return handle->rule.actions.rss == rss;
+	return handle->rule.actions.rss == rss && !handle->rule.actions.rss_may_change;
 }
 
 static int

@@ -81,10 +81,10 @@ describe(const struct verbs_port *port, const struct verbs_rss_desc *rss, uint64
 static bool
 receives_on_wqs(const struct verbs_port *port)
 {
-	return port->queues->obj_ops[VERBS_RX] == &verbs_wq_ops;
+	return port->shared->caps.rss_types != 0;
 }
 
-/* ibv_create_flow() takes only verbs objects, so this engine is for ports that have those. */
+/* ibv_create_flow() takes only verbs objects, so no rule for a DevX queue comes here. */
 static struct verbs_ibv_obj *
 receiver_at(const struct verbs_hash_queue *queue, uint32_t index)
 {
@@ -102,8 +102,16 @@ create_ind_table(const struct verbs_port *port, struct verbs_hash_queue *queue)
 		.ind_tbl = wqs,
 	};
 
-	for (uint32_t i = 0; i < queue->hashing.table_size; i++)
+	for (uint32_t i = 0; i < queue->hashing.table_size; i++) {
+		/* It has become a hairpin queue since the rule was made. */
+		if (receiver_at(queue, i)->obj.ops->is_devx) {
+			verbs_error(VERBS_LOG_FLOW, port->name,
+				    "a rule for a multicast address is older than its hairpin "
+				    "queue; destroy it, and make it again");
+			return -EINVAL;
+		}
 		wqs[i] = receiver_at(queue, i)->wq;
+	}
 	queue->ind_table = ibv_create_rwq_ind_table(port->device->context, &attr);
 	if (queue->ind_table == NULL)
 		return verbs_errno();

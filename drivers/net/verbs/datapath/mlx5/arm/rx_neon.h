@@ -105,6 +105,13 @@ verbs_vec_with_flags(verbs_vec_t fields, uint64_t ol_flags)
 }
 
 static __rte_always_inline verbs_vec_t
+verbs_vec_with_type(verbs_vec_t fields, uint32_t packet_type)
+{
+	fields.lanes |= (uint32x4_t){packet_type, 0, 0, 0};
+	return fields;
+}
+
+static __rte_always_inline verbs_vec_t
 verbs_vec_without_length_and_hash(verbs_vec_t fields)
 {
 	fields.lanes &= (uint32x4_t){UINT32_MAX, 0, 0xffff0000, 0};
@@ -112,9 +119,9 @@ verbs_vec_without_length_and_hash(verbs_vec_t fields)
 }
 
 static __rte_always_inline void
-verbs_vec_copy_minis(struct verbs_mini_cqe *to, const struct verbs_cqe *array)
+verbs_vec_copy_entry(void *to, const struct verbs_cqe *entry)
 {
-	memcpy(to, array, sizeof(*array));
+	memcpy(to, entry, sizeof(*entry));
 }
 
 static __rte_always_inline struct verbs_vec_summary

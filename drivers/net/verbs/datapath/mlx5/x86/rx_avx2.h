@@ -81,16 +81,22 @@ verbs_vec_with_flags(verbs_vec_t fields, uint64_t ol_flags)
 }
 
 static __rte_always_inline verbs_vec_t
+verbs_vec_with_type(verbs_vec_t fields, uint32_t packet_type)
+{
+	return fields | _mm256_setr_epi64x(0, 0, packet_type, 0);
+}
+
+static __rte_always_inline verbs_vec_t
 verbs_vec_without_length_and_hash(verbs_vec_t fields)
 {
 	return fields & _mm256_setr_epi32(-1, -1, -1, -1, -1, 0, ~0xffff, 0);
 }
 
 static __rte_always_inline void
-verbs_vec_copy_minis(struct verbs_mini_cqe *to, const struct verbs_cqe *array)
+verbs_vec_copy_entry(void *to, const struct verbs_cqe *entry)
 {
-	avx2_store(to, avx2_load(array));
-	avx2_store((__m256i *)to + 1, avx2_load((const __m256i *)array + 1));
+	avx2_store(to, avx2_load(entry));
+	avx2_store((__m256i *)to + 1, avx2_load((const __m256i *)entry + 1));
 }
 
 static __rte_always_inline struct verbs_vec_summary

@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <rte_string_fns.h>
+
+#include "datapath/mlx5/lro.h"
+#include "datapath/mlx5/rx.h"
+#include "datapath/mlx5/rx_shared.h"
+#include "datapath/rx_fixup.h"
+#include "queue/queue_set.h"
+
+/* The user index of a completion whose member has left, and has already counted it. */
+#define NOBODY VERBS_CQE_USER_INDEX_MASK
+
+static struct verbs_member_rxq *
+member_of(struct verbs_queue *queue)
+{
+	return (struct verbs_member_rxq *)queue;
+}
+
+/* NULL if it has left. */
+static struct verbs_rxq *
+receiver_of(const struct verbs_shared_ring *shared, const struct verbs_cqe *cqe)
+{
+	const uint32_t port_id = be32toh(cqe->user_index) & VERBS_CQE_USER_INDEX_MASK;
+
+	return port_id < RTE_MAX_ETHPORTS ? shared->members[port_id] : NULL;
+}
+
+/* What the ring lacks, a key or mbufs, is counted for this member. */
+static void
+refill(struct verbs_shared_ring *shared, struct verbs_rxq *member)
+{
+	struct verbs_queue *ring = &shared->ring.base.queue;
+
+	ring->port_id = member->queue.port_id;
+	ring->ctrl = member->queue.ctrl;
+	verbs_mlx5_rx_refill(ring);
+	ring->ctrl = &shared->ctrl;
+	member->starved = shared->ring.base.starved;
+}
+
+/* Whether the completion is of a WQE that the card has, and is one that takes a buffer. */
+static bool
+makes_sense(const struct verbs_rxq *ring, const struct verbs_cqe *cqe)
+{
+	const uint16_t counter = be16toh(cqe->wqe_counter);
+	const uint32_t wqe = counter & (ring->wqes - 1);
+
+	if (verbs_cqe_is_compressed(cqe) ||
+	    ((counter - ring->consumed) & (ring->wqes - 1)) >= verbs_rxq_outstanding(ring) ||
+	    ring->mbufs[wqe * ring->segments] == NULL)
+		return false;
+	return verbs_cqe_is_packet(cqe->op_own) ||
+	       verbs_rx_failure_takes_buffer(verbs_cqe_failure(cqe).kind);
+}
+
+static struct rte_mbuf *
+deliver(struct verbs_rxq *member, struct rte_mbuf **mbufs, const struct verbs_cqe *cqe)
+{
+	struct verbs_rx_summary summary = verbs_rx_summary_empty();
+	struct rte_mbuf *packet = mbufs[0];
+	struct verbs_rx_fields fields;
+	uint32_t mark;
+
+	verbs_rx_parse_cqe(member, cqe, VERBS_MINI_HASH, &fields, &mark);
+	verbs_mlx5_rx_fill(packet, &fields, mark, cqe->hash, cqe->length);
+	verbs_rx_stamp(member, packet, be64toh(cqe->timestamp));
+	if (member->segments > 1)
+		verbs_rxq_chain(member, mbufs);
+	mbufs[0] = NULL;
+	if ((verbs_queue_flags(&member->queue) & VERBS_QUEUE_RX_LRO) != 0)
+		verbs_lro_finish_if_merged(packet, cqe);
+	verbs_rx_summary_add(&summary, packet);
+	verbs_rx_finish(member, &packet, 1, &summary);
+	return packet;
+}
+
+static __rte_cold void
+count_failure(struct verbs_rxq *member, const struct verbs_cqe *cqe, bool sensible)
+{
+	struct verbs_failure failure = verbs_cqe_failure(cqe);
+
+	if (!sensible && (verbs_cqe_is_packet(cqe->op_own) || verbs_cqe_is_compressed(cqe) ||
+			  verbs_rx_failure_takes_buffer(failure.kind)))
+		failure.kind = VERBS_ERROR_INCONSISTENT;
+	verbs_rxq_count_failure(member, &failure, sensible);
+}
+
+/* The packet that the completion brings, or NULL. */
+static struct rte_mbuf *
+consume(struct verbs_shared_ring *shared, const struct verbs_cqe *cqe, struct verbs_rxq *polled)
+{
+	struct verbs_rxq *member = receiver_of(shared, cqe);
+	struct verbs_rxq *ring = &shared->ring.base;
+	const uint32_t wqe = be16toh(cqe->wqe_counter) & (ring->wqes - 1);
+	struct rte_mbuf *packet = NULL;
+
+	shared->ring.cq.index++;
+	if (unlikely(!makes_sense(ring, cqe))) {
+		count_failure(member != NULL ? member : polled, cqe, false);
+		verbs_shared_ring_break(shared);
+		return NULL;
+	}
+	if (likely(member != NULL && verbs_cqe_is_packet(cqe->op_own))) {
+		packet = deliver(member, &ring->mbufs[wqe * ring->segments], cqe);
+	} else {
+		verbs_rxq_free_wqe(ring, wqe);
+		if (member != NULL)
+			count_failure(member, cqe, true);
+	}
+	while (verbs_rxq_outstanding(ring) != 0 &&
+	       ring->mbufs[(ring->consumed & (ring->wqes - 1)) * ring->segments] == NULL)
+		ring->consumed++;
+	return packet;
+}
+
+static uint16_t
+take(struct verbs_shared_ring *shared, struct verbs_rxq *polled, struct rte_mbuf **packets,
+     uint16_t limit)
+{
+	uint16_t taken = 0;
+
+	while (taken < limit && !verbs_shared_ring_is_broken(shared)) {
+		const struct verbs_cqe *cqe = verbs_cq_next(&shared->ring.cq);
+
+		if (cqe == NULL)
+			break;
+		packets[taken] = consume(shared, cqe, polled);
+		if (packets[taken] != NULL)
+			taken++;
+	}
+	if (!verbs_shared_ring_is_broken(shared) && verbs_rxq_refill_due(&shared->ring.base) != 0)
+		refill(shared, polled);
+	return taken;
+}
+
+/* The next member in turn that is due for a recovery, or NULL. The application may poll just one.
+ */
+static struct verbs_queue *
+find_failed_member(struct verbs_shared_ring *shared)
+{
+	for (unsigned int i = 0; i <= shared->last_port; i++) {
+		struct verbs_rxq *member = shared->members[i];
+
+		if (member == NULL)
+			continue;
+		if (unlikely(verbs_shared_ring_is_broken(shared)))
+			verbs_queue_set_flags(&member->queue, VERBS_QUEUE_DEAD);
+		if (unlikely(verbs_queue_is_blocked(&member->queue)) &&
+		    verbs_queue_wants_recovery(&member->queue))
+			return &member->queue;
+	}
+	return NULL;
+}
+
+/* Gives up the ring's lock, which keeps the member from being freed, and which the primary needs.
+ */
+static __rte_cold void
+recover_and_unlock(struct verbs_shared_ring *shared, struct verbs_queue *failed)
+{
+	const uint16_t port_id = failed->port_id;
+	const uint16_t index = failed->index;
+
+	if (rte_eal_process_type() != RTE_PROC_PRIMARY) {
+		rte_spinlock_recursive_unlock(&shared->lock);
+		verbs_queue_ask_for_recovery(port_id, VERBS_RX, index);
+		return;
+	}
+	/* The last member may leave for another ring. */
+	verbs_shared_ring_hold(shared);
+	verbs_queue_try_recovery(failed);
+	rte_spinlock_recursive_unlock(&shared->lock);
+	verbs_shared_ring_let_go(shared);
+}
+
+uint16_t
+verbs_shared_rx_burst(void *queue, struct rte_mbuf **packets, uint16_t limit)
+{
+	struct verbs_member_rxq *member = queue;
+	struct verbs_shared_ring *shared;
+	struct verbs_queue *failed;
+	uint16_t taken;
+
+	if (!verbs_queue_may_burst(queue))
+		return 0;
+	shared = member->shared;
+	if (!rte_spinlock_recursive_trylock(&shared->lock))
+		return 0;
+	taken = take(shared, &member->mlx5.base, packets, limit);
+	failed = find_failed_member(shared);
+	if (unlikely(failed != NULL))
+		recover_and_unlock(shared, failed);
+	else
+		rte_spinlock_recursive_unlock(&shared->lock);
+	return taken;
+}
+
+static int
+configure(struct verbs_port *port, struct verbs_queue *queue)
+{
+	verbs_queue_set_flags(queue, VERBS_QUEUE_RX_SHARED);
+	return verbs_mlx5_rx_configure(port, queue);
+}
+
+static int
+attach(struct verbs_port *port __rte_unused, struct verbs_queue *queue, struct verbs_queue_obj *obj)
+{
+	member_of(queue)->shared = ((struct verbs_member_obj *)obj)->shared;
+	verbs_rxq_of(queue)->survives_bad_frames = obj->ops->survives_bad_frames;
+	return 0;
+}
+
+static void
+join(struct verbs_queue *queue)
+{
+	struct verbs_shared_ring *shared = member_of(queue)->shared;
+
+	verbs_shared_ring_hold(shared);
+	rte_spinlock_recursive_lock(&shared->lock);
+	shared->members[queue->port_id] = verbs_rxq_of(queue);
+	shared->last_port = RTE_MAX(shared->last_port, queue->port_id);
+	refill(shared, verbs_rxq_of(queue));
+	rte_spinlock_recursive_unlock(&shared->lock);
+}
+
+static void
+leave(struct verbs_queue *queue)
+{
+	struct verbs_shared_ring *shared = member_of(queue)->shared;
+
+	rte_spinlock_recursive_lock(&shared->lock);
+	shared->members[queue->port_id] = NULL;
+	rte_spinlock_recursive_unlock(&shared->lock);
+	verbs_shared_ring_let_go(shared);
+}
+
+/* Other members' completions lie between this one's, so those are only counted and disowned. */
+static bool
+drain(struct verbs_queue *queue)
+{
+	struct verbs_shared_ring *shared = member_of(queue)->shared;
+	const struct verbs_cq *cq = &shared->ring.cq;
+
+	rte_spinlock_recursive_lock(&shared->lock);
+	for (uint32_t i = 0; i < cq->size && !verbs_shared_ring_is_broken(shared); i++) {
+		struct verbs_cqe *cqe = verbs_cq_peek(cq, cq->index + i);
+
+		if (cqe == NULL)
+			break;
+		if (receiver_of(shared, cqe) != verbs_rxq_of(queue))
+			continue;
+		if (verbs_cqe_is_packet(cqe->op_own))
+			verbs_count(queue, VERBS_UNREAD, 1);
+		else
+			count_failure(verbs_rxq_of(queue), cqe, true);
+		cqe->user_index = RTE_BE32(NOBODY);
+	}
+	rte_spinlock_recursive_unlock(&shared->lock);
+	return true;
+}
+
+static void
+describe(const struct verbs_port *port, const struct verbs_queue *queue, char *text, size_t size)
+{
+	rte_strlcpy(text, verbs_queue_path(port, queue)->name, size);
+	verbs_mlx5_rx_describe_features(port, queue, text, size);
+}
+
+const struct verbs_path_ops verbs_shared_rx_ops = {
+	.configure = configure,
+	.size_obj = verbs_mlx5_rx_size_obj,
+	.attach = attach,
+	.start = join,
+	.drain = drain,
+	.reclaim = leave,
+	.describe = describe,
+};

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <rte_malloc.h>
+
+#include "datapath/mlx5/stride_buffer.h"
+#include "device/log.h"
+
+/* Other drivers send by IOVA, and that jumps between pages unless it is the virtual address. */
+static rte_iova_t
+find_iova(const uint8_t *start, size_t size)
+{
+	const rte_iova_t iova = rte_malloc_virt2iova(start);
+
+	for (size_t offset = 0; offset < size && iova != RTE_BAD_IOVA; offset += RTE_PGSIZE_2M) {
+		const size_t last = RTE_MIN(offset + RTE_PGSIZE_2M, size) - 1;
+
+		if (rte_mem_virt2iova(&start[last]) != iova + last)
+			return RTE_BAD_IOVA;
+	}
+	return iova;
+}
+
+int
+verbs_stride_buffer_create(struct verbs_port *port, uint32_t strides, uint32_t stride_size,
+			   int socket, struct verbs_stride_buffer **created)
+{
+	struct verbs_stride_buffer *buffer;
+	const size_t strides_at = RTE_CACHE_LINE_ROUNDUP(
+		sizeof(*buffer) + strides * sizeof(buffer->loans[0]) + RTE_PKTMBUF_HEADROOM);
+	const size_t size = strides_at + (size_t)strides * stride_size;
+	struct verbs_mr_range range;
+	int ret;
+
+	buffer = rte_malloc_socket("net_verbs strides", size, RTE_CACHE_LINE_SIZE, socket);
+	if (buffer == NULL) {
+		verbs_error(VERBS_LOG_QUEUE, port->name,
+			    "no memory for a multi-packet queue's buffers on socket %d; give DPDK "
+			    "more there, or use fewer descriptors",
+			    socket);
+		return -ENOMEM;
+	}
+	range = (struct verbs_mr_range){.start = (uintptr_t)buffer,
+					.end = (uintptr_t)buffer + size};
+	ret = verbs_port_lookup_mr(port, NULL, &range);
+	if (ret != 0) {
+		verbs_mr_log_refusal(port->name, "a multi-packet queue's buffers", size, ret);
+		rte_free(buffer);
+		return ret;
+	}
+
+	buffer->strides = RTE_PTR_ADD(buffer, strides_at);
+	buffer->iova = find_iova((const uint8_t *)buffer, size);
+	if (buffer->iova != RTE_BAD_IOVA)
+		buffer->iova += strides_at;
+	buffer->lkey = range.lkey;
+	buffer->holders = 1;
+	*created = buffer;
+	return 0;
+}
+
+void
+verbs_stride_buffer_let_go(struct verbs_stride_buffer *buffer, uint32_t count)
+{
+	if (rte_atomic_fetch_sub_explicit(&buffer->holders, count, rte_memory_order_acq_rel) ==
+	    count)
+		rte_free(buffer);
+}
+
+static void
+end_loan(void *address __rte_unused, void *buffer)
+{
+	verbs_stride_buffer_let_go(buffer, 1);
+}
+
+void
+verbs_stride_buffer_lend(struct verbs_stride_buffer *buffer, uint32_t first_stride, uint32_t offset,
+			 uint32_t size, struct rte_mbuf *packet)
+{
+	struct rte_mbuf_ext_shared_info *loan = &buffer->loans[first_stride];
+
+	loan->free_cb = end_loan;
+	loan->fcb_opaque = buffer;
+	rte_mbuf_ext_refcnt_set(loan, 1);
+
+	/* rte_pktmbuf_attach_extbuf() would clear the length and the headroom. */
+	packet->buf_addr = &buffer->strides[offset] - RTE_PKTMBUF_HEADROOM;
+	rte_mbuf_iova_set(packet, buffer->iova + offset - RTE_PKTMBUF_HEADROOM);
+	packet->buf_len = RTE_MIN(size + RTE_PKTMBUF_HEADROOM, (uint32_t)UINT16_MAX);
+	packet->shinfo = loan;
+	packet->ol_flags |= RTE_MBUF_F_EXTERNAL;
+}
