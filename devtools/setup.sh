@@ -59,6 +59,7 @@ TEST_PACKAGES=(
 	libxdp-dev
 	libsystemd-dev
 	lintian
+	linuxptp
 	make
 	man-db
 	libclang-rt-dev

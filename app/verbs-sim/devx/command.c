@@ -111,6 +111,15 @@ static const struct firmware_command commands[] = {
 		.object_field = COMMAND_OBJECT,
 	},
 	{
+		.opcode = OP_QUERY_SQ,
+		.name = "QUERY_SQ",
+		.method = FIRMWARE_QUERY,
+		.handler = firmware_query_sq,
+		.out_bytes = QUEUE_COMMAND_BYTES,
+		.type = OBJECT_SQ,
+		.object_field = COMMAND_OBJECT,
+	},
+	{
 		.opcode = OP_CREATE_RQ,
 		.name = "CREATE_RQ",
 		.method = FIRMWARE_CREATE,
@@ -310,13 +319,13 @@ goes_by(const struct object *object, uint32_t number)
 	return number == firmware_number(object);
 }
 
-/* A raw QP's TIS goes by the QP's number. A verbs table is an RQT, and a WQ an RQ. */
+/* A raw QP's TIS and SQ go by the QP's number. A verbs table is an RQT, and a WQ an RQ. */
 static bool
 find_subject(struct mailbox *mailbox, const struct firmware_command *command, uint32_t handle)
 {
 	struct object *object = object_find(mailbox->context, command->type, handle);
 
-	if (object == NULL && command->type == OBJECT_TIS)
+	if (object == NULL && (command->type == OBJECT_TIS || command->type == OBJECT_SQ))
 		object = object_find(mailbox->context, OBJECT_QP, handle);
 	if (object == NULL && command->type == OBJECT_RQT)
 		object = object_find(mailbox->context, OBJECT_TABLE, handle);

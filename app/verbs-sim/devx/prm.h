@@ -23,6 +23,7 @@ enum opcode {
 	OP_CREATE_TIR = 0x900,
 	OP_CREATE_SQ = 0x904,
 	OP_MODIFY_SQ = 0x905,
+	OP_QUERY_SQ = 0x907,
 	OP_CREATE_RQ = 0x908,
 	OP_MODIFY_RQ = 0x909,
 	OP_QUERY_RQ = 0x90b,
@@ -315,7 +316,7 @@ enum {
 	MINI_FORMAT_L3_L4 = 4,
 };
 
-/* The commands for RQs, SQs and RMPs. The reply to QUERY_RQ has the context in the same place. */
+/* The commands for RQs, SQs and RMPs. The reply to a query has the context in the same place. */
 enum {
 	MODIFY_OLD_STATE = BITS(0x40, 4),
 	MODIFY_KEEP_VLAN = BITS(0xbe, 1), /* in the mask of what is to change */

@@ -12,6 +12,7 @@
 #include "engine/ring.h"
 #include "engine/rq.h"
 #include "engine/wqe.h"
+#include "queues/qp.h"
 #include "queues/state.h"
 #include "queues/wq.h"
 #include "wire/send.h"
@@ -279,22 +280,41 @@ firmware_create_rq(struct mailbox *mailbox)
 	return STATUS_OK;
 }
 
-enum status
-firmware_query_rq(struct mailbox *mailbox)
+static void
+describe_ring(const struct mailbox *mailbox, const struct ring *ring)
 {
 	static const enum queue_state states[] = {
 		[RING_RESET] = STATE_RESET, [RING_READY] = STATE_READY, [RING_ERROR] = STATE_ERROR};
+
+	bits_set(mailbox->out, QUEUE_STATE, states[ring->state]);
+	bits_set(mailbox->out, QUEUE_USER_INDEX, ring->user_index);
+	bits_set(mailbox->out, QUEUE_TS_FORMAT,
+		 ring->real_time ? TS_FORMAT_REAL_TIME : TS_FORMAT_FREE_RUNNING);
+	if (ring->cq != NULL)
+		bits_set(mailbox->out, QUEUE_CQ, ring->cq->number);
+}
+
+enum status
+firmware_query_rq(struct mailbox *mailbox)
+{
 	const struct rq *rq = &((struct wq *)mailbox->object)->rq;
 
-	bits_set(mailbox->out, QUEUE_STATE, states[rq->ring.state]);
-	bits_set(mailbox->out, QUEUE_USER_INDEX, rq->ring.user_index);
-	bits_set(mailbox->out, QUEUE_TS_FORMAT,
-		 rq->ring.real_time ? TS_FORMAT_REAL_TIME : TS_FORMAT_FREE_RUNNING);
+	describe_ring(mailbox, &rq->ring);
 	bits_set(mailbox->out, RQ_KEEP_VLAN, !rq->strip_vlan);
 	bits_set(mailbox->out, RQ_KEEP_FCS, rq->keep_fcs);
 	bits_set(mailbox->out, RQ_COUNTER, rq->counter_set);
-	if (rq->ring.cq != NULL)
-		bits_set(mailbox->out, QUEUE_CQ, rq->ring.cq->number);
+	return firmware_check_rest(mailbox);
+}
+
+enum status
+firmware_query_sq(struct mailbox *mailbox)
+{
+	const struct object *object = mailbox->object;
+
+	if (object->type == OBJECT_QP)
+		describe_ring(mailbox, &((const struct qp *)object)->sq.ring);
+	else
+		describe_ring(mailbox, &((const struct devx_sq *)object)->sq.ring);
 	return firmware_check_rest(mailbox);
 }
 

@@ -19,6 +19,7 @@ struct devx_sq {
 enum status firmware_create_rq(struct mailbox *mailbox);
 enum status firmware_modify_rq(struct mailbox *mailbox);
 enum status firmware_query_rq(struct mailbox *mailbox);
+enum status firmware_query_sq(struct mailbox *mailbox);
 
 /* A receive memory pool (RMP) is a ring of WQEs that several RQs share. It is a struct wq too. */
 enum status firmware_create_rmp(struct mailbox *mailbox);

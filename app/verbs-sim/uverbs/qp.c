@@ -290,13 +290,15 @@ create_raw_qp(const struct request *request, const struct qp_wish *wish, struct 
 	return create_ring_qp(request, wish, created);
 }
 
-/* A program with DevX may name a raw QP's TIS and TIR in its commands. False without memory. */
+/* A program with DevX may name a raw QP's TIS, SQ and TIR in its commands. False without memory. */
 static bool
 tell_numbers(struct qp *qp, struct mlx5_ib_create_qp_resp *reply)
 {
 	if (qp->has_sq) {
-		reply->comp_mask |= MLX5_IB_CREATE_QP_RESP_MASK_TISN;
+		reply->comp_mask |=
+			MLX5_IB_CREATE_QP_RESP_MASK_TISN | MLX5_IB_CREATE_QP_RESP_MASK_SQN;
 		reply->tisn = qp->number;
+		reply->sqn = qp->number;
 	}
 	if (!tir_has_queues(&qp->tir))
 		return true;
