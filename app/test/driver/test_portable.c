@@ -31,7 +31,7 @@ the_port_offers_only_what_verbs_can_do(void **state __rte_unused)
 	struct rte_eth_dev_info info;
 
 	assert_int_equal(probe(VERBS ",empw=1"), -ENOTSUP);
-	assert_int_equal(logged("leave them out"), 1);
+	assert_int_equal(logged("empw is for rings=direct on link=eth; with rings=verbs"), 1);
 	ok(probe(VERBS));
 	ok(rte_eth_dev_info_get(port, &info));
 	assert_int_equal(info.tx_offload_capa, TX_OFFLOADS);

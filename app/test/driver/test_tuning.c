@@ -243,9 +243,9 @@ what_cannot_be_had_fails_the_probe_and_says_why(void **state __rte_unused)
 		{"without=end-padding", "end_padding=1", "does not pad"},
 		{"without=write-combining", "blueflame=1", "no write-combining"},
 		{"without=none", "blueflame=1,uncached_doorbell=1", "rules out"},
-		{"without=none", "rings=verbs,end_padding=1", "are for rings=direct"},
-		{"without=none", "rings=verbs,uncached_doorbell=1", "are for rings=direct"},
-		{"without=none", "rings=verbs,blueflame=1", "are for rings=direct"},
+		{"without=none", "rings=verbs,end_padding=1", "end_padding is for rings=direct"},
+		{"without=none", "rings=verbs,uncached_doorbell=1", "uncached_doorbell is for"},
+		{"without=none", "rings=verbs,blueflame=1", "blueflame is for rings=direct"},
 	};
 
 	EACH(struct refusal, each, cases) {

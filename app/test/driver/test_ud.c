@@ -699,7 +699,7 @@ the_link_is_chosen_by_the_port_and_bad_arguments_are_named(void **state __rte_un
 		{"dev=mlx5_0,link=ud,group=239.1", "'239.1' is not a value of group"},
 		{"dev=mlx5_0,link=ud,source=192.0.2.2", "cannot use 192.0.2.2 on port 1 of mlx5_0"},
 		{"dev=mlx5_0,link=ud,source=192.0.2.77", "cannot use 192.0.2.77"},
-		{"dev=mlx5_0,link=ud,empw=1", "with link=ud, leave them out"},
+		{"dev=mlx5_0,link=ud,empw=1", "with link=ud, leave it out"},
 		{"dev=ib,link=eth", "or use link=ud"},
 	};
 

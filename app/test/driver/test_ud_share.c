@@ -161,14 +161,16 @@ static void
 members_that_do_not_match_are_refused(void **state __rte_unused)
 {
 	const struct setup setups[] = {{.pool = tracked_pool(255, 2048, 0)},
-				       {.pool = pool, .queues = 2},
-				       {.pool = pool, .interrupts = true}};
+				       {.pool = pool, .queues = 2}};
 
 	EACH(struct setup, setup, setups) {
 		ok(rte_vdev_uninit(name_of(2)));
 		assert_int_equal(start_member(2, setup->pool, setup), -EINVAL);
 	}
 	assert_int_equal(logged("cannot be shared like this"), RTE_DIM(setups));
+	ok(configure(&(struct setup){.interrupts = true}));
+	assert_int_equal(rte_eth_rx_queue_setup(port, 0, DEPTH, 0, &shared, pool), -EINVAL);
+	assert_int_equal(logged("a shared Rx queue does not go with Rx interrupts"), 1);
 	expect_from(0, 1, 0, arrive_at(1, 0, 3));
 }
 

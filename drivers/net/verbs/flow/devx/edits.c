@@ -15,13 +15,14 @@ create_reformat(void *owner, void *object)
 {
 	const struct verbs_edit_key *key = verbs_cache_key(object);
 	const struct verbs_reformat *reformat = key->edit;
+	const struct verbs_devx *devx = owner;
 	uint8_t command[PRM_REFORMAT_SIZE + VERBS_MAX_ENCAP_HEADER] = {0};
 
 	verbs_prm_set(command, PRM_REFORMAT_KIND, reformat_kinds[reformat->kind]);
 	verbs_prm_set(command, PRM_REFORMAT_LENGTH, reformat->length);
 	memcpy(&command[PRM_REFORMAT_HEADER_AT], reformat->header, reformat->length);
 	return verbs_devx_create(
-		owner, PRM_ALLOC_PACKET_REFORMAT_CONTEXT, command,
+		devx->port, PRM_ALLOC_PACKET_REFORMAT_CONTEXT, command,
 		PRM_REFORMAT_SIZE + RTE_ALIGN(reformat->length, sizeof(rte_be32_t)), object);
 }
 
@@ -30,6 +31,7 @@ create_rewrites(void *owner, void *object)
 {
 	const struct verbs_edit_key *key = verbs_cache_key(object);
 	const struct verbs_rewrites *rewrites = key->edit;
+	const struct verbs_devx *devx = owner;
 	struct {
 		uint8_t header[PRM_HEADER_SIZE];
 		uint64_t list[VERBS_MAX_REWRITES];
@@ -39,7 +41,7 @@ create_rewrites(void *owner, void *object)
 		      verbs_devx_table_type(key->direction));
 	verbs_prm_set(command.header, PRM_REWRITES_COUNT, rewrites->count);
 	verbs_prm_encode_rewrites(rewrites, command.list);
-	return verbs_devx_create(owner, PRM_ALLOC_MODIFY_HEADER_CONTEXT, (uint8_t *)&command,
+	return verbs_devx_create(devx->port, PRM_ALLOC_MODIFY_HEADER_CONTEXT, (uint8_t *)&command,
 				 PRM_HEADER_SIZE + rewrites->count * sizeof(command.list[0]),
 				 object);
 }

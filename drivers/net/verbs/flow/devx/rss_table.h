@@ -16,9 +16,10 @@ void verbs_rss_tables_open(struct verbs_devx *devx);
 struct verbs_destination *verbs_rss_table_get(struct verbs_devx *devx,
 					      const struct verbs_rss_desc *rss, bool tunnel);
 
-/* The description has changed, but not in its level. Its tables follow, or else stay as they were.
+/*
+ * The description has changed, but not in its level, and its tables follow. The second call always
+ * comes after the first, and undoes the change unless it `stays`.
  */
-/* The description has changed. The second call always follows, and undoes it unless it `stays`. */
 int verbs_rss_tables_begin_update(struct verbs_devx *devx, const struct verbs_rss_desc *rss);
 void verbs_rss_tables_end_update(struct verbs_devx *devx, const struct verbs_rss_desc *rss,
 				 bool stays);
