@@ -70,6 +70,20 @@ failures_go_to_the_subscribers(void **state)
 }
 
 static void
+firmware_may_allow_no_event_but_completions(void **state)
+{
+	struct mlx5dv_devx_event_channel *channel =
+		mlx5dv_devx_create_event_channel(rig.context, 0);
+	const struct made cq = make_cq();
+
+	(void)state;
+	set("without=error-events");
+	assert_int_equal(subscribe(channel, cq, 0x04), EINVAL);
+	assert_int_equal(subscribe(channel, cq, 0x00), 0);
+	mlx5dv_devx_destroy_event_channel(channel);
+}
+
+static void
 cookies_merge_and_outlive_their_object(void **state)
 {
 	struct mlx5dv_devx_event_channel *channel = mlx5dv_devx_create_event_channel(
@@ -263,6 +277,7 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(failures_go_to_the_subscribers),
+		TEST(firmware_may_allow_no_event_but_completions),
 		TEST(cookies_merge_and_outlive_their_object),
 		TEST(a_verbs_wq_keeps_a_counter_until_the_kernel_starts_it_again),
 		TEST(an_rmp_keeps_its_wqes_when_an_rq_fails),

@@ -144,6 +144,36 @@ a_wall_clock_cq_makes_its_queues_real_time(void **state)
 	assert_int_equal(ibv_close_device(context), 0);
 }
 
+/* Returns 0 or an errno, and leaves the reply in `out`. */
+static int
+query_sq(struct ibv_qp *qp, uint32_t other_number)
+{
+	struct mlx5dv_qp numbers = {.comp_mask = MLX5DV_QP_MASK_RAW_QP_HANDLES};
+	struct mlx5dv_obj request = {.qp = {.in = qp, .out = &numbers}};
+
+	assert_int_equal(mlx5dv_init_obj(&request, MLX5DV_OBJ_QP), 0);
+	begin(0x907);
+	put(in, 0x48, 24, other_number != 0 ? other_number : numbers.sqn);
+	return mlx5dv_devx_qp_query(qp, in, sizeof(in), out, sizeof(out));
+}
+
+static void
+a_raw_qp_tells_the_state_and_the_clock_of_its_sq(void **state)
+{
+	struct ibv_qp *old = rig.qp;
+
+	(void)state;
+	assert_int_equal(query_sq(old, 0), 0);
+	assert_int_equal(get(out, RQC + 0x08, 4), READY);
+	assert_int_equal(get(out, RQC + 0x1a, 2), 0);
+	set("model=cx6dx,real-time=1,without=free-running");
+	rig_open_qp(&rig);
+	assert_int_equal(query_sq(rig.qp, 0), 0);
+	assert_int_not_equal(get(out, RQC + 0x1a, 2), 0);
+	assert_int_equal(query_sq(rig.qp, old->qp_num), EINVAL);
+	assert_int_equal(ibv_destroy_qp(old), 0);
+}
+
 static void
 the_clock_info_page_follows_each_adjustment(void **state)
 {
@@ -254,6 +284,7 @@ main(void)
 		TEST(a_wait_compares_within_its_mask),
 		TEST(a_queue_takes_only_a_format_that_the_card_has),
 		TEST(a_wall_clock_cq_makes_its_queues_real_time),
+		TEST(a_raw_qp_tells_the_state_and_the_clock_of_its_sq),
 		TEST(the_clock_info_page_follows_each_adjustment),
 		TEST(the_ptp_device_refuses_as_the_kernel_does),
 		TEST(a_vf_cannot_move_the_real_time_clock_and_is_not_told),

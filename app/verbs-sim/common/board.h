@@ -50,7 +50,8 @@ struct card {
 	struct nic_spec spec;
 	uint8_t mac[ETH_ALEN];
 	uint8_t guid[8];
-	unsigned int index; /* on the board */
+	uint8_t image_guid[8]; /* the same for all functions of one card */
+	unsigned int index;    /* on the board */
 	/*
 	 * The kernel interface whose state the port follows, which for a bond is the bond's; and
 	 * the veth peer that gives it a carrier. Empty without pci=.

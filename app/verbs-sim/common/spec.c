@@ -202,6 +202,8 @@ static const char *const capability_names[] = {
 	[CAP_FREE_RUNNING] = "free-running",
 	[CAP_WAIT_ON_TIME] = "wait-on-time",
 	[CAP_PTP] = "ptp",
+	[CAP_PTP_PARENT] = "ptp-parent",
+	[CAP_ERROR_EVENTS] = "error-events",
 	[CAPABILITY_COUNT] = "none",
 };
 

@@ -61,6 +61,8 @@ enum capability {
 	CAP_FREE_RUNNING, /* for timestamps, while the real-time clock is on */
 	CAP_WAIT_ON_TIME,
 	CAP_PTP,
+	CAP_PTP_PARENT,	  /* sysfs has the PTP device in the folder of a function */
+	CAP_ERROR_EVENTS, /* of DevX objects */
 	CAPABILITY_COUNT,
 };
 

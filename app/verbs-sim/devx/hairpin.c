@@ -4,6 +4,7 @@
 #include "device/limits.h"
 #include "devx/objects.h"
 #include "devx/queues.h"
+#include "devx/transport.h"
 #include "queues/wq.h"
 #include "wire/send.h"
 
@@ -99,19 +100,16 @@ hairpin_create_sq(struct mailbox *mailbox)
 	object_use(&queue->object, tis);
 	queue->sq.ring = ring_from_layout("SQ", &layout, 0, &queue->object, NULL);
 	queue->sq.ops = &wire_sq_ops;
-	queue->sq.domain = tis != NULL ? tis->uses[0] : NULL;
+	queue->sq.domain = tis != NULL ? tis_domain(tis) : NULL;
 	queue->hairpin = hairpin;
 	queue->hairpin.ring = &queue->sq.ring;
 	return STATUS_OK;
 }
 
-/* Functions of one card differ only in the last digit of their addresses, if they have any. */
 static bool
 share_a_card(const struct nic *one, const struct nic *other)
 {
-	const char *a = one->card->spec.pci, *b = other->card->spec.pci;
-
-	return a[0] == '\0' || b[0] == '\0' || strncmp(a, b, strlen(a) - 1) == 0;
+	return load_be64(one->card->image_guid) == load_be64(other->card->image_guid);
 }
 
 static struct hairpin *

@@ -8,6 +8,7 @@
 #include "devx/counters.h"
 #include "devx/hairpin.h"
 #include "devx/objects.h"
+#include "devx/transport.h"
 #include "devx/umem.h"
 #include "engine/ring.h"
 #include "engine/rq.h"
@@ -370,7 +371,7 @@ create_ring_sq(struct mailbox *mailbox)
 	queue->object.release = release_sq;
 	sq_attach(&queue->sq, &wish.layout, uar, wish.pd, wish.cq, &wire_sq_ops);
 	queue->sq.software_parser = software_parser;
-	queue->sq.domain = tis->uses[0];
+	queue->sq.domain = tis_domain(tis);
 	queue->sq.ring.owner = &queue->object;
 	return STATUS_OK;
 }

@@ -22,12 +22,15 @@ firmware_create_domain(struct mailbox *mailbox)
 enum status
 firmware_create_tis(struct mailbox *mailbox)
 {
-	struct object *domain =
-		firmware_find(mailbox, OBJECT_DOMAIN, bits_take(mailbox->in, TIS_DOMAIN));
+	const uint32_t domain_number = bits_take(mailbox->in, TIS_DOMAIN);
+	struct object *domain = NULL;
 	enum status status;
 
-	if (domain == NULL)
-		return STATUS_BAD_RESOURCE;
+	if (domain_number != CONTEXT_DOMAIN) {
+		domain = firmware_find(mailbox, OBJECT_DOMAIN, domain_number);
+		if (domain == NULL)
+			return STATUS_BAD_RESOURCE;
+	}
 	/* The members of a bond share one wire, so it does not matter which of them sends. */
 	if (card_is_bond(mailbox->nic->card) &&
 	    bits_take(mailbox->in, TIS_LAG_TX_PORT_AFFINITY) > BOND_MEMBERS)
@@ -43,10 +46,20 @@ enum status
 firmware_query_tis(struct mailbox *mailbox)
 {
 	const struct object *object = mailbox->object;
+	uint32_t domain = CONTEXT_DOMAIN;
 
-	bits_set(mailbox->out, TIS_REPLY_DOMAIN,
-		 object->type == OBJECT_TIS ? firmware_number(object->uses[0]) : CONTEXT_DOMAIN);
+	if (object->type == OBJECT_TIS && object->uses[0] != NULL)
+		domain = firmware_number(object->uses[0]);
+	bits_set(mailbox->out, TIS_REPLY_DOMAIN, domain);
 	return firmware_check_rest(mailbox);
+}
+
+const void *
+tis_domain(const struct object *tis)
+{
+	if (tis->uses[0] == NULL)
+		return tis->context;
+	return tis->uses[0];
 }
 
 /* Takes the size of a table and its queues, and the rest of the command with them. */

@@ -18,6 +18,8 @@ struct devx_tir {
 enum status firmware_create_domain(struct mailbox *mailbox);
 enum status firmware_create_tis(struct mailbox *mailbox);
 enum status firmware_query_tis(struct mailbox *mailbox);
+/* As a send queue and a TIR have it. */
+const void *tis_domain(const struct object *tis);
 enum status firmware_create_table(struct mailbox *mailbox);
 enum status firmware_modify_table(struct mailbox *mailbox);
 enum status firmware_create_tir(struct mailbox *mailbox);

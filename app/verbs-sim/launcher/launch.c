@@ -52,6 +52,18 @@ name_interfaces(struct card *card, uint8_t index)
 }
 
 /* The MAC is a locally administered one; the GUID is made from it as a ConnectX's is. */
+/* Functions of one card differ only in the last digit of their addresses, or all have none. */
+static const struct card *
+first_function_of(const struct card *card)
+{
+	const size_t compared = PCI_ADDRESS_SIZE - sizeof("0");
+	const struct card *first = card - card->index;
+
+	while (strncmp(first->spec.pci, card->spec.pci, compared) != 0)
+		first++;
+	return first;
+}
+
 static void
 describe_card(struct card *card, const struct options *options, uint8_t index)
 {
@@ -67,6 +79,7 @@ describe_card(struct card *card, const struct options *options, uint8_t index)
 	memcpy(card->guid, mac, 3);
 	card->guid[3] = 0x03;
 	memcpy(card->guid + 5, mac + 3, 3);
+	memcpy(card->image_guid, first_function_of(card)->guid, sizeof(card->guid));
 	if (card->spec.other_driver[0] == '\0')
 		name_interfaces(card, index);
 }

@@ -291,14 +291,18 @@ add_port(struct tree *tree, const struct card *card)
 }
 
 static void
+add_guid(struct tree *tree, const char *name, const uint8_t *guid)
+{
+	add_line(tree, name, "%04x:%04x:%04x:%04x", load_be16(guid), load_be16(guid + 2),
+		 load_be16(guid + 4), load_be16(guid + 6));
+}
+
+static void
 add_verbs_device(struct tree *tree, const struct card *card, const char *function)
 {
 	const uint16_t *firmware = settings_model(&card->spec.settings)->firmware;
-	char guid[20], folder[sizeof(tree->folder)];
+	char folder[sizeof(tree->folder)];
 
-	(void)snprintf(guid, sizeof(guid), "%04x:%04x:%04x:%04x", load_be16(card->guid),
-		       load_be16(card->guid + 2), load_be16(card->guid + 4),
-		       load_be16(card->guid + 6));
 	/* The class has only a link. UCX follows it, and looks for the PCI IDs two folders up. */
 	(void)snprintf(folder, sizeof(folder), "%s/infiniband/%s", function, card->spec.name);
 	enter(tree, "class/infiniband");
@@ -306,8 +310,8 @@ add_verbs_device(struct tree *tree, const struct card *card, const char *functio
 	enter(tree, "%s", folder);
 	add_link(tree, "device", function);
 	add_line(tree, "node_type", "1: CA");
-	add_line(tree, "node_guid", "%s", guid);
-	add_line(tree, "sys_image_guid", "%s", guid);
+	add_guid(tree, "node_guid", card->guid);
+	add_guid(tree, "sys_image_guid", card->image_guid);
 	add_line(tree, "board_id", "VERBS_SIM");
 	add_line(tree, "fw_ver", "%u.%u.%04u", firmware[0], firmware[1], firmware[2]);
 	add_port(tree, card);
@@ -331,17 +335,23 @@ add_counter(struct tree *tree, struct board *board, struct card *card)
 	}
 }
 
+/* Linux gives a subfunction's clock to its PCI function, and a clock that is shared to none. */
 static void
 add_ptp_clock(struct tree *tree, const struct card *card, const char *function)
 {
-	char name[16], folder[sizeof(tree->folder)];
+	const bool has_parent = settings_have(&card->spec.settings, CAP_PTP_PARENT);
+	char name[16], parent[FOLDER_SIZE], folder[sizeof(tree->folder)];
 
+	(void)snprintf(parent, sizeof(parent), "%s", has_parent ? function : "devices/virtual");
+	if (has_parent && card->spec.subfunction != 0)
+		*strrchr(parent, '/') = '\0';
 	(void)snprintf(name, sizeof(name), "ptp%d", card_ptp_index(card));
-	(void)snprintf(folder, sizeof(folder), "%s/ptp/%s", function, name);
+	(void)snprintf(folder, sizeof(folder), "%s/ptp/%s", parent, name);
 	enter(tree, "%s", folder);
 	add_line(tree, "clock_name", "mlx5_ptp");
 	add_line(tree, "max_adjustment", "%d", PTP_ADJUSTMENT_MAX_PPB);
-	add_link(tree, "device", function);
+	if (has_parent)
+		add_link(tree, "device", parent);
 	enter(tree, "class/ptp");
 	add_link(tree, name, folder);
 }

@@ -244,9 +244,14 @@ read_events(const struct request *request, uint16_t events[SUBSCRIBED_EVENTS_MAX
 
 	if (size == 0 || size > room || size % sizeof(events[0]) != 0)
 		return -EINVAL;
-	for (size_t i = 0; i < size / sizeof(events[0]); i++)
+	for (size_t i = 0; i < size / sizeof(events[0]); i++) {
 		if (!devx_event_exists(events[i]))
 			return -EINVAL;
+		/* Firmware lists the events that programs may have. Completions need no listing. */
+		if (events[i] != EVENT_COMPLETION &&
+		    !settings_have(request->context->nic->settings, CAP_ERROR_EVENTS))
+			return -EINVAL;
+	}
 	return (int)(size / sizeof(events[0]));
 }
 

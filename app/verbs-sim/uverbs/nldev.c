@@ -108,7 +108,7 @@ send_device(struct exchange *exchange, const struct nic *nic)
 	put_names(reply, card, card_port_count(card));
 	mnl_attr_put_strz(reply, RDMA_NLDEV_ATTR_FW_VERSION, version);
 	mnl_attr_put_u64(reply, RDMA_NLDEV_ATTR_NODE_GUID, load_be64(card->guid));
-	mnl_attr_put_u64(reply, RDMA_NLDEV_ATTR_SYS_IMAGE_GUID, load_be64(card->guid));
+	mnl_attr_put_u64(reply, RDMA_NLDEV_ATTR_SYS_IMAGE_GUID, load_be64(card->image_guid));
 	mnl_attr_put_u8(reply, RDMA_NLDEV_ATTR_DEV_NODE_TYPE, IBV_NODE_CA);
 	if (!card_is_switchdev(card))
 		mnl_attr_put_strz(reply, RDMA_NLDEV_ATTR_DEV_PROTOCOL,

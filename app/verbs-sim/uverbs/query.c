@@ -57,7 +57,7 @@ describe_device(const struct nic *nic, struct ib_uverbs_query_device_resp *reply
 		.phys_port_cnt = card_port_count(nic->card),
 	};
 	memcpy(&reply->node_guid, nic->card->guid, sizeof(reply->node_guid));
-	reply->sys_image_guid = reply->node_guid;
+	memcpy(&reply->sys_image_guid, nic->card->image_guid, sizeof(reply->sys_image_guid));
 }
 
 int
