@@ -5,13 +5,14 @@
 #include <inttypes.h>
 
 #include "checks.h"
-#include "datapath/mlx5/rxq.h"
+#include "datapath/mlx5/strided_rxq.h"
 #include "obj/wq.h"
 #include "queue/txq.h"
+#include "trouble.h"
+#include "waiting.h"
 
 #define POISON 0x6b
 #define WATCHED_BYTES 128
-#define RETRY_MS 20
 
 static void
 poison(struct rte_mempool *pool __rte_unused, void *intact, void *object,
@@ -25,14 +26,13 @@ poison(struct rte_mempool *pool __rte_unused, void *intact, void *object,
 }
 
 static void
-rx_stop(void)
+stop_and_start_rx(void)
 {
 	const struct shape unread = {.id = 1000};
 	const struct shape refused = {.id = 2000};
 	struct rte_mbuf *packet;
 	bool intact = true;
 
-	rig_open(&(struct setup){.own_pool = true});
 	rig_exchange((struct shape){0}, RIG_BURST + 3);
 	rig_send(unread, RIG_BURST);
 	rig_settle();
@@ -59,13 +59,28 @@ rx_stop(void)
 }
 
 static void
+rx_stop(void)
+{
+	rig_open(&(struct setup){.own_pool = true});
+	stop_and_start_rx();
+}
+
+static void
+devx_stop(void)
+{
+	rig_open_with(RIG_DEVX_QUEUES, (struct setup){.own_pool = true});
+	rig.receiver->shared->args.drain_us = RIG_DRAIN_US;
+	stop_and_start_rx();
+	observed(DEVX_RQ_FLUSHES, rig_xstat(rig.receiver, "rx_drain_timeouts") == 0);
+}
+
+static void
 tx_stop(void)
 {
 	const unsigned int count = 2 * RIG_BURST + 5;
 
-	/* A stop waits for sends only so long, and a busy host must not fail the check. */
 	rig_open(&(struct setup){.outbound = true, .own_pool = true});
-	rig.sender->shared->args.drain_us = RIG_PATIENCE_MS * 1000 / 10;
+	rig.sender->shared->args.drain_us = RIG_DRAIN_US;
 	for (unsigned int i = 0; i < 2; i++) {
 		rig_send((struct shape){0}, count);
 		MUST(rte_eth_dev_tx_queue_stop(rig.sender->id, 0));
@@ -93,43 +108,6 @@ port_restart(void)
 }
 
 static void
-discard_arrivals(unsigned int ms)
-{
-	struct rte_mbuf *packet;
-
-	while ((packet = rig_poll(ms, NULL)) != NULL)
-		rte_pktmbuf_free(packet);
-}
-
-/* Keeps traffic going until the counter rises. */
-static void
-provoke(const struct verbs_port *port, const char *counter)
-{
-	for (unsigned int sent = 0; rig_xstat(port, counter) == 0; sent += RIG_BURST) {
-		REQUIRE(sent < 4 * RIG_RING, "%s stays 0; counted: %s", counter, rig_errors());
-		rig_send((struct shape){0}, RIG_BURST);
-		rig_settle();
-		discard_arrivals(1);
-	}
-}
-
-/* After one error, and what it took with it, not a frame may be lost. */
-static void
-require_health(const struct verbs_port *port, const char *recoveries, uint64_t expected)
-{
-	char errors[512];
-
-	rig_settle();
-	discard_arrivals(RETRY_MS);
-	snprintf(errors, sizeof(errors), "%s", rig_errors());
-	check_note("%s", errors);
-	rig_exchange((struct shape){0}, 2 * RIG_RING);
-	REQUIRE(strcmp(errors, rig_errors()) == 0 && rig_xstat(port, recoveries) == expected,
-		"one error should take %" PRIu64 " recoveries; counted: %s", expected,
-		rig_errors());
-}
-
-static void
 oversize_frame(void)
 {
 	struct rte_eth_stats stats = {0};
@@ -146,56 +124,43 @@ oversize_frame(void)
 		REQUIRE(!rig_is_past(deadline), "a frame too long for its buffer gave no error");
 		MUST(rte_eth_stats_get(rig.receiver->id, &stats));
 	}
-	require_health(rig.receiver, "rx_recoveries", 0);
+	trouble_require_health(rig.receiver, "rx_recoveries", 0);
 }
 
-/* Whether the CQEs that wait hold a session of errors. */
 static bool
-has_error_session(const struct verbs_cq *cq)
+is_strided(void)
 {
-	const struct verbs_cqe *cqe;
-	uint32_t index = cq->index;
+	const struct verbs_queue *queue = verbs_queue_at(rig.receiver, VERBS_RX, 0);
 
-	while (index - cq->index < cq->size && (cqe = verbs_cq_peek(cq, index)) != NULL) {
-		if (!verbs_cqe_is_compressed(cqe))
-			index++;
-		else if (verbs_cqe_is_packet(cqe->op_own))
-			index += RTE_MAX(rte_be_to_cpu_32(cqe->length), 1U);
-		else
-			return true;
-	}
-	return false;
+	return (verbs_queue_flags(queue) & VERBS_QUEUE_RX_STRIDED) != 0;
 }
 
 /* The driver copes either way, so this looks at the CQ before the driver does. */
 static void
-compressed_errors(void)
+try_runs_of_errors(const char *layout)
 {
-	const struct verbs_mlx5_rxq *rxq;
 	struct verbs_queue_obj *obj;
-	struct verbs_queue *queue;
 	bool lengths;
 	bool flushes;
 
-	rig_open(&(struct setup){.argument = "compress=1", .small_buffers = true});
-	queue = verbs_queue_at(rig.receiver, VERBS_RX, 0);
-	rxq = verbs_mlx5_rxq_of(queue);
+	rig_open_with(layout, (struct setup){.small_buffers = true});
+	APPLIES_IF(!is_strided(), "a multi-packet queue has room for any frame");
 	rig_exchange((struct shape){0}, 1);
 	rig.errors_expected = true;
 	rig_send((struct shape){.length = rig.longest}, RIG_RING / 2);
 	rig_settle();
-	lengths = has_error_session(&rxq->cq);
-	discard_arrivals(RETRY_MS);
+	lengths = waiting_completions().error_session;
+	rig_discard_arrivals(TROUBLE_RETRY_MS);
 	REQUIRE(rig_xstat(rig.receiver, "rx_error_local_length") == RIG_RING / 2,
 		"%u frames were too long for their buffers; counted: %s", RIG_RING / 2,
 		rig_errors());
 	rig_exchange((struct shape){0}, 2 * RIG_RING);
 
-	obj = verbs_queue_obj_of(rig.receiver, queue);
+	obj = verbs_queue_obj_of(rig.receiver, verbs_queue_at(rig.receiver, VERBS_RX, 0));
 	MUST(obj->ops->flush(obj));
 	rig_settle();
-	flushes = has_error_session(&rxq->cq);
-	discard_arrivals(RETRY_MS);
+	flushes = waiting_completions().error_session;
+	rig_discard_arrivals(TROUBLE_RETRY_MS);
 	rig_exchange((struct shape){0}, 2 * RIG_RING);
 
 	if (lengths || flushes)
@@ -205,20 +170,17 @@ compressed_errors(void)
 		check_note("the card compressed no error CQE in this run");
 }
 
-/* The key of a region that has been deregistered, as after an unmapping. It is used once. */
-static uint32_t
-dead_key(const struct verbs_port *port)
+static void
+compressed_errors(void)
 {
-	static uint8_t bytes[64];
-	struct ibv_mr *region =
-		ibv_reg_mr(port->device->pd, bytes, sizeof(bytes), IBV_ACCESS_LOCAL_WRITE);
-	uint32_t key;
+	try_runs_of_errors("compress=basic");
+}
 
-	REQUIRE(region != NULL, "cannot register memory: %s", strerror(errno));
-	key = region->lkey;
-	MUST(ibv_dereg_mr(region));
-	check_breaks_rule();
-	return key;
+static void
+enhanced_errors(void)
+{
+	try_runs_of_errors("compress=enhanced");
+	observed(ERRORS_COUNT_LAPS, true);
 }
 
 /* The driver never uses a dead key of its own accord, so one is slipped into the queue. */
@@ -237,11 +199,26 @@ tx_bad_key(void)
 	cached = &txq->lkeys.ranges[0];
 	good = cached->lkey;
 	rig.errors_expected = true;
-	cached->lkey = dead_key(rig.sender);
+	cached->lkey = trouble_dead_key(rig.sender);
 	rig_send((struct shape){.length = rig.longest}, 1);
 	cached->lkey = good;
-	provoke(rig.sender, "tx_recoveries");
-	require_health(rig.sender, "tx_recoveries", 1);
+	trouble_provoke(rig.sender, "tx_recoveries");
+	trouble_require_health(rig.sender, "tx_recoveries", 1);
+}
+
+/* The card may have read all of so few WQEs, so the key goes in when the oldest is posted again. */
+static void
+post_strides_with_key(struct verbs_strided_rxq *rxq, uint32_t key)
+{
+	struct verbs_stride_buffer *buffer = verbs_strided_current(rxq);
+	const uint32_t posted = rxq->mlx5.base.posted;
+	const uint32_t good = buffer->lkey;
+
+	buffer->lkey = key;
+	for (uint32_t left = rxq->strides_left; left != 0 && rxq->mlx5.base.posted == posted;
+	     left--)
+		rig_exchange((struct shape){.length = RTE_ETHER_MIN_LEN}, 1);
+	buffer->lkey = good;
 }
 
 /* libibverbs hides its WQEs, so there the key goes in with the next refill. */
@@ -251,6 +228,10 @@ post_dead_key(struct verbs_rxq *rxq, uint32_t key)
 	uint32_t posted = rxq->posted;
 	uint32_t good = rxq->lkey;
 
+	if (is_strided()) {
+		post_strides_with_key(verbs_strided_rxq_of(&rxq->queue), key);
+		return;
+	}
 	if (rig.direct) {
 		verbs_mlx5_rxq_of(&rxq->queue)->rq[RIG_RING / 2].lkey = rte_cpu_to_be_32(key);
 		return;
@@ -262,23 +243,73 @@ post_dead_key(struct verbs_rxq *rxq, uint32_t key)
 }
 
 static void
+recover_from_dead_key(void)
+{
+	post_dead_key((struct verbs_rxq *)verbs_queue_at(rig.receiver, VERBS_RX, 0),
+		      trouble_dead_key(rig.receiver));
+	rig.errors_expected = true;
+	trouble_provoke(rig.receiver, "rx_recoveries");
+	trouble_require_health(rig.receiver, "rx_recoveries", 1);
+}
+
+static void
 rx_bad_key(void)
 {
 	rig_open(&(struct setup){0});
-	post_dead_key((struct verbs_rxq *)verbs_queue_at(rig.receiver, VERBS_RX, 0),
-		      dead_key(rig.receiver));
+	recover_from_dead_key();
+}
+
+static void
+mprq_bad_key(void)
+{
+	rig_open_with("mprq=1", (struct setup){0});
+	recover_from_dead_key();
+}
+
+static void
+devx_bad_key(void)
+{
+	rig_open_with(RIG_DEVX_QUEUES, (struct setup){0});
+	recover_from_dead_key();
+	observed(DEVX_RQ_RECOVERS, true);
+}
+
+/* The card is no longer told what was read, so it overruns the CQ. Only an event can tell that. */
+static void
+devx_events(void)
+{
+	static rte_be32_t unheard[2];
+	struct verbs_cq *cq;
+	uint64_t deadline;
+
+	rig_open_with(RIG_DEVX_QUEUES, (struct setup){0});
+	cq = &waiting_queue()->cq;
+	cq->dbrec = unheard;
 	rig.errors_expected = true;
-	provoke(rig.receiver, "rx_recoveries");
-	require_health(rig.receiver, "rx_recoveries", 1);
+	rig_exchange((struct shape){0}, cq->size - RIG_BURST);
+	check_breaks_rule();
+	rig_send((struct shape){0}, 2 * RIG_BURST);
+	deadline = rig_deadline(RIG_PATIENCE_MS);
+	while (rig_xstat(rig.receiver, "rx_recoveries") == 0 && !rig_is_past(deadline))
+		rig_discard_arrivals(1);
+	if (observed(DEVX_CQ_TELLS_ITS_ERROR, rig_xstat(rig.receiver, "rx_recoveries") != 0))
+		trouble_require_health(rig.receiver, "rx_recoveries", 1);
+	else
+		check_note("no event came, so a DevX queue whose CQ fails needs a restart");
 }
 
 const struct check error_checks[] = {
 	{"rx-stop", rx_stop},
+	{"devx-stop", devx_stop},
 	{"tx-stop", tx_stop},
 	{"port-restart", port_restart},
 	{"oversize-frame", oversize_frame},
 	{"compressed-errors", compressed_errors},
+	{"enhanced-errors", enhanced_errors},
 	{"tx-bad-key", tx_bad_key},
 	{"rx-bad-key", rx_bad_key},
+	{"mprq-bad-key", mprq_bad_key},
+	{"devx-bad-key", devx_bad_key},
+	{"devx-events", devx_events},
 	{0},
 };

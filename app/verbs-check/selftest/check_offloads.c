@@ -2,17 +2,12 @@
 
 /* What the card does to a frame, and says about it. */
 
-#include <inttypes.h>
-
-#include <rte_mbuf_dyn.h>
 #include <rte_tcp.h>
 
 #include "checks.h"
-#include "datapath/mlx5/rxq.h"
+#include "fields.h"
 
 #define TAG 0xa123 /* with a priority */
-#define COMPRESSION_ROUNDS 20
-#define SESSION_FRAMES 128
 #define TSO_SEGMENT 500
 #define TSO_SEGMENTS 4
 #define TSO_REST 123
@@ -28,39 +23,6 @@ of_protocol(unsigned int protocol)
 		.network = (protocol & 2) != 0 ? IPV6 : IPV4,
 		.transport = (protocol & 1) != 0 ? TCP : UDP,
 	};
-}
-
-static void
-require_type(const struct rte_mbuf *packet, const struct shape *shape)
-{
-	uint32_t type = packet->packet_type;
-	bool ipv6 = shape->network == IPV6;
-	bool l3_is_right = ipv6 ? RTE_ETH_IS_IPV6_HDR(type) : RTE_ETH_IS_IPV4_HDR(type);
-	uint32_t l4 = shape->transport == TCP ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP;
-
-	if (shape->first_fragment)
-		l4 = RTE_PTYPE_L4_FRAG;
-	REQUIRE(l3_is_right && (type & RTE_PTYPE_L4_MASK) == l4,
-		"%s over IPv%d has the packet type 0x%x", shape->transport == TCP ? "TCP" : "UDP",
-		ipv6 ? 6 : 4, type);
-}
-
-/* libmlx5 vouches for fewer sums than a CQE does, so with rings=verbs "unknown" is right too. */
-static void
-require_verdict(const struct rte_mbuf *packet, const struct shape *shape)
-{
-	uint64_t ip = packet->ol_flags & RTE_MBUF_F_RX_IP_CKSUM_MASK;
-	uint64_t l4 = packet->ol_flags & RTE_MBUF_F_RX_L4_CKSUM_MASK;
-
-	REQUIRE(shape->network == IPV6 || (!rig.direct && ip == RTE_MBUF_F_RX_IP_CKSUM_UNKNOWN) ||
-			ip == (shape->bad_ip ? RTE_MBUF_F_RX_IP_CKSUM_BAD
-					     : RTE_MBUF_F_RX_IP_CKSUM_GOOD),
-		"a %s IPv4 checksum has the flags 0x%" PRIx64, shape->bad_ip ? "bad" : "good", ip);
-	REQUIRE(shape->bad_ip || (!rig.direct && l4 == RTE_MBUF_F_RX_L4_CKSUM_UNKNOWN) ||
-			l4 == (shape->bad_l4 ? RTE_MBUF_F_RX_L4_CKSUM_BAD
-					     : RTE_MBUF_F_RX_L4_CKSUM_GOOD),
-		"a %s %s checksum has the flags 0x%" PRIx64, shape->bad_l4 ? "bad" : "good",
-		shape->transport == TCP ? "TCP" : "UDP", l4);
 }
 
 static void
@@ -254,7 +216,7 @@ keep_crc(void)
 	rig_open(&(struct setup){.rx_offloads = RTE_ETH_RX_OFFLOAD_KEEP_CRC});
 	for (uint16_t length = 60; length < 200; length++)
 		exchange_and_judge((struct shape){.id = length, .length = length}, require_crc);
-	rig_exchange((struct shape){0}, SESSION_FRAMES);
+	rig_exchange((struct shape){0}, RIG_RING / 2);
 }
 
 static void
@@ -270,22 +232,6 @@ vlan_insert(void)
 	rig_expect_all((struct shape){.length = 100 + RTE_VLAN_HLEN, .vlan = TAG}, 1);
 }
 
-/* Expects a frame that was sent with this shape, less its tag. */
-static struct rte_mbuf *
-expect_stripped(struct shape shape)
-{
-	uint16_t tag = shape.vlan;
-	struct rte_mbuf *packet;
-
-	shape.length -= tag != 0 ? RTE_VLAN_HLEN : 0;
-	shape.vlan = 0;
-	packet = rig_expect(&shape, NULL);
-	REQUIRE(((packet->ol_flags & RTE_MBUF_F_RX_VLAN_STRIPPED) != 0 ? packet->vlan_tci : 0) ==
-			tag,
-		"the tag 0x%x is not what the mbuf says", tag);
-	return packet;
-}
-
 static void
 vlan_strip(void)
 {
@@ -296,98 +242,6 @@ vlan_strip(void)
 		rig_send(shape, 1);
 		rte_pktmbuf_free(expect_stripped(shape));
 	}
-}
-
-static void
-timestamps(void)
-{
-	uint64_t flag;
-	int offset;
-
-	rig_open(&(struct setup){.rx_offloads = RTE_ETH_RX_OFFLOAD_TIMESTAMP});
-	MUST(rte_mbuf_dyn_rx_timestamp_register(&offset, &flag));
-	for (unsigned int i = 0; i < RIG_BURST; i++) {
-		struct rte_mbuf *packet;
-		uint64_t before;
-		uint64_t stamp;
-		uint64_t after;
-
-		MUST(rte_eth_read_clock(rig.receiver->id, &before));
-		rig_send((struct shape){.id = i}, 1);
-		packet = rig_expect(&(struct shape){.id = i}, NULL);
-		MUST(rte_eth_read_clock(rig.receiver->id, &after));
-		stamp = *RTE_MBUF_DYNFIELD(packet, offset, rte_mbuf_timestamp_t *);
-		REQUIRE((packet->ol_flags & flag) != 0 && before <= stamp && stamp <= after,
-			"the timestamp %" PRIu64 " is not between the clock's %" PRIu64
-			" and %" PRIu64,
-			stamp, before, after);
-		rte_pktmbuf_free(packet);
-	}
-}
-
-/* Whether a session is among the completions that wait to be read. */
-static bool
-session_waits(void)
-{
-	const struct verbs_cq *cq =
-		&verbs_mlx5_rxq_of(verbs_queue_at(rig.receiver, VERBS_RX, 0))->cq;
-
-	for (uint32_t i = 0; i < cq->size; i++) {
-		const struct verbs_cqe *cqe = verbs_cq_peek(cq, cq->index + i);
-
-		if (cqe == NULL)
-			break;
-		if (verbs_cqe_is_compressed(cqe))
-			return true;
-	}
-	return false;
-}
-
-/* Runs of nine like frames; from one run to the next, one thing changes. */
-static struct shape
-in_session(unsigned int number)
-{
-	unsigned int run = number / 9;
-
-	return (struct shape){.id = number,
-			      .length = 90 + number % 7,
-			      .transport = run % 6 == 1 ? TCP : UDP,
-			      .bad_l4 = run % 6 == 3,
-			      .vlan = run % 6 == 5 ? TAG : 0};
-}
-
-static void
-compression(void)
-{
-	unsigned int compressed = 0;
-
-	APPLIES_IF(rig.direct && rig.ethernet, "only rings=direct,link=eth compresses");
-	rig_open(&(struct setup){.rx_offloads = RTE_ETH_RX_OFFLOAD_CHECKSUM |
-						RTE_ETH_RX_OFFLOAD_VLAN_STRIP});
-	APPLIES_IF(rig.receiver->shared->caps.compression, "the port runs with compress=0");
-	for (unsigned int round = 0; round < COMPRESSION_ROUNDS && compressed < 3; round++) {
-		struct rte_mbuf *packets[SESSION_FRAMES];
-
-		for (unsigned int i = 0; i < SESSION_FRAMES; i++) {
-			const struct shape shape = in_session(i);
-
-			packets[i] = rig_packet(&shape, 1);
-		}
-		rig_post(packets, SESSION_FRAMES);
-		rig_settle();
-		compressed += session_waits();
-		for (unsigned int i = 0; i < SESSION_FRAMES; i++) {
-			const struct shape shape = in_session(i);
-			struct rte_mbuf *packet = expect_stripped(shape);
-
-			require_type(packet, &shape);
-			require_verdict(packet, &shape);
-			rte_pktmbuf_free(packet);
-		}
-	}
-	APPLIES_IF(compressed != 0, "the card chose not to compress; `mstconfig set "
-				    "CQE_COMPRESSION=1` makes it eager to");
-	observed(CHANGE_ENDS_SESSION, true);
 }
 
 const struct check offload_checks[] = {
@@ -402,7 +256,5 @@ const struct check offload_checks[] = {
 	{"keep-crc", keep_crc},
 	{"vlan-insert", vlan_insert},
 	{"vlan-strip", vlan_strip},
-	{"timestamps", timestamps},
-	{"compression", compression},
 	{0},
 };

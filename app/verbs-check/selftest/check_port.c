@@ -2,8 +2,11 @@
 
 /* What a port can be told to do with whole queues. */
 
-#include "checks.h"
+#include <inttypes.h>
 
+#include "rules.h"
+
+#define QUIET_MS 5
 #define PACED_FRAMES 50
 #define PACED_LENGTH 500
 #define PACED_MBPS 1
@@ -44,8 +47,62 @@ loopback_mode(void)
 	rig_expect_all((struct shape){0}, 1);
 }
 
+/* Sends more to the second queue than it has room for. Returns how many were lost. */
+static uint64_t
+overfill(void)
+{
+	const uint64_t lost_before = rig.sent - rig.received;
+
+	rig_send((struct shape){0}, RIG_RING + RIG_BURST);
+	rig_settle();
+	rig_discard_arrivals(QUIET_MS);
+	return rig.sent - rig.received - lost_before;
+}
+
+/* The second round follows a restart, at which the kernel gives a verbs WQ its own counter. */
+static void
+count_drops(const char *arguments)
+{
+	uint64_t lost = 0;
+
+	rig_open_with(arguments, (struct setup){.rx_queues = 2, .own_rules = true});
+	rig_rule(NULL, ACTIONS(TO_QUEUE(1)));
+	for (unsigned int round = 0; round < 2; round++) {
+		const uint64_t deadline = rig_deadline(RIG_PATIENCE_MS);
+		uint64_t counted;
+
+		lost += overfill();
+		do
+			counted = rig_xstat(rig.receiver, "rx_q1_out_of_buffer");
+		while (counted < lost && !rig_is_past(deadline));
+		REQUIRE(counted == lost,
+			"a full queue lost %" PRIu64 " frames, and counts %" PRIu64, lost, counted);
+		MUST(rte_eth_dev_rx_queue_stop(rig.receiver->id, 1));
+		MUST(rte_eth_dev_rx_queue_start(rig.receiver->id, 1));
+	}
+	APPLIES_IF(lost != 0, "the queue had room for all frames");
+	REQUIRE(rig_xstat(rig.receiver, "rx_q0_out_of_buffer") == 0, "an idle queue counts drops");
+}
+
+static void
+queue_drops(void)
+{
+	count_drops(rig.device_caps.enhanced_cqes ? "queue_drops=1,compress=basic"
+						  : "queue_drops=1");
+	if (!rig.receiver->shared->caps.devx_rx)
+		observed(VERBS_WQ_TAKES_A_COUNTER, true);
+}
+
+static void
+devx_queue_drops(void)
+{
+	count_drops(RIG_DEVX_QUEUES ",queue_drops=1");
+}
+
 const struct check port_checks[] = {
 	{"rate-limit", rate_limit},
 	{"loopback-mode", loopback_mode},
+	{"queue-drops", queue_drops},
+	{"devx-queue-drops", devx_queue_drops},
 	{0},
 };

@@ -16,6 +16,12 @@ struct check {
 /* Each list ends with a NULL name. */
 extern const struct check traffic_checks[];
 extern const struct check offload_checks[];
+extern const struct check compression_checks[];
+extern const struct check stride_checks[];
+extern const struct check lro_checks[];
+extern const struct check hairpin_checks[];
+extern const struct check shared_checks[];
+extern const struct check time_checks[];
 extern const struct check steering_checks[];
 extern const struct check group_checks[];
 extern const struct check metadata_checks[];

@@ -11,6 +11,7 @@
 
 #define DEVICE_PORT "net_verbs0"
 #define PEER_PORT "net_verbs1"
+#define SIBLING_PORT "net_verbs2"
 #define MBUFS 2047
 #define POOL_CACHE 256
 #define MAX_RX_QUEUES 4
@@ -21,6 +22,19 @@ struct rig rig;
 
 const uint8_t rig_rss_key[VERBS_RSS_KEY_SIZE] = "any forty bytes make a key for Toeplitz";
 
+void
+rig_skip_as_logged(void)
+{
+	char why[256] = "the driver refused it";
+	json_t *error;
+
+	json_decref(host_take_log(&error));
+	if (json_is_string(error))
+		rte_strlcpy(why, json_string_value(error), sizeof(why));
+	json_decref(error);
+	check_skip("%s", why);
+}
+
 static struct verbs_port *
 probe(const char *name, const char *arguments, const char *extra, bool optional)
 {
@@ -29,16 +43,8 @@ probe(const char *name, const char *arguments, const char *extra, bool optional)
 
 	snprintf(all, sizeof(all), extra != NULL ? "%s,%s" : "%s", arguments, extra);
 	port = host_probe(name, all);
-	if (port == NULL && optional && rte_errno == ENOTSUP) {
-		char why[256] = "the probe was refused";
-		json_t *error;
-
-		json_decref(host_take_log(&error));
-		if (json_is_string(error))
-			rte_strlcpy(why, json_string_value(error), sizeof(why));
-		json_decref(error);
-		check_skip("%s", why);
-	}
+	if (port == NULL && optional && rte_errno == ENOTSUP)
+		rig_skip_as_logged();
 	REQUIRE(port != NULL, "the probe failed");
 	return port;
 }
@@ -87,9 +93,50 @@ mtu_of(const struct verbs_port *port)
 }
 
 static void
+set_up_rx_queue(const struct verbs_port *port, uint16_t index, const struct setup *setup)
+{
+	const struct rte_eth_rxconf sharing = {.share_group = 1};
+	const bool receives = port != rig.sender;
+	uint16_t descriptors = setup->rx_ring != 0 ? setup->rx_ring : RIG_RING;
+
+	if (setup->small_buffers)
+		descriptors *= MAX_RX_QUEUES;
+	MUST(rte_eth_rx_queue_setup(port->id, index, descriptors, SOCKET_ID_ANY,
+				    receives && setup->shared ? &sharing : NULL,
+				    receives ? rig.rx_pool : rig.pool));
+}
+
+/* The port of the hairpin Tx queue, or NULL. */
+static const struct verbs_port *
+hairpin_sender(const struct setup *setup)
+{
+	if (setup->hairpin == NO_HAIRPIN)
+		return NULL;
+	return setup->hairpin == HAIRPIN_TO_PEER ? rig.sender : rig.receiver;
+}
+
+static void
+set_up_hairpin(const struct verbs_port *port, const struct verbs_port *tx_port)
+{
+	struct rte_eth_hairpin_conf conf = {
+		.peer_count = 1,
+		.manual_bind = tx_port != rig.receiver,
+		.tx_explicit = 1,
+		.peers = {{.port = tx_port->id, .queue = RIG_HAIRPIN_QUEUE}},
+	};
+
+	if (port == rig.receiver)
+		MUST(rte_eth_rx_hairpin_queue_setup(port->id, RIG_HAIRPIN_QUEUE, RIG_RING, &conf));
+	conf.peers[0].port = rig.receiver->id;
+	if (port == tx_port)
+		MUST(rte_eth_tx_hairpin_queue_setup(port->id, RIG_HAIRPIN_QUEUE, RIG_RING, &conf));
+}
+
+static void
 configure(const struct verbs_port *port, const struct setup *setup)
 {
-	bool receives = port == rig.receiver;
+	const struct verbs_port *hairpin_tx = hairpin_sender(setup);
+	bool receives = port != rig.sender;
 	bool duplex = setup->duplex || !rig.ethernet;
 	bool sends = !receives || duplex;
 	uint16_t queues = receives ? RTE_MAX(setup->rx_queues, 1) : duplex;
@@ -99,24 +146,26 @@ configure(const struct verbs_port *port, const struct setup *setup)
 	if (receives) {
 		conf.rxmode.offloads = setup->rx_offloads;
 		conf.rxmode.mq_mode = queues > 1 ? RTE_ETH_MQ_RX_RSS : RTE_ETH_MQ_RX_NONE;
+		conf.rxmode.max_lro_pkt_size = setup->max_lro;
 		conf.intr_conf.rxq = setup->interrupts;
 		conf.lpbk_mode = setup->loopback;
-	} else {
-		conf.txmode.offloads = setup->tx_offloads;
 	}
+	if (!receives || setup->duplex)
+		conf.txmode.offloads = setup->tx_offloads;
 	if (rig.ethernet && !(receives && setup->filters))
 		MUST(rte_flow_isolate(port->id, 1, &error));
-	MUST(rte_eth_dev_configure(port->id, queues, sends, &conf));
+	MUST(rte_eth_dev_configure(port->id, queues + (receives && hairpin_tx != NULL),
+				   sends + (port == hairpin_tx), &conf));
 	/* Past the driver's guard, which is there to keep frames from being too long. */
 	if (receives && setup->small_buffers &&
 	    (setup->rx_offloads & RTE_ETH_RX_OFFLOAD_SCATTER) == 0)
 		port->dev->data->mtu = RIG_SMALL_ROOM / 2;
 	for (uint16_t i = 0; i < queues; i++)
-		MUST(rte_eth_rx_queue_setup(
-			port->id, i, setup->small_buffers ? MAX_RX_QUEUES * RIG_RING : RIG_RING,
-			SOCKET_ID_ANY, NULL, receives ? rig.rx_pool : rig.pool));
+		set_up_rx_queue(port, i, setup);
 	if (sends)
 		MUST(rte_eth_tx_queue_setup(port->id, 0, RIG_RING, SOCKET_ID_ANY, NULL));
+	if (hairpin_tx != NULL)
+		set_up_hairpin(port, hairpin_tx);
 	MUST(rte_eth_dev_start(port->id));
 }
 
@@ -153,15 +202,17 @@ let_frames_in(const struct setup *setup)
 }
 
 static void
-require_features(const struct setup *setup)
+require_features(const struct setup *setup, const struct verbs_caps *rx,
+		 const struct verbs_caps *tx)
 {
-	const struct verbs_caps *rx = setup->outbound ? &rig.peer_caps : &rig.device_caps;
-	const struct verbs_caps *tx = setup->outbound ? &rig.device_caps : &rig.peer_caps;
-
-	if (setup->argument != NULL)
-		require_argument_free(setup->argument);
 	require_offloads(setup->rx_offloads, rx->rx_offloads, rte_eth_dev_rx_offload_name);
 	require_offloads(setup->tx_offloads, tx->tx_offloads, rte_eth_dev_tx_offload_name);
+	if (setup->duplex)
+		require_offloads(setup->tx_offloads, rx->tx_offloads, rte_eth_dev_tx_offload_name);
+	APPLIES_IF(setup->hairpin == NO_HAIRPIN || rx->max_hairpin_queues != 0,
+		   "the port has no hairpin queues");
+	APPLIES_IF(setup->hairpin != HAIRPIN_TO_PEER || tx->max_hairpin_queues != 0,
+		   "the peer has no hairpin queues");
 	APPLIES_IF(setup->rx_queues <= 1 || rx->rss_types != 0, "the port has no RSS");
 	APPLIES_IF(!setup->own_rules || rig.ethernet, "link=ud has no flow rules");
 }
@@ -184,7 +235,12 @@ rig_open(const struct setup *setup)
 	unsigned int room;
 	uint16_t mtus[2];
 
-	require_features(setup);
+	if (setup->argument != NULL)
+		require_argument_free(setup->argument);
+	if (setup->outbound)
+		require_features(setup, &rig.peer_caps, &rig.device_caps);
+	else
+		require_features(setup, &rig.device_caps, &rig.peer_caps);
 	device = probe(DEVICE_PORT, rig.device, setup->argument, setup->optional);
 	peer = probe(PEER_PORT, rig.peer, NULL, false);
 	rig.sender = setup->outbound ? device : peer;
@@ -194,6 +250,8 @@ rig_open(const struct setup *setup)
 	mtus[0] = mtu_of(device);
 	mtus[1] = mtu_of(peer);
 	rig.longest = RTE_MIN(mtus[0], mtus[1]) + RTE_ETHER_HDR_LEN;
+	/* An argument may have taken something away. */
+	require_features(setup, &rig.receiver->shared->caps, &rig.sender->shared->caps);
 	require_fit(setup);
 	room = RTE_MAX(mtus[0], mtus[1]) + RTE_CACHE_LINE_SIZE;
 	room = RTE_MAX(room, (unsigned int)RTE_MBUF_DEFAULT_DATAROOM);
@@ -204,10 +262,43 @@ rig_open(const struct setup *setup)
 			make_pool("its Rx pool", setup->small_buffers ? RIG_SMALL_ROOM : room, 0);
 	configure(rig.receiver, setup);
 	configure(rig.sender, setup);
+	if (setup->shared) {
+		rig.sibling = probe(SIBLING_PORT, rig.device, setup->argument, false);
+		configure(rig.sibling, setup);
+	}
 	wait_for_link(device);
 	wait_for_link(peer);
 	if (rig.ethernet && !setup->own_rules && !setup->filters)
 		let_frames_in(setup);
+}
+
+static bool
+is_on_command_line(const char *pair)
+{
+	char given[sizeof(rig.device) + 1];
+	char wanted[64];
+
+	snprintf(given, sizeof(given), "%s,", rig.device);
+	snprintf(wanted, sizeof(wanted), ",%s,", pair);
+	return strstr(given, wanted) != NULL;
+}
+
+void
+rig_open_with(const char *arguments, struct setup setup)
+{
+	char missing[128] = "";
+	char pairs[sizeof(missing)];
+
+	rte_strlcpy(pairs, arguments, sizeof(pairs));
+	for (char *rest = pairs, *pair; (pair = strsep(&rest, ",")) != NULL;) {
+		if (is_on_command_line(pair))
+			continue;
+		rte_strlcat(missing, ",", sizeof(missing));
+		rte_strlcat(missing, pair, sizeof(missing));
+	}
+	setup.argument = missing[0] != '\0' ? &missing[1] : NULL;
+	setup.optional = true;
+	rig_open(&setup);
 }
 
 void
@@ -253,6 +344,17 @@ rig_rule(const struct rte_flow_item *items, const struct rte_flow_action *action
 	return rig_rule_at(&(struct rte_flow_attr){.ingress = 1}, items, actions);
 }
 
+void
+rig_sibling_rule(const struct rte_flow_item *items)
+{
+	const struct rte_flow_action_queue first = {0};
+	const struct rte_flow_action actions[2] = {{RTE_FLOW_ACTION_TYPE_QUEUE, &first}};
+
+	RTE_SWAP(rig.receiver, rig.sibling);
+	rig_rule(items, actions);
+	RTE_SWAP(rig.receiver, rig.sibling);
+}
+
 uint64_t
 rig_xstat(const struct verbs_port *port, const char *name)
 {
@@ -268,7 +370,7 @@ static bool
 is_error(enum verbs_counter kind)
 {
 	return kind != VERBS_LKEY_MISSES && kind != VERBS_DRAIN_TIMEOUTS &&
-	       kind != VERBS_FILTERED && kind != VERBS_FLOODED;
+	       kind != VERBS_FILTERED && kind != VERBS_FLOODED && kind != VERBS_LATE;
 }
 
 static void
@@ -298,6 +400,8 @@ rig_errors(void)
 	text[0] = '\0';
 	list_errors(rig.receiver, VERBS_RX, text, sizeof(text));
 	list_errors(rig.sender, VERBS_TX, text, sizeof(text));
+	if (rig.sibling != NULL)
+		list_errors(rig.sibling, VERBS_RX, text, sizeof(text));
 	return text;
 }
 
@@ -306,16 +410,21 @@ rig_audit(void)
 {
 	struct rte_eth_stats out;
 	struct rte_eth_stats in;
+	struct rte_eth_stats beside = {0};
 
 	rig_discard_backlog();
 	MUST(rte_eth_dev_stop(rig.sender->id));
 	MUST(rte_eth_dev_stop(rig.receiver->id));
+	if (rig.sibling != NULL) {
+		MUST(rte_eth_dev_stop(rig.sibling->id));
+		MUST(rte_eth_stats_get(rig.sibling->id, &beside));
+	}
 	MUST(rte_eth_stats_get(rig.sender->id, &out));
 	MUST(rte_eth_stats_get(rig.receiver->id, &in));
 	REQUIRE(rig.errors_expected || rig_errors()[0] == '\0', "errors were counted: %s",
 		rig_errors());
 	out.opackets += in.opackets;
-	in.ipackets += out.ipackets;
+	in.ipackets += out.ipackets + beside.ipackets;
 	REQUIRE(out.opackets == rig.sent && in.ipackets == rig.received,
 		"%" PRIu64 " packets were sent and %" PRIu64
 		" received, but the statistics say %" PRIu64 " and %" PRIu64,
@@ -328,6 +437,7 @@ void
 rig_close(void)
 {
 	rig_discard_backlog();
+	host_remove(SIBLING_PORT);
 	host_remove(PEER_PORT);
 	host_remove(DEVICE_PORT);
 	if (rig.rx_pool != rig.pool)

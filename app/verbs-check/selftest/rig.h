@@ -20,6 +20,20 @@
 #define RIG_RING 256
 #define RIG_SMALL_ROOM 640
 #define RIG_PATIENCE_MS 5000
+/* A stop waits for the card only so long, and a busy host must not fail a check. */
+#define RIG_DRAIN_US (RIG_PATIENCE_MS * 1000 / 10)
+
+#define RIG_HAIRPIN_QUEUE 1
+/* Of the arguments that give a port DevX queues, this suits most cards. By itself it shares none.
+ */
+#define RIG_DEVX_QUEUES "share_rx=1"
+
+/* Where the device's hairpin Rx queue has its Tx queue. */
+enum hairpin {
+	NO_HAIRPIN,
+	HAIRPIN_ON_DEVICE,
+	HAIRPIN_TO_PEER,
+};
 
 /* A check that asks for what the port lacks does not apply. */
 struct setup {
@@ -34,9 +48,13 @@ struct setup {
 	bool small_buffers;	 /* Rx mbufs of RIG_SMALL_ROOM bytes */
 	bool own_pool;		 /* Rx mbufs are apart from those that are sent */
 	bool interrupts;
-	bool loopback;	/* the receiver hears itself */
-	bool own_rules; /* the check makes the rules */
-	bool filters;	/* the port's own filters let frames in, and take the kernel's */
+	bool loopback;	  /* the receiver hears itself */
+	bool own_rules;	  /* the check makes the rules */
+	uint16_t rx_ring; /* descriptors, if not RIG_RING */
+	uint16_t max_lro;
+	enum hairpin hairpin; /* it needs `duplex` */
+	bool shared;	      /* the receiver shares its Rx queue with a sibling */
+	bool filters;	      /* the port's own filters let frames in, and take the kernel's */
 };
 
 struct place {
@@ -60,6 +78,7 @@ struct rig {
 
 	struct verbs_port *sender;
 	struct verbs_port *receiver;
+	struct verbs_port *sibling; /* a further port on the device, or NULL */
 	struct rte_ether_addr from;
 	struct rte_ether_addr to;
 	uint16_t longest; /* frame, untagged */
@@ -74,6 +93,12 @@ extern struct rig rig;
 extern const uint8_t rig_rss_key[VERBS_RSS_KEY_SIZE];
 
 void rig_open(const struct setup *setup);
+
+/* The same for a feature that the device may lack, and that the command line may have turned on. */
+void rig_open_with(const char *arguments, struct setup setup);
+
+/* Ends the check as not applicable, for the reason that the driver has logged. */
+_Noreturn void rig_skip_as_logged(void);
 
 /* Exchanges sender and receiver. Only on link=ud has each port both kinds of queue. */
 void rig_turn_round(void);
@@ -93,6 +118,9 @@ struct rte_flow *rig_rule_at(const struct rte_flow_attr *place, const struct rte
 struct rte_flow *rig_create_rule(const struct rte_flow_attr *place,
 				 const struct rte_flow_item *pattern,
 				 const struct rte_flow_action *actions);
+
+/* Gives the sibling those of the rig's frames that have these items. */
+void rig_sibling_rule(const struct rte_flow_item *items);
 
 uint64_t rig_xstat(const struct verbs_port *port, const char *name);
 
@@ -132,6 +160,9 @@ void rig_expect_all(struct shape shape, unsigned int count);
 
 /* Sends frames and expects them, in bursts. */
 void rig_exchange(struct shape shape, unsigned int count);
+
+/* Frees all that arrives, until nothing has for `ms`. */
+void rig_discard_arrivals(unsigned int ms);
 
 /* Frees what was taken from the device and not yet handed out. */
 void rig_discard_backlog(void);

@@ -137,6 +137,8 @@ take(void)
 	uint16_t queues = verbs_queue_count(rig.receiver, VERBS_RX);
 
 	for (uint16_t i = 0; i < queues && backlog.next == backlog.count; i++) {
+		if (verbs_queue_is_hairpin(rig.receiver, verbs_queue_at(rig.receiver, VERBS_RX, i)))
+			continue;
 		backlog.queue = i;
 		backlog.next = 0;
 		backlog.count = rte_eth_rx_burst(rig.receiver->id, i, backlog.packets, RIG_BURST);
@@ -253,6 +255,15 @@ rig_exchange(struct shape shape, unsigned int count)
 		shape.id += burst;
 		count -= burst;
 	}
+}
+
+void
+rig_discard_arrivals(unsigned int ms)
+{
+	struct rte_mbuf *packet;
+
+	while ((packet = rig_poll(ms, NULL)) != NULL)
+		rte_pktmbuf_free(packet);
 }
 
 void

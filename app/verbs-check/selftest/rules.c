@@ -92,6 +92,18 @@ rules_rss(const uint16_t *queues, uint32_t count)
 	};
 }
 
+struct frame_tuple
+rules_tuple(uint16_t port)
+{
+	const rte_be32_t source = RTE_BE32(FRAME_SOURCE_IPV4(0));
+	const rte_be32_t destination = RTE_BE32(FRAME_DESTINATION_IPV4);
+	struct frame_tuple tuple = {.source_port = FRAME_SOURCE_PORT(0), .destination_port = port};
+
+	memcpy(tuple.source, &source, sizeof(source));
+	memcpy(tuple.destination, &destination, sizeof(destination));
+	return tuple;
+}
+
 struct frame
 rules_frame(struct shape shape)
 {

@@ -66,6 +66,9 @@ uint32_t rules_toeplitz(const struct shape *shape);
 /* RSS of IP, TCP and UDP with that key. */
 struct rte_flow_action_rss rules_rss(const uint16_t *queues, uint32_t count);
 
+/* The IPv4 addresses and the source port of the first flow, with this destination port. */
+struct frame_tuple rules_tuple(uint16_t port);
+
 struct frame rules_frame(struct shape shape);
 
 /* The frame with one more tag, before those that it has. */

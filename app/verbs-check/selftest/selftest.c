@@ -29,9 +29,10 @@ enum result {
 static const char *const result_names[RESULTS] = {"passed", "failed", "not applicable", "not run"};
 static const struct check cost_checks[] = {{"cost", measure_cost}, {0}};
 static const struct check *const all_checks[] = {
-	traffic_checks,	 offload_checks, steering_checks, group_checks,	 metadata_checks,
-	receiver_checks, edit_checks,	 tunnel_checks,	  anchor_checks, port_checks,
-	error_checks,	 state_checks,	 datagram_checks, cost_checks};
+	traffic_checks,	 offload_checks,  compression_checks, stride_checks,   lro_checks,
+	hairpin_checks,	 shared_checks,	  time_checks,	      steering_checks, group_checks,
+	metadata_checks, receiver_checks, edit_checks,	      tunnel_checks,   anchor_checks,
+	port_checks,	 error_checks,	  state_checks,	      datagram_checks, cost_checks};
 
 static jmp_buf end_of_check;
 static enum result result;
