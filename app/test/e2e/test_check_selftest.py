@@ -9,10 +9,21 @@ from check_helpers import PCI, assumptions_with, check, checks_with, simulate
 from verbs_tools.build import ROOT, VERBS_CHECK
 
 CABLE = f"--nic a,pci={PCI} --nic b --cable a:b"
+NEWEST_CARD = (f"--nic a,pci={PCI},model=cx7,real-time=1,rmp-reorder=1,session-wrap=1 "
+               f"--nic b,pci={PCI[:-1]}1,model=cx7 --cable a:b")
 ON_ANY_PORT = {"forwarding", "tx-chains", "rx-interrupt", "own-address", "rx-stop", "tx-stop",
                "port-restart", "oversize-frame", "tx-bad-key", "rx-bad-key", "cost"}
 ON_ANY_CONNECTX = {"srq-flush", "short-buffer", "repeated-arming", "cq-overrun"}
 VERBS_EDITS = {"verbs-rewrite", "verbs-decap", "verbs-egress", "verbs-encap"}
+SINCE_CX7 = {"timed-send", "untimely-send"}
+SINCE_CX6DX = {"enhanced-compression", "enhanced-laps", "enhanced-errors", "real-time-stamps"}
+MPRQ = {"mprq", "mprq-fillers", "mprq-compression", "mprq-stop", "mprq-bad-key", "lro-mprq"}
+SHARED = {"shared-rx", "shared-rx-stop", "shared-bad-key"}
+HAIRPIN = {"hairpin", "hairpin-two-ports"}
+DEVX_QUEUES = {"devx-stop", "devx-bad-key", "devx-events", "devx-queue-drops"}
+SINCE_CX5 = MPRQ | SHARED | HAIRPIN | DEVX_QUEUES | {"mini-marks", "mini-headers"}
+SINCE_CX4 = {"lro", "lro-tso", "queue-drops", "timesync-rx", "timesync-tx"}
+QUEUES_AND_TIME = SINCE_CX4 | SINCE_CX5 | SINCE_CX6DX | SINCE_CX7
 BREAK_A_RULE = """
 from pyverbs import cq, device, enums, pd, qp
 context = device.Context(name="a")
@@ -28,18 +39,19 @@ def broken_rules(result):
 
 @pytest.fixture(name="over_cable", scope="module")
 def selftest_over_cable():
-    return check("--strict-exit " + CABLE, "--selftest", "a", "b")
+    return check("--strict-exit " + NEWEST_CARD, "--selftest", "a", "b")
 
 
 def test_over_a_cable_every_ethernet_check_passes(over_cable):
     result, report = over_cable
     assert report["ok"] and checks_with("not applicable", report) == {"ud-unicast"}
-    assert report["summary"] == {"passed": 97, "failed": 0, "not applicable": 1, "not run": 0}
+    assert report["summary"] == {"passed": 125, "failed": 0, "not applicable": 1, "not run": 0}
     assert result.returncode == 0 and "left alive" not in result.stderr
-    assert broken_rules(result) == ["bad-key", "bad-key", "state-move", "cq-overrun"]
-    assert result.stderr.count("broke that rule on purpose") == 4
+    assert broken_rules(result) == ["bad-key"] * 5 + ["cq-overrun", "state-move", "cq-overrun"]
+    assert checks_with("passed", report) >= QUEUES_AND_TIME
+    assert result.stderr.count("broke that rule on purpose") == 8
     assert report["host"]["simulator"] == "verbs-sim"
-    assert re.findall(r"^\[\d+/98\] (.*)", result.stderr, re.M) == [
+    assert re.findall(r"^\[\d+/126\] (.*)", result.stderr, re.M) == [
         entry["name"] for entry in report["checks"]]
     assert report["cost"]["rx_cycles_per_packet"] > 0 < report["cost"]["tx_cycles_per_packet"]
 
@@ -48,9 +60,11 @@ def test_each_inferred_or_unwitnessed_assumption_is_observed_or_has_a_reason(ove
     _result, report = over_cable
     page = (ROOT / "doc/hardware.md").read_text().partition("\n## What only the simulator")[0]
     inferred = re.findall(r"^\| (.*?) \|.*\|[^|]*\binferred\b[^|]*\|$", page, re.M)
-    rules = page.partition("\n## Groups, edits and DevX")[2].partition("\n## ")[0]
-    unwitnessed = re.findall(r"^\| (.*?) \|.*\| none[^|]*\|$", rules, re.M)
-    assert unwitnessed
+    unwitnessed = []
+    for title in "Groups, edits and DevX", "Further kinds of queue, and time":
+        section = page.partition(f"\n## {title}")[2].partition("\n## ")[0]
+        unwitnessed += re.findall(r"^\| (.*?) \|.*\| none[^|]*\|$", section, re.M)
+        assert section
     listed = [entry["assumption"] for entry in report["assumptions"]]
     assert [row for row in inferred + unwitnessed if not row.startswith(tuple(listed))] == [], \
         "add these to app/verbs-check/selftest/assumptions.c"
@@ -75,7 +89,7 @@ def test_the_other_rings_and_links(simulator, names, passes, lacks):
     assert result.returncode == 0 and assumptions_with("differs", report) == []
     assert report["ok"], [entry for entry in report["checks"] if entry["result"] == "failed"]
     assert checks_with("passed", report) >= ON_ANY_PORT | ON_ANY_CONNECTX | passes
-    assert checks_with("not applicable", report) >= lacks
+    assert checks_with("not applicable", report) >= lacks | QUEUES_AND_TIME - {"queue-drops"}
     assert all(entry["detail"] for entry in report["checks"] if entry["name"] in lacks)
     assert broken_rules(result).count("bad-key") == 2
 
@@ -88,7 +102,30 @@ def test_the_report_says_whether_the_card_compresses_errors(over_cable):
     assert "no error CQE" in detail_of("compressed-errors", over_cable[1])
     result, report = check("--nic a,model=cx6dx,compress-errors=1", "--selftest", "a")
     assert result.returncode == 0 and report["ok"]
-    assert "length errors: yes, flushes: yes" in detail_of("compressed-errors", report)
+    for name in "compressed-errors", "enhanced-errors":
+        assert "length errors: yes, flushes: yes" in detail_of(name, report)
+    assert checks_with("not applicable", report) & QUEUES_AND_TIME == SINCE_CX7 | {
+        "real-time-stamps"}
+    assert "REAL_TIME_CLOCK_ENABLE=1" in detail_of("real-time-stamps", report)
+
+
+def test_the_users_own_kind_of_queue_fails_no_check():
+    result, report = check("--nic a,model=cx7,flush=one", "--selftest",
+                           "a,mprq=1,compress=enhanced")
+    assert result.returncode == 0, checks_with("failed", report)
+    assert checks_with("passed", report) >= ON_ANY_PORT | SINCE_CX7 | MPRQ - {"mprq-fillers"}
+    assert checks_with("not applicable", report) >= SHARED | VERBS_EDITS
+    assert [text[:26] for text in assumptions_with("differs", report)] == [
+        "A flush gives a CQE for ea", "A DevX RQ that is moved to", "A flush gives one CQE for "]
+
+
+def test_a_card_that_spoils_its_completions_fails_each_check_of_queues_and_time():
+    # It begins once plain forwarding has passed. Each check must also clean up after its failure.
+    result, report = check("--strict-exit --nic a,model=cx7,real-time=1 "
+                           "--fault a:rx-opcode,opcode=1,after=1200,count=0", "--selftest", "a")
+    assert result.returncode == 1 and "left alive" not in result.stderr
+    assert "forwarding" in checks_with("passed", report)
+    assert checks_with("failed", report) >= QUEUES_AND_TIME
 
 
 def test_a_card_that_differs_harmlessly_passes_and_the_text_says_how():
@@ -100,6 +137,8 @@ def test_a_card_that_differs_harmlessly_passes_and_the_text_says_how():
     assert re.search(r"^  tso +not applicable: the port has no TCP_TSO offload$", result.stdout,
                      re.M)
     assert re.search(r"^  vlan-pop +not applicable: this card cannot pop", result.stdout, re.M)
+    lacking = set(re.findall(r"^  (\S+) +not applicable: \w", result.stdout, re.M))
+    assert lacking & QUEUES_AND_TIME == QUEUES_AND_TIME - SINCE_CX4 | {"lro-tso"}
     assert re.search(r"^  held +Loopback then applies", result.stdout, re.M)
     assert re.search(r"firmware +12\.28.*rx_cycles_per_packet +\d.* passed, 0 failed",
                      result.stdout, re.S)
@@ -151,12 +190,15 @@ def test_a_rule_that_was_not_broken_on_purpose_still_fails_the_run():
     assert "counts 1 broken device rules, where 0 were meant" in result.stdout
 
 
-@pytest.mark.parametrize("command, name", [("query-flow-counter", "flow-count"),
-                                           ("create-ah", "short-buffer")])
-def test_a_late_fault_fails_its_own_check_only(command, name):
+@pytest.mark.parametrize("command, names", [
+    ("query-flow-counter", {"flow-count"}),
+    ("create-ah", {"short-buffer"}),
+    ("query-q-counter,count=0", {"queue-drops", "devx-queue-drops"}),
+])
+def test_a_late_fault_fails_its_own_checks_only(command, names):
     result, report = check(f"--nic a --fault a:call-error,errno=EIO,command={command}",
                            "--selftest", "a")
-    assert result.returncode == 1 and checks_with("failed", report) == {name}
+    assert result.returncode == 1 and checks_with("failed", report) == names
     assert checks_with("passed", report) >= ON_ANY_PORT
 
 

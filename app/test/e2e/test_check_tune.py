@@ -8,7 +8,7 @@ from verbs_tools.build import VERBS_CHECK
 
 TUNE = ("--selftest", "--tune")
 MEASURES = ["mpps_64", "mpps_256", "round_trip_us"]
-KEYS = {"compress", "empw", "tx_inline", "end_padding", "uncached_doorbell", "blueflame"}
+KEYS = {"compress", "mprq", "empw", "tx_inline", "end_padding", "uncached_doorbell", "blueflame"}
 
 
 def with_result(result, report):
@@ -20,11 +20,12 @@ def clearly_more(more, less):
 
 
 def test_each_setting_is_measured_and_judged_by_its_runs():
-    result, report = check("--strict-exit --nic a --nic b --cable a:b", *TUNE, "a", "b")
+    result, report = check("--strict-exit --nic a,model=cx7 --nic b --cable a:b", *TUNE, "a", "b")
     assert result.returncode == 0 and report["ok"] and "nothing of a card" in report["warning"]
     measured = with_result("passed", report)
     assert len(measured) == len(report["settings"]) and list(report["best"]) == MEASURES
     assert {name.partition("=")[0] for name in measured} == KEYS | {""}
+    assert {"mprq=1", "compress=basic", "compress=enhanced"} <= set(measured)
     baseline = measured.pop("")
     for key in MEASURES:
         more, less = ("worse", "better") if key == "round_trip_us" else ("better", "worse")
@@ -49,6 +50,7 @@ def test_in_loopback_the_text_says_what_was_left_out_and_why():
     assert result.returncode == 0, result.stdout
     assert result.stdout.count("Best arguments: dev=a,tx_inline=64") == len(MEASURES)
     assert "blueflame=1: not applicable: " in result.stdout
+    assert "compress=enhanced: not applicable: " in result.stdout
     assert "no write-combining" in result.stdout
     assert "tx_inline=268: not applicable: the command line sets tx_inline=" in result.stdout
     assert result.stdout.endswith("the figures say nothing of a card.\n")

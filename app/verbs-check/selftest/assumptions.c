@@ -169,8 +169,8 @@ static const struct {
 	[MINIS_COUNT_STRIDES] =
 		{"A mini CQE with a hash has the count of strides and the filler's flag",
 		 "mprq-compression", NULL},
-	[STRIDES_COMPLETE_IN_ORDER] = {"Frames complete in the order of their strides", "lro-mprq",
-				       "with two streams"},
+	[STRIDES_COMPLETE_IN_ORDER] = {"Frames complete in the order of their strides",
+				       "mprq-compression", NULL},
 	[USED_STRIDES_ARE_LEFT] =
 		{"The card does not write to a stride again once its frame has completed",
 		 "mprq-stop", NULL},
@@ -184,6 +184,9 @@ static const struct {
 	[LRO_KEEPS_TO_ITS_SIZE] = {"No merged packet exceeds the TIR's size", "lro", NULL},
 	[TUNNELS_ARE_NOT_MERGED] = {"A TIR without tunnel offloads merges nothing inside a tunnel",
 				    "lro", "VXLAN"},
+	[LRO_CQE_NAMES_ITS_STRIDE] =
+		{"With LRO, a frame may complete before one in earlier strides", "lro-mprq",
+		 "only that each packet of two streams is right"},
 	[PADDING_SPOILS_LRO] = {"End padding can overwrite the next segment of a merged packet",
 				NULL, "the driver never has both"},
 	[CQE_NAMES_MEMBER_AND_WQE] = {"The RQs of an RMP can complete its WQEs in any order",

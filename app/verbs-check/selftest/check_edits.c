@@ -84,8 +84,7 @@ table_rewrite(void)
 static void
 verbs_rewrite(void)
 {
-	rig_open(&(struct setup){
-		.argument = rules_through_verbs(), .own_rules = true, .rx_queues = RULES_QUEUES});
+	rules_open_through_verbs((struct setup){.rx_queues = RULES_QUEUES});
 	try_rewriting(VERBS_RULES_EDIT, 0);
 }
 
@@ -95,8 +94,7 @@ verbs_egress(void)
 	const rte_be16_t port = rte_cpu_to_be_16(new_ipv4.destination_port);
 	struct frame_tuple before = new_ipv4;
 
-	rig_open(&(struct setup){
-		.argument = rules_through_verbs(), .own_rules = true, .outbound = true});
+	rules_open_through_verbs((struct setup){.outbound = true});
 	rig_rule(NULL, ACTIONS(TO_QUEUE(0)));
 	rules_egress(0, ITEMS(ANY(IPV4), ANY(TCP)), ACTIONS(ACTION(DROP, NULL)));
 	rules_require_drop(VERBS_RULES_SEE_EGRESS, (struct shape){.transport = TCP});

@@ -183,7 +183,7 @@ lro_mprq(void)
 		get_merged_streams(&arrivals);
 		rte_pktmbuf_free_bulk(arrivals.packets, arrivals.count);
 	}
-	observed(STRIDES_COMPLETE_IN_ORDER, true);
+	observed(LRO_CQE_NAMES_ITS_STRIDE, true);
 }
 
 static void

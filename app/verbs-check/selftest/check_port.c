@@ -7,6 +7,7 @@
 #include "rules.h"
 
 #define QUIET_MS 5
+#define COUNTER_DELAY_MS 200
 #define PACED_FRAMES 50
 #define PACED_LENGTH 500
 #define PACED_MBPS 1
@@ -66,9 +67,11 @@ count_drops(const char *arguments)
 	uint64_t lost = 0;
 
 	rig_open_with(arguments, (struct setup){.rx_queues = 2, .own_rules = true});
+	APPLIES_IF(!rig.receiver->queues->drop_counters.ran_out,
+		   "the card has no drop counter left");
 	rig_rule(NULL, ACTIONS(TO_QUEUE(1)));
 	for (unsigned int round = 0; round < 2; round++) {
-		const uint64_t deadline = rig_deadline(RIG_PATIENCE_MS);
+		const uint64_t deadline = rig_deadline(COUNTER_DELAY_MS);
 		uint64_t counted;
 
 		lost += overfill();

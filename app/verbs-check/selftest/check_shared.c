@@ -11,6 +11,8 @@
 static void
 open_shared(void)
 {
+	APPLIES_IF(rig.device_caps.strides.max_log_strides == 0,
+		   "a multi-packet queue cannot be shared");
 	rig_open_with("share_rx=1", (struct setup){.shared = true, .own_rules = true});
 	rig_rule(ITEMS(ANY(IPV4), ANY(UDP)), ACTIONS(TO_QUEUE(0)));
 	rig_sibling_rule(ITEMS(ANY(IPV4), ANY(TCP)));

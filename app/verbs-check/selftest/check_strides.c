@@ -81,6 +81,7 @@ mprq_compression(void)
 			exchange_round(THREE_STRIDES, THREE_STRIDES - SHORTEST).packet_session;
 	waiting_applies_if_compressed(compressed != 0);
 	observed(MINIS_COUNT_STRIDES, true);
+	observed(STRIDES_COMPLETE_IN_ORDER, true);
 }
 
 static struct shape

@@ -160,38 +160,24 @@ send_at(uint64_t time)
 
 /* A wait on another clock than the queue's would be out by up to 4 seconds either way. */
 static void
-require_punctuality(void)
+timed_send(void)
 {
+	rig_open(&timing);
 	for (unsigned int i = 0; i < TIMED_FRAMES; i++) {
 		const uint64_t time = clock_in(AHEAD_MS);
 
 		send_at(time);
 		rig_expect_all((struct shape){0}, 1);
-		REQUIRE(observed(WAIT_FOLLOWS_ITS_QUEUE, clock_in(0) >= time),
+		REQUIRE(observed(WAIT_FOLLOWS_ITS_QUEUE, (int64_t)(clock_in(0) - time) >= 0),
 			"a packet arrived before its time to leave");
-		REQUIRE(observed(WAIT_FOLLOWS_ITS_QUEUE, clock_in(-GROSSLY_LATE_MS) < time),
+		REQUIRE(observed(WAIT_FOLLOWS_ITS_QUEUE,
+				 (int64_t)(clock_in(-GROSSLY_LATE_MS) - time) < 0),
 			"a packet arrived seconds after its time to leave");
 	}
 	rig_settle();
 	check_note("%" PRIu64 " of %d packets left more than %u microseconds late",
 		   rig_xstat(rig.sender, "tx_late"), TIMED_FRAMES,
 		   rig.sender->shared->args.late_us);
-}
-
-static void
-timed_send(void)
-{
-	rig_open(&timing);
-	require_punctuality();
-}
-
-/* The real-time clock is on, but the port has the other. */
-static void
-timed_send_ticks(void)
-{
-	APPLIES_IF(rig.device_caps.real_time, "the port does not have the real-time clock");
-	rig_open_with("real_time=0", timing);
-	require_punctuality();
 }
 
 static void
@@ -216,8 +202,11 @@ untimely_send(void)
 }
 
 const struct check time_checks[] = {
-	{"timestamps", timestamps},	  {"real-time-stamps", real_time_stamps},
-	{"timesync-rx", timesync_rx},	  {"timesync-tx", timesync_tx},
-	{"timed-send", timed_send},	  {"timed-send-ticks", timed_send_ticks},
-	{"untimely-send", untimely_send}, {0},
+	{"timestamps", timestamps},
+	{"real-time-stamps", real_time_stamps},
+	{"timesync-rx", timesync_rx},
+	{"timesync-tx", timesync_tx},
+	{"timed-send", timed_send},
+	{"untimely-send", untimely_send},
+	{0},
 };

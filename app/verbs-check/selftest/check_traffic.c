@@ -190,7 +190,9 @@ rx_scatter(void)
 
 		rig_send(shape, 1);
 		packet = rig_expect(&shape, NULL);
-		REQUIRE(packet->nb_segs == (length + RIG_SMALL_ROOM - 1) / RIG_SMALL_ROOM,
+		/* A multi-packet queue may lend the frame instead. */
+		REQUIRE(RTE_MBUF_HAS_EXTBUF(packet) ||
+				packet->nb_segs == (length + RIG_SMALL_ROOM - 1) / RIG_SMALL_ROOM,
 			"%u bytes came in %u mbufs of %d", length, packet->nb_segs, RIG_SMALL_ROOM);
 		rte_pktmbuf_free(packet);
 	}

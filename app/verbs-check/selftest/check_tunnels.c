@@ -46,7 +46,7 @@ table_decap(void)
 static void
 verbs_decap(void)
 {
-	rig_open(&(struct setup){.argument = rules_through_verbs(), .own_rules = true});
+	rules_open_through_verbs((struct setup){0});
 	try_decap(VERBS_RULES_EDIT, 0);
 }
 
@@ -188,8 +188,7 @@ table_encap_l3(void)
 static void
 verbs_encap(void)
 {
-	rig_open(&(struct setup){
-		.argument = rules_through_verbs(), .own_rules = true, .outbound = true});
+	rules_open_through_verbs((struct setup){.outbound = true});
 	rig_rule(NULL, ACTIONS(TO_QUEUE(0)));
 	try_encap(VERBS_RULES_SEE_EGRESS, 0, VXLAN);
 }

@@ -18,10 +18,14 @@ rules_open_outbound(void)
 	rig_rule(NULL, ACTIONS(TO_QUEUE(0)));
 }
 
-const char *
-rules_through_verbs(void)
+void
+rules_open_through_verbs(struct setup setup)
 {
-	return rig.devx ? "steering=verbs" : NULL;
+	setup.own_rules = true;
+	if (rig.devx)
+		rig_open_with("steering=verbs", setup);
+	else
+		rig_open(&setup);
 }
 
 void

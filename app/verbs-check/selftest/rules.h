@@ -44,8 +44,8 @@ void rules_open(void);
 /* The same for egress rules. What the device sends then arrives on the peer's first queue. */
 void rules_open_outbound(void);
 
-/* The argument, if it needs one, with which the device's rules are verbs rules. */
-const char *rules_through_verbs(void);
+/* Opens the rig with no rule, and so that the device's rules are verbs rules. */
+void rules_open_through_verbs(struct setup setup);
 
 /* For a rule that changes how the card treats all the function's frames. */
 void rules_require_idle_kernel(const struct verbs_port *port);
