@@ -245,6 +245,7 @@ post_dead_key(struct verbs_rxq *rxq, uint32_t key)
 static void
 recover_from_dead_key(void)
 {
+	rig_exchange((struct shape){0}, 1);
 	post_dead_key((struct verbs_rxq *)verbs_queue_at(rig.receiver, VERBS_RX, 0),
 		      trouble_dead_key(rig.receiver));
 	rig.errors_expected = true;
@@ -285,8 +286,8 @@ devx_events(void)
 	rig_open_with(RIG_DEVX_QUEUES, (struct setup){0});
 	cq = &waiting_queue()->cq;
 	cq->dbrec = unheard;
-	rig.errors_expected = true;
 	rig_exchange((struct shape){0}, cq->size - RIG_BURST);
+	rig.errors_expected = true;
 	check_breaks_rule();
 	rig_send((struct shape){0}, 2 * RIG_BURST);
 	deadline = rig_deadline(RIG_PATIENCE_MS);

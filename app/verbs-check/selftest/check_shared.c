@@ -91,6 +91,7 @@ shared_bad_key(void)
 	const struct verbs_member_rxq *member;
 
 	open_shared();
+	rig_exchange((struct shape){0}, 1);
 	member = (const struct verbs_member_rxq *)verbs_queue_at(rig.receiver, VERBS_RX, 0);
 	member->shared->ring.rq[RIG_RING / 2].lkey =
 		rte_cpu_to_be_32(trouble_dead_key(rig.receiver));
