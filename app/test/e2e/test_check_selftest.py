@@ -128,6 +128,14 @@ def test_a_card_that_spoils_its_completions_fails_each_check_of_queues_and_time(
     assert checks_with("failed", report) >= QUEUES_AND_TIME
 
 
+def test_a_card_that_loses_a_shared_buffer_fails_the_checks_that_reset_a_member():
+    result, report = check("--nic a,rmp-leak=1", "--selftest", "a")
+    assert result.returncode == 1
+    assert checks_with("failed", report) == {"shared-rx-stop", "shared-bad-key"}
+    assert assumptions_with("differs", report) == [
+        "An RQ that is reset or destroyed leaves the RMP as it was"]
+
+
 def test_a_card_that_differs_harmlessly_passes_and_the_text_says_how():
     result = simulate("--nic a,model=cx4,without=tso,flush=one,check-old-state=0", VERBS_CHECK,
                       "--selftest", "a")

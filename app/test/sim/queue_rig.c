@@ -30,7 +30,7 @@ queue_tear_down(void **state)
 	assert_int_equal(mlx5dv_devx_umem_dereg(umem), 0);
 	mlx5dv_devx_free_uar(uar);
 	munmap(memory, sizeof(*memory));
-	set("queue-counters=252,rmp-reorder=0,real-time=0,compress-errors=0");
+	set("queue-counters=252,rmp-reorder=0,rmp-leak=0,real-time=0,compress-errors=0");
 	return steering_tear_down(state);
 }
 

@@ -203,6 +203,19 @@ an_rmp_keeps_its_wqes_when_an_rq_fails(void **state)
 }
 
 static void
+an_rq_that_is_reset_can_take_a_wqe_along(void **state)
+{
+	struct made rqs[2];
+
+	(void)state;
+	set("rmp-leak=1");
+	start_sharing(rqs);
+	move_rq(rqs[0], READY, RESET);
+	assert_int_equal(inject(&(struct shape){.flow = 1}, 1), 1);
+	assert_true(USER_INDEX(0) == 11 && WQE_COUNTER(0) == 1);
+}
+
+static void
 the_rqs_of_an_rmp_can_overtake_each_other(void **state)
 {
 	const struct shape shapes[] = {{.flow = 0}, {.flow = 0}, {.flow = 1}, {.flow = 1}};
@@ -281,6 +294,7 @@ main(void)
 		TEST(cookies_merge_and_outlive_their_object),
 		TEST(a_verbs_wq_keeps_a_counter_until_the_kernel_starts_it_again),
 		TEST(an_rmp_keeps_its_wqes_when_an_rq_fails),
+		TEST(an_rq_that_is_reset_can_take_a_wqe_along),
 		TEST(the_rqs_of_an_rmp_can_overtake_each_other),
 		TEST(a_hairpin_pair_has_an_order_and_a_size),
 	};

@@ -69,7 +69,25 @@ shared_rx(void)
 	observed(CQE_NAMES_MEMBER_AND_WQE, true);
 }
 
-/* A WQE that the stop had cost would halt the ring on its next lap. */
+/* A WQE that was lost would halt the ring on its next lap. */
+static void
+require_whole_ring(void)
+{
+	rig.errors_expected = true;
+	for (unsigned int sent = 0; sent < LAPS * RIG_RING; sent += RIG_BURST) {
+		rig_send((struct shape){0}, RIG_BURST);
+		for (unsigned int i = 0; i < RIG_BURST; i++) {
+			struct rte_mbuf *packet = rig_poll(RIG_PATIENCE_MS, NULL);
+
+			rte_pktmbuf_free(packet);
+			REQUIRE(observed(RESET_LEAVES_RMP_ALONE,
+					 packet != NULL && rig_errors()[0] == '\0'),
+				"the shared queue halted after one port had stopped");
+		}
+	}
+	rig.errors_expected = false;
+}
+
 static void
 shared_rx_stop(void)
 {
@@ -79,10 +97,9 @@ shared_rx_stop(void)
 	MUST(rte_eth_dev_stop(rig.sibling->id));
 	rig_settle();
 	rig_discard_arrivals(1);
-	rig_exchange((struct shape){0}, LAPS * RIG_RING);
+	require_whole_ring();
 	MUST(rte_eth_dev_start(rig.sibling->id));
 	exchange_with_both();
-	observed(RESET_LEAVES_RMP_ALONE, true);
 }
 
 static void

@@ -69,6 +69,7 @@ enum key {
 	KEY_OUT_OF_BUFFER,
 	KEY_QUEUE_COUNTERS,
 	KEY_RMP_REORDER,
+	KEY_RMP_LEAK,
 	KEY_REAL_TIME,
 	KEY_CLOCK_OFFSET,
 	KEY_CLOCK_DRIFT,
@@ -107,6 +108,7 @@ static const char *const keys[] = {
 	[KEY_OUT_OF_BUFFER] = "out-of-buffer",
 	[KEY_QUEUE_COUNTERS] = "queue-counters",
 	[KEY_RMP_REORDER] = "rmp-reorder",
+	[KEY_RMP_LEAK] = "rmp-leak",
 	[KEY_REAL_TIME] = "real-time",
 	[KEY_CLOCK_OFFSET] = "clock-offset",
 	[KEY_CLOCK_DRIFT] = "clock-drift",
@@ -397,6 +399,8 @@ apply_setting(struct settings *settings, enum key key, const struct field *field
 		return field_number(field, 0, QUEUE_COUNTERS_MAX, &settings->queue_counters, why);
 	case KEY_RMP_REORDER:
 		return field_number(field, 0, 1, &settings->rmp_reorder, why);
+	case KEY_RMP_LEAK:
+		return field_number(field, 0, 1, &settings->rmp_leak, why);
 	case KEY_REAL_TIME:
 	case KEY_CLOCK_OFFSET:
 	case KEY_CLOCK_DRIFT:

@@ -143,6 +143,7 @@ struct settings {
 	uint32_t check_old_state;
 	uint32_t queue_counters;
 	uint32_t rmp_reorder;
+	uint32_t rmp_leak;
 	uint32_t real_time;
 	int64_t clock_offset_ns;
 	uint32_t clock_steps; /* how often that has been given */

@@ -565,13 +565,28 @@ rq_run(struct rq *rq)
 		write_error(rq, strides_left(rq), MLX5_CQE_SYNDROME_WR_FLUSH_ERR);
 }
 
+/* No source says that an RQ which is reset gives back a WQE that it has fetched from its RMP. */
+static void
+lose_fetched_wqe(const struct rq *rq)
+{
+	struct rq *rmp = rq->shared;
+
+	if (rmp == NULL || rmp->linked || rq->ring.state == RING_RESET ||
+	    !rq->ring.nic->settings->rmp_leak || ring_outstanding(&rmp->ring) == 0)
+		return;
+	rmp->striding.used = 0;
+	consume(rmp);
+}
+
 void
 rq_move(struct rq *rq, enum ring_state state)
 {
 	if (state != RING_READY)
 		settle(holder_of(rq), UINT64_MAX);
-	if (state == RING_RESET)
+	if (state == RING_RESET) {
 		rq->striding.used = 0;
+		lose_fetched_wqe(rq);
+	}
 	ring_set_state(&rq->ring, state);
 	rq->stalled_ns = 0;
 	rq->drained = rq->drained && state == RING_ERROR;
