@@ -128,6 +128,7 @@ def test_a_card_that_spoils_its_completions_fails_each_check_of_queues_and_time(
     assert checks_with("failed", report) >= QUEUES_AND_TIME
 
 
+@pytest.mark.slow
 def test_a_card_that_loses_a_shared_buffer_fails_the_checks_that_reset_a_member():
     result, report = check("--nic a,rmp-leak=1", "--selftest", "a")
     assert result.returncode == 1
