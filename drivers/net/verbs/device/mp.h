@@ -18,10 +18,11 @@ enum verbs_mp_topic {
 	VERBS_MP_RECOVER_QUEUE,
 	VERBS_MP_SET_PROMISCUOUS,
 	VERBS_MP_READ_DROPS,
+	VERBS_MP_READ_CLOCK,
 	VERBS_MP_PORT_STARTS, /* from the primary to each secondary */
 };
 
-/* The reply is the same structure, with the result and any range filled in. */
+/* The reply is the same structure, with the result and any range or stamp filled in. */
 struct verbs_mp_request {
 	enum verbs_mp_topic topic;
 	uint16_t port_id;
@@ -37,6 +38,9 @@ struct verbs_mp_request {
 
 	/* VERBS_MP_SET_PROMISCUOUS */
 	bool on;
+
+	/* VERBS_MP_READ_CLOCK */
+	uint64_t stamp;
 };
 
 /* In a secondary: returns the primary's result, which may be a descriptor, or a negative errno. */

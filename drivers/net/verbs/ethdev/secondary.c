@@ -5,6 +5,7 @@
 #include <rte_alarm.h>
 #include <rte_errno.h>
 
+#include "device/clock.h"
 #include "device/log.h"
 #include "device/mp.h"
 #include "ethdev/ethdev.h"
@@ -52,6 +53,8 @@ serve(struct verbs_port *port, void *argument)
 		verbs_missed_refresh(port);
 		pthread_mutex_unlock(&port->lock);
 		return 0;
+	case VERBS_MP_READ_CLOCK:
+		return verbs_clock_read(port, &request->stamp);
 	case VERBS_MP_PORT_STARTS:
 		break;
 	}
@@ -193,4 +196,19 @@ int
 verbs_secondary_promiscuous_disable(struct rte_eth_dev *dev)
 {
 	return ask_for_promiscuous(dev, false);
+}
+
+/* A secondary that sends at given times needs this. Only the primary has the clock open. */
+int
+verbs_secondary_read_clock(struct rte_eth_dev *dev, uint64_t *stamp)
+{
+	struct verbs_mp_request request = {
+		.topic = VERBS_MP_READ_CLOCK,
+		.port_id = dev->data->port_id,
+	};
+	const int ret = verbs_mp_ask(&request);
+
+	if (ret == 0)
+		*stamp = request.stamp;
+	return ret;
 }

@@ -18,5 +18,6 @@ void verbs_secondary_announce_start(const struct verbs_port *port);
 
 int verbs_secondary_promiscuous_enable(struct rte_eth_dev *dev);
 int verbs_secondary_promiscuous_disable(struct rte_eth_dev *dev);
+int verbs_secondary_read_clock(struct rte_eth_dev *dev, uint64_t *stamp);
 
 #endif
