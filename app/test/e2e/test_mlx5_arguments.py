@@ -52,6 +52,9 @@ def behaviour_without_arguments(lab):
 @pytest.mark.parametrize("theirs, ours", [
     ("rxq_cqe_comp_en=0", "compress=0"),
     *[("rx_vec_en=0", "vector=0")] * HAS_AVX2,
+    ("rxq_cqe_comp_en=2", "mini_cqe=mark"),
+    ("rxq_cqe_comp_en=4", "mini_cqe=headers"),
+    ("mprq_en=1,rxqs_min_mprq=1", "mprq=1"),
     ("txq_mpw_en=0", "empw=0"),
     ("rxq_pkt_pad_en=1", "end_padding=1"),
     ("sq_db_nc=1", "uncached_doorbell=1"),
@@ -72,11 +75,22 @@ def test_an_argument_acts_as_its_equivalent(lab, default, theirs, ours):
     "class=eth,rxq_cqe_comp_en=1,rx_vec_en=1,txq_mpw_en=1,sq_db_nc=0,rxq_pkt_pad_en=0",
     "txqs_min_inline=2,txq_inline_mpw=128",
     "mprq_en=0,dv_flow_en=0,dv_esw_en=0,dv_xmeta_en=0,tx_pp=0,delay_drop=0,l3_vxlan_en=0",
+    "mprq_en=1,mprq_log_stride_num=7,mprq_max_memcpy_len=64",
+    "lro_timeout_usec=32,hp_buf_log_sz=15",
     "rxq_cqe_comp_en=0,rxq_cqe_comp_en=1",
     "compress=1,rxq_cqe_comp_en=0",
-], ids=["defaults", "too-few-queues", "turned-off", "the-last-counts", "ours-overrules"])
+], ids=["defaults", "too-few-queues", "turned-off", "too-few-for-mprq", "unused-features",
+        "the-last-counts", "ours-overrules"])
 def test_what_asks_for_the_default_changes_nothing(lab, default, arguments):
     assert behaviour(lab, arguments) == default
+
+
+@pytest.mark.parametrize("value", ["0x80", "0x81"])
+def test_the_top_bit_of_rxq_cqe_comp_en_asks_for_the_enhanced_layout(start_testpmd, value):
+    testpmd = start_testpmd(nics=["mlx5_0,model=cx6dx"],
+                            ports=[f"dev=mlx5_0,rxq_cqe_comp_en={value}"])
+    assert "enhanced compressed" in testpmd.burst_mode("rx", 0)
+    testpmd.quit()
 
 
 @pytest.mark.parametrize("arguments, has_groups", [
@@ -92,7 +106,7 @@ def test_dv_flow_en_chooses_the_flow_engine(lab, arguments, has_groups):
 
 def test_what_only_tunes_is_ignored_with_a_notice(lab):
     pairs = [f"{key}=1" for key in manual.names("arguments.md", "Ignored")]
-    pairs += ["rxq_cqe_comp_en=4", "sq_db_nc=2"]
+    pairs += ["rxq_cqe_comp_en=3", "sq_db_nc=2"]
     # The EAL limits the length of a hot-plugged device's arguments.
     for first in range(0, len(pairs), 4):
         some = pairs[first:first + 4]
@@ -102,8 +116,9 @@ def test_what_only_tunes_is_ignored_with_a_notice(lab):
 
 
 @pytest.mark.parametrize("pair, feature", [
-    ("representor=[0,1]", "switchdev representors"), ("tx_pp=500", "scheduled sending"),
-    ("tx_pp=-500", "scheduled sending"),
+    ("representor=[0,1]", "switchdev representors"),
+    ("tx_pp=500", "scheduled sending through a clock queue"),
+    ("tx_pp=-500", "scheduled sending through a clock queue"),
     ("dv_xmeta_en=1", "flow metadata in mbufs"), ("delay_drop=1", "delayed drops"),
     ("class=eth:regex", "a device class other than eth"),
     ("cmd_fd=5", "another process's device context"),

@@ -143,8 +143,8 @@ take_compression(long value, struct verbs_args *args)
 {
 	const long format = value & ~COMPRESSION_ENHANCED;
 
-	args->compress = off_or_auto(format);
-	if (format != 0 && format != value)
+	args->compress = off_or_auto(value);
+	if (format != value)
 		args->compress = VERBS_COMPRESS_ENHANCED;
 	args->mini_cqe = VERBS_MINI_HASH;
 	if (format == COMPRESSION_FLOW_TAG)
