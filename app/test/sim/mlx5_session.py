@@ -35,6 +35,9 @@ struct mbuf {
     unsigned long buf_addr, buf_iova, rearm_data, ol_flags;
     unsigned int packet_type, pkt_len;
     unsigned short data_len, vlan_tci;
+    unsigned int rss_hash, mark;
+    unsigned short vlan_tci_outer, buf_len;
+    unsigned long pool, next, tx_offload;
 };
 unsigned long edit(volatile struct mbuf *m) { %s; return 1; }
 """
@@ -73,14 +76,16 @@ class Received(Seen):
 class Forwarder:
     """testpmd between NIC a, its port 0, and NIC b, its port 1."""
 
-    def __init__(self, simulator, nic="", device="", options=(), driver="net_mlx5", refusals=0):
+    def __init__(self, simulator, nic="", device="", options=(), driver="net_mlx5", refusals=0,
+                 cables=()):
         self.simulator = simulator
         if driver == "net_verbs":
             device += ",driver=verbs"
         ports = ["-a", f"0000:7f:00.0{device}", "-a", f"0000:7f:00.1{device}"]
         self.session = simulator.start(
             "--strict-exit", "--nic", f"a,pci=0000:7f:00.0,tx=back.pcap{nic}",
-            "--nic", f"b,pci=0000:7f:00.1,tx=out.pcap{nic}", "--",
+            "--nic", f"b,pci=0000:7f:00.1,tx=out.pcap{nic}",
+            *(f"--cable={cable}" for cable in cables), "--",
             "dpdk-testpmd", *eal_options(), *ports,
             "--", "-i", "--total-num-mbufs=8192", "--no-flush-rx", "--disable-link-check",
             "--no-mlockall", *options, with_driver=driver != "net_mlx5")
@@ -133,14 +138,19 @@ class Forwarder:
         (self.simulator.folder / "in.pcap").write_bytes(pcap(map(bytes, frames)))
         return self.simulator.ctl("replay", "a", "in.pcap")
 
+    def read_mbufs(self, count):
+        """After `set verbose 1`: the next mbufs that testpmd prints."""
+        received = []
+        for _ in range(count):
+            self.session.expect(r"(?s)src=.*?ol_flags:[^\n]*\n")
+            received.append(Received.parse(self.session.after))
+        return received
+
     def watch(self, frames, expected=None):
         """After `set verbose 1`: what became of these frames, in their order."""
-        received = []
         with ThreadPoolExecutor(1) as background:
             replayed = background.submit(self.replay, numbered(frames))
-            for _ in range(len(frames) if expected is None else expected):
-                self.session.expect(r"(?s)src=.*?ol_flags:[^\n]*\n")
-                received.append(Received.parse(self.session.after))
+            received = self.read_mbufs(len(frames) if expected is None else expected)
         assert f" {len(received)} delivered" in replayed.result()
         return sorted(received, key=lambda mbuf: mbuf.index)
 

@@ -8,7 +8,7 @@ import pytest
 from scapy.layers.inet import TCP, UDP
 from scapy.layers.l2 import Ether
 
-from e2e_helpers import padded
+from e2e_helpers import padded, read_frames
 from mlx5_session import (ETHER, IPV4, IPV6, Forwarder, check_forwarding,
                           check_marks_share_sessions, check_types_share_sessions, mixed_traffic)
 from sim_helpers import wait_until
@@ -75,9 +75,10 @@ def test_lro_gives_what_one_segment_would_have_been(simulator, device):
 
 @pytest.mark.parametrize("mode, port, exit_nic", [pytest.param("0x10", 0, "a", id="one-port"),
                                                   pytest.param("0x12", 1, "b", id="two-ports")])
-def test_hairpin_queues_forward_without_the_program(simulator, mode, port, exit_nic):
+def test_hairpin_queues_forward_without_the_program(simulator, driver, mode, port, exit_nic):
     frames = padded(mixed_traffic(1514))
-    forwarder = Forwarder(simulator, options=("--hairpinq=1", f"--hairpin-mode={mode}"))
+    forwarder = Forwarder(simulator, options=("--hairpinq=1", f"--hairpin-mode={mode}"),
+                          driver=driver)
     forwarder.rule("eth", "queue index 1")
     assert "created" in forwarder.command(
         f"flow create {port} egress pattern eth / ipv6 / end actions drop / end")
@@ -85,7 +86,9 @@ def test_hairpin_queues_forward_without_the_program(simulator, mode, port, exit_
     kept = [frame for frame in frames if Ether(frame[:14]).type != 0x86dd]
     wait_until(lambda: simulator.counters(exit_nic)["tx-sent"] == len(kept))
     assert simulator.counters(exit_nic)["tx-wqes"] == 0
-    assert forwarder.finish() == (kept if exit_nic == "b" else [])
+    left_b = forwarder.finish()
+    sent = {"a": read_frames(simulator.folder / "back.pcap"), "b": left_b}
+    assert sent == {"a": [], "b": [], exit_nic: kept}
 
 
 @pytest.mark.parametrize("nic, refusals", [pytest.param("", 0, id="own"),

@@ -19,10 +19,10 @@ SEND_ON_TIMESTAMP = 1 << 21
 
 @pytest.mark.parametrize("nic", [pytest.param("", id="both-formats"),
                                  pytest.param(",without=free-running", id="real-time-only")])
-def test_real_time_stamps_are_nanoseconds_of_the_clock(simulator, nic):
+def test_real_time_stamps_are_nanoseconds_of_the_clock(simulator, driver, nic):
     offset = 1000 * SECOND
     forwarder = Forwarder(simulator, f",model=cx6dx,real-time=1,clock-offset={offset}{nic}",
-                          options=["--enable-rx-timestamp"])
+                          options=["--enable-rx-timestamp"], driver=driver)
     forwarder.commands("set fwd rxonly", "set verbose 1", "start")
     before = time.time_ns()
     [mbuf] = forwarder.watch([KINDS[0]])
@@ -34,12 +34,13 @@ def test_real_time_stamps_are_nanoseconds_of_the_clock(simulator, nic):
 @pytest.mark.parametrize("real_time, device", [
     pytest.param(0, "", id="free-running"), pytest.param(1, "", id="real-time"),
     pytest.param(0, ",dv_flow_en=0", id="verbs-queues")])
-def test_frames_wait_for_their_time(simulator, real_time, device):
+def test_frames_wait_for_their_time(simulator, driver, real_time, device):
     gap = SECOND // 20
     # testpmd takes its times from the free-running clock, so the other starts near 0 too.
     nic = f",model=cx7,real-time={real_time},clock-offset={-time.time_ns()}"
     forwarder = Forwarder(simulator, nic, device,
-                          [f"--tx-offloads={SEND_ON_TIMESTAMP:#x}", "--txd=64", "--burst=1"])
+                          [f"--tx-offloads={SEND_ON_TIMESTAMP:#x}", "--txd=64", "--burst=1"],
+                          driver)
     forwarder.commands("set fwd txonly", f"set txtimes {gap},0", "start")
 
     def waited():
