@@ -5,7 +5,8 @@ import contextlib
 
 import pytest
 
-from lab import open_lab
+from lab import SMALL_PAGES, open_lab
+from verbs_tools import hugepages
 from verbs_tools.testpmd import Setup, Testpmd
 
 
@@ -30,3 +31,17 @@ def start_lab(folder):
     """Start testpmd between two wires. Takes what open_lab() does, after the folder."""
     with contextlib.ExitStack() as labs:
         yield lambda *options, **fields: labs.enter_context(open_lab(folder, *options, **fields))
+
+
+@pytest.fixture(name="huge")
+def reserved_hugepages(folder):
+    """A command prefix that shows the pages to one run, and the EAL options to use them."""
+    with hugepages.reserved(96, folder / "huge") as prefix:
+        yield prefix, ["--no-pci", f"--huge-dir={folder}/huge"]
+
+
+@pytest.fixture(name="start_primary")
+def primary_starter(huge, start_lab):
+    prefix, eal = huge
+    return lambda *options, iova="va", **more: start_lab(
+        *options, prefix=prefix, without=SMALL_PAGES, eal=[*eal, f"--iova-mode={iova}"], **more)

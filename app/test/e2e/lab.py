@@ -21,6 +21,8 @@ CABLES = tuple(f"{nic}:socket=wire{index}" for index, nic in enumerate(NICS))
 SIMULATOR = [str(VERBS_SIM), "--strict-exit", f"--control={CONTROL_SOCKET}",
              *(f"--nic={spec}" for spec in NIC_SPECS), *(f"--cable={cable}" for cable in CABLES)]
 JOIN = [str(VERBS_SIM), "ctl", CONTROL_SOCKET, "exec", "--"]
+# What a run with hugepages leaves out of the usual command line.
+SMALL_PAGES = ("--no-huge", "--no-shconf", "-m", "256")
 LIGHT = b"\1"
 
 

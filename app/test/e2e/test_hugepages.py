@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 from e2e_helpers import read_frames, run, succeed
-from lab import JOIN, NICS, SIMULATOR, LabSetup, offer, wires_in
+from lab import JOIN, NICS, SIMULATOR, SMALL_PAGES, LabSetup, offer, wires_in
 from packets import flows, ip4, raw, tcp
-from verbs_tools import hugepages
 from verbs_tools.build import BUILD, VERBS_SIM
 from verbs_tools.testpmd import Session, Testpmd, environment, two_lcores
 
@@ -20,22 +19,7 @@ pytestmark = pytest.mark.root
 FORWARDER = str(BUILD / "app/test/e2e/copying-forwarder")
 CONTEXT_FILE = "memfd:verbs-sim"
 LCORES = two_lcores()
-SMALL_PAGES = ("--no-huge", "--no-shconf", "-m", "256")
 TRAFFIC = flows(100) + flows(20, length=1514)
-
-
-@pytest.fixture(name="huge")
-def reserved_hugepages(folder):
-    """A command prefix that shows the pages to one run, and the EAL options to use them."""
-    with hugepages.reserved(96, folder / "huge") as prefix:
-        yield prefix, ["--no-pci", f"--huge-dir={folder}/huge"]
-
-
-@pytest.fixture(name="start_primary")
-def primary_starter(huge, start_lab):
-    prefix, eal = huge
-    return lambda *options, iova="va", **more: start_lab(
-        *options, prefix=prefix, without=SMALL_PAGES, eal=[*eal, f"--iova-mode={iova}"], **more)
 
 
 def test_proc_info_reads_and_resets_the_primarys_ports(start_primary, folder):

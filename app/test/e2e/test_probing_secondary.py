@@ -6,14 +6,13 @@ import re
 import pytest
 
 from by_address import OURS, THEIRS, allow, card_with, messages, with_variable
-from lab import PCI, LabSetup, offer, open_lab
+from lab import PCI, SMALL_PAGES, LabSetup, offer, open_lab
 from packets import flows, raw
 from verbs_tools import hugepages
 from verbs_tools.testpmd import Testpmd
 
 pytestmark = pytest.mark.root
 
-SMALL_PAGES = ("--no-huge", "--no-shconf", "-m", "256")
 TRAFFIC = flows(50)
 
 
