@@ -44,6 +44,7 @@ ADVERTISED = {
     "rx SCATTER": ("Scattered Rx", CHAINS),
     "rx TIMESTAMP": ("Timestamp offload", "rx_offloads:timestamps_count_up"),
     "rx RSS_HASH": ("RSS hash", RSS_TYPE),
+    "rx TCP_LRO": ("LRO", "kernel_tcp:a_transfer_arrives_intact"),
     "rx KEEP_CRC": ("CRC offload",
                     "rx_buffers.c:the_crc_lies_behind_the_frame_and_counts_in_no_length"),
     "rx BUFFER_SPLIT": ("Buffer split on Rx",
@@ -60,11 +61,13 @@ ADVERTISED = {
     "tx IPIP_TNL_TSO": ("TSO", OTHER_TUNNELS),
     "tx UDP_TNL_TSO": ("TSO", ANY_TUNNEL),
     "tx IP_TNL_TSO": ("TSO", ANY_TUNNEL),
+    "tx SEND_ON_TIMESTAMP": (None, "queues_like_net_mlx5:frames_wait_for_their_time"),
     "tx MULTI_SEGS": (None, CHAINS),
     "tx MBUF_FAST_FREE": ("Fast mbuf free",
                           "port_control:fast_free_is_switched_by_port_and_by_queue"),
     "device RUNTIME_RX_QUEUE_SETUP": ("Runtime Rx queue setup", f"{QUEUES}[rx]"),
     "device RUNTIME_TX_QUEUE_SETUP": ("Runtime Tx queue setup", f"{QUEUES}[tx]"),
+    "device RXQ_SHARE": ("Shared Rx queue", "queues_like_net_mlx5:a_shared_queue"),
     "device FLOW_SHARED_OBJECT_KEEP": (
         None, "flow_shared.c:one_counter_counts_for_rules_in_every_place_and_outlives_them"),
     "device FLOW_RULE_KEEP": (
@@ -77,6 +80,8 @@ ADVERTISED = {
     "rss esp": ("RSS hash", "rss.c:esp_is_hashed_with_its_spi_only_on_request"),
 }
 NEEDING_SOFTWARE_PARSER = {f"tx {tunnel}_TNL_TSO" for tunnel in ("GENEVE", "IPIP", "UDP", "IP")}
+NEEDING_WAIT = {"tx SEND_ON_TIMESTAMP"}
+ONLY_ON_REQUEST = {"device RXQ_SHARE"}
 
 # The lines of features.ini that no flag stands for.
 OTHER_FEATURES = {
@@ -106,6 +111,7 @@ OTHER_FEATURES = {
     "Inner RSS": RSS_ACTION,
     "SR-IOV": "interface.c:a_virtual_function_asks_its_interface_for_what_it_filters",
     "Inner L4 checksum": "rx_offloads:a_tunnel_rule_reveals_inner_types_and_checksums",
+    "Timesync": "ptpclient:the_clock_follows_the_master",
     "Packet type parsing": "rx_offloads:packet_types",
     "Rx descriptor status": "rx.c:descriptor_status_and_queue_count_follow_the_ring",
     "Tx descriptor status": "port_control:tx_descriptor_status_follows_the_card",
@@ -163,9 +169,14 @@ def exists(reference):
         case if isinstance(case, str) else case[0] for case in marks["parametrize"].args[1]]
 
 
-@pytest.mark.parametrize("model", ["cx4", "cx5", "cx6dx"])
-def test_the_port_advertises_exactly_what_is_tested(start_testpmd, model):
-    testpmd = start_testpmd(nics=[f"mlx5_0,model={model}"], ports=["dev=mlx5_0"])
+@pytest.mark.parametrize("model, arguments, lacking", [
+    ("cx4", "", ONLY_ON_REQUEST | NEEDING_WAIT | NEEDING_SOFTWARE_PARSER),
+    ("cx5", "", ONLY_ON_REQUEST | NEEDING_WAIT),
+    ("cx6dx", "", ONLY_ON_REQUEST | NEEDING_WAIT),
+    ("cx7", "share_rx=1", set()),
+], ids=["cx4", "cx5", "cx6dx", "cx7"])
+def test_the_port_advertises_exactly_what_is_tested(start_testpmd, model, arguments, lacking):
+    testpmd = start_testpmd(nics=[f"mlx5_0,model={model}"], ports=[f"dev=mlx5_0,{arguments}"])
     info = testpmd.command("show port info 0")
     found = {"device": re.search(r"Device capabilities: \w+\((.*)\)", info)[1],
              "rss": re.search(r"RSS offload flow types:\n((?: .*\n)+)", info)[1]}
@@ -173,7 +184,6 @@ def test_the_port_advertises_exactly_what_is_tested(start_testpmd, model):
         offers = testpmd.command(f"show port 0 {direction}_offload capabilities")
         found[direction] = " ".join(re.findall(r"Per (?:Queue|Port) *:(.*)", offers))
     testpmd.quit()
-    lacking = NEEDING_SOFTWARE_PARSER if model == "cx4" else set()
     assert {f"{kind} {name}" for kind, names in found.items()
             for name in names.split()} == ADVERTISED.keys() - lacking
 
