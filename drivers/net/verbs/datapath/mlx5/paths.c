@@ -87,8 +87,30 @@ static const struct verbs_path_ops rx_strided_ops = {
 	.monitor = verbs_mlx5_rx_monitor,
 };
 
+#ifdef VERBS_HAVE_AVX2
+static const struct verbs_path rx_strided_avx2 = {
+	.name = "Vector AVX2",
+	.kind = VERBS_STRIDED_QUEUE,
+	.simd_width = RTE_VECT_SIMD_256,
+	.queue_size = sizeof(struct verbs_strided_rxq),
+	.burst = verbs_mlx5_rx_burst_avx2,
+	.ops = &rx_strided_ops,
+};
+#endif
+
+#ifdef VERBS_HAVE_NEON
+static const struct verbs_path rx_strided_neon = {
+	.name = "Vector NEON",
+	.kind = VERBS_STRIDED_QUEUE,
+	.simd_width = RTE_VECT_SIMD_128,
+	.queue_size = sizeof(struct verbs_strided_rxq),
+	.burst = verbs_mlx5_rx_burst_neon,
+	.ops = &rx_strided_ops,
+};
+#endif
+
 static const struct verbs_path rx_strided = {
-	.name = "Scalar MPRQ",
+	.name = "Scalar",
 	.kind = VERBS_STRIDED_QUEUE,
 	.queue_size = sizeof(struct verbs_strided_rxq),
 	.burst = verbs_strided_rx_burst,
@@ -116,12 +138,12 @@ static const struct verbs_path rx_hairpin = {
 
 static const struct verbs_path *const rx_paths[] = {
 #ifdef VERBS_HAVE_AVX2
-	&rx_avx2,
+	&rx_avx2,   &rx_strided_avx2,
 #endif
 #ifdef VERBS_HAVE_NEON
-	&rx_neon,
+	&rx_neon,   &rx_strided_neon,
 #endif
-	&rx_scalar, &rx_strided, &rx_shared, &rx_hairpin, NULL,
+	&rx_scalar, &rx_strided,      &rx_shared, &rx_hairpin, NULL,
 };
 
 static const struct verbs_path_ops tx_ops = {

@@ -200,22 +200,6 @@ verbs_rx_take_mini(struct verbs_mlx5_rxq *rxq, bool enhanced)
 	return &session->minis[session->next++];
 }
 
-/* Consumes so many packets of the open session, all of its present array. */
-static __rte_always_inline void
-verbs_rx_pass_minis(struct verbs_mlx5_rxq *rxq, uint32_t count)
-{
-	const struct verbs_cq cq = rxq->cq;
-
-	if (count != 0 && (verbs_rx_marks_entries(rxq, cq.index, cq.enhanced) ||
-			   verbs_rx_marks_entries(rxq, cq.index + count - 1, cq.enhanced))) {
-		for (uint32_t i = 0; i != count; i++)
-			verbs_cq_at(&cq, cq.index + i)->op_own = VERBS_CQE_EMPTY;
-	}
-	rxq->session.left -= count;
-	rxq->session.next += count;
-	rxq->cq.index += count;
-}
-
 /* Consumes a full CQE, which stays readable until the CQ's entries are given back. */
 static __rte_always_inline void
 verbs_rx_take_cqe(struct verbs_mlx5_rxq *rxq, const struct verbs_cqe *cqe, bool enhanced)

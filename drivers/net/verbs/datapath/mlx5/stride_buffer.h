@@ -42,11 +42,28 @@ verbs_stride_buffer_is_free(const struct verbs_stride_buffer *buffer)
 	return rte_atomic_load_explicit(&buffer->holders, rte_memory_order_acquire) == 1;
 }
 
+void verbs_stride_buffer_end_loan(void *address, void *buffer);
+
 /*
  * Makes these bytes, and the headroom before them, the buffer of an mbuf that has its other fields.
  * That takes over one of the caller's holds.
  */
-void verbs_stride_buffer_lend(struct verbs_stride_buffer *buffer, uint32_t first_stride,
-			      uint32_t offset, uint32_t size, struct rte_mbuf *packet);
+static inline void
+verbs_stride_buffer_lend(struct verbs_stride_buffer *buffer, size_t first_stride, size_t offset,
+			 uint32_t size, struct rte_mbuf *packet)
+{
+	struct rte_mbuf_ext_shared_info *loan = &buffer->loans[first_stride];
+
+	loan->free_cb = verbs_stride_buffer_end_loan;
+	loan->fcb_opaque = buffer;
+	rte_mbuf_ext_refcnt_set(loan, 1);
+
+	/* rte_pktmbuf_attach_extbuf() would clear the length and the headroom. */
+	packet->buf_addr = &buffer->strides[offset] - RTE_PKTMBUF_HEADROOM;
+	rte_mbuf_iova_set(packet, buffer->iova + offset - RTE_PKTMBUF_HEADROOM);
+	packet->buf_len = RTE_MIN(size + RTE_PKTMBUF_HEADROOM, (uint32_t)UINT16_MAX);
+	packet->shinfo = loan;
+	packet->ol_flags |= RTE_MBUF_F_EXTERNAL;
+}
 
 #endif

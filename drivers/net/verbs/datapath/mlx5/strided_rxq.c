@@ -140,6 +140,7 @@ begin_wqe(struct verbs_strided_rxq *rxq)
 	rxq->strides_left = RTE_BIT32(rxq->geometry.log_strides);
 	rxq->loans = 0;
 	rxq->found_no_spare = false;
+	rxq->out_of_order = false;
 }
 
 int
@@ -210,6 +211,21 @@ begin_lending(struct verbs_strided_rxq *rxq)
 	return true;
 }
 
+/* Whether the frame at this offset in the oldest WQE can be lent. */
+static bool
+prepare_loan(struct verbs_strided_rxq *rxq, uint32_t offset)
+{
+	/* A loan ends through a pointer to a function, which another process could not follow. */
+	if (!rxq->may_lend || rxq->out_of_order ||
+	    verbs_strided_current(rxq)->iova == RTE_BAD_IOVA ||
+	    rte_atomic_load_explicit(rxq->had_secondary, rte_memory_order_relaxed))
+		return false;
+	if (rxq->loans == 0)
+		return begin_lending(rxq);
+	/* Its headroom is the end of the stride before, which may be lent already. */
+	return offset >= rxq->lent_until + RTE_PKTMBUF_HEADROOM;
+}
+
 bool
 verbs_strided_lend(struct verbs_strided_rxq *rxq, struct rte_mbuf *packet, uint32_t strides)
 {
@@ -217,22 +233,48 @@ verbs_strided_lend(struct verbs_strided_rxq *rxq, struct rte_mbuf *packet, uint3
 	const uint32_t offset = rxq->frame - buffer->strides;
 	uint32_t size = strides << rxq->geometry.log_size;
 
-	/* A loan ends through a pointer to a function, which another process could not follow. */
-	if (!rxq->may_lend || buffer->iova == RTE_BAD_IOVA ||
-	    rte_atomic_load_explicit(rxq->had_secondary, rte_memory_order_relaxed))
+	if (!prepare_loan(rxq, offset))
 		return false;
-	/* Its headroom is the end of the stride before, which may be lent already. */
-	if (rxq->loans != 0 && offset < rxq->lent_until + RTE_PKTMBUF_HEADROOM)
-		return false;
-	if (rxq->loans == 0 && !begin_lending(rxq))
-		return false;
-
 	if (packet->pkt_len + RTE_PKTMBUF_HEADROOM <= size)
 		size -= RTE_PKTMBUF_HEADROOM;
 	verbs_stride_buffer_lend(buffer, offset >> rxq->geometry.log_size, offset, size, packet);
 	rxq->lent_until = offset + size;
 	rxq->loans++;
 	return true;
+}
+
+size_t
+verbs_strided_lend_run(struct verbs_strided_rxq *rxq, struct rte_mbuf *const *packets,
+		       const rte_be32_t *byte_counts, size_t count)
+{
+	struct verbs_stride_buffer *buffer = verbs_strided_current(rxq);
+	const size_t stride_size = RTE_BIT32(rxq->geometry.log_size);
+	const uint32_t size =
+		RTE_MAX(stride_size, (size_t)RTE_PKTMBUF_HEADROOM) - RTE_PKTMBUF_HEADROOM;
+	const uint32_t longest = RTE_MIN(size, rxq->mlx5.base.wqe_room);
+	const uint32_t copy_limit = rxq->copy_limit;
+	size_t offset = rxq->frame - buffer->strides;
+	const size_t first_stride = offset >> rxq->geometry.log_size;
+	size_t done;
+
+	/* The first loan of a WQE is left to verbs_strided_lend(), which counts a lack of spares.
+	 */
+	if (rxq->loans == 0 || !prepare_loan(rxq, offset))
+		return 0;
+	count = RTE_MIN(count, (size_t)rxq->strides_left - 1);
+	for (done = 0; done != count; done++, offset += stride_size) {
+		const uint32_t length = be32toh(byte_counts[done]) - VERBS_ONE_STRIDE;
+
+		if (length <= copy_limit || length > longest)
+			break;
+		verbs_stride_buffer_lend(buffer, first_stride + done, offset, size, packets[done]);
+	}
+	if (done != 0)
+		rxq->lent_until = offset - RTE_PKTMBUF_HEADROOM;
+	rxq->frame = &buffer->strides[offset];
+	rxq->strides_left -= done;
+	rxq->loans += done;
+	return done;
 }
 
 void
@@ -282,8 +324,11 @@ verbs_strided_describe(const struct verbs_port *port, const struct verbs_queue *
 		       size_t size)
 {
 	const struct verbs_stride_geometry *geometry = &verbs_strided_rxq_of(queue)->geometry;
+	const bool merges = (verbs_queue_flags(queue) & VERBS_QUEUE_RX_LRO) != 0;
 
-	snprintf(text, size, "%s, %u strides of %u bytes", verbs_queue_path(port, queue)->name,
+	/* A vector burst passes a queue with LRO on to the scalar one. */
+	snprintf(text, size, "%s MPRQ, %u strides of %u bytes",
+		 merges ? "Scalar" : verbs_queue_path(port, queue)->name,
 		 RTE_BIT32(geometry->log_strides), RTE_BIT32(geometry->log_size));
 	verbs_mlx5_rx_describe_features(port, queue, text, size);
 }

@@ -18,6 +18,14 @@
 
 /* A short frame is copied in whole blocks of this size, of which a stride has at least one. */
 #define VERBS_COPY_BLOCK 64
+static_assert(VERBS_COPY_BLOCK == sizeof(struct verbs_cqe), "vector bursts copy both alike");
+
+/* Mbufs are taken from the pool so many at a time. The queue's list has room for them. */
+#define VERBS_STRIDED_STOCK 32
+static_assert(VERBS_STRIDED_STOCK <= VERBS_MIN_RING, "");
+
+/* In a completion's byte count. */
+#define VERBS_ONE_STRIDE (1U << VERBS_CQE_STRIDES_SHIFT)
 
 struct verbs_stride_geometry {
 	uint16_t wqes;
@@ -37,6 +45,7 @@ struct verbs_strided_rxq {
 	uint32_t loans;
 	uint32_t lent_until; /* the offset up to which the application may write */
 	bool found_no_spare;
+	bool out_of_order; /* its frames have not completed as they lie, so none is lent */
 
 	/* One for each WQE, and then the spares. While there are loans, `spare` is set aside. */
 	struct verbs_stride_buffer **buffers;
@@ -58,11 +67,46 @@ verbs_strided_current(const struct verbs_strided_rxq *rxq)
 	return rxq->buffers[rxq->mlx5.base.consumed & (rxq->geometry.wqes - 1)];
 }
 
+/* The strides that the card has, and so the most completions that can wait. */
+static inline uint32_t
+verbs_strided_room(const struct verbs_strided_rxq *rxq)
+{
+	const uint32_t wqes = verbs_rxq_outstanding(&rxq->mlx5.base);
+
+	return wqes != 0 ? ((wqes - 1) << rxq->geometry.log_strides) + rxq->strides_left : 0;
+}
+
+/* Whether the first stride that a full CQE or a basic title names is the next one. */
+static inline bool
+verbs_strided_is_next(const struct verbs_strided_rxq *rxq, const struct verbs_cqe *cqe)
+{
+	return be16toh(cqe->wqe_counter) ==
+	       RTE_BIT32(rxq->geometry.log_strides) - rxq->strides_left;
+}
+
+/* False if there is no mbuf to be had. Frames then wait where they are. */
+static inline bool
+verbs_strided_restock(struct verbs_strided_rxq *rxq)
+{
+	struct verbs_rxq *base = &rxq->mlx5.base;
+
+	if (rxq->stock == 0)
+		rxq->stock = verbs_rxq_allocate(base, base->mbufs, VERBS_STRIDED_STOCK);
+	return rxq->stock != 0;
+}
+
 /* Whether a port's Rx queue that is being set up with these offloads is to be of this kind. */
 bool verbs_wants_strides(const struct verbs_port *port, uint64_t offloads);
 
 /* Lends the next frame, which takes so many strides. False if it has to be copied. */
 bool verbs_strided_lend(struct verbs_strided_rxq *rxq, struct rte_mbuf *packet, uint32_t strides);
+
+/*
+ * Lends the leading frames that are long but take one stride, short of the WQE's last, and consumes
+ * their strides. Returns how many, which may be none.
+ */
+size_t verbs_strided_lend_run(struct verbs_strided_rxq *rxq, struct rte_mbuf *const *packets,
+			      const rte_be32_t *byte_counts, size_t count);
 
 /* The card is done with the oldest WQE. */
 void verbs_strided_retire(struct verbs_strided_rxq *rxq);

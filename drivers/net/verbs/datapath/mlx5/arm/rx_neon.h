@@ -119,9 +119,9 @@ verbs_vec_without_length_and_hash(verbs_vec_t fields)
 }
 
 static __rte_always_inline void
-verbs_vec_copy_entry(void *to, const struct verbs_cqe *entry)
+verbs_vec_copy_entry(void *to, const void *entry)
 {
-	memcpy(to, entry, sizeof(*entry));
+	memcpy(to, entry, sizeof(struct verbs_cqe));
 }
 
 static __rte_always_inline struct verbs_vec_summary

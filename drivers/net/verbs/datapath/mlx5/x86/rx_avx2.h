@@ -93,7 +93,7 @@ verbs_vec_without_length_and_hash(verbs_vec_t fields)
 }
 
 static __rte_always_inline void
-verbs_vec_copy_entry(void *to, const struct verbs_cqe *entry)
+verbs_vec_copy_entry(void *to, const void *entry)
 {
 	avx2_store(to, avx2_load(entry));
 	avx2_store((__m256i *)to + 1, avx2_load((const __m256i *)entry + 1));
