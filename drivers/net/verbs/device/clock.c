@@ -4,10 +4,12 @@
 #include <sys/timex.h>
 #include <unistd.h>
 
+#include <linux/ethtool.h>
 #include <rte_time.h>
 
 #include "device/clock.h"
 #include "device/log.h"
+#include "device/netdev.h"
 #include "device/port.h"
 #include "device/sysfs.h"
 
@@ -27,6 +29,25 @@ note_path(const char *path __rte_unused, const char *name, void *argument)
 	return true;
 }
 
+/*
+ * Sysfs is for a port without its interface. It does not show a clock that a card's functions
+ * share, and has that of a subfunction under the physical function (Linux's lib/clock.c).
+ */
+static bool
+find_path(struct verbs_port *port)
+{
+	struct ethtool_ts_info info = {.cmd = ETHTOOL_GET_TS_INFO};
+	struct verbs_clock *clock = &port->clock;
+	struct verbs_physical_ports physical;
+
+	verbs_port_list_physical(port, &physical);
+	if (verbs_netdev_ethtool(physical.names[0], &info) != 0)
+		return verbs_sysfs_walk(port->shared->location.sysfs, "/device/ptp", note_path,
+					clock);
+	snprintf(clock->path, sizeof(clock->path), "/dev/ptp%d", info.phc_index);
+	return info.phc_index >= 0;
+}
+
 const char *
 verbs_clock_open(struct verbs_port *port)
 {
@@ -34,7 +55,7 @@ verbs_clock_open(struct verbs_port *port)
 
 	if (clock->is_open)
 		return NULL;
-	if (!verbs_sysfs_walk(port->shared->location.sysfs, "device/ptp", note_path, clock))
+	if (!find_path(port))
 		return "the kernel has no PTP device for the card";
 	clock->fd = open(clock->path, O_RDWR | O_CLOEXEC);
 	/* That is enough for reading the time. */

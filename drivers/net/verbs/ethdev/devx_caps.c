@@ -131,7 +131,9 @@ choose_clock(struct verbs_port *port)
 	caps->real_time = clocks == PRM_CLOCKS_REAL_TIME || (wish != 0 && obstacle == NULL);
 	if (caps->real_time)
 		caps->clock_hz = NS_PER_S;
-	caps->timesync = (caps->rx_offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0;
+	/* With its real-time clock on, a card may tell the time and wait by that one alone. */
+	caps->timesync = (caps->rx_offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0 &&
+			 (caps->real_time || clocks == PRM_CLOCKS_FREE_RUNNING);
 	if (caps->timesync && general(port, PRM_CAP_WAIT_ON_TIME) != 0)
 		caps->tx_offloads |= RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP;
 	return 0;

@@ -17,7 +17,8 @@ check_offered(const struct verbs_port *port)
 	if (port->shared->caps.timesync)
 		return verbs_port_refuse_if_removed(port);
 	verbs_error(VERBS_LOG_DEVICE, port->name,
-		    "timesync needs a card with timestamps, and rings=direct on link=eth");
+		    "timesync needs a card with timestamps, rings=direct on link=eth, and "
+		    "real_time=1 if the card's real-time clock is on");
 	return -ENOTSUP;
 }
 
