@@ -15,6 +15,7 @@ sources = files(
         'datapath/mlx5/rx_shared.c',
         'datapath/mlx5/rx_strided.c',
         'datapath/mlx5/rxq.c',
+        'datapath/mlx5/shared_group.c',
         'datapath/mlx5/shared_ring.c',
         'datapath/mlx5/stride_buffer.c',
         'datapath/mlx5/strided_rxq.c',

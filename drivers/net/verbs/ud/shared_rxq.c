@@ -55,12 +55,10 @@ create_on_srq(struct verbs_port *port, const struct verbs_obj_attr *attr, struct
 	struct member_obj *obj;
 	int ret;
 
-	if (!is_only_member_in_port(port, queue) || srq->pool != verbs_rxq_of(queue)->pool ||
-	    attr->cq.channel != NULL) {
+	if (!is_only_member_in_port(port, queue) || srq->pool != verbs_rxq_of(queue)->pool) {
 		verbs_error(VERBS_LOG_QUEUE, port->name,
 			    "Rx queue %u cannot be shared like this; give each queue of a port its "
-			    "own share_qid and all members the mempool %s, and turn Rx interrupts "
-			    "off",
+			    "own share_qid and all members the mempool %s",
 			    queue->index, srq->pool->name);
 		return -EINVAL;
 	}

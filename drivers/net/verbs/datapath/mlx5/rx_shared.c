@@ -6,6 +6,7 @@
 #include "datapath/mlx5/rx.h"
 #include "datapath/mlx5/rx_shared.h"
 #include "datapath/rx_fixup.h"
+#include "device/log.h"
 #include "queue/queue_set.h"
 
 /* The user index of a completion whose member has left, and has already counted it. */
@@ -114,6 +115,20 @@ consume(struct verbs_shared_ring *shared, const struct verbs_cqe *cqe, struct ve
 	return packet;
 }
 
+/*
+ * No source says that an RQ which stops with a WQE in hand gives it back. The ring would then run
+ * dry, with every later WQE done and none to be posted.
+ */
+static bool
+is_stuck(const struct verbs_shared_ring *shared)
+{
+	const struct verbs_rxq *ring = &shared->ring.base;
+	const uint32_t newest = (ring->posted - 1) & (ring->wqes - 1);
+
+	return shared->posted_at_leave - ring->consumed - 1 < verbs_rxq_outstanding(ring) &&
+	       ring->mbufs[newest * ring->segments] == NULL && verbs_rxq_refill_due(ring) == 0;
+}
+
 static uint16_t
 take(struct verbs_shared_ring *shared, struct verbs_rxq *polled, struct rte_mbuf **packets,
      uint16_t limit)
@@ -123,8 +138,11 @@ take(struct verbs_shared_ring *shared, struct verbs_rxq *polled, struct rte_mbuf
 	while (taken < limit && !verbs_shared_ring_is_broken(shared)) {
 		const struct verbs_cqe *cqe = verbs_cq_next(&shared->ring.cq);
 
-		if (cqe == NULL)
+		if (cqe == NULL) {
+			if (unlikely(is_stuck(shared)))
+				verbs_shared_ring_break(shared);
 			break;
+		}
 		packets[taken] = consume(shared, cqe, polled);
 		if (packets[taken] != NULL)
 			taken++;
@@ -134,72 +152,79 @@ take(struct verbs_shared_ring *shared, struct verbs_rxq *polled, struct rte_mbuf
 	return taken;
 }
 
-/* The next member in turn that is due for a recovery, or NULL. The application may poll just one.
- */
+/* A member that is due for a recovery, or NULL. */
 static struct verbs_queue *
-find_failed_member(struct verbs_shared_ring *shared)
+find_failed_member(const struct verbs_shared_group *group)
 {
-	for (unsigned int i = 0; i <= shared->last_port; i++) {
-		struct verbs_rxq *member = shared->members[i];
+	for (unsigned int i = 0; i <= group->last_port; i++) {
+		struct verbs_queue *member = group->members[i];
 
 		if (member == NULL)
 			continue;
-		if (unlikely(verbs_shared_ring_is_broken(shared)))
-			verbs_queue_set_flags(&member->queue, VERBS_QUEUE_DEAD);
-		if (unlikely(verbs_queue_is_blocked(&member->queue)) &&
-		    verbs_queue_wants_recovery(&member->queue))
-			return &member->queue;
+		if (!verbs_queue_is_blocked(member) &&
+		    unlikely(verbs_shared_ring_is_broken(member_of(member)->shared)))
+			verbs_queue_set_flags(member, VERBS_QUEUE_DEAD);
+		if (unlikely(verbs_queue_is_blocked(member)) && verbs_queue_wants_recovery(member))
+			return member;
 	}
 	return NULL;
 }
 
-/* Gives up the ring's lock, which keeps the member from being freed, and which the primary needs.
+/* The lock keeps the member from being freed, but the primary needs it to do as a secondary asks.
  */
 static __rte_cold void
-recover_and_unlock(struct verbs_shared_ring *shared, struct verbs_queue *failed)
+recover_and_unlock(struct verbs_shared_group *group, struct verbs_queue *failed)
 {
 	const uint16_t port_id = failed->port_id;
 	const uint16_t index = failed->index;
 
-	if (rte_eal_process_type() != RTE_PROC_PRIMARY) {
-		rte_spinlock_recursive_unlock(&shared->lock);
+	if (rte_eal_process_type() == RTE_PROC_PRIMARY) {
+		verbs_queue_try_recovery(failed);
+		rte_spinlock_recursive_unlock(&group->lock);
+	} else {
+		rte_spinlock_recursive_unlock(&group->lock);
 		verbs_queue_ask_for_recovery(port_id, VERBS_RX, index);
-		return;
 	}
-	/* The last member may leave for another ring. */
-	verbs_shared_ring_hold(shared);
-	verbs_queue_try_recovery(failed);
-	rte_spinlock_recursive_unlock(&shared->lock);
-	verbs_shared_ring_let_go(shared);
 }
 
 uint16_t
 verbs_shared_rx_burst(void *queue, struct rte_mbuf **packets, uint16_t limit)
 {
 	struct verbs_member_rxq *member = queue;
-	struct verbs_shared_ring *shared;
+	struct verbs_shared_group *group = member->group;
 	struct verbs_queue *failed;
-	uint16_t taken;
+	uint16_t taken = 0;
 
-	if (!verbs_queue_may_burst(queue))
+	if (!rte_spinlock_recursive_trylock(&group->lock))
 		return 0;
-	shared = member->shared;
-	if (!rte_spinlock_recursive_trylock(&shared->lock))
-		return 0;
-	taken = take(shared, &member->mlx5.base, packets, limit);
-	failed = find_failed_member(shared);
+	if (likely(!verbs_queue_is_blocked(queue)))
+		taken = take(member->shared, &member->mlx5.base, packets, limit);
+	failed = find_failed_member(group);
 	if (unlikely(failed != NULL))
-		recover_and_unlock(shared, failed);
+		recover_and_unlock(group, failed);
 	else
-		rte_spinlock_recursive_unlock(&shared->lock);
+		rte_spinlock_recursive_unlock(&group->lock);
 	return taken;
 }
 
 static int
 configure(struct verbs_port *port, struct verbs_queue *queue)
 {
+	struct verbs_member_rxq *member = member_of(queue);
+
+	if (member->group == NULL)
+		member->group = verbs_shared_group_get(port, queue);
+	if (member->group == NULL)
+		return verbs_cannot(VERBS_LOG_QUEUE, port->name, "allocate a queue", -ENOMEM);
 	verbs_queue_set_flags(queue, VERBS_QUEUE_RX_SHARED);
 	return verbs_mlx5_rx_configure(port, queue);
+}
+
+static void
+release(struct verbs_queue *queue)
+{
+	if (member_of(queue)->group != NULL)
+		verbs_shared_group_put(member_of(queue)->group, queue);
 }
 
 static int
@@ -213,24 +238,28 @@ attach(struct verbs_port *port __rte_unused, struct verbs_queue *queue, struct v
 static void
 join(struct verbs_queue *queue)
 {
+	struct verbs_shared_group *group = member_of(queue)->group;
 	struct verbs_shared_ring *shared = member_of(queue)->shared;
 
 	verbs_shared_ring_hold(shared);
-	rte_spinlock_recursive_lock(&shared->lock);
+	rte_spinlock_recursive_lock(&group->lock);
+	group->members[queue->port_id] = queue;
+	group->last_port = RTE_MAX(group->last_port, queue->port_id);
 	shared->members[queue->port_id] = verbs_rxq_of(queue);
-	shared->last_port = RTE_MAX(shared->last_port, queue->port_id);
 	refill(shared, verbs_rxq_of(queue));
-	rte_spinlock_recursive_unlock(&shared->lock);
+	rte_spinlock_recursive_unlock(&group->lock);
 }
 
 static void
 leave(struct verbs_queue *queue)
 {
+	struct verbs_shared_group *group = member_of(queue)->group;
 	struct verbs_shared_ring *shared = member_of(queue)->shared;
 
-	rte_spinlock_recursive_lock(&shared->lock);
+	rte_spinlock_recursive_lock(&group->lock);
 	shared->members[queue->port_id] = NULL;
-	rte_spinlock_recursive_unlock(&shared->lock);
+	shared->posted_at_leave = shared->ring.base.posted;
+	rte_spinlock_recursive_unlock(&group->lock);
 	verbs_shared_ring_let_go(shared);
 }
 
@@ -238,10 +267,11 @@ leave(struct verbs_queue *queue)
 static bool
 drain(struct verbs_queue *queue)
 {
+	struct verbs_shared_group *group = member_of(queue)->group;
 	struct verbs_shared_ring *shared = member_of(queue)->shared;
 	const struct verbs_cq *cq = &shared->ring.cq;
 
-	rte_spinlock_recursive_lock(&shared->lock);
+	rte_spinlock_recursive_lock(&group->lock);
 	for (uint32_t i = 0; i < cq->size && !verbs_shared_ring_is_broken(shared); i++) {
 		struct verbs_cqe *cqe = verbs_cq_peek(cq, cq->index + i);
 
@@ -255,7 +285,7 @@ drain(struct verbs_queue *queue)
 			count_failure(verbs_rxq_of(queue), cqe, true);
 		cqe->user_index = RTE_BE32(NOBODY);
 	}
-	rte_spinlock_recursive_unlock(&shared->lock);
+	rte_spinlock_recursive_unlock(&group->lock);
 	return true;
 }
 
@@ -268,6 +298,7 @@ describe(const struct verbs_port *port, const struct verbs_queue *queue, char *t
 
 const struct verbs_path_ops verbs_shared_rx_ops = {
 	.configure = configure,
+	.release = release,
 	.size_obj = verbs_mlx5_rx_size_obj,
 	.attach = attach,
 	.start = join,

@@ -5,10 +5,12 @@
 #ifndef VERBS_DATAPATH_MLX5_RX_SHARED_H
 #define VERBS_DATAPATH_MLX5_RX_SHARED_H
 
+#include "datapath/mlx5/shared_group.h"
 #include "datapath/mlx5/shared_ring.h"
 
 struct verbs_member_rxq {
-	struct verbs_mlx5_rxq mlx5;	  /* of which only `base` is used */
+	struct verbs_mlx5_rxq mlx5; /* of which only `base` is used */
+	struct verbs_shared_group *group;
 	struct verbs_shared_ring *shared; /* NULL until it has had an object */
 };
 

@@ -9,7 +9,7 @@
 #include "obj/ibv_obj.h"
 #include "queue/queue_set.h"
 
-/* It is taken after a port's lock and after a ring's, never before. */
+/* It is taken after a port's lock and after a group's, never before. */
 static pthread_mutex_t rings_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, verbs_shared_ring) rings;
 
@@ -99,7 +99,6 @@ create_ring(struct verbs_port *port, const struct verbs_obj_attr *attr,
 	verbs_cq_init(&shared->ring.cq, &map.cq, port->name);
 	shared->ring.rq = map.wq.entries;
 	shared->ring.rq_dbrec = map.wq.dbrec;
-	rte_spinlock_recursive_init(&shared->lock);
 	shared->device = port->device;
 	LIST_INSERT_HEAD(&rings, shared, entry);
 	*created = shared;

@@ -9,20 +9,16 @@
 #ifndef VERBS_DATAPATH_MLX5_SHARED_RING_H
 #define VERBS_DATAPATH_MLX5_SHARED_RING_H
 
-#include <rte_spinlock.h>
-
 #include "datapath/mlx5/rxq.h"
 #include "obj/devx_rq.h"
 
-/* It lies in DPDK's memory. */
+/* It lies in DPDK's memory, and the lock of its members' group guards it. */
 struct verbs_shared_ring {
 	/* WQEs complete in any order. One that has, behind one that has not, has no first mbuf. */
 	struct verbs_mlx5_rxq ring;
 
-	/* It guards all of the ring, since one port may stop while another's queue is polled. */
-	rte_spinlock_recursive_t lock;
 	struct verbs_rxq *members[RTE_MAX_ETHPORTS]; /* by port, from start to reset */
-	uint16_t last_port;			     /* of those that have ever been */
+	uint32_t posted_at_leave;		     /* when a member last left */
 	RTE_ATOMIC(bool) broken; /* its members need a new ring, and the CQ is read no more */
 
 	/* Only the primary process has these. */
