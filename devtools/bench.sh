@@ -15,6 +15,7 @@
 #   --combinations   count instructions for each kind of rings and link instead
 #   --arm         count those of the NEON and plain C bursts for arm64 instead, under QEMU
 #   --rules       measure what a flow rule costs among ten thousand and among a million instead
+# The variable PEER_ARGUMENTS adds device arguments to those of net_mlx5's port.
 
 # shellcheck source=devtools/common.sh
 . "$(dirname -- "$(readlink -f -- "$0")")/common.sh"

@@ -41,6 +41,13 @@ enum frame_sizes {
 	SIZE_JUMBO, /* 9,018 bytes, in a chain of five mbufs */
 };
 
+/* What the frames of a round are. Each is of a flow of its own. */
+enum protocols {
+	ONLY_UDP,
+	UDP_AND_TCP,  /* at random */
+	TCP_SEGMENTS, /* each frame arrives in pieces of an ordinary MTU, for LRO to merge */
+};
+
 /* What happens to a packet between the two bursts of the whole loop. */
 enum application {
 	APP_MAC_SWAP,
@@ -70,10 +77,13 @@ struct cell {
 	enum timing timing;
 	enum cqe_mix mix;
 	enum frame_sizes sizes;
+	enum protocols protocols;
 	uint64_t rx_offloads;
 	uint64_t tx_offloads;
 	bool no_fast_free;
 	bool mark;
+	bool no_hash;		      /* the mini CQEs have something else */
+	bool on_cx7;		      /* instead of a ConnectX-5 */
 	const char *devargs[DRIVERS]; /* each with a leading comma */
 };
 
@@ -102,6 +112,7 @@ struct round {
 	uint16_t count;
 	struct verbs_sim_frame frames[MAX_BURST];
 	uint32_t hashes[MAX_BURST];
+	bool is_tcp[MAX_BURST];
 	/* The last Rx call also asks for a whole burst. */
 	struct rte_mbuf *mbufs[2 * MAX_BURST];
 	uint8_t bytes[MAX_BURST][MAX_FRAME];

@@ -12,6 +12,10 @@
 		[NET_VERBS] = ",tx_inline=0", [NET_MLX5] = ",txqs_min_inline=128"                  \
 	}
 
+/* net_mlx5 has the next few only on DevX queues, or is at its best there. */
+#define MLX5_DEVX ",dv_flow_en=1"
+#define MLX5_MPRQ MLX5_DEVX ",mprq_en=1,rxqs_min_mprq=1"
+
 const struct cell cells[] = {
 	{.name = "plain", .headline = true, .burst = 32, .mix = CQE_PLAIN},
 	{.name = "sessions", .headline = true, .burst = 32, .mix = CQE_SESSIONS},
@@ -54,6 +58,66 @@ const struct cell cells[] = {
 		.rx_offloads = RTE_ETH_RX_OFFLOAD_SCATTER,
 		.tx_offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS,
 		.no_fast_free = true,
+	},
+
+	{.name = "enhanced",
+	 .burst = 32,
+	 .on_cx7 = true,
+	 .devargs[NET_VERBS] = ",compress=enhanced"},
+	{
+		.name = "enhanced-mixed",
+		.burst = 32,
+		.mix = CQE_MIXED,
+		.on_cx7 = true,
+		.devargs[NET_VERBS] = ",compress=enhanced",
+	},
+	{
+		.name = "enhanced-8",
+		.burst = 32,
+		.extra_queues = 7,
+		.on_cx7 = true,
+		.devargs = {[NET_VERBS] = ",compress=enhanced,tx_inline=0",
+			    [NET_MLX5] = ",txqs_min_inline=128"},
+	},
+	{
+		.name = "mini-mark",
+		.burst = 32,
+		.mark = true,
+		.no_hash = true,
+		.devargs = {[NET_VERBS] = ",mini_cqe=mark",
+			    [NET_MLX5] = MLX5_DEVX ",rxq_cqe_comp_en=2"},
+	},
+	{
+		.name = "mini-headers",
+		.burst = 32,
+		.protocols = UDP_AND_TCP,
+		.no_hash = true,
+		.devargs = {[NET_VERBS] = ",mini_cqe=headers",
+			    [NET_MLX5] = MLX5_DEVX ",rxq_cqe_comp_en=4"},
+	},
+	/* With multi-packet queues, net_mlx5 does not offer fast free. */
+	{
+		.name = "mprq",
+		.burst = 32,
+		.no_fast_free = true,
+		.devargs = {[NET_VERBS] = ",mprq=1", [NET_MLX5] = MLX5_MPRQ},
+	},
+	{
+		.name = "mprq-1518",
+		.burst = 32,
+		.sizes = SIZE_1518,
+		.no_fast_free = true,
+		.devargs = {[NET_VERBS] = ",mprq=1", [NET_MLX5] = MLX5_MPRQ},
+	},
+	{
+		.name = "lro",
+		.burst = 32,
+		.sizes = SIZE_JUMBO,
+		.protocols = TCP_SEGMENTS,
+		.rx_offloads = RTE_ETH_RX_OFFLOAD_SCATTER | RTE_ETH_RX_OFFLOAD_TCP_LRO,
+		.tx_offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS,
+		.no_fast_free = true,
+		.devargs[NET_MLX5] = MLX5_DEVX,
 	},
 
 	{.name = "burst-1", .burst = 1, .mix = CQE_PLAIN, .devargs[NET_MLX5] = MLX5_SCALAR},

@@ -20,7 +20,9 @@
 #define SPARE_MBUFS 3071
 /* Beyond its Rx ring, what a queue pair may hold in Tx descriptors that are not yet freed. */
 #define TX_MBUFS_PER_QUEUE 256
-#define RSS_TYPES (RTE_ETH_RSS_IP | RTE_ETH_RSS_UDP)
+#define RSS_TYPES (RTE_ETH_RSS_IP | RTE_ETH_RSS_UDP | RTE_ETH_RSS_TCP)
+/* Both drivers round it down, and still take a jumbo frame. */
+#define MAX_LRO 9728
 #define SEED 1
 
 const char *const driver_names[DRIVERS] = {[NET_VERBS] = "net_verbs", [NET_MLX5] = "net_mlx5"};
@@ -68,15 +70,19 @@ static void
 probe(struct port *port)
 {
 	const char *extra = port->cell->devargs[port->driver];
-	char devargs[128];
+	const char *users = port->driver == NET_MLX5 ? getenv("PEER_ARGUMENTS") : NULL;
+	char devargs[512];
 
 	port->nic = verbs_sim_nic(devices[port->driver].nic);
 	if (port->nic == NULL)
 		port_fail(port, "its simulated NIC is missing; run devtools/bench.sh");
 	require(port, verbs_sim_set(port->nic, "keep-sent=1"), "keep the sent frames");
+	require(port, verbs_sim_set(port->nic, port->cell->on_cx7 ? "model=cx7" : "model=cx5"),
+		"choose the card");
 
-	snprintf(devargs, sizeof(devargs), "%s,%s%s", devices[port->driver].name,
-		 devices[port->driver].devargs, extra != NULL ? extra : "");
+	snprintf(devargs, sizeof(devargs), "%s,%s%s,%s", devices[port->driver].name,
+		 devices[port->driver].devargs, extra != NULL ? extra : "",
+		 users != NULL ? users : "");
 	require(port, rte_dev_probe(devargs), "probe");
 	require(port, rte_eth_dev_get_port_by_name(devices[port->driver].name, &port->id),
 		"find the port");
@@ -174,8 +180,8 @@ port_open(struct port *port, const struct cell *cell, enum driver driver)
 	struct rte_eth_conf conf = {
 		.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS,
 		.rxmode.mtu = cell->sizes == SIZE_JUMBO ? JUMBO_MTU : RTE_ETHER_MTU,
-		.rxmode.offloads = RTE_ETH_RX_OFFLOAD_CHECKSUM | RTE_ETH_RX_OFFLOAD_RSS_HASH |
-				   cell->rx_offloads,
+		.rxmode.max_lro_pkt_size = MAX_LRO,
+		.rxmode.offloads = RTE_ETH_RX_OFFLOAD_CHECKSUM | cell->rx_offloads,
 		.txmode.offloads = cell->tx_offloads,
 		.rx_adv_conf.rss_conf = {.rss_key = rss_key,
 					 .rss_key_len = RSS_KEY_LENGTH,
@@ -183,6 +189,8 @@ port_open(struct port *port, const struct cell *cell, enum driver driver)
 	};
 	struct rte_eth_dev_info info;
 
+	if (!cell->no_hash)
+		conf.rxmode.offloads |= RTE_ETH_RX_OFFLOAD_RSS_HASH;
 	if (!cell->no_fast_free)
 		conf.txmode.offloads |= RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
 	*port = (struct port){.cell = cell, .driver = driver, .random = SEED};

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include <rte_ip.h>
+#include <rte_tcp.h>
 #include <rte_thash.h>
 #include <rte_udp.h>
 
@@ -14,6 +15,8 @@
 
 #define MIN_FRAME 60
 #define FULL_FRAME 1514
+#define TCP_HEADERS 54
+#define MAX_SEGMENTS 7 /* of a jumbo frame */
 /* No smaller than either driver's indirection table, whose entry i starts as queue i. */
 #define HASH_BUCKETS 512
 
@@ -89,15 +92,43 @@ frame_length(struct port *port)
 	return port->cell->sizes == SIZE_1518 ? FULL_FRAME : MIN_FRAME;
 }
 
-static void
-build_frame(uint8_t *frame, uint16_t length, const struct flow *flow, uint32_t round_number)
+static struct shape
+next_shape(struct port *port, const struct flow *flow)
 {
-	const struct shape shape = {
+	struct shape shape = {
 		/* This shows up a buffer that is delivered with its earlier contents. */
-		.id = round_number, .tuple = &flow->tuple, .to = to, .from = from, .length = length,
+		.id = port->rounds, .tuple = &flow->tuple,	  .to = to,
+		.from = from,	    .length = frame_length(port),
 	};
 
-	frame_build(&shape, frame);
+	if (port->cell->protocols == UDP_AND_TCP && draw(port, 0, 1) == 1)
+		shape.transport = TCP;
+	if (port->cell->protocols == TCP_SEGMENTS) {
+		shape.transport = TCP;
+		shape.tcp_flags = RTE_TCP_PSH_FLAG;
+	}
+	return shape;
+}
+
+static void
+arrive_in_segments(const struct port *port, const struct shape *whole)
+{
+	uint8_t bytes[MAX_SEGMENTS][FULL_FRAME];
+	struct verbs_sim_frame frames[MAX_SEGMENTS];
+	struct shape piece = *whole;
+
+	for (; TCP_HEADERS + piece.offset != whole->length; piece.segment++) {
+		const uint16_t rest = whole->length - piece.offset;
+
+		piece.length = RTE_MIN(rest, FULL_FRAME);
+		piece.tcp_flags = piece.length == rest ? whole->tcp_flags : 0;
+		frame_build(&piece, bytes[piece.segment]);
+		frames[piece.segment] =
+			(struct verbs_sim_frame){bytes[piece.segment], piece.length};
+		piece.offset += piece.length - TCP_HEADERS;
+	}
+	if (verbs_sim_inject(port->nic, frames, piece.segment) != piece.segment)
+		port_fail(port, "the device dropped a segment in round %u", port->rounds);
 }
 
 /* Frames that arrive in one call form a session; a frame that arrives alone gets a full CQE. */
@@ -117,11 +148,16 @@ traffic_inject(struct port *port, struct round *round)
 
 	for (uint16_t i = 0; i < round->count; i++) {
 		const struct flow *flow = &flows[round->queue][i];
-		uint16_t length = frame_length(port);
+		const struct shape shape = next_shape(port, flow);
 
-		build_frame(round->bytes[i], length, flow, port->rounds);
-		round->frames[i] = (struct verbs_sim_frame){round->bytes[i], length};
+		frame_build(&shape, round->bytes[i]);
+		round->frames[i] = (struct verbs_sim_frame){round->bytes[i], shape.length};
 		round->hashes[i] = flow->hash;
+		round->is_tcp[i] = shape.transport == TCP;
+		if (port->cell->protocols == TCP_SEGMENTS) {
+			arrive_in_segments(port, &shape);
+			done++;
+		}
 	}
 	while (done < round->count) {
 		if (port->cell->mix == CQE_MIXED) {
@@ -138,6 +174,7 @@ traffic_inject(struct port *port, struct round *round)
 static bool
 is_whole_chain(const struct rte_mbuf *packet)
 {
+	const uint32_t room = RTE_MBUF_HAS_EXTBUF(packet) ? UINT16_MAX : RTE_MBUF_DEFAULT_DATAROOM;
 	uint32_t segments = 0;
 	uint32_t length = 0;
 
@@ -148,19 +185,25 @@ is_whole_chain(const struct rte_mbuf *packet)
 		length += mbuf->data_len;
 	}
 	return length == packet->pkt_len && segments == packet->nb_segs &&
-	       segments == (length - 1) / RTE_MBUF_DEFAULT_DATAROOM + 1;
+	       segments == (length - 1) / room + 1;
 }
 
 static const char *
-wrong_field(const struct port *port, const struct rte_mbuf *mbuf,
-	    const struct verbs_sim_frame *frame, uint32_t hash)
+wrong_field(const struct port *port, const struct round *round, uint16_t index)
 {
+	const struct verbs_sim_frame *frame = &round->frames[index];
+	const struct rte_mbuf *mbuf = round->mbufs[index];
+	const uint32_t transport = round->is_tcp[index] ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP;
+	const uint64_t ignored =
+		RTE_MBUF_F_EXTERNAL | (port->cell->no_hash ? RTE_MBUF_F_RX_RSS_HASH : 0);
 	uint64_t flags = RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD |
 			 RTE_MBUF_F_RX_RSS_HASH | port->timestamp_flag;
 	uint8_t copy[MAX_FRAME];
 
 	if (port->cell->mark)
 		flags |= RTE_MBUF_F_RX_FDIR | RTE_MBUF_F_RX_FDIR_ID;
+	if (port->cell->protocols == TCP_SEGMENTS)
+		flags |= RTE_MBUF_F_RX_LRO;
 
 	if (mbuf->pkt_len != frame->length)
 		return "length";
@@ -170,12 +213,11 @@ wrong_field(const struct port *port, const struct rte_mbuf *mbuf,
 		return "bytes";
 	if (mbuf->port != port->id)
 		return "port";
-	if (mbuf->ol_flags != flags)
+	if ((mbuf->ol_flags & ~ignored) != (flags & ~ignored))
 		return "offload flags";
-	if (mbuf->packet_type !=
-	    (RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV4_EXT_UNKNOWN | RTE_PTYPE_L4_UDP))
+	if (mbuf->packet_type != (RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV4_EXT_UNKNOWN | transport))
 		return "packet type";
-	if (mbuf->hash.rss != hash)
+	if (!port->cell->no_hash && mbuf->hash.rss != round->hashes[index])
 		return "RSS hash";
 	if (port->cell->mark && mbuf->hash.fdir.hi != FLOW_MARK)
 		return "mark";
@@ -186,8 +228,7 @@ void
 traffic_check_received(const struct port *port, const struct round *round)
 {
 	for (uint16_t i = 0; i < round->count; i++) {
-		const char *field =
-			wrong_field(port, round->mbufs[i], &round->frames[i], round->hashes[i]);
+		const char *field = wrong_field(port, round, i);
 
 		if (field != NULL)
 			port_fail(port, "packet %u of round %u has the wrong %s", i, port->rounds,

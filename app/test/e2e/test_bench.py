@@ -16,6 +16,8 @@ pytestmark = pytest.mark.slow
 BENCH = ROOT / "devtools/bench.sh"
 # net_mlx5's instructions over ours, Rx and Tx together: just under doc/performance.md's figures.
 LEAST_RATIO = {"plain": 2.14, "sessions": 2.06, "mixed": 2.68}
+# The same for other kinds of queue, and a word of our burst mode's name.
+OTHER_KINDS = {"enhanced": (1.96, "enhanced"), "mprq": (2.47, "MPRQ")}
 # Cells that differ from "sessions" by a feature, and the direction that has no use for it.
 UNUSED = {"scatter-unused": "both", "no-fast-free": "both", "mark-timestamp": "tx",
           "tx-inline": "rx"}
@@ -25,7 +27,8 @@ UNUSED = {"scatter-unused": "both", "no-fast-free": "both", "mark-timestamp": "t
 def measured(tmp_path_factory):
     figures = tmp_path_factory.mktemp("bench") / "figures.json"
     plot = figures.with_suffix(".svg")
-    table = succeed(BENCH, "--no-time", "--json", figures, "--plot", plot, *LEAST_RATIO, *UNUSED)
+    table = succeed(BENCH, "--no-time", "--json", figures, "--plot", plot, *LEAST_RATIO,
+                    *OTHER_KINDS, *UNUSED)
     assert {*LEAST_RATIO} < {element.text for element in ElementTree.parse(plot).getroot()}
     return table, {cell["name"]: cell for cell in json.loads(figures.read_text())["cells"]}
 
@@ -38,6 +41,32 @@ def test_fewer_instructions_than_net_mlx5(measured, name):
     ratio = peer["instructions"]["both"] / ours["instructions"]["both"]
     assert ratio >= LEAST_RATIO[name], table
     assert f"{ratio:.2f}" in next(line for line in table.splitlines() if line.startswith(name))
+
+
+@pytest.mark.parametrize("name", OTHER_KINDS)
+def test_other_kinds_of_queue_take_fewer_instructions_too(measured, name):
+    table, cells = measured
+    least, mode = OTHER_KINDS[name]
+    ours, peer = (cells[name]["costs"][driver] for driver in ("net_verbs", "net_mlx5"))
+    assert mode in ours["rx_mode"] and "Vector" in peer["rx_mode"]
+    assert ("MPRQ" in peer["rx_mode"]) == (name == "mprq")
+    assert peer["instructions"]["both"] / ours["instructions"]["both"] >= least, table
+
+
+def test_the_enhanced_layout_spares_most_of_a_cache_line(measured):
+    table, cells = measured
+    basic, enhanced = (cells[name]["costs"]["net_verbs"]["cache_lines"]
+                       for name in ("sessions", "enhanced"))
+    assert basic - enhanced > 0.75, table
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", ["enhanced-mixed", "mini-mark", "mini-headers", "mprq-1518",
+                                  "lro"])
+def test_both_drivers_give_the_right_packets_in_the_other_cells_of_queues(tmp_path, name):
+    figures = tmp_path / "figures.json"
+    succeed(BENCH, "--no-count", "--runs", "1", "--json", figures, name)
+    assert len(json.loads(figures.read_text())["cells"][0]["time"]["ratios"]) == 1
 
 
 def test_the_readme_s_first_screen_gives_the_measured_ratios(measured):
