@@ -127,6 +127,7 @@ static const struct eth_dev_ops secondary_ops = {
 	COMMON_OPS,
 	.promiscuous_enable = verbs_secondary_promiscuous_enable,
 	.promiscuous_disable = verbs_secondary_promiscuous_disable,
+	.read_clock = verbs_secondary_read_clock,
 };
 
 const struct eth_dev_ops *
