@@ -283,6 +283,39 @@ a_hairpin_pair_has_an_order_and_a_size(void **state)
 	assert_int_equal(verbs_sim_take_sent(rig.nic, frame, sizeof(frame)), 0);
 }
 
+static void
+a_hairpin_rq_can_fail_and_be_bound_again(void **state)
+{
+	struct mlx5dv_devx_event_channel *channel =
+		mlx5dv_devx_create_event_channel(rig.context, 0);
+	struct made rq, sq;
+	uint8_t frame[100];
+
+	(void)state;
+	begin_hairpin(0x908, 11, 1);
+	rq = make();
+	begin_hairpin(0x904, 11, 1);
+	sq = make();
+	assert_int_equal(pair(sq, rq, true), 0);
+	assert_int_equal(pair(rq, sq, false), 0);
+	begin_tir(rq);
+	steer(ANY, 0);
+	assert_int_equal(subscribe(channel, rq, 0x05), 0);
+	assert_int_equal(verbs_sim_fault(rig.nic, "queue-fatal"), 0);
+	assert_int_equal(inject(&small, 1), 0);
+	expect_event(channel, rq, 0x05, 56);
+	assert_int_equal(inject(&small, 1), 0);
+
+	move_rq(rq, FAILED, RESET);
+	begin_move(0x905, sq, READY, RESET);
+	assert_int_equal(modify(sq), 0);
+	assert_int_equal(pair(sq, rq, true), 0);
+	assert_int_equal(pair(rq, sq, false), 0);
+	assert_int_equal(inject(&small, 1), 1);
+	expect_sent(&rig, frame, frame_build(&small, frame).length);
+	mlx5dv_devx_destroy_event_channel(channel);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, queue_set_up, queue_tear_down)
 
 int
@@ -297,6 +330,7 @@ main(void)
 		TEST(an_rq_that_is_reset_can_take_a_wqe_along),
 		TEST(the_rqs_of_an_rmp_can_overtake_each_other),
 		TEST(a_hairpin_pair_has_an_order_and_a_size),
+		TEST(a_hairpin_rq_can_fail_and_be_bound_again),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

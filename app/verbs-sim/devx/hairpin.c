@@ -60,6 +60,7 @@ hairpin_create_rq(struct mailbox *mailbox, uint32_t counter_set, struct queue_co
 	rq = &((struct wq *)mailbox->object)->rq;
 	/* It has no PD, and stands in for one. */
 	rq_attach(rq, &layout, mailbox->object, NULL);
+	rq->ring.owner = mailbox->object;
 	rq_set_counter(rq, counter_set, counter);
 	rq->hairpin = hairpin;
 	rq->hairpin.ring = &rq->ring;

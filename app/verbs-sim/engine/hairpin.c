@@ -45,6 +45,10 @@ hairpin_receive(struct hairpin *hairpin, const uint8_t *frame, uint32_t length)
 	if (hairpin->ring->state != RING_READY || hairpin->peer == NULL ||
 	    hairpin->peer->ring->state != RING_READY)
 		return RX_DROPPED_NOT_READY;
+	if (nic_fault(hairpin->ring->nic, FAULT_QUEUE_FATAL) != NULL) {
+		ring_fail(hairpin->ring);
+		return RX_DROPPED_ERROR;
+	}
 	if (length > 1U << (hairpin->log_data_size - LOG_LARGEST_FRAMES))
 		return RX_DROPPED_OVERSIZE;
 	if (hairpin->packets == 1U << hairpin->log_packets ||
