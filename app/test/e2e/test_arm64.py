@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 # By their names in meson. test-vector holds NEON and plain C to the same results.
 DATA_PATH_TESTS = ["driver-vector", "driver-probe", "driver-rx", "driver-rx_any_frame",
                    "driver-tx", "driver-tx_any_packet", "driver-tx_tunnels",
-                   "driver-error_sessions", "driver-errors",
+                   "driver-compression", "driver-error_sessions", "driver-errors",
                    "driver-memory", "driver-many_regions", "driver-stop"]
 
 

@@ -7,13 +7,14 @@ import pytest
 
 import manual
 from e2e_helpers import HAS_AVX2, pmd_info
-from verbs_tools.build import DRIVER, ROOT
-from verbs_tools.testpmd import Setup, Testpmd
+from verbs_tools.build import DRIVER, ROOT, VERBS_SIM
+from verbs_tools.testpmd import PROMPT, Prompt, Setup, Testpmd, eal_options
 
 README = ROOT / "README.md"
 PAGES = [README, ROOT / "examples/README.md", *sorted(ROOT.glob("doc/*.md"))]
 # ethdev makes these out of the basic statistics, for any driver.
-ETHDEV_XSTATS = r"[rt]x_(good_\w+|errors|q\d+_\w+)|rx_(missed|mbuf_allocation)_errors"
+ETHDEV_XSTATS = (r"[rt]x_(good_\w+|errors|q\d+_(packets|bytes|errors))"
+                 r"|rx_(missed|mbuf_allocation)_errors")
 
 
 def links(page):
@@ -52,8 +53,9 @@ def test_the_design_names_only_files_that_exist():
 
 @pytest.fixture(scope="module")
 def testpmd(tmp_path_factory):
-    """A port on mlx5_0, and mlx5_1 left free for a test to attach."""
-    setup = Setup(ports=["dev=mlx5_0"], strict_exit=False)
+    """A port on mlx5_0, and a card that has every feature left free for a test to attach."""
+    setup = Setup(nics=["mlx5_0", "mlx5_1,model=cx7,real-time=1,pci=0000:7f:00.1"],
+                  ports=["dev=mlx5_0,queue_drops=1"], strict_exit=False)
     with Testpmd(setup, tmp_path_factory.mktemp("e")) as session:
         yield session
         session.quit()
@@ -94,11 +96,12 @@ def test_each_choice_of_an_argument_makes_a_port(testpmd):
 def documented_xstats():
     """For each xstat in the manual, the names of which a port must have at least one.
 
-    "*" stands for both rx and tx. "NAME" stands for each name in the row's second column, and some
-    of those exist in one direction only.
+    "*" stands for both rx and tx, and "qN" for each queue. "NAME" stands for each name in the row's
+    second column, and some of those exist in one direction only.
     """
     for first, second in manual.table("statistics.md", "Name"):
         for pattern in manual.code_spans(first):
+            pattern = pattern.replace("qN", "q0")
             both = {pattern.replace("*", "rx"), pattern.replace("*", "tx")}
             if "NAME" not in pattern:
                 yield from ({name} for name in both)
@@ -123,6 +126,33 @@ def test_the_manual_has_each_of_the_cards_counters(start_testpmd):
                           for name in manual.names("statistics.md", "Counter"))
     assert "rx_phy_packets" in of_the_card
     assert [name for name in of_the_card if not re.fullmatch(documented, name)] == []
+
+
+def shown_sessions(page):
+    """The words of each testpmd command on a page, and the lines that are then typed."""
+    text = (ROOT / "doc" / page).read_text().replace("\\\n", "")
+    return [(command.split(), re.findall(f"{PROMPT}(.*)", typed))
+            for command, typed in re.findall(r"(?m)^dpdk-testpmd (.*)\n([^`]*)", text)]
+
+
+class ShownSession(Prompt):
+    prompt = PROMPT
+
+
+@pytest.mark.parametrize("page", ["queues.md", "time.md"])
+def test_testpmd_takes_the_commands_that_a_page_shows(tmp_path, page):
+    assert shown_sessions(page)
+    for words, lines in shown_sessions(page):
+        command = [str(VERBS_SIM), "--strict-exit", "--nic=mlx5_0,pci=0000:7f:00.0,model=cx7", "--",
+                   "dpdk-testpmd", *eal_options(), *words, "--total-num-mbufs=8192",
+                   "--no-mlockall", "--disable-link-check"]
+        with ShownSession(command, tmp_path, PROMPT) as session:
+            for line in lines:
+                session.command(line)
+            assert not re.search("(?i)invalid|fail|error|cannot|bad arg|not found",
+                                 session.transcript), session.transcript
+            session.type("quit")
+            session.finish()
 
 
 def test_the_log_topics_are_those_that_the_driver_registers(testpmd):

@@ -71,7 +71,7 @@ def test_it_gets_merged_packets(start_primary, folder, arguments):
 
 
 def test_it_polls_a_shared_queue_for_two_ports(start_primary, folder):
-    options = ["--rxq-share", "--forward-mode=shared-rxq"]
+    options = ["--rxq-share", "--forward-mode=shared_rxq"]
     primary = start_primary(*options, ports=[f"dev={NICS[0]},share_rx=1"] * 2)
 
     def received():

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+import test_queues_like_net_mlx5 as alike
 from e2e_helpers import succeed
 from mlx5_session import check_forwarding, check_marks_share_sessions, check_types_share_sessions
 from sim_helpers import Prompt, numbered_frames, pcap, wait_until
@@ -65,3 +66,12 @@ def test_the_enhanced_layout_keeps_marks(simulator):
 def test_the_enhanced_layout_keeps_types(simulator):
     # The vector burst takes the tunnel flags from the array, where a mini-CQE lies.
     check_types_share_sessions(simulator, ",model=cx6dx", ",rxq_cqe_comp_en=0x84,rx_vec_en=0")
+
+
+@pytest.mark.parametrize("burst", ["", ",rx_vec_en=0"], ids=["vector", "scalar"])
+def test_both_drivers_read_the_enhanced_layout_alike(simulator, burst):
+    frames = alike.traffic()
+    (_, theirs, _), (_, ours, _) = (
+        alike.forward(simulator, driver, ",model=cx6dx", f",rxq_cqe_comp_en=0x81{burst}",
+                      (*alike.RSS, alike.STRIP), frames) for driver in alike.DRIVERS)
+    alike.assert_alike(ours, theirs, frames)

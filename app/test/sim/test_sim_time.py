@@ -37,7 +37,8 @@ def test_real_time_stamps_are_nanoseconds_of_the_clock(simulator, driver, nic):
 def test_frames_wait_for_their_time(simulator, driver, real_time, device):
     gap = SECOND // 20
     # testpmd takes its times from the free-running clock, so the other starts near 0 too.
-    nic = f",model=cx7,real-time={real_time},clock-offset={-time.time_ns()}"
+    zero = time.time_ns()
+    nic = f",model=cx7,real-time={real_time},clock-offset={-zero}"
     forwarder = Forwarder(simulator, nic, device,
                           [f"--tx-offloads={SEND_ON_TIMESTAMP:#x}", "--txd=64", "--burst=1"],
                           driver)
@@ -49,10 +50,15 @@ def test_frames_wait_for_their_time(simulator, driver, real_time, device):
 
     wait_until(lambda: waited() >= 4)
     forwarder.finish()
-    times = [stamp.sec * SECOND + stamp.usec * 1000
-             for _, stamp in RawPcapReader(str(simulator.folder / "out.pcap"))]
+    frames, stamps = zip(*RawPcapReader(str(simulator.folder / "out.pcap")))
+    times = [stamp.sec * SECOND + stamp.usec * 1000 for stamp in stamps]
     assert times[-1] - times[0] > 2 * gap
     assert len(times) < (times[-1] - times[0]) / gap + 100
+    # testpmd writes each frame's time into it. Once the ring is full, those run on beyond the
+    # card's reach. The free-running clock starts after `zero`, so there this says less.
+    asked = [int.from_bytes(frame[50:58], "big") for frame in frames[:4]]
+    assert asked == [asked[0] + index * gap for index in range(4)]
+    assert all(left + 1000 > zero + wish for left, wish in zip(times, asked))
 
 
 def test_linuxptp_finds_sets_and_tunes_the_clock(simulator):
