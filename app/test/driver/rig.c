@@ -205,6 +205,8 @@ use_nic(const char *name)
 	fault("none");
 	EACH(const char *, setting, defaults)
 		set(*setting);
+	if (!has_ordinary_queues())
+		set("model=cx7");
 }
 
 int
@@ -229,18 +231,48 @@ int
 configure(const struct setup *setup)
 {
 	const uint64_t rss = combination->link->steers ? setup->rss : 0;
-	const struct rte_eth_conf conf = {
+	const struct queue_kind *kind = &combination->queues;
+	struct rte_eth_conf conf = {
 		.rxmode = {.mq_mode = rss != 0 ? RTE_ETH_MQ_RX_RSS : RTE_ETH_MQ_RX_NONE,
 			   .mtu = setup->mtu,
 			   .max_lro_pkt_size = setup->max_lro,
-			   .offloads = setup->rx_offloads},
+			   .offloads = setup->rx_offloads | kind->rx_offloads},
 		.txmode.offloads = setup->tx_offloads,
 		.rx_adv_conf.rss_conf.rss_hf = rss,
 		.intr_conf = {.lsc = 1, .rmv = 1, .rxq = setup->interrupts},
 	};
-	uint16_t queues = RTE_MAX(setup->queues, 1);
+	uint16_t queues = RTE_MAX(setup->queues, 1) + kind->hairpin;
 
+	if (kind->timed)
+		conf.txmode.offloads |= RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP;
 	return rte_eth_dev_configure(port, queues, queues, &conf);
+}
+
+static int
+set_up_hairpin_pair(void)
+{
+	struct rte_eth_hairpin_conf conf = {.peer_count = 1, .peers[0].port = port};
+	struct rte_eth_dev_info info;
+	int ret;
+
+	ok(rte_eth_dev_info_get(port, &info));
+	conf.peers[0].queue = info.nb_rx_queues - 1;
+	ret = rte_eth_rx_hairpin_queue_setup(port, conf.peers[0].queue, 0, &conf);
+	if (ret != 0)
+		return ret;
+	return rte_eth_tx_hairpin_queue_setup(port, conf.peers[0].queue, 0, &conf);
+}
+
+int
+set_up_rx_queue_again(uint16_t queue, uint16_t descriptors, struct rte_mempool *from)
+{
+	static uint16_t last_group = 1;
+	struct rte_eth_rxconf conf = {.share_qid = queue};
+
+	/* Its old group lasts until the port stops, and takes no member of another size. */
+	if (combination->queues.shared)
+		conf.share_group = ++last_group;
+	return rte_eth_rx_queue_setup(port, queue, descriptors, SOCKET_ID_ANY, &conf, from);
 }
 
 int
@@ -250,14 +282,18 @@ set_up_queues(const struct setup *setup)
 	int ret = 0;
 
 	for (uint16_t i = 0; ret == 0 && i < RTE_MAX(setup->queues, 1); i++) {
-		const struct rte_eth_rxconf conf = {.share_group = setup->share_group,
-						    .share_qid = i};
+		const struct rte_eth_rxconf conf = {
+			.share_group = combination->queues.shared ? 1 : setup->share_group,
+			.share_qid = i,
+		};
 
 		ret = rte_eth_rx_queue_setup(port, i, descriptors, SOCKET_ID_ANY, &conf,
 					     setup->pool != NULL ? setup->pool : pool);
 		if (ret == 0)
 			ret = rte_eth_tx_queue_setup(port, i, descriptors, SOCKET_ID_ANY, NULL);
 	}
+	if (ret == 0 && combination->queues.hairpin)
+		ret = set_up_hairpin_pair();
 	return ret;
 }
 
@@ -344,12 +380,13 @@ steers_through_devx(void)
 	return !verbs_steering;
 }
 
-/* [--exhaustive] [--rings KIND --link KIND] [--verbs-steering] [PATTERN OF TEST NAMES] */
+/* [--exhaustive] [--rings KIND --link KIND] [--queues KIND] [--verbs-steering] [TEST NAMES] */
 static bool
 read_options(int argc, char **argv)
 {
 	const char *rings = NULL;
 	const char *link = "eth";
+	const char *queues = "ordinary";
 
 	for (int i = 1; i < argc; i++) {
 		if (strcmp(argv[i], "--exhaustive") == 0)
@@ -358,16 +395,21 @@ read_options(int argc, char **argv)
 			rings = argv[++i];
 		else if (strcmp(argv[i], "--link") == 0 && i + 1 < argc)
 			link = argv[++i];
+		else if (strcmp(argv[i], "--queues") == 0 && i + 1 < argc)
+			queues = argv[++i];
 		else if (strcmp(argv[i], "--verbs-steering") == 0)
 			verbs_steering = true;
 		else
 			cmocka_set_test_filter(argv[i]);
 	}
-	if (!choose_combination(rings != NULL ? rings : "direct", link))
+	if (!choose_combination(rings != NULL ? rings : "direct", link, queues))
 		return false;
 	if (rings != NULL)
 		snprintf(combination_args, sizeof(combination_args), ",rings=%s,link=%s", rings,
 			 link);
+	if (combination->queues.args != NULL)
+		snprintf(combination_args, sizeof(combination_args), ",%s",
+			 combination->queues.args);
 	if (verbs_steering)
 		strlcat(combination_args, ",steering=verbs", sizeof(combination_args));
 	return true;

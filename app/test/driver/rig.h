@@ -70,6 +70,18 @@ struct link {
 	void (*probed)(void);
 };
 
+/* A kind of queue, other than the ordinary one, that every port of a run is to have. */
+struct queue_kind {
+	const char *name;
+	const char *args;
+	uint64_t rx_offloads;
+	bool devx; /* its Rx queues are no verbs objects */
+	bool strided;
+	bool shared;
+	bool hairpin; /* one more queue each way is a hairpin pair */
+	bool timed;   /* every packet is sent with a time, which has just passed */
+};
+
 /* rig_combination.c. The life-cycle, flush and fault tests are run once for each. */
 struct combination {
 	const char *rings;
@@ -78,6 +90,7 @@ struct combination {
 	size_t rx_path_count;
 	const struct path *tx_paths;
 	size_t tx_path_count;
+	struct queue_kind queues;
 };
 
 extern const struct combination *combination;
@@ -88,12 +101,20 @@ extern const struct combination *combination;
 	     name < combination->direction##_paths + combination->direction##_path_count; name++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-bool choose_combination(const char *rings, const char *link);
+bool choose_combination(const char *rings, const char *link, const char *queues);
+bool has_ordinary_queues(void);
+/* Whether each Rx queue gives the card an mbuf for each descriptor, and takes it back at a stop. */
+bool posts_own_mbufs(void);
+/* A test of one direction is left out where the kind of queue differs only in the other. */
+bool tries_rx(void);
+bool tries_tx(void);
+/* What the simulator calls the command to "create", "modify" or "destroy" an Rx queue's ring. */
+const char *rx_command(const char *verb);
 bool is_direct(void);
 bool is_ethernet(void);
 bool is_direct_ethernet(void);
 bool is_through_verbs(void);
-/* Unless --exhaustive, all but rings=direct on link=eth run a seeded sample of the long sweeps. */
+/* Unless --exhaustive, all but the default combination run a seeded sample of the long sweeps. */
 bool is_sampled(void);
 bool left_out(unsigned int one_in);
 
@@ -127,6 +148,8 @@ void use_nic(const char *name);
 int probe(const char *args);
 int configure(const struct setup *setup);
 int set_up_queues(const struct setup *setup);
+/* Of the combination's kind. */
+int set_up_rx_queue_again(uint16_t queue, uint16_t descriptors, struct rte_mempool *from);
 /* Configures the port that was probed, sets its queues up and starts it. */
 void start_port(const struct setup *setup);
 void open_port(const struct setup *setup);
@@ -173,6 +196,8 @@ struct rte_mempool *pool_in_pieces(char *area, unsigned int pieces, size_t strid
 /* Memory that DPDK does not know of. Free it with munmap(). */
 char *anonymous_memory(size_t size);
 void assert_pools_full(void);
+/* After every queue is stopped, but not the port. A shared ring keeps its mbufs until then. */
+void assert_queues_hold_nothing(void);
 void free_pools(void);
 /* For a pool that a test made by itself: every mbuf must be back. */
 void free_full_pool(struct rte_mempool *own);
@@ -185,6 +210,8 @@ size_t memory_in_use(void);
 
 /* rig_traffic.c. Frames with consecutive ids, from `shape.id` on, arrive back to back. */
 unsigned int arrive(struct shape shape, unsigned int count);
+/* The same for consecutive TCP segments, from `shape.offset` on. Returns where the next starts. */
+uint16_t arrive_in_sequence(struct shape shape, unsigned int count);
 /* The queue gives exactly these frames, and then nothing. */
 void expect_frames(uint16_t queue, struct shape shape, unsigned int count);
 /* Polls until the queue is empty, frees what came, and returns how much that was. */
@@ -196,6 +223,8 @@ void assert_holds(const struct rte_mbuf *packet, const struct shape *shape);
 /* DPDK's Toeplitz hash of the addresses, and of the ports too if asked. */
 uint32_t rss_hash_of(const struct shape *shape, const uint8_t *key, bool with_ports);
 
+/* Does nothing unless the combination's packets are timed. packet_of() calls it. */
+void give_time(struct rte_mbuf *packet);
 struct rte_mbuf *packet_of(struct rte_mempool *from, const struct shape *shape);
 /* An mbuf of the rig's pool, with these bytes as its external buffer and its data. */
 struct rte_mbuf *mbuf_around(void *bytes, uint16_t length);
@@ -211,5 +240,8 @@ unsigned int clean_up(uint16_t queue);
 
 /* A rule on the UDP source port, with a mark unless that is negative. */
 struct rte_flow *steer_udp(uint16_t source_port, uint16_t queue, int64_t mark);
+/* In the combination with a hairpin pair, sends this flow there. */
+#define HAIRPIN_FLOW 63
+struct rte_flow *steer_to_hairpin(void);
 
 #endif

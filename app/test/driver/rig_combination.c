@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The combinations of rings and link that --rings and --link choose between. */
+/* The combinations of rings, link and kind of queue that the rig's options choose between. */
 
 #include "rig_ud.h"
 
@@ -30,7 +30,37 @@ static const struct path verbs_rx_paths[] = {
 };
 
 static const struct path ud_rx_paths[] = {{.args = "age_ms=86400000"}};
+static const struct path only_rx_path[] = {{.args = "ptype=cqe"}};
 static const struct path only_path[] = {{.args = "drain_us=50"}};
+
+/* Each of these kinds of queue has its own arguments besides. "ptype=cqe" is the default. */
+static const struct path any_width[] = {
+	{.args = "ptype=cqe"},
+	{.args = "vector=0"},
+	{.args = "ptype=cqe", .scattered = true},
+};
+
+static const struct path any_layout[] = {
+	{.args = "compress=enhanced"},
+	{.args = "compress=basic"},
+	{.args = "compress=enhanced,vector=0"},
+};
+
+static const struct path plain_or_scattered[] = {
+	{.args = "ptype=cqe"},
+	{.args = "ptype=cqe", .scattered = true},
+};
+
+static const struct path strided_on_verbs[] = {
+	{.args = "compress=basic"},
+	{.args = "compress=0"},
+	{.args = "compress=basic", .scattered = true},
+};
+
+static const struct path strided_on_devx[] = {
+	{.args = "mini_cqe=hash"},
+	{.args = "mini_cqe=headers"},
+};
 
 static int
 inject(const struct verbs_sim_frame *frames, unsigned int count)
@@ -54,26 +84,91 @@ static const struct link eth = {
 
 #define PATHS(array) array, RTE_DIM(array)
 
+#define ORDINARY                                                                                   \
+	{                                                                                          \
+		.name = "ordinary"                                                                 \
+	}
+#define KIND(paths, ...)                                                                           \
+	{                                                                                          \
+		"direct", &eth, PATHS(paths), PATHS(only_path),                                    \
+		{                                                                                  \
+			__VA_ARGS__                                                                \
+		}                                                                                  \
+	}
+
 static const struct combination combinations[] = {
-	{"direct", &eth, PATHS(rx_paths), PATHS(tx_paths)},
-	{"verbs", &eth, PATHS(verbs_rx_paths), PATHS(only_path)},
-	{"direct", &ud_link, PATHS(ud_rx_paths), PATHS(only_path)},
-	{"verbs", &ud_link, PATHS(ud_rx_paths), PATHS(only_path)},
+	{"direct", &eth, PATHS(rx_paths), PATHS(tx_paths), ORDINARY},
+	{"verbs", &eth, PATHS(verbs_rx_paths), PATHS(only_path), ORDINARY},
+	{"direct", &ud_link, PATHS(ud_rx_paths), PATHS(only_path), ORDINARY},
+	{"verbs", &ud_link, PATHS(ud_rx_paths), PATHS(only_path), ORDINARY},
+	KIND(any_width, .name = "enhanced", .args = "compress=enhanced", .devx = true),
+	KIND(any_layout, .name = "mark", .args = "mini_cqe=mark", .devx = true),
+	KIND(any_layout, .name = "headers", .args = "mini_cqe=headers", .devx = true),
+	KIND(strided_on_verbs, .name = "mprq", .args = "mprq=1", .strided = true),
+	KIND(strided_on_devx, .name = "mprq-devx", .args = "mprq=1,compress=enhanced",
+	     .strided = true, .devx = true),
+	KIND(plain_or_scattered, .name = "lro", .rx_offloads = RTE_ETH_RX_OFFLOAD_TCP_LRO),
+	KIND(plain_or_scattered, .name = "shared", .args = "share_rx=1", .shared = true,
+	     .devx = true),
+	KIND(only_rx_path, .name = "hairpin", .hairpin = true),
+	KIND(only_rx_path, .name = "drops", .args = "queue_drops=1"),
+	{"direct", &eth, PATHS(only_rx_path), PATHS(tx_paths), {.name = "timed", .timed = true}},
 };
 
 const struct combination *combination = &combinations[0];
 
 bool
-choose_combination(const char *rings, const char *link)
+choose_combination(const char *rings, const char *link, const char *queues)
 {
 	EACH(struct combination, one, combinations) {
-		if (strcmp(one->rings, rings) == 0 && strcmp(one->link->name, link) == 0) {
+		if (strcmp(one->rings, rings) == 0 && strcmp(one->link->name, link) == 0 &&
+		    strcmp(one->queues.name, queues) == 0) {
 			combination = one;
 			return true;
 		}
 	}
-	fprintf(stderr, "there is no combination of --rings %s and --link %s\n", rings, link);
+	fprintf(stderr, "there is no combination of --rings %s, --link %s and --queues %s\n", rings,
+		link, queues);
 	return false;
+}
+
+bool
+has_ordinary_queues(void)
+{
+	return strcmp(combination->queues.name, "ordinary") == 0;
+}
+
+bool
+posts_own_mbufs(void)
+{
+	return !combination->queues.strided && !combination->queues.shared;
+}
+
+bool
+tries_rx(void)
+{
+	return !combination->queues.timed;
+}
+
+bool
+tries_tx(void)
+{
+	return has_ordinary_queues() || combination->queues.timed;
+}
+
+const char *
+rx_command(const char *verb)
+{
+	static char command[32];
+	const bool devx = combination->queues.devx;
+
+	if (strcmp(verb, "create") == 0)
+		return devx ? "create-devx-cq" : "create-cq";
+	if (strcmp(verb, "destroy") == 0 && devx)
+		return "devx-destroy";
+	snprintf(command, sizeof(command), "%s-%s", verb,
+		 devx ? "rq" : combination->link->rx_object);
+	return command;
 }
 
 bool

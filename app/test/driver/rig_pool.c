@@ -195,6 +195,15 @@ assert_pools_full(void)
 }
 
 void
+assert_queues_hold_nothing(void)
+{
+	if (combination->queues.shared)
+		assert_int_equal(freed_twice + freed_while_posted, 0);
+	else
+		assert_pools_full();
+}
+
+void
 free_pools(void)
 {
 	while (pool_count != 0)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include <rte_mbuf_dyn.h>
 #include <rte_thash.h>
 
 #include "rig.h"
@@ -9,23 +10,43 @@
 static uint8_t expected[FRAME_MAX_LENGTH];
 static uint8_t actual[FRAME_MAX_LENGTH];
 
-unsigned int
-arrive(struct shape shape, unsigned int count)
+/* Each frame differs from the one before in its id, or else in its place in the stream. */
+static unsigned int
+inject_series(struct shape *shape, unsigned int count, bool in_sequence)
 {
 	static struct verbs_sim_frame frames[MAX_BURST];
 	static uint8_t bytes[MAX_BURST * 2048];
 	size_t used = 0;
 	int delivered;
 
-	assert_true(count <= MAX_BURST && (size_t)count * shape.length <= sizeof(bytes));
-	for (unsigned int i = 0; i < count; i++, shape.id++) {
-		frames[i].data = &bytes[used];
-		frames[i].length = frame_build(&shape, &bytes[used]).length;
-		used += frames[i].length;
+	assert_true(count <= MAX_BURST && (size_t)count * shape->length <= sizeof(bytes));
+	for (unsigned int i = 0; i < count; i++) {
+		const struct frame_layout at = frame_build(shape, &bytes[used]);
+
+		frames[i] = (struct verbs_sim_frame){&bytes[used], at.length};
+		used += at.length;
+		if (in_sequence)
+			shape->offset += at.length - at.payload;
+		else
+			shape->id++;
 	}
 	delivered = combination->link->inject(frames, count);
 	assert_true(delivered >= 0);
 	return delivered;
+}
+
+unsigned int
+arrive(struct shape shape, unsigned int count)
+{
+	return inject_series(&shape, count, false);
+}
+
+uint16_t
+arrive_in_sequence(struct shape shape, unsigned int count)
+{
+	shape.transport = TCP;
+	inject_series(&shape, count, true);
+	return shape.offset;
 }
 
 void
@@ -91,7 +112,7 @@ receive_one(uint16_t *queue)
 	struct rte_mbuf *found = NULL;
 
 	ok(rte_eth_dev_info_get(port, &info));
-	for (uint16_t i = 0; i < info.nb_rx_queues; i++) {
+	for (uint16_t i = 0; i < info.nb_rx_queues - combination->queues.hairpin; i++) {
 		uint16_t count = rte_eth_rx_burst(port, i, packets, RTE_DIM(packets));
 
 		assert_true(count <= (found == NULL));
@@ -113,6 +134,20 @@ arrives(struct shape shape)
 	return true;
 }
 
+void
+give_time(struct rte_mbuf *packet)
+{
+	static uint64_t flag;
+	static int offset;
+
+	if (!combination->queues.timed)
+		return;
+	if (flag == 0)
+		ok(rte_mbuf_dyn_tx_timestamp_register(&offset, &flag));
+	ok(rte_eth_read_clock(port, RTE_MBUF_DYNFIELD(packet, offset, uint64_t *)));
+	packet->ol_flags |= flag;
+}
+
 struct rte_mbuf *
 packet_of(struct rte_mempool *from, const struct shape *shape)
 {
@@ -121,6 +156,7 @@ packet_of(struct rte_mempool *from, const struct shape *shape)
 	assert_non_null(packet);
 	packet->data_len = frame_build(shape, rte_pktmbuf_mtod(packet, uint8_t *)).length;
 	packet->pkt_len = packet->data_len;
+	give_time(packet);
 	return packet;
 }
 
@@ -235,4 +271,13 @@ steer_udp(uint16_t source_port, uint16_t queue, int64_t mark)
 	};
 
 	return rte_flow_create(port, &(struct rte_flow_attr){.ingress = 1}, pattern, actions, NULL);
+}
+
+struct rte_flow *
+steer_to_hairpin(void)
+{
+	struct rte_eth_dev_info info;
+
+	ok(rte_eth_dev_info_get(port, &info));
+	return steer_udp(FRAME_SOURCE_PORT(HAIRPIN_FLOW), info.nb_rx_queues - 1, -1);
 }

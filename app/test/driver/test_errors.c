@@ -123,7 +123,8 @@ send_apart(unsigned int count)
 
 	for (unsigned int i = 0; i < count; i++) {
 		packets[i] = packet_of(pool, &(struct shape){.id = i});
-		packets[i]->ol_flags = i % 2 == 0 ? RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM : 0;
+		if (i % 2 == 0)
+			packets[i]->ol_flags |= RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM;
 	}
 	taken = rte_eth_tx_burst(port, 0, packets, count);
 	rte_pktmbuf_free_bulk(&packets[taken], count - taken);
@@ -134,8 +135,12 @@ send_apart(unsigned int count)
 static void
 check_tx_error(const struct syndrome *syndrome, unsigned int position)
 {
+	/* A timed packet has two, and either may fail. */
+	const unsigned int wqes =
+		combination->queues.timed ? 2 * position + random_below(2) : position;
+
 	ok(rte_eth_xstats_reset(port));
-	fault("tx-error,syndrome=%u,after=%u", syndrome->code, position);
+	fault("tx-error,syndrome=%u,after=%u", syndrome->code, wqes);
 	assert_int_equal(send_apart(BURST), BURST);
 	expect_sent((struct shape){0}, position);
 	expect_nothing_sent();
@@ -268,6 +273,8 @@ a_send_completion_with_another_opcode_fails_the_queue(void **state __rte_unused)
 static void
 an_oversize_frame_costs_that_packet_alone(void **state __rte_unused)
 {
+	const bool card_drops_it = is_ethernet() && !combination->queues.strided;
+
 	EACH_PATH(path, rx) {
 		open_path(path, (struct setup){0});
 		log_clear();
@@ -277,10 +284,13 @@ an_oversize_frame_costs_that_packet_alone(void **state __rte_unused)
 			arrive((struct shape){.id = 3}, 3);
 			expect_frames(0, (struct shape){0}, 6);
 		}
-		assert_int_equal(xstat(is_ethernet() ? "rx_error_local_length" : "rx_oversize"),
+		assert_int_equal(xstat(card_drops_it ? "rx_error_local_length" : "rx_oversize"),
 				 100);
 		assert_int_equal(xstat("rx_recoveries"), 0);
-		assert_in_range(logged("use larger mbufs"), 1, 50);
+		assert_in_range(logged(combination->queues.strided
+					       ? "too long for the queue's mbufs"
+					       : "use larger mbufs"),
+				1, 50);
 		close_port();
 	}
 }
@@ -498,19 +508,20 @@ int
 main(int argc, char **argv)
 {
 	const struct CMUnitTest errors[] = {
-		TEST(every_syndrome_at_every_place_of_a_received_burst),
-		TEST(every_syndrome_at_every_place_of_a_sent_burst),
-		TEST(only_the_three_send_opcodes_are_packets),
-		TEST(a_send_completion_with_another_opcode_fails_the_queue),
-		TEST(an_oversize_frame_costs_that_packet_alone),
-		TEST(a_queue_recovers_with_an_empty_pool_and_keeps_errno),
+		TEST_IF(tries_rx, every_syndrome_at_every_place_of_a_received_burst),
+		TEST_IF(tries_tx, every_syndrome_at_every_place_of_a_sent_burst),
+		TEST_IF(tries_rx, only_the_three_send_opcodes_are_packets),
+		TEST_IF(tries_tx, a_send_completion_with_another_opcode_fails_the_queue),
+		TEST_IF(tries_rx, an_oversize_frame_costs_that_packet_alone),
+		TEST_IF(posts_own_mbufs, a_queue_recovers_with_an_empty_pool_and_keeps_errno),
 		TEST(a_dead_cq_or_queue_is_replaced_when_the_device_reports_it),
-		TEST(recovery_that_is_refused_backs_off_and_gives_up),
-		TEST(a_queue_that_fails_again_after_each_recovery_is_given_up_too),
-		TEST(link_changes_reach_the_callback),
-		TEST(an_event_leaves_a_stopped_ports_list_of_queues_alone),
-		TEST(the_dump_shows_the_state_and_the_last_error),
-		TEST(each_topic_of_the_log_has_its_own_level),
+		TEST_IF(has_ordinary_queues, recovery_that_is_refused_backs_off_and_gives_up),
+		TEST_IF(has_ordinary_queues,
+			a_queue_that_fails_again_after_each_recovery_is_given_up_too),
+		TEST_IF(has_ordinary_queues, link_changes_reach_the_callback),
+		TEST_IF(has_ordinary_queues, an_event_leaves_a_stopped_ports_list_of_queues_alone),
+		TEST_IF(has_ordinary_queues, the_dump_shows_the_state_and_the_last_error),
+		TEST_IF(has_ordinary_queues, each_topic_of_the_log_has_its_own_level),
 		TEST(after_an_unplug_bursts_return_nothing_and_close_succeeds),
 	};
 

@@ -8,7 +8,6 @@
 static struct setup setup = {
 	.queues = 2,
 	.rss = RTE_ETH_RSS_IPV4 | RTE_ETH_RSS_NONFRAG_IPV4_UDP,
-	.interrupts = true,
 };
 
 static unsigned int retries;
@@ -54,8 +53,13 @@ assert_works(void)
 	assert_int_equal(arrive((struct shape){.flow = 1}, 1), 1);
 	packet = receive_one(&queue);
 	assert_true(queue == 1 && (!combination->link->steers || packet->hash.fdir.hi == 3));
+	give_time(packet);
 	send_packet(packet);
 	expect_sent((struct shape){.flow = 1}, 1);
+	if (combination->queues.hairpin) {
+		arrive((struct shape){.flow = HAIRPIN_FLOW}, 1);
+		expect_sent((struct shape){.flow = HAIRPIN_FLOW}, 1);
+	}
 }
 
 static void
@@ -74,10 +78,12 @@ static void
 live_a_whole_life(void)
 {
 	setup.rx_offloads = combination->link->steers ? RTE_ETH_RX_OFFLOAD_VLAN_FILTER : 0;
+	setup.interrupts = !combination->queues.shared;
 	RETRIED(probe(NULL));
 	RETRIED(configure(&setup));
 	RETRIED(set_up_queues(&setup));
 	STEERED(steer_udp(FRAME_SOURCE_PORT(1), 1, 3) == NULL);
+	RETRIED(combination->queues.hairpin && steer_to_hairpin() == NULL);
 	RETRIED(rte_eth_dev_start(port));
 	RETRIED(rte_eth_promiscuous_enable(port));
 	STEERED(add_counting_drop());
@@ -85,7 +91,7 @@ live_a_whole_life(void)
 	STEERED(change_key());
 	RETRIED(rte_eth_dev_rx_queue_stop(port, 1));
 	RETRIED(rte_eth_dev_tx_queue_stop(port, 0));
-	RETRIED(rte_eth_rx_queue_setup(port, 1, 128, 0, NULL, pool));
+	RETRIED(set_up_rx_queue_again(1, 128, pool));
 	RETRIED(rte_eth_dev_rx_queue_start(port, 1));
 	RETRIED(rte_eth_dev_tx_queue_start(port, 0));
 	assert_works();
@@ -141,12 +147,15 @@ each_call_that_destroys_fails_in_turn(void **state __rte_unused)
 		"destroy-cq",	   "dereg-mr",	 "dealloc-pd",		"devx-destroy",
 		"destroy-matcher", NULL,
 	};
+	static const char *const on_devx_queues[] = {"devx-destroy", "dereg-umem", NULL};
 	static const char *const on_ud[] = {"destroy-qp",   "destroy-cq", "destroy-ah",
 					    "detach-mcast", "dereg-mr",	  NULL};
 	const char *const *name = on_ud;
 
 	if (is_ethernet())
 		name = steers_through_verbs() ? on_verbs : on_devx;
+	if (combination->queues.devx)
+		name = on_devx_queues;
 	for (; *name != NULL; name++) {
 		char command[64];
 		unsigned int calls = 0;

@@ -69,7 +69,7 @@ setup_of_scene(void)
 	return (struct setup){.queues = QUEUES,
 			      .rss = RTE_ETH_RSS_IPV4 | RTE_ETH_RSS_NONFRAG_IPV4_UDP,
 			      .rx_offloads = steers() ? RTE_ETH_RX_OFFLOAD_VLAN_FILTER : 0,
-			      .interrupts = true};
+			      .interrupts = !combination->queues.shared};
 }
 
 static void
@@ -91,6 +91,8 @@ set_scene(void)
 		dropping = rule(1, PATTERN(ITEM(IPV4), ITEM(TCP)), ACTIONS(ACTION(DROP)));
 		assert_non_null(steer_udp(FRAME_SOURCE_PORT(1), 1, 2));
 	}
+	if (combination->queues.hairpin)
+		assert_non_null(steer_to_hairpin());
 	ok(rte_eth_dev_start(port));
 }
 
@@ -211,6 +213,13 @@ note_frames(struct view *view)
 		note_arrival(view, *shape);
 	for (uint16_t flow = 0; flow < 12; flow++)
 		note_arrival(view, (struct shape){.to = &added, .vlan = 5, .flow = flow});
+	if (combination->queues.hairpin) {
+		const uint64_t sent_before = counter("tx-sent");
+
+		arrive((struct shape){.flow = HAIRPIN_FLOW}, 1);
+		expect_sent((struct shape){.flow = HAIRPIN_FLOW}, counter("tx-sent") - sent_before);
+		note(view, "hairpinned %" PRIu64 "\n", counter("tx-sent") - sent_before);
+	}
 	note(view, "hits %" PRIu64 "\n", hits() - earlier_hits);
 	for (uint16_t queue = 0; is_started() && queue < QUEUES_IN_USE; queue++) {
 		const unsigned int taken = send_frames(queue, (struct shape){0}, 1);
@@ -278,7 +287,7 @@ start_tx_queue(void)
 static int
 set_up_rx_queue(void)
 {
-	return rte_eth_rx_queue_setup(port, QUEUES_IN_USE, 64, 0, NULL, other_pool);
+	return set_up_rx_queue_again(QUEUES_IN_USE, 64, other_pool);
 }
 
 static int
@@ -453,8 +462,10 @@ arm_and_read(void)
 	struct rte_eth_stats unused;
 	struct rte_eth_link link;
 
-	ok(rte_eth_dev_rx_intr_enable(port, 1));
-	ok(rte_eth_dev_rx_intr_disable(port, 1));
+	if (setup_of_scene().interrupts) {
+		ok(rte_eth_dev_rx_intr_enable(port, 1));
+		ok(rte_eth_dev_rx_intr_disable(port, 1));
+	}
 	ok(rte_eth_stats_get(port, &unused));
 	ok(rte_eth_xstats_reset(port));
 	return rte_eth_link_get_nowait(port, &link);
@@ -464,7 +475,7 @@ static int
 replace_rx_queue(void)
 {
 	ok(stop_rx_queue());
-	return rte_eth_rx_queue_setup(port, 1, 128, 0, NULL, pool);
+	return set_up_rx_queue_again(1, 128, pool);
 }
 
 static const struct operation operations[] = {
@@ -655,8 +666,15 @@ calls_that_destroy_fail(void **state __rte_unused)
 		{.command = ",command=destroy-cq", .count = TRIES},
 		{.command = ",command=destroy-counters", .count = TRIES},
 	};
+	static const struct refusal of_devx[] = {
+		{.command = ",command=devx-destroy", .count = TRIES},
+		{.command = ",command=dereg-umem", .count = TRIES},
+	};
 
-	sweep(refusals, RTE_DIM(refusals));
+	if (combination->queues.devx || combination->queues.hairpin)
+		sweep(of_devx, RTE_DIM(of_devx));
+	else
+		sweep(refusals, RTE_DIM(refusals));
 }
 
 static bool

@@ -85,7 +85,7 @@ interrupts_outlive_a_recovery_and_a_new_queue(void **state __rte_unused)
 	assert_int_equal(discard_frames(0), 0);
 	assert_wakes(0);
 	ok(rte_eth_dev_rx_queue_stop(port, 0));
-	ok(rte_eth_rx_queue_setup(port, 0, 256, 0, NULL, pool));
+	ok(set_up_rx_queue_again(0, 256, pool));
 	ok(rte_eth_dev_rx_queue_start(port, 0));
 	assert_wakes(0);
 }

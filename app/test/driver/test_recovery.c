@@ -12,6 +12,19 @@ open_with_clock(enum clock clock)
 	set_clock(clock);
 }
 
+/* What a stop flushes of a new ring once so many short frames have come, and none was read. */
+static unsigned int
+wqes_left(unsigned int descriptors, unsigned int frames)
+{
+	const unsigned int strides = 64;
+
+	if (combination->queues.shared)
+		return 0;
+	if (combination->queues.strided)
+		return RTE_MAX(descriptors / strides, 4U) - frames / strides;
+	return descriptors - frames;
+}
+
 /* One burst finds the error, and the next one recovers if that is due. */
 static void
 fail_rx(void)
@@ -87,7 +100,7 @@ two_recoveries_come_at_once_and_a_restart_gives_two_more(void **state __rte_unus
 
 		ok(rte_eth_dev_rx_queue_stop(port, 0));
 		ok(rte_eth_dev_tx_queue_stop(port, 0));
-		assert_pools_full();
+		assert_queues_hold_nothing();
 		ok(rte_eth_dev_rx_queue_start(port, 0));
 		ok(rte_eth_dev_tx_queue_start(port, 0));
 	}
@@ -115,7 +128,7 @@ a_queue_is_given_up_after_ten_recoveries_in_vain(void **state __rte_unused)
 	assert_int_equal(discard_frames(0) + discard_frames(0), 0);
 	assert_int_equal(xstat("rx_recoveries"), recoveries);
 	assert_int_equal(xstat("rx_recovery_failures"), 1);
-	assert_pools_full();
+	assert_queues_hold_nothing();
 	ok(rte_eth_dev_stop(port));
 	ok(rte_eth_dev_start(port));
 	assert_true(arrives((struct shape){0}));
@@ -127,8 +140,10 @@ recoveries_that_the_kernel_refuses_add_up_however_far_apart(void **state __rte_u
 	open_with_clock(RACING_CLOCK);
 	fault("rx-error");
 	arrive((struct shape){0}, 1);
-	assert_int_equal(discard_frames(0), 0);
-	fault("call-error,errno=EAGAIN,command=modify-%s,count=0", combination->link->rx_object);
+	/* A shared queue's burst does not wait for the next one to recover. */
+	if (!combination->queues.shared)
+		assert_int_equal(discard_frames(0), 0);
+	fault("call-error,errno=EAGAIN,command=%s,count=0", rx_command("modify"));
 	for (unsigned int tries = 1; tries <= 12; tries++) {
 		errno = EDOM;
 		assert_int_equal(discard_frames(0), 0);
@@ -145,7 +160,7 @@ a_recovery_after_an_error_completion_keeps_the_devices_queues(void **state __rte
 {
 	open_with_clock(RACING_CLOCK);
 	for (int i = 0; i < 2; i++) {
-		fault("call-error,errno=EAGAIN,command=create-cq,count=0");
+		fault("call-error,errno=EAGAIN,command=%s,count=0", rx_command("create"));
 		fail_rx();
 		fail_tx();
 		ok(rte_eth_dev_rx_queue_stop(port, 0));
@@ -163,7 +178,7 @@ a_completion_that_makes_no_sense_has_the_devices_queues_replaced(void **state __
 	open_with_clock(RACING_CLOCK);
 	fault("rx-opcode,opcode=5");
 	arrive((struct shape){0}, 1);
-	fault("call-error,errno=EAGAIN,command=create-cq");
+	fault("call-error,errno=EAGAIN,command=%s", rx_command("create"));
 	assert_int_equal(discard_frames(0) + discard_frames(0), 0);
 	assert_int_equal(xstat("rx_recovery_failures"), 1);
 	assert_int_equal(discard_frames(0), 0);
@@ -171,7 +186,7 @@ a_completion_that_makes_no_sense_has_the_devices_queues_replaced(void **state __
 	assert_true(arrives((struct shape){0}));
 
 	/* Once is enough. */
-	fault("call-error,errno=EAGAIN,command=create-cq");
+	fault("call-error,errno=EAGAIN,command=%s", rx_command("create"));
 	fail_rx();
 	assert_int_equal(xstat("rx_recoveries"), 2);
 }
@@ -181,13 +196,13 @@ a_start_that_the_kernel_refuses_leaves_the_queue_stopped_and_empty(void **state 
 {
 	open_with_clock(RACING_CLOCK);
 	ok(rte_eth_dev_rx_queue_stop(port, 0));
-	fault("call-error,errno=EAGAIN,command=modify-%s", combination->link->rx_object);
+	fault("call-error,errno=EAGAIN,command=%s", rx_command("modify"));
 	assert_int_equal(rte_eth_dev_rx_queue_start(port, 0), -EAGAIN);
 	assert_int_equal(logged("cannot start Rx queue 0"), 1);
 	assert_int_equal(discard_frames(0), 0);
-	assert_pools_full();
+	assert_queues_hold_nothing();
 	/* The queue may have gone halfway, so the next start makes a new one. */
-	fault("call-error,errno=ENOSPC,command=create-cq");
+	fault("call-error,errno=ENOSPC,command=%s", rx_command("create"));
 	assert_int_equal(rte_eth_dev_rx_queue_start(port, 0), -ENOSPC);
 	ok(rte_eth_dev_rx_queue_start(port, 0));
 	assert_true(arrives((struct shape){0}));
@@ -218,9 +233,10 @@ an_error_that_waits_at_a_stop_is_still_counted(void **state __rte_unused)
 	assert_int_equal(send_frames(0, (struct shape){0}, 1), 1);
 	ok(rte_eth_dev_rx_queue_stop(port, 0));
 	ok(rte_eth_dev_tx_queue_stop(port, 0));
-	assert_pools_full();
+	assert_queues_hold_nothing();
 	assert_int_equal(xstat("rx_unread"), 2);
-	assert_int_equal(xstat("rx_flushed"), 64 - 3);
+	/* On a multi-packet queue, the error has taken the rest of its WQE. */
+	assert_int_equal(xstat("rx_flushed"), wqes_left(64, 3) - combination->queues.strided);
 	assert_int_equal(stats().ierrors, 1);
 	assert_int_equal(xstat("tx_lost"), 1);
 	assert_int_equal(xstat("tx_flushed"), 0);
@@ -337,7 +353,7 @@ a_long_flush_that_has_come_is_read_without_any_wait(void **state __rte_unused)
 	}
 	ok(rte_eth_dev_stop(port));
 	assert_int_equal(xstat("rx_unread"), 300);
-	assert_int_equal(xstat("rx_flushed"), 1024 - 300);
+	assert_int_equal(xstat("rx_flushed"), wqes_left(1024, 300));
 	assert_int_equal(xstat("tx_flushed"), 300);
 	assert_int_equal(xstat("rx_drain_timeouts") + xstat("tx_drain_timeouts"), 0);
 }
@@ -353,14 +369,15 @@ main(int argc, char **argv)
 		TEST(a_recovery_after_an_error_completion_keeps_the_devices_queues),
 		TEST(a_completion_that_makes_no_sense_has_the_devices_queues_replaced),
 		TEST(a_start_that_the_kernel_refuses_leaves_the_queue_stopped_and_empty),
-		TEST(a_queue_whose_stop_was_refused_goes_on_sending),
+		TEST_IF(tries_tx, a_queue_whose_stop_was_refused_goes_on_sending),
 		TEST(an_error_that_waits_at_a_stop_is_still_counted),
-		TEST(packets_that_a_failure_takes_are_lost_and_not_flushed),
-		TEST(a_cleanup_recovers_the_queue_as_a_burst_does),
-		TEST(the_log_gives_advice_only_where_it_applies),
-		TEST(each_kind_of_error_is_logged_once_a_second),
-		TEST(a_dropped_packet_is_logged_under_the_topic_of_its_cause),
-		TEST(a_queue_is_given_up_after_ten_recoveries_in_vain),
+		TEST_IF(tries_tx, packets_that_a_failure_takes_are_lost_and_not_flushed),
+		TEST_IF(tries_tx, a_cleanup_recovers_the_queue_as_a_burst_does),
+		TEST_IF(has_ordinary_queues, the_log_gives_advice_only_where_it_applies),
+		TEST_IF(has_ordinary_queues, each_kind_of_error_is_logged_once_a_second),
+		TEST_IF(has_ordinary_queues,
+			a_dropped_packet_is_logged_under_the_topic_of_its_cause),
+		TEST_IF(has_ordinary_queues, a_queue_is_given_up_after_ten_recoveries_in_vain),
 		TEST(a_long_flush_that_has_come_is_read_without_any_wait),
 	};
 

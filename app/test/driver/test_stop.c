@@ -28,6 +28,8 @@ __wrap_rte_delay_us_sleep(unsigned int microseconds)
 static void
 a_stop_flushes_what_is_outstanding_and_frees_what_is_unread(void **state __rte_unused)
 {
+	const bool flushes = !combination->queues.shared;
+
 	EACH(const char *, way, flush_ways) {
 		set(*way);
 		EACH_PATH(path, rx) {
@@ -45,13 +47,15 @@ a_stop_flushes_what_is_outstanding_and_frees_what_is_unread(void **state __rte_u
 				assert_int_equal(rte_eth_rx_burst(port, 0, packets, *read), *read);
 				rte_pktmbuf_free_bulk(packets, *read);
 				outstanding = counter("rx-posted");
-				assert_int_equal(outstanding, 64 - 21 + *read / 16 * 16);
+				if (posts_own_mbufs())
+					assert_int_equal(outstanding, 64 - 21 + *read / 16 * 16);
 				ok(*read % 2 == 0 ? rte_eth_dev_stop(port)
 						  : rte_eth_dev_rx_queue_stop(port, 0));
-				assert_pools_full();
-				assert_int_equal(xstat("rx_flushed"), outstanding);
+				assert_queues_hold_nothing();
+				assert_int_equal(xstat("rx_flushed"), flushes ? outstanding : 0);
 				assert_int_equal(xstat("rx_unread"), 21 - *read);
-				assert_int_equal(xstat("rx_drain_timeouts"), way != flush_ways);
+				assert_int_equal(xstat("rx_drain_timeouts"),
+						 flushes && way != flush_ways);
 				assert_int_equal(stats().ierrors + xstat("rx_error_flush"), 0);
 				ok(*read % 2 == 0 ? rte_eth_dev_start(port)
 						  : rte_eth_dev_rx_queue_start(port, 0));
@@ -216,8 +220,8 @@ late_flushes_do_not_free_buffers_early(void **state __rte_unused)
 	open_port(&(struct setup){0});
 	set("hold=all");
 	ok(rte_eth_dev_rx_queue_stop(port, 0));
-	assert_int_equal(xstat("rx_drain_timeouts"), 1);
-	assert_pools_full();
+	assert_int_equal(xstat("rx_drain_timeouts"), !combination->queues.shared);
+	assert_queues_hold_nothing();
 	set("hold=none");
 	ok(rte_eth_dev_rx_queue_start(port, 0));
 	expect_frames(0, (struct shape){0}, arrive((struct shape){0}, 9));
@@ -303,11 +307,12 @@ queues_start_late_or_are_set_up_while_the_port_runs(void **state __rte_unused)
 	for (uint16_t size = 64; size <= 256; size *= 2) {
 		ok(rte_eth_dev_rx_queue_stop(port, 1));
 		ok(rte_eth_dev_rx_queue_start(port, 1));
-		ok(rte_eth_rx_queue_setup(port, 2, size, 0, NULL, other));
+		ok(set_up_rx_queue_again(2, size, other));
 		ok(rte_eth_tx_queue_setup(port, 2, size, 0, NULL));
 		ok(rte_eth_dev_rx_queue_start(port, 2));
 		ok(rte_eth_dev_tx_queue_start(port, 2));
-		assert_int_equal(rte_mempool_in_use_count(other), size);
+		assert_int_equal(rte_mempool_in_use_count(other),
+				 combination->queues.strided ? 0 : size);
 		assert_int_equal(spread_flows(3, &lost), 7);
 		assert_int_equal(lost, 0);
 		arrive((struct shape){.flow = 1001}, 1);
@@ -327,18 +332,22 @@ queues_start_late_or_are_set_up_while_the_port_runs(void **state __rte_unused)
 static void
 buffers_stay_with_a_queue_that_will_not_stop(void **state __rte_unused)
 {
+	uint64_t posted;
+
 	open_port(&(struct setup){0});
-	fault("call-error,errno=EAGAIN,command=modify-%s,count=0", combination->link->rx_object);
+	posted = counter("rx-posted");
+	fault("call-error,errno=EAGAIN,command=%s,count=0", rx_command("modify"));
 	assert_int_equal(rte_eth_dev_rx_queue_stop(port, 0), -EAGAIN);
-	assert_int_equal(rte_mempool_in_use_count(pool), 64);
+	assert_int_equal(counter("rx-posted"), posted);
+	assert_int_equal(rte_mempool_in_use_count(pool), combination->queues.strided ? 0 : 64);
 	arrive((struct shape){0}, 3);
 	assert_int_equal(discard_frames(0), 0);
 	fault("none");
 	ok(rte_eth_dev_rx_queue_stop(port, 0));
-	assert_pools_full();
+	assert_queues_hold_nothing();
 	ok(rte_eth_dev_rx_queue_start(port, 0));
 	/* Destroying the queue is the other way to get them back. */
-	fault("call-error,errno=EAGAIN,command=modify-%s,count=0", combination->link->rx_object);
+	fault("call-error,errno=EAGAIN,command=%s,count=0", rx_command("modify"));
 	ok(rte_eth_dev_stop(port));
 	assert_pools_full();
 }
@@ -347,7 +356,7 @@ static void
 a_queue_that_will_not_be_destroyed_blocks_the_next_start_only_until_it_is(void **state __rte_unused)
 {
 	open_port(&(struct setup){0});
-	fault("call-error,errno=EAGAIN,command=destroy-%s,count=0", combination->link->rx_object);
+	fault("call-error,errno=EAGAIN,command=%s,count=0", rx_command("destroy"));
 	assert_int_equal(rte_eth_dev_stop(port), -EBUSY);
 	assert_int_equal(rte_eth_dev_start(port), -EBUSY);
 	assert_int_equal(logged("will not destroy the port's queues"), 1);
@@ -370,18 +379,19 @@ int
 main(int argc, char **argv)
 {
 	const struct CMUnitTest stopping[] = {
-		TEST(a_stop_flushes_what_is_outstanding_and_frees_what_is_unread),
-		TEST(a_stop_frees_sends_that_are_done_withheld_or_followed_by_a_nop),
-		TEST(a_stop_drains_the_flush_of_sends_that_never_started),
-		TEST(a_stop_lets_accepted_packets_leave),
-		TEST(all_queues_of_a_port_wait_together),
-		TEST(a_start_names_a_pool_that_cannot_fill_its_queues),
-		TEST(late_flushes_do_not_free_buffers_early),
-		TEST(one_queue_stops_while_the_others_go_on),
-		TEST(queues_start_late_or_are_set_up_while_the_port_runs),
-		TEST(buffers_stay_with_a_queue_that_will_not_stop),
-		TEST(a_queue_that_will_not_be_destroyed_blocks_the_next_start_only_until_it_is),
-		TEST(close_logs_each_queues_final_counters),
+		TEST_IF(tries_rx, a_stop_flushes_what_is_outstanding_and_frees_what_is_unread),
+		TEST_IF(tries_tx, a_stop_frees_sends_that_are_done_withheld_or_followed_by_a_nop),
+		TEST_IF(tries_tx, a_stop_drains_the_flush_of_sends_that_never_started),
+		TEST_IF(tries_tx, a_stop_lets_accepted_packets_leave),
+		TEST_IF(has_ordinary_queues, all_queues_of_a_port_wait_together),
+		TEST_IF(has_ordinary_queues, a_start_names_a_pool_that_cannot_fill_its_queues),
+		TEST_IF(tries_rx, late_flushes_do_not_free_buffers_early),
+		TEST_IF(tries_rx, one_queue_stops_while_the_others_go_on),
+		TEST_IF(tries_rx, queues_start_late_or_are_set_up_while_the_port_runs),
+		TEST_IF(tries_rx, buffers_stay_with_a_queue_that_will_not_stop),
+		TEST_IF(tries_rx,
+			a_queue_that_will_not_be_destroyed_blocks_the_next_start_only_until_it_is),
+		TEST_IF(has_ordinary_queues, close_logs_each_queues_final_counters),
 	};
 
 	return RUN_TESTS(stopping);

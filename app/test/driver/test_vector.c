@@ -64,7 +64,7 @@ assert_bursts_agree(void (*traffic)(void), const char *args, struct setup setup)
 	char *texts[2];
 
 	for (int vector = 0; vector < 2; vector++) {
-		char all_args[64];
+		char all_args[96];
 		size_t size;
 
 		snprintf(all_args, sizeof(all_args), "vector=%d,%s", vector, args);
@@ -186,6 +186,33 @@ rx_bursts_agree(void **state __rte_unused)
 	unsetenv("MLX5_CQE_SIZE");
 	assert_bursts_agree(receive_with_rules, "compress=1", offloading);
 	assert_bursts_agree(receive_random_frames, "compress=1", (struct setup){0});
+}
+
+static void
+rx_bursts_agree_on_each_layout_and_format(void **state __rte_unused)
+{
+	static const char *const styles[] = {
+		"compress=enhanced",
+		"compress=enhanced,mini_cqe=mark",
+		"compress=enhanced,mini_cqe=headers",
+		"compress=basic,mini_cqe=mark",
+		"compress=basic,mini_cqe=headers",
+	};
+	struct setup offloading = {
+		.rss = ALL_RSS,
+		.pool = tracked_pool(1023, RTE_MBUF_DEFAULT_DATAROOM, 128),
+	};
+
+	set("model=cx7");
+	set("session-wrap=1");
+	EACH(const char *, args, styles) {
+		offloading.rx_offloads =
+			RTE_ETH_RX_OFFLOAD_CHECKSUM | RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+		if (strstr(*args, "mini_cqe") == NULL)
+			offloading.rx_offloads |= RTE_ETH_RX_OFFLOAD_RSS_HASH;
+		assert_bursts_agree(receive_random_frames, *args, offloading);
+		assert_bursts_agree(receive_with_rules, *args, offloading);
+	}
 }
 
 /* Each of these must end a vector step, in whichever of its lanes the packet is. */
@@ -329,6 +356,7 @@ main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(rx_bursts_agree),
+		TEST(rx_bursts_agree_on_each_layout_and_format),
 		TEST(tx_bursts_agree),
 	};
 

@@ -20,6 +20,8 @@ static struct walk {
 	uint64_t faults;
 	uint64_t dropped_before;
 	uint64_t sent_before;
+	uint64_t bypassed_before;
+	uint64_t missed_before;
 } walk;
 
 static void
@@ -27,8 +29,11 @@ poll_and_forward(uint16_t queue, uint16_t limit)
 {
 	struct rte_mbuf *packets[64];
 	uint16_t count = rte_eth_rx_burst(port, queue, packets, limit);
-	uint16_t taken = rte_eth_tx_burst(port, random_below(QUEUES), packets, count);
+	uint16_t taken;
 
+	for (uint16_t i = 0; i < count; i++)
+		give_time(packets[i]);
+	taken = rte_eth_tx_burst(port, random_below(QUEUES), packets, count);
 	for (uint16_t i = taken; i < count; i++)
 		assert_int_equal(*rte_pktmbuf_mtod_offset(packets[i], uint8_t *, 5), 0x99);
 	rte_pktmbuf_free_bulk(&packets[taken], count - taken);
@@ -37,13 +42,30 @@ poll_and_forward(uint16_t queue, uint16_t limit)
 	verbs_sim_step();
 }
 
+static bool
+merges(void)
+{
+	return (combination->queues.rx_offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO) != 0;
+}
+
+/* The frames that arrived and were not dropped, but that no burst could give as packets. */
+static uint64_t
+merged_or_hairpinned(void)
+{
+	return counter("rx-lro-segments") - counter("rx-lro-packets") + counter("rx-hairpin");
+}
+
 static void
 offer(unsigned int count)
 {
-	arrive((struct shape){.flow = random_below(64),
-			      .length = random_below(50) == 0 ? 2100 : 60 + random_below(600),
-			      .bad_l4 = random_below(20) == 0},
-	       count);
+	const struct shape shape = {.flow = random_below(64),
+				    .length = random_below(50) == 0 ? 2100 : 60 + random_below(600),
+				    .bad_l4 = random_below(20) == 0};
+
+	if (merges() && random_below(2) == 0)
+		arrive_in_sequence(shape, count);
+	else
+		arrive(shape, count);
 	walk.offered += count;
 }
 
@@ -60,8 +82,7 @@ restart_something(void)
 		return;
 	case 1:
 		ok(rte_eth_dev_rx_queue_stop(port, queue));
-		ok(rte_eth_rx_queue_setup(port, queue, 64 << random_below(3), 0, NULL,
-					  walk.rx_pool));
+		ok(set_up_rx_queue_again(queue, 64 << random_below(3), walk.rx_pool));
 		return;
 	case 2:
 		ok(rte_eth_dev_tx_queue_stop(port, queue));
@@ -128,22 +149,33 @@ begin(const struct path *path)
 	walk = (struct walk){.started = true,
 			     .rx_pool = info.mp,
 			     .dropped_before = counter("rx-dropped"),
-			     .sent_before = counter("tx-sent")};
+			     .sent_before = counter("tx-sent") - counter("rx-hairpin"),
+			     .bypassed_before = merged_or_hairpinned(),
+			     .missed_before = counter("rx-dropped-no-buffer")};
+	if (combination->queues.hairpin)
+		assert_non_null(steer_to_hairpin());
 }
 
 static void
 end(void)
 {
 	struct rte_eth_stats totals;
+	uint64_t bypassed;
 	uint64_t sent;
 
 	ok(rte_eth_dev_stop(port));
 	totals = stats();
-	sent = counter("tx-sent") - walk.sent_before;
+	sent = counter("tx-sent") - counter("rx-hairpin") - walk.sent_before;
+	bypassed = merged_or_hairpinned() - walk.bypassed_before;
+	assert_int_equal(bypassed != 0, merges() || combination->queues.hairpin);
 	assert_int_equal(totals.ipackets, walk.received);
-	assert_int_equal(walk.offered, walk.received + xstat("rx_unread") + xstat("rx_oversize") +
-					       xstat("rx_filtered") + counter("rx-dropped") -
-					       walk.dropped_before);
+	assert_int_equal(walk.offered - bypassed,
+			 walk.received + xstat("rx_unread") + xstat("rx_oversize") +
+				 xstat("rx_filtered") + counter("rx-dropped") -
+				 walk.dropped_before);
+	if (!has_ordinary_queues())
+		assert_int_equal(totals.imissed,
+				 counter("rx-dropped-no-buffer") - walk.missed_before);
 	assert_int_equal(totals.opackets, walk.accepted);
 	/* A packet sent unsignalled just before a flush cannot be told from a flushed one. */
 	assert_in_range(sent, walk.accepted - xstat("tx_lost") - xstat("tx_flushed"),

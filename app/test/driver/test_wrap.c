@@ -70,8 +70,10 @@ receive_checked(unsigned int runs)
 static void
 rx_counts_pass_2_to_the_16_24_and_32(void **state __rte_unused)
 {
-	for (size_t i = 0; i < (exhaustive ? 4 : 1); i++) {
-		open_fast(rx_paths[i].args, 0);
+	EACH_PATH(path, rx) {
+		if (path->scattered || (path != combination->rx_paths && !exhaustive))
+			continue;
+		open_fast(path->args, 0);
 		receive_until(65536 - 500);
 		receive_checked(20);
 		receive_until(LAP - 500);
@@ -89,14 +91,35 @@ rx_counts_pass_2_to_the_16_24_and_32(void **state __rte_unused)
 	}
 }
 
+/* That is also more than 256 laps of the CQ, after which an enhanced one's count starts again. */
 static void
 rx_counts_pass_2_to_the_16_on_every_path(void **state __rte_unused)
 {
-	EACH(struct path, path, rx_paths) {
+	EACH_PATH(path, rx) {
 		open_path(path, (struct setup){.descriptors = 128});
 		receive_checked(1100);
+		assert_int_equal(xstat("rx_recoveries"), 0);
 		close_port();
 	}
+}
+
+/* Each has the fewest strides, 8. */
+static void
+a_multi_packet_queue_passes_2_to_the_16_wqes(void **state __rte_unused)
+{
+	struct shape shape = {.length = 1000};
+
+	open_fast("mprq_log_stride_size=13,mprq_log_stride_num=3", 0);
+	receive_until(8 * (65536 - 100));
+	for (; rxq->base.consumed < 65536 + 100; shape.id += RUN) {
+		assert_int_equal(arrive(shape, RUN), RUN);
+		expect_frames(0, shape, RUN);
+	}
+	ok(rte_eth_dev_rx_queue_stop(port, 0));
+	assert_int_equal(xstat("rx_flushed"), 256 / 8);
+	ok(rte_eth_dev_rx_queue_start(port, 0));
+	receive_checked(20);
+	close_fast();
 }
 
 /* Each packet has a completion of its own: it is too long to be copied and freed at once. */
@@ -110,6 +133,7 @@ send_until(uint32_t index)
 		ok(rte_pktmbuf_alloc_bulk(pool, packets, RUN));
 		for (size_t i = 0; i < RUN; i++) {
 			rte_pktmbuf_append(packets[i], 129);
+			give_time(packets[i]);
 			assert_int_equal(rte_eth_tx_burst(port, 0, &packets[i], 1), 1);
 		}
 		verbs_sim_step();
@@ -152,14 +176,34 @@ tx_counts_pass_2_to_the_24_and_32(void **state __rte_unused)
 	close_fast();
 }
 
+static bool
+is_strided(void)
+{
+	return combination->queues.strided;
+}
+
+/* These take seconds. */
+static bool
+goes_far_in_rx(void)
+{
+	return has_ordinary_queues() || (exhaustive && tries_rx() && posts_own_mbufs());
+}
+
+static bool
+goes_far_in_tx(void)
+{
+	return has_ordinary_queues() || (exhaustive && tries_tx());
+}
+
 int
 main(int argc, char **argv)
 {
 	const struct CMUnitTest wrapping[] = {
-		TEST(rx_counts_pass_2_to_the_16_24_and_32),
-		TEST(rx_counts_pass_2_to_the_16_on_every_path),
-		TEST(tx_counts_pass_2_to_the_16_on_every_path),
-		TEST(tx_counts_pass_2_to_the_24_and_32),
+		TEST_IF(goes_far_in_rx, rx_counts_pass_2_to_the_16_24_and_32),
+		TEST_IF(tries_rx, rx_counts_pass_2_to_the_16_on_every_path),
+		TEST_IF(is_strided, a_multi_packet_queue_passes_2_to_the_16_wqes),
+		TEST_IF(tries_tx, tx_counts_pass_2_to_the_16_on_every_path),
+		TEST_IF(goes_far_in_tx, tx_counts_pass_2_to_the_24_and_32),
 	};
 
 	return RUN_TESTS(wrapping);
