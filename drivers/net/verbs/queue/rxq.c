@@ -351,11 +351,11 @@ verbs_rxq_chain(const struct verbs_rxq *rxq, struct rte_mbuf **mbufs)
 }
 
 /*
- * Whether the device goes on receiving after a completion of this kind. Linux and net_mlx5 reset a
- * ring for these three errors alone. Should another stop it, the flushes that follow tell us.
+ * Linux and net_mlx5 reset a ring for these three errors alone. Should another stop it, the flushes
+ * that follow tell us.
  */
-static bool
-costs_only_its_wqe(const struct verbs_rxq *rxq, enum verbs_counter kind)
+bool
+verbs_rxq_survives(const struct verbs_rxq *rxq, enum verbs_counter kind)
 {
 	if (!verbs_is_error_status(kind))
 		return kind == VERBS_OPCODE_RESP_WR_IMM;
@@ -381,7 +381,7 @@ verbs_rxq_count_failure(struct verbs_rxq *rxq, const struct verbs_failure *failu
 	}
 
 	verbs_report_completion(queue, failure);
-	if (took_buffer && costs_only_its_wqe(rxq, kind))
+	if (took_buffer && verbs_rxq_survives(rxq, kind))
 		return true;
 	verbs_queue_fail(queue, verbs_is_error_status(kind));
 	return false;

@@ -92,7 +92,7 @@ struct verbs_rxq {
 	bool never_flags_bad; /* a wrong checksum is flagged unknown */
 	bool real_time;	      /* the device's stamps must be turned into nanoseconds */
 	RTE_ATOMIC(struct verbs_ptp_stamp *)
-		ptp_stamp; /* NULL unless PTP messages are looked for */
+	ptp_stamp;	   /* NULL unless PTP messages are looked for */
 	uint32_t wqe_room; /* bytes of a frame that all the buffers of a WQE hold */
 	struct verbs_rx_split
 		*split; /* or NULL. `pool` and `room` are then those of its first part. */
@@ -173,6 +173,9 @@ void verbs_rxq_reclaim(struct verbs_queue *queue);
 
 /* Takes the mbufs that the frame in mbufs[0] fills out of its WQE, and leaves the others there. */
 void verbs_rxq_chain(const struct verbs_rxq *rxq, struct rte_mbuf **mbufs);
+
+/* Whether the device goes on receiving after a completion of this kind. */
+bool verbs_rxq_survives(const struct verbs_rxq *rxq, enum verbs_counter kind);
 
 /* Accounts for a completion that delivers nothing. Returns whether the queue can go on. */
 bool verbs_rxq_note_failure(struct verbs_rxq *rxq, const struct verbs_failure *failure) __rte_cold;

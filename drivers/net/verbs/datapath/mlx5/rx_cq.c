@@ -14,6 +14,9 @@ consume_error_session(struct verbs_mlx5_rxq *rxq, const struct verbs_cqe *title,
 	struct verbs_failure failure = verbs_cqe_failure(&copy);
 	bool goes_on = true;
 
+	/* In this layout the title was a completion of its own, and has been counted. */
+	if (rxq->cq.enhanced && !verbs_rxq_survives(&rxq->base, failure.kind))
+		failure.kind = VERBS_ERROR_FLUSH;
 	verbs_rx_open_session(rxq, rxq->cq.index, VERBS_MINI_HASH, rxq->cq.enhanced);
 	while (rxq->session.left != 0) {
 		const struct verbs_mini_cqe *mini = verbs_rx_take_mini(rxq, rxq->cq.enhanced);
