@@ -28,6 +28,9 @@ verbs_channel_add_devx_cq(const struct verbs_channel *channel, struct mlx5dv_dev
 {
 	uint16_t type = EVENT_COMPLETION;
 
+	/* Unread events outlive their CQ, and would count for this one if it has that address. */
+	while (verbs_channel_take_event(channel) != NULL)
+		continue;
 	return verbs_negative(mlx5dv_devx_subscribe_devx_event(channel->devx, cq, sizeof(type),
 							       &type, (uintptr_t)cq));
 }

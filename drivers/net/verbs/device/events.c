@@ -180,17 +180,35 @@ open_devx_channel(struct verbs_events *events)
 }
 
 static int
+subscribe(struct verbs_events *events, struct mlx5dv_devx_obj *object, uint16_t type)
+{
+	const int ret = verbs_negative(mlx5dv_devx_subscribe_devx_event(
+		events->devx_channel, object, sizeof(type), &type, (uintptr_t)object));
+
+	/* The kernel allows only the types that firmware lists (is_valid_events() in its devx.c).
+	 */
+	if (ret != -EINVAL)
+		return ret;
+	if (!events->devx_refused)
+		verbs_log(VERBS_LOG_DEVICE, RTE_LOG_NOTICE, NULL,
+			  "%s: firmware does not report failures of DevX queues, so one that fails "
+			  "without an error completion stays down until its port is restarted",
+			  ibv_get_device_name(events->context->device));
+	events->devx_refused = true;
+	return 0;
+}
+
+static int
 watch(struct verbs_events *events, struct mlx5dv_devx_obj *object, uint16_t type)
 {
 	int ret;
 
 	pthread_mutex_lock(&events->lock);
 	ret = open_devx_channel(events);
+	if (ret == 0)
+		ret = subscribe(events, object, type);
 	pthread_mutex_unlock(&events->lock);
-	if (ret != 0)
-		return ret;
-	return verbs_negative(mlx5dv_devx_subscribe_devx_event(
-		events->devx_channel, object, sizeof(type), &type, (uintptr_t)object));
+	return ret;
 }
 
 int

@@ -45,6 +45,7 @@ struct verbs_events {
 	/* The kernel tells of DevX objects only here. Both are NULL until one is watched. */
 	struct mlx5dv_devx_event_channel *devx_channel;
 	struct rte_intr_handle *devx_handle;
+	bool devx_refused; /* a subscription was, and that has been logged */
 };
 
 /* Returns a negative errno, and does not log. */
