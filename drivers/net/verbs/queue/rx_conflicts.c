@@ -31,6 +31,12 @@ verbs_rx_refuse_conflicts(const struct verbs_port *port, uint64_t offloads, bool
 			.reason = "a merged packet's headers must lie in one mbuf",
 		},
 		{
+			.arises = lro && port->shared->args.end_padding == 1,
+			.one = "the offload TCP_LRO",
+			.other = "end_padding=1",
+			.reason = "one segment's padding could overwrite the next",
+		},
+		{
 			.arises = mprq && split,
 			.one = "mprq=1",
 			.other = "the offload BUFFER_SPLIT",

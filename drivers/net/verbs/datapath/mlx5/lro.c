@@ -27,6 +27,21 @@ type_before(const struct headers *headers, uint32_t offset)
 	return type;
 }
 
+/* Returns where TCP's header starts, or 0 if something else follows the IP header. */
+static uint32_t
+find_tcp(const struct headers *headers, rte_be16_t type)
+{
+	const struct rte_ipv4_hdr *ipv4 = (const void *)&headers->frame[headers->l3];
+	const struct rte_ipv6_hdr *ipv6 = (const void *)&headers->frame[headers->l3];
+
+	if (type == RTE_BE16(RTE_ETHER_TYPE_IPV6) && ipv6->proto == IPPROTO_TCP)
+		return headers->l3 + sizeof(*ipv6);
+	if (type == RTE_BE16(RTE_ETHER_TYPE_IPV4) && ipv4->next_proto_id == IPPROTO_TCP &&
+	    rte_ipv4_hdr_len(ipv4) >= sizeof(*ipv4))
+		return headers->l3 + rte_ipv4_hdr_len(ipv4);
+	return 0;
+}
+
 /* False unless plain IP and TCP headers lie within the first `room` bytes. */
 static bool
 find_headers(struct headers *headers, uint32_t room)
@@ -43,17 +58,12 @@ find_headers(struct headers *headers, uint32_t room)
 			break;
 	}
 	headers->ipv6 = type == RTE_BE16(RTE_ETHER_TYPE_IPV6);
-	if (headers->ipv6)
-		headers->l4 = headers->l3 + sizeof(struct rte_ipv6_hdr);
-	else if (type == RTE_BE16(RTE_ETHER_TYPE_IPV4))
-		headers->l4 = headers->l3 + rte_ipv4_hdr_len((void *)&headers->frame[headers->l3]);
-	else
-		return false;
-	if (headers->l4 + sizeof(*tcp) > room)
+	headers->l4 = find_tcp(headers, type);
+	if (headers->l4 == 0 || headers->l4 + sizeof(*tcp) > room)
 		return false;
 	tcp = (const void *)&headers->frame[headers->l4];
 	headers->payload = headers->l4 + (tcp->data_off >> 4) * sizeof(uint32_t);
-	return headers->payload <= room;
+	return headers->payload >= headers->l4 + sizeof(*tcp) && headers->payload <= room;
 }
 
 /* Returns the sum of TCP's pseudo-header. */

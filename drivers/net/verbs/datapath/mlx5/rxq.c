@@ -16,6 +16,14 @@ compresses(const struct verbs_port *port, const struct verbs_queue *queue)
 	       queue->ctrl->share_group == 0;
 }
 
+/* Linux does without it for LRO too, where writes may be reordered (en/params.c). */
+static bool
+pads(const struct verbs_queue *queue)
+{
+	return verbs_rxq_of(queue)->end_padding &&
+	       (queue->ctrl->offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO) == 0;
+}
+
 int
 verbs_mlx5_rx_configure(struct verbs_port *port __rte_unused, struct verbs_queue *queue)
 {
@@ -33,7 +41,7 @@ verbs_mlx5_rx_size_obj(const struct verbs_port *port, const struct verbs_queue *
 	attr->wqes = rxq->wqes;
 	attr->sges = rxq->segments;
 	attr->keeps_crc = rxq->keeps_crc;
-	attr->end_padding = rxq->end_padding;
+	attr->end_padding = pads(queue);
 	attr->cq.size = rxq->wqes;
 	attr->cq.compressed = compresses(port, queue);
 	attr->enhanced_cqes = port->shared->caps.enhanced_cqes;
@@ -114,7 +122,7 @@ verbs_mlx5_rx_describe_features(const struct verbs_port *port, const struct verb
 	}
 	if ((verbs_queue_flags(queue) & VERBS_QUEUE_RX_LRO) != 0)
 		rte_strlcat(text, ", LRO", size);
-	if (verbs_rxq_of(queue)->end_padding)
+	if (pads(queue))
 		rte_strlcat(text, ", end padding", size);
 }
 
