@@ -196,6 +196,20 @@ create(struct verbs_port *port, const struct verbs_obj_attr *attr, struct verbs_
 	return 0;
 }
 
+/* Unless others use the ring. They cannot come to, since it is broken first. */
+static bool
+destroy_if_alone(struct verbs_shared_ring *shared)
+{
+	bool alone;
+
+	pthread_mutex_lock(&rings_lock);
+	alone = shared->references == 1;
+	if (alone)
+		verbs_shared_ring_break(shared);
+	pthread_mutex_unlock(&rings_lock);
+	return !alone || verbs_devx_rings_destroy(&shared->rings);
+}
+
 static bool
 destroy(struct verbs_queue_obj *base)
 {
@@ -206,6 +220,9 @@ destroy(struct verbs_queue_obj *base)
 		verbs_shared_ring_break(obj->shared);
 		return false;
 	}
+	/* The last member answers for the ring, so that a refusal is reported and tried again. */
+	if (!destroy_if_alone(obj->shared))
+		return false;
 	verbs_shared_ring_let_go(obj->shared);
 	return true;
 }
