@@ -119,7 +119,8 @@ verbs_devx_rq_set_vlan_strip(struct verbs_queue_obj *obj, bool strip)
 	ret = modify(obj, command, PRM_STATE_READY, PRM_STATE_READY);
 	if (ret == 0)
 		rq_of(obj)->strips_vlan = strip;
-	return ret;
+	/* Firmware refuses if the queue has failed, for which verbs has this errno. */
+	return ret == -EREMOTEIO ? -EINVAL : ret;
 }
 
 int
