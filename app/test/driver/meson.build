@@ -5,7 +5,8 @@ driver_rig_deps = [cmocka_dep, frames_dep, verbs_sim_dep, sim_parts_dep,
         declare_dependency(link_args: '-Wl,--wrap=verbs_ud_send_message,--wrap=rte_get_tsc_hz'),
         ] + net_verbs_needs
 driver_rig = static_library('driver-rig', 'rig.c', 'rig_clock.c', 'rig_combination.c',
-        'rig_flow.c', 'rig_pool.c', 'rig_template.c', 'rig_traffic.c', 'rig_trial.c', 'rig_ud.c',
+        'rig_flow.c', 'rig_mprq.c', 'rig_pool.c', 'rig_template.c', 'rig_traffic.c', 'rig_trial.c',
+        'rig_ud.c',
         include_directories: net_verbs_includes, dependencies: driver_rig_deps)
 driver_nics = ['--nic', 'mlx5_0', '--nic', 'mlx5_1']
 compressing_nics = ['--nic', 'mlx5_0,compress-errors=1', '--nic', 'mlx5_1']
@@ -19,6 +20,10 @@ endforeach
 # Beside rings=direct on link=eth, these run the tests of life cycle, flushes and faults.
 other_combinations = [['verbs', 'eth'], ['direct', 'ud'], ['verbs', 'ud']]
 
+# The kinds of queue that a test's 'queues' can list; see rig_combination.c.
+lone_rx_kinds = ['enhanced', 'mark', 'headers', 'mprq', 'mprq-devx', 'lro', 'hairpin', 'drops']
+all_kinds = lone_rx_kinds + ['shared', 'timed']
+
 classifier_sources = []
 foreach name : ['coverage', 'describe', 'draw_actions', 'draw_frame', 'draw_pattern',
                 'draw_rewrite', 'draw_rule', 'edit', 'items', 'match', 'observe', 'packet',
@@ -29,7 +34,7 @@ endforeach
 driver_tests = {
     'probe': {},
     'rx': {'long': true},
-    'stop': {'combinations': true, 'compressed_errors': true,
+    'stop': {'combinations': true, 'queues': all_kinds, 'compressed_errors': true,
              'link_args': '-Wl,--wrap=rte_delay_us_sleep'},
     'tx': {'long': true},
     'tuning': {},
@@ -41,14 +46,14 @@ driver_tests = {
     'failed_device': {},
     'rx_any_frame': {},
     'many_regions': {'combinations': true, 'link_args': '-Wl,--wrap=ibv_reg_mr_iova2'},
-    'errors': {'combinations': true, 'compressed_errors': true},
+    'errors': {'combinations': true, 'queues': all_kinds, 'compressed_errors': true},
     'memory': {'combinations': true},
     'failing_calls': {'both_engines': true, 'combinations': true, 'link_args': failing_allocations,
-                      'sources': 'failing_allocations.c'},
-    'failing_control': {'both_engines': true, 'combinations': true},
-    'walk': {'combinations': true, 'compressed_errors': true, 'long': true},
+                      'queues': all_kinds, 'sources': 'failing_allocations.c'},
+    'failing_control': {'both_engines': true, 'combinations': true, 'queues': all_kinds},
+    'walk': {'combinations': true, 'queues': all_kinds, 'compressed_errors': true, 'long': true},
     # The slowest starts first, so that it does not run alone at the end.
-    'wrap': {'long': true, 'priority': 1},
+    'wrap': {'long': true, 'queues': all_kinds, 'priority': 1},
     'threads': {'combinations': true, 'suites': ['threads']},
     'odd_library': {'both_engines': true,
                     'link_args': '-Wl,--wrap=mlx5dv_create_cq,--wrap=mlx5dv_create_flow'},
@@ -57,7 +62,7 @@ driver_tests = {
     'tx_bursts': {'combinations': true},
     'tx_completion': {'combinations': true},
     'tx_limits': {'combinations': true, 'links': ['eth']},
-    'recovery': {'both_engines': true, 'combinations': true},
+    'recovery': {'both_engines': true, 'combinations': true, 'queues': all_kinds},
     'regions': {'combinations': true, 'link_args': [
         '-Wl,--wrap=rte_mem_event_callback_register,--wrap=rte_mem_event_callback_unregister']},
     'rx_headers': {'combinations': true, 'links': ['eth']},
@@ -89,12 +94,16 @@ driver_tests = {
     'hairpin': {'nics': driver_nics + ['--nic', 'other,pci=0000:70:00.0']},
     'shared_rx': {'suites': ['threads']},
     'compression': {},
-    'mprq': {},
+    'devx_events': {},
+    'rx_conflicts': {},
+    'lro': {'long': true, 'link_args': '-Wl,--wrap=mlx5dv_devx_obj_create'},
+    'mprq': {'long': true},
+    'mprq_loans': {'suites': ['threads']},
     'flow_template': {'link_args': '-Wl,--wrap=calloc,--wrap=free'},
     'flow_template_actions': {},
     'portable': {},
     'portable_ud': {'ud': true},
-    'interrupts': {'combinations': true, 'long': true},
+    'interrupts': {'combinations': true, 'queues': lone_rx_kinds, 'long': true},
     'interface': {'nics': ['--nic', 'mlx5_0,pci=0000:7f:00.0',
                            '--nic', 'mlx5_1,pci=0000:7f:00.1,vf=1']},
     'hosts': {'nics': ['--nic', 'mlx5_0,pci=7f:00.0', '--nic', 'guest,pci=70:00.2,vf=guest',
@@ -128,6 +137,18 @@ foreach name, options : driver_tests
         test('driver-@0@-compressed-errors'.format(name), verbs_sim, timeout: 120, suite: 'driver',
                 args: [compressing_nics, strict, '--', program])
     endif
+    foreach kind : options.get('queues', [])
+        title = 'driver-@0@-@1@'.format(name, kind)
+        test(title, verbs_sim, args: command + ['--queues', kind], timeout: 120, suite: 'driver')
+        if name not in ['recovery', 'stop']
+            test(title + '-exhaustive', verbs_sim, suite: 'long', timeout: 3600,
+                    args: command + ['--queues', kind, '--exhaustive'])
+        endif
+        if options.get('compressed_errors', false) and kind in ['enhanced', 'mprq', 'mprq-devx']
+            test(title + '-compressed-errors', verbs_sim, timeout: 120, suite: 'driver',
+                    args: [compressing_nics, strict, '--', program, '--queues', kind])
+        endif
+    endforeach
     foreach pair : options.get('combinations', false) ? other_combinations : []
         if pair[1] not in options.get('links', ['eth', 'ud'])
             continue

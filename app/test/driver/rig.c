@@ -53,17 +53,33 @@ keep_log(void *unused __rte_unused, const char *text, size_t size)
 	return size;
 }
 
+static bool
+line_has(const char *within, const char *text)
+{
+	const char *line = within;
+
+	while (line != log_text && line[-1] != '\n')
+		line--;
+	return memmem(line, strchrnul(within, '\n') - line, text, strlen(text)) != NULL;
+}
+
 unsigned int
-logged(const char *text)
+logged_together(const char *text, const char *other)
 {
 	unsigned int count = 0;
 
 	pthread_mutex_lock(&log_lock);
 	for (const char *at = log_text; at != NULL && (at = strstr(at, text)) != NULL;
 	     at = strchr(at, '\n'))
-		count++;
+		count += line_has(at, other);
 	pthread_mutex_unlock(&log_lock);
 	return count;
+}
+
+unsigned int
+logged(const char *text)
+{
+	return logged_together(text, "");
 }
 
 void

@@ -167,8 +167,9 @@ uint64_t received_on_queue(uint16_t queue);
 
 int update_rss(uint8_t *key, uint8_t key_length, uint64_t types);
 
-/* How many lines logged since log_clear() hold this text. */
+/* How many lines logged since log_clear() hold this text, or both. */
 unsigned int logged(const char *text);
+unsigned int logged_together(const char *text, const char *other);
 void log_clear(void);
 
 /* Events that the port's callback has seen. await_event() waits until there are that many. */

@@ -144,8 +144,11 @@ give_time(struct rte_mbuf *packet)
 		return;
 	if (flag == 0)
 		ok(rte_mbuf_dyn_tx_timestamp_register(&offset, &flag));
-	ok(rte_eth_read_clock(port, RTE_MBUF_DYNFIELD(packet, offset, uint64_t *)));
-	packet->ol_flags |= flag;
+	/* A card that is gone has no clock. */
+	if (rte_eth_read_clock(port, RTE_MBUF_DYNFIELD(packet, offset, uint64_t *)) == 0)
+		packet->ol_flags |= flag;
+	else
+		assert_true(rte_eth_dev_is_removed(port));
 }
 
 struct rte_mbuf *

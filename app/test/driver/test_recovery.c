@@ -202,7 +202,8 @@ a_start_that_the_kernel_refuses_leaves_the_queue_stopped_and_empty(void **state 
 	assert_int_equal(discard_frames(0), 0);
 	assert_queues_hold_nothing();
 	/* The queue may have gone halfway, so the next start makes a new one. */
-	fault("call-error,errno=ENOSPC,command=%s", rx_command("create"));
+	fault("call-error,errno=ENOSPC,command=%s",
+	      combination->queues.shared ? "create-rq" : rx_command("create"));
 	assert_int_equal(rte_eth_dev_rx_queue_start(port, 0), -ENOSPC);
 	ok(rte_eth_dev_rx_queue_start(port, 0));
 	assert_true(arrives((struct shape){0}));

@@ -52,7 +52,11 @@ merges(void)
 static uint64_t
 merged_or_hairpinned(void)
 {
-	return counter("rx-lro-segments") - counter("rx-lro-packets") + counter("rx-hairpin");
+	/* The segments of an LRO session count as delivered even if it then fails. */
+	const uint64_t failed = merges() ? counter("rx-errors") - counter("rx-dropped-error") : 0;
+
+	return counter("rx-lro-segments") - counter("rx-lro-packets") + failed +
+	       counter("rx-hairpin");
 }
 
 static void
