@@ -98,23 +98,28 @@ def detail_of(name, report):
     return next(entry["detail"] for entry in report["checks"] if entry["name"] == name)
 
 
-def test_the_report_says_whether_the_card_compresses_errors(over_cable):
+def test_the_report_says_what_the_card_does_about_errors(over_cable):
     assert "no error CQE" in detail_of("compressed-errors", over_cable[1])
-    result, report = check("--nic a,model=cx6dx,compress-errors=1", "--selftest", "a")
+    result, report = check("--nic a,model=cx6dx,compress-errors=1,without=error-events",
+                           "--selftest", "a")
     assert result.returncode == 0 and report["ok"]
     for name in "compressed-errors", "enhanced-errors":
         assert "length errors: yes, flushes: yes" in detail_of(name, report)
     assert checks_with("not applicable", report) & QUEUES_AND_TIME == SINCE_CX7 | {
-        "real-time-stamps"}
+        "real-time-stamps", "devx-events"}
+    assert assumptions_with("differs", report) == [
+        "A program may subscribe to the error of a DevX CQ"]
     assert "REAL_TIME_CLOCK_ENABLE=1" in detail_of("real-time-stamps", report)
 
 
+@pytest.mark.slow
 def test_the_users_own_kind_of_queue_fails_no_check():
     result, report = check("--nic a,model=cx7,flush=one", "--selftest",
-                           "a,mprq=1,compress=enhanced")
+                           "a,mprq=1,compress=enhanced,end_padding=1")
     assert result.returncode == 0, checks_with("failed", report)
-    assert checks_with("passed", report) >= ON_ANY_PORT | SINCE_CX7 | MPRQ - {"mprq-fillers"}
-    assert checks_with("not applicable", report) >= SHARED | VERBS_EDITS
+    assert checks_with("passed", report) >= ON_ANY_PORT | SINCE_CX7 | {
+        "mprq", "mprq-compression", "mprq-stop", "mprq-bad-key"}
+    assert checks_with("not applicable", report) >= SHARED | VERBS_EDITS | {"lro"}
     assert [text[:26] for text in assumptions_with("differs", report)] == [
         "A flush gives a CQE for ea", "A DevX RQ that is moved to", "A flush gives one CQE for "]
 

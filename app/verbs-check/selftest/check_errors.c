@@ -284,6 +284,8 @@ devx_events(void)
 	uint64_t deadline;
 
 	rig_open_with(RIG_DEVX_QUEUES, (struct setup){0});
+	APPLIES_IF(observed(DEVX_CQ_TELLS_ITS_ERROR, !rig.receiver->device->events.devx_refused),
+		   "firmware reports no failures of DevX queues");
 	cq = &waiting_queue()->cq;
 	cq->dbrec = unheard;
 	rig_exchange((struct shape){0}, cq->size - RIG_BURST);

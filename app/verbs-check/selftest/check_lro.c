@@ -29,6 +29,13 @@ static const struct setup merging = {
 	.max_lro = MAX_PACKET,
 };
 
+static void
+open_merging(const char *arguments, struct setup setup)
+{
+	APPLIES_IF(!rig_command_line_has("end_padding=1"), "LRO does not go with end_padding=1");
+	rig_open_with(arguments, setup);
+}
+
 static uint16_t
 headers_of(struct shape shape)
 {
@@ -166,7 +173,7 @@ lro(void)
 {
 	struct arrivals arrivals;
 
-	rig_open_with(LONGEST_TIMEOUT, merging);
+	open_merging(LONGEST_TIMEOUT, merging);
 	get_merged_streams(&arrivals);
 	rte_pktmbuf_free_bulk(arrivals.packets, arrivals.count);
 	require_tunnel_unmerged();
@@ -178,7 +185,7 @@ lro_mprq(void)
 {
 	struct arrivals arrivals;
 
-	rig_open_with("mprq=1," LONGEST_TIMEOUT, merging);
+	open_merging("mprq=1," LONGEST_TIMEOUT, merging);
 	for (unsigned int round = 0; round < MOST_ROUNDS; round++) {
 		get_merged_streams(&arrivals);
 		rte_pktmbuf_free_bulk(arrivals.packets, arrivals.count);
@@ -215,7 +222,7 @@ lro_tso(void)
 	setup.tx_offloads = TSO_OFFLOADS;
 	setup.duplex = true;
 	setup.own_rules = true;
-	rig_open_with(LONGEST_TIMEOUT, setup);
+	open_merging(LONGEST_TIMEOUT, setup);
 	rule = rig_rule(NULL, ACTIONS(TO_QUEUE(0)));
 	get_merged_streams(&arrivals);
 	rules_destroy(rule);

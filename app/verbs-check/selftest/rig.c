@@ -272,8 +272,8 @@ rig_open(const struct setup *setup)
 		let_frames_in(setup);
 }
 
-static bool
-is_on_command_line(const char *pair)
+bool
+rig_command_line_has(const char *pair)
 {
 	char given[sizeof(rig.device) + 1];
 	char wanted[64];
@@ -291,7 +291,7 @@ rig_open_with(const char *arguments, struct setup setup)
 
 	rte_strlcpy(pairs, arguments, sizeof(pairs));
 	for (char *rest = pairs, *pair; (pair = strsep(&rest, ",")) != NULL;) {
-		if (is_on_command_line(pair))
+		if (rig_command_line_has(pair))
 			continue;
 		rte_strlcat(missing, ",", sizeof(missing));
 		rte_strlcat(missing, pair, sizeof(missing));

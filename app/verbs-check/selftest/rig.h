@@ -97,6 +97,9 @@ void rig_open(const struct setup *setup);
 /* The same for a feature that the device may lack, and that the command line may have turned on. */
 void rig_open_with(const char *arguments, struct setup setup);
 
+/* Whether the user has given the device this KEY=VALUE. */
+bool rig_command_line_has(const char *pair);
+
 /* Ends the check as not applicable, for the reason that the driver has logged. */
 _Noreturn void rig_skip_as_logged(void);
 
