@@ -13,6 +13,7 @@ import sys
 import pytest
 
 from mlx5_session import Forwarder
+from sim_helpers import as_root_of_new_namespaces
 from sim_runner import simulator
 from test_sim_net_mlx5_queues import MPRQ
 from verbs_tools.testpmd import PATIENCE_S
@@ -53,9 +54,10 @@ ASK_FOR_TSO = """
 def receiver(sim, address):
     script = f"""echo $$; read moved; ip address add {address} dev far; ip link set far up
                  exec "$@" """
-    with subprocess.Popen([sim.program, "ctl", "socket", "exec", "--", "unshare", "--net", "sh",
-                           "-ec", script, "sh", sys.executable, "-c", RECEIVER], cwd=sim.folder,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+    command = [sim.program, "ctl", "socket", "exec", "--", *as_root_of_new_namespaces("--net"),
+               "sh", "-ec", script, "sh", sys.executable, "-c", RECEIVER]
+    with subprocess.Popen(command, cwd=sim.folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          text=True) as process:
         try:
             sim.ctl("exec", "--", "ip", "link", "set", "far", "netns",
                     process.stdout.readline().strip())

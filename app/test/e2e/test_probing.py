@@ -109,7 +109,8 @@ def test_a_bonded_card_is_one_port_as_with_net_mlx5(folder):
 def test_a_claimed_card_that_fails_is_not_handed_to_net_mlx5(folder):
     ports, log = list_ports(folder, f"{PCI[0]},compress=2")
     assert ports == [(PCI[1], THEIRS)]
-    assert messages(log) == [f"{PCI[0]}: '2' is not a value of compress; use a number from 0 to 1"]
+    assert messages(log) == [
+        f"{PCI[0]}: '2' is not a value of compress; use 0, 1, basic or enhanced"]
 
 
 def test_an_entry_s_arguments_go_to_its_own_card(start_lab):
