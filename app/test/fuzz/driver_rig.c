@@ -38,8 +38,10 @@ LLVMFuzzerInitialize(int *argc __rte_unused, char ***argv)
 	pool = rte_pktmbuf_pool_create("fuzz", POOL_SIZE, POOL_CACHE, 0,
 				       RTE_PKTMBUF_HEADROOM + ROOM, SOCKET_ID_ANY);
 	REQUIRE(pool != NULL);
-	rte_eth_devices[0].data = &data;
-	rte_eth_devices[0].process_private = &port;
+	for (int i = 0; i < RIG_PORTS; i++) {
+		rte_eth_devices[i].data = &data;
+		rte_eth_devices[i].process_private = &port;
+	}
 	return 0;
 }
 
@@ -79,6 +81,43 @@ rig_lkeys(struct verbs_lkeys *lkeys)
 	lkeys->ranges[0] = (struct verbs_mr_range){.end = UINTPTR_MAX, .lkey = LKEY};
 }
 
+void
+rig_rx_defaults(struct verbs_rxq *rxq, struct rte_mbuf **mbufs, uint16_t segments)
+{
+	rxq->mbufs = mbufs;
+	rxq->survives_bad_frames = true;
+	rxq->pool = pool;
+	rxq->room = ROOM;
+	rxq->lkey = LKEY;
+	rxq->segments = segments;
+	rxq->wqe_room = ROOM * segments;
+	rxq->wqes = RING / segments;
+	rxq->timestamp_offset = -1;
+	rxq->mbuf_init = (struct verbs_rx_fields){
+		.data_off = RTE_PKTMBUF_HEADROOM, .refcnt = 1, .nb_segs = 1};
+	verbs_queue_put_flags(&rxq->queue, VERBS_QUEUE_RX_SCATTER, segments > 1);
+	rig_lkeys(&rxq->lkeys);
+}
+
+void
+rig_rx_style(struct verbs_mlx5_rxq *rxq, uint8_t choice)
+{
+	static const uint8_t formats[] = {VERBS_MINI_HASH, VERBS_MINI_HASH, VERBS_MINI_MARK,
+					  VERBS_MINI_HEADERS};
+
+	rxq->title.op_own = VERBS_CQE_EMPTY;
+	if (choice >= 0xe0) {
+		verbs_queue_set_flags(&rxq->base.queue, VERBS_QUEUE_RX_LRO);
+		return;
+	}
+	/* A queue with timestamps never compresses, and DevX is asked only for 64-byte CQEs. */
+	if (rxq->base.timestamp_offset >= 0 || rxq->cq.stride != sizeof(struct verbs_cqe))
+		return;
+	rxq->cq.enhanced = (choice & 1) != 0;
+	rxq->mini_format = formats[choice >> 1 & 3];
+	verbs_queue_put_flags(&rxq->base.queue, VERBS_QUEUE_RX_ENHANCED, rxq->cq.enhanced);
+}
+
 struct verbs_cq
 rig_cq(struct input *input, uint32_t size)
 {
@@ -87,6 +126,7 @@ rig_cq(struct input *input, uint32_t size)
 	uint8_t choice = INPUT(input, uint8_t);
 	struct verbs_cq cq = {.size = size, .stride = (choice & 4) != 0 ? 128 : 64, .dbrec = dbrec};
 
+	cq.log_size = rte_log2_u32(size);
 	cq.index = wraps[choice & 3] - INPUT(input, uint8_t);
 	cq.entries = aligned_alloc(cq.stride, (size_t)size * cq.stride);
 	REQUIRE(cq.entries != NULL);
@@ -102,6 +142,21 @@ rig_free_cq(const struct verbs_cq *cq)
 	free(cq->entries + sizeof(struct verbs_cqe) - cq->stride);
 }
 
+uint32_t
+rig_cq_room(const struct verbs_cq *cq, uint32_t produced)
+{
+	const uint32_t unread = (produced - rte_be_to_cpu_32(*cq->dbrec)) & VERBS_CQ_INDEX_MASK;
+
+	return unread < cq->size ? cq->size - unread : 0;
+}
+
+void
+rig_make_error(struct verbs_cqe *cqe, uint8_t syndrome)
+{
+	cqe->op_own = MLX5_CQE_RESP_ERR << 4;
+	((uint8_t *)cqe)[offsetof(struct mlx5_err_cqe, syndrome)] = syndrome;
+}
+
 void
 rig_complete(const struct verbs_cq *cq, uint32_t index, const struct verbs_cqe *cqe)
 {
@@ -109,6 +164,48 @@ rig_complete(const struct verbs_cq *cq, uint32_t index, const struct verbs_cqe *
 
 	*slot = *cqe;
 	slot->op_own = (cqe->op_own & ~MLX5_CQE_OWNER_MASK) | ((index / cq->size) & 1);
+	if (cq->enhanced)
+		slot->lap = index / cq->size;
+}
+
+static void
+complete_enhanced(const struct verbs_cq *cq, uint32_t index, const struct verbs_mini_cqe *minis,
+		  uint32_t count)
+{
+	/* Arrays of several sizes occur. */
+	const uint32_t most = RTE_MIN(3 + count % 8, (uint32_t)VERBS_MINIS - 1);
+
+	for (uint32_t done = 0; done < count; done += most) {
+		const uint32_t size = RTE_MIN(most, count - done);
+		struct verbs_cqe array = {.op_own = (size - 1) << 4 | VERBS_CQE_COMPRESSED};
+
+		memcpy(&array, &minis[done], size * sizeof(minis[0]));
+		rig_complete(cq, index + done, &array);
+	}
+}
+
+void
+rig_complete_session(const struct verbs_cq *cq, uint32_t index, const struct verbs_cqe *title,
+		     const struct verbs_mini_cqe *minis, uint32_t count)
+{
+	struct verbs_cqe first = *title;
+
+	if (cq->enhanced) {
+		first.hash = minis[0].hash;
+		first.length = minis[0].length;
+		rig_complete(cq, index, &first);
+		complete_enhanced(cq, index + 1, &minis[1], count - 1);
+		return;
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		const uint32_t offset = RTE_MAX(i - i % VERBS_MINIS, (size_t)1);
+		struct verbs_mini_cqe *array = (void *)verbs_cq_at(cq, index + offset);
+
+		array[i % VERBS_MINIS] = minis[i];
+	}
+	first.op_own |= VERBS_CQE_COMPRESSED;
+	first.length = rte_cpu_to_be_32(count);
+	rig_complete(cq, index, &first);
 }
 
 void

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include <rte_cycles.h>
 #include <rte_log.h>
 
 #include "device/args.h"
@@ -22,7 +23,16 @@ check_values(const struct verbs_args *args, const char *text)
 	REQUIRE(within(args->port, 1, UINT8_MAX));
 	REQUIRE(within(args->rings, 0, VERBS_RINGS_KINDS - 1));
 	REQUIRE(within(args->link, 0, VERBS_LINK_KINDS - 1));
-	REQUIRE(within(args->vector, 0, 1) && within(args->compress, 0, 1));
+	REQUIRE(within(args->vector, 0, 1) && within(args->compress, 0, VERBS_COMPRESS_ENHANCED));
+	REQUIRE(args->mini_cqe <= VERBS_MINI_HEADERS && args->share_rx <= 1);
+	REQUIRE(within(args->mprq, 0, 1) && within(args->queue_drops, 0, 1));
+	REQUIRE(within(args->real_time, 0, 1) && args->late_us <= US_PER_S);
+	REQUIRE(within(args->mprq_from_queues, 0, UINT16_MAX));
+	REQUIRE(within(args->mprq_log_strides, 0, UINT8_MAX));
+	REQUIRE(within(args->mprq_log_stride_size, 0, UINT8_MAX));
+	REQUIRE(within(args->mprq_copy_limit, 0, UINT16_MAX));
+	REQUIRE(within(args->lro_timeout_us, 1, UINT16_MAX));
+	REQUIRE(within(args->hairpin_log_bytes, 0, UINT8_MAX));
 	REQUIRE(within(args->empw, 0, 1) && within(args->tx_inline, 0, VERBS_TX_INLINE_MAX));
 	REQUIRE(args->end_padding <= 1 && args->uncached_doorbell <= 1 && args->blueflame <= 1);
 	REQUIRE(within(args->inline_in_empw, 0, VERBS_TX_INLINE_MAX));

@@ -29,6 +29,7 @@ enum step {
 struct packet_seen {
 	struct verbs_rx_fields fields;
 	uint64_t timestamp;
+	uint64_t lro_lengths;
 	uint32_t mark;
 	uint32_t step;
 };
@@ -89,14 +90,7 @@ open_queue(struct run *run)
 	struct rte_mbuf **mbufs;
 	struct verbs_mlx5_rxq *rxq = verbs_mlx5_rxq_of(rig_queue(sizeof(*rxq), VERBS_RX, &mbufs));
 
-	rxq->base.mbufs = mbufs;
-	rxq->base.survives_bad_frames = true;
-	rxq->base.pool = pool;
-	rxq->base.room = ROOM;
-	rxq->base.lkey = LKEY;
-	rxq->base.segments = (shape & 7) == 7 ? 4 : 1;
-	rxq->base.wqe_room = ROOM * rxq->base.segments;
-	rxq->base.wqes = RING / rxq->base.segments;
+	rig_rx_defaults(&rxq->base, mbufs, (shape & 7) == 7 ? 4 : 1);
 	rxq->base.refill_batch = RTE_MAX(rxq->base.wqes / 4 >> (shape >> 3 & 3), 1);
 	rxq->base.data_offset =
 		(shape & 32) != 0 ? 0 : sizeof(struct rte_mbuf) + RTE_PKTMBUF_HEADROOM;
@@ -104,17 +98,13 @@ open_queue(struct run *run)
 	rxq->base.exact_types = (offloads & 8) != 0;
 	rxq->base.timestamp_offset =
 		(offloads & 48) == 48 ? (int)offsetof(struct rte_mbuf, dynfield1) + 4 : -1;
-	rxq->base.mbuf_init =
-		(struct verbs_rx_fields){.data_off = RTE_PKTMBUF_HEADROOM,
-					 .refcnt = 1,
-					 .nb_segs = 1,
-					 .ol_flags = offloads & 64 ? RTE_MBUF_F_RX_RSS_HASH : 0};
+	rxq->base.mbuf_init.ol_flags = (offloads & 64) != 0 ? RTE_MBUF_F_RX_RSS_HASH : 0;
 	if ((offloads & 16) != 0)
 		verbs_queue_set_flags(&rxq->base.queue, VERBS_QUEUE_RX_METADATA);
-	if (rxq->base.segments > 1)
-		verbs_queue_set_flags(&rxq->base.queue, VERBS_QUEUE_RX_SCATTER);
-	rig_lkeys(&rxq->base.lkeys);
 	rxq->cq = rig_cq(&run->input, rxq->base.wqes << (shape >> 7));
+	rig_rx_style(rxq, INPUT(&run->input, uint8_t));
+	if (rxq->mini_format != VERBS_MINI_HASH)
+		rxq->base.mbuf_init.ol_flags = 0;
 	rxq->rq = calloc(RING, sizeof(rxq->rq[0]));
 	rxq->rq_dbrec = &run->rq_dbrec;
 	rxq->base.consumed = (shape & 64) != 0 ? -rxq->base.wqes : 0;
@@ -130,10 +120,7 @@ open_queue(struct run *run)
 static uint32_t
 free_slots(const struct run *run)
 {
-	const struct verbs_cq *cq = &run->rxq->cq;
-	uint32_t unread = (run->produced - rte_be_to_cpu_32(*cq->dbrec)) & VERBS_CQ_INDEX_MASK;
-
-	return unread < cq->size ? cq->size - unread : 0;
+	return rig_cq_room(&run->rxq->cq, run->produced);
 }
 
 /* A card whose CQ is full while it has a buffer overruns the CQ. */
@@ -169,6 +156,7 @@ read_good_cqe(struct input *input)
 	cqe.vlan_tci = INPUT(input, uint16_t);
 	cqe.flow_tag = INPUT(input, uint32_t);
 	cqe.timestamp = cqe.flow_tag * UINT64_C(0x100000001);
+	cqe.lro_segments = cqe.tunnel >> 6;
 	return cqe;
 }
 
@@ -186,34 +174,41 @@ write_packet(struct run *run)
 	rig_complete(&run->rxq->cq, run->produced++, &cqe);
 }
 
-/* Like a card, it leaves the slots between the arrays as they were. */
+static bool
+compresses(const struct verbs_rxq *rxq)
+{
+	return rxq->timestamp_offset < 0 &&
+	       (verbs_queue_flags(&rxq->queue) & VERBS_QUEUE_RX_LRO) == 0;
+}
+
 static void
 write_session(struct run *run)
 {
+	const struct verbs_mlx5_rxq *rxq = run->rxq;
 	struct verbs_cqe title = read_good_cqe(&run->input);
 	uint32_t count = INPUT(&run->input, uint8_t), buffers = free_buffers(run);
 	const uint32_t promised = run->promised;
+	struct verbs_mini_cqe minis[RING];
 
 	count = RTE_MIN(count, buffers);
-	if (count < 2 || run->rxq->base.timestamp_offset >= 0)
+	if (count < 2 || !compresses(&rxq->base))
 		return;
 	for (uint32_t i = 0; i < count; i++) {
-		uint32_t offset = RTE_MAX(i - i % VERBS_MINIS, (size_t)1);
-		struct verbs_mini_cqe *array =
-			(void *)verbs_cq_at(&run->rxq->cq, run->produced + offset);
-
-		array[i % VERBS_MINIS] = fill_buffer(run, 0);
+		minis[i] = fill_buffer(run, 0);
+		if (rxq->mini_format == VERBS_MINI_HASH || (rxq->cq.enhanced && i == 0))
+			continue;
+		/* What stands for the hash is then a mark or the headers. */
+		if (run->honest)
+			run->promises[run->promised - 1].hash = 0;
+		if (rxq->mini_format == VERBS_MINI_MARK)
+			minis[i].length |= minis[i].hash & RTE_BE32(0xff000000);
 	}
 	/* These bits mean nothing to the driver. With them, all the frames were too long. */
 	if (title.tunnel >= 0xe0) {
-		title.op_own = MLX5_CQE_RESP_ERR << 4;
-		((uint8_t *)&title)[offsetof(struct mlx5_err_cqe, syndrome)] =
-			MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR;
+		rig_make_error(&title, MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR);
 		run->promised = promised;
 	}
-	title.op_own |= VERBS_CQE_COMPRESSED;
-	title.length = rte_cpu_to_be_32(count);
-	rig_complete(&run->rxq->cq, run->produced, &title);
+	rig_complete_session(&rxq->cq, run->produced, &title, minis, count);
 	run->produced += count;
 }
 
@@ -247,6 +242,11 @@ note_packet(struct run *run, const struct rte_mbuf *packet)
 	memcpy(&seen->fields, (const char *)packet + VERBS_RX_FIELDS_OFFSET, sizeof(seen->fields));
 	if ((packet->ol_flags & RTE_MBUF_F_RX_FDIR_ID) != 0)
 		seen->mark = packet->hash.fdir.hi;
+	if ((packet->ol_flags & RTE_MBUF_F_RX_LRO) != 0) {
+		REQUIRE(packet->l2_len + packet->l3_len + packet->l4_len <= packet->data_len);
+		seen->lro_lengths = rte_mbuf_tx_offload(packet->l2_len, packet->l3_len,
+							packet->l4_len, packet->tso_segsz, 0, 0, 0);
+	}
 	/* With timestamps on, no CQ compresses, so only a lying device's sessions lack them. */
 	if (stamp_at >= 0 && index < run->promised)
 		seen->timestamp = *RTE_MBUF_DYNFIELD(packet, stamp_at, const uint64_t *);

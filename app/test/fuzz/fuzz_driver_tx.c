@@ -2,16 +2,21 @@
 
 /*
  * The driver's Tx completions. Input: a queue's shape, then bursts and completions.
- * No mbuf is freed twice or never, nor early for as long as the device is honest.
+ * No mbuf is freed twice or never, nor early for as long as the device is honest. Until then,
+ * each timed packet is also judged once.
  */
 
 #include "datapath/mlx5/tx.h"
 #include "datapath/mlx5/tx_complete.h"
+#include "datapath/mlx5/tx_time.h"
 #include "datapath/mlx5/x86/bursts.h"
 #include "driver_rig.h"
 
 #define STEPS_MAX 200
 #define BURST_MAX 40
+#define TIMED RTE_MBUF_F_FIRST_FREE
+/* The device's clock stands still, and every timed packet asks for an earlier time. */
+#define NOW 1000
 
 enum step {
 	STEP_BURST,
@@ -31,6 +36,10 @@ struct run {
 	uint16_t next_wqebb; /* the first that the device has not executed */
 	uint16_t executed;   /* packets, counted as the queue counts them */
 	bool honest;
+	uint8_t timed_every; /* one packet in so many has a time or wants its stamp; or 0 */
+	uint32_t offered;
+	bool has_waited; /* the last WQE was a wait */
+	uint64_t late;
 };
 
 static void
@@ -72,10 +81,26 @@ open_queue(struct run *run)
 	txq->base.freed = txq->base.completed = txq->base.signalled = txq->base.posted =
 		run->executed;
 	txq->held_from = run->executed;
+	run->timed_every = INPUT(&run->input, uint8_t) % 16;
+	txq->base.timed_flag = TIMED;
+	txq->base.honoured_flags = TIMED | RTE_MBUF_F_TX_IEEE1588_TMST;
+	txq->base.timestamp_offset = offsetof(struct rte_mbuf, dynfield1) + 4;
 	verbs_uars[0][0] = &doorbell;
 	run->burst = bursts[mode];
 	run->txq = txq;
 	run->produced = txq->cq.index;
+}
+
+static void
+maybe_give_time(struct run *run, struct rte_mbuf *packet)
+{
+	static const uint64_t flags[] = {TIMED, TIMED, RTE_MBUF_F_TX_IEEE1588_TMST,
+					 TIMED | RTE_MBUF_F_TX_IEEE1588_TMST};
+
+	if (run->timed_every == 0 || ++run->offered % run->timed_every != 0)
+		return;
+	packet->ol_flags = flags[run->offered / run->timed_every % RTE_DIM(flags)];
+	*RTE_MBUF_DYNFIELD(packet, run->txq->base.timestamp_offset, uint64_t *) = NOW / 2;
 }
 
 static void
@@ -88,8 +113,11 @@ send_burst(struct run *run)
 
 	if (rte_pktmbuf_alloc_bulk(pool, packets, count) != 0)
 		return;
-	for (uint16_t i = 0; i < count; i++)
-		memset(rte_pktmbuf_append(packets[i], length), 0, length);
+	for (uint16_t i = 0; i < count; i++) {
+		/* In a frame that is inlined, these bytes look like the opcode of a wait. */
+		memset(rte_pktmbuf_append(packets[i], length), VERBS_OPCODE_WAIT, length);
+		maybe_give_time(run, packets[i]);
+	}
 	tail = chained < count ? rte_pktmbuf_alloc(pool) : NULL;
 	if (tail != NULL) {
 		memset(rte_pktmbuf_append(tail, length), 0, length);
@@ -116,7 +144,8 @@ execute(struct run *run)
 	     run->honest && left > 0 && run->next_wqebb != rte_be_to_cpu_32(run->dbrec); left--) {
 		const struct mlx5_wqe_ctrl_seg *control =
 			(void *)verbs_sq_wqebb(sq, run->next_wqebb);
-		const struct verbs_cqe cqe = {.wqe_counter = rte_cpu_to_be_16(run->next_wqebb)};
+		const struct verbs_cqe cqe = {.wqe_counter = rte_cpu_to_be_16(run->next_wqebb),
+					      .timestamp = RTE_BE64(NOW)};
 		uint8_t ds = rte_be_to_cpu_32(control->qpn_ds);
 
 		REQUIRE(ds != 0 && cq_has_room(run));
@@ -124,6 +153,9 @@ execute(struct run *run)
 			run->next_wqebb);
 		if ((control->fm_ce_se & MLX5_WQE_CTRL_CQ_UPDATE) != 0)
 			rig_complete(&run->txq->cq, run->produced++, &cqe);
+		run->late += run->has_waited;
+		run->has_waited =
+			(uint8_t)rte_be_to_cpu_32(control->opmod_idx_opcode) == VERBS_OPCODE_WAIT;
 		run->executed = sq->ends[run->next_wqebb & (sq->size - 1)];
 		run->next_wqebb += (ds + VERBS_DS_PER_WQEBB - 1) / VERBS_DS_PER_WQEBB;
 	}
@@ -152,13 +184,14 @@ check_counts(const struct run *run)
 	REQUIRE(held <= RING && (in_flight <= held || txq->inline_limit != 0));
 	REQUIRE((uint16_t)(txq->sq.head - txq->sq.tail) <= txq->sq.size);
 	REQUIRE(!run->honest || ((uint16_t)(txq->base.posted - run->executed) <= in_flight &&
-				 verbs_queue_flags(&txq->base.queue) == 0));
+				 !verbs_queue_is_blocked(&txq->base.queue)));
 }
 
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct run run = {.input = {data, size}, .honest = true};
+	uint64_t stamp;
 
 	open_queue(&run);
 	for (int i = 0; i < STEPS_MAX && run.input.left != 0; i++) {
@@ -172,13 +205,16 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			verbs_mlx5_tx_poll(&run.txq->base.queue);
 		else if (step == STEP_ANY_CQE)
 			write_any_cqe(&run);
-		else if (verbs_queue_flags(&run.txq->base.queue) == 0)
+		else if (!verbs_queue_is_blocked(&run.txq->base.queue))
 			verbs_mlx5_tx_request_completion(&run.txq->base.queue);
 		check_counts(&run);
 	}
 	verbs_mlx5_tx_poll(&run.txq->base.queue);
 	verbs_txq_free(&run.txq->base, verbs_txq_freeable(&run.txq->base));
 	check_counts(&run);
+	REQUIRE(!run.honest || run.txq->base.queue.ctrl->counters[VERBS_LATE] == run.late);
+	if (verbs_tx_take_stamp(&run.txq->base.queue, &stamp))
+		REQUIRE(stamp == NOW);
 	verbs_txq_reclaim(&run.txq->base.queue);
 	rig_check_pool();
 	if (run.txq->base.queue.ctrl->counters[VERBS_ERROR_UNKNOWN_SYNDROME] != 0)

@@ -24,6 +24,8 @@ foreach name, dep : {
         'driver_fixup': fuzz_rig_dep,
         'driver_flow': fuzz_flow_dep,
         'driver_rx': fuzz_rig_dep,
+        'driver_shared': fuzz_rig_dep,
+        'driver_strides': fuzz_rig_dep,
         'driver_tx': fuzz_rig_dep,
 }
     # Without libFuzzer they are only compiled, which keeps them in step with what they test.

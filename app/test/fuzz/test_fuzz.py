@@ -85,19 +85,26 @@ def device_arguments(_folder):
             b"dev=0000:7f:00.0,vector=0,compress=1,empw=0,tx_inline=128,inline_header=18",
             b"dev=a,driver=verbs,mprq_en=1,txq_inline_min=1,txq_inline_mpw=0x400,sq_db_nc=2",
             b"dev=a,class=eth,txq_inline_max=-1,tx_pp=500,representor=[0,1]",
-            b"dev=[a,b],port"]
+            b"dev=a,compress=enhanced,mini_cqe=headers,mprq=1,share_rx=1,queue_drops=0",
+            b"dev=a,real_time=1,late_us=5,lro_timeout_usec=32,hp_buf_log_sz=16,rxq_cqe_comp_en=2",
+            b"dev=a,mprq_en=1,rxqs_min_mprq=1,mprq_log_stride_num=9,mprq_log_stride_size=7",
+            b"dev=a,mprq_max_memcpy_len=0x100", b"dev=[a,b],port"]
 
 
 def frames_to_fix_up(_folder):
-    return [bytes([flags]) + frame for frame in FRAMES for flags in (0x07, 0x0f, 0x37)]
+    ptp = [bytes(ETHER / IPV4 / UDP(dport=319) / bytes(44)),
+           bytes(ETHER / IPV6 / UDP(dport=320) / (b"\x08" + bytes(43))),
+           bytes(ETHER / Dot1Q(type=0x88f7) / bytes(44))]
+    return ([bytes([flags]) + frame for frame in FRAMES for flags in (0x07, 0x0f, 0x37)] +
+            [bytes([flags]) + frame for frame in ptp for flags in (0x40, 0x77)])
 
 
-def scripts(steps):
-    """Seeds in which these steps follow each other at random."""
+def scripts(shape_size, steps):
+    """Seeds in which these steps follow each other at random, behind a random shape."""
     def seeds(_folder):
         chance = random.Random(SEED)
-        return [chance.randbytes(4) + b"".join(chance.choice(steps)(chance) for _ in range(40))
-                for _ in range(30)]
+        return [chance.randbytes(shape_size) +
+                b"".join(chance.choice(steps)(chance) for _ in range(40)) for _ in range(60)]
     return seeds
 
 
@@ -111,8 +118,29 @@ def rx_session(chance):
     return b"\1" + chance.randbytes(9) + bytes([count]) + chance.randbytes(3 * count)
 
 
+def step(number, size):
+    """A step with so many random bytes."""
+    return lambda chance: bytes([number]) + chance.randbytes(size)
+
+
+def counted_step(number, most):
+    """A step with a byte for each of its frames. The low bits of its first byte count those."""
+    def make(chance):
+        first = chance.randrange(256)
+        return bytes([number, first]) + chance.randbytes(first % most + 1)
+    return make
+
+
+def strided_frames(chance):
+    """A WQE's end cuts the step short. Each size that is left over then reads as a burst."""
+    first = chance.randrange(256)
+    return bytes([0, first] + chance.choices([46, 47, 116, 182, 231], k=first % 16 + 1))
+
+
 RX_STEPS = [rx_packet, rx_session, lambda chance: bytes([chance.choice([2, 3]), 16])]
-TX_STEPS = [lambda chance: b"\0" + chance.randbytes(3), lambda chance: b"\1" + chance.randbytes(1)]
+SHARED_STEPS = [counted_step(0, 8), counted_step(1, 8)] * 2 + [step(2, 1), step(3, 1), step(5, 1)]
+STRIDES_STEPS = [strided_frames, strided_frames, step(1, 1), step(2, 1)]
+TX_STEPS = [step(0, 3), step(1, 1)]
 
 # The seeds, the runs, and a function that the fuzzer must have reached for the run to count.
 # fuzz.h explains reached_goal().
@@ -123,8 +151,10 @@ TARGETS = {
     "driver_args": (device_arguments, 50000, "reached_goal"),
     "driver_fixup": (frames_to_fix_up, 100000, "reached_goal"),
     "driver_flow": (lambda _folder: flow_scripts(SEED), 20000, "reached_goal"),
-    "driver_rx": (scripts(RX_STEPS), 8000, "reached_goal"),
-    "driver_tx": (scripts(TX_STEPS), 12000, "reached_goal"),
+    "driver_rx": (scripts(5, RX_STEPS), 8000, "reached_goal"),
+    "driver_shared": (scripts(3, SHARED_STEPS), 8000, "reached_goal"),
+    "driver_strides": (scripts(4, STRIDES_STEPS), 6000, "reached_goal"),
+    "driver_tx": (scripts(5, TX_STEPS), 12000, "reached_goal"),
 }
 
 # What a target runs under, if it needs a device.
@@ -146,12 +176,12 @@ FINDINGS = {
     ],
     "driver_rx": [
         # A CQE with a length over 16 bits, which must not make pkt_len and data_len differ.
-        bytes.fromhex("f5cf0200e69a63a0df61031063a0d44bffff210ee6d44bffff210ee676d44bff2c000eff"
+        bytes.fromhex("f5cf020000e69a63a0df61031063a0d44bffff210ee6d44bffff210ee676d44bff2c000eff"
                       "0ee6a0df61031010700776d44bff0ee62c000eff0ee6a0df61031010700776d44bffe6"),
     ],
     "driver_tx": [
         # An error completion whose counter lies inside a WQE freed mbufs twice.
-        bytes.fromhex("ce912500961b58ec001b4971000020cb00292eaa007f831e0060ce36008804bf00616116"
+        bytes.fromhex("ce91250000961b58ec001b4971000020cb00292eaa007f831e0060ce36008804bf00616116"
                       "00ba3af007b645ee199d008b7817011d00a91b30005217c9012900bf6e7300cf01005c65"
                       "53015b01c301dd01164eae009ab02800e6626f"),
     ],
