@@ -54,12 +54,14 @@ static const struct path plain_or_scattered[] = {
 static const struct path strided_on_verbs[] = {
 	{.args = "compress=basic"},
 	{.args = "compress=0"},
+	{.args = "compress=basic,vector=0"},
 	{.args = "compress=basic", .scattered = true},
 };
 
 static const struct path strided_on_devx[] = {
 	{.args = "mini_cqe=hash"},
 	{.args = "mini_cqe=headers"},
+	{.args = "vector=0"},
 };
 
 static int

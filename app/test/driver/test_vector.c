@@ -189,7 +189,7 @@ rx_bursts_agree(void **state __rte_unused)
 }
 
 static void
-rx_bursts_agree_on_each_layout_and_format(void **state __rte_unused)
+rx_bursts_agree_on_each_kind_of_queue(void **state __rte_unused)
 {
 	static const char *const styles[] = {
 		"compress=enhanced",
@@ -197,6 +197,10 @@ rx_bursts_agree_on_each_layout_and_format(void **state __rte_unused)
 		"compress=enhanced,mini_cqe=headers",
 		"compress=basic,mini_cqe=mark",
 		"compress=basic,mini_cqe=headers",
+		"mprq=1,compress=0",
+		"mprq=1,compress=basic",
+		"mprq=1,compress=enhanced",
+		"mprq=1,compress=enhanced,mini_cqe=headers",
 	};
 	struct setup offloading = {
 		.rss = ALL_RSS,
@@ -356,7 +360,7 @@ main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(rx_bursts_agree),
-		TEST(rx_bursts_agree_on_each_layout_and_format),
+		TEST(rx_bursts_agree_on_each_kind_of_queue),
 		TEST(tx_bursts_agree),
 	};
 

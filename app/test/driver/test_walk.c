@@ -4,13 +4,20 @@
 
 #include <inttypes.h>
 
+#include <rte_bus_vdev.h>
+
 #include "rig.h"
 
 #define QUEUES 3
+#define FLOWS 64
 #define RSS (RTE_ETH_RSS_IP | RTE_ETH_RSS_UDP)
+/* Where Rx queues are shared, a second port has the other members, and gets a few flows. */
+#define PARTNER_NAME "net_verbs1"
+#define PARTNER_FLOWS 12
 
 static struct walk {
 	bool started;
+	uint16_t partner;
 	struct rte_mempool *rx_pool;
 	struct rte_flow *rule;
 	uint64_t offered;
@@ -62,7 +69,8 @@ merged_or_hairpinned(void)
 static void
 offer(unsigned int count)
 {
-	const struct shape shape = {.flow = random_below(64),
+	const uint16_t flows = FLOWS + (combination->queues.shared ? PARTNER_FLOWS : 0);
+	const struct shape shape = {.flow = random_below(flows),
 				    .length = random_below(50) == 0 ? 2100 : 60 + random_below(600),
 				    .bad_l4 = random_below(20) == 0};
 
@@ -73,12 +81,32 @@ offer(unsigned int count)
 	walk.offered += count;
 }
 
+/* A member must be as large as the others. */
+static void
+set_up_rx_queue(uint16_t queue)
+{
+	const struct rte_eth_rxconf member = {.share_group = 1, .share_qid = queue};
+	struct rte_eth_rxq_info info;
+
+	if (!combination->queues.shared) {
+		ok(set_up_rx_queue_again(queue, 64 << random_below(3), walk.rx_pool));
+		return;
+	}
+	ok(rte_eth_rx_queue_info_get(port, queue, &info));
+	ok(rte_eth_rx_queue_setup(port, queue, info.nb_desc, 0, &member, walk.rx_pool));
+}
+
 static void
 restart_something(void)
 {
 	uint16_t queue = random_below(QUEUES);
 
 	walk.restarts++;
+	if (combination->queues.shared && random_below(6) == 0) {
+		ok(rte_eth_dev_stop(walk.partner));
+		if (random_below(4) != 0)
+			ok(rte_eth_dev_start(walk.partner));
+	}
 	switch (random_below(walk.started ? 8 : 1)) {
 	case 0:
 		ok(walk.started ? rte_eth_dev_stop(port) : rte_eth_dev_start(port));
@@ -86,7 +114,7 @@ restart_something(void)
 		return;
 	case 1:
 		ok(rte_eth_dev_rx_queue_stop(port, queue));
-		ok(set_up_rx_queue_again(queue, 64 << random_below(3), walk.rx_pool));
+		set_up_rx_queue(queue);
 		return;
 	case 2:
 		ok(rte_eth_dev_tx_queue_stop(port, queue));
@@ -115,7 +143,7 @@ change_steering(void)
 	ok(update_rss(key, sizeof(key), RSS));
 	if (walk.rule != NULL)
 		ok(rte_flow_destroy(port, walk.rule, NULL));
-	walk.rule = steer_udp(FRAME_SOURCE_PORT(random_below(64)), random_below(QUEUES), 1);
+	walk.rule = steer_udp(FRAME_SOURCE_PORT(random_below(FLOWS)), random_below(QUEUES), 1);
 	assert_non_null(walk.rule);
 }
 
@@ -134,6 +162,38 @@ cause_trouble(void)
 		drain_pool(random_below(40));
 	else
 		refill_pool();
+}
+
+/* The rig's calls go to `port`, so the two ports change places for a while. */
+static void
+open_partner(const struct rte_eth_rxq_info *member)
+{
+	ok(rte_vdev_init(PARTNER_NAME, "dev=mlx5_0,share_rx=1,drain_us=50"));
+	ok(rte_eth_dev_get_port_by_name(PARTNER_NAME, &walk.partner));
+	RTE_SWAP(port, walk.partner);
+	start_port(&(struct setup){.queues = QUEUES,
+				   .descriptors = member->nb_desc,
+				   .pool = member->mp,
+				   .rss = RSS,
+				   .rx_offloads = member->conf.offloads,
+				   .filtered = true});
+	for (uint16_t flow = 0; flow < PARTNER_FLOWS; flow++)
+		assert_non_null(steer_udp(FRAME_SOURCE_PORT(FLOWS + flow), flow % QUEUES, -1));
+	RTE_SWAP(port, walk.partner);
+}
+
+/* Adds what it has counted to the other port's totals. */
+static void
+close_partner(struct rte_eth_stats *totals, uint64_t *unread)
+{
+	RTE_SWAP(port, walk.partner);
+	ok(rte_eth_dev_stop(port));
+	assert_true(stats().ipackets != 0);
+	totals->ipackets += stats().ipackets;
+	totals->imissed += stats().imissed;
+	*unread += xstat("rx_unread");
+	ok(rte_vdev_uninit(PARTNER_NAME));
+	RTE_SWAP(port, walk.partner);
 }
 
 static void
@@ -158,6 +218,8 @@ begin(const struct path *path)
 			     .missed_before = counter("rx-dropped-no-buffer")};
 	if (combination->queues.hairpin)
 		assert_non_null(steer_to_hairpin());
+	if (combination->queues.shared)
+		open_partner(&info);
 }
 
 static void
@@ -165,18 +227,21 @@ end(void)
 {
 	struct rte_eth_stats totals;
 	uint64_t bypassed;
+	uint64_t unread;
 	uint64_t sent;
 
 	ok(rte_eth_dev_stop(port));
 	totals = stats();
+	unread = xstat("rx_unread");
+	if (combination->queues.shared)
+		close_partner(&totals, &unread);
 	sent = counter("tx-sent") - counter("rx-hairpin") - walk.sent_before;
 	bypassed = merged_or_hairpinned() - walk.bypassed_before;
 	assert_int_equal(bypassed != 0, merges() || combination->queues.hairpin);
 	assert_int_equal(totals.ipackets, walk.received);
 	assert_int_equal(walk.offered - bypassed,
-			 walk.received + xstat("rx_unread") + xstat("rx_oversize") +
-				 xstat("rx_filtered") + counter("rx-dropped") -
-				 walk.dropped_before);
+			 walk.received + unread + xstat("rx_oversize") + xstat("rx_filtered") +
+				 counter("rx-dropped") - walk.dropped_before);
 	if (!has_ordinary_queues())
 		assert_int_equal(totals.imissed,
 				 counter("rx-dropped-no-buffer") - walk.missed_before);
