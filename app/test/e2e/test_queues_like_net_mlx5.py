@@ -37,7 +37,7 @@ def short_name_for_the_simulator(request):
 
 
 def traffic():
-    """Runs of one kind and runs of changing kinds, in lengths around a stride and a copy's limit."""
+    """Runs of one kind and of changing kinds, in lengths around a stride and a copy's limit."""
     chance = random.Random(2)
     marked = [ETHER / IPV4 / UDP(dport=port) for port in MARKS]
     frames = []
