@@ -47,10 +47,10 @@ def l4_verdict(ip, transport, segment):
     return "GOOD" if checksum(pseudo + segment) == 0 else "BAD"
 
 
-def read_by_scapy(frame):
+def read_by_scapy(frame, skipped):
     """The outer L3 and L4 types, and the verdicts on their checksums; None where there is none."""
     layer = Ether(frame).payload
-    while isinstance(layer, Dot1Q):
+    while isinstance(layer, skipped):
         layer = layer.payload
     if not isinstance(layer, (IP, IPv6)):
         return None, None, None, None
@@ -78,10 +78,14 @@ def read_by_driver(dump):
             first(r"F_RX_IP_CKSUM_(GOOD|BAD)"), first(r"F_RX_L4_CKSUM_(GOOD|BAD)"))
 
 
-@pytest.mark.parametrize("arguments", ["compress=1", "vector=0,compress=0"])
-def test_types_and_checksum_flags_agree_with_scapy(start_testpmd, tmp_path, arguments):
+# Only with firmware's flex parser profile 1 does a card look behind MPLS labels.
+@pytest.mark.parametrize("arguments, flex, skipped", [
+    ("compress=1", 0, Dot1Q), ("vector=0,compress=0", 0, Dot1Q), ("compress=1", 1, (Dot1Q, MPLS)),
+], ids=["compressed", "scalar", "mpls"])
+def test_types_and_checksum_flags_agree_with_scapy(start_testpmd, tmp_path, arguments, flex,
+                                                   skipped):
     frames = padded(generated_frames() + public_frames())
-    testpmd = start_testpmd(nics=["mlx5_0"], ports=[f"dev=mlx5_0,{arguments}"],
+    testpmd = start_testpmd(nics=[f"mlx5_0,flex={flex}"], ports=[f"dev=mlx5_0,{arguments}"],
                             options=["--enable-rx-cksum", "--forward-mode=rxonly"])
     testpmd.command("set verbose 1")
     testpmd.command("start")
@@ -96,7 +100,9 @@ def test_types_and_checksum_flags_agree_with_scapy(start_testpmd, tmp_path, argu
 
     verdicts = set()
     for frame, dump in zip(frames, dumps):
-        ours, truth = read_by_driver(dump), read_by_scapy(frame)
+        ours, truth = read_by_driver(dump), read_by_scapy(frame, skipped)
+        if frame[12:14] == b"\x88\x47":  # only software says BAD, and it stops at the labels
+            truth = tuple(None if word == "BAD" else word for word in truth)
         if truth[3] == "NONE":  # a datagram without a checksum cannot be bad
             assert ours[:3] == truth[:3] and ours[3] != "BAD", frame.hex()
         else:
