@@ -224,6 +224,19 @@ void assert_holds(const struct rte_mbuf *packet, const struct shape *shape);
 /* DPDK's Toeplitz hash of the addresses, and of the ports too if asked. */
 uint32_t rss_hash_of(const struct shape *shape, const uint8_t *key, bool with_ports);
 
+/* All that a received mbuf says, but for where its bytes lie. It has no padding. */
+struct metadata {
+	uint64_t ol_flags;
+	uint32_t packet_type;
+	uint32_t length;
+	uint32_t hash;
+	uint32_t mark;
+	uint32_t vlan;
+	uint32_t digest; /* of its bytes */
+};
+
+struct metadata metadata_of(const struct rte_mbuf *packet);
+
 /* Does nothing unless the combination's packets are timed. packet_of() calls it. */
 void give_time(struct rte_mbuf *packet);
 struct rte_mbuf *packet_of(struct rte_mempool *from, const struct shape *shape);

@@ -235,6 +235,18 @@ refill_pool(void)
 		rte_pktmbuf_free(withheld[--withheld_count]);
 }
 
+/*
+ * ASan asks for this. Once a card is removed, libmlx5 cannot be made to free its handles of DevX
+ * objects. Objects that the driver forgets still show in the simulator's count.
+ */
+const char *leaks_of_others(void) __asm__("__lsan_default_suppressions");
+
+const char *
+leaks_of_others(void)
+{
+	return "leak:libmlx5.so";
+}
+
 struct rte_malloc_socket_stats
 heap_stats(void)
 {

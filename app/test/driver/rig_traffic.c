@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include <rte_jhash.h>
 #include <rte_mbuf_dyn.h>
 #include <rte_thash.h>
 
@@ -61,6 +62,22 @@ assert_holds(const struct rte_mbuf *packet, const struct shape *shape)
 	assert_int_equal(packet->port, port);
 	assert_int_equal(packet->data_off, RTE_PKTMBUF_HEADROOM);
 	assert_memory_equal(rte_pktmbuf_read(packet, 0, length, actual), expected, length);
+}
+
+struct metadata
+metadata_of(const struct rte_mbuf *packet)
+{
+	const uint64_t flags = packet->ol_flags;
+
+	return (struct metadata){
+		.ol_flags = flags & ~RTE_MBUF_F_EXTERNAL,
+		.packet_type = packet->packet_type,
+		.length = packet->pkt_len,
+		.hash = (flags & RTE_MBUF_F_RX_RSS_HASH) != 0 ? packet->hash.rss : 0,
+		.mark = (flags & RTE_MBUF_F_RX_FDIR_ID) != 0 ? packet->hash.fdir.hi : 0,
+		.vlan = (flags & RTE_MBUF_F_RX_VLAN) != 0 ? packet->vlan_tci : 0,
+		.digest = rte_jhash(rte_pktmbuf_mtod(packet, void *), packet->data_len, 0),
+	};
 }
 
 uint32_t

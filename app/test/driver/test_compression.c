@@ -1,21 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The enhanced layout, and the mini CQEs that keep a mark or the header types in place of a hash.
- */
+/* The enhanced layout, and mini CQEs that keep a mark or the header types in place of a hash. */
 
 #include "rig_flow.h"
 
 static const char *const widths[] = {"", ",vector=0", ",mprq=1"};
-
-/* What an application can see of a packet. */
-struct seen {
-	uint64_t ol_flags;
-	uint32_t packet_type;
-	uint32_t length;
-	uint32_t hash;
-	uint32_t mark;
-	uint16_t vlan;
-};
 
 static void
 open_with(const char *format, const char *width, uint16_t descriptors)
@@ -30,21 +19,6 @@ open_with(const char *format, const char *width, uint16_t descriptors)
 		.rss = ALL_RSS,
 		.rx_offloads = RTE_ETH_RX_OFFLOAD_CHECKSUM | RTE_ETH_RX_OFFLOAD_VLAN_STRIP,
 	});
-}
-
-static struct seen
-look_at(const struct rte_mbuf *packet)
-{
-	const uint64_t flags = packet->ol_flags;
-
-	return (struct seen){
-		.ol_flags = flags & ~RTE_MBUF_F_EXTERNAL,
-		.packet_type = packet->packet_type,
-		.length = packet->pkt_len,
-		.hash = (flags & RTE_MBUF_F_RX_RSS_HASH) != 0 ? packet->hash.rss : 0,
-		.mark = (flags & RTE_MBUF_F_RX_FDIR_ID) != 0 ? packet->hash.fdir.hi : 0,
-		.vlan = (flags & RTE_MBUF_F_RX_VLAN) != 0 ? packet->vlan_tci : 0,
-	};
 }
 
 /* Mostly like the one before, so that there are sessions. */
@@ -81,7 +55,7 @@ inject_varied(struct shape *shape, unsigned int count)
 
 /* The same traffic in every call, taken in bursts of any size. */
 static void
-record(struct seen *seen)
+record(struct metadata *seen)
 {
 	struct shape shape = {0};
 	unsigned int offered = 0;
@@ -101,7 +75,7 @@ record(struct seen *seen)
 		offered += count;
 		while ((got = rte_eth_rx_burst(port, 0, packets, burst)) != 0) {
 			for (uint16_t i = 0; i < got; i++)
-				seen[taken++] = look_at(packets[i]);
+				seen[taken++] = metadata_of(packets[i]);
 			rte_pktmbuf_free_bulk(packets, got);
 		}
 		assert_int_equal(taken, offered);
@@ -119,8 +93,8 @@ every_layout_and_format_says_what_full_cqes_say(void **state __rte_unused)
 		"compress=basic,mini_cqe=headers",
 		"compress=enhanced,mini_cqe=headers",
 	};
-	static struct seen expected[PACKETS];
-	static struct seen actual[PACKETS];
+	static struct metadata expected[PACKETS];
+	static struct metadata actual[PACKETS];
 
 	open_with("compress=0", "", 128);
 	record(expected);
@@ -146,6 +120,7 @@ every_layout_and_format_says_what_full_cqes_say(void **state __rte_unused)
 				assert_int_equal(actual[i].hash, has_hash ? expected[i].hash : 0);
 				assert_int_equal(actual[i].mark, expected[i].mark);
 				assert_int_equal(actual[i].vlan, expected[i].vlan);
+				assert_int_equal(actual[i].digest, expected[i].digest);
 			}
 		}
 	}

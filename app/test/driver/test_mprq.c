@@ -306,33 +306,6 @@ a_kept_crc_lies_behind_the_frame(void **state __rte_unused)
 
 #define RECORDED 600
 
-/* All that an mbuf says, but for where its bytes lie. */
-struct metadata {
-	uint64_t ol_flags;
-	uint32_t packet_type;
-	uint32_t length;
-	uint32_t hash;
-	uint32_t mark;
-	uint32_t vlan;
-	uint32_t crc;
-};
-
-static struct metadata
-metadata_of(const struct rte_mbuf *packet)
-{
-	const uint64_t flags = packet->ol_flags;
-
-	return (struct metadata){
-		.ol_flags = flags & ~RTE_MBUF_F_EXTERNAL,
-		.packet_type = packet->packet_type,
-		.length = packet->pkt_len,
-		.hash = (flags & RTE_MBUF_F_RX_RSS_HASH) != 0 ? packet->hash.rss : 0,
-		.mark = (flags & RTE_MBUF_F_RX_FDIR_ID) != 0 ? packet->hash.fdir.hi : 0,
-		.vlan = (flags & RTE_MBUF_F_RX_VLAN) != 0 ? packet->vlan_tci : 0,
-		.crc = frame_crc(rte_pktmbuf_mtod(packet, uint8_t *), packet->data_len),
-	};
-}
-
 static void
 assert_stamped_since(const struct rte_mbuf *packet, uint64_t before)
 {

@@ -377,8 +377,7 @@ another_thread_frees_frames_while_the_queue_runs_and_goes(void **state __rte_unu
 	void *wrong;
 	int ends[2];
 
-	/* TSan understands a pipe, but no rte_ring. One page of it keeps the pool from running dry.
-	 */
+	/* TSan understands a pipe, but no rte_ring. The pool outlasts one page of it. */
 	ok(pipe(ends));
 	assert_true(fcntl(ends[0], F_SETPIPE_SZ, 4096) > 0);
 	pool = tracked_pool(getpagesize() / sizeof(void *) + 255, RTE_MBUF_DEFAULT_DATAROOM, 0);

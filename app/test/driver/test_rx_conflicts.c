@@ -55,8 +55,7 @@ set_up_rx_queue(uint64_t offloads, uint64_t own_offloads, bool shares)
 	return rte_eth_rx_queue_setup(port, 0, 64, SOCKET_ID_ANY, &conf, NULL);
 }
 
-/* Goes as far as setting a queue up. Offloads that a queue can have are `per_queue` or the port's.
- */
+/* Goes as far as setting a queue up. With `per_queue`, that gets the offloads that it can. */
 static int
 ask_for(const struct half *one, const struct half *other, bool per_queue)
 {

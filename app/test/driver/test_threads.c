@@ -5,8 +5,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "rig_template.h"
@@ -269,15 +267,4 @@ main(int argc, char **argv)
 	};
 
 	return RUN_TESTS(threads);
-}
-
-/*
- * The EAL is not instrumented, so TSan cannot see the spinlock under which its thread watches a
- * descriptor, and under which the driver withdraws it before closing it.
- * This keeps the call from TSan.
- */
-int
-epoll_ctl(int epfd, int op, int fd, struct epoll_event *event)
-{
-	return syscall(SYS_epoll_ctl, epfd, op, fd, event);
 }

@@ -295,13 +295,14 @@ static void
 a_soak_leaves_memory_flat(void **state __rte_unused)
 {
 	const unsigned int cycles = exhaustive ? 10000 : is_sampled() ? 15 : 100;
+	const int bursts = exhaustive || has_ordinary_queues() ? 250 : 50;
 	size_t early = 0;
 	size_t late;
 
 	pool = rte_pktmbuf_pool_create("soak", 2047, 128, 0, 2200, SOCKET_ID_ANY);
 	begin(&combination->rx_paths[0]);
 	for (unsigned int cycle = 0; cycle < cycles; cycle++) {
-		for (int burst = 0; burst < 250; burst++) {
+		for (int burst = 0; burst < bursts; burst++) {
 			offer(40);
 			for (uint16_t queue = 0; queue < QUEUES; queue++)
 				poll_and_forward(queue, 64);

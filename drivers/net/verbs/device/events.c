@@ -185,8 +185,7 @@ subscribe(struct verbs_events *events, struct mlx5dv_devx_obj *object, uint16_t 
 	const int ret = verbs_negative(mlx5dv_devx_subscribe_devx_event(
 		events->devx_channel, object, sizeof(type), &type, (uintptr_t)object));
 
-	/* The kernel allows only the types that firmware lists (is_valid_events() in its devx.c).
-	 */
+	/* The kernel allows only the types that firmware lists (devx.c, is_valid_events). */
 	if (ret != -EINVAL)
 		return ret;
 	if (!events->devx_refused)
