@@ -149,7 +149,8 @@ main(int argc, char **argv)
 	struct rte_mempool *pool = start_eal(argc, argv, 2);
 	uint16_t port;
 
-	/* An isolated port gets only what its rules take. The rest, such as ARP, is the kernel's.
+	/*
+	 * An isolated port gets only what its rules take. The rest, such as ARP, is the kernel's.
 	 */
 	RTE_ETH_FOREACH_DEV(port) {
 		check(rte_flow_isolate(port, 1, NULL), "isolate the port");

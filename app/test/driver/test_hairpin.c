@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Hairpin queues, on one port and between two. Queue 0 of a port is ordinary, and the rest hairpin.
+/*
+ * Hairpin queues, on one port and between two. Queue 0 of a port is ordinary, and the rest hairpin.
  */
 
 #include <rte_bus_vdev.h>

@@ -163,7 +163,8 @@ faults_reach_a_join(void **state)
 	assert_int_equal(verbs_sim_set(nic, "without=none"), 0);
 }
 
-/* Without RDMA netlink, librdmacm goes by a device's GUID, and learns of a new one only if asked.
+/*
+ * Without RDMA netlink, librdmacm goes by a device's GUID, and learns of a new one only if asked.
  */
 static void
 a_device_that_comes_back_is_a_new_one(void **state)

@@ -24,7 +24,8 @@
 #define RIG_DRAIN_US (RIG_PATIENCE_MS * 1000 / 10)
 
 #define RIG_HAIRPIN_QUEUE 1
-/* Of the arguments that give a port DevX queues, this suits most cards. By itself it shares none.
+/*
+ * Of the arguments that give a port DevX queues, this suits most cards. By itself it shares none.
  */
 #define RIG_DEVX_QUEUES "share_rx=1"
 

@@ -37,7 +37,8 @@ struct frame {
 	uint16_t length;
 };
 
-/* Opens the rig with RULES_QUEUES queues and no rule. Which queue a frame reaches tells the rule.
+/*
+ * Opens the rig with RULES_QUEUES queues and no rule. Which queue a frame reaches tells the rule.
  */
 void rules_open(void);
 

@@ -5,7 +5,8 @@
 #include "devx/mkey.h"
 #include "engine/rq.h"
 
-/* The kernel's queries of several counters start at, and ask for, a multiple (core/fs_counters.c).
+/*
+ * The kernel's queries of several counters start at, and ask for, a multiple (core/fs_counters.c).
  */
 #define QUERY_ALIGNMENT 4
 

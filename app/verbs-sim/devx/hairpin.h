@@ -19,7 +19,8 @@ enum status hairpin_create_rq(struct mailbox *mailbox, uint32_t counter_set,
 			      struct queue_counter *counter);
 enum status hairpin_create_sq(struct mailbox *mailbox);
 
-/* Finds the peer that a hairpin queue names on its move from RESET to RDY. No other move has one.
+/*
+ * Finds the peer that a hairpin queue names on its move from RESET to RDY. No other move has one.
  */
 enum status hairpin_take_peer(const struct mailbox *mailbox, const struct hairpin *hairpin,
 			      enum ring_state state, struct hairpin **peer);

@@ -63,7 +63,8 @@ hairpin_receive(struct hairpin *hairpin, const uint8_t *frame, uint32_t length)
 	return RX_DELIVERED;
 }
 
-/* Frames that come round again wait for the next call, so that a loop of cables holds nothing up.
+/*
+ * Frames that come round again wait for the next call, so that a loop of cables holds nothing up.
  */
 static unsigned int
 send_buffered(struct hairpin *hairpin)

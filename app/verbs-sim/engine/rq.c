@@ -175,7 +175,8 @@ write_late(struct rq *holder)
 	holder->late_rq = NULL;
 }
 
-/* The RQs of an RMP may complete its WQEs out of order (DPDK's 5f9223611f), though each in its own.
+/*
+ * The RQs of an RMP may complete its WQEs out of order (DPDK's 5f9223611f), though each in its own.
  */
 static void
 write_completion(struct rq *rq, const struct cqe *cqe)

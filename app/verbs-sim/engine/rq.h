@@ -13,7 +13,8 @@
 #include "packet/parse.h"
 #include "packet/rss.h"
 
-/* The number of the kernel's queue counter, which sysfs shows. Programs get those from the next on.
+/*
+ * The number of the kernel's queue counter, which sysfs shows. Programs get those from the next on.
  */
 #define PORT_COUNTER_SET 1
 #define FIRST_COUNTER_SET (UINT8_MAX + 1 - QUEUE_COUNTERS_MAX)

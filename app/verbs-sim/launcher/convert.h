@@ -9,7 +9,8 @@
 
 #include <pcap/pcap.h>
 
-/* Prints one line: why libpcap stopped after so many frames, and a command that converts the file.
+/*
+ * Prints one line: why libpcap stopped after so many frames, and a command that converts the file.
  */
 void convert_advise(pcap_t *file, const char *path, uint64_t frames);
 

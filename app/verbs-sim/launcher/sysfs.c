@@ -103,7 +103,8 @@ add_function(struct tree *tree, const struct card *card, const char *folder, con
 		add_line(tree, "resource", "0x%016x 0x%016x 0x%016x", 0, 0, 0);
 	(void)snprintf(driver_folder, sizeof(driver_folder), "bus/pci/drivers/%s", driver);
 	add_link(tree, "driver", driver_folder);
-	/* Only the kernel that made the VF has this link (pci/iov.c). Its target is not simulated.
+	/*
+	 * Only the kernel that made the VF has this link (pci/iov.c). Its target is not simulated.
 	 */
 	if (card->spec.virtual_function == VF_ON_HOST)
 		add_link(tree, "physfn", "devices/physical-function");

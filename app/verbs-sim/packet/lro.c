@@ -80,7 +80,8 @@ agree(const struct lro *lro, const struct packet *packet, uint32_t start, uint32
 	return memcmp(lro->frame + start, packet->data + start, end - start) == 0;
 }
 
-/* The Ethernet header, the traffic class and flow label, the addresses, the ports and the options.
+/*
+ * The Ethernet header, the traffic class and flow label, the addresses, the ports and the options.
  */
 static bool
 is_same_flow(const struct lro *lro, const struct packet *packet)

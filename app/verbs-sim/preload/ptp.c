@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A descriptor is a memfd that holds what it stands for, so it survives dup(), fork() and exec().
+/*
+ * A descriptor is a memfd that holds what it stands for, so it survives dup(), fork() and exec().
  */
 
 #include <sys/mman.h>
@@ -103,7 +104,8 @@ is_ours(clockid_t id, struct ptp_file *file)
 	       read_file(~(id >> CLOCKFD_BITS), file);
 }
 
-/* Takes the lock, also when it fails. Linux 6.1 wants a writable file even to read the frequency.
+/*
+ * Takes the lock, also when it fails. Linux 6.1 wants a writable file even to read the frequency.
  */
 static int
 begin(const struct ptp_file *file, bool changes)

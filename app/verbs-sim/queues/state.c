@@ -51,7 +51,8 @@ kernel_move_rq(struct rq *rq, enum ring_state told, enum ring_state state)
 {
 	if (!ring_agrees(&rq->ring, told))
 		return -EINVAL;
-	/* The kernel puts a queue into the port's set each time that it starts it (hw/mlx5/qp.c).
+	/*
+	 * The kernel puts a queue into the port's set each time that it starts it (hw/mlx5/qp.c).
 	 */
 	if (told == RING_RESET && state == RING_READY)
 		rq_set_counter(rq, PORT_COUNTER_SET, NULL);

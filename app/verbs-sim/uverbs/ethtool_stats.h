@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The hardware's counters among those of `ethtool -S`, under mlx5_core's names (core/en_stats.c).
+/*
+ * The hardware's counters among those of `ethtool -S`, under mlx5_core's names (core/en_stats.c).
  */
 
 #ifndef SIM_UVERBS_ETHTOOL_STATS_H

@@ -152,7 +152,8 @@ wire_loop_back(const struct sq *sender, const uint8_t *frame, uint32_t length)
 	struct packet packet;
 	struct route route;
 
-	/* The uplink's frames go straight to the wire, and its rules match only frames from there.
+	/*
+	 * The uplink's frames go straight to the wire, and its rules match only frames from there.
 	 */
 	if (card_is_switchdev(nic->card))
 		return false;

@@ -227,7 +227,8 @@ seal_transport(struct packet *packet, const struct headers *headers)
 		put_checksum(l4, size, 2, 0);
 		break;
 	case IPPROTO_ICMPV6:
-		/* The card does not mend this one after an edit, so it is only computed at first.
+		/*
+		 * The card does not mend this one after an edit, so it is only computed at first.
 		 */
 		if (get16(&l4[2]) == 0)
 			put_checksum(l4, size, 2, pseudo_header);

@@ -74,7 +74,8 @@ typedef __typeof__(((eth_rx_queue_count_t)NULL)(NULL)) verbs_queue_count_t;
 #define VERBS_IPV6_BYTES(address) address
 #endif
 
-/* An operand of modify_field. Before 23.07 a tag's index was given as the level, as it still may.
+/*
+ * An operand of modify_field. Before 23.07 a tag's index was given as the level, as it still may.
  */
 typedef __typeof__(((struct rte_flow_action_modify_field *)NULL)->dst) verbs_field_data_t;
 

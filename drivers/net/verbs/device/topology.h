@@ -43,7 +43,8 @@ struct verbs_location {
 	bool behind_switch; /* the card's embedded switch chooses the function's frames */
 	bool switchdev;	    /* then the port is an uplink */
 
-	/* Has the port's address, MTU and link. It is the function's own, or else the card's bond.
+	/*
+	 * Has the port's address, MTU and link. It is the function's own, or else the card's bond.
 	 */
 	char interface[IF_NAMESIZE];
 	char own_interface[IF_NAMESIZE];

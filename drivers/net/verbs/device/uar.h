@@ -36,7 +36,8 @@ struct verbs_uar_offsets {
 /* This process's addresses of the doorbells, by port and index. */
 extern RTE_ATOMIC(uint64_t *) verbs_uars[RTE_MAX_ETHPORTS][VERBS_MAX_UARS];
 
-/* ibv_open_device() for a context whose queues get uncached doorbells. Not for two threads at once.
+/*
+ * ibv_open_device() for a context whose queues get uncached doorbells. Not for two threads at once.
  */
 struct ibv_context *verbs_uar_open_uncached(struct ibv_device *device);
 

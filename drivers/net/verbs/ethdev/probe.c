@@ -424,7 +424,8 @@ verbs_probe(struct rte_device *device, const char *arguments, enum verbs_probe_p
 int
 verbs_remove(struct rte_device *device)
 {
-	/* Not by name: that is gone once the primary has closed the port, but a secondary's stays.
+	/*
+	 * Not by name: that is gone once the primary has closed the port, but a secondary's stays.
 	 */
 	const uint16_t id = rte_eth_find_next_of(0, device);
 

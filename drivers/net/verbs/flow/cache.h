@@ -12,7 +12,8 @@
 
 struct verbs_cache_kind {
 	size_t size;
-	/* Fills in an object that is all zero. Returns a negative errno, and then leaves nothing.
+	/*
+	 * Fills in an object that is all zero. Returns a negative errno, and then leaves nothing.
 	 */
 	int (*create)(void *owner, void *object);
 	void (*destroy)(void *owner, void *object);

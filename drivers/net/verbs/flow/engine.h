@@ -66,7 +66,8 @@ struct verbs_flow_engine {
 	 * rules there, and returns -EINPROGRESS if more remain. No other queue loses a frame.
 	 */
 	int (*redirect)(struct verbs_flow_context *context, const struct verbs_queue_obj *old);
-	/* This description, the port's or an indirect action's, has changed. All follow, or none.
+	/*
+	 * This description, the port's or an indirect action's, has changed. All follow, or none.
 	 */
 	int (*update_rss)(struct verbs_flow_context *context, const struct verbs_rss_desc *rss);
 };

@@ -192,7 +192,8 @@ want_vlan_drops(struct change *change, const struct addresses *addresses)
 	return 0;
 }
 
-/* A verbs rule cannot ask for a frame without a tag. So one accepts all, and those before it drop.
+/*
+ * A verbs rule cannot ask for a frame without a tag. So one accepts all, and those before it drop.
  */
 static int
 want_addresses(struct change *change, const struct addresses *addresses)

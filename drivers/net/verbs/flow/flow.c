@@ -100,7 +100,8 @@ adopt_counter(struct verbs_steering *steering, const struct verbs_flow_draft *dr
 					      age->context != NULL ? age->context : flow) == 0;
 }
 
-/* Makes the draft's actions point to what lasts. They are to be released, also if memory ran out.
+/*
+ * Makes the draft's actions point to what lasts. They are to be released, also if memory ran out.
  */
 static bool
 adopt(struct verbs_steering *steering, struct verbs_flow_draft *draft, struct rte_flow *flow)

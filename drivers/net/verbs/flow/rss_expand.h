@@ -30,7 +30,8 @@ struct verbs_flow_variant {
 uint64_t verbs_rss_hash_fields(const struct verbs_rss_desc *rss, enum verbs_flow_l3 l3,
 			       uint8_t protocol);
 
-/* Returns how many variants. A rule that hashes nothing has one, as has one whose RSS may change.
+/*
+ * Returns how many variants. A rule that hashes nothing has one, as has one whose RSS may change.
  */
 unsigned int verbs_rss_expand(const struct verbs_flow_rule *rule,
 			      struct verbs_flow_variant variants[VERBS_MAX_VARIANTS]);

@@ -17,7 +17,8 @@ struct verbs_steering {
 	const struct verbs_flow_engine *engine;
 	struct verbs_flow_context *context;
 	struct verbs_engine_abilities abilities;
-	/* What steering=devx could do here, or else on any card, and why it cannot be had or NULL.
+	/*
+	 * What steering=devx could do here, or else on any card, and why it cannot be had or NULL.
 	 */
 	struct verbs_engine_abilities devx_abilities;
 	const char *devx_obstacle;
@@ -52,7 +53,8 @@ verbs_steering_of(const struct verbs_port *port)
 	return port->link_state;
 }
 
-/* Those that return an int log a failure. `raw_qp` is any that sends, and is only asked a question.
+/*
+ * Those that return an int log a failure. `raw_qp` is any that sends, and is only asked a question.
  */
 int verbs_steering_open(struct verbs_port *port, struct ibv_qp *raw_qp,
 			struct verbs_steering *steering);

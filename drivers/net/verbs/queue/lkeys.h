@@ -21,7 +21,8 @@ struct verbs_lkeys {
 	uint32_t generation;
 	struct verbs_mr_range ranges[VERBS_RECENT_LKEYS]; /* the one last looked for first */
 
-	/* In DPDK's memory, by address. None lies within another, so their ends are in order too.
+	/*
+	 * In DPDK's memory, by address. None lies within another, so their ends are in order too.
 	 */
 	struct verbs_mr_range *known;
 	uint32_t known_count;

@@ -55,7 +55,8 @@ static_assert(offsetof(struct verbs_cqe, op_own) == offsetof(struct mlx5_cqe64, 
 #define VERBS_CQE_LRO_PUSH 0x40 /* in `lro_flags` */
 #define VERBS_CQE_USER_INDEX_MASK 0xffffff
 
-/* In `length`, on a multi-packet queue. A *filler* has no frame, and uses up a WQE's last strides.
+/*
+ * In `length`, on a multi-packet queue. A *filler* has no frame, and uses up a WQE's last strides.
  */
 #define VERBS_CQE_STRIDES_SHIFT 16
 #define VERBS_CQE_STRIDES_MASK 0x3fff0000U
@@ -85,7 +86,8 @@ struct verbs_mini_cqe {
 	rte_be32_t length;
 };
 
-/* The flow-tag format has a tag's low 16 bits in place of the hash, and the rest above the length.
+/*
+ * The flow-tag format has a tag's low 16 bits in place of the hash, and the rest above the length.
  */
 static inline uint32_t
 verbs_mini_flow_tag(const struct verbs_mini_cqe *mini)
@@ -125,7 +127,8 @@ verbs_mini_headers(const struct verbs_mini_cqe *mini)
 /* An enhanced multi-packet WQE (eMPW), in which each data segment is a packet. */
 #define VERBS_OPCODE_EMPW 0x29
 
-/* A WQE that holds up its queue until a given time. The modifier is the control segment's top byte.
+/*
+ * A WQE that holds up its queue until a given time. The modifier is the control segment's top byte.
  */
 #define VERBS_OPCODE_WAIT 0x0f
 #define VERBS_WAIT_ON_TIME 2

@@ -15,7 +15,8 @@
 #include "datapath/mlx5/strided_rxq.h"
 #include "datapath/rx_fixup.h"
 
-/* Each enhanced array says where the next lies, so without a guess they would be fetched in turn.
+/*
+ * Each enhanced array says where the next lies, so without a guess they would be fetched in turn.
  */
 #define VERBS_ARRAYS_AHEAD 3
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* An *anchor* leads from one of our tables back into the root, at one of the kernel's priorities.
+/*
+ * An *anchor* leads from one of our tables back into the root, at one of the kernel's priorities.
  */
 
 #ifndef VERBS_FLOW_DEVX_ANCHOR_H

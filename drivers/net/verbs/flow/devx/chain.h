@@ -28,7 +28,8 @@ struct verbs_table {
 struct verbs_chain {
 	struct verbs_devx *devx;
 	enum verbs_flow_direction direction;
-	/* Where it ends. With none, a received frame is dropped, and one that is being sent leaves.
+	/*
+	 * Where it ends. With none, a received frame is dropped, and one that is being sent leaves.
 	 */
 	const struct verbs_destination *end;
 	TAILQ_HEAD(verbs_table_list, verbs_table) tables;

@@ -74,7 +74,8 @@ struct verbs_item_kind {
 	const char *refusal;	    /* of any other bit */
 	unsigned int follows;	    /* enum verbs_position */
 	const char *misplaced;	    /* what is said if it follows anything else */
-	/* Optional: makes `last` equal to the value where the two are a range that can be matched.
+	/*
+	 * Optional: makes `last` equal to the value where the two are a range that can be matched.
 	 */
 	void (*take_range)(struct verbs_pattern *pattern);
 	/* Adds the item to the match, and moves the position on. */

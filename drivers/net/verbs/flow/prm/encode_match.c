@@ -100,7 +100,8 @@ write_fields(uint8_t *match, const struct places *places, const struct verbs_flo
 	write_l4(match, places, layer, from);
 }
 
-/* As in the kernel, the version is matched where firmware can: not every tunnel has an EtherType.
+/*
+ * As in the kernel, the version is matched where firmware can: not every tunnel has an EtherType.
  */
 static void
 write_layer(struct verbs_prm_match *to, const uint8_t *table_caps, const struct places *places,
