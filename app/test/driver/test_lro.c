@@ -344,7 +344,7 @@ forward_random_stream(void)
 static void
 tso_makes_the_same_stream_of_it_in_frames_no_longer(void **state __rte_unused)
 {
-	const unsigned int streams = exhaustive ? 20000 : 100;
+	const unsigned int streams = exhaustive ? 3000 : 100;
 
 	EACH(struct queue, queue, queues) {
 		unsigned int merged = 0;

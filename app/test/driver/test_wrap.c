@@ -172,7 +172,9 @@ tx_counts_pass_2_to_the_24_and_32(void **state __rte_unused)
 	txq->cq.index -= LAP;
 	assert_true(txq->cq.index > UINT32_MAX - 600);
 	send_checked();
-	assert_true(txq->cq.index < 1000);
+	/* Each timed packet has a completion, and send_checked() sends five at a time on average.
+	 */
+	assert_true(txq->cq.index < (combination->queues.timed ? 5000 : 1000));
 	close_fast();
 }
 
