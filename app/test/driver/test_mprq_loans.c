@@ -259,7 +259,7 @@ holding_every_frame_only_makes_the_queue_copy(void **state __rte_unused)
 		set_clock(TRUE_CLOCK);
 		assert_int_equal(lent, most_lent);
 		assert_int_equal(xstat("rx_mprq_held"), MOST_HELD - most_lent);
-		assert_int_equal(logged("the application holds frames in all spare buffers"), 1);
+		assert_int_equal(logged("all spare buffers are still held"), 1);
 		assert_int_equal(stats().imissed + stats().ierrors + stats().rx_nombuf, 0);
 		check_and_free_held();
 

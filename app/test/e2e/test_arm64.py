@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
 DATA_PATH_TESTS = ["driver-vector", "driver-probe", "driver-rx", "driver-rx_any_frame",
                    "driver-tx", "driver-tx_any_packet", "driver-tx_tunnels",
                    "driver-compression", "driver-error_sessions", "driver-errors",
-                   "driver-memory", "driver-many_regions", "driver-stop"]
+                   "driver-memory", "driver-many_regions", "driver-stop", "driver-mprq"]
 
 
 @pytest.fixture(scope="module")

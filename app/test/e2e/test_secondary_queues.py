@@ -53,6 +53,17 @@ def test_it_receives_and_recovers(start_primary, folder, arguments, mode):
                          lambda: check_forwarding(primary, TRAFFIC, raw(TRAFFIC)))
 
 
+def test_it_frees_frames_that_were_lent_before_it_came(start_primary, folder):
+    """The primary leaves some in the Tx ring, whose completions the secondary then reads."""
+    primary = start_primary("--tx-offloads=0", arguments="mprq=1")
+    assert primary.forward(TRAFFIC) == raw(TRAFFIC)
+    with secondary_in(folder, "--tx-offloads=0") as secondary:
+        secondary.command("start")
+        for _ in range(8):
+            check_forwarding(primary, TRAFFIC, raw(TRAFFIC))
+        secondary.quit()
+
+
 @pytest.mark.parametrize("arguments", ["", "mprq=1"], ids=["plain", "mprq"])
 def test_it_gets_merged_packets(start_primary, folder, arguments):
     options = ["--enable-lro", "--max-lro-pkt-size=9000", "--max-pkt-len=9216", *SCATTER]

@@ -53,23 +53,20 @@ static struct verbs_stride_buffer *
 make_buffer(const struct verbs_stride_geometry *geometry)
 {
 	struct verbs_stride_buffer *buffer;
-	const size_t strides_at = RTE_CACHE_LINE_ROUNDUP(
-		sizeof(*buffer) + (sizeof(buffer->loans[0]) << geometry->log_strides) +
-		RTE_PKTMBUF_HEADROOM);
+	const size_t strides_at = RTE_CACHE_LINE_ROUNDUP(sizeof(*buffer) + RTE_PKTMBUF_HEADROOM);
 	const size_t size = strides_at + RTE_BIT32(geometry->log_strides + geometry->log_size);
 
 	buffer = aligned_alloc(RTE_CACHE_LINE_SIZE, size);
 	REQUIRE(buffer != NULL);
 	memset(buffer, 0, size);
 	buffer->strides = RTE_PTR_ADD(buffer, strides_at);
-	buffer->holders = 1;
+	rte_mbuf_ext_refcnt_set(&buffer->holders, 1);
 	return buffer;
 }
 
 static void
 open_queue(struct run *run)
 {
-	static const RTE_ATOMIC(bool) no_secondary;
 	static const uint16_t copy_limits[] = {0, 100, 128, ROOM};
 	const uint8_t shape = INPUT(&run->input, uint8_t), style = INPUT(&run->input, uint8_t);
 	struct rte_mbuf **mbufs;
@@ -80,7 +77,6 @@ open_queue(struct run *run)
 	rxq->geometry = (struct verbs_stride_geometry){WQES, 3 + (shape >> 2 & 1), 6 + (shape & 3)};
 	rxq->copy_limit = copy_limits[shape >> 4 & 3];
 	rxq->may_lend = shape < 0xc0;
-	rxq->had_secondary = &no_secondary;
 	rxq->buffers = calloc(BUFFERS, sizeof(void *));
 	for (; rxq->buffer_count != BUFFERS; rxq->buffer_count++)
 		rxq->buffers[rxq->buffer_count] = make_buffer(&rxq->geometry);

@@ -66,7 +66,9 @@ static void
 let_go_of_buffers(struct verbs_strided_rxq *rxq)
 {
 	while (rxq->buffer_count != 0)
-		verbs_stride_buffer_let_go(rxq->buffers[--rxq->buffer_count], 1);
+		verbs_stride_buffer_release(
+			rxq->buffers[--rxq->buffer_count],
+			rte_atomic_load_explicit(rxq->had_secondary, rte_memory_order_relaxed));
 	rte_free(rxq->buffers);
 	rxq->buffers = NULL;
 }
@@ -194,20 +196,20 @@ find_spare(struct verbs_strided_rxq *rxq)
 	return false;
 }
 
-/* It takes a hold for every stride now and gives back the rest later, to spare an atomic a frame.
- */
+/* To spare an atomic for each frame, it holds for every stride, and gives back the rest later. */
 static bool
 begin_lending(struct verbs_strided_rxq *rxq)
 {
 	if (rxq->found_no_spare || !find_spare(rxq)) {
 		rxq->found_no_spare = true;
-		verbs_report_packet(
-			&rxq->mlx5.base.queue, VERBS_STRIDES_HELD,
-			"copied a long frame, since the application holds frames in all "
-			"spare buffers; free them sooner, or use more descriptors");
+		verbs_report_packet(&rxq->mlx5.base.queue, VERBS_STRIDES_HELD,
+				    "copied a long frame, since frames in all spare buffers are "
+				    "still held; free them sooner or use more descriptors, and "
+				    "send them on no other driver's port that has MBUF_FAST_FREE");
 		return false;
 	}
-	verbs_stride_buffer_hold(verbs_strided_current(rxq), RTE_BIT32(rxq->geometry.log_strides));
+	rte_mbuf_ext_refcnt_update(&verbs_strided_current(rxq)->holders,
+				   (int16_t)RTE_BIT32(rxq->geometry.log_strides));
 	return true;
 }
 
@@ -215,10 +217,7 @@ begin_lending(struct verbs_strided_rxq *rxq)
 static bool
 prepare_loan(struct verbs_strided_rxq *rxq, uint32_t offset)
 {
-	/* A loan ends through a pointer to a function, which another process could not follow. */
-	if (!rxq->may_lend || rxq->out_of_order ||
-	    verbs_strided_current(rxq)->iova == RTE_BAD_IOVA ||
-	    rte_atomic_load_explicit(rxq->had_secondary, rte_memory_order_relaxed))
+	if (!rxq->may_lend || rxq->out_of_order || verbs_strided_current(rxq)->iova == RTE_BAD_IOVA)
 		return false;
 	if (rxq->loans == 0)
 		return begin_lending(rxq);
@@ -237,7 +236,7 @@ verbs_strided_lend(struct verbs_strided_rxq *rxq, struct rte_mbuf *packet, uint3
 		return false;
 	if (packet->pkt_len + RTE_PKTMBUF_HEADROOM <= size)
 		size -= RTE_PKTMBUF_HEADROOM;
-	verbs_stride_buffer_lend(buffer, offset >> rxq->geometry.log_size, offset, size, packet);
+	verbs_stride_buffer_lend(buffer, offset, size, packet);
 	rxq->lent_until = offset + size;
 	rxq->loans++;
 	return true;
@@ -254,11 +253,9 @@ verbs_strided_lend_run(struct verbs_strided_rxq *rxq, struct rte_mbuf *const *pa
 	const uint32_t longest = RTE_MIN(size, rxq->mlx5.base.wqe_room);
 	const uint32_t copy_limit = rxq->copy_limit;
 	size_t offset = rxq->frame - buffer->strides;
-	const size_t first_stride = offset >> rxq->geometry.log_size;
 	size_t done;
 
-	/* The first loan of a WQE is left to verbs_strided_lend(), which counts a lack of spares.
-	 */
+	/* A WQE's first loan is left to verbs_strided_lend(), which counts a lack of spares. */
 	if (rxq->loans == 0 || !prepare_loan(rxq, offset))
 		return 0;
 	count = RTE_MIN(count, (size_t)rxq->strides_left - 1);
@@ -267,7 +264,7 @@ verbs_strided_lend_run(struct verbs_strided_rxq *rxq, struct rte_mbuf *const *pa
 
 		if (length <= copy_limit || length > longest)
 			break;
-		verbs_stride_buffer_lend(buffer, first_stride + done, offset, size, packets[done]);
+		verbs_stride_buffer_lend(buffer, offset, size, packets[done]);
 	}
 	if (done != 0)
 		rxq->lent_until = offset - RTE_PKTMBUF_HEADROOM;
@@ -283,8 +280,9 @@ verbs_strided_retire(struct verbs_strided_rxq *rxq)
 	const uint32_t wqe = rxq->mlx5.base.consumed & (rxq->geometry.wqes - 1);
 
 	if (rxq->loans != 0) {
-		verbs_stride_buffer_let_go(rxq->buffers[wqe],
-					   RTE_BIT32(rxq->geometry.log_strides) - rxq->loans);
+		const uint32_t unused = RTE_BIT32(rxq->geometry.log_strides) - rxq->loans;
+
+		rte_mbuf_ext_refcnt_update(&rxq->buffers[wqe]->holders, (int16_t)-unused);
 		RTE_SWAP(rxq->buffers[wqe], rxq->buffers[rxq->spare]);
 	}
 	rxq->mlx5.base.consumed++;
