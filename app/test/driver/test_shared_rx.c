@@ -6,6 +6,8 @@
 
 #include <rte_bus_vdev.h>
 
+#include "datapath/mlx5/rx_shared.h"
+#include "queue/queue_set.h"
 #include "rig.h"
 
 #define SECOND_NAME "net_verbs1"
@@ -340,6 +342,56 @@ one_port_restarts_while_the_other_is_polled(void **state __rte_unused)
 	assert_all_ways_work();
 }
 
+static void *
+end_with_the_lock(void *group)
+{
+	verbs_shared_group_lock(group);
+	return NULL;
+}
+
+static void
+lose_a_poller(void)
+{
+	struct verbs_member_rxq *member =
+		(void *)verbs_queue_at(verbs_port_by_id(ports[0]), VERBS_RX, 0);
+	pthread_t thread;
+
+	ok(pthread_create(&thread, NULL, end_with_the_lock, member->group));
+	ok(pthread_join(thread, NULL));
+}
+
+/* A secondary process that is killed in a burst leaves the lock as that thread does. */
+static void
+a_poller_that_dies_holds_nothing_up(void **state __rte_unused)
+{
+	start_both();
+	lose_a_poller();
+	AWAIT(both_have_recovered());
+	assert_all_ways_work();
+
+	lose_a_poller();
+	for (int i = 0; i < MEMBERS; i++)
+		ok(rte_eth_dev_stop(ports[i]));
+	assert_pools_full();
+}
+
+static void
+each_member_counts_the_frames_that_wait_for_all(void **state __rte_unused)
+{
+	start_both();
+	arrive(for_member(0, 0), 2);
+	arrive(for_member(1, 0), 3);
+	for (int i = 0; i < MEMBERS; i++) {
+		assert_int_equal(rte_eth_rx_queue_count(ports[i], 0), 5);
+		assert_int_equal(rte_eth_rx_descriptor_status(ports[i], 0, 4),
+				 RTE_ETH_RX_DESC_DONE);
+		assert_int_equal(rte_eth_rx_descriptor_status(ports[i], 0, 5),
+				 RTE_ETH_RX_DESC_AVAIL);
+	}
+	ok(rte_eth_dev_rx_queue_stop(ports[0], 0));
+	assert_int_equal(rte_eth_rx_queue_count(ports[0], 0), 0);
+}
+
 static void
 members_that_differ_are_refused(void **state __rte_unused)
 {
@@ -409,6 +461,8 @@ main(int argc, char **argv)
 		SHARED_TEST(a_wqe_that_a_leaving_member_has_kept_does_not_stall_the_ring),
 		SHARED_TEST(the_ring_fills_again_after_its_pool_was_empty),
 		SHARED_TEST(one_port_restarts_while_the_other_is_polled),
+		SHARED_TEST(a_poller_that_dies_holds_nothing_up),
+		SHARED_TEST(each_member_counts_the_frames_that_wait_for_all),
 		SHARED_TEST(members_that_differ_are_refused),
 		SHARED_TEST(other_groups_and_unshared_queues_keep_apart),
 		TEST(a_card_without_shared_rings_refuses_the_argument),

@@ -87,7 +87,7 @@ open_ring(struct run *run)
 	shared->ring.cq = rig_cq(&run->input, ring->wqes);
 	shared->ring.rq = calloc(RING, sizeof(shared->ring.rq[0]));
 	shared->ring.rq_dbrec = &run->rq_dbrec;
-	rte_spinlock_recursive_init(&run->group.lock);
+	pthread_mutex_init(&run->group.lock, NULL);
 	run->shared = shared;
 	run->produced = shared->ring.cq.index;
 	run->next_wqe = ring->posted;

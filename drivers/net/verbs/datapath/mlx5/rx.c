@@ -209,16 +209,23 @@ verbs_mlx5_rx_drain(struct verbs_queue *queue)
 uint32_t
 verbs_mlx5_rx_waiting(const struct verbs_mlx5_rxq *rxq, uint32_t limit)
 {
-	/* This also passes over a member of a shared Rx queue, which has no ring of its own. */
-	if (verbs_queue_is_blocked(&rxq->base.queue) || verbs_rxq_outstanding(&rxq->base) == 0)
+	if (verbs_queue_is_blocked(&rxq->base.queue))
 		return 0;
 	return verbs_rx_count_waiting(rxq, verbs_rxq_outstanding(&rxq->base), limit);
+}
+
+static const struct verbs_mlx5_rxq *
+ring_of(const struct verbs_queue *queue)
+{
+	if (unlikely((verbs_queue_flags(queue) & VERBS_QUEUE_RX_SHARED) != 0))
+		return verbs_shared_rx_ring_of(queue);
+	return verbs_mlx5_rxq_of(queue);
 }
 
 verbs_queue_count_t
 verbs_mlx5_rx_queue_count(void *queue)
 {
-	const struct verbs_mlx5_rxq *rxq = queue;
+	const struct verbs_mlx5_rxq *rxq = ring_of(queue);
 
 	if ((verbs_queue_flags(queue) & VERBS_QUEUE_RX_STRIDED) != 0)
 		return verbs_strided_rx_waiting(queue, rxq->base.queue.size);
@@ -228,7 +235,7 @@ verbs_mlx5_rx_queue_count(void *queue)
 int
 verbs_mlx5_rx_descriptor_status(void *queue, uint16_t offset)
 {
-	const struct verbs_mlx5_rxq *rxq = queue;
+	const struct verbs_mlx5_rxq *rxq = ring_of(queue);
 	const uint32_t wqe = offset / rxq->base.segments;
 
 	if (offset >= rxq->base.queue.size)

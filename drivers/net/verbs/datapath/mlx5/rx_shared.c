@@ -152,6 +152,23 @@ take(struct verbs_shared_ring *shared, struct verbs_rxq *polled, struct rte_mbuf
 	return taken;
 }
 
+/* While a member is not halted, it has its ring. Its port cannot take that without the lock. */
+static bool
+is_halted(const struct verbs_queue *member)
+{
+	return (verbs_queue_flags(member) & VERBS_QUEUE_HALTED) != 0;
+}
+
+static __rte_cold void
+break_rings(struct verbs_shared_group *group)
+{
+	for (unsigned int i = 0; i <= group->last_port; i++) {
+		if (group->members[i] != NULL && !is_halted(group->members[i]))
+			verbs_shared_ring_break(member_of(group->members[i])->shared);
+	}
+	group->interrupted = false;
+}
+
 /* A member that is due for a recovery, or NULL. */
 static struct verbs_queue *
 find_failed_member(const struct verbs_shared_group *group)
@@ -159,19 +176,22 @@ find_failed_member(const struct verbs_shared_group *group)
 	for (unsigned int i = 0; i <= group->last_port; i++) {
 		struct verbs_queue *member = group->members[i];
 
-		if (member == NULL)
+		/* Another thread may be stopping it. */
+		if (member == NULL ||
+		    (is_halted(member) && verbs_queue_state(member) != VERBS_FAILED))
 			continue;
-		if (!verbs_queue_is_blocked(member) &&
+		if (!is_halted(member) &&
 		    unlikely(verbs_shared_ring_is_broken(member_of(member)->shared)))
 			verbs_queue_set_flags(member, VERBS_QUEUE_DEAD);
-		if (unlikely(verbs_queue_is_blocked(member)) && verbs_queue_wants_recovery(member))
+		if (unlikely(verbs_queue_is_blocked(member)) &&
+		    !verbs_port_removed(verbs_port_by_id(member->port_id)) &&
+		    verbs_queue_wants_recovery(member))
 			return member;
 	}
 	return NULL;
 }
 
-/* The lock keeps the member from being freed, but the primary needs it to do as a secondary asks.
- */
+/* The lock keeps the member from being freed, but the primary needs it to answer a secondary. */
 static __rte_cold void
 recover_and_unlock(struct verbs_shared_group *group, struct verbs_queue *failed)
 {
@@ -180,9 +200,9 @@ recover_and_unlock(struct verbs_shared_group *group, struct verbs_queue *failed)
 
 	if (rte_eal_process_type() == RTE_PROC_PRIMARY) {
 		verbs_queue_try_recovery(failed);
-		rte_spinlock_recursive_unlock(&group->lock);
+		verbs_shared_group_unlock(group);
 	} else {
-		rte_spinlock_recursive_unlock(&group->lock);
+		verbs_shared_group_unlock(group);
 		verbs_queue_ask_for_recovery(port_id, VERBS_RX, index);
 	}
 }
@@ -195,16 +215,26 @@ verbs_shared_rx_burst(void *queue, struct rte_mbuf **packets, uint16_t limit)
 	struct verbs_queue *failed;
 	uint16_t taken = 0;
 
-	if (!rte_spinlock_recursive_trylock(&group->lock))
+	if (!verbs_shared_group_trylock(group))
 		return 0;
+	if (unlikely(group->interrupted))
+		break_rings(group);
 	if (likely(!verbs_queue_is_blocked(queue)))
 		taken = take(member->shared, &member->mlx5.base, packets, limit);
 	failed = find_failed_member(group);
 	if (unlikely(failed != NULL))
 		recover_and_unlock(group, failed);
 	else
-		rte_spinlock_recursive_unlock(&group->lock);
+		verbs_shared_group_unlock(group);
 	return taken;
+}
+
+const struct verbs_mlx5_rxq *
+verbs_shared_rx_ring_of(const struct verbs_queue *queue)
+{
+	const struct verbs_member_rxq *member = (const void *)queue;
+
+	return verbs_queue_is_blocked(queue) ? &member->mlx5 : &member->shared->ring;
 }
 
 static int
@@ -242,12 +272,12 @@ join(struct verbs_queue *queue)
 	struct verbs_shared_ring *shared = member_of(queue)->shared;
 
 	verbs_shared_ring_hold(shared);
-	rte_spinlock_recursive_lock(&group->lock);
+	verbs_shared_group_lock(group);
 	group->members[queue->port_id] = queue;
 	group->last_port = RTE_MAX(group->last_port, queue->port_id);
 	shared->members[queue->port_id] = verbs_rxq_of(queue);
 	refill(shared, verbs_rxq_of(queue));
-	rte_spinlock_recursive_unlock(&group->lock);
+	verbs_shared_group_unlock(group);
 }
 
 static void
@@ -256,10 +286,10 @@ leave(struct verbs_queue *queue)
 	struct verbs_shared_group *group = member_of(queue)->group;
 	struct verbs_shared_ring *shared = member_of(queue)->shared;
 
-	rte_spinlock_recursive_lock(&group->lock);
+	verbs_shared_group_lock(group);
 	shared->members[queue->port_id] = NULL;
 	shared->posted_at_leave = shared->ring.base.posted;
-	rte_spinlock_recursive_unlock(&group->lock);
+	verbs_shared_group_unlock(group);
 	verbs_shared_ring_let_go(shared);
 }
 
@@ -271,7 +301,7 @@ drain(struct verbs_queue *queue)
 	struct verbs_shared_ring *shared = member_of(queue)->shared;
 	const struct verbs_cq *cq = &shared->ring.cq;
 
-	rte_spinlock_recursive_lock(&group->lock);
+	verbs_shared_group_lock(group);
 	for (uint32_t i = 0; i < cq->size && !verbs_shared_ring_is_broken(shared); i++) {
 		struct verbs_cqe *cqe = verbs_cq_peek(cq, cq->index + i);
 
@@ -285,7 +315,7 @@ drain(struct verbs_queue *queue)
 			count_failure(verbs_rxq_of(queue), cqe, true);
 		cqe->user_index = RTE_BE32(NOBODY);
 	}
-	rte_spinlock_recursive_unlock(&group->lock);
+	verbs_shared_group_unlock(group);
 	return true;
 }
 

@@ -18,4 +18,7 @@ extern const struct verbs_path_ops verbs_shared_rx_ops;
 
 uint16_t verbs_shared_rx_burst(void *queue, struct rte_mbuf **packets, uint16_t limit);
 
+/* For counting descriptors: the ring, or the member itself, which has none, unless it runs. */
+const struct verbs_mlx5_rxq *verbs_shared_rx_ring_of(const struct verbs_queue *queue);
+
 #endif

@@ -7,6 +7,48 @@
 static pthread_mutex_t groups_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, verbs_shared_group) groups;
 
+static void
+init_lock(pthread_mutex_t *lock)
+{
+	pthread_mutexattr_t attributes;
+
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+	pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
+	pthread_mutex_init(lock, &attributes);
+	pthread_mutexattr_destroy(&attributes);
+}
+
+/* Whether that answer to a request for the lock means that the caller has it. */
+static bool
+has_got_lock(struct verbs_shared_group *group, int answer)
+{
+	if (answer != EOWNERDEAD)
+		return answer == 0;
+	group->interrupted = true;
+	pthread_mutex_consistent(&group->lock);
+	return true;
+}
+
+void
+verbs_shared_group_lock(struct verbs_shared_group *group)
+{
+	RTE_VERIFY(has_got_lock(group, pthread_mutex_lock(&group->lock)));
+}
+
+bool
+verbs_shared_group_trylock(struct verbs_shared_group *group)
+{
+	return has_got_lock(group, pthread_mutex_trylock(&group->lock));
+}
+
+void
+verbs_shared_group_unlock(struct verbs_shared_group *group)
+{
+	pthread_mutex_unlock(&group->lock);
+}
+
 static struct verbs_shared_group *
 create(const struct verbs_port *port, const struct verbs_queue_ctrl *ctrl)
 {
@@ -15,7 +57,7 @@ create(const struct verbs_port *port, const struct verbs_queue_ctrl *ctrl)
 
 	if (group == NULL)
 		return NULL;
-	rte_spinlock_recursive_init(&group->lock);
+	init_lock(&group->lock);
 	group->device = port->device;
 	group->share_group = ctrl->share_group;
 	group->share_qid = ctrl->share_qid;
@@ -46,15 +88,16 @@ verbs_shared_group_get(const struct verbs_port *port, const struct verbs_queue *
 void
 verbs_shared_group_put(struct verbs_shared_group *group, const struct verbs_queue *queue)
 {
-	rte_spinlock_recursive_lock(&group->lock);
+	verbs_shared_group_lock(group);
 	if (group->members[queue->port_id] == queue)
 		group->members[queue->port_id] = NULL;
-	rte_spinlock_recursive_unlock(&group->lock);
+	verbs_shared_group_unlock(group);
 
 	pthread_mutex_lock(&groups_lock);
 	group->references--;
 	if (group->references == 0) {
 		LIST_REMOVE(group, entry);
+		pthread_mutex_destroy(&group->lock);
 		rte_free(group);
 	}
 	pthread_mutex_unlock(&groups_lock);

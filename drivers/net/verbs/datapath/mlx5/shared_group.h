@@ -8,18 +8,22 @@
 #ifndef VERBS_DATAPATH_MLX5_SHARED_GROUP_H
 #define VERBS_DATAPATH_MLX5_SHARED_GROUP_H
 
-#include <rte_spinlock.h>
+#include <pthread.h>
 
 #include "device/port.h"
 #include "queue/queue.h"
 
 /* It lies in DPDK's memory. */
 struct verbs_shared_group {
-	/* It guards the members' rings too, since one port may stop while another's queue is
-	 * polled. */
-	rte_spinlock_recursive_t lock;
+	/*
+	 * It guards the members' rings too, since one port may stop while another's queue is
+	 * polled. It is recursive, for a recovery, and robust, since a secondary may die in a
+	 * burst.
+	 */
+	pthread_mutex_t lock;
 	struct verbs_queue *members[RTE_MAX_ETHPORTS]; /* by port, once they have been started */
 	uint16_t last_port;			       /* of those that have ever been */
+	bool interrupted; /* a holder of the lock has died, and may have left a ring in any state */
 
 	/* Only the primary process has these. */
 	LIST_ENTRY(verbs_shared_group) entry;
@@ -33,5 +37,9 @@ struct verbs_shared_group {
 struct verbs_shared_group *verbs_shared_group_get(const struct verbs_port *port,
 						  const struct verbs_queue *queue);
 void verbs_shared_group_put(struct verbs_shared_group *group, const struct verbs_queue *queue);
+
+void verbs_shared_group_lock(struct verbs_shared_group *group);
+bool verbs_shared_group_trylock(struct verbs_shared_group *group);
+void verbs_shared_group_unlock(struct verbs_shared_group *group);
 
 #endif

@@ -25,6 +25,8 @@ destroy_ring(struct verbs_shared_ring *shared)
 			shared->ring.base.pool->name);
 		return;
 	}
+	/* A process that died in a refill has left that of a member. */
+	shared->ring.base.queue.ctrl = &shared->ctrl;
 	verbs_rxq_reclaim(&shared->ring.base.queue);
 	verbs_lkeys_free(&shared->ring.base.lkeys);
 	rte_free(shared);
@@ -118,11 +120,11 @@ check_likeness(const struct verbs_port *port, const struct verbs_rxq *ring,
 	if (ring->pool == member->pool && ring->queue.size == member->queue.size &&
 	    ring->segments == member->segments && ring->room == member->room)
 		return 0;
-	verbs_error(
-		VERBS_LOG_QUEUE, port->name,
-		"Rx queue %u differs from the queue that it is to share; give it the mempool %s, "
-		"%u descriptors, and an MTU that takes %u mbufs a frame",
-		member->queue.index, ring->pool->name, ring->queue.size, ring->segments);
+	verbs_error(VERBS_LOG_QUEUE, port->name,
+		    "Rx queue %u differs from the queue that it is to share, which has the mempool "
+		    "%s, %u descriptors and, for its MTU and LRO, %u mbufs a frame; give it the "
+		    "same, or first stop the ports of all members",
+		    member->queue.index, ring->pool->name, ring->queue.size, ring->segments);
 	return -EINVAL;
 }
 
