@@ -317,6 +317,47 @@ an_ordinary_queue_can_take_its_place_and_give_it_back(void **state __rte_unused)
 }
 
 static void
+a_kept_rule_cannot_come_to_spread_over_both_kinds(void **state __rte_unused)
+{
+	const uint16_t queues[] = {0, 1};
+
+	open_port(&(struct setup){.queues = 2});
+	rule(0, PATTERN(ITEM(ETH)), ACTIONS(WITH(RSS, rss, .queue = queues, .queue_num = 2)));
+	ok(rte_eth_dev_stop(port));
+	ok(add_pair(port, 1, port, 1, false));
+	assert_int_equal(rte_eth_dev_start(port), -EINVAL);
+	assert_int_equal(logged("only one is now a hairpin queue"), 1);
+	ok(rte_flow_flush(port, NULL));
+	ok(rte_eth_dev_start(port));
+}
+
+static bool
+dump_has(const char *wanted)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+	bool has;
+
+	ok(rte_eth_dev_priv_dump(port, stream));
+	fclose(stream);
+	has = strstr(text, wanted) != NULL;
+	free(text);
+	return has;
+}
+
+static void
+a_hairpin_queue_says_what_it_is_and_what_it_cannot_do(void **state __rte_unused)
+{
+	open_one(NULL, true);
+	assert_true(dump_has("Rx queue 1\n  state: unbound\n  burst: Hairpin\n"));
+	ok(rte_eth_hairpin_bind(port, port));
+	assert_true(dump_has("Tx queue 1\n  state: bound\n"));
+	assert_int_equal(rte_eth_set_queue_rate_limit(port, 1, 100), -ENOTSUP);
+	assert_int_equal(logged("which has no rate limit"), 1);
+}
+
+static void
 peers_that_do_not_fit_are_refused_with_the_reason(void **state __rte_unused)
 {
 	ok(probe(NULL));
@@ -382,6 +423,8 @@ main(int argc, char **argv)
 		HAIRPIN_TEST(a_full_buffer_counts_for_its_queue),
 		HAIRPIN_TEST(a_port_may_have_nothing_but_hairpin_queues),
 		HAIRPIN_TEST(an_ordinary_queue_can_take_its_place_and_give_it_back),
+		HAIRPIN_TEST(a_kept_rule_cannot_come_to_spread_over_both_kinds),
+		HAIRPIN_TEST(a_hairpin_queue_says_what_it_is_and_what_it_cannot_do),
 		HAIRPIN_TEST(peers_that_do_not_fit_are_refused_with_the_reason),
 		HAIRPIN_TEST(they_are_offered_only_where_they_work),
 	};

@@ -136,6 +136,36 @@ net_mlx5s_switch_for_strides_yields_to_a_split_or_a_share(void **state __rte_unu
 	}
 }
 
+static void
+lro_that_could_merge_nothing_gets_a_warning(void **state __rte_unused)
+{
+	struct setup setup = {.rx_offloads = RTE_ETH_RX_OFFLOAD_TCP_LRO, .max_lro = 4096};
+
+	ok(probe(NULL));
+	ok(configure(&setup));
+	assert_int_equal(logged("raise max_lro_pkt_size"), 0);
+	setup.max_lro = 0;
+	ok(configure(&setup));
+	assert_int_equal(logged("raise max_lro_pkt_size"), 1);
+}
+
+static void
+a_format_that_only_net_mlx5_s_argument_asks_for_is_done_without(void **state __rte_unused)
+{
+	static const char *const wishes[] = {"rxq_cqe_comp_en=0x81",
+					     "rxq_cqe_comp_en=2,dv_flow_en=0"};
+	struct rte_eth_burst_mode mode;
+
+	EACH(const char *, wish, wishes) {
+		log_clear();
+		open_port(&(struct setup){.args = *wish});
+		assert_int_equal(logged("rxq_cqe_comp_en asks for"), 1);
+		ok(rte_eth_rx_burst_mode_get(port, 0, &mode));
+		assert_string_equal(strchr(mode.info, ','), ", compressed CQEs");
+		close_port();
+	}
+}
+
 int
 main(int argc, char **argv)
 {
@@ -144,6 +174,8 @@ main(int argc, char **argv)
 		TEST(each_half_works_alone),
 		TEST(a_conflict_with_an_older_queue_is_refused_at_the_start),
 		TEST(net_mlx5s_switch_for_strides_yields_to_a_split_or_a_share),
+		TEST(lro_that_could_merge_nothing_gets_a_warning),
+		TEST(a_format_that_only_net_mlx5_s_argument_asks_for_is_done_without),
 	};
 
 	return RUN_TESTS(conflicts);

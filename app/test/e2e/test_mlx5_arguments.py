@@ -74,7 +74,7 @@ def test_an_argument_acts_as_its_equivalent(lab, default, theirs, ours):
 @pytest.mark.parametrize("arguments", [
     "class=eth,rxq_cqe_comp_en=1,rx_vec_en=1,txq_mpw_en=1,sq_db_nc=0,rxq_pkt_pad_en=0",
     "txqs_min_inline=2,txq_inline_mpw=128",
-    "mprq_en=0,dv_flow_en=0,dv_esw_en=0,dv_xmeta_en=0,tx_pp=0,delay_drop=0,l3_vxlan_en=0",
+    "mprq_en=0,dv_flow_en=1,dv_esw_en=0,dv_xmeta_en=0,tx_pp=0,delay_drop=0,l3_vxlan_en=0",
     "mprq_en=1,mprq_log_stride_num=7,mprq_max_memcpy_len=64",
     "lro_timeout_usec=32,hp_buf_log_sz=15",
     "rxq_cqe_comp_en=0,rxq_cqe_comp_en=1",
@@ -98,7 +98,7 @@ def test_the_top_bit_of_rxq_cqe_comp_en_asks_for_the_enhanced_layout(start_testp
 ])
 def test_dv_flow_en_chooses_the_flow_engine(lab, arguments, has_groups):
     with attached(lab, arguments) as logged:
-        assert logged == []
+        assert ["neither LRO nor hairpin" in line for line in logged] == [True] * (not has_groups)
         lab.do("port start 1")
         answer = lab.command("flow validate 1 ingress pattern eth / end actions jump group 1 / end")
         assert ("Flow rule validated" in answer) == has_groups, answer

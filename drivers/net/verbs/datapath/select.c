@@ -55,9 +55,10 @@ verbs_refuse_burst(void *queue, struct rte_mbuf **packets __rte_unused, uint16_t
 
 	if (!rte_atomic_exchange_explicit(&port->queues->refused_a_burst, true,
 					  rte_memory_order_relaxed))
-		verbs_error(VERBS_LOG_QUEUE, port->name,
-			    "with rings=verbs or a shared queue only the primary process can "
-			    "receive and send; do that there, or use rings=direct on a ConnectX");
+		verbs_error(
+			VERBS_LOG_QUEUE, port->name,
+			"with rings=verbs or a shared queue of link=ud only the primary process "
+			"can receive and send; do that there, or use rings=direct on a ConnectX");
 	return 0;
 }
 

@@ -436,6 +436,8 @@ verbs_args_parse(const char *port_name, const char *text, struct verbs_args *arg
 	ret = parse_mlx5_pairs(port_name, list, args);
 	if (ret == 0)
 		ret = parse_own_pairs(port_name, list, args);
+	args->format_is_a_wish =
+		rte_kvargs_count(list, "compress") == 0 && rte_kvargs_count(list, "mini_cqe") == 0;
 	rte_kvargs_free(list);
 	if (ret != 0)
 		return ret;

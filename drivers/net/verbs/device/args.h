@@ -82,8 +82,9 @@ struct verbs_args {
 
 	/* For rings=direct on link=eth. */
 	uint32_t vector;
-	uint32_t compress; /* enum verbs_compression */
-	uint32_t mini_cqe; /* enum verbs_mini_format */
+	uint32_t compress;     /* enum verbs_compression */
+	bool format_is_a_wish; /* only net_mlx5's argument chose it, so the port may do without */
+	uint32_t mini_cqe;     /* enum verbs_mini_format */
 	uint32_t mprq;
 	uint32_t share_rx;
 	uint32_t real_time;

@@ -22,51 +22,66 @@ refuse(const struct verbs_port *port, const char *argument, const char *obstacle
 	return -ENOTSUP;
 }
 
-/* For an argument that needs this capability, and Rx queues that are made through DevX. */
-static int
-need_devx_rx(struct verbs_port *port, const char *argument, uint32_t capability, const char *lack)
+/* Why the port cannot have DevX Rx queues with this capability, or NULL. */
+static const char *
+devx_rx_obstacle(const struct verbs_port *port, uint32_t capability, const char *lack)
 {
-	const char *obstacle = verbs_steering_obstacle_to_devx_rx(port);
-
 	if (port->firmware.known && general(port, capability) == 0)
-		obstacle = lack;
-	if (obstacle != NULL)
+		return lack;
+	return verbs_steering_obstacle_to_devx_rx(port);
+}
+
+static int
+forgo_format(const struct verbs_port *port, const char *argument, const char *obstacle)
+{
+	if (!port->shared->args.format_is_a_wish)
 		return refuse(port, argument, obstacle);
-	port->shared->caps.devx_rx = true;
+	verbs_log(VERBS_LOG_DEVICE, RTE_LOG_NOTICE, port->name,
+		  "rxq_cqe_comp_en asks for %s; running without that, since %s", argument,
+		  obstacle);
 	return 0;
 }
 
 static int
 choose_mini_format(struct verbs_port *port)
 {
-	const struct verbs_args *args = &port->shared->args;
+	struct verbs_args *args = &port->shared->args;
 	const bool marks = args->mini_cqe == VERBS_MINI_MARK;
 	const char *argument = marks ? "mini_cqe=mark" : "mini_cqe=headers";
-	int ret;
+	const char *obstacle;
 
 	if (args->mini_cqe == VERBS_MINI_HASH)
 		return 0;
 	if (args->compress == VERBS_COMPRESS_OFF)
 		return refuse(port, argument, "compress=0 leaves no mini CQEs");
-	ret = need_devx_rx(port, argument, marks ? PRM_CAP_MINI_FLOW_TAG : PRM_CAP_MINI_HEADERS,
-			   "the card has no such mini CQEs");
-	if (ret != 0)
-		return ret;
+	obstacle = devx_rx_obstacle(port, marks ? PRM_CAP_MINI_FLOW_TAG : PRM_CAP_MINI_HEADERS,
+				    "the card has no such mini CQEs");
+	if (obstacle != NULL) {
+		args->mini_cqe = VERBS_MINI_HASH;
+		return forgo_format(port, argument, obstacle);
+	}
 	verbs_log(VERBS_LOG_DEVICE, RTE_LOG_NOTICE, port->name,
 		  "%s leaves no room for the RSS hash, so the offload RSS_HASH is not offered",
 		  argument);
 	port->shared->caps.rx_offloads &= ~RTE_ETH_RX_OFFLOAD_RSS_HASH;
+	port->shared->caps.devx_rx = true;
 	return 0;
 }
 
 static int
 choose_layout(struct verbs_port *port)
 {
+	const char *obstacle;
+
 	if (port->shared->args.compress != VERBS_COMPRESS_ENHANCED)
 		return 0;
+	obstacle =
+		devx_rx_obstacle(port, PRM_CAP_ENHANCED_CQES, "the card has only the basic layout");
+	if (obstacle != NULL)
+		return forgo_format(port, "compress=enhanced", obstacle);
 	port->shared->caps.enhanced_cqes = true;
-	return need_devx_rx(port, "compress=enhanced", PRM_CAP_ENHANCED_CQES,
-			    "the card has only the basic layout");
+	port->shared->caps.devx_rx = true;
+	return 0;
 }
 
 static int
@@ -74,13 +89,18 @@ choose_sharing(struct verbs_port *port)
 {
 	const char *device = port->shared->location.device;
 	struct verbs_caps *caps = &port->shared->caps;
+	const char *obstacle;
 
 	if (port->shared->args.share_rx == 0)
 		return 0;
+	obstacle = devx_rx_obstacle(port, PRM_CAP_RMP, "the card cannot share an Rx queue");
+	if (obstacle != NULL)
+		return refuse(port, "share_rx=1", obstacle);
+	caps->devx_rx = true;
 	caps->device_capabilities |= RTE_ETH_DEV_CAPA_RXQ_SHARE;
 	/* Not that of link=ud, and one for each context that such ports may have. */
 	caps->rx_domain = rte_jhash(device, strlen(device), 1 + port->device->uncached_doorbells);
-	return need_devx_rx(port, "share_rx=1", PRM_CAP_RMP, "the card cannot share an Rx queue");
+	return 0;
 }
 
 /* A DevX queue needs a counter of ours in any case. */
@@ -179,8 +199,13 @@ find_for_direct_rings(struct verbs_port *port)
 		return ret;
 
 	/* Only the DevX engine's TIRs can merge segments, or send to a hairpin queue. */
-	if (port->shared->args.steering != VERBS_STEERING_DEVX)
+	if (port->shared->args.steering != VERBS_STEERING_DEVX) {
+		if (port->firmware.known)
+			verbs_log(VERBS_LOG_DEVICE, RTE_LOG_NOTICE, port->name,
+				  "with steering=verbs the port offers neither LRO nor hairpin "
+				  "queues");
 		return 0;
+	}
 	if (verbs_prm_get(port->firmware.ethernet, PRM_CAP_LRO) != 0)
 		port->shared->caps.rx_offloads |= RTE_ETH_RX_OFFLOAD_TCP_LRO;
 	return find_hairpins(port);

@@ -5,6 +5,7 @@
 #include <rte_telemetry.h>
 
 #include "ethdev/dump.h"
+#include "ethdev/hairpin.h"
 #include "ethdev/registry.h"
 #include "ethdev/stats.h"
 #include "queue/link.h"
@@ -70,20 +71,32 @@ put_last_error(const struct sink *sink, const struct verbs_queue_ctrl *ctrl)
 			    ctrl->last_error_completion + HALF_COMPLETION);
 }
 
-static void
-put_queue(const struct sink *sink, const struct verbs_port *port, const struct verbs_queue *queue)
+static const char *
+state_of(const struct verbs_port *port, const struct verbs_queue *queue)
 {
 	static const char *const states[] = {
 		[VERBS_STOPPED] = "stopped",
 		[VERBS_RUNNING] = "running",
 		[VERBS_FAILED] = "failed",
 	};
-	char burst[64];
+
+	if (!verbs_queue_is_hairpin(port, queue))
+		return states[verbs_queue_state(queue)];
+	if (!port->primary)
+		return "hairpin";
+	return verbs_hairpin_is_bound(queue) ? "bound" : "unbound";
+}
+
+static void
+put_queue(const struct sink *sink, const struct verbs_port *port, const struct verbs_queue *queue)
+{
+	char burst[RTE_TEL_MAX_STRING_LEN];
 
 	verbs_queue_describe(port, queue, burst, sizeof(burst));
-	put_text(sink, "state", states[verbs_queue_state(queue)]);
+	put_text(sink, "state", state_of(port, queue));
 	put_text(sink, "burst", burst);
-	put_number(sink, "descriptors", queue->size);
+	if (!verbs_queue_is_hairpin(port, queue))
+		put_number(sink, "descriptors", queue->size);
 	for (enum verbs_counter counter = 0; counter < VERBS_COUNTERS; counter++) {
 		const uint64_t value = verbs_stats_of_queue(queue, counter);
 

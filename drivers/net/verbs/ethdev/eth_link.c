@@ -187,11 +187,25 @@ close_link(struct verbs_port *port)
 	free(link);
 }
 
+/* ethdev's default is one frame of the MTU. */
+static void
+warn_of_small_lro(const struct verbs_port *port)
+{
+	const uint32_t size = port->dev->data->dev_conf.rxmode.max_lro_pkt_size;
+
+	if (size < 2U * port->dev->data->mtu)
+		verbs_log(VERBS_LOG_QUEUE, RTE_LOG_WARNING, port->name,
+			  "LRO cannot merge full segments into %u bytes; raise max_lro_pkt_size",
+			  size);
+}
+
 static int
 configure(struct verbs_port *port)
 {
 	const uint64_t offloads = port->dev->data->dev_conf.rxmode.offloads;
 
+	if ((offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO) != 0)
+		warn_of_small_lro(port);
 	verbs_steering_of(port)->filters.by_vlan = (offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) != 0;
 	return verbs_rss_configure(port);
 }

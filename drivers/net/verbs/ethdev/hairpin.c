@@ -148,8 +148,7 @@ find_objection(const struct end *end, const struct end *peer)
 {
 	if (peer == NULL)
 		return "that is no hairpin queue of a started net_verbs port; set it up so, and "
-		       "start "
-		       "its port";
+		       "start its port";
 	if (!names(peer, end))
 		return "that has another peer; make each name the other";
 	if (peer->queue->ctrl->manual_bind != end->queue->ctrl->manual_bind)
@@ -298,6 +297,21 @@ verbs_hairpin_recover(struct verbs_queue *queue, const struct verbs_queue_obj *o
 		verbs_port_raise(obj->port, RTE_ETH_EVENT_INTR_RESET);
 	}
 	pthread_mutex_unlock(&ends_lock);
+}
+
+bool
+verbs_hairpin_is_bound(const struct verbs_queue *queue)
+{
+	const struct end *end;
+	bool bound = false;
+
+	pthread_mutex_lock(&ends_lock);
+	LIST_FOREACH(end, &ends, entry) {
+		if (end->queue == queue)
+			bound = end->bound_to != NULL;
+	}
+	pthread_mutex_unlock(&ends_lock);
+	return bound;
 }
 
 /* Whether rte_eth_hairpin_bind() or its opposite means this end. */

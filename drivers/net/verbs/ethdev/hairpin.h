@@ -29,4 +29,7 @@ int verbs_hairpin_get_peer_ports(struct rte_eth_dev *dev, uint16_t *ports, size_
 int verbs_hairpin_bind(struct rte_eth_dev *dev, uint16_t rx_port);
 int verbs_hairpin_unbind(struct rte_eth_dev *dev, uint16_t rx_port);
 
+/* Only the primary process knows. */
+bool verbs_hairpin_is_bound(const struct verbs_queue *queue);
+
 #endif

@@ -66,7 +66,8 @@ verbs_rx_queue_intr_enable(struct rte_eth_dev *dev, uint16_t index)
 	struct verbs_rxq *rxq = dev->data->rx_queues[index];
 	struct verbs_queue *queue = &rxq->queue;
 
-	if (!verbs_channel_is_open(&port->queues->channels[index]))
+	if (!verbs_channel_is_open(&port->queues->channels[index]) ||
+	    verbs_queue_is_hairpin(port, queue))
 		return -ENOTSUP;
 	if (!verbs_queue_may_burst(queue))
 		return -EAGAIN;

@@ -341,6 +341,13 @@ check_rate(const struct verbs_port *port, uint16_t index, uint64_t kbps)
 			    "there is no Tx queue %u to limit; set it up first", index);
 		return -EINVAL;
 	}
+	if (verbs_queue_is_hairpin(port, verbs_queue_at(port, VERBS_TX, index))) {
+		verbs_error(VERBS_LOG_QUEUE, port->name,
+			    "Tx queue %u is a hairpin queue, which has no rate limit; forward that "
+			    "traffic in software",
+			    index);
+		return -ENOTSUP;
+	}
 	if (kbps != 0 && (kbps < caps->min_rate_limit || kbps > caps->max_rate_limit)) {
 		verbs_error(VERBS_LOG_QUEUE, port->name,
 			    "the device cannot limit a queue to %" PRIu64

@@ -130,8 +130,8 @@ want_accept(struct change *change, const struct addresses *addresses)
 	};
 
 	/*
-	 * Only a matcher can send to DevX queues, and the kernel gives all its flows for multicast
-	 * one last priority. With no order among them, such a filter must be one flow, to an RSS
+	 * Only a matcher can send to DevX queues, and the kernel puts all matchers for multicast at
+	 * one last priority, in no order. So such a filter is one flow, which leads to an RSS
 	 * table.
 	 */
 	rule.actions.rss_may_change = change->steering->context->port->shared->caps.devx_rx &&

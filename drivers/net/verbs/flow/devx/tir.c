@@ -74,13 +74,38 @@ write_rqt(struct verbs_devx *devx, struct verbs_rqt *rqt)
 	return 0;
 }
 
+static bool
+is_hairpin(const struct verbs_port *port, uint16_t index)
+{
+	return verbs_queue_is_hairpin(port, verbs_queue_at(port, VERBS_RX, index));
+}
+
+/* The parser has seen to this, but a queue may since have been set up as the other kind. */
+static int
+refuse_mixed_kinds(const struct verbs_port *port, const struct rqt_key *key)
+{
+	for (uint32_t i = 1; i < key->count; i++) {
+		if (is_hairpin(port, key->queues[i]) == is_hairpin(port, key->queues[0]))
+			continue;
+		verbs_error(VERBS_LOG_FLOW, port->name,
+			    "a rule spreads over Rx queues %u and %u, of which only one is now a "
+			    "hairpin queue; destroy it, or make them of one kind",
+			    key->queues[0], key->queues[i]);
+		return -EINVAL;
+	}
+	return 0;
+}
+
 static int
 create_rqt(void *owner, void *object)
 {
 	struct verbs_devx *devx = owner;
 	struct verbs_rqt *rqt = object;
-	const int ret = write_rqt(devx, rqt);
+	int ret = refuse_mixed_kinds(devx->port, verbs_cache_key(rqt));
 
+	if (ret != 0)
+		return ret;
+	ret = write_rqt(devx, rqt);
 	if (ret == 0)
 		LIST_INSERT_HEAD(&devx->all_rqts, rqt, entry);
 	return ret;
@@ -139,15 +164,14 @@ select_hash_fields(uint8_t *selector, uint64_t fields)
 	verbs_prm_set(selector, PRM_HASH_SPI, (fields & IBV_RX_HASH_IPSEC_SPI) != 0);
 }
 
-/* What the card merges is rebuilt from the outer headers, by the burst of the queue that gets it.
- */
+/* A queue's burst rebuilds what the card has merged, from the outer headers. */
 static bool
 merges(const struct verbs_port *port, const struct tir_key *key)
 {
 	const uint64_t offloads = port->dev->data->dev_conf.rxmode.offloads;
 
 	return (offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO) != 0 && !key->tunnel &&
-	       !verbs_queue_is_hairpin(port, verbs_queue_at(port, VERBS_RX, key->rqt.queues[0]));
+	       !is_hairpin(port, key->rqt.queues[0]);
 }
 
 /* The card has a few, in rising order. As in Linux, it is the first that is long enough. */
