@@ -76,10 +76,10 @@ driver_tests = {
                           '--nic', 'mlx5_1,pci=0000:7f:00.1,vf=1',
                           '--nic', 'lag,pci=72:00.0,bond=72:00.1', '--nic', 'bare'],
                  'link_args': '-Wl,--wrap=ioctl'},
-    'rss': {'both_engines': true},
-    'filters': {'both_engines': true},
+    'rss': {'both_engines': true, 'queues': ['enhanced']},
+    'filters': {'both_engines': true, 'queues': ['enhanced']},
     'flow': {'both_engines': true},
-    'flow_order': {'both_engines': true, 'long': true},
+    'flow_order': {'both_engines': true, 'queues': ['enhanced'], 'long': true},
     'flow_refusals': {'nics': driver_nics + ['--nic', 'eswitch,pci=71:00.0,switchdev=2']},
     'flow_groups': {'nics': driver_nics + ['--nic', 'guest,pci=70:00.2,vf=guest']},
     'flow_lift': {'link_args': '-Wl,--wrap=mlx5dv_create_flow'},
@@ -87,7 +87,7 @@ driver_tests = {
     'flow_failures': {'long': true, 'link_args': failing_allocations,
                       'sources': 'failing_allocations.c'},
     'flow_scale': {'long': true},
-    'classifier': {'long': true, 'sources': classifier_sources},
+    'classifier': {'queues': ['enhanced'], 'long': true, 'sources': classifier_sources},
     'counter_sets': {},
     'drops': {},
     'time': {'nics': driver_nics + ['--nic', 'pci,pci=0000:7f:00.0']},
@@ -141,7 +141,7 @@ foreach name, options : driver_tests
     foreach kind : options.get('queues', [])
         title = 'driver-@0@-@1@'.format(name, kind)
         test(title, verbs_sim, args: command + ['--queues', kind], timeout: 120, suite: 'driver')
-        if name not in ['recovery', 'stop']
+        if name not in ['filters', 'recovery', 'rss', 'stop']
             test(title + '-exhaustive', verbs_sim, suite: 'long', timeout: 3600,
                     args: command + ['--queues', kind, '--exhaustive'])
         endif

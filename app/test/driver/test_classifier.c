@@ -117,6 +117,18 @@ create_rule(struct rule *rule)
 	totals.refused += flow == NULL;
 }
 
+/* doc/queues.md says why such a port then keeps multicast frames. */
+static bool
+is_ruled_out(const struct rule *rule)
+{
+	for (const struct rte_flow_action *action = rule->actions;
+	     action->type != RTE_FLOW_ACTION_TYPE_END; action++) {
+		if (action->type == RTE_FLOW_ACTION_TYPE_SEND_TO_KERNEL)
+			return combination->queues.devx && !rules.isolated;
+	}
+	return false;
+}
+
 /* Most new rules go into the last group that some frame reaches, and match it as it is there. */
 static void
 change_rule(void)
@@ -143,7 +155,8 @@ change_rule(void)
 		model = &expected.list[0].entered;
 	}
 	draw_rule(rule, &rules, model, plan.devx ? one_in(8) : !one_in(3));
-	create_rule(rule);
+	if (!is_ruled_out(rule))
+		create_rule(rule);
 }
 
 static void
@@ -280,12 +293,18 @@ verbs_steering_agrees_with_the_reference(void **state __rte_unused)
 	try_engine(false);
 }
 
+static bool
+has_verbs_queues(void)
+{
+	return !combination->queues.devx;
+}
+
 int
 main(int argc, char **argv)
 {
 	const struct CMUnitTest classifier[] = {
 		TEST(devx_steering_agrees_with_the_reference),
-		TEST(verbs_steering_agrees_with_the_reference),
+		TEST_IF(has_verbs_queues, verbs_steering_agrees_with_the_reference),
 	};
 
 	return RUN_TESTS(classifier);

@@ -2,7 +2,7 @@
 
 /* Features of Rx queues that do not go together are refused, in one line that names both. */
 
-#include "rig.h"
+#include "rig_flow.h"
 
 #define LRO RTE_ETH_RX_OFFLOAD_TCP_LRO
 #define SPLIT RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT
@@ -166,6 +166,19 @@ a_format_that_only_net_mlx5_s_argument_asks_for_is_done_without(void **state __r
 	}
 }
 
+static void
+send_to_kernel_beside_devx_queues_gets_one_warning(void **state __rte_unused)
+{
+	for (int devx = 0; devx < 2; devx++) {
+		open_port(&(struct setup){.args = devx ? "mini_cqe=mark" : NULL});
+		for (uint32_t group = 0; group < 2; group++)
+			rule_at(ingress(group, 0), PATTERN(ITEM(ETH)),
+				ACTIONS(ACTION(SEND_TO_KERNEL)));
+		assert_int_equal(logged("multicast frames of a send_to_kernel"), devx);
+		close_port();
+	}
+}
+
 int
 main(int argc, char **argv)
 {
@@ -176,6 +189,7 @@ main(int argc, char **argv)
 		TEST(net_mlx5s_switch_for_strides_yields_to_a_split_or_a_share),
 		TEST(lro_that_could_merge_nothing_gets_a_warning),
 		TEST(a_format_that_only_net_mlx5_s_argument_asks_for_is_done_without),
+		TEST(send_to_kernel_beside_devx_queues_gets_one_warning),
 	};
 
 	return RUN_TESTS(conflicts);

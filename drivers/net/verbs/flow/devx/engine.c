@@ -30,6 +30,7 @@ struct context {
 	uint32_t rules_in_group_0[VERBS_FLOW_DIRECTIONS];
 	struct verbs_hash_queue_user loopback;
 	bool tables_work;
+	bool warned_of_multicast;
 };
 
 static const struct verbs_flow_engine *const root = &verbs_root_engine;
@@ -209,6 +210,22 @@ validate_way_to_kernel(struct context *context, const struct verbs_flow_causes *
 				  ret == -ENOTSUP ? why : verbs_explain(ret));
 }
 
+/* The way from a table to the kernel passes the last priority, where such a port has its filters.
+ */
+static void
+warn_of_multicast(struct context *context)
+{
+	const struct verbs_port *port = context->base.port;
+
+	if (!port->shared->caps.devx_rx || context->warned_of_multicast)
+		return;
+	context->warned_of_multicast = true;
+	verbs_log(VERBS_LOG_FLOW, RTE_LOG_WARNING, port->name,
+		  "with DevX queues, the port's filters may take the multicast frames of a "
+		  "send_to_kernel; isolate the port, or do without compress=enhanced, mini_cqe and "
+		  "share_rx");
+}
+
 static int
 validate(struct verbs_flow_context *base, const struct verbs_flow_rule *rule,
 	 const struct verbs_flow_causes *causes, struct rte_flow_error *error)
@@ -230,6 +247,9 @@ validate(struct verbs_flow_context *base, const struct verbs_flow_rule *rule,
 		ret = validate_way_to_kernel(context, causes, error);
 	if (ret == 0 && is_for_the_root(context, rule))
 		ret = validate_in_group_0(context, rule, causes, error);
+	if (ret == 0 && rule->actions.fate == VERBS_FATE_KERNEL &&
+	    rule->origin == VERBS_FROM_RTE_FLOW)
+		warn_of_multicast(context);
 	return ret;
 }
 
