@@ -8,6 +8,15 @@ driver_rig = static_library('driver-rig', 'rig.c', 'rig_clock.c', 'rig_combinati
         'rig_flow.c', 'rig_mprq.c', 'rig_pool.c', 'rig_template.c', 'rig_traffic.c', 'rig_trial.c',
         'rig_ud.c',
         include_directories: net_verbs_includes, dependencies: driver_rig_deps)
+eal_locks = static_library('eal-locks', 'eal_locks.c', c_args: net_verbs_args,
+        dependencies: net_verbs_needs)
+if get_option('b_sanitize') == 'thread'
+    foreach function : ['eal_alarm_set', 'eal_alarm_cancel', 'intr_callback_register',
+                        'intr_callback_unregister_sync', 'intr_callback_unregister_pending']
+        driver_rig_deps += declare_dependency(link_args: '-Wl,--wrap=rte_' + function)
+    endforeach
+    driver_rig_deps += declare_dependency(link_whole: eal_locks)
+endif
 driver_nics = ['--nic', 'mlx5_0', '--nic', 'mlx5_1']
 compressing_nics = ['--nic', 'mlx5_0,compress-errors=1', '--nic', 'mlx5_1']
 
@@ -94,7 +103,7 @@ driver_tests = {
     'hairpin': {'nics': driver_nics + ['--nic', 'other,pci=0000:70:00.0']},
     'shared_rx': {'suites': ['threads']},
     'compression': {},
-    'devx_events': {},
+    'devx_events': {'suites': ['threads']},
     'rx_conflicts': {},
     'lro': {'long': true},
     'lro_limits': {'link_args': '-Wl,--wrap=mlx5dv_devx_obj_create'},

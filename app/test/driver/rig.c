@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <sys/epoll.h>
 #include <sys/syscall.h>
 
 #include <linux/capability.h>
@@ -489,15 +488,4 @@ rig_main(int argc, char **argv, const char *name, const struct CMUnitTest *tests
 	failed = run_chosen(name, tests, count);
 	free_pools();
 	return failed != 0 ? EXIT_FAILURE : EXIT_SUCCESS;
-}
-
-/*
- * The EAL is not instrumented, so TSan cannot see the spinlock under which its thread watches a
- * descriptor, and under which the driver withdraws it before closing it.
- * This keeps the call from TSan.
- */
-int
-epoll_ctl(int epfd, int op, int fd, struct epoll_event *event)
-{
-	return syscall(SYS_epoll_ctl, epfd, op, fd, event);
 }
