@@ -10,9 +10,12 @@ add_project_arguments(cc.get_supported_arguments(
         '-Wformat=2', '-Wno-format-nonliteral', '-Wmissing-prototypes', '-Wstrict-prototypes',
         '-Wold-style-definition', '-Wundef', '-Wwrite-strings',
 ), language: 'c')
+# Only what is fuzzed gets libFuzzer's counters, which slow the C tests of the same build.
+fuzz_counters = []
 if get_option('fuzz')
-    add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all',
-            '-Wno-missing-field-initializers', language: 'c')
+    fuzz_counters += '-fsanitize=fuzzer-no-link'
+    add_project_arguments('-fno-sanitize-recover=all', '-Wno-missing-field-initializers',
+            language: 'c')
 endif
 
 ibverbs_dep = dependency('libibverbs', include_type: 'system')

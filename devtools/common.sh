@@ -12,9 +12,10 @@ export NET_VERBS_BUILD=$BUILD
 PYTHON=/usr/bin/python3
 export PYTHONDONTWRITEBYTECODE=1
 
-# A CPATH that saves compile time; its headers say how.
+# Two values of CPATH that save compile time; their headers say how. The first changes no code.
+QUICK_INTRINSICS=$ROOT/devtools/quick_include/intrinsics
 # shellcheck disable=SC2034
-QUICK_INCLUDE=$ROOT/devtools/quick_include${CPATH:+:$CPATH}
+QUICK_INCLUDE=$ROOT/devtools/quick_include/memcpy:$QUICK_INTRINSICS${CPATH:+:$CPATH}
 
 die() {
 	printf '%s: %s\n' "${0##*/}" "$*" >&2
@@ -89,7 +90,7 @@ build() {
 	(
 		exec 9<"$folder"
 		flock 9 && configure "$folder" "${options[@]}" &&
-			quietly ninja -C "$folder" "${targets[@]}"
+			CPATH=$QUICK_INTRINSICS${CPATH:+:$CPATH} quietly ninja -C "$folder" "${targets[@]}"
 	)
 }
 

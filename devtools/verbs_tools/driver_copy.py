@@ -142,8 +142,9 @@ class DriverCopy:
 
     def compile(self, unit: Unit, sources: Path, output: Path, flags: list[str]) -> bool:
         command = [*unit.compiler, "-I.", *flags, "-c", unit.source, "-o", str(output)]
+        quick = ROOT / "devtools/quick_include"
         return self.run(command, sources, output.with_suffix(".log"),
-                        {"CPATH": str(ROOT / "devtools/quick_include")}) == 0
+                        {"CPATH": f"{quick}/memcpy:{quick}/intrinsics"}) == 0
 
     def link(self, test: Test, objects: dict[str, Path], output: Path, *flags: str) -> None:
         """Links the test's program with these objects in place of those of the named sources."""

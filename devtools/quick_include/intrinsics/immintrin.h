@@ -2,7 +2,7 @@
 
 /* As x86intrin.h. This is the name by which DPDK asks clang. */
 
-#if defined(__SSE4_2__) && !defined(__AVX__)
+#if defined(RTE_VER_YEAR) && RTE_VER_YEAR < 23 && defined(__SSE4_2__) && !defined(__AVX__)
 #include <nmmintrin.h>
 #else
 #include_next <immintrin.h>

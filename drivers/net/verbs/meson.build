@@ -214,7 +214,8 @@ if host_machine.cpu_family() == 'x86_64' and cc.has_argument('-mavx2')
     vector_args = ['-mavx2', '-mmovbe', '-mtune=haswell']
     vector_parts += static_library('net_verbs_avx2',
             'datapath/mlx5/x86/rx_avx2.c', 'datapath/mlx5/x86/tx_avx2.c',
-            c_args: net_verbs_args + vector_args, include_directories: net_verbs_includes,
+            c_args: net_verbs_args + vector_args + fuzz_counters,
+            include_directories: net_verbs_includes,
             dependencies: net_verbs_needs, gnu_symbol_visibility: 'hidden', pic: true)
 endif
 # Every arm64 CPU that DPDK runs on has NEON, so these need no flags of their own.
@@ -224,7 +225,7 @@ if host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
 endif
 
 net_verbs_static = static_library('rte_net_verbs', sources,
-        c_args: net_verbs_args, include_directories: net_verbs_includes,
+        c_args: net_verbs_args + fuzz_counters, include_directories: net_verbs_includes,
         dependencies: net_verbs_needs, link_whole: vector_parts,
         gnu_symbol_visibility: 'hidden', pic: true, install: true)
 
