@@ -68,6 +68,12 @@ pytest_tests() {
 	record_report "$name" junit "$scratch/$name.xml" "$status"
 }
 
+# parallel_pytest_tests NAME MARKER_EXPRESSION WORKERS
+parallel_pytest_tests() {
+	# The tests of a file share fixtures, so stay together.
+	pytest_tests "$1" "$2" -n "$3" --dist loadfile
+}
+
 # start_job NAME NICENESS COMMAND... does nothing if that job has been started.
 start_job() {
 	local name=$1 niceness=$(($(nice) + $2))
@@ -196,21 +202,24 @@ lint_verdicts() {
 }
 
 run_suite() {
-	local e2e="not long and not fuzz and not kernel"
+	local e2e="not long and not fuzz and not kernel" light="not root and not slow"
 	[[ $EUID == 0 || ${CI-} ]] || e2e+=" and not root"
 	case $1 in
 	unit) meson_tests unit "$BUILD" --no-suite long ;;
-	e2e) pytest_tests e2e "$e2e" ;;
+	e2e)
+		# The heavy tests run alone, and first, while the background jobs have work.
+		pytest_tests e2e-heavy "$e2e and not ($light)"
+		parallel_pytest_tests e2e-light "$e2e and $light" "$(nproc)"
+		;;
 	kernel) pytest_tests kernel kernel ;;
 	sanitize) sanitized_tests sanitize sanitize ;;
 	threads) sanitized_tests threads threads --suite threads ;;
 	fuzz) fuzz_tests ;;
 	lint) lint_verdicts lint ;;
 	quick)
-		meson_tests unit "$BUILD" --no-suite long
-		# No build needs the other cores here, and the tests often wait. Those of a file share
-		# fixtures, so stay together.
-		pytest_tests quick "$e2e and not root and not slow" -n $((2 * $(nproc))) --dist loadfile
+		# No build needs the other cores here, and the tests often wait.
+		meson_tests unit "$BUILD" --no-suite long --num-processes $((2 * $(nproc)))
+		parallel_pytest_tests quick "$e2e and $light" $((2 * $(nproc)))
 		lint_verdicts quick
 		;;
 	long)
