@@ -9,7 +9,7 @@
 #define DEFAULT_TTL 64
 #define EXTENSION_UNIT 8
 #define IPV4_FRAGMENT_BITS (RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK)
-#define IPV6_VERSION RTE_BE32(0x60000000)
+#define FIRST_WORD_OF_IPV6 RTE_BE32(0x60000000)
 #define VXLAN_HAS_VNI RTE_BE32(0x08000000)
 
 /* The headers of a definition. Each is NULL if it has none. */
@@ -88,7 +88,7 @@ fill_in_ipv4(struct rte_ipv4_hdr *ipv4, uint8_t protocol)
 static void
 fill_in_ipv6(struct rte_ipv6_hdr *ipv6, uint8_t protocol)
 {
-	ipv6->vtc_flow |= IPV6_VERSION;
+	ipv6->vtc_flow |= FIRST_WORD_OF_IPV6;
 	if (ipv6->hop_limits == 0)
 		ipv6->hop_limits = UINT8_MAX;
 	if (ipv6->proto == 0)
